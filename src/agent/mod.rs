@@ -1,0 +1,104 @@
+//! Agents: model APIs, commands, and CLIs as presets of commands, behind one trait.
+
+use std::collections::BTreeMap;
+use std::ffi::OsString;
+use std::sync::Arc;
+
+use async_trait::async_trait;
+
+use crate::domain::brief::{JudgeBrief, ReviewBrief};
+use crate::domain::finding::{Failure, FailureKind, Report, Ruling, Usage};
+use crate::git::Files;
+use crate::policy::AgentSpec;
+
+#[derive(Clone, Copy, Debug)]
+pub enum Task<'a> {
+    Review(&'a ReviewBrief),
+    Judge(&'a JudgeBrief),
+}
+
+/// The code that an agent may see.
+#[derive(Clone)]
+pub struct Workspace {
+    /// The pinned head, without the paths that are barred to this agent.
+    pub head: Arc<dyn Files>,
+    /// The default branch, which a command's relative program is read from.
+    pub trusted: Arc<dyn Files>,
+}
+
+/// A task in words.
+#[derive(Clone, Debug)]
+pub struct Prompt {
+    /// Fixed text: the same for every change, so that providers can cache it.
+    pub instructions: String,
+    /// Guidance and description: the same for each part of one review.
+    pub background: String,
+    /// The diff or the cases.
+    pub material: String,
+}
+
+/// One question, in a fresh session.
+pub struct Call<'a> {
+    pub task: Task<'a>,
+    pub prompt: &'a Prompt,
+    /// The JSON Schema of the answer.
+    pub schema: &'a serde_json::Value,
+    pub workspace: &'a Workspace,
+}
+
+#[async_trait]
+pub trait Agent: Send + Sync {
+    /// The agent's final text, which the caller validates. Tokens are added to `usage` as they are
+    /// spent, so that a failed call is counted too. Dropping the future ends all that it started.
+    async fn ask(&self, call: &Call<'_>, usage: &mut Usage) -> Result<String, Failure>;
+}
+
+/// Makes agents from the policy's words.
+pub trait Agents: Send + Sync {
+    /// Cheap, and calls nobody. Fails with `Unready` when a key or a program is missing.
+    fn get(&self, spec: &AgentSpec) -> Result<Arc<dyn Agent>, Failure>;
+}
+
+/// The real agents, with the keys and programs of one environment.
+pub struct Installed {
+    env: BTreeMap<OsString, OsString>,
+}
+
+impl Installed {
+    pub fn new(env: impl IntoIterator<Item = (OsString, OsString)>) -> Self {
+        Self { env: env.into_iter().collect() }
+    }
+}
+
+impl Agents for Installed {
+    fn get(&self, spec: &AgentSpec) -> Result<Arc<dyn Agent>, Failure> {
+        Err(Failure::new(FailureKind::Unready, format!("no adapter for {}", spec.name)))
+    }
+}
+
+/// How one task ended, and what it cost.
+#[derive(Debug)]
+pub struct Attempt<T> {
+    pub result: Result<T, Failure>,
+    pub usage: Usage,
+}
+
+/// Asks for a review under the agent's timeout.
+pub async fn review(
+    agent: &dyn Agent,
+    spec: &AgentSpec,
+    brief: &ReviewBrief,
+    workspace: &Workspace,
+) -> Attempt<Report> {
+    unimplemented!()
+}
+
+/// Asks for one ruling on each case, under the agent's timeout.
+pub async fn judge(
+    agent: &dyn Agent,
+    spec: &AgentSpec,
+    brief: &JudgeBrief,
+    workspace: &Workspace,
+) -> Attempt<Vec<Ruling>> {
+    unimplemented!()
+}

@@ -1,0 +1,82 @@
+//! All that an agent is told for one task. The agent folder turns a brief into a prompt.
+
+use super::facts::Issue;
+use super::finding::{Axis, Claim};
+use super::ids::{FindingId, Oid};
+use super::path::RepoPath;
+
+/// What every task knows about the change.
+#[derive(Clone, Debug)]
+pub struct Background {
+    pub base: Oid,
+    pub head: Oid,
+    pub rally: u32,
+    /// The language to write findings and reasons in.
+    pub language: String,
+    pub title: String,
+    pub description: String,
+    pub issues: Vec<Issue>,
+    /// From the default branch, the root's first. Of all that a brief holds, only this is trusted.
+    pub guidance: Vec<Guidance>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Guidance {
+    pub path: RepoPath,
+    pub text: String,
+}
+
+#[derive(Clone, Debug)]
+pub struct ReviewBrief {
+    pub background: Background,
+    pub axis: Axis,
+    /// Which part of the review this is, from 1, and how many there are.
+    pub part: (usize, usize),
+    /// Whether files that this seat has reviewed before, as they are now, are left out.
+    pub follow_up: bool,
+    /// The files of this part, as a diff whose lines carry their numbers.
+    pub diff: String,
+    /// The lines that this part adds or changes, by file. A linter's report is cut down to them.
+    pub changed_lines: Vec<(RepoPath, Vec<u32>)>,
+    /// One line for each changed file that this part does not show, with the reason.
+    pub other_files: Vec<String>,
+    pub open_findings: Vec<(FindingId, Claim)>,
+    /// The first line of the comment that a self-publishing reviewer must post.
+    pub marker: Option<String>,
+}
+
+#[derive(Clone, Debug)]
+pub struct JudgeBrief {
+    pub background: Background,
+    /// Each needs exactly one ruling.
+    pub cases: Vec<Case>,
+    /// Findings that already stand. They need no ruling, but a case may duplicate one.
+    pub standing: Vec<(FindingId, Claim)>,
+    /// The diff of the files that the cases name, as far as it fits.
+    pub diff: String,
+}
+
+/// One finding, put before the judge.
+#[derive(Clone, Debug)]
+pub struct Case {
+    pub id: FindingId,
+    pub claim: Claim,
+    pub quote: QuoteIs,
+    /// The numbered lines at the head around the quote, or around the claimed line.
+    pub excerpt: String,
+    /// It was first raised on an earlier version of the change, so it may be `fixed` by now.
+    pub carried: bool,
+    /// The judge's last ruling on it, as its decision and reason.
+    pub earlier_ruling: Option<String>,
+    /// What the author or a writer answered in its thread, oldest first.
+    pub replies: Vec<String>,
+}
+
+/// Where a finding's quote was found.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum QuoteIs {
+    AtHead,
+    /// On lines that the change removes.
+    Removed,
+    Missing,
+}

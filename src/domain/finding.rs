@@ -1,0 +1,136 @@
+//! What reviewers claim and what the judge rules.
+
+use super::ids::FindingId;
+use super::path::RepoPath;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Severity {
+    Nit,
+    Should,
+    Blocker,
+}
+
+impl Severity {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Nit => "nit",
+            Self::Should => "should",
+            Self::Blocker => "blocker",
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Axis {
+    /// Correctness, security and the repository's guidance.
+    Standards,
+    /// Whether the change does what its description and issue ask.
+    Spec,
+}
+
+impl Axis {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Standards => "standards",
+            Self::Spec => "spec",
+        }
+    }
+}
+
+/// A quoted piece of code. The quote anchors it; the line only tells equal quotes apart.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Citation {
+    pub path: RepoPath,
+    pub line: u32,
+    pub quote: String,
+}
+
+/// One defect, as one reviewer reported it.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Claim {
+    pub at: Citation,
+    pub severity: Severity,
+    pub title: String,
+    pub body: String,
+    /// Text that replaces the quoted lines, whole.
+    pub suggestion: Option<String>,
+}
+
+/// A reviewer's answer.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Report {
+    pub summary: String,
+    pub claims: Vec<Claim>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Decision {
+    Accepted,
+    Rejected,
+    Deferred,
+    Duplicate(FindingId),
+    Fixed,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Ruling {
+    pub finding: FindingId,
+    pub decision: Decision,
+    pub reason: String,
+    pub evidence: Option<Citation>,
+}
+
+/// Tokens that an agent reported. `input` leaves out what was read from a cache.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Usage {
+    pub input: u64,
+    pub cached: u64,
+    pub output: u64,
+}
+
+impl std::ops::AddAssign for Usage {
+    fn add_assign(&mut self, other: Self) {
+        self.input = self.input.saturating_add(other.input);
+        self.cached = self.cached.saturating_add(other.cached);
+        self.output = self.output.saturating_add(other.output);
+    }
+}
+
+/// Why an agent gave no valid answer.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum FailureKind {
+    /// Its key or its program is missing, so nothing was asked.
+    Unready,
+    Timeout,
+    /// It stopped before the end of its answer.
+    CutOff,
+    Refused,
+    Malformed,
+    /// A burst limit that outlasted the retries.
+    RateLimited,
+    /// A spent quota or balance, which no retry mends.
+    QuotaSpent,
+    Unauthorized,
+    /// The prompt does not fit the model's context.
+    PromptTooLarge,
+    /// Its answer or output passed our limit.
+    AnswerTooLarge,
+    /// The server was unreachable or answered with an error, or the program failed.
+    Unavailable,
+    /// It was to post its own marker comment, and did not.
+    Unpublished,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{message}")]
+pub struct Failure {
+    pub kind: FailureKind,
+    /// The cause and, where there is one, the remedy. May hold a provider's words.
+    pub message: String,
+}
+
+impl Failure {
+    pub fn new(kind: FailureKind, message: impl Into<String>) -> Self {
+        Self { kind, message: message.into() }
+    }
+}

@@ -1,0 +1,13 @@
+//! Ids, records, findings and forge-neutral facts. Plain values, with no I/O.
+
+pub mod anchor;
+pub mod brief;
+pub mod change;
+pub mod facts;
+pub mod fault;
+pub mod finding;
+pub mod ids;
+pub mod limits;
+pub mod path;
+pub mod record;
+pub mod text;

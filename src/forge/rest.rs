@@ -1,0 +1,198 @@
+//! What all hosted adapters share: the forge's clock, safe retries, and errors with a next step.
+
+use std::sync::{Mutex, PoisonError};
+use std::time::Duration;
+
+use backon::{BackoffBuilder as _, ExponentialBuilder};
+use jiff::Timestamp;
+use reqwest::StatusCode;
+use serde::de::DeserializeOwned;
+use tokio::time::Instant;
+
+use crate::domain::fault::{Code, Fault, Result, chain};
+use crate::domain::{limits, text};
+use crate::http::{self, Reply};
+
+/// What a request is for. Errors are worded from it.
+#[derive(Clone, Copy, Debug)]
+pub struct Purpose<'a> {
+    /// Follows "cannot": `read pull request 12`.
+    pub action: &'a str,
+    /// The permission that it needs, as the forge names it.
+    pub permission: &'a str,
+    /// Whether sending it twice is harmless: true for reads and edits, false for creations.
+    pub repeatable: bool,
+}
+
+/// Sends one forge's requests.
+#[derive(Debug)]
+pub struct Rest {
+    host: String,
+    deadline: Instant,
+    /// How long a reply that reports a rate limit asks us to wait; `None` for any other reply.
+    rate_limit: fn(&Reply) -> Option<Duration>,
+    clock: Mutex<(Timestamp, Instant)>,
+}
+
+const RATE_LIMIT_WAITS: usize = 5;
+
+impl Rest {
+    pub fn new(
+        server: &url::Url,
+        deadline: Instant,
+        rate_limit: fn(&Reply) -> Option<Duration>,
+    ) -> Self {
+        let clock = Mutex::new((Timestamp::now(), Instant::now()));
+        Self { host: server.origin().ascii_serialization(), deadline, rate_limit, clock }
+    }
+
+    /// The forge's time: its last `Date` header, plus the time since.
+    pub fn now(&self) -> Timestamp {
+        let (date, seen) = *self.clock.lock().unwrap_or_else(PoisonError::into_inner);
+        date.saturating_add(seen.elapsed()).unwrap_or(date)
+    }
+
+    /// The forge's reply, of any status but a rate limit. A request that may have landed is sent
+    /// again only if it is repeatable.
+    pub async fn exchange<F>(&self, purpose: Purpose<'_>, send: impl Fn() -> F) -> Result<Reply>
+    where
+        F: Future<Output = Result<Reply, http::Error>>,
+    {
+        let pause = ExponentialBuilder::new().with_min_delay(Duration::from_millis(250));
+        let mut pauses = pause.with_jitter().with_max_times(3).build();
+        let mut waits = 0;
+        loop {
+            let result = send().await;
+            if let Ok(reply) = &result {
+                if let Some(date) = reply.date() {
+                    *self.clock.lock().unwrap_or_else(PoisonError::into_inner) =
+                        (date, Instant::now());
+                }
+                if let Some(wait) = (self.rate_limit)(reply) {
+                    waits += 1;
+                    self.wait_out(purpose, wait, waits).await?;
+                    continue;
+                }
+            }
+            let may_retry = match &result {
+                Ok(reply) => reply.status.is_server_error() && purpose.repeatable,
+                Err(http::Error::Transport(error)) => purpose.repeatable || error.is_connect(),
+                Err(http::Error::TooLarge(_)) => false,
+            };
+            match pauses.next().filter(|_| may_retry) {
+                Some(pause) => tokio::time::sleep(pause).await,
+                None => return result.map_err(|error| self.unreachable(purpose, &error)),
+            }
+        }
+    }
+
+    /// Like [`Self::exchange`], but only a 2xx reply is `Ok`.
+    pub async fn send<F>(&self, purpose: Purpose<'_>, send: impl Fn() -> F) -> Result<Reply>
+    where
+        F: Future<Output = Result<Reply, http::Error>>,
+    {
+        let reply = self.exchange(purpose, send).await?;
+        if reply.status.is_success() { Ok(reply) } else { Err(self.refusal(purpose, &reply)) }
+    }
+
+    async fn wait_out(&self, purpose: Purpose<'_>, wait: Duration, count: usize) -> Result<()> {
+        let left = self.deadline.saturating_duration_since(Instant::now());
+        let seconds = wait.as_secs().max(1);
+        if wait >= left || count > RATE_LIMIT_WAITS {
+            return Err(Fault::new(
+                Code::RateLimited,
+                format!("cannot {}: {} is rate-limiting this token", purpose.action, self.host),
+                format!("run again in {seconds} s, or allow more time with --deadline"),
+            ));
+        }
+        tracing::warn!("{} is rate-limiting this token; waiting {seconds} s", self.host);
+        tokio::time::sleep(wait).await;
+        Ok(())
+    }
+
+    fn unreachable(&self, purpose: Purpose<'_>, error: &http::Error) -> Fault {
+        let message = format!("cannot {} on {}: {}", purpose.action, self.host, chain(error));
+        match error {
+            http::Error::TooLarge(_) => Fault::new(Code::TooLarge, message, TOO_LARGE_HINT),
+            http::Error::Transport(_) => Fault::new(
+                Code::Unavailable,
+                message,
+                "check the address, HTTPS_PROXY and SSL_CERT_FILE, then run again",
+            ),
+        }
+    }
+
+    /// The error for a reply that is not 2xx.
+    pub fn refusal(&self, purpose: Purpose<'_>, reply: &Reply) -> Fault {
+        let permission = purpose.permission;
+        let (code, hint) = match reply.status {
+            StatusCode::UNAUTHORIZED => {
+                (Code::Unauthorized, "set RALLYGATE_TOKEN to a token that is valid there".into())
+            }
+            StatusCode::FORBIDDEN => {
+                (Code::Unauthorized, format!("give the token the permission `{permission}`"))
+            }
+            StatusCode::NOT_FOUND | StatusCode::GONE => (
+                Code::NotFound,
+                format!(
+                    "check the repository and the target, and that the token has `{permission}`"
+                ),
+            ),
+            StatusCode::CONFLICT => (Code::Conflict, "run again".into()),
+            status if status.is_redirection() => (
+                Code::NotFound,
+                "the repository has moved; give its new address with --repo".into(),
+            ),
+            status if status.is_client_error() => {
+                (Code::Conflict, "check that the repository is not archived or locked".into())
+            }
+            _ => (Code::Unavailable, "run again when the forge has recovered".into()),
+        };
+        let said = text::escape(&reply.body);
+        let message = serde_json::from_slice::<serde_json::Value>(&reply.body).ok();
+        let message = message.as_ref().and_then(|json| json["message"].as_str());
+        let said = text::clip(message.unwrap_or(&said).trim(), 300);
+        let (action, status) = (purpose.action, reply.status);
+        Fault::new(code, format!("cannot {action}: {} answered {status}: {said}", self.host), hint)
+    }
+
+    pub fn json<T: DeserializeOwned>(&self, purpose: Purpose<'_>, reply: &Reply) -> Result<T> {
+        serde_json::from_slice(&reply.body).map_err(|error| {
+            Fault::new(
+                Code::Unavailable,
+                format!(
+                    "cannot {}: {} sent an unexpected reply: {error}",
+                    purpose.action, self.host
+                ),
+                "check that --repo and --forge name the right server and kind of forge",
+            )
+        })
+    }
+}
+
+const TOO_LARGE_HINT: &str = "delete some comments, or continue in a new pull request";
+
+/// Sends a request once, under the timeout and the size limit for forges.
+pub async fn once(request: reqwest::RequestBuilder) -> Result<Reply, http::Error> {
+    Reply::read(request.timeout(super::REQUEST_TIMEOUT).send().await?, limits::REPLY_BYTES).await
+}
+
+/// The usual sign of a rate limit: 429, with or without `Retry-After`.
+pub fn too_many_requests(reply: &Reply) -> Option<Duration> {
+    (reply.status == StatusCode::TOO_MANY_REQUESTS)
+        .then(|| reply.retry_after().unwrap_or(Duration::from_secs(5)))
+}
+
+/// Fails once a list that is being paged has grown past the limits.
+pub fn check_list(purpose: Purpose<'_>, entries: usize, bytes: usize) -> Result<()> {
+    if entries <= limits::LIST_ENTRIES && bytes <= limits::REPLY_BYTES {
+        return Ok(());
+    }
+    let message = format!(
+        "cannot {}: the list passes the limit of {} entries or {} MiB",
+        purpose.action,
+        limits::LIST_ENTRIES,
+        limits::REPLY_BYTES / limits::MIB
+    );
+    Err(Fault::new(Code::TooLarge, message, TOO_LARGE_HINT))
+}

@@ -1,0 +1,81 @@
+//! One agent of the policy, checked and with its defaults filled in.
+
+use std::time::Duration;
+
+use url::Url;
+
+use crate::domain::ids::{AgentName, Login, Model, Provider};
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct AgentSpec {
+    pub name: AgentName,
+    pub model: Model,
+    pub provider: Provider,
+    pub kind: AgentKind,
+    /// For one task, with its retries and tool calls.
+    pub timeout: Duration,
+    /// The model's context. A change is split into parts that leave room for tools and the answer.
+    pub context_tokens: Option<u32>,
+    pub publish: Publish,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum AgentKind {
+    Api {
+        api: Api,
+        /// `None` is the vendor's own server.
+        base_url: Option<Url>,
+        /// `None` for a custom server that needs no key.
+        key_env: Option<String>,
+        /// Whether the model gets tools that read the repository.
+        tools: bool,
+        /// `None` leaves the answer's length to the default for that API.
+        max_output_tokens: Option<u32>,
+    },
+    Cli {
+        cli: Cli,
+        base_url: Option<Url>,
+        /// `None` is the CLI's usual variable or, failing that, its login.
+        key_env: Option<String>,
+        /// Variables to pass on.
+        env: Vec<String>,
+        /// Folders that it may read beyond the system's, such as toolchains. `~` is our home.
+        read: Vec<String>,
+    },
+    Command {
+        /// A relative path with a `/` is read from the default branch.
+        program: String,
+        args: Vec<String>,
+        env: Vec<String>,
+        read: Vec<String>,
+        output: Output,
+    },
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Api {
+    Anthropic,
+    OpenAi,
+    Gemini,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Cli {
+    Claude,
+    Codex,
+    Gemini,
+    Opencode,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Output {
+    Json,
+    Sarif,
+}
+
+/// Who posts a seat's marker comment.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Publish {
+    Rallygate,
+    Itself { author: Login },
+}
