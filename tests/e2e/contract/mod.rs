@@ -1,0 +1,18 @@
+//! Scenarios that hold on every hosted forge. Each is written once, as `fn name(world: &World)`.
+
+/// Makes one test per forge of each scenario, such as `scenario::gitea`.
+macro_rules! contract {
+    ($($scenario:ident),+ $(,)?) => {$(
+        mod $scenario {
+            contract!(@on $scenario, gitea, crate::support::gitea::Gitea::start());
+        }
+    )+};
+    (@on $scenario:ident, $name:ident, $forge:expr) => {
+        #[test]
+        fn $name() {
+            super::$scenario(&crate::support::world::World::on($forge));
+        }
+    };
+}
+
+mod protection;

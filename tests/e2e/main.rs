@@ -1,0 +1,4 @@
+//! End-to-end tests: the real binary, real git and a real Gitea. `scripts/test` runs them.
+
+mod contract;
+mod support;

@@ -1,0 +1,69 @@
+//! A scratch clone, driven by the real git with a fixed identity and none of the machine's settings.
+
+use std::path::Path;
+use std::process::Command;
+
+use tempfile::TempDir;
+
+/// Paths with their whole content.
+pub type Files<'a> = &'a [(&'a str, &'a str)];
+
+pub fn git_command(dir: &Path) -> Command {
+    let mut command = Command::new("git");
+    command.current_dir(dir).env_clear().env("PATH", std::env::var_os("PATH").unwrap()).envs([
+        ("GIT_CONFIG_GLOBAL", "/dev/null"),
+        ("GIT_CONFIG_NOSYSTEM", "1"),
+        ("GIT_TERMINAL_PROMPT", "0"),
+        ("GIT_AUTHOR_NAME", "bob"),
+        ("GIT_AUTHOR_EMAIL", "bob@example.com"),
+        ("GIT_AUTHOR_DATE", "2024-01-01T00:00:00Z"),
+        ("GIT_COMMITTER_NAME", "bob"),
+        ("GIT_COMMITTER_EMAIL", "bob@example.com"),
+        ("GIT_COMMITTER_DATE", "2024-01-01T00:00:00Z"),
+    ]);
+    command.args(["-c", "maintenance.auto=false", "-c", "core.fsync=none"]);
+    command
+}
+
+/// Runs git, which must succeed, and gives its trimmed output.
+#[track_caller]
+pub fn git(dir: &Path, args: &[&str]) -> String {
+    let output = git_command(dir).args(args).output().unwrap();
+    assert!(output.status.success(), "git {args:?}: {}", String::from_utf8_lossy(&output.stderr));
+    String::from_utf8_lossy(&output.stdout).trim().into()
+}
+
+pub struct Checkout(TempDir);
+
+impl Checkout {
+    /// An empty repository, on `main`.
+    pub fn new() -> Self {
+        let checkout = Self(TempDir::new().unwrap());
+        checkout.git(&["init", "--quiet", "--template=", "--initial-branch=main"]);
+        checkout
+    }
+
+    pub fn path(&self) -> &Path {
+        self.0.path()
+    }
+
+    #[track_caller]
+    pub fn git(&self, args: &[&str]) -> String {
+        git(self.path(), args)
+    }
+
+    pub fn write(&self, path: impl AsRef<Path>, content: impl AsRef<[u8]>) {
+        let path = self.path().join(path);
+        std::fs::create_dir_all(path.parent().unwrap()).unwrap();
+        std::fs::write(path, content).unwrap();
+    }
+
+    /// Writes the files, and commits them with whatever else has changed.
+    pub fn commit(&self, message: &str, files: Files<'_>) {
+        for (path, content) in files {
+            self.write(path, content);
+        }
+        self.git(&["add", "--all"]);
+        self.git(&["commit", "--quiet", "--allow-empty", "--message", message]);
+    }
+}

@@ -1,0 +1,139 @@
+//! A forge under test, as its users see it. Nothing done through this trait is logged as traffic.
+
+use super::traffic::Traffic;
+
+/// The status that branch protection requires.
+pub const CONTEXT: &str = "rallygate";
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum User {
+    /// Administers the repository.
+    Alice,
+    /// May write to it.
+    Bob,
+    /// May read it, fork it and comment.
+    Outsider,
+    /// Owns the binary's token, and may write.
+    Bot,
+}
+
+impl User {
+    pub const ALL: [Self; 4] = [Self::Alice, Self::Bob, Self::Outsider, Self::Bot];
+
+    pub fn login(self) -> &'static str {
+        match self {
+            Self::Alice => "alice",
+            Self::Bob => "bob",
+            Self::Outsider => "outsider",
+            Self::Bot => "rally-bot",
+        }
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct NewPull {
+    pub author: User,
+    pub title: String,
+    pub description: String,
+    /// Already pushed: to the author's fork if `from_fork`, else to the repository.
+    pub branch: String,
+    pub from_fork: bool,
+    pub target: String,
+    pub draft: bool,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub enum Edit<'a> {
+    Draft(bool),
+    Description(&'a str),
+    Target(&'a str),
+    Close,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Note {
+    pub id: i64,
+    pub author: String,
+    pub body: String,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Thread {
+    pub path: String,
+    /// On the new side; for a removed line, on the old.
+    pub line: u32,
+    /// Oldest first.
+    pub notes: Vec<Note>,
+    /// `None` where the forge gives bots no way to resolve a thread.
+    pub resolved: Option<bool>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum State {
+    Success,
+    Pending,
+    Failure,
+    /// GitLab has no such state, and shows `Failure`.
+    Error,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Status {
+    pub state: State,
+    pub description: String,
+}
+
+/// One fresh, empty repository whose default branch is `main`. Each call panics if it is refused.
+pub trait Forge: Send + Sync {
+    /// `RALLYGATE_REPO`, `RALLYGATE_FORGE` and the bot's `RALLYGATE_TOKEN`.
+    fn variables(&self) -> Vec<(&'static str, String)>;
+
+    /// What the binary has sent.
+    fn traffic(&self) -> &Traffic;
+
+    /// The most characters in a comment.
+    fn body_limit(&self) -> usize;
+
+    /// A URL or path at which git acts as `user` on the repository.
+    fn remote(&self, user: User) -> String;
+
+    /// Forks the repository for `user`, and gives the fork's remote.
+    fn fork(&self, user: User) -> String;
+
+    fn delete_fork(&self, user: User);
+
+    /// Called after a push to a pull request's branch. Returns once the forge reports that head.
+    fn pushed(&self, pull: u64, head: &str);
+
+    fn open_pull(&self, pull: &NewPull) -> u64;
+
+    fn edit_pull(&self, pull: u64, edit: Edit<'_>);
+
+    fn open_issue(&self, author: User, title: &str, body: &str) -> u64;
+
+    fn comment(&self, pull: u64, author: User, body: &str) -> i64;
+
+    fn edit_comment(&self, pull: u64, id: i64, editor: User, body: &str);
+
+    fn delete_comment(&self, pull: u64, id: i64, user: User);
+
+    /// The top-level comments, oldest first.
+    fn comments(&self, pull: u64) -> Vec<Note>;
+
+    /// The inline threads, oldest first.
+    fn threads(&self, pull: u64) -> Vec<Thread>;
+
+    fn reply(&self, pull: u64, thread: &Thread, author: User, body: &str);
+
+    /// The status that counts for the pull request's present head.
+    fn status(&self, pull: u64, context: &str) -> Option<Status>;
+
+    /// Makes [`CONTEXT`] a condition of merging into `branch`. Alice may still push to it.
+    fn protect(&self, branch: &str);
+
+    /// Leaves the bot able to read, and no more.
+    fn make_bot_read_only(&self);
+
+    /// Bob asks for the merge. `Err` holds the forge's refusal.
+    fn merge(&self, pull: u64) -> Result<(), String>;
+}

@@ -1,0 +1,313 @@
+//! A repository on the real Gitea that `scripts/test` starts, behind a proxy that logs the binary's traffic.
+
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Arc, LazyLock};
+
+use axum::body::to_bytes;
+use axum::extract::Request;
+use axum::http::header;
+use axum::response::Response;
+use reqwest::{Method, StatusCode};
+use serde_json::{Value, json};
+use url::Url;
+
+use super::forge::{CONTEXT, Edit, Forge, NewPull, Note, State, Status, Thread, User};
+use super::run::wait_until;
+use super::server::Server;
+use super::traffic::Traffic;
+
+const PASSWORD: &str = "test-password";
+const DRAFT: &str = "WIP: ";
+
+/// The server, with its users. All tests share it.
+struct Site {
+    /// Without credentials or a final slash.
+    url: String,
+    client: reqwest::blocking::Client,
+    bot_token: String,
+    /// Keeps this process's names apart from others' on a server that is reused.
+    run: u32,
+}
+
+static SITE: LazyLock<Site> = LazyLock::new(|| {
+    let admin = std::env::var("RALLYGATE_TEST_GITEA")
+        .expect("these tests need Gitea: run them with scripts/test, which starts one");
+    let admin: Url =
+        admin.parse().expect("RALLYGATE_TEST_GITEA is http://ADMIN:PASSWORD@HOST:PORT");
+    // An error means that another test has installed it already.
+    drop(rustls::crypto::ring::default_provider().install_default());
+    let client = reqwest::blocking::Client::builder().no_proxy().timeout(None);
+    let client = client.tls_certs_only([]).build().unwrap();
+    let url = admin.origin().ascii_serialization();
+    let mut site = Site { url, client, bot_token: String::new(), run: fastrand::u32(..) };
+    for login in User::ALL.map(User::login) {
+        let email = format!("{login}@example.com");
+        let user = json!({"username": login, "email": email, "password": PASSWORD, "must_change_password": false});
+        let request = site.client.post(format!("{}/api/v1/admin/users", site.url));
+        let reply = request.basic_auth(admin.username(), admin.password()).json(&user).send();
+        let status = reply.expect("Gitea answers at RALLYGATE_TEST_GITEA").status();
+        assert!(matches!(status.as_u16(), 201 | 422), "cannot create {login}: {status}");
+    }
+    site.bot_token = site.token(User::Bot, &["write:repository", "write:issue", "read:user"]);
+    site
+});
+
+impl Site {
+    fn try_call(&self, user: User, method: Method, path: &str, body: Value) -> (StatusCode, Value) {
+        let request = self.client.request(method, format!("{}/api/v1{path}", self.url));
+        let request = if body.is_null() { request } else { request.json(&body) };
+        let reply = request.basic_auth(user.login(), Some(PASSWORD)).send().unwrap();
+        (reply.status(), reply.json().unwrap_or_default())
+    }
+
+    #[track_caller]
+    fn call(&self, user: User, method: Method, path: &str, body: Value) -> Value {
+        let (status, reply) = self.try_call(user, method, path, body);
+        assert!(status.is_success(), "{path}: {status} {reply}");
+        reply
+    }
+
+    fn token(&self, user: User, scopes: &[&str]) -> String {
+        let token = json!({"name": format!("test-{}", fastrand::u64(..)), "scopes": scopes});
+        let path = format!("/users/{}/tokens", user.login());
+        text(&self.call(user, Method::POST, &path, token)["sha1"])
+    }
+}
+
+pub struct Gitea {
+    name: String,
+    proxy: Server,
+}
+
+impl Gitea {
+    pub fn start() -> Arc<Self> {
+        static COUNT: AtomicUsize = AtomicUsize::new(0);
+        let name = format!("app-{:x}-{}", SITE.run, COUNT.fetch_add(1, Ordering::Relaxed));
+        let repository = json!({"name": name, "default_branch": "main"});
+        SITE.call(User::Alice, Method::POST, "/user/repos", repository);
+        let client = reqwest::Client::builder().no_proxy().tls_certs_only([]);
+        let client = client.redirect(reqwest::redirect::Policy::none()).build().unwrap();
+        let relay = move |request| relay(client.clone(), request);
+        let gitea =
+            Self { name, proxy: Server::start("", |_| axum::Router::new().fallback(relay)) };
+        gitea.grant(User::Bob, "write");
+        gitea.grant(User::Bot, "write");
+        Arc::new(gitea)
+    }
+
+    /// Calls the API below this repository's path.
+    #[track_caller]
+    pub fn call(&self, user: User, method: Method, path: &str, body: Value) -> Value {
+        SITE.call(user, method, &format!("/repos/alice/{}{path}", self.name), body)
+    }
+
+    #[track_caller]
+    fn get(&self, path: &str) -> Value {
+        self.call(User::Alice, Method::GET, path, Value::Null)
+    }
+
+    fn pages(&self, path: &str) -> Vec<Value> {
+        let pages = (1..).map(|page| items(self.get(&format!("{path}?limit=50&page={page}"))));
+        pages.take_while(|page| !page.is_empty()).flatten().collect()
+    }
+
+    fn grant(&self, user: User, permission: &str) {
+        let path = format!("/collaborators/{}", user.login());
+        self.call(User::Alice, Method::PUT, &path, json!({"permission": permission}));
+    }
+
+    fn git_url(&self, user: User, owner: User) -> String {
+        let server = SITE.url.replace("://", &format!("://{}:{PASSWORD}@", user.login()));
+        format!("{server}/{}/{}.git", owner.login(), self.name)
+    }
+}
+
+async fn relay(client: reqwest::Client, request: Request) -> Response {
+    let (mut parts, body) = request.into_parts();
+    parts.headers.remove(header::TRANSFER_ENCODING);
+    parts.headers.remove(header::EXPECT);
+    let request = client.request(parts.method, format!("{}{}", SITE.url, parts.uri));
+    let body = to_bytes(body, usize::MAX).await.unwrap();
+    let reply = request.headers(parts.headers).body(body).send().await.unwrap();
+    let mut response = Response::builder().status(reply.status());
+    for (name, value) in
+        reply.headers().iter().filter(|(name, _)| *name != header::TRANSFER_ENCODING)
+    {
+        response = response.header(name, value);
+    }
+    response.body(reply.bytes().await.unwrap().into()).unwrap()
+}
+
+impl Forge for Gitea {
+    fn variables(&self) -> Vec<(&'static str, String)> {
+        vec![
+            ("RALLYGATE_REPO", format!("{}/alice/{}", self.proxy.url, self.name)),
+            ("RALLYGATE_FORGE", "gitea".into()),
+            ("RALLYGATE_TOKEN", SITE.bot_token.clone()),
+        ]
+    }
+
+    fn traffic(&self) -> &Traffic {
+        &self.proxy.traffic
+    }
+
+    /// Gitea sets no limit on SQLite, so this is the one that the binary sets itself.
+    fn body_limit(&self) -> usize {
+        65_536
+    }
+
+    fn remote(&self, user: User) -> String {
+        self.git_url(user, User::Alice)
+    }
+
+    fn fork(&self, user: User) -> String {
+        self.call(user, Method::POST, "/forks", json!({}));
+        self.git_url(user, user)
+    }
+
+    fn delete_fork(&self, user: User) {
+        let path = format!("/repos/{}/{}", user.login(), self.name);
+        SITE.call(user, Method::DELETE, &path, Value::Null);
+    }
+
+    fn pushed(&self, pull: u64, head: &str) {
+        wait_until("Gitea moves the pull request's ref", || {
+            self.get(&format!("/git/refs/pull/{pull}/head"))[0]["object"]["sha"] == head
+        });
+    }
+
+    fn open_pull(&self, pull: &NewPull) -> u64 {
+        let owner =
+            if pull.from_fork { format!("{}:", pull.author.login()) } else { String::new() };
+        let body = json!({
+            "title": format!("{}{}", if pull.draft { DRAFT } else { "" }, pull.title),
+            "body": pull.description,
+            "head": format!("{owner}{}", pull.branch),
+            "base": pull.target,
+        });
+        // Gitea learns of a push, and so of a repository's first commit, through a queue.
+        wait_until("Gitea sees the first push", || self.get("")["empty"] == false);
+        self.call(pull.author, Method::POST, "/pulls", body)["number"].as_u64().unwrap()
+    }
+
+    fn edit_pull(&self, pull: u64, edit: Edit<'_>) {
+        let path = format!("/pulls/{pull}");
+        let body = match edit {
+            Edit::Draft(draft) => {
+                let title = text(&self.get(&path)["title"]).replace(DRAFT, "");
+                json!({"title": format!("{}{title}", if draft { DRAFT } else { "" })})
+            }
+            Edit::Description(description) => json!({"body": description}),
+            Edit::Target(branch) => json!({"base": branch}),
+            Edit::Close => json!({"state": "closed"}),
+        };
+        self.call(User::Alice, Method::PATCH, &path, body);
+    }
+
+    fn open_issue(&self, author: User, title: &str, body: &str) -> u64 {
+        let issue = json!({"title": title, "body": body});
+        self.call(author, Method::POST, "/issues", issue)["number"].as_u64().unwrap()
+    }
+
+    fn comment(&self, pull: u64, author: User, body: &str) -> i64 {
+        let path = format!("/issues/{pull}/comments");
+        note(&self.call(author, Method::POST, &path, json!({"body": body}))).id
+    }
+
+    fn edit_comment(&self, _: u64, id: i64, editor: User, body: &str) {
+        let path = format!("/issues/comments/{id}");
+        // Gitea's times are whole seconds, and an edit shows only as a later time.
+        let created: jiff::Timestamp = text(&self.get(&path)["created_at"]).parse().unwrap();
+        wait_until("the next second", || jiff::Timestamp::now().as_second() > created.as_second());
+        self.call(editor, Method::PATCH, &path, json!({"body": body}));
+    }
+
+    fn delete_comment(&self, _: u64, id: i64, user: User) {
+        self.call(user, Method::DELETE, &format!("/issues/comments/{id}"), Value::Null);
+    }
+
+    fn comments(&self, pull: u64) -> Vec<Note> {
+        items(self.get(&format!("/issues/{pull}/comments"))).iter().map(note).collect()
+    }
+
+    fn threads(&self, pull: u64) -> Vec<Thread> {
+        let reviews = self.pages(&format!("/pulls/{pull}/reviews"));
+        let comments =
+            |review: &Value| self.get(&format!("/pulls/{pull}/reviews/{}/comments", review["id"]));
+        let mut comments: Vec<Value> = reviews.iter().map(comments).flat_map(items).collect();
+        comments.sort_by_key(|comment| comment["id"].as_i64());
+        let mut threads: Vec<Thread> = Vec::new();
+        for comment in &comments {
+            let path = text(&comment["path"]);
+            let line =
+                ["position", "original_position"].map(|side| comment[side].as_u64().unwrap());
+            let line = u32::try_from(line[0].max(line[1])).unwrap();
+            match threads.iter_mut().find(|thread| thread.path == path && thread.line == line) {
+                Some(thread) => thread.notes.push(note(comment)),
+                None => {
+                    threads.push(Thread { path, line, notes: vec![note(comment)], resolved: None })
+                }
+            }
+        }
+        threads
+    }
+
+    fn reply(&self, pull: u64, thread: &Thread, author: User, body: &str) {
+        let comment = json!({"path": thread.path, "new_position": thread.line, "body": body});
+        let review = json!({"event": "COMMENT", "comments": [comment]});
+        self.call(author, Method::POST, &format!("/pulls/{pull}/reviews"), review);
+    }
+
+    fn status(&self, pull: u64, context: &str) -> Option<Status> {
+        let head = text(&self.get(&format!("/pulls/{pull}"))["head"]["sha"]);
+        let statuses = self.pages(&format!("/statuses/{head}")).into_iter();
+        let statuses = statuses.filter(|status| status["context"] == context);
+        let status = statuses.max_by_key(|status| status["id"].as_i64())?;
+        let state = match status["status"].as_str().unwrap() {
+            "success" => State::Success,
+            "pending" => State::Pending,
+            "failure" => State::Failure,
+            "error" => State::Error,
+            other => panic!("Gitea may let the state `{other}` merge"),
+        };
+        Some(Status { state, description: text(&status["description"]) })
+    }
+
+    fn protect(&self, branch: &str) {
+        let rule = json!({
+            "rule_name": branch, "enable_status_check": true, "status_check_contexts": [CONTEXT],
+            "enable_push": true, "enable_push_whitelist": true, "push_whitelist_usernames": ["alice"],
+        });
+        self.call(User::Alice, Method::POST, "/branch_protections", rule);
+    }
+
+    fn make_bot_read_only(&self) {
+        self.grant(User::Bot, "read");
+    }
+
+    fn merge(&self, pull: u64) -> Result<(), String> {
+        let path = format!("/repos/alice/{}/pulls/{pull}/merge", self.name);
+        let mut outcome = Ok(());
+        wait_until("Gitea has checked for conflicts", || {
+            let (status, reply) =
+                SITE.try_call(User::Bob, Method::POST, &path, json!({"Do": "merge"}));
+            outcome = if status.is_success() { Ok(()) } else { Err(format!("{status} {reply}")) };
+            !outcome.as_ref().is_err_and(|refusal| refusal.contains("try again later"))
+        });
+        outcome
+    }
+}
+
+#[track_caller]
+fn text(value: &Value) -> String {
+    value.as_str().unwrap().into()
+}
+
+fn items(list: Value) -> Vec<Value> {
+    serde_json::from_value::<Option<_>>(list).unwrap().unwrap_or_default()
+}
+
+fn note(comment: &Value) -> Note {
+    let (author, body) = (text(&comment["user"]["login"]), text(&comment["body"]));
+    Note { id: comment["id"].as_i64().unwrap(), author, body }
+}

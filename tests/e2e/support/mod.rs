@@ -1,0 +1,12 @@
+//! The black-box harness. It knows the binary only by its arguments, its variables and its effects.
+
+pub mod checkout;
+pub mod forge;
+pub mod git_http;
+pub mod gitea;
+pub mod models;
+pub mod pull;
+pub mod run;
+pub mod server;
+pub mod traffic;
+pub mod world;

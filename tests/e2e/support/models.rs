@@ -1,0 +1,241 @@
+//! A scriptable stand-in for the three model APIs, on mockito.
+
+use std::sync::mpsc::sync_channel;
+use std::sync::{Arc, Condvar, Mutex};
+use std::time::Duration;
+
+use mockito::{Matcher, ServerOpts};
+use serde_json::{Value, json};
+
+use super::run::wait_until;
+
+/// The variable that holds every stub's key.
+pub const KEY_ENV: &str = "STUB_MODEL_KEY";
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Api {
+    Anthropic,
+    OpenAi,
+    Gemini,
+}
+
+#[derive(Clone, Debug)]
+pub enum Reply {
+    /// A finished answer with this text.
+    Text(String),
+    /// Any status and body. A 429 asks for a retry at once.
+    Raw(u16, String),
+}
+
+/// A finding as a reviewer reports it.
+pub fn finding(severity: &str, path: &str, line: u32, quote: &str, title: &str) -> Value {
+    let body = format!("{title}, so the caller gets a wrong result.");
+    json!({"path": path, "line": line, "quote": quote, "severity": severity, "title": title, "body": body})
+}
+
+type Reviewer = Arc<dyn Fn(&str) -> Reply + Send + Sync>;
+type Judge = Arc<dyn Fn(&str) -> Value + Send + Sync>;
+
+struct Script {
+    reviewer: Reviewer,
+    judge: Judge,
+    delay: Duration,
+    hold: Option<Arc<Latch>>,
+    requests: Vec<Value>,
+}
+
+#[derive(Default)]
+struct Latch(Mutex<bool>, Condvar);
+
+/// Keeps back the answers to the requests that it caught, until it is dropped.
+pub struct Hold(Arc<Latch>);
+
+impl Drop for Hold {
+    fn drop(&mut self) {
+        *self.0.0.lock().unwrap() = true;
+        self.0.1.notify_all();
+    }
+}
+
+/// One agent with its own server. Until told otherwise, it finds nothing and accepts every finding.
+pub struct Model {
+    pub name: String,
+    api: Api,
+    script: Arc<Mutex<Script>>,
+    server: mockito::Server,
+}
+
+impl Model {
+    pub fn start(name: &str, api: Api) -> Self {
+        let script = Arc::new(Mutex::new(Script {
+            reviewer: Arc::new(|_| report(&[])),
+            judge: Arc::new(|id| ruling(id, "accepted")),
+            delay: Duration::ZERO,
+            hold: None,
+            requests: Vec::new(),
+        }));
+        let mut server = mockito::Server::new_with_opts(ServerOpts::default());
+        // mockito shows the request only to callbacks that block its whole server, and lets only a
+        // chunked body wait. So the first hands each reply to the second, one at a time.
+        let (hand_over, take) = sync_channel::<(String, Duration, Option<Arc<Latch>>)>(1);
+        let (take, taken) = (Mutex::new(take), Arc::new(Latch(Mutex::new(true), Condvar::new())));
+        let (scripted, previous) = (script.clone(), taken.clone());
+        server
+            .mock("POST", Matcher::Any)
+            .with_header("content-type", "application/json")
+            .with_header("retry-after", "0")
+            .with_status_code_from_request(move |request| {
+                let body = serde_json::from_slice(request.body().unwrap()).unwrap();
+                let mut script = scripted.lock().unwrap();
+                let (status, reply) = match script.answer(body) {
+                    Reply::Text(text) => (200, envelope(api, &text).to_string()),
+                    Reply::Raw(status, body) => (status, body),
+                };
+                *previous.1.wait_while(previous.0.lock().unwrap(), |taken| !*taken).unwrap() =
+                    false;
+                hand_over.send((reply, script.delay, script.hold.clone())).unwrap();
+                status.into()
+            })
+            .with_chunked_body(move |out| {
+                let (reply, delay, hold) = take.lock().unwrap().recv().unwrap();
+                drop(Hold(taken.clone()));
+                std::thread::sleep(delay);
+                if let Some(latch) = hold {
+                    drop(latch.1.wait_while(latch.0.lock().unwrap(), |open| !*open).unwrap());
+                }
+                out.write_all(reply.as_bytes())
+            })
+            .create();
+        Self { name: name.into(), api, script, server }
+    }
+
+    /// The first word of its marker comments.
+    pub fn model(&self) -> String {
+        format!("{}-1", self.name)
+    }
+
+    /// Its table in the policy. More keys may follow.
+    pub fn policy(&self) -> String {
+        let (api, version) = match self.api {
+            Api::Anthropic => ("anthropic", ""),
+            Api::OpenAi => ("openai", "/v1"),
+            Api::Gemini => ("gemini", ""),
+        };
+        let (name, model, url) = (&self.name, self.model(), self.server.url());
+        format!(
+            "[agents.{name}]\napi = \"{api}\"\nmodel = \"{model}\"\nprovider = \"{name}\"\n\
+             base_url = \"{url}{version}\"\nkey_env = \"{KEY_ENV}\"\n"
+        )
+    }
+
+    /// Answers each review by its prompt, which is all the text of the request.
+    pub fn reviews_with(&self, reviewer: impl Fn(&str) -> Reply + Send + Sync + 'static) -> &Self {
+        self.script.lock().unwrap().reviewer = Arc::new(reviewer);
+        self
+    }
+
+    pub fn replies(&self, reply: Reply) -> &Self {
+        self.reviews_with(move |_| reply.clone())
+    }
+
+    pub fn finds(&self, findings: &[Value]) -> &Self {
+        self.replies(report(findings))
+    }
+
+    pub fn finds_nothing(&self) -> &Self {
+        self.finds(&[])
+    }
+
+    /// As the judge, gives a ruling for each id that it is asked about.
+    pub fn rules_with(&self, judge: impl Fn(&str) -> Value + Send + Sync + 'static) -> &Self {
+        self.script.lock().unwrap().judge = Arc::new(judge);
+        self
+    }
+
+    pub fn rules(&self, decision: &'static str) -> &Self {
+        self.rules_with(move |id| ruling(id, decision))
+    }
+
+    pub fn takes(&self, delay: Duration) -> &Self {
+        self.script.lock().unwrap().delay = delay;
+        self
+    }
+
+    /// Catches requests until [`Self::stop_holding`].
+    pub fn hold(&self) -> Hold {
+        let latch = Arc::<Latch>::default();
+        self.script.lock().unwrap().hold = Some(latch.clone());
+        Hold(latch)
+    }
+
+    /// Answers new requests again. Those that were caught stay caught.
+    pub fn stop_holding(&self) {
+        self.script.lock().unwrap().hold = None;
+    }
+
+    pub fn requests(&self) -> Vec<Value> {
+        self.script.lock().unwrap().requests.clone()
+    }
+
+    pub fn prompts(&self) -> Vec<String> {
+        self.requests().iter().map(text_of).collect()
+    }
+
+    pub fn calls(&self) -> usize {
+        self.script.lock().unwrap().requests.len()
+    }
+
+    #[track_caller]
+    pub fn wait_for_calls(&self, count: usize) {
+        wait_until("the model is called", || self.calls() >= count);
+    }
+}
+
+impl Script {
+    fn answer(&mut self, request: Value) -> Reply {
+        let prompt = text_of(&request);
+        self.requests.push(request);
+        let Some(ids) = prompt.lines().rev().find_map(|line| line.strip_prefix("Rule on: ")) else {
+            return (self.reviewer)(&prompt);
+        };
+        let rulings: Vec<_> = ids.split(',').map(|id| (self.judge)(id.trim())).collect();
+        Reply::Text(json!({"rulings": rulings}).to_string())
+    }
+}
+
+pub fn report(findings: &[Value]) -> Reply {
+    Reply::Text(json!({"summary": "Read the change.", "findings": findings}).to_string())
+}
+
+pub fn ruling(id: &str, decision: &str) -> Value {
+    json!({"id": id, "decision": decision, "reason": "Checked against the code."})
+}
+
+/// Every string in a request, each on its own lines.
+fn text_of(value: &Value) -> String {
+    match value {
+        Value::String(text) => format!("{text}\n"),
+        Value::Array(items) => items.iter().map(text_of).collect(),
+        Value::Object(fields) => fields.values().map(text_of).collect(),
+        _ => String::new(),
+    }
+}
+
+fn envelope(api: Api, text: &str) -> Value {
+    match api {
+        Api::Anthropic => json!({
+            "id": "msg_1", "type": "message", "role": "assistant", "stop_reason": "end_turn",
+            "content": [{"type": "text", "text": text}],
+            "usage": {"input_tokens": 1000, "output_tokens": 100},
+        }),
+        Api::OpenAi => json!({
+            "id": "chatcmpl-1", "object": "chat.completion",
+            "choices": [{"index": 0, "finish_reason": "stop", "message": {"role": "assistant", "content": text}}],
+            "usage": {"prompt_tokens": 1000, "completion_tokens": 100},
+        }),
+        Api::Gemini => json!({
+            "candidates": [{"finishReason": "STOP", "content": {"role": "model", "parts": [{"text": text}]}}],
+            "usageMetadata": {"promptTokenCount": 1000, "candidatesTokenCount": 100},
+        }),
+    }
+}

@@ -1,0 +1,152 @@
+//! One invocation of the real binary, and what came of it.
+
+use std::fmt;
+use std::os::unix::process::ExitStatusExt as _;
+use std::process::{Child, Command, Stdio};
+use std::time::{Duration, Instant};
+
+use serde_json::Value;
+use tempfile::TempDir;
+
+use super::traffic::{Call, Kind, Traffic};
+
+/// Waits for something that is about to happen. The limit only keeps a broken test from hanging.
+#[track_caller]
+pub fn wait_until(what: &str, mut happened: impl FnMut() -> bool) {
+    let start = Instant::now();
+    while !happened() {
+        assert!(start.elapsed() < Duration::from_secs(180), "gave up waiting until {what}");
+        std::thread::sleep(Duration::from_millis(10).max(start.elapsed() / 20));
+    }
+}
+
+/// The binary, ready to start in an empty directory with a cleared environment.
+pub struct Invocation {
+    pub command: Command,
+    scratch: TempDir,
+    traffic: Traffic,
+}
+
+impl Invocation {
+    pub fn new(args: &[&str], traffic: Traffic) -> Self {
+        let scratch = TempDir::new().unwrap();
+        let [work, home, temp] = ["work", "home", "tmp"].map(|name| scratch.path().join(name));
+        [&work, &home, &temp].map(std::fs::create_dir).map(Result::unwrap);
+        let binary = std::env::var_os("RALLYGATE_TEST_BINARY");
+        let mut command = Command::new(binary.unwrap_or(env!("CARGO_BIN_EXE_rallygate").into()));
+        command.args(args).current_dir(work).stdin(Stdio::null()).env_clear();
+        command.env("PATH", "/usr/local/bin:/usr/bin:/bin").env("HOME", home).env("TMPDIR", temp);
+        Self { command, scratch, traffic }
+    }
+
+    pub fn env(mut self, name: &str, value: impl AsRef<std::ffi::OsStr>) -> Self {
+        self.command.env(name, value);
+        self
+    }
+
+    pub fn without(mut self, name: &str) -> Self {
+        self.command.env_remove(name);
+        self
+    }
+
+    pub fn spawn(mut self) -> Running {
+        let file = |name| std::fs::File::create(self.scratch.path().join(name)).unwrap();
+        let earlier_calls = self.traffic.calls().len();
+        let child = self.command.stdout(file("stdout")).stderr(file("stderr")).spawn().unwrap();
+        Running { child, scratch: self.scratch, traffic: self.traffic, earlier_calls }
+    }
+
+    pub fn finish(self) -> Outcome {
+        self.spawn().finish()
+    }
+}
+
+/// Killed when dropped.
+pub struct Running {
+    pub child: Child,
+    scratch: TempDir,
+    traffic: Traffic,
+    earlier_calls: usize,
+}
+
+impl Running {
+    pub fn finish(mut self) -> Outcome {
+        wait_until("the binary exits", || self.child.try_wait().unwrap().is_some());
+        let status = self.child.wait().unwrap();
+        let read = |name| std::fs::read_to_string(self.scratch.path().join(name)).unwrap();
+        let outcome = Outcome {
+            code: status.code().unwrap_or_else(|| 128 + status.signal().unwrap()),
+            stdout: read("stdout"),
+            stderr: read("stderr"),
+            calls: self.traffic.calls().split_off(self.earlier_calls),
+        };
+        // The test runner shows this only for a test that fails.
+        println!("{outcome}");
+        outcome
+    }
+}
+
+impl Drop for Running {
+    fn drop(&mut self) {
+        if self.child.kill().is_ok() {
+            self.child.wait().unwrap();
+        }
+    }
+}
+
+pub struct Outcome {
+    /// The exit code or, as in a shell, 128 plus the signal.
+    pub code: i32,
+    pub stdout: String,
+    pub stderr: String,
+    /// All that the forge was sent while it ran.
+    pub calls: Vec<Call>,
+}
+
+impl Outcome {
+    #[track_caller]
+    pub fn exits(self, code: i32) -> Self {
+        assert_eq!(self.code, code, "{}", self.stderr);
+        self
+    }
+
+    #[track_caller]
+    pub fn json(&self) -> Value {
+        serde_json::from_str(&self.stdout).expect("stdout is one JSON document")
+    }
+
+    /// The one subject's object, from `run --json` or `status --json`.
+    #[track_caller]
+    pub fn result(&self) -> Value {
+        let json = self.json();
+        json.pointer("/results/0").cloned().unwrap_or(json)
+    }
+
+    /// `APPROVED`, `PENDING`, `CHANGES` or `UNKNOWN`.
+    #[track_caller]
+    pub fn state(&self) -> String {
+        self.result()["state"].as_str().expect("the output has a state").into()
+    }
+
+    pub fn api_requests(&self) -> usize {
+        self.calls.iter().filter(|call| call.is_api()).count()
+    }
+
+    pub fn pushes(&self) -> usize {
+        self.calls.iter().filter(|call| call.kind == Kind::GitPush).count()
+    }
+
+    #[track_caller]
+    pub fn wrote_nothing(self) -> Self {
+        let writes: Vec<_> = self.calls.iter().filter(|call| call.is_write()).collect();
+        assert!(writes.is_empty(), "it wrote {writes:#?}");
+        self
+    }
+}
+
+impl fmt::Display for Outcome {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        writeln!(f, "--- exit {}\n{:.4000}{:.4000}", self.code, self.stderr, self.stdout)?;
+        self.calls.iter().try_for_each(|call| writeln!(f, "{} {}", call.method, call.path))
+    }
+}
