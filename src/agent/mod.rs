@@ -1,5 +1,8 @@
 //! Agents: model APIs, commands, and CLIs as presets of commands, behind one trait.
 
+mod command;
+mod export;
+
 use std::collections::BTreeMap;
 use std::ffi::OsString;
 use std::sync::Arc;
@@ -9,7 +12,7 @@ use async_trait::async_trait;
 use crate::domain::brief::{JudgeBrief, ReviewBrief};
 use crate::domain::finding::{Failure, FailureKind, Report, Ruling, Usage};
 use crate::git::Files;
-use crate::policy::AgentSpec;
+use crate::policy::{AgentKind, AgentSpec};
 
 #[derive(Clone, Copy, Debug)]
 pub enum Task<'a> {
@@ -72,7 +75,12 @@ impl Installed {
 
 impl Agents for Installed {
     fn get(&self, spec: &AgentSpec) -> Result<Arc<dyn Agent>, Failure> {
-        Err(Failure::new(FailureKind::Unready, format!("no adapter for {}", spec.name)))
+        match spec.kind {
+            AgentKind::Command { .. } | AgentKind::Cli { .. } => command::prepare(spec, &self.env),
+            AgentKind::Api { .. } => {
+                Err(Failure::new(FailureKind::Unready, format!("no adapter for {}", spec.name)))
+            }
+        }
     }
 }
 

@@ -1,0 +1,91 @@
+//! Any program as an agent: a request on stdin, an answer on stdout.
+
+pub(super) mod child;
+pub(super) mod host;
+mod program;
+pub(super) mod request;
+
+use std::sync::Arc;
+
+use async_trait::async_trait;
+
+use self::host::{Env, Host};
+use self::program::CommandLine;
+use self::request::Request;
+use super::export::{Source, export};
+use super::{Agent, Call};
+use crate::domain::finding::{Failure, FailureKind, Usage};
+use crate::domain::limits;
+use crate::policy::{AgentKind, AgentSpec, Output};
+use crate::process::{Access, End, Finished, Launch, Scratch};
+
+/// Makes a command or CLI agent from our environment. Fails with `Unready` if a part is missing.
+pub fn prepare(spec: &AgentSpec, env: &Env) -> Result<Arc<dyn Agent>, Failure> {
+    let host = Host::new(env);
+    match &spec.kind {
+        AgentKind::Command { program, args, env, read, output } => {
+            let line = CommandLine::new(program, args, &host)?;
+            Ok(Arc::new(Command {
+                env: host.child_env(env.iter().map(String::as_str)),
+                access: host.access(line.installed(), read),
+                output: *output,
+                line,
+            }))
+        }
+        AgentKind::Cli { .. } | AgentKind::Api { .. } => {
+            Err(Failure::new(FailureKind::Unready, format!("{} is not a command", spec.name)))
+        }
+    }
+}
+
+struct Command {
+    line: CommandLine,
+    env: Env,
+    access: Access,
+    output: Output,
+}
+
+#[async_trait]
+impl Agent for Command {
+    async fn ask(&self, call: &Call<'_>, _usage: &mut Usage) -> Result<String, Failure> {
+        let scratch = child::stage(call.workspace).await?;
+        let answer = match (self.run(call, &scratch).await, self.output) {
+            (Ok(finished), Output::Json | Output::Sarif) => self.answer(finished),
+            (Err(failure), _) => Err(failure),
+        };
+        child::clear(scratch).await;
+        answer
+    }
+}
+
+impl Command {
+    async fn run(&self, call: &Call<'_>, scratch: &Arc<Scratch>) -> Result<Finished, Failure> {
+        let trusted = scratch.root().join("trusted");
+        if self.line.needs_default_branch() {
+            export(&*call.workspace.trusted, Source::DefaultBranch, scratch, trusted.clone())
+                .await?;
+        }
+        let (program, args) = self.line.resolve(&trusted)?;
+        let mut access = self.access.clone();
+        access.read.push(trusted);
+        access.write.push(scratch.work());
+        let mut input = serde_json::to_vec(&Request::of(call)).map_err(|error| {
+            Failure::new(FailureKind::Unavailable, format!("cannot write the request: {error}"))
+        })?;
+        input.push(b'\n');
+        let env = self.env.clone();
+        let launch =
+            Launch { program, args, env, input, access, output_bytes: limits::ANSWER_BYTES };
+        child::run(&self.line.name, scratch, launch).await
+    }
+
+    fn answer(&self, finished: Finished) -> Result<String, Failure> {
+        let name = &self.line.name;
+        if finished.end != End::Exit(0) {
+            return Err(Failure::new(FailureKind::Unavailable, child::ending(name, &finished)));
+        }
+        String::from_utf8(finished.stdout).map_err(|error| {
+            Failure::new(FailureKind::Malformed, format!("`{name}` did not print UTF-8: {error}"))
+        })
+    }
+}

@@ -1,0 +1,211 @@
+//! Writes a commit's files to a folder, so that no name or link in it leads outside.
+
+use std::fs::{self, OpenOptions};
+use std::io::{self, Write as _};
+use std::os::unix::fs::{OpenOptionsExt as _, symlink};
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex, PoisonError};
+
+use crate::domain::finding::{Failure, FailureKind};
+use crate::domain::path::RepoPath;
+use crate::domain::text;
+use crate::git::{Entry, EntryKind, Files};
+use crate::process::Scratch;
+
+/// Files and folders that agent CLIs obey, in lower case.
+const AGENT_SETTINGS: [&str; 18] = [
+    ".agents",
+    ".claude",
+    ".claude.json",
+    ".codex",
+    ".cursor",
+    ".cursorrules",
+    ".env",
+    ".gemini",
+    ".geminiignore",
+    ".mcp.json",
+    ".opencode",
+    "agents.md",
+    "agents.override.md",
+    "claude.local.md",
+    "claude.md",
+    "gemini.md",
+    "opencode.json",
+    "opencode.jsonc",
+];
+
+/// A few small git objects can describe a tree that fills any disk.
+const MOST_FILES: usize = 1_000_000;
+const MOST_BYTES: u64 = 8 << 30;
+
+/// Whose files these are.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Source {
+    /// Its agent settings and instruction files are left out.
+    Change,
+    DefaultBranch,
+}
+
+/// Writes `files` under `root`, a folder of `scratch`.
+pub async fn export(
+    files: &dyn Files,
+    source: Source,
+    scratch: &Arc<Scratch>,
+    root: PathBuf,
+) -> Result<(), Failure> {
+    let writer = Arc::new(Mutex::new(Ok(Writer::new(root))));
+    let (shared, scratch) = (Arc::clone(&writer), Arc::downgrade(scratch));
+    let visit = move |entry: &Entry, bytes: &[u8]| {
+        // The walk goes on after its caller is dropped, and must not bring the folder back.
+        let Some(_in_use) = scratch.upgrade() else { return false };
+        let mut state = shared.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some(failure) = state.as_mut().ok().and_then(|to| to.add(entry, bytes).err()) {
+            *state = Err(failure);
+        }
+        state.is_ok()
+    };
+    let choose = move |entry: &Entry| is_exported(&entry.path, source);
+    let walked = files.walk(Box::new(choose), Box::new(visit)).await;
+    walked.map_err(|fault| failure(format!("cannot export the files: {fault}")))?;
+    let state = writer.lock().unwrap_or_else(PoisonError::into_inner);
+    state.as_ref().map_err(Failure::clone)?.finish()
+}
+
+fn is_exported(path: &RepoPath, source: Source) -> bool {
+    let names: Vec<String> = path.components().map(fold).collect();
+    let is_unsafe = |name: &String| matches!(name.as_str(), "" | "." | ".." | ".git");
+    if names.iter().any(is_unsafe) {
+        tracing::warn!("{path} is not exported: git refuses to check out such a path");
+        return false;
+    }
+    source == Source::DefaultBranch || !names.iter().any(|name| AGENT_SETTINGS.contains(&&**name))
+}
+
+/// A name as a file system that ignores case and invisible characters would take it.
+fn fold(name: &[u8]) -> String {
+    let is_ignored =
+        |c| text::is_hidden(c) || matches!(c, '\u{200c}'..='\u{200f}' | '\u{206a}'..='\u{206f}');
+    String::from_utf8_lossy(name).replace(is_ignored, "").to_uppercase().to_lowercase()
+}
+
+/// Whether a link stays in the tree wherever the other links lead. After a name, which may be a
+/// link itself, `..` could go anywhere, so it is allowed only at the start.
+fn stays_inside(link: &RepoPath, target: &[u8]) -> bool {
+    let steps = target.split(|byte| *byte == b'/').filter(|step| !matches!(*step, b"" | b"."));
+    let is_up = |step: &&[u8]| *step == b"..";
+    let ups = steps.clone().take_while(is_up).count();
+    let is_path = !target.is_empty() && target.len() < 1024 && !target.contains(&0);
+    is_path
+        && !target.starts_with(b"/")
+        && ups < link.components().count()
+        && !steps.skip(ups).any(|step| is_up(&step))
+}
+
+struct Writer {
+    root: PathBuf,
+    /// Made last, so that nothing is written through one.
+    links: Vec<(RepoPath, RepoPath)>,
+    files: usize,
+    bytes: u64,
+}
+
+impl Writer {
+    fn new(root: PathBuf) -> Self {
+        Self { root, links: Vec::new(), files: 0, bytes: 0 }
+    }
+
+    fn add(&mut self, entry: &Entry, bytes: &[u8]) -> Result<(), Failure> {
+        self.files += 1;
+        self.bytes += bytes.len() as u64;
+        if self.files > MOST_FILES || self.bytes > MOST_BYTES {
+            let limit = format!("{MOST_FILES} files or {} GiB", MOST_BYTES >> 30);
+            return Err(failure(format!("cannot export a tree of more than {limit}")));
+        }
+        self.write(entry, bytes).map_err(|error| unwritten(&entry.path, &error))
+    }
+
+    fn write(&mut self, entry: &Entry, bytes: &[u8]) -> io::Result<()> {
+        let path = self.root.join(entry.path.as_path());
+        fs::create_dir_all(path.parent().unwrap_or(Path::new("/")))?;
+        if entry.kind == EntryKind::Symlink && stays_inside(&entry.path, bytes) {
+            self.links.push((entry.path.clone(), RepoPath::from_bytes(bytes)));
+            return Ok(());
+        }
+        // Any other link becomes a file that holds its target, as with git's `core.symlinks=false`.
+        let mode = if entry.kind == EntryKind::Executable { 0o755 } else { 0o644 };
+        OpenOptions::new().write(true).create_new(true).mode(mode).open(path)?.write_all(bytes)
+    }
+
+    fn finish(&self) -> Result<(), Failure> {
+        self.links.iter().try_for_each(|(link, target)| {
+            let made = symlink(target.as_path(), self.root.join(link.as_path()));
+            made.map_err(|error| unwritten(link, &error))
+        })
+    }
+}
+
+fn unwritten(path: &RepoPath, error: &io::Error) -> Failure {
+    failure(match error.kind() {
+        io::ErrorKind::AlreadyExists | io::ErrorKind::NotADirectory => {
+            format!("cannot export {path}: another path has the same name here; rename one")
+        }
+        _ => format!("cannot export {path}: {error}"),
+    })
+}
+
+fn failure(message: String) -> Failure {
+    Failure::new(FailureKind::Unavailable, message)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn path(text: &str) -> RepoPath {
+        RepoPath::from_bytes(text)
+    }
+
+    #[test]
+    fn paths_that_git_would_refuse_are_never_exported() {
+        for bad in
+            ["../x", "a/../../x", "/etc/x", "a//b", ".git/config", "a/.GiT/x", ".g\u{200c}it/x"]
+        {
+            assert!(!is_exported(&path(bad), Source::DefaultBranch), "{bad}");
+        }
+        assert!(is_exported(&path("a/.github/..x"), Source::Change));
+    }
+
+    #[test]
+    fn agent_settings_are_left_out_of_a_change_however_they_are_spelt() {
+        for planted in
+            ["a/b/.Claude/settings.json", "Agents.MD", "x/.mcp.j\u{17f}on", "opencode.jsonc"]
+        {
+            assert!(!is_exported(&path(planted), Source::Change), "{planted}");
+            assert!(is_exported(&path(planted), Source::DefaultBranch), "{planted}");
+        }
+    }
+
+    #[test]
+    fn a_link_is_kept_only_if_no_chain_of_links_can_take_it_outside() {
+        for target in ["x", "./x/y", "../x", "..", "."] {
+            assert!(stays_inside(&path("a/link"), target.as_bytes()), "{target}");
+        }
+        for target in ["/etc/passwd", "../../x", "up/..", "x/../y", "", "x\0"] {
+            assert!(!stays_inside(&path("a/link"), target.as_bytes()), "{target}");
+        }
+    }
+
+    #[test]
+    fn nothing_is_written_through_a_link_that_shares_a_folders_name() {
+        let folder = tempfile::tempdir().unwrap();
+        let mut writer = Writer::new(folder.path().to_owned());
+        let link = |name| Entry { path: path(name), kind: EntryKind::Symlink };
+        writer.add(&link("a/up"), b"..").unwrap();
+        writer.add(&link("a/up/out"), b"../..").unwrap();
+
+        let failure = writer.finish().unwrap_err();
+
+        assert!(failure.message.starts_with("cannot export a/up: another path"), "{failure}");
+        assert!(folder.path().join("out").symlink_metadata().is_err());
+    }
+}
