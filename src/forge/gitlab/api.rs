@@ -1,0 +1,222 @@
+//! Sends requests to GitLab's REST and GraphQL APIs, and reads lists to their end.
+
+use std::time::Duration;
+
+use reqwest::{Method, StatusCode};
+use secrecy::{ExposeSecret as _, SecretString};
+use serde::Deserialize;
+use serde::de::DeserializeOwned;
+use serde_json::{Value, json};
+use tokio::time::Instant;
+use url::Url;
+
+use super::locate::{Site, under};
+use crate::domain::fault::{Code, Fault, Result, chain};
+use crate::domain::ids::Number;
+use crate::domain::text;
+use crate::forge::rest::{self, Purpose, Rest};
+use crate::http::{self, Reply};
+
+const PAGE_SIZE: usize = 100;
+
+pub struct Api {
+    pub rest: Rest,
+    client: reqwest::Client,
+    root: Url,
+    graphql: Url,
+    token: SecretString,
+}
+
+/// A read or an edit.
+pub fn repeatable(action: &str) -> Purpose<'_> {
+    Purpose { action, permission: "api", repeatable: true }
+}
+
+pub fn creating(action: &str) -> Purpose<'_> {
+    Purpose { repeatable: false, ..repeatable(action) }
+}
+
+pub fn client() -> Result<reqwest::Client> {
+    http::client().map_err(|error| {
+        let message = format!("cannot set up HTTPS: {}", chain(&error));
+        Fault::new(Code::Unavailable, message, "check SSL_CERT_FILE and HTTPS_PROXY")
+    })
+}
+
+/// Some limits, such as the one on new notes, name no delay. They count by the minute.
+pub fn rate_limit(reply: &Reply) -> Option<Duration> {
+    (reply.status == StatusCode::TOO_MANY_REQUESTS)
+        .then(|| reply.retry_after().unwrap_or(Duration::from_secs(60)))
+}
+
+impl Api {
+    pub fn new(site: &Site, token: SecretString, deadline: Instant) -> Result<Self> {
+        let mut graphql = site.api.clone();
+        let beside = site.api.path().trim_end_matches('/').trim_end_matches("/v4");
+        graphql.set_path(&format!("{beside}/graphql"));
+        let rest = Rest::new(&site.server, deadline, rate_limit);
+        Ok(Self { rest, client: client()?, root: site.api.clone(), graphql, token })
+    }
+
+    /// The reply, of any status.
+    pub async fn exchange(
+        &self,
+        purpose: Purpose<'_>,
+        method: Method,
+        path: &str,
+        body: Option<&Value>,
+    ) -> Result<Reply> {
+        self.send(purpose, method, under(&self.root, path), body).await
+    }
+
+    async fn send(
+        &self,
+        purpose: Purpose<'_>,
+        method: Method,
+        url: Url,
+        body: Option<&Value>,
+    ) -> Result<Reply> {
+        let send = || {
+            let request = self.client.request(method.clone(), url.clone());
+            let request = request.bearer_auth(self.token.expose_secret());
+            rest::once(if let Some(body) = body { request.json(body) } else { request })
+        };
+        self.rest.exchange(purpose, send).await
+    }
+
+    /// The body of a 2xx reply, or the error for any other.
+    pub fn parse<T: DeserializeOwned>(&self, purpose: Purpose<'_>, reply: &Reply) -> Result<T> {
+        if reply.status.is_success() {
+            return self.rest.json(purpose, reply);
+        }
+        let mut fault = self.rest.refusal(purpose, reply);
+        if reply.status == StatusCode::UNAUTHORIZED {
+            fault.hint = format!("{} (CI_JOB_TOKEN will not do)", super::TOKEN_HINT);
+        } else if lacks_scope(reply) {
+            fault.hint = "give the token the scope `api`".into();
+        } else if reply.status == StatusCode::FORBIDDEN {
+            fault.hint = "give the token's user the role `Developer` in the project".into();
+        }
+        Err(fault)
+    }
+
+    pub async fn get<T: DeserializeOwned>(&self, purpose: Purpose<'_>, path: &str) -> Result<T> {
+        self.parse(purpose, &self.exchange(purpose, Method::GET, path, None).await?)
+    }
+
+    pub async fn write<T: DeserializeOwned>(
+        &self,
+        purpose: Purpose<'_>,
+        method: Method,
+        path: &str,
+        body: &Value,
+    ) -> Result<T> {
+        self.parse(purpose, &self.exchange(purpose, method, path, Some(body)).await?)
+    }
+
+    pub async fn list<T: DeserializeOwned>(
+        &self,
+        purpose: Purpose<'_>,
+        path: &str,
+    ) -> Result<Vec<T>> {
+        self.first(purpose, path, usize::MAX).await
+    }
+
+    /// At most `most` entries. GitLab filters after it pages, so a short page is not the end.
+    pub async fn first<T: DeserializeOwned>(
+        &self,
+        purpose: Purpose<'_>,
+        path: &str,
+        most: usize,
+    ) -> Result<Vec<T>> {
+        let joint = if path.contains('?') { '&' } else { '?' };
+        let (mut entries, mut bytes) = (Vec::new(), 0);
+        for page in 1.. {
+            let path = format!("{path}{joint}per_page={PAGE_SIZE}&page={page}");
+            let reply = self.exchange(purpose, Method::GET, &path, None).await?;
+            let found: Vec<T> = self.parse(purpose, &reply)?;
+            // Should a proxy drop the header, only an empty page shows the end.
+            let more =
+                reply.header("x-next-page").map_or(!found.is_empty(), |next| !next.is_empty());
+            entries.extend(found);
+            bytes += reply.body.len();
+            rest::check_list(purpose, entries.len().max((page - 1) * PAGE_SIZE), bytes)?;
+            if !more || entries.len() >= most {
+                break;
+            }
+        }
+        entries.truncate(most);
+        Ok(entries)
+    }
+
+    /// Selects `fields` of one merge request, for the few facts that only GraphQL tells.
+    pub async fn query<T: DeserializeOwned>(
+        &self,
+        purpose: Purpose<'_>,
+        project: &str,
+        iid: Number,
+        fields: &str,
+    ) -> Result<T> {
+        let query = format!(
+            "query($project: ID!, $iid: String!) \
+             {{ project(fullPath: $project) {{ mergeRequest(iid: $iid) {{ {fields} }} }} }}"
+        );
+        let body =
+            json!({"query": query, "variables": {"project": project, "iid": iid.to_string()}});
+        let reply = self.send(purpose, Method::POST, self.graphql.clone(), Some(&body)).await?;
+        let answer: Answer<T> = self.parse(purpose, &reply)?;
+        let found = answer.data.and_then(|data| data.project?.merge_request);
+        let problem = answer.errors.first().map(|error| text::clip(&error.message, 300));
+        match (found, problem) {
+            (Some(found), None) => Ok(found),
+            (_, problem) => Err(Fault::new(
+                Code::Unavailable,
+                format!(
+                    "cannot {}: GitLab's GraphQL API answered: {}",
+                    purpose.action,
+                    problem.as_deref().unwrap_or("no such merge request")
+                ),
+                "check that the token has the scope `api`, then run again",
+            )),
+        }
+    }
+}
+
+/// Whether the token's scopes, rather than its user's role, were refused.
+pub fn lacks_scope(reply: &Reply) -> bool {
+    serde_json::from_slice::<Value>(&reply.body)
+        .is_ok_and(|json| json["error"] == "insufficient_scope")
+}
+
+#[derive(Deserialize)]
+struct Answer<T> {
+    data: Option<Data<T>>,
+    #[serde(default)]
+    errors: Vec<Problem>,
+}
+
+#[derive(Deserialize)]
+struct Data<T> {
+    project: Option<InProject<T>>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct InProject<T> {
+    merge_request: Option<T>,
+}
+
+#[derive(Deserialize)]
+struct Problem {
+    message: String,
+}
+
+/// GraphQL's name for a row, such as `gid://gitlab/DiffNote/7`.
+#[derive(Deserialize)]
+pub struct GlobalId(String);
+
+impl GlobalId {
+    pub fn number<T: std::str::FromStr>(&self) -> Option<T> {
+        self.0.rsplit('/').next()?.parse().ok()
+    }
+}

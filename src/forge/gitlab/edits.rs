@@ -1,0 +1,85 @@
+//! Tells which notes were edited.
+//!
+//! REST gives only an update time, which a reaction or a resolved thread also moves. GraphQL names
+//! a note's editor, so it is asked about the notes whose time has moved.
+
+use std::collections::HashMap;
+
+use serde::Deserialize;
+use serde::de::IgnoredAny;
+use serde_json::json;
+
+use super::GitLab;
+use super::api::{GlobalId, repeatable};
+use super::notes::Note;
+use crate::domain::fault::Result;
+use crate::domain::ids::{CommentId, Number};
+use crate::forge::rest;
+
+#[derive(Deserialize)]
+struct Found {
+    notes: Page,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Page {
+    nodes: Vec<Node>,
+    page_info: PageInfo,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Node {
+    id: GlobalId,
+    last_edited_by: Option<IgnoredAny>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct PageInfo {
+    has_next_page: bool,
+    end_cursor: Option<String>,
+}
+
+impl GitLab {
+    /// `None` while it is in doubt.
+    pub(super) fn edited(&self, note: &Note) -> Option<bool> {
+        match self.edits.get(&note.id) {
+            _ if note.updated_at == note.created_at => Some(false),
+            Some((seen, edited)) if edited || seen == note.updated_at => Some(edited),
+            _ => None,
+        }
+    }
+
+    /// Settles the doubts about these notes.
+    pub(super) async fn learn_edits(&self, iid: Number, notes: Vec<&Note>) -> Result<()> {
+        let doubted = notes.into_iter().filter(|note| self.edited(note).is_none());
+        let mut doubted: HashMap<_, _> = doubted.map(|note| (note.id, note.updated_at)).collect();
+        let action = format!("read which notes of merge request !{iid} were edited");
+        let purpose = repeatable(&action);
+        let (mut cursor, mut read) = (None, 0);
+        while !doubted.is_empty() {
+            let fields = format!(
+                "notes(first: 100, after: {}) \
+                 {{ nodes {{ id lastEditedBy {{ id }} }} pageInfo {{ hasNextPage endCursor }} }}",
+                json!(cursor)
+            );
+            let Found { notes: page } =
+                self.api.query(purpose, &self.repository.name, iid, &fields).await?;
+            for node in page.nodes {
+                let id = node.id.number().map(CommentId);
+                if let Some((id, seen)) = id.and_then(|id| doubted.remove_entry(&id)) {
+                    self.edits.put(id, (seen, node.last_edited_by.is_some()));
+                }
+            }
+            if !page.page_info.has_next_page {
+                break;
+            }
+            cursor = page.page_info.end_cursor;
+            read += 100;
+            rest::check_list(purpose, read, 0)?;
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,171 @@
+//! Reads merge requests, and finds the pipeline that each one's status belongs to.
+
+use jiff::Timestamp;
+use serde::Deserialize;
+
+use super::api::{GlobalId, repeatable};
+use super::{GitLab, User};
+use crate::domain::facts::{Listing, Pull, PullState, Slot};
+use crate::domain::fault::{Code, Fault, Result};
+use crate::domain::ids::{Branch, Number, Oid, Subject};
+
+#[derive(Deserialize)]
+struct MergeRequest {
+    web_url: String,
+    title: String,
+    description: Option<String>,
+    author: User,
+    state: Stage,
+    draft: bool,
+    head_pipeline: Option<Pipeline>,
+    diff_refs: Option<DiffRefs>,
+    #[serde(flatten)]
+    row: Row,
+}
+
+#[derive(Deserialize)]
+struct Row {
+    iid: Number,
+    /// Absent until GitLab has prepared the merge request.
+    sha: Option<Oid>,
+    target_branch: Branch,
+    updated_at: Timestamp,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "lowercase")]
+enum Stage {
+    /// A merge request is locked while a merge is tried.
+    #[serde(alias = "locked")]
+    Opened,
+    Closed,
+    Merged,
+}
+
+#[derive(Deserialize)]
+struct Pipeline {
+    id: u64,
+    project_id: u64,
+    sha: Oid,
+    #[serde(rename = "ref")]
+    git_ref: String,
+}
+
+/// The commits that name one version of a merge request's diff.
+#[derive(Clone, Deserialize)]
+pub struct DiffRefs {
+    pub base_sha: Option<Oid>,
+    pub start_sha: Option<Oid>,
+    pub head_sha: Option<Oid>,
+}
+
+impl GitLab {
+    pub(super) async fn merge_request(&self, iid: Number) -> Result<Pull> {
+        let action = format!("read merge request !{iid}");
+        let path = self.path(&format!("merge_requests/{iid}"));
+        let found: MergeRequest = self.api.get(repeatable(&action), &path).await?;
+        let head = found.row.sha.ok_or_else(|| {
+            Fault::new(
+                Code::Unavailable,
+                format!("merge request !{iid} has no head commit"),
+                "push its source branch, or run again once GitLab has prepared it",
+            )
+        })?;
+        let state = match found.state {
+            Stage::Opened => PullState::Open,
+            Stage::Closed => PullState::Closed,
+            Stage::Merged => PullState::Merged,
+        };
+        let base = found.diff_refs.as_ref().and_then(|refs| refs.base_sha.clone());
+        if let Some(refs) = found.diff_refs {
+            self.diffs.put(iid, refs);
+        }
+        Ok(Pull {
+            subject: Subject::Pull(iid),
+            url: Some(found.web_url),
+            title: without_draft_mark(&found.title).into(),
+            description: found.description.unwrap_or_default(),
+            author: self.meet(found.author),
+            state,
+            draft: found.draft,
+            slot: self.slot(iid, &head, found.head_pipeline).await?,
+            head,
+            target: found.row.target_branch,
+            merged_from: base.filter(|_| state == PullState::Merged),
+            updated_at: found.row.updated_at,
+        })
+    }
+
+    /// After a push, `head_pipeline` goes on naming the old head's pipeline until there is a new one.
+    async fn slot(&self, iid: Number, head: &Oid, pipeline: Option<Pipeline>) -> Result<Slot> {
+        let Some(Pipeline { id, project_id, sha, git_ref }) = pipeline else {
+            return Ok(Slot::NoPipeline);
+        };
+        let merges = ["merge", "train"].map(|kind| format!("refs/merge-requests/{iid}/{kind}"));
+        let current =
+            sha == *head || (merges.contains(&git_ref) && self.tests(iid, id, head).await?);
+        Ok(match current {
+            false => Slot::NoPipeline,
+            true if project_id != self.project => Slot::ForkPipeline,
+            true => Slot::Pipeline { id, commit: sha, git_ref },
+        })
+    }
+
+    /// Whether a merged-results or merge-train pipeline was made for `head`. REST does not say, and
+    /// a train's commit may be squashed, so its parents do not either.
+    async fn tests(&self, iid: Number, pipeline: u64, head: &Oid) -> Result<bool> {
+        #[derive(Deserialize)]
+        #[serde(rename_all = "camelCase")]
+        struct Heads {
+            diff_head_sha: Option<Oid>,
+            /// Null unless it belongs to `diff_head_sha`.
+            head_pipeline: Option<Node>,
+        }
+        #[derive(Deserialize)]
+        struct Node {
+            id: GlobalId,
+        }
+
+        if self.merged_heads.get(&pipeline).is_none() {
+            let action = format!("read the pipeline of merge request !{iid}");
+            let fields = "diffHeadSha headPipeline { id }";
+            let heads: Heads =
+                self.api.query(repeatable(&action), &self.repository.name, iid, fields).await?;
+            let id = heads.head_pipeline.and_then(|node| node.id.number());
+            if let Some((id, tested)) = id.zip(heads.diff_head_sha) {
+                self.merged_heads.put(id, tested);
+            }
+        }
+        Ok(self.merged_heads.get(&pipeline).as_ref() == Some(head))
+    }
+
+    pub(super) async fn open_merge_requests(&self) -> Result<Vec<Listing>> {
+        let path = self.path("merge_requests?state=opened&order_by=created_at&sort=asc");
+        let rows: Vec<Row> =
+            self.api.list(repeatable("list the open merge requests"), &path).await?;
+        let listing = |Row { iid, sha, target_branch, updated_at }| {
+            let Some(head) = sha else {
+                tracing::warn!("merge request !{iid} has no head commit yet, and is left out");
+                return None;
+            };
+            Some(Listing { subject: Subject::Pull(iid), head, target: target_branch, updated_at })
+        };
+        Ok(rows.into_iter().filter_map(listing).collect())
+    }
+
+    pub(super) async fn merged_merge_requests(&self, count: usize) -> Result<Vec<Subject>> {
+        let path = self.path("merge_requests?state=merged&order_by=merged_at&sort=desc");
+        let purpose = repeatable("list the merged merge requests");
+        let rows: Vec<Row> = self.api.first(purpose, &path, count).await?;
+        Ok(rows.into_iter().map(|row| Subject::Pull(row.iid)).collect())
+    }
+}
+
+/// The mark is how GitLab stores `draft`. Taking it off does not change what is asked for.
+fn without_draft_mark(title: &str) -> &str {
+    let after = |mark: &str| {
+        let (start, rest) = title.split_at_checked(mark.len())?;
+        start.eq_ignore_ascii_case(mark).then(|| rest.trim_start())
+    };
+    ["draft:", "[draft]", "(draft)"].into_iter().find_map(after).unwrap_or(title)
+}
