@@ -1,7 +1,12 @@
 //! Agents: model APIs, commands, and CLIs as presets of commands, behind one trait.
 
+mod answer;
+mod api;
+mod attempt;
 mod command;
 mod export;
+mod prompt;
+mod tools;
 
 use std::collections::BTreeMap;
 use std::ffi::OsString;
@@ -10,7 +15,7 @@ use std::sync::Arc;
 use async_trait::async_trait;
 
 use crate::domain::brief::{JudgeBrief, ReviewBrief};
-use crate::domain::finding::{Failure, FailureKind, Report, Ruling, Usage};
+use crate::domain::finding::{Failure, Report, Ruling, Usage};
 use crate::git::Files;
 use crate::policy::{AgentKind, AgentSpec};
 
@@ -77,9 +82,7 @@ impl Agents for Installed {
     fn get(&self, spec: &AgentSpec) -> Result<Arc<dyn Agent>, Failure> {
         match spec.kind {
             AgentKind::Command { .. } | AgentKind::Cli { .. } => command::prepare(spec, &self.env),
-            AgentKind::Api { .. } => {
-                Err(Failure::new(FailureKind::Unready, format!("no adapter for {}", spec.name)))
-            }
+            AgentKind::Api { .. } => api::prepare(spec, &self.env),
         }
     }
 }
@@ -98,7 +101,9 @@ pub async fn review(
     brief: &ReviewBrief,
     workspace: &Workspace,
 ) -> Attempt<Report> {
-    unimplemented!()
+    let (prompt, schema) = (prompt::review(brief), answer::schema::review());
+    let call = Call { task: Task::Review(brief), prompt: &prompt, schema: &schema, workspace };
+    attempt::run(agent, spec, call, answer::report).await
 }
 
 /// Asks for one ruling on each case, under the agent's timeout.
@@ -108,5 +113,7 @@ pub async fn judge(
     brief: &JudgeBrief,
     workspace: &Workspace,
 ) -> Attempt<Vec<Ruling>> {
-    unimplemented!()
+    let (prompt, schema) = (prompt::judge(brief), answer::schema::judge());
+    let call = Call { task: Task::Judge(brief), prompt: &prompt, schema: &schema, workspace };
+    attempt::run(agent, spec, call, |text| answer::rulings(text, brief)).await
 }

@@ -1,0 +1,58 @@
+//! The JSON Schemas of the answers, in the subset that every provider enforces.
+//!
+//! Every field is required, an optional one may be null, and there are no bounds or references. A
+//! model writes fields in this order, so grounds come before conclusions.
+
+use serde_json::{Map, Value, json};
+
+pub fn review() -> Value {
+    let finding = object([
+        ("path", string()),
+        ("line", integer()),
+        ("quote", string()),
+        ("title", string()),
+        ("body", string()),
+        ("severity", one_of(&["blocker", "should", "nit"])),
+        ("suggestion", or_null(string())),
+    ]);
+    object([("findings", list(finding)), ("summary", string())])
+}
+
+pub fn judge() -> Value {
+    let evidence = object([("path", string()), ("line", integer()), ("quote", string())]);
+    let ruling = object([
+        ("id", string()),
+        ("reason", string()),
+        ("evidence", or_null(evidence)),
+        ("decision", one_of(&["accepted", "rejected", "deferred", "duplicate", "fixed"])),
+        ("duplicateOf", or_null(string())),
+    ]);
+    object([("rulings", list(ruling))])
+}
+
+fn object<const N: usize>(fields: [(&str, Value); N]) -> Value {
+    let required: Vec<&str> = fields.iter().map(|(name, _)| *name).collect();
+    let properties: Map<_, _> =
+        fields.into_iter().map(|(name, schema)| (name.to_owned(), schema)).collect();
+    json!({"type": "object", "properties": properties, "required": required, "additionalProperties": false})
+}
+
+fn list(item: Value) -> Value {
+    json!({"type": "array", "items": item})
+}
+
+fn or_null(schema: Value) -> Value {
+    json!({"anyOf": [schema, {"type": "null"}]})
+}
+
+fn one_of(values: &[&str]) -> Value {
+    json!({"type": "string", "enum": values})
+}
+
+fn string() -> Value {
+    json!({"type": "string"})
+}
+
+fn integer() -> Value {
+    json!({"type": "integer"})
+}

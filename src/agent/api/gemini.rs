@@ -1,0 +1,169 @@
+//! Google's Gemini API.
+
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use super::wire::{
+    Dialect, Exchange, Query, Reader, Request, Stop, Tools, Turn, count_at, text_at, weight,
+};
+use crate::agent::tools::{self, ToolCall};
+use crate::domain::finding::Usage;
+
+pub struct Gemini;
+
+impl Dialect for Gemini {
+    fn home(&self) -> &'static str {
+        "https://generativelanguage.googleapis.com"
+    }
+
+    fn route(&self, request: &Request<'_>) -> (Vec<String>, Option<Query>) {
+        let model = request.model.strip_prefix("models/").unwrap_or(request.model);
+        let method = if request.stream { "streamGenerateContent" } else { "generateContent" };
+        let path = vec!["v1beta".into(), "models".into(), format!("{model}:{method}")];
+        (path, request.stream.then_some(("alt", "sse")))
+    }
+
+    fn headers(&self, _: &Request<'_>, key: Option<&str>) -> Vec<(&'static str, String)> {
+        key.map(|key| ("x-goog-api-key", key.to_owned())).into_iter().collect()
+    }
+
+    fn body(&self, request: &Request<'_>) -> Value {
+        let prompt = request.prompt;
+        let question = [json!({"text": prompt.background}), json!({"text": prompt.material})];
+        let mut contents = vec![json!({"role": "user", "parts": question})];
+        for exchange in request.history {
+            contents.push(json!({"role": "model", "parts": exchange.turn}));
+            contents.push(json!({"role": "user", "parts": reply(exchange)}));
+        }
+
+        let mut config = json!({});
+        if let Some(schema) = request.schema {
+            config["responseMimeType"] = "application/json".into();
+            config["responseJsonSchema"] = schema.clone();
+        }
+        if let Some(most) = request.max_output_tokens {
+            config["maxOutputTokens"] = most.into();
+        }
+        let mut body = json!({
+            "systemInstruction": {"parts": [{"text": prompt.instructions}]},
+            "contents": contents,
+            "generationConfig": config,
+        });
+        if request.tools != Tools::Absent {
+            body["tools"] =
+                json!([{"functionDeclarations": tools::declare("parametersJsonSchema")}]);
+        }
+        if request.tools == Tools::Closed {
+            body["toolConfig"] = json!({"functionCallingConfig": {"mode": "NONE"}});
+        }
+        body
+    }
+
+    fn reader(&self) -> Box<dyn Reader> {
+        Box::<Reply>::default()
+    }
+}
+
+fn reply(exchange: &Exchange) -> Vec<Value> {
+    let results = exchange.results.iter().map(|(call, outcome)| {
+        let key = if outcome.refused { "error" } else { "output" };
+        let mut response = json!({"name": call.name, "response": {key: outcome.text}});
+        if !call.id.is_empty() {
+            response["id"] = call.id.as_str().into();
+        }
+        json!({"functionResponse": response})
+    });
+    results.chain(exchange.remark.map(|text| json!({"text": text}))).collect()
+}
+
+/// A whole reply, or one chunk of a stream.
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Chunk {
+    #[serde(default)]
+    candidates: Vec<Candidate>,
+    #[serde(default)]
+    prompt_feedback: Value,
+    usage_metadata: Option<Value>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Candidate {
+    content: Option<Content>,
+    finish_reason: Option<String>,
+}
+
+#[derive(Deserialize)]
+struct Content {
+    #[serde(default)]
+    parts: Vec<Value>,
+}
+
+#[derive(Default)]
+struct Reply {
+    /// Never merged: a signature belongs to the part that it came on.
+    parts: Vec<Value>,
+    stop: Option<String>,
+    blocked: Option<String>,
+    usage: Value,
+}
+
+impl Reader for Reply {
+    fn event(&mut self, event: Value) -> serde_json::Result<usize> {
+        let chunk: Chunk = serde_json::from_value(event)?;
+        self.usage = chunk.usage_metadata.unwrap_or(self.usage.take());
+        if let Some(reason) = chunk.prompt_feedback["blockReason"].as_str() {
+            self.blocked = Some(reason.into());
+        }
+        let Some(candidate) = chunk.candidates.into_iter().next() else { return Ok(0) };
+        self.stop = candidate.finish_reason.or(self.stop.take());
+        let mut parts = candidate.content.map(|content| content.parts).unwrap_or_default();
+        // Streams end on an empty part, which the API refuses to take back.
+        parts.retain(|part| *part != json!({"text": ""}));
+        let kept = parts.iter().map(|part| 64 + weight(part)).sum();
+        self.parts.extend(parts);
+        Ok(kept)
+    }
+
+    fn whole(&mut self, reply: Value) -> serde_json::Result<usize> {
+        match reply {
+            // What a gateway that drops `alt=sse` passes on.
+            Value::Array(chunks) => chunks.into_iter().map(|chunk| self.event(chunk)).sum(),
+            chunk => self.event(chunk),
+        }
+    }
+
+    fn usage(&self) -> Usage {
+        let count = |pointer| count_at(&self.usage, pointer);
+        let cached = count("/cachedContentTokenCount");
+        Usage {
+            input: count("/promptTokenCount").saturating_sub(cached),
+            cached,
+            output: count("/candidatesTokenCount").saturating_add(count("/thoughtsTokenCount")),
+        }
+    }
+
+    fn finish(self: Box<Self>) -> Turn {
+        let spoken = self.parts.iter().filter(|part| part["thought"] != true);
+        let text = spoken.map(|part| text_at(part, "/text")).collect();
+        let calls = self.parts.iter().filter_map(|part| part.get("functionCall"));
+        let calls = calls.map(|call| ToolCall {
+            id: text_at(call, "/id").into(),
+            name: text_at(call, "/name").into(),
+            arguments: call.get("args").cloned().unwrap_or_else(|| json!({})),
+        });
+        let stop = match self.stop.as_deref() {
+            None => Stop::Missing,
+            Some("STOP") => Stop::Finished,
+            Some("MAX_TOKENS" | "CONTINUATION") => Stop::OutputLimit,
+            Some(
+                reason @ ("SAFETY" | "RECITATION" | "LANGUAGE" | "BLOCKLIST" | "SPII"
+                | "PROHIBITED_CONTENT"),
+            ) => Stop::Refused(reason.into()),
+            Some(reason) => Stop::Other(reason.into()),
+        };
+        let stop = self.blocked.map_or(stop, Stop::Refused);
+        Turn { calls: calls.collect(), text, stop, raw: self.parts.into() }
+    }
+}

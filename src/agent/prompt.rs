@@ -1,0 +1,201 @@
+//! Turns a brief into a prompt: what never changes first, so that providers can cache it.
+
+use super::Prompt;
+use crate::domain::brief::{Background, Case, JudgeBrief, QuoteIs, ReviewBrief};
+use crate::domain::finding::{Axis, Claim};
+use crate::domain::ids::{Digest, FindingId};
+use crate::domain::text;
+
+const REVIEW: &str = include_str!("prompts/review.md");
+const STANDARDS: &str = include_str!("prompts/standards.md");
+const SPEC: &str = include_str!("prompts/spec.md");
+const JUDGE: &str = include_str!("prompts/judge.md");
+const MATERIAL: &str = include_str!("prompts/material.md");
+const FOLLOW_UP: &str = include_str!("prompts/follow-up.md");
+const OPEN_FINDINGS: &str = include_str!("prompts/open-findings.md");
+
+/// How much of a list or a text that only gives context is shown, so that it cannot crowd out the diff.
+const OTHER_FILES: usize = 200;
+const CONTEXT_BODY_CHARS: usize = 600;
+
+pub fn review(brief: &ReviewBrief) -> Prompt {
+    let mut background = rules(&brief.background);
+    let axis = match brief.axis {
+        Axis::Standards => STANDARDS,
+        Axis::Spec => {
+            intent(&mut background, &brief.background);
+            SPEC
+        }
+    };
+
+    let mut page = Page::default();
+    page.say(&format!("Axis: {}", brief.axis.name()));
+    if let (part, parts @ 2..) = brief.part {
+        page.say(&format!("This is part {part} of {parts}. The others are reviewed separately."));
+    }
+    if brief.follow_up {
+        page.say(FOLLOW_UP);
+    }
+    if !brief.other_files.is_empty() {
+        page.say("The change also touches these files, which the diff below does not show:");
+        page.block("other-files", &other_files(&brief.other_files));
+    }
+    page.block("diff", &brief.diff);
+    if !brief.open_findings.is_empty() {
+        page.say(OPEN_FINDINGS);
+        page.findings(&brief.open_findings);
+    }
+    if let Some(marker) = &brief.marker {
+        page.say(&format!(
+            "Before you answer, post your review as one top-level comment on the pull request. \
+             Its first line must be exactly:\n{marker}"
+        ));
+    }
+    page.say("Review the diff on your axis, and answer with the JSON object alone.");
+
+    let instructions = [REVIEW, axis, MATERIAL].join("\n");
+    Prompt { instructions, background: background.0, material: page.0 }
+}
+
+pub fn judge(brief: &JudgeBrief) -> Prompt {
+    let mut background = rules(&brief.background);
+    intent(&mut background, &brief.background);
+
+    let mut page = Page::default();
+    let ids: Vec<String> = brief.cases.iter().map(|case| case.id.to_string()).collect();
+    page.say(&format!("Rule on: {}", ids.join(", ")));
+    if !brief.diff.is_empty() {
+        page.say("The change to the files that the cases name, as far as it fits:");
+        page.block("diff", &brief.diff);
+    }
+    if !brief.standing.is_empty() {
+        page.say("These findings already stand. Do not rule on them. A case may duplicate one.");
+        page.findings(&brief.standing);
+    }
+    for each in &brief.cases {
+        case(&mut page, each);
+    }
+    page.say("Rule once on each case, and answer with the JSON object alone.");
+
+    let instructions = [JUDGE, MATERIAL].join("\n");
+    Prompt { instructions, background: background.0, material: page.0 }
+}
+
+/// The same question, with what was wrong with the first answer.
+pub fn again(prompt: &Prompt, error: &str) -> Prompt {
+    let mut page = Page(prompt.material.clone());
+    page.say("You were asked this before, and your answer could not be used:");
+    page.block("error", error);
+    page.say(
+        "Answer again, in full: one complete JSON object in the form described, and nothing else. \
+         If you ran out of room, write more briefly, but leave out nothing that matters.",
+    );
+    Prompt { material: page.0, ..prompt.clone() }
+}
+
+/// What the maintainers have laid down.
+fn rules(background: &Background) -> Page {
+    let mut page = Page::default();
+    page.say(&format!(
+        "Write for people in this language: {}. JSON keys, fixed values and quoted code stay as \
+         they are.",
+        background.language
+    ));
+    for guidance in &background.guidance {
+        page.block("guidance", &format!("File: {}\n\n{}", guidance.path, guidance.text));
+    }
+    page
+}
+
+/// What the change is said to be for.
+fn intent(page: &mut Page, background: &Background) {
+    page.block(
+        "description",
+        &format!("Title: {}\n\n{}", background.title, background.description),
+    );
+    for issue in &background.issues {
+        page.block("issue", &format!("Issue {}: {}\n\n{}", issue.number, issue.title, issue.body));
+    }
+}
+
+fn other_files(files: &[String]) -> String {
+    let (shown, rest) = files.split_at(files.len().min(OTHER_FILES));
+    match rest.len() {
+        0 => shown.join("\n"),
+        more => format!("{}\nand {more} more", shown.join("\n")),
+    }
+}
+
+fn case(page: &mut Page, case: &Case) {
+    let age = if case.carried {
+        "Carried: it was raised on an earlier version of the change, and may be `fixed` by now."
+    } else {
+        "New: it was raised on this version of the change, so it cannot be `fixed`."
+    };
+    let quote = match case.quote {
+        QuoteIs::AtHead => "Its quote is in the file.",
+        QuoteIs::Removed => "Its quote is on lines that the change removes.",
+        QuoteIs::Missing => "Its quote is NOT in the file.",
+    };
+    page.say(&format!("## Case {}\n{age}\n{quote}", case.id));
+    page.block("finding", &finding(case.id, &case.claim, &case.claim.body));
+    if !case.excerpt.is_empty() {
+        page.block("code-as-it-is-now", &case.excerpt);
+    }
+    if let Some(ruling) = &case.earlier_ruling {
+        page.block("earlier-ruling", ruling);
+    }
+    for reply in &case.replies {
+        page.block("reply", reply);
+    }
+}
+
+fn finding(id: FindingId, claim: &Claim, body: &str) -> String {
+    let Claim { at, severity, title, .. } = claim;
+    format!(
+        "{id} ({}) at {}:{}\nTitle: {title}\nQuote:\n{}\nBody:\n{body}",
+        severity.name(),
+        at.path,
+        at.line,
+        at.quote
+    )
+}
+
+/// Our own paragraphs, and blocks of other people's text.
+#[derive(Default)]
+struct Page(String);
+
+impl Page {
+    fn say(&mut self, paragraph: &str) {
+        self.0.extend([paragraph.trim_end(), "\n\n"]);
+    }
+
+    fn block(&mut self, name: &str, content: &str) {
+        self.say(&block(name, content));
+    }
+
+    fn findings(&mut self, findings: &[(FindingId, Claim)]) {
+        for (id, claim) in findings {
+            self.block(
+                "finding",
+                &finding(*id, claim, &text::clip(&claim.body, CONTEXT_BODY_CHARS)),
+            );
+        }
+    }
+}
+
+/// Fences text that is not ours. The tag is a hash of the content that the content does not hold.
+/// So the content cannot end its block, and the same content always gives the same prompt.
+pub fn block(name: &str, content: &str) -> String {
+    let content = text::escape(content.trim_end_matches('\n').as_bytes());
+    let mut digest = Digest::of([content.as_bytes()]);
+    while content.contains(tag(&digest)) {
+        digest = Digest::of([digest.as_ref()]);
+    }
+    let tag = tag(&digest);
+    format!("<<<BEGIN {name} {tag}>>>\n{content}\n<<<END {name} {tag}>>>\n")
+}
+
+fn tag(digest: &Digest) -> &str {
+    digest.as_ref().get(..12).unwrap_or(digest.as_ref())
+}

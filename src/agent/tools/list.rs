@@ -1,0 +1,42 @@
+//! The tool that shows what a folder holds.
+
+use serde::Deserialize;
+
+use super::{Found, Lines, Scope};
+use crate::domain::path::RepoPath;
+use crate::git::{Entry, EntryKind, Files};
+
+#[derive(Deserialize)]
+pub struct Arguments {
+    path: Option<String>,
+}
+
+pub async fn run(files: &dyn Files, asked: Arguments, mut lines: Lines) -> Result<Found, String> {
+    let scope = Scope::new(asked.path.as_deref())?;
+    let entries = files.list().await.map_err(|fault| fault.message)?;
+    let within = entries.iter().filter(|entry| scope.holds(&entry.path));
+    let mut names: Vec<String> = within.map(|entry| name(entry, &scope)).collect();
+    names.dedup();
+    let shown = names.iter().take_while(|name| lines.push(name)).count();
+    let remark = match names.len() - shown {
+        _ if names.is_empty() => return Err("no file can be listed there".into()),
+        0 => String::new(),
+        more => format!("{more} more do not fit. Narrow the path."),
+    };
+    Ok(Found { lines, remark })
+}
+
+/// The file itself, or the folder within the scope that holds it.
+fn name(entry: &Entry, scope: &Scope) -> String {
+    let path = entry.path.as_bytes();
+    if let Some(rest) = scope.below(&entry.path)
+        && let Some(slash) = rest.iter().position(|byte| *byte == b'/')
+    {
+        return RepoPath::from_bytes(&path[..=path.len() - rest.len() + slash]).to_string();
+    }
+    match entry.kind {
+        EntryKind::Symlink => format!("{} (symbolic link)", entry.path),
+        EntryKind::Submodule => format!("{} (submodule)", entry.path),
+        EntryKind::File | EntryKind::Executable => entry.path.to_string(),
+    }
+}
