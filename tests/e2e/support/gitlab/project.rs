@@ -1,0 +1,254 @@
+//! The fake's one project: its members, issues and merge requests.
+
+use std::collections::{BTreeMap, HashMap};
+use std::path::PathBuf;
+
+use jiff::{SignedDuration, Timestamp};
+use serde_json::{Value, json};
+
+use super::notes::Stored;
+use super::pipelines::{Kind, Pipeline};
+use crate::support::checkout::git;
+use crate::support::forge::{Edit, NewPull, User};
+use crate::support::git_http::GitAccess;
+use crate::support::traffic::Traffic;
+
+pub const PROJECT_ID: u64 = 4711;
+/// The bot's token with the scope `api`, its token with `read_api`, and a job's token.
+pub const TOKEN: &str = "glpat-api";
+pub const READ_TOKEN: &str = "glpat-read";
+pub const JOB_TOKEN: &str = "glcbt-job";
+
+pub const REPORTER: u32 = 20;
+pub const DEVELOPER: u32 = 30;
+pub const MAINTAINER: u32 = 40;
+
+/// A status code and a body.
+#[derive(Debug)]
+pub struct Refusal(pub u16, pub Value);
+
+pub fn refuse<T>(status: u16, message: impl Into<Value>) -> Result<T, Refusal> {
+    Err(Refusal(status, json!({"message": message.into()})))
+}
+
+pub struct FoundIssue {
+    pub title: String,
+    pub body: String,
+    pub confidential: bool,
+}
+
+pub struct MergeRequest {
+    pub iid: u64,
+    pub author: User,
+    title: String,
+    description: String,
+    draft: bool,
+    pub state: &'static str,
+    pub source: String,
+    pub fork: Option<PathBuf>,
+    pub target: String,
+    pub sha: String,
+    /// The merge base, and the target's tip, when the diff was last computed.
+    pub base_sha: String,
+    pub start_sha: String,
+    /// Stays on an old head's pipeline until there is a new one.
+    pub head_pipeline: Option<u64>,
+    pub updated_at: Timestamp,
+    pub merged_at: Option<Timestamp>,
+}
+
+#[derive(Default)]
+pub struct Project {
+    pub path: String,
+    pub url: String,
+    pub dir: PathBuf,
+    pub clock: Traffic,
+    last_moment: Timestamp,
+    last_id: u64,
+    pub roles: HashMap<User, u32>,
+    pub issues: BTreeMap<u64, FoundIssue>,
+    pub requests: BTreeMap<u64, MergeRequest>,
+    pub notes: BTreeMap<i64, Stored>,
+    pub pipelines: BTreeMap<u64, Pipeline>,
+    /// The pipeline that each push starts.
+    pub on_push: Option<Kind>,
+    pub pipelines_must_succeed: bool,
+    /// Branches that only maintainers may update.
+    pub protected: Vec<String>,
+    /// The quick actions that notes have run.
+    pub quick_actions: Vec<String>,
+    /// How many more reads of a merge request find its diff not yet computed.
+    pub reads_without_diff: u32,
+    /// Files whose diff is too large to hold a position.
+    pub collapsed: Vec<String>,
+    /// As on older servers, a status for a missing pipeline makes a new one.
+    pub makes_missing_pipelines: bool,
+}
+
+pub fn user_id(user: User) -> u64 {
+    user as u64 + 11
+}
+
+pub fn user_json(user: User) -> Value {
+    json!({"id": user_id(user), "username": user.login(), "name": user.login(), "state": "active"})
+}
+
+impl Project {
+    pub fn new(path: &str, dir: PathBuf) -> Self {
+        let roles = [(User::Alice, MAINTAINER), (User::Bob, DEVELOPER), (User::Bot, DEVELOPER)];
+        let on_push = Some(Kind::Detached);
+        Self { path: path.into(), dir, roles: roles.into(), on_push, ..Self::default() }
+    }
+
+    pub fn role(&self, user: User) -> u32 {
+        self.roles.get(&user).copied().unwrap_or(0)
+    }
+
+    pub fn git_access(&self, user: &str, token: &str) -> GitAccess {
+        match token {
+            TOKEN if self.role(User::Bot) >= DEVELOPER => GitAccess::Write,
+            TOKEN | READ_TOKEN => GitAccess::Read,
+            JOB_TOKEN if user == "gitlab-ci-token" => GitAccess::Read,
+            _ => GitAccess::Denied,
+        }
+    }
+
+    /// The time, in milliseconds, and never the same twice.
+    pub fn moment(&mut self) -> Timestamp {
+        let now = Timestamp::from_millisecond(self.clock.now().as_millisecond()).unwrap();
+        self.last_moment = now.max(self.last_moment + SignedDuration::from_millis(1));
+        self.last_moment
+    }
+
+    pub fn next_id(&mut self) -> u64 {
+        self.last_id += 1;
+        self.last_id + 1000
+    }
+
+    pub fn next_iid(&self) -> u64 {
+        (self.issues.len() + self.requests.len() + 1) as u64
+    }
+
+    pub fn request(&self, iid: u64) -> &MergeRequest {
+        &self.requests[&iid]
+    }
+
+    /// The merge request, with its update time moved on.
+    pub fn touch(&mut self, iid: u64) -> &mut MergeRequest {
+        let now = self.moment();
+        let request = self.requests.get_mut(&iid).unwrap();
+        request.updated_at = now;
+        request
+    }
+
+    pub fn open(&mut self, new: &NewPull, fork: Option<PathBuf>) -> u64 {
+        let iid = self.next_iid();
+        let request = MergeRequest {
+            iid,
+            author: new.author,
+            title: new.title.clone(),
+            description: new.description.clone(),
+            draft: new.draft,
+            state: "opened",
+            source: new.branch.clone(),
+            fork,
+            target: new.target.clone(),
+            sha: String::new(),
+            base_sha: String::new(),
+            start_sha: String::new(),
+            head_pipeline: None,
+            updated_at: Timestamp::UNIX_EPOCH,
+            merged_at: None,
+        };
+        self.requests.insert(iid, request);
+        self.refresh(iid);
+        iid
+    }
+
+    /// Follows a push to the source branch.
+    pub fn refresh(&mut self, iid: u64) {
+        let request = self.request(iid);
+        let from = request.fork.as_ref().unwrap_or(&self.dir).to_str().unwrap();
+        let head = format!("refs/merge-requests/{iid}/head");
+        git(&self.dir, &["fetch", "-q", from, &format!("+refs/heads/{}:{head}", request.source)]);
+        self.touch(iid).sha = git(&self.dir, &["rev-parse", &head]);
+        self.compute_diff(iid);
+        self.system_note(iid, "added 1 commit");
+        if let Some(kind) = self.on_push {
+            self.run_pipeline(iid, kind);
+        }
+    }
+
+    fn compute_diff(&mut self, iid: u64) {
+        let request = self.request(iid);
+        let start = git(&self.dir, &["rev-parse", &format!("refs/heads/{}", request.target)]);
+        let base = git(&self.dir, &["merge-base", &start, &request.sha]);
+        let request = self.touch(iid);
+        (request.base_sha, request.start_sha) = (base, start);
+    }
+
+    pub fn edit(&mut self, iid: u64, edit: Edit<'_>) {
+        let request = self.touch(iid);
+        match edit {
+            Edit::Draft(draft) => request.draft = draft,
+            Edit::Description(text) => request.description = text.into(),
+            Edit::Close => request.state = "closed",
+            Edit::Target(branch) => {
+                request.target = branch.into();
+                self.compute_diff(iid);
+            }
+        }
+    }
+
+    /// A commit that merges the head into the target's tip, which a train squashes.
+    pub fn merge_commit(&self, iid: u64, squash: bool) -> String {
+        let request = self.request(iid);
+        let target = format!("refs/heads/{}", request.target);
+        let tree = git(&self.dir, &["merge-tree", "--write-tree", &target, &request.sha]);
+        let mut args = vec!["commit-tree", "-m", "Merge", &tree, "-p", &target];
+        args.extend(if squash { vec![] } else { vec!["-p", &request.sha] });
+        git(&self.dir, &args)
+    }
+
+    pub fn merge(&mut self, iid: u64) -> Result<(), String> {
+        let request = self.request(iid);
+        if request.state != "opened" || request.draft {
+            return Err("405 Method Not Allowed: not_open or draft_status".into());
+        }
+        let status = self.current_pipeline(iid).map(Pipeline::status);
+        if self.pipelines_must_succeed && status != Some("success") {
+            return Err(format!("405 Method Not Allowed: ci_must_pass, and it is {status:?}"));
+        }
+        let target = format!("refs/heads/{}", request.target);
+        git(&self.dir, &["update-ref", &target, &self.merge_commit(iid, false)]);
+        let request = self.touch(iid);
+        (request.state, request.merged_at) = ("merged", Some(request.updated_at));
+        Ok(())
+    }
+
+    /// As a list shows it, without the pipeline and the diff.
+    pub fn row_json(&self, request: &MergeRequest) -> Value {
+        json!({
+            "id": request.iid + 9000, "iid": request.iid, "project_id": PROJECT_ID,
+            "title": format!("{}{}", if request.draft { "Draft: " } else { "" }, request.title),
+            "description": Some(&request.description).filter(|text| !text.is_empty()),
+            "state": request.state, "draft": request.draft, "author": user_json(request.author),
+            "source_branch": request.source, "target_branch": request.target, "sha": request.sha,
+            "updated_at": request.updated_at, "merged_at": request.merged_at,
+            "web_url": format!("{}/-/merge_requests/{}", self.url, request.iid),
+        })
+    }
+
+    pub fn request_json(&mut self, iid: u64) -> Value {
+        let computed = self.reads_without_diff == 0;
+        self.reads_without_diff = self.reads_without_diff.saturating_sub(1);
+        let request = self.request(iid);
+        let mut json = self.row_json(request);
+        json["head_pipeline"] = request.head_pipeline.map(|id| self.pipeline(id).json()).into();
+        let refs = json!({
+            "base_sha": request.base_sha, "start_sha": request.start_sha, "head_sha": request.sha,
+        });
+        json["diff_refs"] = computed.then_some(refs).into();
+        json
+    }
+}
