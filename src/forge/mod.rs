@@ -1,5 +1,6 @@
 //! The forges, behind small traits cut by authority. Adapters translate and never decide.
 
+pub mod gitea;
 pub mod gitlab;
 mod rest;
 

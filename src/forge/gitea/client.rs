@@ -1,0 +1,198 @@
+//! Requests to Gitea: addresses, the token and paging.
+
+use std::ops::ControlFlow;
+
+use reqwest::header::{AUTHORIZATION, HeaderValue};
+use reqwest::{Method, RequestBuilder, StatusCode};
+use secrecy::{ExposeSecret as _, SecretString};
+use serde::de::DeserializeOwned;
+use url::Url;
+
+use crate::domain::fault::{Code, Fault, Result, chain};
+use crate::forge::Connection;
+use crate::forge::rest::{self, Purpose, Rest};
+use crate::http::{self, Reply};
+
+pub const READ_REPOSITORY: &str = "read:repository";
+pub const READ_ISSUE: &str = "read:issue";
+pub const WRITE_REPOSITORY: &str = "write:repository";
+pub const WRITE_ISSUE: &str = "write:issue";
+
+/// The most that Gitea puts on a page, unless it is set up to give fewer.
+const PAGE: usize = 50;
+
+pub struct Client {
+    http: reqwest::Client,
+    pub rest: Rest,
+    root: Url,
+    repo: Url,
+    authorization: HeaderValue,
+}
+
+pub fn read<'a>(action: &'a str, permission: &'a str) -> Purpose<'a> {
+    Purpose { action, permission, repeatable: true }
+}
+
+pub fn join<'a>(base: &Url, segments: impl IntoIterator<Item = &'a str>) -> Url {
+    let mut url = base.clone();
+    if let Ok(mut path) = url.path_segments_mut() {
+        path.pop_if_empty().extend(segments);
+    }
+    url
+}
+
+impl Client {
+    pub fn new(to: &Connection, token: &SecretString, owner: &str, name: &str) -> Result<Self> {
+        let http = http::client().map_err(|error| {
+            let message = format!("cannot set up HTTP: {}", chain(&error));
+            Fault::new(Code::Unavailable, message, "check HTTPS_PROXY and SSL_CERT_FILE")
+        })?;
+        let mut authorization = HeaderValue::try_from(format!("token {}", token.expose_secret()))
+            .map_err(|_| {
+            let hint = "set RALLYGATE_TOKEN to the token alone, without a line break";
+            super::invalid("the token holds a character that no token has", hint)
+        })?;
+        authorization.set_sensitive(true);
+        let root = to.api.clone().unwrap_or_else(|| join(&to.server, ["api", "v1"]));
+        let repo = join(&root, ["repos", owner, name]);
+        let rest = Rest::new(&to.server, to.deadline, rest::too_many_requests);
+        Ok(Self { http, rest, root, repo, authorization })
+    }
+
+    pub fn root<'a>(&self, segments: impl IntoIterator<Item = &'a str>) -> Url {
+        join(&self.root, segments)
+    }
+
+    /// An address below the repository's. Each `/` in `path` separates, so it must hold no name.
+    pub fn repo(&self, path: &str) -> Url {
+        join(&self.repo, path.split_terminator('/'))
+    }
+
+    fn request(&self, method: Method, url: &Url) -> RequestBuilder {
+        self.http.request(method, url.clone()).header(AUTHORIZATION, self.authorization.clone())
+    }
+
+    /// The reply to a GET, of any status.
+    async fn ask(&self, purpose: Purpose<'_>, url: Url) -> Result<Reply> {
+        self.rest.exchange(purpose, || rest::once(self.request(Method::GET, &url))).await
+    }
+
+    pub fn parse<T: DeserializeOwned>(&self, purpose: Purpose<'_>, reply: &Reply) -> Result<T> {
+        if !reply.status.is_success() {
+            return Err(self.rest.refusal(purpose, reply));
+        }
+        self.rest.json(purpose, reply)
+    }
+
+    pub async fn get<T: DeserializeOwned>(&self, purpose: Purpose<'_>, url: Url) -> Result<T> {
+        self.parse(purpose, &self.ask(purpose, url).await?)
+    }
+
+    /// `None` for what is missing, or closed to our token.
+    pub async fn get_if_allowed<T: DeserializeOwned>(
+        &self,
+        purpose: Purpose<'_>,
+        url: Url,
+    ) -> Result<Option<T>> {
+        let reply = self.ask(purpose, url).await?;
+        match reply.status {
+            StatusCode::FORBIDDEN | StatusCode::NOT_FOUND => Ok(None),
+            _ => self.parse(purpose, &reply).map(Some),
+        }
+    }
+
+    /// Hands each page to `take`, which says how many entries it held, or that it has enough.
+    pub async fn pages<P: DeserializeOwned>(
+        &self,
+        purpose: Purpose<'_>,
+        url: Url,
+        mut take: impl FnMut(P) -> ControlFlow<(), usize>,
+    ) -> Result<()> {
+        let (mut entries, mut bytes) = (0, 0);
+        for page in 1_usize.. {
+            let mut url = url.clone();
+            url.query_pairs_mut()
+                .extend_pairs([("limit", PAGE.to_string()), ("page", page.to_string())]);
+            let reply = self.ask(purpose, url).await?;
+            let ControlFlow::Continue(count) = take(self.parse(purpose, &reply)?) else { break };
+            entries += count;
+            bytes += reply.body.len();
+            rest::check_list(purpose, entries.max(page), bytes)?;
+            let total = reply.header("x-total-count").and_then(|total| total.parse().ok());
+            if is_last(page, count, entries, total) {
+                break;
+            }
+        }
+        Ok(())
+    }
+
+    pub async fn list<T: DeserializeOwned>(
+        &self,
+        purpose: Purpose<'_>,
+        url: Url,
+    ) -> Result<Vec<T>> {
+        let mut all = Vec::new();
+        let take = |page: Option<Vec<T>>| append(&mut all, page);
+        self.pages(purpose, url, take).await?;
+        Ok(all)
+    }
+
+    pub async fn write(
+        &self,
+        purpose: Purpose<'_>,
+        method: Method,
+        path: &str,
+        body: &serde_json::Value,
+    ) -> Result<Reply> {
+        let url = self.repo(path);
+        self.rest.send(purpose, || rest::once(self.request(method.clone(), &url).json(body))).await
+    }
+}
+
+/// Adds a page to a list. Gitea writes some empty lists as `null`.
+pub fn append<T>(all: &mut Vec<T>, page: Option<Vec<T>>) -> ControlFlow<(), usize> {
+    let page = page.unwrap_or_default();
+    let count = page.len();
+    all.extend(page);
+    ControlFlow::Continue(count)
+}
+
+/// A short page proves nothing: the server may cap pages, and the total counts entries that it hides.
+fn is_last(page: usize, count: usize, entries: usize, total: Option<usize>) -> bool {
+    match total {
+        Some(total) => entries >= total || count == 0 && page * PAGE >= total,
+        None => count == 0,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_list_ends_at_its_total_without_another_request() {
+        assert!(is_last(1, 0, 0, Some(0)));
+        assert!(is_last(1, 50, 50, Some(50)));
+        assert!(!is_last(1, 50, 50, Some(51)));
+    }
+
+    #[test]
+    fn a_server_with_small_pages_is_read_to_the_end() {
+        assert!(!is_last(1, 10, 10, Some(30)));
+        assert!(!is_last(1, 10, 10, None));
+    }
+
+    #[test]
+    fn hidden_entries_neither_end_a_list_early_nor_prolong_it() {
+        assert!(!is_last(1, 0, 0, Some(51)));
+        assert!(is_last(2, 0, 2, Some(3)));
+    }
+
+    #[test]
+    fn addresses_keep_a_path_prefix_and_escape_names() {
+        for server in ["https://example.com/git", "https://example.com/git/"] {
+            let url = join(&server.parse().unwrap(), ["users", "a/b?c"]);
+            assert_eq!(url.as_str(), "https://example.com/git/users/a%2Fb%3Fc");
+        }
+    }
+}

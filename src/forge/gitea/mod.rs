@@ -1,0 +1,90 @@
+//! Gitea, over its REST API.
+
+mod access;
+mod client;
+mod observe;
+mod threads;
+mod wire;
+mod write;
+
+use std::sync::Arc;
+
+use tokio::sync::OnceCell;
+
+use self::client::{Client, READ_REPOSITORY, read};
+use super::{Connection, Credential, Hosted};
+use crate::domain::facts::Repository;
+use crate::domain::fault::{Code, Fault, Result};
+use crate::domain::ids::{Login, Number, Subject};
+use crate::git::Remote;
+
+struct Gitea {
+    client: Client,
+    repository: Repository,
+    owner: Login,
+    /// Whether the token administers the repository.
+    admin: bool,
+    resolves_threads: bool,
+    assignees: OnceCell<Vec<Login>>,
+    teams: OnceCell<Vec<wire::Team>>,
+}
+
+pub async fn connect(connection: Connection) -> Result<Hosted> {
+    let Credential::Token(token) = &connection.credential else {
+        return Err(invalid("a GitHub App cannot sign in to Gitea", "set RALLYGATE_TOKEN instead"));
+    };
+    let (owner, name) = match connection.path.split('/').collect::<Vec<_>>()[..] {
+        [owner, name] if !owner.is_empty() && !name.is_empty() => (owner, name),
+        _ => {
+            let message = format!("`{}` is not a repository on Gitea", connection.path);
+            return Err(invalid(message, "give --repo as https://HOST/OWNER/NAME"));
+        }
+    };
+    let client = Client::new(&connection, token, owner, name)?;
+
+    let action = format!("read the repository {}", connection.path);
+    let repository =
+        client.get::<wire::Repository>(read(&action, READ_REPOSITORY), client.repo(""));
+    let me = async {
+        if let Some(login) = &connection.login {
+            return Ok(login.clone());
+        }
+        let purpose = read("ask whom the token belongs to", "read:user");
+        Ok(client.get::<wire::User>(purpose, client.root(["user"])).await?.login)
+    };
+    let purpose = read("read Gitea's version", READ_REPOSITORY);
+    let version = client.get_if_allowed::<wire::Version>(purpose, client.root(["version"]));
+    // All three finish first, so that the same fault always gives the same error.
+    let (repository, me, version) = tokio::join!(repository, me, version);
+    let (repository, me, version) = (repository?, me?, version?);
+
+    let remote = Remote {
+        url: client::join(&connection.server, [owner, &format!("{name}.git")]),
+        username: me.to_string(),
+        password: Arc::new(token.clone()),
+    };
+    let wire::Repository { full_name: name, default_branch, owner, permissions } = repository;
+    let gitea = Gitea {
+        client,
+        repository: Repository { name, default_branch, me },
+        owner: owner.login,
+        admin: permissions.is_some_and(|permissions| permissions.admin),
+        resolves_threads: version.is_some_and(|version| version.resolves_threads()),
+        assignees: OnceCell::new(),
+        teams: OnceCell::new(),
+    };
+    Ok(Hosted::new(gitea, remote))
+}
+
+fn number(subject: &Subject) -> Result<Number> {
+    match subject {
+        Subject::Pull(number) => Ok(*number),
+        Subject::Branch(branch) => {
+            Err(invalid(format!("`{branch}` is not a pull request"), "give its number or URL"))
+        }
+    }
+}
+
+fn invalid(message: impl Into<String>, hint: &str) -> Fault {
+    Fault::new(Code::InvalidInput, message, hint)
+}

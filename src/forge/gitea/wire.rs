@@ -1,0 +1,240 @@
+//! The parts of Gitea's replies that we read, and what they mean.
+
+use std::collections::HashMap;
+
+use jiff::Timestamp;
+use serde::Deserialize;
+
+use crate::domain::facts::{self, PullState, Slot, State};
+use crate::domain::ids::{Branch, CommentId, Context, Login, Number, Oid, Subject};
+
+#[derive(Deserialize)]
+pub struct User {
+    pub login: Login,
+}
+
+/// Gitea's own name for a deleted account.
+fn login(user: Option<User>) -> Login {
+    user.map_or_else(|| Login::new("Ghost"), |user| user.login)
+}
+
+#[derive(Deserialize)]
+pub struct Version {
+    version: String,
+}
+
+impl Version {
+    /// From 1.26. Forgejo gives its own version, then `+gitea-` and the one that it matches.
+    pub fn resolves_threads(&self) -> bool {
+        let version = self.version.rsplit("+gitea-").next().unwrap_or_default();
+        let mut numbers = version.split('.').map(|number| number.parse::<u32>().ok());
+        (numbers.next().flatten(), numbers.next().flatten()) >= (Some(1), Some(26))
+    }
+}
+
+#[derive(Deserialize)]
+pub struct Repository {
+    pub full_name: String,
+    pub default_branch: Branch,
+    pub owner: User,
+    pub permissions: Option<Permissions>,
+}
+
+#[derive(Deserialize)]
+pub struct Permissions {
+    pub admin: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Mode {
+    None,
+    Read,
+    Write,
+    Admin,
+    Owner,
+}
+
+#[derive(Deserialize)]
+pub struct Collaborator {
+    pub permission: Mode,
+}
+
+#[derive(Deserialize)]
+pub struct Membership {
+    pub is_owner: bool,
+}
+
+#[derive(Deserialize)]
+pub struct Team {
+    pub id: i64,
+    pub name: String,
+    pub permission: Mode,
+    pub units_map: Option<HashMap<String, Mode>>,
+}
+
+#[derive(Deserialize)]
+pub struct Pull {
+    pub number: Number,
+    html_url: Option<String>,
+    title: String,
+    body: Option<String>,
+    user: Option<User>,
+    state: String,
+    pub merged: bool,
+    draft: bool,
+    head: Head,
+    base: Base,
+    merge_base: Option<String>,
+    updated_at: Timestamp,
+}
+
+#[derive(Deserialize)]
+struct Head {
+    /// Empty when Gitea has lost the commit.
+    sha: String,
+}
+
+#[derive(Deserialize)]
+struct Base {
+    #[serde(rename = "ref")]
+    branch: Branch,
+}
+
+impl TryFrom<Pull> for facts::Pull {
+    type Error = crate::domain::ids::BadId;
+
+    fn try_from(pull: Pull) -> Result<Self, Self::Error> {
+        let head = Oid::try_from(pull.head.sha)?;
+        let state = match pull.state.as_str() {
+            _ if pull.merged => PullState::Merged,
+            "open" => PullState::Open,
+            _ => PullState::Closed,
+        };
+        let merge_base = pull.merge_base.filter(|_| pull.merged);
+        Ok(Self {
+            subject: Subject::Pull(pull.number),
+            url: pull.html_url,
+            title: pull.title,
+            description: pull.body.unwrap_or_default(),
+            author: login(pull.user),
+            state,
+            draft: pull.draft,
+            slot: Slot::Commit(head.clone()),
+            head,
+            target: pull.base.branch,
+            merged_from: merge_base.and_then(|oid| oid.try_into().ok()),
+            updated_at: pull.updated_at,
+        })
+    }
+}
+
+#[derive(Deserialize)]
+pub struct Issue {
+    pub title: String,
+    pub body: Option<String>,
+    pub pull_request: Option<serde::de::IgnoredAny>,
+}
+
+#[derive(Deserialize)]
+pub struct Comment {
+    pub id: CommentId,
+    user: Option<User>,
+    pub body: String,
+    created_at: Timestamp,
+    updated_at: Timestamp,
+}
+
+impl From<Comment> for facts::Comment {
+    fn from(comment: Comment) -> Self {
+        let Comment { id, user, body, created_at, updated_at } = comment;
+        Self { id, author: login(user), body, created_at, edited: updated_at > created_at }
+    }
+}
+
+#[derive(Deserialize)]
+pub struct Review {
+    pub id: i64,
+    pub user: Option<User>,
+    state: String,
+    pub comments_count: usize,
+}
+
+impl Review {
+    /// Only its author sees it.
+    pub fn is_draft(&self) -> bool {
+        self.state == "PENDING"
+    }
+}
+
+#[derive(Deserialize)]
+pub struct ReviewComment {
+    #[serde(flatten)]
+    pub comment: Comment,
+    #[serde(flatten)]
+    pub place: Place,
+    pub resolver: Option<serde::de::IgnoredAny>,
+}
+
+/// One of the two lines is 0.
+#[derive(PartialEq, Eq, Hash, Deserialize)]
+pub struct Place {
+    path: String,
+    position: u64,
+    original_position: u64,
+}
+
+/// A page of each context's latest status.
+#[derive(Deserialize)]
+pub struct Combined {
+    pub statuses: Option<Vec<Status>>,
+}
+
+#[derive(Deserialize)]
+pub struct Status {
+    pub context: Context,
+    status: String,
+    description: String,
+    target_url: String,
+    creator: Option<User>,
+}
+
+pub fn state_name(state: State) -> &'static str {
+    match state {
+        State::Approved => "success",
+        State::Pending => "pending",
+        State::Changes => "failure",
+        State::Unknown => "error",
+    }
+}
+
+impl Status {
+    /// `unnamed` stands in for a creator who has no account.
+    pub fn posted(self, unnamed: Option<&Login>) -> facts::PostedStatus {
+        let known = [State::Pending, State::Changes, State::Unknown, State::Approved];
+        let state = known.into_iter().find(|state| state_name(*state) == self.status);
+        // `warning` and `skipped` let a merge through. We never write them, so they are never ours.
+        let creator = state.and(self.creator.map(|user| user.login).or_else(|| unnamed.cloned()));
+        let status = facts::Status {
+            context: self.context,
+            state: state.unwrap_or(State::Approved),
+            description: self.description,
+            url: Some(self.target_url).filter(|url| !url.is_empty()),
+        };
+        facts::PostedStatus { status, creator }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_gitea_from_1_26_resolves_threads() {
+        let resolves = |version: &str| Version { version: version.into() }.resolves_threads();
+        assert!(resolves("1.26.0") && resolves("1.27.0+dev-12-gabcdef") && resolves("2.0.0"));
+        assert!(
+            !resolves("1.25.5") && !resolves("11.0.3+gitea-1.22.0") && !resolves("development")
+        );
+    }
+}

@@ -1,0 +1,61 @@
+//! Comments and statuses on Gitea.
+
+use async_trait::async_trait;
+use reqwest::Method;
+use serde_json::json;
+
+use super::client::{WRITE_ISSUE, WRITE_REPOSITORY};
+use super::{Gitea, number, wire};
+use crate::domain::facts::{Slot, Status};
+use crate::domain::fault::Result;
+use crate::domain::ids::{CommentId, Oid, Subject};
+use crate::forge::rest::Purpose;
+use crate::forge::{Comments, Statuses};
+
+pub fn commit(slot: &Slot) -> Result<&Oid> {
+    match slot {
+        Slot::Commit(commit) => Ok(commit),
+        Slot::Pipeline { .. } | Slot::NoPipeline | Slot::ForkPipeline => {
+            Err(super::invalid("Gitea has no pipeline to hold a status", "check --forge"))
+        }
+    }
+}
+
+#[async_trait]
+impl Comments for Gitea {
+    async fn post(&self, subject: &Subject, body: &str) -> Result<CommentId> {
+        let number = number(subject)?;
+        let action = format!("comment on pull request {number}");
+        let purpose = Purpose { action: &action, permission: WRITE_ISSUE, repeatable: false };
+        let path = format!("issues/{number}/comments");
+        let reply = self.client.write(purpose, Method::POST, &path, &json!({"body": body})).await?;
+        Ok(self.client.parse::<wire::Comment>(purpose, &reply)?.id)
+    }
+
+    async fn edit(&self, _: &Subject, id: CommentId, body: &str) -> Result<()> {
+        let action = format!("edit comment {id}");
+        let purpose = Purpose { action: &action, permission: WRITE_ISSUE, repeatable: true };
+        let path = format!("issues/comments/{id}");
+        self.client.write(purpose, Method::PATCH, &path, &json!({"body": body})).await.map(drop)
+    }
+}
+
+#[async_trait]
+impl Statuses for Gitea {
+    async fn set(&self, slot: &Slot, status: &Status) -> Result<()> {
+        let commit = commit(slot)?;
+        let action = format!("set the status of {}", commit.short());
+        // A late second copy could overwrite a newer verdict, so the caller must look again first.
+        let purpose = Purpose { action: &action, permission: WRITE_REPOSITORY, repeatable: false };
+        let body = json!({
+            "context": status.context,
+            "state": wire::state_name(status.state),
+            "description": status.description,
+            "target_url": status.url,
+        });
+        self.client
+            .write(purpose, Method::POST, &format!("statuses/{commit}"), &body)
+            .await
+            .map(drop)
+    }
+}
