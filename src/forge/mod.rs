@@ -1,6 +1,7 @@
 //! The forges, behind small traits cut by authority. Adapters translate and never decide.
 
 pub mod gitea;
+pub mod github;
 pub mod gitlab;
 mod rest;
 

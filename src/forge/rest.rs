@@ -77,7 +77,7 @@ impl Rest {
             let may_retry = match &result {
                 Ok(reply) => reply.status.is_server_error() && purpose.repeatable,
                 Err(http::Error::Transport(error)) => purpose.repeatable || error.is_connect(),
-                Err(http::Error::TooLarge(_)) => false,
+                Err(http::Error::TooLarge(_) | http::Error::Client(_)) => false,
             };
             match pauses.next().filter(|_| may_retry) {
                 Some(pause) => tokio::time::sleep(pause).await,
@@ -114,7 +114,7 @@ impl Rest {
         let message = format!("cannot {} on {}: {}", purpose.action, self.host, chain(error));
         match error {
             http::Error::TooLarge(_) => Fault::new(Code::TooLarge, message, TOO_LARGE_HINT),
-            http::Error::Transport(_) => Fault::new(
+            http::Error::Transport(_) | http::Error::Client(_) => Fault::new(
                 Code::Unavailable,
                 message,
                 "check the address, HTTPS_PROXY and SSL_CERT_FILE, then run again",

@@ -13,6 +13,9 @@ pub enum Error {
     Transport(#[from] reqwest::Error),
     #[error("the reply is larger than the limit of {} MiB", .0 >> 20)]
     TooLarge(usize),
+    /// A failure of a client library that wraps reqwest.
+    #[error(transparent)]
+    Client(Box<dyn std::error::Error + Send + Sync>),
 }
 
 /// The process's one client, so that TLS is set up once and connections are shared.

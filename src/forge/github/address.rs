@@ -1,0 +1,113 @@
+//! Where a repository's APIs and git data are, on each kind of GitHub.
+
+use url::Url;
+
+use crate::domain::fault::{Code, Fault, Result};
+use crate::forge::Connection;
+
+#[derive(Clone, Debug)]
+pub struct Address {
+    server: Url,
+    pub rest: Url,
+    pub graphql: Url,
+    pub owner: String,
+    pub name: String,
+}
+
+impl Address {
+    pub fn of(connection: &Connection) -> Result<Self> {
+        let server = connection.server.clone();
+        let rest = connection.api.clone().unwrap_or_else(|| rest_root(&server));
+        let graphql = connection.graphql.clone().unwrap_or_else(|| graphql_beside(&rest));
+        let (owner, name) = split(&connection.path)?;
+        Ok(Self { server, rest, graphql, owner, name })
+    }
+
+    pub fn rename(&mut self, path: &str) -> Result<()> {
+        (self.owner, self.name) = split(path)?;
+        Ok(())
+    }
+
+    pub fn path(&self) -> String {
+        format!("{}/{}", self.owner, self.name)
+    }
+
+    pub fn git(&self) -> Url {
+        below(&self.server, &[&self.owner, &format!("{}.git", self.name)])
+    }
+
+    /// A REST route under `/repos/{owner}/{repo}`.
+    pub fn route(&self, segments: &[&str]) -> Url {
+        below(&below(&self.rest, &["repos", &self.owner, &self.name]), segments)
+    }
+}
+
+/// Appends path segments, each escaped.
+pub fn below(root: &Url, segments: &[&str]) -> Url {
+    let mut url = root.clone();
+    if let Ok(mut path) = url.path_segments_mut() {
+        path.pop_if_empty().extend(segments);
+    }
+    url
+}
+
+fn split(path: &str) -> Result<(String, String)> {
+    let is_name = |part: &str| !matches!(part, "" | "." | "..") && !part.contains('/');
+    match path.split_once('/') {
+        Some((owner, name)) if is_name(owner) && is_name(name) => Ok((owner.into(), name.into())),
+        _ => Err(Fault::new(
+            Code::InvalidInput,
+            format!("`{path}` is not a GitHub repository"),
+            "name it as OWNER/REPO, or choose another kind of forge with --forge",
+        )),
+    }
+}
+
+/// GitHub's own hosts serve the API on a subdomain, and Enterprise Server under a path.
+fn rest_root(server: &Url) -> Url {
+    let host = server.host_str().unwrap_or_default();
+    let host = host.strip_prefix("www.").unwrap_or(host);
+    let hosted = host == "github.com" || host.ends_with(".ghe.com");
+    let subdomain = Url::parse(&format!("https://api.{host}")).ok().filter(|_| hosted);
+    subdomain.unwrap_or_else(|| below(server, &["api", "v3"]))
+}
+
+fn graphql_beside(rest: &Url) -> Url {
+    let mut root = rest.clone();
+    let path = rest.path().trim_end_matches('/');
+    root.set_path(path.strip_suffix("/v3").unwrap_or(path));
+    below(&root, &["graphql"])
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn each_kind_of_github_has_its_own_api_addresses() {
+        for (server, rest, graphql) in [
+            ("https://github.com", "https://api.github.com/", "https://api.github.com/graphql"),
+            ("https://www.github.com", "https://api.github.com/", "https://api.github.com/graphql"),
+            ("https://a.ghe.com", "https://api.a.ghe.com/", "https://api.a.ghe.com/graphql"),
+            ("https://g.test:8", "https://g.test:8/api/v3", "https://g.test:8/api/graphql"),
+            ("https://notghe.com", "https://notghe.com/api/v3", "https://notghe.com/api/graphql"),
+        ] {
+            let root = rest_root(&server.parse().unwrap());
+            assert_eq!((root.as_str(), graphql_beside(&root).as_str()), (rest, graphql));
+        }
+    }
+
+    #[test]
+    fn a_repository_has_exactly_an_owner_and_a_name() {
+        assert_eq!(split("acme/app.js").unwrap(), ("acme".into(), "app.js".into()));
+        for path in ["acme", "acme/", "/app", "org/team/app", "acme/.."] {
+            assert_eq!(split(path).unwrap_err().code, Code::InvalidInput, "{path}");
+        }
+    }
+
+    #[test]
+    fn a_segment_cannot_change_the_route() {
+        let url = below(&"https://g.test/api/v3/".parse().unwrap(), &["a/b?c#d"]);
+        assert_eq!(url.as_str(), "https://g.test/api/v3/a%2Fb%3Fc%23d");
+    }
+}

@@ -1,0 +1,159 @@
+//! Runs GraphQL operations and pages their connections. A reply with any error is no answer,
+//! whatever its status and however much data came with it.
+
+use serde::Deserialize;
+use serde::de::DeserializeOwned;
+use serde_json::{Value, json};
+
+use super::api::Api;
+use super::refusal::{grant, quote};
+use super::transport::Request;
+use crate::domain::fault::{Code, Fault, Result};
+use crate::forge::rest::{Purpose, check_list};
+
+/// The text of the named operation in `queries/`, followed by the named fragments.
+macro_rules! operation {
+    ($($name:literal),+) => {
+        concat!($(include_str!(concat!("queries/", $name, ".graphql"))),+)
+    };
+}
+pub(super) use operation;
+
+#[derive(Deserialize)]
+struct Envelope {
+    #[serde(default)]
+    data: Value,
+    errors: Option<Vec<Problem>>,
+}
+
+#[derive(Deserialize)]
+struct Problem {
+    #[serde(rename = "type")]
+    kind: Option<String>,
+    message: String,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Page<T> {
+    pub nodes: Vec<T>,
+    page_info: PageInfo,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct PageInfo {
+    has_next_page: bool,
+    end_cursor: Option<String>,
+}
+
+/// A connection that an operation pages with its variable `$after`.
+pub struct Paged<'a> {
+    pub purpose: Purpose<'a>,
+    pub operation: &'static str,
+    pub variables: Value,
+    /// A JSON pointer to the connection within the reply's data.
+    pub at: &'static str,
+}
+
+impl Api {
+    /// The part of the reply's data at the JSON pointer `at`. An operation that declares `$owner`
+    /// and `$name` gets the repository's.
+    pub async fn query<T: DeserializeOwned>(
+        &self,
+        purpose: Purpose<'_>,
+        operation: &str,
+        variables: Value,
+        at: &str,
+    ) -> Result<T> {
+        Ok(self.sized_query(purpose, operation, variables, at).await?.0)
+    }
+
+    async fn sized_query<T: DeserializeOwned>(
+        &self,
+        purpose: Purpose<'_>,
+        operation: &str,
+        mut variables: Value,
+        at: &str,
+    ) -> Result<(T, usize)> {
+        if operation.contains("$owner") {
+            variables["owner"] = self.address.owner.as_str().into();
+            variables["name"] = self.address.name.as_str().into();
+        }
+        let body = json!({ "query": operation, "variables": variables });
+        let request = Request::post(purpose, self.address.graphql.clone(), body);
+        let reply = if operation.starts_with("mutation") {
+            self.write(&request).await?
+        } else {
+            self.exchange(&request).await?
+        };
+        let bytes = reply.body.len();
+        let Envelope { mut data, errors } = self.parse(purpose, reply)?;
+        if let Some(problem) = errors.iter().flatten().next() {
+            return Err(problem.fault(purpose));
+        }
+        let part = data.pointer_mut(at).map(Value::take).unwrap_or_default();
+        let value = serde_json::from_value(part).map_err(|error| unexpected(purpose, &error))?;
+        Ok((value, bytes))
+    }
+
+    /// Reads a connection to its end.
+    pub async fn all<T: DeserializeOwned>(&self, list: Paged<'_>) -> Result<Vec<T>> {
+        self.resume(list, None, |_| false).await
+    }
+
+    /// Reads a connection, after its `first` page if that came with another reply, until it ends
+    /// or the nodes so far are `enough`.
+    pub async fn resume<T: DeserializeOwned>(
+        &self,
+        list: Paged<'_>,
+        mut first: Option<Page<T>>,
+        enough: impl Fn(&[T]) -> bool,
+    ) -> Result<Vec<T>> {
+        let Paged { purpose, operation, mut variables, at } = list;
+        let (mut all, mut bytes) = (Vec::new(), 0);
+        loop {
+            let (page, size) = match first.take() {
+                Some(page) => (page, 0),
+                None => self.sized_query(purpose, operation, variables.clone(), at).await?,
+            };
+            all.extend(page.nodes);
+            bytes += size;
+            check_list(purpose, all.len(), bytes)?;
+            if !page.page_info.has_next_page || enough(&all) {
+                return Ok(all);
+            }
+            match page.page_info.end_cursor {
+                Some(cursor) if variables["after"] != cursor => variables["after"] = cursor.into(),
+                _ => return Err(unexpected(purpose, &"its pages do not advance")),
+            }
+        }
+    }
+}
+
+impl Problem {
+    fn fault(&self, purpose: Purpose<'_>) -> Fault {
+        let needed = format!("`{}`", purpose.permission);
+        let (code, hint) = match self.kind.as_deref() {
+            Some("NOT_FOUND") => (
+                Code::NotFound,
+                format!("check the repository and the target, and that the token has {needed}"),
+            ),
+            Some("FORBIDDEN" | "INSUFFICIENT_SCOPES") => (Code::Unauthorized, grant(&needed)),
+            _ if self.message.contains("doesn't exist on type") => (
+                Code::InvalidInput,
+                "upgrade GitHub Enterprise Server to a supported release".into(),
+            ),
+            _ => (Code::Unavailable, "run again when GitHub has recovered".into()),
+        };
+        let message =
+            format!("cannot {}: GitHub answered: {}", purpose.action, quote(&self.message));
+        Fault::new(code, message, hint)
+    }
+}
+
+fn unexpected(purpose: Purpose<'_>, why: &dyn std::fmt::Display) -> Fault {
+    let why = quote(&why.to_string());
+    let message = format!("cannot {}: GitHub sent an unexpected reply: {why}", purpose.action);
+    Fault::new(Code::Unavailable, message, "run again when GitHub has recovered")
+}

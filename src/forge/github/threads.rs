@@ -1,0 +1,219 @@
+//! Reads, opens and resolves inline threads on GitHub.
+//!
+//! A thread whose line GitHub refuses goes on its file. If the file is refused too, a review with
+//! only a text stands in for it, and hiding that review as resolved stands in for resolving.
+
+use async_trait::async_trait;
+use reqwest::{Method, StatusCode};
+use serde::Deserialize;
+use serde::de::IgnoredAny;
+use serde_json::{Value, json};
+
+use super::GitHub;
+use super::graphql::{Page, Paged, operation};
+use super::observe::reading;
+use super::transport::Request;
+use super::wire::{self, Written};
+use super::write::PULLS_WRITE;
+use crate::domain::facts::{Comment, DiffLine, NewThread, Pull, Thread};
+use crate::domain::fault::{Code, Fault, Result};
+use crate::domain::ids::{CommentId, Oid, Subject, ThreadId};
+use crate::forge::Threads;
+use crate::forge::rest::{Purpose, check_list};
+
+/// Opens the id of a thread that is really a review.
+const STAND_IN: &str = "review:";
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct FirstPages {
+    review_threads: Page<ReviewThread>,
+    reviews: Page<Review>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct ReviewThread {
+    id: ThreadId,
+    is_resolved: bool,
+    comments: Page<Note>,
+}
+
+#[derive(Deserialize)]
+struct Note {
+    /// `PENDING` in a draft review, which only its writer sees.
+    state: String,
+    #[serde(flatten)]
+    comment: wire::Comment,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Review {
+    id: String,
+    is_minimized: bool,
+    comments: Count,
+    #[serde(flatten)]
+    text: wire::Comment,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Count {
+    total_count: u64,
+}
+
+/// How GitHub took a new review or comment.
+enum Taken {
+    Yes,
+    /// Validation failed, so nothing was posted. Holds the error, in case nothing else works.
+    No(Fault),
+}
+
+impl GitHub {
+    pub(super) async fn read_threads(&self, number: i32) -> Result<Vec<Thread>> {
+        let action = format!("read the threads of pull request {number}");
+        let purpose = reading(&action);
+        let operation = operation!("Threads", "Notes");
+        let variables = |threads: bool, reviews: bool| json!({ "number": number, "threads": threads, "reviews": reviews });
+        let list = |variables, at| Paged { purpose, operation, variables, at };
+        let first: FirstPages = self
+            .api
+            .query(purpose, operation, variables(true, true), "/repository/pullRequest")
+            .await?;
+        let inline = list(variables(true, false), "/repository/pullRequest/reviewThreads");
+        let inline = self.api.resume(inline, Some(first.review_threads), |_| false).await?;
+        let reviews = list(variables(false, true), "/repository/pullRequest/reviews");
+        let reviews = self.api.resume(reviews, Some(first.reviews), |_| false).await?;
+
+        let (mut threads, mut count, mut bytes) = (Vec::new(), 0, 0);
+        for thread in inline {
+            let thread = self.whole_thread(purpose, thread).await?;
+            count += thread.notes.len();
+            bytes += thread.notes.iter().map(|note| note.body.len()).sum::<usize>();
+            check_list(purpose, count, bytes)?;
+            threads.extend(Some(thread).filter(|thread| !thread.notes.is_empty()));
+        }
+        threads.extend(reviews.into_iter().filter_map(|review| self.stand_in(review)));
+        Ok(threads)
+    }
+
+    async fn whole_thread(&self, purpose: Purpose<'_>, thread: ReviewThread) -> Result<Thread> {
+        let list = Paged {
+            purpose,
+            operation: operation!("ThreadNotes", "Notes"),
+            variables: json!({ "id": thread.id }),
+            at: "/node/comments",
+        };
+        let notes = self.api.resume(list, Some(thread.comments), |_| false).await?;
+        let public = notes.into_iter().filter(|note| note.state == "SUBMITTED");
+        let notes = public.map(|note| note.comment.into()).collect();
+        Ok(Thread { id: thread.id, resolved: thread.is_resolved, notes })
+    }
+
+    fn stand_in(&self, review: Review) -> Option<Thread> {
+        let note = Comment::from(review.text);
+        (review.comments.total_count == 0 && note.author == self.repository.me).then(|| Thread {
+            id: ThreadId::new(format!("{STAND_IN}{}", review.id)),
+            resolved: review.is_minimized,
+            notes: vec![note],
+        })
+    }
+
+    /// Posts to the pull request's `reviews` or `comments`, pinned to its head.
+    async fn offer(&self, pull: &Pull, list: &str, mut body: Value) -> Result<Taken> {
+        let number = wire::number(&pull.subject)?.to_string();
+        let action = format!("open a thread on pull request {number}");
+        let purpose = Purpose { action: &action, permission: PULLS_WRITE, repeatable: false };
+        body["commit_id"] = json!(pull.head);
+        let url = self.api.address.route(&["pulls", &number, list]);
+        let reply = self.api.write(&Request::post(purpose, url, body)).await?;
+        let invalid = reply.status == StatusCode::UNPROCESSABLE_ENTITY;
+        match self.api.parse::<Written>(purpose, reply) {
+            Ok(_) => Ok(Taken::Yes),
+            Err(fault) if invalid => Ok(Taken::No(fault)),
+            Err(fault) => Err(fault),
+        }
+    }
+
+    /// Tries the thread's lines, then its file, then a stand-in.
+    async fn open_alone(&self, pull: &Pull, thread: &NewThread) -> Result<Taken> {
+        let on_file = thread
+            .path
+            .as_utf8()
+            .map(|path| json!({ "path": path, "subject_type": "file", "body": thread.body }));
+        for comment in [on_lines(thread), on_file].into_iter().flatten() {
+            match self.offer(pull, "comments", comment).await? {
+                Taken::Yes => return Ok(Taken::Yes),
+                Taken::No(fault) => tracing::debug!("{fault}"),
+            }
+        }
+        self.offer(pull, "reviews", json!({ "event": "COMMENT", "body": thread.body })).await
+    }
+}
+
+/// `None` for a path that JSON cannot carry. Both sides of a rename go by the new path.
+fn on_lines(thread: &NewThread) -> Option<Value> {
+    let (side, line, above) = match thread.line {
+        DiffLine::Removed { old } => ("LEFT", old, 0),
+        DiffLine::Added { new } | DiffLine::Context { new, .. } => {
+            ("RIGHT", new, thread.lines_above)
+        }
+    };
+    let path = thread.path.as_utf8()?;
+    let mut comment = json!({ "path": path, "side": side, "line": line, "body": thread.body });
+    if above > 0 {
+        comment["start_side"] = side.into();
+        comment["start_line"] = line.saturating_sub(above).into();
+    }
+    Some(comment)
+}
+
+#[async_trait]
+impl Threads for GitHub {
+    async fn open(&self, pull: &Pull, _: &Oid, threads: &[NewThread]) -> Result<()> {
+        if threads.is_empty() {
+            return Ok(());
+        }
+        if let Some(comments) = threads.iter().map(on_lines).collect::<Option<Vec<_>>>() {
+            // Without an event the review stays a draft, and this event needs a text.
+            let text = format!("Findings on {}.", pull.head.short());
+            let review = json!({ "event": "COMMENT", "body": text, "comments": comments });
+            if let Taken::Yes = self.offer(pull, "reviews", review).await? {
+                return Ok(());
+            }
+        }
+        // One bad anchor fails a whole review, and GitHub does not say which.
+        let mut refusal = None;
+        for thread in threads {
+            if let Taken::No(fault) = self.open_alone(pull, thread).await? {
+                refusal.get_or_insert(fault);
+            }
+        }
+        refusal.map_or(Ok(()), Err)
+    }
+
+    async fn edit_note(&self, subject: &Subject, id: CommentId, body: &str) -> Result<()> {
+        let (number, id) = (wire::number(subject)?.to_string(), id.to_string());
+        match self.rewrite(Method::PATCH, &["pulls", "comments", &id], body).await {
+            Err(fault) if fault.code == Code::NotFound => {
+                self.rewrite(Method::PUT, &["pulls", &number, "reviews", &id], body).await
+            }
+            other => other,
+        }
+    }
+
+    async fn set_resolved(&self, _: &Subject, thread: &Thread, resolved: bool) -> Result<()> {
+        let review = thread.id.as_ref().strip_prefix(STAND_IN);
+        let (mutation, permission) = match (review, resolved) {
+            (None, true) => (operation!("Resolve"), "contents: write"),
+            (None, false) => (operation!("Unresolve"), "contents: write"),
+            (Some(_), true) => (operation!("Hide"), PULLS_WRITE),
+            (Some(_), false) => (operation!("Unhide"), PULLS_WRITE),
+        };
+        let action = if resolved { "resolve a thread" } else { "reopen a thread" };
+        let purpose = Purpose { action, permission, repeatable: true };
+        let variables = json!({ "id": review.unwrap_or(thread.id.as_ref()) });
+        self.api.query::<IgnoredAny>(purpose, mutation, variables, "").await.map(drop)
+    }
+}

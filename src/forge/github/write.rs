@@ -1,0 +1,67 @@
+//! Writes top-level comments and commit statuses to GitHub.
+
+use async_trait::async_trait;
+use reqwest::Method;
+use serde_json::json;
+
+use super::GitHub;
+use super::transport::Request;
+use super::wire::{self, Written};
+use crate::domain::facts::{Slot, Status};
+use crate::domain::fault::{Code, Fault, Result};
+use crate::domain::ids::{CommentId, Subject};
+use crate::forge::rest::Purpose;
+use crate::forge::{Comments, Statuses};
+
+pub const PULLS_WRITE: &str = "pull-requests: write";
+
+impl GitHub {
+    async fn submit(&self, request: Request<'_>) -> Result<Written> {
+        self.api.parse(request.purpose, self.api.write(&request).await?)
+    }
+
+    /// Replaces the text of the comment or review at `route`.
+    pub(super) async fn rewrite(&self, method: Method, route: &[&str], body: &str) -> Result<()> {
+        let purpose =
+            Purpose { action: "edit a comment", permission: PULLS_WRITE, repeatable: true };
+        let (url, body) = (self.api.address.route(route), Some(json!({ "body": body })));
+        self.submit(Request { purpose, method, url, body }).await.map(drop)
+    }
+}
+
+#[async_trait]
+impl Comments for GitHub {
+    async fn post(&self, subject: &Subject, body: &str) -> Result<CommentId> {
+        let number = wire::number(subject)?.to_string();
+        let action = format!("comment on pull request {number}");
+        let purpose = Purpose { action: &action, permission: PULLS_WRITE, repeatable: false };
+        let url = self.api.address.route(&["issues", &number, "comments"]);
+        let written = self.submit(Request::post(purpose, url, json!({ "body": body }))).await?;
+        Ok(CommentId(written.id))
+    }
+
+    async fn edit(&self, _: &Subject, id: CommentId, body: &str) -> Result<()> {
+        self.rewrite(Method::PATCH, &["issues", "comments", &id.to_string()], body).await
+    }
+}
+
+#[async_trait]
+impl Statuses for GitHub {
+    async fn set(&self, slot: &Slot, status: &Status) -> Result<()> {
+        let Slot::Commit(commit) = slot else {
+            let message = "a status on GitHub belongs to a commit, not to a pipeline";
+            return Err(Fault::new(Code::InvalidInput, message, "check --forge"));
+        };
+        let action = format!("set the status of {}", commit.short());
+        // A late second copy could cover a newer status from another run.
+        let purpose = Purpose { action: &action, permission: "statuses: write", repeatable: false };
+        let body = json!({
+            "context": status.context,
+            "state": wire::state_name(status.state),
+            "description": status.description,
+            "target_url": status.url,
+        });
+        let url = self.api.address.route(&["statuses", commit.as_ref()]);
+        self.submit(Request::post(purpose, url, body)).await.map(drop)
+    }
+}
