@@ -31,7 +31,7 @@ impl Invocation {
     pub fn new(args: &[&str], traffic: Traffic) -> Self {
         let scratch = TempDir::new().unwrap();
         let [work, home, temp] = ["work", "home", "tmp"].map(|name| scratch.path().join(name));
-        [&work, &home, &temp].map(std::fs::create_dir).map(Result::unwrap);
+        [&work, &home, &temp].into_iter().try_for_each(std::fs::create_dir).unwrap();
         let binary = std::env::var_os("RALLYGATE_TEST_BINARY");
         let mut command = Command::new(binary.unwrap_or(env!("CARGO_BIN_EXE_rallygate").into()));
         command.args(args).current_dir(work).stdin(Stdio::null()).env_clear();
