@@ -46,3 +46,70 @@ fn deserves_second_chance(failure: &Failure, spec: &AgentSpec, task: Task<'_>) -
             FailureKind::Malformed | FailureKind::CutOff | FailureKind::Refused
         )
 }
+
+#[cfg(test)]
+mod tests {
+    use std::sync::Mutex;
+
+    use super::*;
+    use crate::agent::fixtures::{self, CLEAN};
+    use crate::domain::finding::Report;
+    use crate::domain::ids::Login;
+    use crate::policy::Api;
+
+    /// Gives its answers in order, and hangs when it has none left.
+    struct Scripted {
+        answers: Vec<&'static str>,
+        asked: Mutex<Vec<String>>,
+    }
+
+    #[async_trait::async_trait]
+    impl Agent for Scripted {
+        async fn ask(&self, call: &Call<'_>, usage: &mut Usage) -> Result<String, Failure> {
+            self.asked.lock().unwrap().push(call.prompt.material.clone());
+            usage.input += 1;
+            match self.answers.get(usage.input as usize - 1) {
+                Some(answer) => Ok(answer.to_string()),
+                None => std::future::pending().await,
+            }
+        }
+    }
+
+    async fn review(answers: &[&'static str], publish: Publish) -> (Attempt<Report>, Vec<String>) {
+        let agent = Scripted { answers: answers.to_vec(), asked: Mutex::default() };
+        let spec = AgentSpec { publish, ..fixtures::spec(Api::OpenAi, "http://localhost") };
+        let (brief, workspace) = (fixtures::review_brief(), fixtures::workspace());
+        let attempt = crate::agent::review(&agent, &spec, &brief, &workspace).await;
+        (attempt, agent.asked.into_inner().unwrap())
+    }
+
+    #[tokio::test(start_paused = true)]
+    async fn a_bad_answer_is_asked_for_again_with_its_error() {
+        let (attempt, asked) = review(&["{}", CLEAN], Publish::Rallygate).await;
+        assert_eq!(attempt.result.unwrap().claims, []);
+        assert!(asked[1].strip_prefix(&asked[0]).unwrap().contains("missing field `summary`"));
+    }
+
+    #[tokio::test(start_paused = true)]
+    async fn there_is_no_third_try() {
+        let (attempt, asked) = review(&["LGTM", "{\"summ", CLEAN], Publish::Rallygate).await;
+        assert_eq!((attempt.result.unwrap_err().kind, asked.len()), (FailureKind::CutOff, 2));
+    }
+
+    #[tokio::test(start_paused = true)]
+    async fn a_reviewer_that_posts_for_itself_is_asked_only_once() {
+        let publish = Publish::Itself { author: Login::new("bot") };
+        let (attempt, asked) = review(&["LGTM", CLEAN], publish).await;
+        assert_eq!((attempt.result.unwrap_err().kind, asked.len()), (FailureKind::Malformed, 1));
+    }
+
+    #[tokio::test(start_paused = true)]
+    async fn the_timeout_covers_both_tries_and_their_tokens_still_count() {
+        let (attempt, _) = review(&["LGTM"], Publish::Rallygate).await;
+        let failure = attempt.result.unwrap_err();
+        assert_eq!((failure.kind, attempt.usage.input), (FailureKind::Timeout, 2));
+        assert!(
+            failure.message.contains("15m; if it needs longer, raise `timeout` in [agents.ada]")
+        );
+    }
+}

@@ -5,6 +5,8 @@ mod api;
 mod attempt;
 mod command;
 mod export;
+#[cfg(test)]
+mod fixtures;
 mod prompt;
 mod tools;
 

@@ -1,6 +1,8 @@
 //! Reads an agent's final text as a report or as rulings. Nothing is repaired by guessing.
 
 pub mod schema;
+#[cfg(test)]
+mod tests;
 
 use std::collections::BTreeMap;
 

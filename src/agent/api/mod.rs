@@ -9,6 +9,8 @@ mod problem;
 mod receive;
 mod server;
 mod sse;
+#[cfg(test)]
+mod tests;
 mod wire;
 
 use std::collections::BTreeMap;

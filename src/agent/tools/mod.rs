@@ -5,6 +5,8 @@
 mod list;
 mod read;
 mod search;
+#[cfg(test)]
+mod tests;
 
 use globset::{Glob, GlobSet};
 use serde::de::DeserializeOwned;

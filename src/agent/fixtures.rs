@@ -1,0 +1,132 @@
+//! Briefs, agents and files for the tests of this folder.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use async_trait::async_trait;
+
+use super::Workspace;
+use crate::domain::brief::{Background, Case, Guidance, JudgeBrief, QuoteIs, ReviewBrief};
+use crate::domain::facts::Issue;
+use crate::domain::fault::Result;
+use crate::domain::finding::{Axis, Citation, Claim, Severity};
+use crate::domain::ids::{AgentName, FindingId, Model, Number, Oid, Provider};
+use crate::domain::path::RepoPath;
+use crate::git::{Blob, Chooser, Entry, EntryKind, Files, Visitor};
+use crate::policy::{AgentKind, AgentSpec, Api, Publish};
+
+pub const CLEAN: &str = r#"{"summary": "Charges cards.", "findings": []}"#;
+
+pub fn spec(api: Api, base_url: &str) -> AgentSpec {
+    AgentSpec {
+        name: AgentName::new("ada"),
+        model: Model::new("m-1"),
+        provider: Provider::new("acme"),
+        kind: AgentKind::Api {
+            api,
+            base_url: Some(base_url.parse().unwrap()),
+            key_env: Some("MODEL_KEY".into()),
+            tools: true,
+            max_output_tokens: None,
+        },
+        timeout: Duration::from_secs(900),
+        context_tokens: None,
+        publish: Publish::Rallygate,
+    }
+}
+
+fn background() -> Background {
+    Background {
+        base: Oid::from_bytes(&[1; 20]),
+        head: Oid::from_bytes(&[2; 20]),
+        rally: 1,
+        language: "en".into(),
+        title: "Charge the fee".into(),
+        description: "Adds two percent.".into(),
+        issues: vec![Issue { number: Number(7), title: "Fees".into(), body: "Round down.".into() }],
+        guidance: vec![Guidance { path: RepoPath::parse("AGENTS.md"), text: "No floats.".into() }],
+    }
+}
+
+pub fn review_brief() -> ReviewBrief {
+    ReviewBrief {
+        background: background(),
+        axis: Axis::Standards,
+        part: (1, 1),
+        follow_up: false,
+        diff: "=== src/pay.rs (modified)\n@@ fn charge()\n    2 +     fee(amount)\n".into(),
+        changed_lines: Vec::new(),
+        other_files: Vec::new(),
+        open_findings: Vec::new(),
+        marker: None,
+    }
+}
+
+pub fn claim() -> Claim {
+    Claim {
+        at: Citation { path: RepoPath::parse("src/pay.rs"), line: 2, quote: "fee(amount)".into() },
+        severity: Severity::Blocker,
+        title: "Only the fee is charged".into(),
+        body: "100 charges 2.".into(),
+        suggestion: None,
+    }
+}
+
+/// F1 is new, F2 is carried and its quote is gone, and F9 stands.
+pub fn judge_brief() -> JudgeBrief {
+    let case = |id, carried, quote| Case {
+        id: FindingId(id),
+        claim: claim(),
+        quote,
+        excerpt: "    2       fee(amount)\n".into(),
+        carried,
+        earlier_ruling: carried.then(|| "accepted: It does.".into()),
+        replies: if carried { vec!["Mended.".into()] } else { Vec::new() },
+    };
+    JudgeBrief {
+        background: background(),
+        cases: vec![case(1, false, QuoteIs::AtHead), case(2, true, QuoteIs::Missing)],
+        standing: vec![(FindingId(9), claim())],
+        diff: review_brief().diff,
+    }
+}
+
+#[derive(Default)]
+pub struct Tree(Vec<(Entry, Vec<u8>)>);
+
+impl Tree {
+    pub fn with(mut self, path: &str, kind: EntryKind, bytes: impl Into<Vec<u8>>) -> Self {
+        self.0.push((Entry { path: RepoPath::parse(path), kind }, bytes.into()));
+        self.0.sort_by(|a, b| a.0.path.cmp(&b.0.path));
+        self
+    }
+
+    pub fn file(self, path: &str, bytes: impl Into<Vec<u8>>) -> Self {
+        self.with(path, EntryKind::File, bytes)
+    }
+}
+
+#[async_trait]
+impl Files for Tree {
+    async fn read(&self, path: &RepoPath) -> Result<Option<Blob>> {
+        let found = self.0.iter().find(|(entry, _)| entry.path == *path);
+        Ok(found.map(|(entry, bytes)| Blob { kind: entry.kind, bytes: bytes.clone() }))
+    }
+
+    async fn list(&self) -> Result<Vec<Entry>> {
+        Ok(self.0.iter().map(|(entry, _)| entry.clone()).collect())
+    }
+
+    async fn walk(&self, choose: Chooser, mut visit: Visitor) -> Result<()> {
+        let files = self.0.iter().filter(|(entry, _)| entry.kind != EntryKind::Submodule);
+        files.filter(|(entry, _)| choose(entry)).all(|(entry, bytes)| visit(entry, bytes));
+        Ok(())
+    }
+}
+
+pub fn workspace() -> Workspace {
+    let head = Tree::default()
+        .file("src/fee.rs", "const PERCENT: u64 = 2;\n")
+        .file("long.txt", "a line of some length, again and again\n".repeat(5000));
+    Workspace { head: Arc::new(head), trusted: Arc::new(Tree::default()) }
+}
