@@ -1,4 +1,5 @@
 //! End-to-end tests: the real binary, real git and a real Gitea. `scripts/test` runs them.
 
 mod contract;
+mod gitea;
 mod support;

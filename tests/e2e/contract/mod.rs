@@ -16,4 +16,9 @@ macro_rules! contract {
     };
 }
 
-mod protection;
+pub mod change;
+mod comments;
+mod cost;
+mod errors;
+mod findings;
+mod gate;

@@ -94,6 +94,11 @@ pub trait Forge: Send + Sync {
     /// The most characters in a comment.
     fn body_limit(&self) -> usize;
 
+    /// Whether statuses are jobs of a pipeline, whose text cannot change while they are pending.
+    fn has_pipelines(&self) -> bool {
+        false
+    }
+
     /// A URL or path at which git acts as `user` on the repository.
     fn remote(&self, user: User) -> String;
 

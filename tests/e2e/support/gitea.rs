@@ -17,6 +17,8 @@ use super::server::Server;
 use super::traffic::Traffic;
 
 const PASSWORD: &str = "test-password";
+/// What the manual tells users to grant.
+const SCOPES: [&str; 4] = ["write:repository", "write:issue", "read:user", "read:organization"];
 const DRAFT: &str = "WIP: ";
 
 /// The server, with its users. All tests share it.
@@ -48,7 +50,7 @@ static SITE: LazyLock<Site> = LazyLock::new(|| {
         let status = reply.expect("Gitea answers at RALLYGATE_TEST_GITEA").status();
         assert!(matches!(status.as_u16(), 201 | 422), "cannot create {login}: {status}");
     }
-    site.bot_token = site.token(User::Bot, &["write:repository", "write:issue", "read:user"]);
+    site.bot_token = site.token(User::Bot, &SCOPES);
     site
 });
 
@@ -75,30 +77,87 @@ impl Site {
 }
 
 pub struct Gitea {
+    owner: String,
     name: String,
     proxy: Server,
 }
 
+fn unique(stem: &str) -> String {
+    static COUNT: AtomicUsize = AtomicUsize::new(0);
+    format!("{stem}-{:x}-{}", SITE.run, COUNT.fetch_add(1, Ordering::Relaxed))
+}
+
 impl Gitea {
+    /// Alice's own repository, with Bob and the bot as collaborators.
     pub fn start() -> Arc<Self> {
-        static COUNT: AtomicUsize = AtomicUsize::new(0);
-        let name = format!("app-{:x}-{}", SITE.run, COUNT.fetch_add(1, Ordering::Relaxed));
-        let repository = json!({"name": name, "default_branch": "main"});
-        SITE.call(User::Alice, Method::POST, "/user/repos", repository);
+        let gitea = Self::create(User::Alice.login(), "/user/repos");
+        gitea.grant(User::Bob, "write");
+        gitea.grant(User::Bot, "write");
+        gitea
+    }
+
+    /// A repository of Alice's organization. Bob and the bot are in a team that writes, and the
+    /// outsider in one that reads.
+    pub fn in_organization() -> Arc<Self> {
+        let org = unique("acme");
+        SITE.call(User::Alice, Method::POST, "/orgs", json!({"username": org}));
+        for (mode, members) in [("write", &[User::Bob, User::Bot][..]), ("read", &[User::Outsider])]
+        {
+            let units = json!({"repo.code": mode, "repo.issues": mode, "repo.pulls": mode});
+            let team = json!({"name": mode, "permission": "read", "units_map": units, "includes_all_repositories": true});
+            let team = SITE.call(User::Alice, Method::POST, &format!("/orgs/{org}/teams"), team);
+            for member in members {
+                let path = format!("/teams/{}/members/{}", team["id"], member.login());
+                SITE.call(User::Alice, Method::PUT, &path, Value::Null);
+            }
+        }
+        Self::create(&org, &format!("/orgs/{org}/repos"))
+    }
+
+    fn create(owner: &str, route: &str) -> Arc<Self> {
+        let name = unique("app");
+        SITE.call(
+            User::Alice,
+            Method::POST,
+            route,
+            json!({"name": name, "default_branch": "main"}),
+        );
         let client = reqwest::Client::builder().no_proxy().tls_certs_only([]);
         let client = client.redirect(reqwest::redirect::Policy::none()).build().unwrap();
         let relay = move |request| relay(client.clone(), request);
-        let gitea =
-            Self { name, proxy: Server::start("", |_| axum::Router::new().fallback(relay)) };
-        gitea.grant(User::Bob, "write");
-        gitea.grant(User::Bot, "write");
-        Arc::new(gitea)
+        let proxy = Server::start("", |_| axum::Router::new().fallback(relay));
+        Arc::new(Self { owner: owner.into(), name, proxy })
+    }
+
+    pub fn token(&self, user: User, scopes: &[&str]) -> String {
+        SITE.token(user, scopes)
+    }
+
+    /// Acts as a runner, takes the repository's waiting job, and gives that job's own token.
+    pub fn job_token(&self) -> String {
+        let runner = |method: &str, body: Value, runner: &Value| {
+            let url = format!("{}/api/actions/runner.v1.RunnerService/{method}", SITE.url);
+            let field = |name: &str| runner[name].as_str().unwrap_or_default().to_owned();
+            let request = SITE.client.post(url).header("x-runner-uuid", field("uuid"));
+            let reply = request.header("x-runner-token", field("token")).json(&body).send();
+            reply.unwrap().error_for_status().unwrap().json::<Value>().unwrap()
+        };
+        let path = "/actions/runners/registration-token";
+        let token = self.call(User::Alice, Method::POST, path, Value::Null)["token"].take();
+        let registration = json!({"name": "test", "token": token, "labels": ["test"]});
+        let registered = runner("Register", registration, &Value::Null)["runner"].take();
+        let mut task = Value::Null;
+        wait_until("Gitea hands out the job", || {
+            task = runner("FetchTask", json!({}), &registered)["task"].take();
+            !task.is_null()
+        });
+        text(&task["secrets"]["GITEA_TOKEN"])
     }
 
     /// Calls the API below this repository's path.
     #[track_caller]
     pub fn call(&self, user: User, method: Method, path: &str, body: Value) -> Value {
-        SITE.call(user, method, &format!("/repos/alice/{}{path}", self.name), body)
+        SITE.call(user, method, &format!("/repos/{}/{}{path}", self.owner, self.name), body)
     }
 
     #[track_caller]
@@ -116,9 +175,9 @@ impl Gitea {
         self.call(User::Alice, Method::PUT, &path, json!({"permission": permission}));
     }
 
-    fn git_url(&self, user: User, owner: User) -> String {
+    fn git_url(&self, user: User, owner: &str) -> String {
         let server = SITE.url.replace("://", &format!("://{}:{PASSWORD}@", user.login()));
-        format!("{server}/{}/{}.git", owner.login(), self.name)
+        format!("{server}/{owner}/{}.git", self.name)
     }
 }
 
@@ -141,7 +200,7 @@ async fn relay(client: reqwest::Client, request: Request) -> Response {
 impl Forge for Gitea {
     fn variables(&self) -> Vec<(&'static str, String)> {
         vec![
-            ("RALLYGATE_REPO", format!("{}/alice/{}", self.proxy.url, self.name)),
+            ("RALLYGATE_REPO", format!("{}/{}/{}", self.proxy.url, self.owner, self.name)),
             ("RALLYGATE_FORGE", "gitea".into()),
             ("RALLYGATE_TOKEN", SITE.bot_token.clone()),
         ]
@@ -157,12 +216,12 @@ impl Forge for Gitea {
     }
 
     fn remote(&self, user: User) -> String {
-        self.git_url(user, User::Alice)
+        self.git_url(user, &self.owner)
     }
 
     fn fork(&self, user: User) -> String {
         self.call(user, Method::POST, "/forks", json!({}));
-        self.git_url(user, user)
+        self.git_url(user, user.login())
     }
 
     fn delete_fork(&self, user: User) {
@@ -286,7 +345,7 @@ impl Forge for Gitea {
     }
 
     fn merge(&self, pull: u64) -> Result<(), String> {
-        let path = format!("/repos/alice/{}/pulls/{pull}/merge", self.name);
+        let path = format!("/repos/{}/{}/pulls/{pull}/merge", self.owner, self.name);
         let mut outcome = Ok(());
         wait_until("Gitea has checked for conflicts", || {
             let (status, reply) =

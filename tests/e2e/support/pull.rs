@@ -4,6 +4,9 @@ use super::checkout::Files;
 use super::forge::{CONTEXT, Edit, NewPull, Note, State, Status, Thread, User};
 use super::world::World;
 
+/// How the hidden mark of a summary starts.
+const SUMMARY: &str = "<!-- rallygate:summary";
+
 pub struct Proposal<'a> {
     world: &'a World,
     new: NewPull,
@@ -125,4 +128,31 @@ impl Pull<'_> {
         comments.retain(|comment| comment.author == User::Bot.login());
         comments
     }
+
+    /// The seats' comments for one rally.
+    pub fn receipts(&self, rally: u32) -> Vec<Note> {
+        let mut comments = self.bot_comments();
+        comments.retain(|comment| first_line(comment).contains(&format!(" / rally {rally} / ")));
+        comments
+    }
+
+    /// Their first lines, sorted.
+    pub fn markers(&self, rally: u32) -> Vec<String> {
+        let mut lines: Vec<_> = self.receipts(rally).iter().map(first_line).collect();
+        lines.sort();
+        lines
+    }
+
+    /// There must be exactly one.
+    #[track_caller]
+    pub fn summary(&self) -> Note {
+        let mut comments = self.bot_comments();
+        comments.retain(|comment| comment.body.contains(SUMMARY));
+        assert_eq!(comments.len(), 1, "one summary, in {:#?}", self.bot_comments());
+        comments.remove(0)
+    }
+}
+
+fn first_line(note: &Note) -> String {
+    note.body.lines().next().unwrap_or_default().into()
 }

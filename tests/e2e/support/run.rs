@@ -70,19 +70,23 @@ pub struct Running {
 }
 
 impl Running {
-    pub fn finish(mut self) -> Outcome {
+    /// Also prints the outcome, which the test runner shows only for a test that fails.
+    pub fn finish(self) -> Outcome {
+        let outcome = self.finish_quietly();
+        println!("{outcome}");
+        outcome
+    }
+
+    pub fn finish_quietly(mut self) -> Outcome {
         wait_until("the binary exits", || self.child.try_wait().unwrap().is_some());
         let status = self.child.wait().unwrap();
         let read = |name| std::fs::read_to_string(self.scratch.path().join(name)).unwrap();
-        let outcome = Outcome {
+        Outcome {
             code: status.code().unwrap_or_else(|| 128 + status.signal().unwrap()),
             stdout: read("stdout"),
             stderr: read("stderr"),
             calls: self.traffic.calls().split_off(self.earlier_calls),
-        };
-        // The test runner shows this only for a test that fails.
-        println!("{outcome}");
-        outcome
+        }
     }
 }
 

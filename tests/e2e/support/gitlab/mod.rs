@@ -111,6 +111,10 @@ impl Forge for GitLab {
         notes::BODY_CHARS
     }
 
+    fn has_pipelines(&self) -> bool {
+        true
+    }
+
     fn remote(&self, _: User) -> String {
         self.project().dir.display().to_string()
     }
