@@ -5,6 +5,7 @@ macro_rules! contract {
     ($($scenario:ident),+ $(,)?) => {$(
         mod $scenario {
             contract!(@on $scenario, gitea, crate::support::gitea::Gitea::start());
+            contract!(@on $scenario, github, crate::support::github::GitHub::start());
             contract!(@on $scenario, gitlab, crate::support::gitlab::GitLab::start());
         }
     )+};

@@ -4,6 +4,7 @@ pub mod checkout;
 pub mod forge;
 pub mod git_http;
 pub mod gitea;
+pub mod github;
 pub mod gitlab;
 pub mod models;
 pub mod pull;

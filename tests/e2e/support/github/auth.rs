@@ -1,0 +1,140 @@
+//! The fake GitHub's tokens, their permissions, and its App.
+
+use std::sync::LazyLock;
+
+use base64::Engine as _;
+use base64::prelude::BASE64_URL_SAFE_NO_PAD as BASE64;
+use jiff::{SignedDuration, Timestamp};
+use openssl::hash::MessageDigest;
+use openssl::pkey::{PKey, Private};
+use openssl::rsa::Rsa;
+use openssl::sign::Verifier;
+use serde_json::{Value, json};
+
+use super::answer::{Answer, Asked, Outcome};
+use super::state::{NAME, State};
+use crate::support::git_http::GitAccess;
+
+pub const APP_ID: u64 = 4242;
+pub const APP_LOGIN: &str = "gatekeeper[bot]";
+pub const INSTALLATION: u64 = 77;
+
+/// All that a review needs, spelled as in a workflow.
+pub const FULL: &[&str] =
+    &["contents: write", "pull-requests: write", "statuses: write", "issues: read"];
+/// What a run for a fork or for Dependabot gets.
+pub const READ_ONLY: &[&str] =
+    &["contents: read", "pull-requests: read", "statuses: read", "issues: read"];
+
+pub static APP_KEY: LazyLock<PKey<Private>> = LazyLock::new(rsa_key);
+
+pub fn rsa_key() -> PKey<Private> {
+    PKey::from_rsa(Rsa::generate(2048).unwrap()).unwrap()
+}
+
+#[derive(Clone)]
+pub struct Token {
+    pub login: String,
+    pub permissions: Vec<String>,
+    pub expires_at: Option<Timestamp>,
+}
+
+pub struct App {
+    pub installed: bool,
+    /// The body of each request for a token.
+    pub token_requests: Vec<Value>,
+}
+
+impl Token {
+    pub fn new(login: &str, permissions: &[&str]) -> Self {
+        let permissions = permissions.iter().map(ToString::to_string).collect();
+        Self { login: login.into(), permissions, expires_at: None }
+    }
+
+    pub fn has(&self, permission: &str) -> bool {
+        let stronger = permission.replace(": read", ": write");
+        self.permissions.iter().any(|held| *held == permission || *held == stronger)
+    }
+
+    pub fn denial(&self) -> &'static str {
+        if self.login.ends_with("[bot]") {
+            "Resource not accessible by integration"
+        } else {
+            "Resource not accessible by personal access token"
+        }
+    }
+
+    /// Refuses a token that has none of these.
+    pub fn needs(&self, any: &[&str]) -> Outcome<()> {
+        if any.iter().any(|permission| self.has(permission)) {
+            return Ok(());
+        }
+        let accepted = any.join("; ").replace(": ", "=").replace('-', "_");
+        Err(Answer::refusal(403, self.denial()).with("x-accepted-github-permissions", accepted))
+    }
+}
+
+impl State {
+    pub fn authenticate(&self, secret: &str) -> Outcome<Token> {
+        let live = |token: &&Token| token.expires_at.is_none_or(|expiry| self.now() < expiry);
+        let token = self.tokens.get(secret).filter(live);
+        token.cloned().ok_or_else(|| Answer::refusal(401, "Bad credentials"))
+    }
+
+    pub fn git_access(&self, password: &str) -> GitAccess {
+        match self.authenticate(password) {
+            Ok(token) if token.has("contents: write") => GitAccess::Write,
+            Ok(token) if token.has("contents: read") => GitAccess::Read,
+            _ => GitAccess::Denied,
+        }
+    }
+
+    pub fn installation(&mut self, asked: &Asked) -> Outcome {
+        self.verify_app(&asked.bearer)?;
+        let slug = APP_LOGIN.trim_end_matches("[bot]");
+        Ok(Answer::new(200, json!({"id": INSTALLATION, "app_id": APP_ID, "app_slug": slug})))
+    }
+
+    pub fn issue_token(&mut self, asked: &Asked) -> Outcome {
+        let app = self.verify_app(&asked.bearer)?;
+        if asked.body.get("repositories").is_some_and(|names| *names != json!([NAME])) {
+            return Err(Answer::refusal(
+                422,
+                "There is at least one repository that does not exist",
+            ));
+        }
+        app.token_requests.push(asked.body.clone());
+        let secret = format!("ghs_installation{}", self.next_id());
+        let expiry = self.now() + SignedDuration::from_hours(1);
+        let token = Token { expires_at: Some(expiry), ..Token::new(APP_LOGIN, FULL) };
+        self.tokens.insert(secret.clone(), token);
+        Ok(Answer::new(201, json!({"token": secret, "expires_at": expiry})))
+    }
+
+    fn verify_app(&mut self, jwt: &str) -> Outcome<&mut App> {
+        let refuse = |message| Answer::refusal(401, message);
+        let claims = claims(jwt).ok_or_else(|| refuse("A JSON web token could not be decoded"))?;
+        let now = self.now().as_second();
+        if claims["iss"] != APP_ID {
+            return Err(refuse("'Issuer' claim ('iss') must be an Integer"));
+        }
+        if claims["iat"].as_i64().is_none_or(|issued| issued > now) {
+            return Err(refuse("'Issued at' claim ('iat') must be in the past"));
+        }
+        if claims["exp"].as_i64().is_none_or(|expiry| expiry <= now || expiry > now + 600) {
+            return Err(refuse("'Expiration time' claim ('exp') must be within ten minutes"));
+        }
+        self.app.as_mut().filter(|app| app.installed).ok_or_else(Answer::not_found)
+    }
+}
+
+/// The claims of a JWT that the App's key has signed.
+fn claims(jwt: &str) -> Option<Value> {
+    let decode = |part: &str| serde_json::from_slice::<Value>(&BASE64.decode(part).ok()?).ok();
+    let (message, signature) = jwt.rsplit_once('.')?;
+    let (header, claims) = message.split_once('.')?;
+    let mut verifier = Verifier::new(MessageDigest::sha256(), &APP_KEY).unwrap();
+    let signed =
+        verifier.verify_oneshot(&BASE64.decode(signature).ok()?, message.as_bytes()).ok()?;
+    (signed && decode(header)?["alg"] == "RS256").then(|| decode(claims))?
+}

@@ -1,0 +1,266 @@
+//! A stateful fake of GitHub with real git, which refuses what GitHub refuses.
+//!
+//! It serves its API both as Enterprise Server does (`/api/v3`, `/api/graphql`) and as
+//! api.github.com does (`/`, `/graphql`). `scripts/check-github-api` checks its traffic against
+//! GitHub's own schemas.
+
+mod answer;
+mod auth;
+mod graphql;
+mod limits;
+mod objects;
+mod rest;
+mod reviews;
+mod state;
+mod tunnel;
+mod users;
+
+use std::fmt::Write as _;
+use std::io::Write as _;
+use std::sync::{Arc, Mutex, MutexGuard};
+
+use axum::Router;
+use axum::body::Bytes;
+use axum::http::{HeaderMap, Method, Uri, header};
+use serde_json::json;
+
+use self::answer::{Answer, Asked};
+use self::auth::{APP_ID, APP_KEY, App, Token};
+pub use self::auth::{APP_LOGIN, FULL, READ_ONLY, rsa_key};
+pub use self::limits::Limit;
+use self::limits::Throttle;
+pub use self::objects::UNDEFINED;
+pub use self::state::Omitted;
+use self::state::{Queued, State};
+pub use self::tunnel::Tunnel;
+use super::checkout::{git, git_command};
+use super::forge::{self, NewPull, Status, User};
+use super::git_http::GitHost;
+use super::server::Server;
+
+const PERSONAL_TOKEN: &str = "github_pat_fake";
+/// Names a folder in which each fake records its API traffic.
+const RECORD_ENV: &str = "RALLYGATE_TEST_GITHUB_TRAFFIC";
+
+pub struct GitHub {
+    state: Arc<Mutex<State>>,
+    server: Server,
+}
+
+impl GitHub {
+    pub const REPOSITORY: &str = "alice/app";
+
+    /// The binary acts with the bot user's personal token, unless it is given another credential.
+    pub fn start() -> Arc<Self> {
+        let host = GitHost::new();
+        git(&host.create(Self::REPOSITORY), &["config", "receive.hideRefs", "refs/pull"]);
+        let state = Arc::new(Mutex::new(State::new(host.clone())));
+        let (for_api, for_git) = (state.clone(), state.clone());
+        let api = Router::new().fallback(async move |method, uri, headers, body| {
+            serve(&mut for_api.lock().unwrap(), method, uri, headers, body)
+        });
+        let access = move |_: &str, password: &str| for_git.lock().unwrap().git_access(password);
+        let github = Self { state, server: Server::start("", |_| host.serve(api, access)) };
+        let mut state = github.state();
+        (state.url, state.traffic) = (github.server.url.clone(), github.server.traffic.clone());
+        state.tokens.insert(PERSONAL_TOKEN.into(), Token::new(User::Bot.login(), FULL));
+        drop(state);
+        Arc::new(github)
+    }
+
+    fn state(&self) -> MutexGuard<'_, State> {
+        self.state.lock().unwrap()
+    }
+
+    /// The web root, without a final slash.
+    pub fn url(&self) -> &str {
+        &self.server.url
+    }
+
+    /// A `GITHUB_TOKEN` with these permissions, such as [`FULL`] or [`READ_ONLY`].
+    pub fn actions_token(&self, permissions: &[&str]) -> String {
+        let mut state = self.state();
+        let secret = format!("ghs_actions{}", state.next_id());
+        state.tokens.insert(secret.clone(), Token::new("github-actions[bot]", permissions));
+        secret
+    }
+
+    /// Registers an App, and gives its id and its private key as GitHub hands it out.
+    pub fn app(&self, installed: bool) -> (String, String) {
+        self.state().app = Some(App { installed, token_requests: Vec::new() });
+        let pem = APP_KEY.rsa().unwrap().private_key_to_pem().unwrap();
+        (APP_ID.to_string(), String::from_utf8(pem).unwrap())
+    }
+
+    /// What the App has asked of each token that it got.
+    pub fn token_requests(&self) -> Vec<serde_json::Value> {
+        self.state().app.as_ref().unwrap().token_requests.clone()
+    }
+
+    /// Refuses every API request for some seconds, from the first whose `METHOD path` holds `at`.
+    pub fn throttle(&self, limit: Limit, seconds: i64, at: &str) {
+        self.state().throttle = Some(Throttle::new(limit, seconds, at));
+    }
+
+    pub fn throttled_requests(&self) -> usize {
+        self.state().throttle.as_ref().unwrap().refused
+    }
+
+    /// Makes the GraphQL field `Type.field` fail with this error type, or [`UNDEFINED`].
+    pub fn fail_field(&self, field: &str, failure: &'static str) {
+        self.state().failing_fields.insert(field.into(), failure);
+    }
+
+    pub fn omit_from_diffs(&self, path: &str, omitted: Omitted) {
+        self.state().omitted.insert(path.into(), omitted);
+    }
+
+    /// Comments as any login, or as an account that was deleted since.
+    pub fn comment_as(&self, pull: u64, login: Option<&str>, body: &str) -> i64 {
+        let mut state = self.state();
+        let mut comment = state.write("", body);
+        let id = comment.id;
+        comment.author = login.map(String::from);
+        state.touch(pull).comments.push(comment);
+        id
+    }
+
+    /// The text of each review without inline comments, and whether it is hidden.
+    pub fn bare_reviews(&self, pull: u64) -> Vec<(String, bool)> {
+        let state = self.state();
+        let bare = state.pull(pull).reviews.iter().filter(|review| review.comments == 0);
+        bare.map(|review| (review.text.body.clone(), review.hidden)).collect()
+    }
+
+    /// Bob sets a status.
+    pub fn set_status(&self, commit: &str, context: &str, name: &str) {
+        let mut state = self.state();
+        let status = state::Status {
+            id: state.next_id(),
+            commit: commit.into(),
+            context: context.into(),
+            state: name.into(),
+            description: None,
+            target_url: None,
+            creator: User::Bob.login().into(),
+        };
+        state.statuses.push(status);
+    }
+
+    pub fn commit_status(&self, commit: &str, context: &str) -> Option<Status> {
+        let state = self.state();
+        let status = state.status(commit, context)?;
+        let state = match status.state.as_str() {
+            "success" => forge::State::Success,
+            "pending" => forge::State::Pending,
+            "failure" => forge::State::Failure,
+            _ => forge::State::Error,
+        };
+        Some(Status { state, description: status.description.clone().unwrap_or_default() })
+    }
+
+    /// Adds a pull request to the merge queue of `main`, and gives the commit that tests it.
+    pub fn enqueue(&self, pull: u64) -> String {
+        let mut state = self.state();
+        let onto = state.queue.last().map_or_else(|| state.tip("main"), |last| last.commit.clone());
+        let commit = state.merge_commit(pull, &onto).unwrap();
+        let branch = format!("refs/heads/gh-readonly-queue/main/pr-{pull}-{onto}");
+        git(&state.dir(), &["update-ref", &branch, &commit]);
+        state.queue.push(Queued { pull, commit: commit.clone() });
+        commit
+    }
+
+    /// Merges from the front of the queue while its commits pass, and gives the merged numbers.
+    pub fn drain_queue(&self) -> Vec<u64> {
+        let (mut state, mut merged) = (self.state(), Vec::new());
+        while state.queue.first().is_some_and(|front| state.admits("main", &front.commit).is_ok()) {
+            let Queued { pull, commit } = state.queue.remove(0);
+            let branch =
+                format!("refs/heads/gh-readonly-queue/main/pr-{pull}-{}", state.tip("main"));
+            git(&state.dir(), &["update-ref", "-d", &branch]);
+            state.land(pull, &commit);
+            merged.push(pull);
+        }
+        merged
+    }
+
+    /// Opens many pull requests by Bob into `main`, each adding a file of its own, with one git
+    /// process in all. Gives their numbers.
+    pub fn seed_pulls(&self, count: u64, draft: bool) -> Vec<u64> {
+        let mut state = self.state();
+        let (base, first) = (state.tip("main"), state.next_number());
+        let mut script = String::new();
+        for n in first..first + count {
+            writeln!(
+                script,
+                "commit refs/heads/seed-{n}\nmark :{n}\ncommitter bob <bob@example.com> 0 +0000\n\
+                 data <<END\nAdd note {n}\nEND\nfrom {base}\n\
+                 M 100644 inline note-{n}.txt\ndata <<END\nnote {n}\nEND\n\n\
+                 reset refs/pull/{n}/head\nfrom :{n}\n\nget-mark :{n}"
+            )
+            .unwrap();
+        }
+        let input = tempfile::NamedTempFile::new().unwrap();
+        std::fs::write(&input, script).unwrap();
+        let mut import = git_command(&state.dir());
+        let output = import
+            .args(["fast-import", "--quiet"])
+            .stdin(input.reopen().unwrap())
+            .output()
+            .unwrap();
+        assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+        git(&state.dir(), &["pack-refs", "--all"]);
+        let heads = String::from_utf8(output.stdout).unwrap();
+        let open = |(n, head): (u64, &str)| {
+            let new = NewPull {
+                author: User::Bob,
+                title: format!("Add note {n}"),
+                description: String::new(),
+                branch: format!("seed-{n}"),
+                from_fork: false,
+                target: "main".into(),
+                draft,
+            };
+            state.add_pull(new, head.into(), base.clone())
+        };
+        (first..).zip(heads.lines()).map(open).collect()
+    }
+}
+
+fn serve(state: &mut State, method: Method, uri: Uri, headers: HeaderMap, body: Bytes) -> Answer {
+    let header = |name| headers.get(name).map_or("", |value| value.to_str().unwrap());
+    let path = match uri.path() {
+        "/api/graphql" => "/graphql",
+        "/api/v3/graphql" => return Answer::not_found(),
+        path => path.strip_prefix("/api/v3").unwrap_or(path),
+    };
+    if header(header::USER_AGENT).is_empty() {
+        return Answer::refusal(403, "Please make sure your request has a User-Agent header");
+    }
+    let asked = Asked {
+        method: method.to_string(),
+        path: path.into(),
+        query: uri.query().unwrap_or_default().into(),
+        body: serde_json::from_slice(&body).unwrap_or_default(),
+        bearer: header(header::AUTHORIZATION).trim_start_matches("Bearer ").into(),
+    };
+    let answer = state.throttled(&asked).unwrap_or_else(|| {
+        let outcome = if path == "/graphql" { state.graphql(&asked) } else { state.rest(&asked) };
+        outcome.unwrap_or_else(|refusal| refusal)
+    });
+    record(&asked, &answer);
+    answer
+}
+
+fn record(asked: &Asked, answer: &Answer) {
+    static WRITING: Mutex<()> = Mutex::new(());
+    let Some(folder) = std::env::var_os(RECORD_ENV) else { return };
+    let exchange = json!({
+        "method": asked.method, "path": asked.path, "query": asked.query, "request": asked.body,
+        "status": answer.status, "reply": answer.body,
+    });
+    let path = std::path::Path::new(&folder).join(format!("{}.jsonl", std::process::id()));
+    let _turn = WRITING.lock().unwrap();
+    let mut file = std::fs::File::options().create(true).append(true).open(path).unwrap();
+    file.write_all(format!("{exchange}\n").as_bytes()).unwrap();
+}
