@@ -71,14 +71,16 @@ pub async fn export(
     state.as_ref().map_err(Failure::clone)?.finish()
 }
 
+pub fn is_agent_setting(path: &RepoPath) -> bool {
+    path.components().any(|name| AGENT_SETTINGS.contains(&fold(name).as_str()))
+}
+
 fn is_exported(path: &RepoPath, source: Source) -> bool {
-    let names: Vec<String> = path.components().map(fold).collect();
-    let is_unsafe = |name: &String| matches!(name.as_str(), "" | "." | ".." | ".git");
-    if names.iter().any(is_unsafe) {
+    if path.components().any(|name| matches!(fold(name).as_str(), "" | "." | ".." | ".git")) {
         tracing::warn!("{path} is not exported: git refuses to check out such a path");
         return false;
     }
-    source == Source::DefaultBranch || !names.iter().any(|name| AGENT_SETTINGS.contains(&&**name))
+    source == Source::DefaultBranch || !is_agent_setting(path)
 }
 
 /// A name as a file system that ignores case and invisible characters would take it.

@@ -3,11 +3,13 @@
 mod answer;
 mod api;
 mod attempt;
+mod cli;
 mod command;
 mod export;
 #[cfg(test)]
 mod fixtures;
 mod prompt;
+mod sarif;
 mod tools;
 
 use std::collections::BTreeMap;

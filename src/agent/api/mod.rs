@@ -5,7 +5,7 @@ mod anthropic;
 mod conversation;
 mod gemini;
 mod openai;
-mod problem;
+pub(super) mod problem;
 mod receive;
 mod server;
 mod sse;

@@ -91,7 +91,7 @@ impl Problem {
         Some(Self::read(status, error))
     }
 
-    fn read(status: u16, error: &Value) -> Self {
+    pub fn read(status: u16, error: &Value) -> Self {
         let words = match error.get("message").unwrap_or(error) {
             Value::String(words) => words.clone(),
             other => other.to_string(),

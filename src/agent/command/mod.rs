@@ -12,8 +12,8 @@ use async_trait::async_trait;
 use self::host::{Env, Host};
 use self::program::CommandLine;
 use self::request::Request;
-use super::export::{Source, export};
-use super::{Agent, Call};
+use super::export::{Source, export, is_agent_setting};
+use super::{Agent, Call, Task, cli, sarif};
 use crate::domain::finding::{Failure, FailureKind, Usage};
 use crate::domain::limits;
 use crate::policy::{AgentKind, AgentSpec, Output};
@@ -32,7 +32,8 @@ pub fn prepare(spec: &AgentSpec, env: &Env) -> Result<Arc<dyn Agent>, Failure> {
                 line,
             }))
         }
-        AgentKind::Cli { .. } | AgentKind::Api { .. } => {
+        AgentKind::Cli { .. } => cli::prepare(spec, &host),
+        AgentKind::Api { .. } => {
             Err(Failure::new(FailureKind::Unready, format!("{} is not a command", spec.name)))
         }
     }
@@ -50,7 +51,8 @@ impl Agent for Command {
     async fn ask(&self, call: &Call<'_>, _usage: &mut Usage) -> Result<String, Failure> {
         let scratch = child::stage(call.workspace).await?;
         let answer = match (self.run(call, &scratch).await, self.output) {
-            (Ok(finished), Output::Json | Output::Sarif) => self.answer(finished),
+            (Ok(finished), Output::Json) => self.answer(finished),
+            (Ok(finished), Output::Sarif) => self.lint(&finished, call, &scratch).await,
             (Err(failure), _) => Err(failure),
         };
         child::clear(scratch).await;
@@ -74,8 +76,12 @@ impl Command {
         })?;
         input.push(b'\n');
         let env = self.env.clone();
-        let launch =
-            Launch { program, args, env, input, access, output_bytes: limits::ANSWER_BYTES };
+        let output_bytes = match self.output {
+            Output::Json => limits::ANSWER_BYTES,
+            // It covers the whole repository, and only a part of it becomes the answer.
+            Output::Sarif => limits::REPLY_BYTES,
+        };
+        let launch = Launch { program, args, env, input, access, output_bytes };
         child::run(&self.line.name, scratch, launch).await
     }
 
@@ -87,5 +93,36 @@ impl Command {
         String::from_utf8(finished.stdout).map_err(|error| {
             Failure::new(FailureKind::Malformed, format!("`{name}` did not print UTF-8: {error}"))
         })
+    }
+
+    async fn lint(
+        &self,
+        finished: &Finished,
+        call: &Call<'_>,
+        scratch: &Scratch,
+    ) -> Result<String, Failure> {
+        let name = &self.line.name;
+        let Task::Review(brief) = call.task else {
+            let message =
+                format!("`{name}` prints SARIF, so it can only review; choose another judge");
+            return Err(Failure::new(FailureKind::Unready, message));
+        };
+        let failed = |why: &str| {
+            let message = format!("the linter {why}; {}", child::ending(name, finished));
+            Failure::new(FailureKind::Unavailable, message)
+        };
+        let report = sarif::Report::parse(&finished.stdout).map_err(|why| failed(&why))?;
+        match finished.end {
+            End::Signal(_) => return Err(failed("did not finish")),
+            // Results explain a linter's exit code. Without any, it is a failure like any other.
+            End::Exit(code) if code != 0 && report.is_empty() => {
+                return Err(failed("failed, and reported nothing"));
+            }
+            End::Exit(_) => {}
+        }
+        let paths = brief.changed_lines.iter().map(|(path, _)| path);
+        let unseen: Vec<String> =
+            paths.filter(|it| is_agent_setting(it)).map(ToString::to_string).collect();
+        report.answer(&scratch.work(), &*call.workspace.head, &brief.changed_lines, &unseen).await
     }
 }

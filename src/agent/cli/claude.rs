@@ -1,0 +1,121 @@
+//! The preset for Claude Code.
+
+use serde_json::Value;
+
+use super::credential::Logins;
+use super::output::{Trouble, of_type, text, tokens};
+use super::{Plan, Preset, Question, args};
+use crate::domain::finding::{Failure, FailureKind, Usage};
+
+const READ_ONLY: &str = "-p --output-format json --safe-mode --restricted --strict-mcp-config \
+                         --tools Read,Grep,Glob --permission-mode dontAsk";
+/// How it words the end of a subscription's allowance.
+const SPENT: [(&str, FailureKind); 3] = [
+    ("usage limit reached", FailureKind::QuotaSpent),
+    ("you've hit your", FailureKind::QuotaSpent),
+    ("out of extra usage", FailureKind::QuotaSpent),
+];
+
+pub struct Claude;
+
+impl Preset for Claude {
+    fn program(&self) -> &'static str {
+        "claude"
+    }
+
+    fn package(&self) -> &'static str {
+        "@anthropic-ai/claude-code@2.1.358"
+    }
+
+    fn logins(&self, _model: &str) -> Logins {
+        Logins {
+            keys: vec!["ANTHROPIC_API_KEY".into()],
+            token: Some("CLAUDE_CODE_OAUTH_TOKEN"),
+            folder: ("CLAUDE_CONFIG_DIR", ".claude"),
+            file: ".claude/.credentials.json",
+            entry: Some("claudeAiOauth".into()),
+            // On macOS the login is in the keychain, which a scratch HOME does not lead to.
+            command: if cfg!(target_os = "macos") {
+                "export CLAUDE_CODE_OAUTH_TOKEN=<what claude setup-token prints>"
+            } else {
+                "claude auth login"
+            },
+        }
+    }
+
+    fn plan(&self, question: Question<'_>) -> Result<Plan, Failure> {
+        let mut env = vec![
+            ("CLAUDE_CODE_DISABLE_ATTACHMENTS", "1".into()),
+            ("CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC", "1".into()),
+            ("CLAUDE_CODE_MAX_RETRIES", "3".into()),
+            ("CLAUDE_CODE_TMPDIR", question.scratch.tmp().display().to_string()),
+        ];
+        env.extend(question.key.map(|key| ("ANTHROPIC_API_KEY", key.into())));
+        env.extend(question.base_url.map(|url| ("ANTHROPIC_BASE_URL", url.into())));
+        let schema = question.schema.to_string();
+        let args = args(READ_ONLY, ["--model", question.model, "--json-schema", &schema]);
+        Ok(Plan { args, env, input: question.prompt, ..Plan::default() })
+    }
+
+    fn read(&self, events: &[Value], usage: &mut Usage) -> Result<String, Trouble> {
+        let end = of_type(events, "result").next_back().ok_or(Trouble::Unfinished)?;
+        *usage += Usage {
+            input: tokens(end, &["/usage/input_tokens", "/usage/cache_creation_input_tokens"]),
+            cached: tokens(end, &["/usage/cache_read_input_tokens"]),
+            output: tokens(end, &["/usage/output_tokens"]),
+        };
+        let words = end["result"].as_str().unwrap_or(text(&end["subtype"]));
+        let kind = match (text(&end["api_error"]), text(&end["stop_reason"]), text(&end["subtype"]))
+        {
+            ("no_credential", ..) => FailureKind::Unready,
+            (_, "refusal", _) => FailureKind::Refused,
+            ("max_output_tokens", ..)
+            | (_, "max_tokens" | "model_context_window_exceeded", _)
+            | (.., "error_max_turns") => FailureKind::CutOff,
+            (.., "error_max_structured_output_retries") => FailureKind::Malformed,
+            // An API error, too, has this subtype.
+            (.., "success") if end["is_error"] == false => {
+                let structured = end.get("structured_output").filter(|it| !it.is_null());
+                return Ok(structured.map_or(text(&end["result"]).to_owned(), Value::to_string));
+            }
+            _ => {
+                let (status, code) =
+                    (end["api_error_status"].as_u64(), text(&end["api_error_code"]));
+                let provider = || Trouble::of_provider(status, code, words);
+                return Err(Trouble::worded(&SPENT, words).unwrap_or_else(provider));
+            }
+        };
+        Err(Trouble::said(kind, words))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::super::output::kind_of;
+    use super::*;
+
+    #[test]
+    fn an_error_is_told_by_its_fields_though_its_subtype_says_success() {
+        for (mut end, kind) in [
+            (json!({"api_error_status": 429}), FailureKind::RateLimited),
+            (
+                json!({"api_error_status": 429, "api_error_code": "enforced_spend_limit_reached"}),
+                FailureKind::QuotaSpent,
+            ),
+            (
+                json!({"api_error_status": 400, "result": "Credit balance is too low"}),
+                FailureKind::QuotaSpent,
+            ),
+            (json!({"api_error_status": 401}), FailureKind::Unauthorized),
+            (json!({"api_error": "no_credential"}), FailureKind::Unready),
+            (json!({"api_error": "max_output_tokens"}), FailureKind::CutOff),
+            (json!({"stop_reason": "refusal"}), FailureKind::Refused),
+        ] {
+            (end["type"], end["subtype"]) = ("result".into(), "success".into());
+            end["is_error"] = true.into();
+            assert_eq!(kind_of(&Claude, &[end]), Some(kind));
+        }
+    }
+}

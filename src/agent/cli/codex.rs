@@ -1,0 +1,142 @@
+//! The preset for Codex.
+//!
+//! Codex reads files only through a shell, whose sandbox cannot start inside ours. So it gets no
+//! shell, and our own read tools in its place.
+
+use serde_json::{Value, json};
+
+use super::credential::Logins;
+use super::output::{Trouble, of_type, text, tokens, with_cache};
+use super::{Plan, Preset, Question, args, mcp, too_long};
+use crate::domain::finding::{Failure, FailureKind, Usage};
+
+const READ_ONLY: &str = "exec --json --skip-git-repo-check -s read-only";
+const PROMPT_CHARS: usize = 1 << 20;
+const SCHEMA_FILE: &str = "answer.schema.json";
+const TOOLS_NOTE: &str = "You have no shell. The tools `read`, `search` and `list` of the MCP \
+                          server `repository` show you the files.";
+const PHRASES: [(&str, FailureKind); 5] = [
+    ("quota exceeded", FailureKind::QuotaSpent),
+    ("hit your usage limit", FailureKind::QuotaSpent),
+    ("reason: max_output_tokens", FailureKind::CutOff),
+    ("reason: content_filter", FailureKind::Refused),
+    ("rate limit", FailureKind::RateLimited),
+];
+
+pub struct Codex;
+
+impl Preset for Codex {
+    fn program(&self) -> &'static str {
+        "codex"
+    }
+
+    fn package(&self) -> &'static str {
+        "@openai/codex@0.177.3"
+    }
+
+    fn logins(&self, _model: &str) -> Logins {
+        Logins {
+            keys: vec!["CODEX_API_KEY".into(), "OPENAI_API_KEY".into()],
+            token: None,
+            folder: ("CODEX_HOME", ".codex"),
+            file: ".codex/auth.json",
+            entry: None,
+            command: "codex login",
+        }
+    }
+
+    fn plan(&self, question: Question<'_>) -> Result<Plan, Failure> {
+        let input = format!("{TOOLS_NOTE} {}", question.prompt);
+        if input.chars().count() > PROMPT_CHARS {
+            return Err(too_long("1,048,576 characters"));
+        }
+        let config = toml::to_string(&config(&question)).map_err(|error| {
+            Failure::new(FailureKind::Unavailable, format!("cannot configure Codex: {error}"))
+        })?;
+        let schema = question.scratch.home().join(SCHEMA_FILE).display().to_string();
+        Ok(Plan {
+            args: args(READ_ONLY, ["-m", question.model, "--output-schema", &schema, "-"]),
+            env: question.key.map(|key| ("CODEX_API_KEY", key.into())).into_iter().collect(),
+            files: vec![(".codex/config.toml", config), (SCHEMA_FILE, question.schema.to_string())],
+            input,
+            needs_tools: true,
+        })
+    }
+
+    fn read(&self, events: &[Value], usage: &mut Usage) -> Result<String, Trouble> {
+        if let Some(failed) = of_type(events, "turn.failed").next_back() {
+            let words = text(&failed["error"]["message"]);
+            let provider = || Trouble::of_provider(status_in(words), "", words);
+            return Err(Trouble::worded(&PHRASES, words).unwrap_or_else(provider));
+        }
+        let end = of_type(events, "turn.completed").next_back().ok_or(Trouble::Unfinished)?;
+        let count = |at| tokens(&end["usage"], &[at]);
+        *usage += with_cache(
+            count("/input_tokens"),
+            count("/cached_input_tokens"),
+            count("/output_tokens"),
+        );
+        let mut items = of_type(events, "item.completed").map(|event| &event["item"]);
+        let last =
+            items.rfind(|item| item["type"] == "agent_message").ok_or(Trouble::Unfinished)?;
+        Ok(text(&last["text"]).to_owned())
+    }
+}
+
+fn config(question: &Question<'_>) -> Value {
+    let [program, args @ ..] = mcp::client(question.scratch);
+    let mut config = json!({
+        "approval_policy": "never",
+        "project_doc_max_bytes": 0,
+        "web_search": "disabled",
+        "skills": {"include_instructions": false},
+        "shell_environment_policy": {"inherit": "core"},
+        "agents": {"enabled": false},
+        "analytics": {"enabled": false},
+        "features": {
+            "shell_tool": false, "shell_snapshot": false, "view_image": false, "hooks": false,
+            "apps": false, "plugins": false, "goals": false, "image_generation": false,
+            "browser_use": false, "computer_use": false, "unbounded_connection_retries": false,
+        },
+        "mcp_servers": {"repository": {"command": program, "args": args, "required": true}},
+    });
+    // A login needs the built-in provider, which first spends seven tries on WebSocket.
+    if question.key.is_some() {
+        config["model_provider"] = "rallygate".into();
+        config["model_providers"]["rallygate"] = json!({
+            "name": "rallygate",
+            "base_url": question.base_url.unwrap_or("https://api.openai.com/v1"),
+            "env_key": "CODEX_API_KEY",
+            "wire_api": "responses",
+        });
+    }
+    config
+}
+
+/// Codex gives the HTTP status only in words: "unexpected status 401", "last status: 429".
+fn status_in(words: &str) -> Option<u64> {
+    words.split_once("status")?.1.trim_start_matches([':', ' ']).get(..3)?.parse().ok()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::super::output::kind_of;
+    use super::*;
+
+    #[test]
+    fn a_failed_turn_is_told_by_its_words_even_after_an_answer() {
+        let answer =
+            json!({"type": "item.completed", "item": {"type": "agent_message", "text": "{}"}});
+        for (words, kind) in [
+            ("exceeded retry limit, last status: 429 Too Many Requests", FailureKind::RateLimited),
+            ("Quota exceeded. Check your plan and billing details.", FailureKind::QuotaSpent),
+            ("unexpected status 401 Unauthorized: Incorrect API key", FailureKind::Unauthorized),
+            ("Codex ran out of room in the model's context window.", FailureKind::PromptTooLarge),
+            ("Incomplete response returned, reason: max_output_tokens", FailureKind::CutOff),
+        ] {
+            let failed = json!({"type": "turn.failed", "error": {"message": words}});
+            assert_eq!(kind_of(&Codex, &[answer.clone(), failed]), Some(kind), "{words}");
+        }
+        assert_eq!(kind_of(&Codex, &[answer]), None);
+    }
+}

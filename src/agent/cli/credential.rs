@@ -1,0 +1,103 @@
+//! Picks what a CLI signs in with: a key from our environment, or else its user's login.
+
+use secrecy::{ExposeSecret as _, SecretString};
+use serde_json::{Value, json};
+
+use super::Plan;
+use crate::agent::command::host::Host;
+use crate::domain::finding::{Failure, FailureKind};
+
+/// The CLIs insist on a key even where the server wants none.
+const NO_KEY: &str = "rallygate-has-no-key";
+
+/// Where one CLI's credentials are.
+pub struct Logins {
+    /// The usual variables for an API key, the preferred one first.
+    pub keys: Vec<String>,
+    /// A variable that holds a login.
+    pub token: Option<&'static str>,
+    /// The variable that moves the login's folder, and that folder's place in a home.
+    pub folder: (&'static str, &'static str),
+    /// The login file's place in a home.
+    pub file: &'static str,
+    /// For a file of several logins, the only one to copy.
+    pub entry: Option<String>,
+    /// The command that logs in.
+    pub command: &'static str,
+}
+
+pub enum Credential {
+    Key(SecretString),
+    Token { variable: &'static str, value: SecretString },
+    File { path: &'static str, content: SecretString },
+}
+
+impl Logins {
+    pub fn find(
+        &self,
+        host: &Host<'_>,
+        key_env: Option<&str>,
+        has_own_server: bool,
+    ) -> Result<Credential, Failure> {
+        let secret = |name: &str| {
+            let value = host.var(name)?.to_str()?.trim();
+            (!value.is_empty()).then(|| SecretString::from(value))
+        };
+        let unready = |message| Failure::new(FailureKind::Unready, message);
+        if let Some(name) = key_env {
+            let missing =
+                || unready(format!("{name} is not set; set it to the provider's API key"));
+            return secret(name).map(Credential::Key).ok_or_else(missing);
+        }
+        if let Some(key) = self.keys.iter().find_map(|name| secret(name)) {
+            return Ok(Credential::Key(key));
+        }
+        // A login is for its vendor's server alone.
+        if has_own_server {
+            return Ok(Credential::Key(NO_KEY.into()));
+        }
+        let token = |variable| Some(Credential::Token { variable, value: secret(variable)? });
+        self.token.and_then(token).or_else(|| self.saved(host)).ok_or_else(|| {
+            let (keys, command) = (self.keys.join(" or "), self.command);
+            unready(format!("there is no key and no login; set {keys}, or run `{command}`"))
+        })
+    }
+
+    fn saved(&self, host: &Host<'_>) -> Option<Credential> {
+        let (variable, folder) = self.folder;
+        let name = self.file.strip_prefix(folder)?.trim_start_matches('/');
+        let bytes = std::fs::read(host.folder(variable, folder)?.join(name)).ok()?;
+        let mut login: Value = serde_json::from_slice(&bytes).ok()?;
+        if let Some(entry) = &self.entry {
+            login = json!({entry: login.get(entry).filter(|it| it.is_object())?});
+        }
+        let is_filled = login.as_object().is_some_and(|fields| !fields.is_empty());
+        is_filled.then(|| Credential::File { path: self.file, content: login.to_string().into() })
+    }
+}
+
+impl Credential {
+    pub fn key(&self) -> Option<&str> {
+        match self {
+            Self::Key(key) => Some(key.expose_secret()),
+            Self::Token { .. } | Self::File { .. } => None,
+        }
+    }
+
+    /// Adds a login. Where a key goes is up to the preset.
+    pub(super) fn add_to(&self, plan: &mut Plan) {
+        match self {
+            Self::Key(_) => {}
+            Self::Token { variable, value } => {
+                plan.env.push((variable, value.expose_secret().into()))
+            }
+            Self::File { path, content } => plan.files.push((path, content.expose_secret().into())),
+        }
+    }
+
+    /// Servers echo a key that they refuse.
+    pub fn hide_in(&self, failure: Failure) -> Failure {
+        let (Self::Key(secret) | Self::Token { value: secret, .. }) = self else { return failure };
+        Failure::new(failure.kind, failure.message.replace(secret.expose_secret(), "[key]"))
+    }
+}

@@ -1,0 +1,122 @@
+//! The preset for Gemini CLI.
+
+use serde_json::{Value, json};
+
+use super::credential::Logins;
+use super::output::{Trouble, of_type, text, tokens, with_cache};
+use super::{Plan, Preset, Question, args, too_long};
+use crate::domain::finding::{Failure, FailureKind, Usage};
+use crate::domain::limits::MIB;
+
+/// Its plan mode is not read-only, so the settings limit the tools instead.
+const TOOLS: [&str; 4] = ["read_file", "grep_search", "glob", "list_directory"];
+/// It drops the rest of a longer input.
+const PROMPT_BYTES: usize = 8 * MIB;
+/// No setting keeps it from inlining `@path`, and the model sees the backslash that does.
+const ESCAPE_NOTE: &str = "One backslash has been put before every at sign in this message. It is \
+                           not in the files: read without it, and leave it out of your quotes.";
+const PHRASES: [(&str, FailureKind); 8] = [
+    ("exhausted your daily quota", FailureKind::QuotaSpent),
+    ("exhausted your capacity", FailureKind::QuotaSpent),
+    ("limit: 0,", FailureKind::QuotaSpent),
+    ("credits are depleted", FailureKind::QuotaSpent),
+    ("retry after", FailureKind::RateLimited),
+    ("please wait and try again later", FailureKind::RateLimited),
+    ("api key not valid", FailureKind::Unauthorized),
+    ("api key expired", FailureKind::Unauthorized),
+];
+
+pub struct Gemini;
+
+impl Preset for Gemini {
+    fn program(&self) -> &'static str {
+        "gemini"
+    }
+
+    fn package(&self) -> &'static str {
+        "@google/gemini-cli@0.72.0"
+    }
+
+    fn logins(&self, _model: &str) -> Logins {
+        Logins {
+            keys: vec!["GEMINI_API_KEY".into()],
+            token: None,
+            folder: ("GEMINI_CLI_HOME", ""),
+            file: ".gemini/oauth_creds.json",
+            entry: None,
+            command: "gemini",
+        }
+    }
+
+    fn plan(&self, question: Question<'_>) -> Result<Plan, Failure> {
+        let input = if question.prompt.contains('@') {
+            format!("{ESCAPE_NOTE} {}", question.prompt.replace('@', "\\@"))
+        } else {
+            question.prompt
+        };
+        if input.len() > PROMPT_BYTES {
+            return Err(too_long("8 MiB"));
+        }
+        let auth = if question.key.is_some() { "gemini-api-key" } else { "oauth-personal" };
+        let settings = json!({
+            "tools": {"core": TOOLS},
+            "skills": {"enabled": false},
+            "security": {"auth": {"selectedType": auth}},
+            "advanced": {"ignoreLocalEnv": true},
+            "general": {"maxAttempts": 4, "enableAutoUpdate": false},
+            "privacy": {"usageStatisticsEnabled": false},
+        });
+        let mut env = vec![("NO_BROWSER", "true".into())];
+        env.extend(question.key.map(|key| ("GEMINI_API_KEY", key.into())));
+        env.extend(question.base_url.map(|url| ("GOOGLE_GEMINI_BASE_URL", url.into())));
+        Ok(Plan {
+            args: args("-o stream-json --skip-trust", ["-m", question.model]),
+            env,
+            files: vec![(".gemini/settings.json", settings.to_string())],
+            input,
+            needs_tools: false,
+        })
+    }
+
+    fn read(&self, events: &[Value], usage: &mut Usage) -> Result<String, Trouble> {
+        let end = of_type(events, "result").next_back().ok_or(Trouble::Unfinished)?;
+        let count = |at| tokens(&end["stats"], &[at]);
+        let input = count("/input_tokens");
+        // Only the total includes the model's thoughts.
+        let output = count("/total_tokens").saturating_sub(input).max(count("/output_tokens"));
+        *usage += with_cache(input, count("/cached"), output);
+        if end["status"] != "success" {
+            let earlier = || of_type(events, "error").next_back()?["message"].as_str();
+            let words = end["error"]["message"].as_str().or_else(earlier).unwrap_or("no reason");
+            let provider = || Trouble::of_provider(None, "", words);
+            return Err(Trouble::worded(&PHRASES, words).unwrap_or_else(provider));
+        }
+        // What it said before its last tool call is not the answer.
+        let last_turn =
+            events.rsplit(|event| event["type"] == "tool_result").next().unwrap_or(events);
+        let said = of_type(last_turn, "message").filter(|event| event["role"] == "assistant");
+        Ok(said.map(|event| text(&event["content"])).collect())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::super::output::kind_of;
+    use super::*;
+
+    #[test]
+    fn a_daily_quota_is_told_from_a_burst_limit() {
+        let advice = "\nPlease wait and try again later. To increase your limits, request a quota";
+        for (words, kind) in [
+            (
+                "You exceeded your current quota\nSuggested retry after 1s.",
+                FailureKind::RateLimited,
+            ),
+            ("You have exhausted your daily quota on this model.", FailureKind::QuotaSpent),
+        ] {
+            let error = json!({"message": format!("[API Error: {words}]{advice}")});
+            let end = json!({"type": "result", "status": "error", "error": error});
+            assert_eq!(kind_of(&Gemini, &[end]), Some(kind));
+        }
+    }
+}
