@@ -37,6 +37,7 @@ static SITE: LazyLock<Site> = LazyLock::new(|| {
     let admin: Url =
         admin.parse().expect("RALLYGATE_TEST_GITEA is http://ADMIN:PASSWORD@HOST:PORT");
     // An error means that another test has installed it already.
+    #[expect(deprecated, reason = "the binary uses the same provider")]
     let _ = rustls::crypto::ring::default_provider().install_default();
     let client = reqwest::blocking::Client::builder().no_proxy().timeout(None);
     let client = client.tls_certs_only([]).build().unwrap();
