@@ -1,1 +1,125 @@
-//! Filled in with the rules.
+//! Finds a quote in the code. Models miscount lines and reflow white space, but they copy well.
+
+use similar::TextDiff;
+
+use super::brief::QuoteIs;
+use super::change::{Change, ChangeKind};
+use super::finding::Citation;
+use super::path::RepoPath;
+use super::text;
+
+/// Where a citation points in one version of a change.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Place {
+    /// The file's name now, after any rename.
+    pub path: RepoPath,
+    /// The quote's first and last line: at the head or, for removed code, at the base. For a
+    /// missing quote, the line most like it, or else the claimed one.
+    pub lines: (u32, u32),
+    pub quote: QuoteIs,
+    /// The quote is all of those lines at the head, so a suggestion can replace them.
+    pub whole_lines: bool,
+}
+
+/// Texts at least this similar are taken for one text, edited.
+pub const ALIKE: f32 = 0.75;
+
+/// How similar two short texts are, from 0 to 1.
+pub fn likeness(a: &str, b: &str) -> f32 {
+    let (a, b) = (text::clip(a.trim(), 200), text::clip(b.trim(), 200));
+    if a == b { 1.0 } else { TextDiff::from_chars(a.as_ref(), b.as_ref()).ratio() }
+}
+
+/// The first and last of the numbered `lines` that hold `quote`, white space aside. Of several
+/// matches, the one nearest to `near`.
+pub fn find<'a>(
+    lines: impl Iterator<Item = (u32, &'a str)>,
+    quote: &str,
+    near: u32,
+) -> Option<(u32, u32)> {
+    let needle: String = quote.split_whitespace().collect();
+    if needle.is_empty() {
+        return None;
+    }
+    let (mut haystack, mut starts) = (String::new(), Vec::new());
+    for (number, line) in lines.filter(|(_, line)| !line.trim().is_empty()) {
+        starts.push((haystack.len(), number));
+        haystack.extend(line.split_whitespace());
+    }
+    let line_at = |offset| starts[starts.partition_point(|(start, _)| *start <= offset) - 1].1;
+    let spans = haystack.match_indices(&needle);
+    let spans = spans.map(|(at, _)| (line_at(at), line_at(at + needle.len() - 1)));
+    spans.min_by_key(|(first, _)| first.abs_diff(near))
+}
+
+/// The name that a cited file has now, given that the head has no file of the cited name.
+pub fn successor<'a>(change: &'a Change, cited: &Citation) -> Option<&'a RepoPath> {
+    let renamed = change.files.iter().find(|file| *file.old_path() == cited.path);
+    let moved = || {
+        let mut new = change.files.iter().filter(|file| file.kind != ChangeKind::Modified);
+        new.find(|file| find(file.added_lines(), &cited.quote, cited.line).is_some())
+    };
+    renamed.or_else(moved).map(|file| &file.path)
+}
+
+/// Places a citation in `path`, whose text at the head is `source`.
+pub fn place(change: &Change, cited: &Citation, path: RepoPath, source: &str) -> Place {
+    let numbered = || (1..).zip(source.lines());
+    if let Some(lines) = find(numbered(), &cited.quote, cited.line) {
+        let held = numbered().filter(|(number, _)| (lines.0..=lines.1).contains(number));
+        let held: String = held.flat_map(|(_, line)| line.split_whitespace()).collect();
+        let whole_lines = held == cited.quote.split_whitespace().collect::<String>();
+        return Place { path, lines, quote: QuoteIs::AtHead, whole_lines };
+    }
+    let old_side = change.file(&path).into_iter().flat_map(|file| file.lines());
+    let old_side = old_side.filter_map(|(line, text)| Some((line.old_number()?, text)));
+    if let Some(lines) = find(old_side, &cited.quote, cited.line) {
+        return Place { path, lines, quote: QuoteIs::Removed, whole_lines: false };
+    }
+    let line = most_alike(source, cited).unwrap_or(cited.line);
+    Place { path, lines: (line, line), quote: QuoteIs::Missing, whole_lines: false }
+}
+
+/// The line that an edit made of the quote's first line.
+fn most_alike(source: &str, cited: &Citation) -> Option<u32> {
+    let wanted = cited.quote.lines().map(str::trim).find(|line| !line.is_empty())?;
+    let is_short = |line: &&str| line.len() <= 400;
+    let lines: Vec<&str> = source.lines().map(str::trim).filter(is_short).collect();
+    let best =
+        *similar::get_close_matches(Some(wanted).filter(is_short)?, &lines, 1, ALIKE).first()?;
+    let numbers = (1u32..).zip(source.lines()).filter(|(_, line)| line.trim() == best);
+    numbers.map(|(number, _)| number).min_by_key(|number| number.abs_diff(cited.line))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn find_in(source: &str, quote: &str, near: u32) -> Option<(u32, u32)> {
+        find((1..).zip(source.lines()), quote, near)
+    }
+
+    #[test]
+    fn a_reflowed_quote_is_found_whatever_line_was_claimed() {
+        let source = "fn a() {\n\n    pay(\n        cents,\n    );\n}\n";
+        assert_eq!(find_in(source, "pay( cents, );", 99), Some((3, 5)));
+    }
+
+    #[test]
+    fn the_claimed_line_tells_equal_quotes_apart() {
+        assert_eq!(find_in("x();\ny();\ny();\nx();\n", "x();", 3), Some((4, 4)));
+    }
+
+    #[test]
+    fn a_blank_or_invented_quote_is_not_found() {
+        assert_eq!(find_in("x();\n", " \n", 1), None);
+        assert_eq!(find_in("x();\n", "z();", 1), None);
+    }
+
+    #[test]
+    fn an_edited_line_is_followed() {
+        let quote = "let total = price * count;".into();
+        let cited = Citation { path: RepoPath::parse("a"), line: 1, quote };
+        assert_eq!(most_alike("a\nb\n  let total = price * amount;\n", &cited), Some(3));
+    }
+}

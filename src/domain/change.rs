@@ -1,1 +1,167 @@
-//! Filled in with the rules.
+//! The diff `base...head`, and the identity that it has whichever commits carry it.
+
+use super::facts::DiffLine;
+use super::ids::{Digest, Identity, Oid};
+use super::path::RepoPath;
+
+#[derive(Clone, Debug)]
+pub struct Change {
+    /// The merge base.
+    pub base: Oid,
+    pub head: Oid,
+    pub identity: Identity,
+    /// Ordered by path.
+    pub files: Vec<FileChange>,
+}
+
+impl Change {
+    pub fn new(base: Oid, head: Oid, mut files: Vec<FileChange>) -> Self {
+        files.sort_by(|a, b| a.path.cmp(&b.path));
+        let identity = Digest::of(files.iter().map(|file| file.digest.as_ref()));
+        Self { base, head, identity, files }
+    }
+
+    pub fn file(&self, path: &RepoPath) -> Option<&FileChange> {
+        self.files.binary_search_by(|file| file.path.cmp(path)).ok().map(|at| &self.files[at])
+    }
+
+    /// Every path that the change touches, with both names of a rename.
+    pub fn paths(&self) -> impl Iterator<Item = &RepoPath> {
+        self.files.iter().flat_map(FileChange::names)
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct FileChange {
+    /// The name at the head or, for a deleted file, at the base.
+    pub path: RepoPath,
+    pub kind: ChangeKind,
+    /// Git's file modes before and after; 0 where the file is absent.
+    pub modes: (u32, u32),
+    /// Covers the names, the modes and the hunks with their context and white space, but no line
+    /// number. Content that is not diffed byte for byte is covered by its blob ids.
+    pub digest: Digest,
+    pub content: Content,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum ChangeKind {
+    Added,
+    Deleted,
+    Modified,
+    Renamed { from: RepoPath },
+}
+
+#[derive(Clone, Debug)]
+pub enum Content {
+    /// Empty when only the name or the mode changed, or something unreadable was deleted.
+    Text(Vec<Hunk>),
+    Unread(Unread),
+}
+
+/// Why no reviewer reads a file.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Unread {
+    /// By the policy's `ignore`.
+    Ignored,
+    /// An image, a font, audio or video, by both its name and its content.
+    Media,
+    Binary,
+    Submodule,
+    FileTooLarge,
+    /// The whole change is over the limit.
+    ChangeTooLarge,
+}
+
+impl Unread {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Ignored => "ignored",
+            Self::Media => "media",
+            Self::Binary => "binary",
+            Self::Submodule => "submodule",
+            Self::FileTooLarge => "fileTooLarge",
+            Self::ChangeTooLarge => "changeTooLarge",
+        }
+    }
+
+    pub fn needs_person(self) -> bool {
+        !matches!(self, Self::Ignored | Self::Media)
+    }
+}
+
+impl FileChange {
+    pub fn old_path(&self) -> &RepoPath {
+        match &self.kind {
+            ChangeKind::Renamed { from } => from,
+            _ => &self.path,
+        }
+    }
+
+    pub fn names(&self) -> impl Iterator<Item = &RepoPath> {
+        std::iter::once(&self.path).chain(Some(self.old_path()).filter(|old| **old != self.path))
+    }
+
+    pub fn hunks(&self) -> &[Hunk] {
+        match &self.content {
+            Content::Text(hunks) => hunks,
+            Content::Unread(_) => &[],
+        }
+    }
+
+    pub fn lines(&self) -> impl Iterator<Item = (DiffLine, &str)> {
+        self.hunks().iter().flat_map(Hunk::lines)
+    }
+
+    pub fn added_lines(&self) -> impl Iterator<Item = (u32, &str)> {
+        self.lines().filter_map(|(line, text)| match line {
+            DiffLine::Added { new } => Some((new, text)),
+            _ => None,
+        })
+    }
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Hunk {
+    pub old_start: u32,
+    pub new_start: u32,
+    /// The line that opens the enclosing function, where git finds one.
+    pub function: String,
+    /// Each line is `+`, `-` or a space, then its text, then a newline.
+    pub text: String,
+}
+
+impl Hunk {
+    pub fn lines(&self) -> impl Iterator<Item = (DiffLine, &str)> {
+        let (mut old, mut new) = (self.old_start, self.new_start);
+        self.text.split_terminator('\n').filter_map(move |line| {
+            let (marker, text) = line.split_at_checked(1)?;
+            let at = match marker {
+                "+" => DiffLine::Added { new },
+                "-" => DiffLine::Removed { old },
+                _ => DiffLine::Context { old, new },
+            };
+            old += u32::from(marker != "+");
+            new += u32::from(marker != "-");
+            Some((at, text))
+        })
+    }
+}
+
+impl DiffLine {
+    /// Its number at the head.
+    pub fn new_number(self) -> Option<u32> {
+        match self {
+            Self::Added { new } | Self::Context { new, .. } => Some(new),
+            Self::Removed { .. } => None,
+        }
+    }
+
+    /// Its number at the base.
+    pub fn old_number(self) -> Option<u32> {
+        match self {
+            Self::Removed { old } | Self::Context { old, .. } => Some(old),
+            Self::Added { .. } => None,
+        }
+    }
+}

@@ -38,7 +38,7 @@ impl Axis {
 }
 
 /// A quoted piece of code. The quote anchors it; the line only tells equal quotes apart.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Citation {
     pub path: RepoPath,
     pub line: u32,
@@ -70,6 +70,18 @@ pub enum Decision {
     Deferred,
     Duplicate(FindingId),
     Fixed,
+}
+
+impl Decision {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Accepted => "accepted",
+            Self::Rejected => "rejected",
+            Self::Deferred => "deferred",
+            Self::Duplicate(_) => "duplicate",
+            Self::Fixed => "fixed",
+        }
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -167,6 +167,11 @@ impl Digest {
         }
         Self(hex(&hash.finish().as_ref()[..16]))
     }
+
+    pub fn parse(text: &str) -> Option<Self> {
+        let is_digest = text.len() == 32 && text.bytes().all(|byte| byte.is_ascii_hexdigit());
+        is_digest.then(|| Self(text.to_owned()))
+    }
 }
 
 impl AsRef<str> for Digest {

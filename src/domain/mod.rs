@@ -10,4 +10,5 @@ pub mod ids;
 pub mod limits;
 pub mod path;
 pub mod record;
+pub mod secrets;
 pub mod text;

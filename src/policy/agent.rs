@@ -79,3 +79,14 @@ pub enum Publish {
     Rallygate,
     Itself { author: Login },
 }
+
+impl AgentSpec {
+    pub fn is_model(&self) -> bool {
+        !matches!(self.kind, AgentKind::Command { .. })
+    }
+
+    /// A linter reads the whole tree at once, and its findings skip the judge.
+    pub fn is_linter(&self) -> bool {
+        matches!(self.kind, AgentKind::Command { output: Output::Sarif, .. })
+    }
+}

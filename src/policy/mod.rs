@@ -1,5 +1,98 @@
 //! Parses and checks `.rallygate.toml`.
 
 mod agent;
+mod check;
+mod error;
+mod file;
+mod globs;
+#[cfg(test)]
+mod tests;
+
+use std::collections::BTreeMap;
+use std::time::Duration;
 
 pub use agent::{AgentKind, AgentSpec, Api, Cli, Output, Publish};
+pub use file::duration;
+pub use globs::Globs;
+
+use crate::domain::fault::Result;
+use crate::domain::finding::{Axis, Severity};
+use crate::domain::ids::{AgentName, Branch, Digest, Login, Provider};
+use crate::domain::text;
+
+pub const FILE_NAME: &str = ".rallygate.toml";
+
+#[derive(Clone, Debug)]
+pub struct Policy {
+    /// Of the file's text.
+    pub digest: Digest,
+    pub language: String,
+    /// `None` means the repository's admins.
+    pub maintainers: Option<Vec<Login>>,
+    /// In the file's order.
+    pub agents: Vec<AgentSpec>,
+    pub panel: Panel,
+    pub judge: Judge,
+    pub fallback: BTreeMap<AgentName, Vec<AgentName>>,
+    pub axes: Vec<Axis>,
+    pub block_on: Severity,
+    pub ignore: Globs,
+    /// File names, looked for in every folder above a changed file.
+    pub guidance: Vec<String>,
+    pub review_drafts: bool,
+    pub review_outsiders: bool,
+    pub restrictions: Vec<Restriction>,
+    /// The targets whose status is plain `rallygate`. `None` means the default branch.
+    pub gated_branches: Option<Vec<Branch>>,
+    pub lease: Duration,
+    /// How long a closed pull request's journal stays on the journal branch.
+    pub archive_after: Duration,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Panel {
+    Named {
+        required: Vec<AgentName>,
+        bonus: Vec<AgentName>,
+    },
+    /// Two providers are required, as far as keys allow. `bonus` are never among them; where it is
+    /// `None`, every other agent that has its key is a bonus seat.
+    FromKeys {
+        bonus: Option<Vec<AgentName>>,
+    },
+    /// The policy names no agent: one built-in agent for each provider that has its key.
+    BuiltIn,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Judge {
+    /// The first required agent that is a model.
+    Default,
+    Named(AgentName),
+    None,
+}
+
+#[derive(Clone, Debug)]
+pub struct Restriction {
+    pub paths: Globs,
+    pub allow: Vec<Provider>,
+}
+
+impl Policy {
+    /// Reads a policy file. `name` is what errors call it. An empty file gives the defaults.
+    pub fn parse(name: &str, bytes: &[u8]) -> Result<Self> {
+        let text = text::from_utf16(bytes);
+        let text = match &text {
+            Some(text) => text.as_str(),
+            None => std::str::from_utf8(bytes).map_err(|at| error::not_text(name, bytes, at))?,
+        };
+        let text = text.trim_start_matches('\u{feff}');
+        let file = toml::from_str(text).map_err(|error| error::from_toml(&error));
+        file.and_then(|file| check::policy(file, Digest::of([text])))
+            .map_err(|mistake| mistake.into_fault(name, text))
+    }
+
+    pub fn agent(&self, name: &AgentName) -> Option<&AgentSpec> {
+        self.agents.iter().find(|agent| agent.name == *name)
+    }
+}

@@ -1,0 +1,250 @@
+//! Checks one `[agents.NAME]` table, and knows the agents that need none.
+
+use std::time::Duration;
+
+use toml::Spanned;
+use url::Url;
+
+use super::{login, words};
+use crate::domain::ids::{AgentName, Model, Provider};
+use crate::policy::error::{Checked, Mistake};
+use crate::policy::file::{self, Text};
+use crate::policy::{AgentKind, AgentSpec, Api, Cli, Output, Publish};
+
+const TIMEOUT: Duration = Duration::from_secs(15 * 60);
+
+/// The variables that can hold our forge token. No agent gets them.
+const FORGE_SECRETS: [&str; 7] = [
+    "RALLYGATE_TOKEN",
+    "RALLYGATE_APP_KEY",
+    "GITHUB_TOKEN",
+    "GH_TOKEN",
+    "GITLAB_TOKEN",
+    "GITEA_TOKEN",
+    "CI_JOB_TOKEN",
+];
+
+/// Each vendor's provider name and usual key variable.
+fn vendor(api: Api) -> (&'static str, &'static str) {
+    match api {
+        Api::Anthropic => ("anthropic", "ANTHROPIC_API_KEY"),
+        Api::OpenAi => ("openai", "OPENAI_API_KEY"),
+        Api::Gemini => ("google", "GEMINI_API_KEY"),
+    }
+}
+
+/// The agents of a policy that declares none: each vendor's API, then its CLI.
+pub fn built_in() -> Vec<AgentSpec> {
+    let vendors = [
+        ("claude", "claude-code", Api::Anthropic, Cli::Claude, "claude-sonnet-4-6"),
+        ("openai", "codex", Api::OpenAi, Cli::Codex, "gpt-5.4"),
+        ("gemini", "gemini-cli", Api::Gemini, Cli::Gemini, "gemini-2.5-pro"),
+    ];
+    let spec = |name: &str, api, model: &str, kind| AgentSpec {
+        name: AgentName::new(name),
+        model: Model::new(model),
+        provider: Provider::new(vendor(api).0),
+        kind,
+        timeout: TIMEOUT,
+        context_tokens: None,
+        publish: Publish::Rallygate,
+    };
+    let apis = vendors.map(|(name, _, api, _, model)| {
+        let key_env = Some(vendor(api).1.into());
+        let kind =
+            AgentKind::Api { api, base_url: None, key_env, tools: true, max_output_tokens: None };
+        spec(name, api, model, kind)
+    });
+    let clis = vendors.map(|(_, name, api, cli, model)| {
+        let kind = AgentKind::Cli { cli, base_url: None, key_env: None, env: vec![], read: vec![] };
+        spec(name, api, model, kind)
+    });
+    [apis, clis].concat()
+}
+
+pub fn check(name: &Text, agent: &file::Agent) -> Checked<AgentSpec> {
+    let word = name.get_ref();
+    if word.is_empty() || !word.chars().all(|c| c.is_alphanumeric() || "-_.".contains(c)) {
+        let hint = "use letters, digits, `-`, `_` and `.`";
+        return Err(Mistake::at(name, format!("`{word}` cannot be an agent's name"), hint));
+    }
+    let kind = kind(name, agent)?;
+    let model = match (&agent.model, &kind) {
+        (Some(model), _) => model_name(model)?,
+        (None, AgentKind::Command { .. }) => Model::new(word),
+        (None, _) => {
+            let hint = "add `model = \"...\"`, spelled as its provider spells it";
+            return Err(Mistake::at(name, format!("agent `{word}` has no model"), hint));
+        }
+    };
+    Ok(AgentSpec {
+        name: AgentName::new(word),
+        provider: match &agent.provider {
+            Some(provider) => Provider::new(provider.get_ref().trim()),
+            None => default_provider(word, &model, &kind),
+        },
+        model,
+        kind,
+        timeout: agent.timeout.map_or(TIMEOUT, |span| span.0),
+        context_tokens: at_least(agent.context_tokens.as_ref(), 1000, "context_tokens")?,
+        publish: publish(agent)?,
+    })
+}
+
+fn kind(name: &Text, agent: &file::Agent) -> Checked<AgentKind> {
+    let base_url = agent.base_url.as_ref().map(base_url).transpose()?;
+    let key_env = agent.key_env.as_ref().map(variable).transpose()?;
+    let env =
+        agent.env.iter().flat_map(|list| list.get_ref()).map(variable).collect::<Checked<_>>()?;
+    let read = agent.read.iter().flat_map(words).map(String::from).collect();
+    if agent.api.is_none() {
+        only_for(&agent.tools, "tools", "`api`")?;
+        only_for(&agent.max_output_tokens, "max_output_tokens", "`api`")?;
+    }
+    if agent.command.is_none() {
+        only_for(&agent.output, "output", "`command`")?;
+    }
+    match (agent.api, agent.cli, &agent.command) {
+        (Some(api), None, None) => {
+            only_for(&agent.env, "env", "`command` and `cli`")?;
+            only_for(&agent.read, "read", "`command` and `cli`")?;
+            only_for(&agent.author, "author", "`command` and `cli`")?;
+            let api = match api {
+                file::Api::Anthropic => Api::Anthropic,
+                file::Api::OpenAi => Api::OpenAi,
+                file::Api::Gemini => Api::Gemini,
+            };
+            Ok(AgentKind::Api {
+                api,
+                // A vendor's key goes to another server only where the policy says so.
+                key_env: key_env.or_else(|| base_url.is_none().then(|| vendor(api).1.into())),
+                base_url,
+                tools: agent.tools.as_ref().is_none_or(|tools| *tools.get_ref()),
+                max_output_tokens: at_least(
+                    agent.max_output_tokens.as_ref(),
+                    1,
+                    "max_output_tokens",
+                )?,
+            })
+        }
+        (None, Some(cli), None) => {
+            let cli = match cli {
+                file::Cli::Claude => Cli::Claude,
+                file::Cli::Codex => Cli::Codex,
+                file::Cli::Gemini => Cli::Gemini,
+                file::Cli::Opencode => Cli::Opencode,
+            };
+            Ok(AgentKind::Cli { cli, base_url, key_env, env, read })
+        }
+        (None, None, Some(command)) => {
+            only_for(&agent.base_url, "base_url", "`api` and `cli`")?;
+            only_for(&agent.key_env, "key_env", "`api` and `cli`")?;
+            let mut words = command.get_ref().iter().map(|word| word.get_ref().clone());
+            let program = words.next().filter(|program| !program.is_empty()).ok_or_else(|| {
+                Mistake::at(
+                    command,
+                    "`command` names no program",
+                    "write [\"program\", \"argument\"]",
+                )
+            })?;
+            let output = match agent.output.as_ref().map(Spanned::get_ref) {
+                Some(file::Output::Sarif) => Output::Sarif,
+                Some(file::Output::Json) | None => Output::Json,
+            };
+            Ok(AgentKind::Command { program, args: words.collect(), env, read, output })
+        }
+        _ => Err(Mistake::at(
+            name,
+            format!("agent `{}` needs exactly one of `api`, `cli` and `command`", name.get_ref()),
+            "for example, `api = \"anthropic\"`",
+        )),
+    }
+}
+
+fn only_for<T>(value: &Option<Spanned<T>>, key: &str, kinds: &str) -> Checked<()> {
+    value.as_ref().map_or(Ok(()), |value| {
+        Err(Mistake::at(value, format!("`{key}` works only for {kinds} agents"), "remove it"))
+    })
+}
+
+fn at_least(value: Option<&Spanned<u32>>, least: u32, key: &str) -> Checked<Option<u32>> {
+    match value {
+        Some(value) if *value.get_ref() < least => Err(Mistake::at(
+            value,
+            format!("`{key}` is too small"),
+            format!("give at least {least}"),
+        )),
+        _ => Ok(value.map(|value| *value.get_ref())),
+    }
+}
+
+/// A model's name opens its marker comment, so it must be inert there.
+fn model_name(model: &Text) -> Checked<Model> {
+    let name = model.get_ref().trim();
+    let is_plain = |c: char| c.is_alphanumeric() || "-_.:/@+[] ".contains(c);
+    if name.starts_with(char::is_alphanumeric) && name.chars().all(is_plain) && !name.contains(" @")
+    {
+        return Ok(Model::new(name));
+    }
+    let hint = "start with a letter or digit, then use those and - _ . : / @ +";
+    Err(Mistake::at(model, format!("`{name}` cannot be a model's name"), hint))
+}
+
+fn base_url(text: &Text) -> Checked<Url> {
+    let url = Url::parse(text.get_ref().trim()).ok();
+    let is_plain = |url: &Url| url.password().is_none() && url.query().is_none();
+    url.filter(|url| matches!(url.scheme(), "http" | "https") && is_plain(url)).ok_or_else(|| {
+        let hint =
+            "write it as \"http://localhost:8080/v1\"; a key belongs in the `key_env` variable";
+        Mistake::at(text, "`base_url` is not a plain http or https URL", hint)
+    })
+}
+
+fn variable(text: &Text) -> Checked<String> {
+    let name = text.get_ref().trim();
+    if FORGE_SECRETS.contains(&name) {
+        let hint = "agents never hold the forge token; give this one a variable of its own";
+        return Err(Mistake::at(text, format!("`{name}` cannot be passed to an agent"), hint));
+    }
+    if name.is_empty() || !name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_') {
+        // The value is not repeated: it may be a key that was pasted in place of its name.
+        let hint = "give the variable's name, such as \"OPENAI_API_KEY\", not its value";
+        return Err(Mistake::at(text, "this is not the name of an environment variable", hint));
+    }
+    Ok(name.into())
+}
+
+/// Whoever receives the code: the vendor, the host of a custom server, or a command itself.
+fn default_provider(name: &str, model: &Model, kind: &AgentKind) -> Provider {
+    Provider::new(match kind {
+        AgentKind::Api { base_url: Some(url), .. } | AgentKind::Cli { base_url: Some(url), .. } => {
+            url.authority()
+        }
+        AgentKind::Api { api, .. } => vendor(*api).0,
+        AgentKind::Cli { cli: Cli::Claude, .. } => vendor(Api::Anthropic).0,
+        AgentKind::Cli { cli: Cli::Codex, .. } => vendor(Api::OpenAi).0,
+        AgentKind::Cli { cli: Cli::Gemini, .. } => vendor(Api::Gemini).0,
+        AgentKind::Cli { cli: Cli::Opencode, .. } => {
+            model.as_ref().split_once('/').map_or(name, |(provider, _)| provider)
+        }
+        AgentKind::Command { .. } => name,
+    })
+}
+
+fn publish(agent: &file::Agent) -> Checked<Publish> {
+    let itself = agent.publish.as_ref().filter(|who| *who.get_ref() == file::Publish::Itself);
+    match (itself, &agent.author) {
+        (Some(_), Some(author)) => Ok(Publish::Itself { author: login(author.get_ref().trim()) }),
+        (None, None) => Ok(Publish::Rallygate),
+        (Some(publish), None) => Err(Mistake::at(
+            publish,
+            "`publish = \"self\"` needs `author`",
+            "add `author = \"LOGIN\"`: the account that posts its marker comment",
+        )),
+        (None, Some(author)) => Err(Mistake::at(
+            author,
+            "`author` works only with `publish = \"self\"`",
+            "add that, or remove it",
+        )),
+    }
+}

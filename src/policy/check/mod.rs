@@ -1,0 +1,195 @@
+//! Turns the typed file into a policy: fills in defaults, and refuses what could not work.
+
+mod agents;
+
+use std::collections::BTreeMap;
+use std::time::Duration;
+
+use super::error::{Checked, Mistake, nearest};
+use super::file::{self, File, List, Text};
+use super::{AgentSpec, Globs, Judge, Panel, Policy, Restriction};
+use crate::domain::finding::{Axis, Severity};
+use crate::domain::ids::{AgentName, Branch, Digest, Login, Provider};
+
+const GUIDANCE: [&str; 3] = ["AGENTS.md", "CLAUDE.md", "CONTRIBUTING.md"];
+const LEASE: Duration = Duration::from_secs(5 * 60);
+const ARCHIVE_AFTER: Duration = Duration::from_secs(30 * 24 * 3600);
+
+pub fn policy(file: File, digest: Digest) -> Checked<Policy> {
+    let mut declared: Vec<_> = file.agents.iter().collect();
+    declared.sort_by_key(|(name, _)| name.span().start);
+    let declared = declared.into_iter().map(|(name, agent)| agents::check(name, agent));
+    let declared = declared.collect::<Checked<Vec<_>>>()?;
+    let built_in = declared.is_empty();
+    let agents = if built_in { agents::built_in() } else { declared };
+    let review = &file.review;
+    let panel = panel(review, &agents, built_in)?;
+    Ok(Policy {
+        digest,
+        language: file.language.map_or_else(|| "en".into(), |language| language.into_inner()),
+        maintainers: file.maintainers.as_ref().map(|list| words(list).map(login).collect()),
+        judge: judge(review, &agents)?,
+        fallback: fallback(review, &agents, &panel)?,
+        axes: axes(review)?,
+        block_on: match review.block_on {
+            None | Some(file::Severity::Blocker) => Severity::Blocker,
+            Some(file::Severity::Should) => Severity::Should,
+            Some(file::Severity::Nit) => Severity::Nit,
+        },
+        ignore: review.ignore.as_ref().map_or(Ok(Globs::default()), |list| globs(list, false))?,
+        guidance: match &review.guidance {
+            Some(list) => words(list).map(|name| name.trim_start_matches("./").into()).collect(),
+            None => GUIDANCE.map(String::from).into(),
+        },
+        review_drafts: review.drafts,
+        review_outsiders: review.outsiders == Some(file::Outsiders::Always),
+        restrictions: file
+            .restrict
+            .iter()
+            .map(|rule| restriction(rule, &agents))
+            .collect::<Checked<_>>()?,
+        gated_branches: file.gate.branches.as_ref().map(branches).transpose()?,
+        lease: file.journal.lease.map_or(LEASE, |span| span.0),
+        archive_after: file.journal.archive_after.map_or(ARCHIVE_AFTER, |span| span.0),
+        panel,
+        agents,
+    })
+}
+
+fn words(list: &List) -> impl Iterator<Item = &str> {
+    list.get_ref().iter().map(|word| word.get_ref().trim())
+}
+
+fn login(word: &str) -> Login {
+    Login::new(word.trim_start_matches('@'))
+}
+
+fn find<'a, T>(
+    word: &str,
+    at: &toml::Spanned<T>,
+    agents: &'a [AgentSpec],
+) -> Checked<&'a AgentSpec> {
+    agents.iter().find(|agent| agent.name.as_ref() == word).ok_or_else(|| {
+        let known: Vec<&str> = agents.iter().map(|agent| agent.name.as_ref()).collect();
+        Mistake::at(at, format!("no agent is named `{word}`"), nearest(word, &known))
+    })
+}
+
+/// The agents of a list, none of which may be in `taken` or in the list twice.
+fn names(list: &List, agents: &[AgentSpec], taken: &[AgentName]) -> Checked<Vec<AgentName>> {
+    let mut names = Vec::new();
+    for word in list.get_ref() {
+        let name = &find(word.get_ref(), word, agents)?.name;
+        if taken.contains(name) || names.contains(name) {
+            let message = format!("`{name}` has a seat already");
+            return Err(Mistake::at(word, message, "one agent fills one seat; name another"));
+        }
+        names.push(name.clone());
+    }
+    Ok(names)
+}
+
+fn panel(review: &file::Review, agents: &[AgentSpec], built_in: bool) -> Checked<Panel> {
+    let bonus = |taken| review.bonus.as_ref().map(|list| names(list, agents, taken)).transpose();
+    let Some(list) = &review.required else {
+        let bonus = bonus(&[])?;
+        return Ok(if built_in && bonus.is_none() {
+            Panel::BuiltIn
+        } else {
+            Panel::FromKeys { bonus }
+        });
+    };
+    let required = names(list, agents, &[])?;
+    if required.is_empty() {
+        let hint = "name an agent, or remove the key to seat those whose keys are set";
+        return Err(Mistake::at(list, "with no required reviewer, nothing could pass", hint));
+    }
+    Ok(Panel::Named { bonus: bonus(&required)?.unwrap_or_default(), required })
+}
+
+fn judge(review: &file::Review, agents: &[AgentSpec]) -> Checked<Judge> {
+    let Some(judge) = &review.judge else { return Ok(Judge::Default) };
+    match judge.get_ref() {
+        file::Judge::Wanted(true) => Ok(Judge::Default),
+        file::Judge::Wanted(false) => Ok(Judge::None),
+        file::Judge::Named(word) => match find(word, judge, agents)? {
+            agent if agent.is_linter() => Err(Mistake::at(
+                judge,
+                format!("`{word}` prints SARIF, so it cannot judge"),
+                "name a model, or set `judge = false`",
+            )),
+            agent => Ok(Judge::Named(agent.name.clone())),
+        },
+    }
+}
+
+fn fallback(
+    review: &file::Review,
+    agents: &[AgentSpec],
+    panel: &Panel,
+) -> Checked<BTreeMap<AgentName, Vec<AgentName>>> {
+    let entry = |(seat, list): (&Text, &List)| {
+        let seat = find(seat.get_ref(), seat, agents)?.name.clone();
+        let mut taken = vec![seat.clone()];
+        if let Panel::Named { required, .. } = panel {
+            taken.extend(required.iter().cloned());
+        }
+        Ok((seat, names(list, agents, &taken)?))
+    };
+    review.fallback.iter().map(entry).collect()
+}
+
+fn axes(review: &file::Review) -> Checked<Vec<Axis>> {
+    let Some(list) = &review.axes else { return Ok(vec![Axis::Standards, Axis::Spec]) };
+    let axes = list.get_ref().iter().map(|axis| match axis {
+        file::Axis::Standards => Axis::Standards,
+        file::Axis::Spec => Axis::Spec,
+    });
+    let mut axes: Vec<Axis> = axes.collect();
+    axes.sort();
+    axes.dedup();
+    if axes.is_empty() {
+        return Err(Mistake::at(list, "`axes` is empty", "name \"standards\", \"spec\" or both"));
+    }
+    Ok(axes)
+}
+
+fn globs(list: &List, any_case: bool) -> Checked<Globs> {
+    for pattern in list.get_ref() {
+        let text = pattern.get_ref().trim();
+        let hint = "write patterns such as \"*.lock\" or \"vendor/**\", with forward slashes";
+        if text.trim_matches('/').is_empty() || text.starts_with('!') || text.contains('\\') {
+            return Err(Mistake::at(pattern, format!("`{text}` is not a supported pattern"), hint));
+        }
+        Globs::new([text], any_case).map_err(|error| {
+            Mistake::at(pattern, format!("`{text}` is not a pattern: {}", error.kind()), hint)
+        })?;
+    }
+    Globs::new(words(list), any_case)
+        .map_err(|error| Mistake::at(list, error.to_string(), "use fewer or simpler patterns"))
+}
+
+fn restriction(rule: &file::Restrict, agents: &[AgentSpec]) -> Checked<Restriction> {
+    let mut known: Vec<&str> = agents.iter().map(|agent| agent.provider.as_ref()).collect();
+    known.sort_unstable();
+    known.dedup();
+    let provider = |word: &Text| match word.get_ref().as_str() {
+        name if known.contains(&name) => Ok(Provider::new(name)),
+        name => Err(Mistake::at(
+            word,
+            format!("no agent's provider is `{name}`"),
+            nearest(name, &known),
+        )),
+    };
+    let allow = rule.allow.get_ref().iter().map(provider).collect::<Checked<_>>()?;
+    Ok(Restriction { paths: globs(&rule.paths, true)?, allow })
+}
+
+fn branches(list: &List) -> Checked<Vec<Branch>> {
+    if list.get_ref().is_empty() || words(list).any(|name| name.contains('*')) {
+        let hint =
+            "list each branch by its full name, or remove the key to gate the default branch";
+        return Err(Mistake::at(list, "`branches` needs at least one name, and no pattern", hint));
+    }
+    Ok(words(list).map(|name| Branch::new(name.trim_start_matches("refs/heads/"))).collect())
+}

@@ -1,0 +1,65 @@
+//! Policy errors, which name the line and the nearest valid word.
+
+use std::str::Utf8Error;
+
+use toml::Spanned;
+
+use crate::domain::fault::{Code, Fault};
+use crate::domain::text;
+
+/// What is wrong, and at which byte of the file.
+pub struct Mistake {
+    offset: usize,
+    message: String,
+    hint: String,
+}
+
+pub type Checked<T> = Result<T, Mistake>;
+
+impl Mistake {
+    pub fn at<T>(value: &Spanned<T>, message: impl Into<String>, hint: impl Into<String>) -> Self {
+        Self { offset: value.span().start, message: message.into(), hint: hint.into() }
+    }
+
+    pub fn into_fault(self, name: &str, text: &str) -> Fault {
+        let line = line_of(text.as_bytes(), self.offset);
+        let message = format!("{name}, line {line}: {}", text::clip(&self.message, 300));
+        Fault::new(Code::InvalidPolicy, message, self.hint)
+    }
+}
+
+fn line_of(bytes: &[u8], offset: usize) -> usize {
+    1 + bytes.iter().take(offset).filter(|byte| **byte == b'\n').count()
+}
+
+/// The hint for a word that is none of `known`.
+pub fn nearest(word: &str, known: &[&str]) -> String {
+    let word = text::clip(word, 80).to_lowercase();
+    let likeness = |known: &str| strsim::jaro_winkler(&word, &known.to_lowercase());
+    match known.iter().max_by(|a, b| likeness(a).total_cmp(&likeness(b))) {
+        Some(best) if known.len() == 1 => format!("did you mean `{best}`?"),
+        Some(best) => format!("did you mean `{best}`? Known here: {}", known.join(", ")),
+        None => "none is defined; add one, or remove this".into(),
+    }
+}
+
+pub fn from_toml(error: &toml::de::Error) -> Mistake {
+    let offset = error.span().map_or(0, |span| span.start);
+    let said = error.message().trim();
+    let unknown = [("unknown field `", "key"), ("unknown variant `", "value")];
+    for (opening, noun) in unknown {
+        let Some(rest) = said.strip_prefix(opening) else { continue };
+        let Some((word, expected)) = rest.rsplit_once("`, expected ") else { continue };
+        let known: Vec<&str> = expected.split('`').skip(1).step_by(2).collect();
+        let message = format!("unknown {noun} `{word}`");
+        return Mistake { offset, message, hint: nearest(word, &known) };
+    }
+    let hint = "correct that line; text goes in straight quotes, and lists in [brackets]";
+    Mistake { offset, message: said.replace('\n', "; "), hint: hint.into() }
+}
+
+pub fn not_text(name: &str, bytes: &[u8], error: Utf8Error) -> Fault {
+    let line = line_of(bytes, error.valid_up_to());
+    let message = format!("{name}, line {line}: the text is not UTF-8");
+    Fault::new(Code::InvalidPolicy, message, "save the file as UTF-8")
+}

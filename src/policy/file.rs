@@ -1,0 +1,171 @@
+//! The policy as it is typed, with the position of each value that can be wrong.
+
+use std::collections::BTreeMap;
+use std::time::Duration;
+
+use serde::{Deserialize, Deserializer};
+use toml::Spanned;
+
+pub type Text = Spanned<String>;
+pub type List = Spanned<Vec<Text>>;
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct File {
+    pub language: Option<Text>,
+    pub maintainers: Option<List>,
+    #[serde(default)]
+    pub agents: BTreeMap<Text, Agent>,
+    #[serde(default)]
+    pub review: Review,
+    #[serde(default)]
+    pub restrict: Vec<Restrict>,
+    #[serde(default)]
+    pub gate: Gate,
+    #[serde(default)]
+    pub journal: Journal,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Agent {
+    pub api: Option<Api>,
+    pub cli: Option<Cli>,
+    pub command: Option<List>,
+    pub model: Option<Text>,
+    pub provider: Option<Text>,
+    pub base_url: Option<Text>,
+    pub key_env: Option<Text>,
+    pub timeout: Option<Span>,
+    pub context_tokens: Option<Spanned<u32>>,
+    pub max_output_tokens: Option<Spanned<u32>>,
+    pub tools: Option<Spanned<bool>>,
+    pub env: Option<List>,
+    pub read: Option<List>,
+    pub output: Option<Spanned<Output>>,
+    pub publish: Option<Spanned<Publish>>,
+    pub author: Option<Text>,
+}
+
+#[derive(Clone, Copy, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Api {
+    Anthropic,
+    OpenAi,
+    Gemini,
+}
+
+#[derive(Clone, Copy, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Cli {
+    Claude,
+    Codex,
+    Gemini,
+    Opencode,
+}
+
+#[derive(Clone, Copy, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Output {
+    Json,
+    Sarif,
+}
+
+#[derive(Clone, Copy, PartialEq, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Publish {
+    Rallygate,
+    #[serde(rename = "self")]
+    Itself,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Review {
+    pub required: Option<List>,
+    pub bonus: Option<List>,
+    pub judge: Option<Spanned<Judge>>,
+    #[serde(default)]
+    pub fallback: BTreeMap<Text, List>,
+    pub axes: Option<Spanned<Vec<Axis>>>,
+    pub block_on: Option<Severity>,
+    pub ignore: Option<List>,
+    pub guidance: Option<List>,
+    #[serde(default)]
+    pub drafts: bool,
+    pub outsiders: Option<Outsiders>,
+}
+
+#[derive(Deserialize)]
+#[serde(untagged, expecting = "expected an agent's name, or false")]
+pub enum Judge {
+    Named(String),
+    Wanted(bool),
+}
+
+#[derive(Clone, Copy, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Axis {
+    Standards,
+    Spec,
+}
+
+#[derive(Clone, Copy, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Severity {
+    Blocker,
+    Should,
+    Nit,
+}
+
+#[derive(Clone, Copy, PartialEq, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Outsiders {
+    OnRequest,
+    Always,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Restrict {
+    pub paths: List,
+    pub allow: List,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Gate {
+    pub branches: Option<List>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Journal {
+    pub lease: Option<Span>,
+    pub archive_after: Option<Span>,
+}
+
+/// A length of time.
+#[derive(Clone, Copy)]
+pub struct Span(pub Duration);
+
+impl<'de> Deserialize<'de> for Span {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let text = match toml::Value::deserialize(deserializer)? {
+            toml::Value::String(text) => text,
+            other => other.to_string(),
+        };
+        duration(&text).map(Self).map_err(serde::de::Error::custom)
+    }
+}
+
+/// Reads `15m`, `15 min`, `1h30m` or `30 days`.
+pub fn duration(text: &str) -> Result<Duration, String> {
+    const TEN_YEARS: Duration = Duration::from_secs(10 * 365 * 24 * 3600);
+    let days = jiff::SpanRelativeTo::days_are_24_hours();
+    let span = text.trim().to_lowercase().parse::<jiff::Span>().ok();
+    let span = span.and_then(|span| Duration::try_from(span.to_duration(days).ok()?).ok());
+    span.filter(|span| !span.is_zero() && *span <= TEN_YEARS).ok_or_else(|| {
+        format!("`{text}` is not a length of time such as \"90s\", \"15m\" or \"1h30m\"")
+    })
+}

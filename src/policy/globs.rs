@@ -1,0 +1,35 @@
+//! Path patterns, read as `.gitignore` reads them.
+
+use globset::{GlobBuilder, GlobSet, GlobSetBuilder};
+
+use crate::domain::path::RepoPath;
+
+/// A pattern without a slash matches at any depth, and a folder's pattern matches all below it.
+#[derive(Clone, Debug, Default)]
+pub struct Globs(GlobSet);
+
+impl Globs {
+    pub(super) fn new<'a>(
+        patterns: impl IntoIterator<Item = &'a str>,
+        any_case: bool,
+    ) -> Result<Self, globset::Error> {
+        let mut set = GlobSetBuilder::new();
+        for pattern in patterns {
+            let name = pattern.trim().trim_end_matches('/');
+            let anchored = name.strip_prefix("./").or_else(|| name.strip_prefix('/'));
+            let full = match anchored {
+                None if !name.contains('/') => format!("**/{name}"),
+                _ => anchored.unwrap_or(name).to_owned(),
+            };
+            for glob in [format!("{full}/**"), full] {
+                let mut glob = GlobBuilder::new(&glob);
+                set.add(glob.literal_separator(true).case_insensitive(any_case).build()?);
+            }
+        }
+        set.build().map(Self)
+    }
+
+    pub fn matches(&self, path: &RepoPath) -> bool {
+        self.0.is_match(path.as_path())
+    }
+}

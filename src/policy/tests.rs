@@ -1,0 +1,100 @@
+use super::*;
+use crate::domain::path::RepoPath;
+
+const AGENT: &str = "[agents.a]\napi = \"openai\"\nmodel = \"m\"\n";
+
+fn parse(text: &str) -> Policy {
+    Policy::parse(FILE_NAME, text.as_bytes()).unwrap()
+}
+
+fn refusal(text: &str) -> String {
+    let fault = Policy::parse("p", text.as_bytes()).unwrap_err();
+    format!("{} | {}", fault.message, fault.hint)
+}
+
+#[test]
+fn each_mistake_names_its_line_and_the_way_out() {
+    let with_agent = |rest: &str| format!("{AGENT}{rest}");
+    for (text, expected) in [
+        (
+            "\n[review]\nrequierd = []".into(),
+            "line 3: unknown key `requierd` | did you mean `required`?",
+        ),
+        ("[reveiw]".into(), "line 1: unknown key `reveiw` | did you mean `review`?"),
+        (
+            "[review]\nblock_on = \"Blocker\"".into(),
+            "line 2: unknown value `Blocker` | did you mean `blocker`?",
+        ),
+        (
+            with_agent("[review]\nrequired = [\n\"b\"]"),
+            "line 6: no agent is named `b` | did you mean `a`?",
+        ),
+        (with_agent("[review]\nrequired = []"), "line 5: with no required reviewer"),
+        (
+            with_agent("[review]\nrequired = [\"a\"]\nbonus = [\"a\"]"),
+            "line 6: `a` has a seat already",
+        ),
+        (with_agent("timeout = 15"), "line 4: `15` is not a length of time"),
+        (with_agent("key_env = \"GITHUB_TOKEN\""), "line 4: `GITHUB_TOKEN` cannot be passed"),
+        (
+            with_agent("key_env = \"sk-live\""),
+            "line 4: this is not the name of an environment variable",
+        ),
+        (with_agent("output = \"sarif\""), "line 4: `output` works only for `command` agents"),
+        (with_agent("command = [\"x\"]"), "line 1: agent `a` needs exactly one of"),
+        (
+            with_agent("[[restrict]]\npaths = [\"s\"]\nallow = [\"opnai\"]"),
+            "line 6: no agent's provider is `opnai` | did you mean `openai`?",
+        ),
+        (
+            "[agents.a]\napi = \"openai\"\nmodel = \"/merge\"".into(),
+            "line 3: `/merge` cannot be a model's name",
+        ),
+        ("[review]\nignore = [\"[\"]".into(), "line 2: `[` is not a pattern"),
+        ("[review]\naxes = []".into(), "line 2: `axes` is empty"),
+        ("[review]\njudge = 3".into(), "line 2: expected an agent's name, or false"),
+    ] {
+        let said = refusal(&text);
+        assert!(said.contains(expected), "{text}\ngave: {said}");
+    }
+}
+
+#[test]
+fn files_read_the_same_however_an_editor_saved_them() {
+    let text = format!("maintainers = [\"@Alice\"]\n{AGENT}timeout = \"1h30m\"");
+    let utf16: Vec<u8> =
+        format!("\u{feff}{text}").encode_utf16().flat_map(u16::to_le_bytes).collect();
+    for bytes in
+        [format!("\u{feff}{text}").into_bytes(), text.replace('\n', "\r\n").into_bytes(), utf16]
+    {
+        let policy = Policy::parse(FILE_NAME, &bytes).unwrap();
+        assert_eq!(policy.maintainers, Some(vec![Login::new("alice")]));
+        assert_eq!(policy.agents[0].timeout, Duration::from_secs(5400));
+    }
+}
+
+#[test]
+fn lengths_of_time_are_read_as_people_write_them() {
+    for (text, seconds) in [("15m", 900), ("15 min", 900), ("15 Minutes", 900), ("2d", 172_800)] {
+        assert_eq!(duration(text), Ok(Duration::from_secs(seconds)));
+    }
+    assert!(duration("0s").is_err() && duration("-1m").is_err());
+}
+
+#[test]
+fn a_vendors_key_is_not_sent_to_a_custom_server_unasked() {
+    let key = |text: &str| match parse(text).agents.remove(0).kind {
+        AgentKind::Api { key_env, .. } => key_env,
+        other => panic!("{other:?}"),
+    };
+    assert_eq!(key(AGENT).as_deref(), Some("OPENAI_API_KEY"));
+    assert_eq!(key(&format!("{AGENT}base_url = \"http://localhost:1/v1\"")), None);
+}
+
+#[test]
+fn patterns_match_as_in_gitignore() {
+    let ignore = parse("[review]\nignore = [\"*.lock\", \"/dist/\", \"docs/*.svg\"]").ignore;
+    let matches = |path| ignore.matches(&RepoPath::parse(path));
+    assert!(matches("a/b/Cargo.lock") && matches("dist/a/b.js") && matches("docs/a.svg"));
+    assert!(!matches("src/dist/a.js") && !matches("docs/deep/a.svg") && !matches("a.lock.rs"));
+}
