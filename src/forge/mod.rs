@@ -3,6 +3,7 @@
 pub mod gitea;
 pub mod github;
 pub mod gitlab;
+pub mod local;
 mod rest;
 
 use std::sync::Arc;

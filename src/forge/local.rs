@@ -1,0 +1,177 @@
+//! The local forge: a repository on this disk, where a pull request is a branch.
+//!
+//! It imitates no server. There are no comments or statuses, and the journal record is the receipt.
+
+use async_trait::async_trait;
+use jiff::Timestamp;
+
+use super::Observe;
+use crate::domain::facts::{
+    Abilities, Access, Comment, Issue, Listing, PostedStatus, Pull, PullState, QueueEntry,
+    Repository, Slot, Suggestions, Thread,
+};
+use crate::domain::fault::{Code, Fault, Result};
+use crate::domain::ids::{Branch, Login, Number, Oid, Subject};
+use crate::git::{Refs, Repo, Worktree};
+
+/// The most commit messages that make up a branch's description.
+const MESSAGES: usize = 50;
+
+pub struct Local {
+    repo: Repo,
+    repository: Repository,
+}
+
+/// A branch's commit: the local one, else the one that was last fetched from `origin`.
+pub fn tip<'a>(refs: &'a Refs, branch: &Branch) -> Option<&'a Oid> {
+    ["refs/heads", "refs/remotes/origin"]
+        .iter()
+        .find_map(|home| refs.get(&format!("{home}/{branch}")))
+}
+
+impl Local {
+    pub async fn open(repo: Repo, worktree: &Worktree) -> Result<Self> {
+        let refs = repo.refs().await?;
+        let head = worktree.branch.clone();
+        let candidates = (head.clone().filter(|_| worktree.bare).into_iter())
+            .chain(worktree.origin_default.clone())
+            .chain(["main", "master", "trunk"].map(Branch::new))
+            .chain(worktree.usual_default.clone());
+        let mut branches = refs.keys().filter_map(|name| name.strip_prefix("refs/heads/"));
+        let is_alone = branches
+            .all(|name| is_ours(name) || head.as_ref().is_some_and(|head| head.as_ref() == name));
+        let default_branch = (candidates.chain(head.filter(|_| is_alone)))
+            .find(|branch| tip(&refs, branch).is_some())
+            .ok_or_else(|| {
+                Fault::new(
+                    Code::InvalidInput,
+                    format!("{} has no default branch with a commit", worktree.root.display()),
+                    "commit to `main`, or name the branch with `git config init.defaultBranch NAME`",
+                )
+            })?;
+        let name = worktree.root.file_name().unwrap_or_default().to_string_lossy();
+        let me = Login::new(worktree.user.as_deref().unwrap_or("local"));
+        Ok(Self { repo, repository: Repository { name: name.into_owned(), default_branch, me } })
+    }
+
+    async fn branch(&self, refs: &Refs, branch: &Branch) -> Result<Pull> {
+        let target = self.repository.default_branch.clone();
+        let head = tip(refs, branch).filter(|_| !is_ours(branch.as_ref())).ok_or_else(|| {
+            let message = format!("{} has no branch `{branch}`", self.repository.name);
+            Fault::new(Code::NotFound, message, "`git branch` lists those that it has")
+        })?;
+        if *branch == target {
+            return Err(Fault::new(
+                Code::InvalidInput,
+                format!("`{branch}` is the default branch, so it has nothing to merge"),
+                "switch to your change's branch or name it; `rallygate review` reads uncommitted work",
+            ));
+        }
+        let mut commits = self.repo.history(head, tip(refs, &target), MESSAGES).await?;
+        commits.reverse();
+        let messages: Vec<&str> = commits.iter().map(|commit| commit.message.as_str()).collect();
+        Ok(Pull {
+            subject: Subject::Branch(branch.clone()),
+            url: None,
+            title: messages
+                .first()
+                .and_then(|first| first.lines().next())
+                .unwrap_or_default()
+                .into(),
+            description: messages.join("\n\n"),
+            author: commits
+                .first()
+                .map_or(self.repository.me.clone(), |first| Login::new(&first.author)),
+            state: if commits.is_empty() { PullState::Merged } else { PullState::Open },
+            draft: false,
+            head: head.clone(),
+            target,
+            merged_from: None,
+            updated_at: commits.last().map(|last| last.at).unwrap_or_default(),
+            slot: Slot::Commit(head.clone()),
+        })
+    }
+}
+
+fn is_ours(branch: &str) -> bool {
+    branch.starts_with("rallygate/")
+}
+
+#[async_trait]
+impl Observe for Local {
+    fn abilities(&self) -> Abilities {
+        Abilities {
+            hosted: false,
+            sigil: ':',
+            pull_refs: "",
+            body_chars: usize::MAX,
+            pipeline_statuses: false,
+            suggestions: Suggestions::Unsupported,
+            resolves_threads: false,
+        }
+    }
+
+    fn repository(&self) -> &Repository {
+        &self.repository
+    }
+
+    fn now(&self) -> Timestamp {
+        Timestamp::now()
+    }
+
+    async fn pull(&self, subject: &Subject) -> Result<Pull> {
+        let branch = match subject {
+            Subject::Branch(branch) => branch.clone(),
+            Subject::Pull(number) => Branch::new(number.to_string()),
+        };
+        self.branch(&self.repo.refs().await?, &branch).await
+    }
+
+    async fn open_pulls(&self) -> Result<Vec<Listing>> {
+        let refs = self.repo.refs().await?;
+        let mut open = Vec::new();
+        for name in refs.keys().filter_map(|name| name.strip_prefix("refs/heads/")) {
+            if is_ours(name) || name == self.repository.default_branch.as_ref() {
+                continue;
+            }
+            let Pull { subject, head, target, updated_at, state, .. } =
+                self.branch(&refs, &Branch::new(name)).await?;
+            open.extend((state == PullState::Open).then_some(Listing {
+                subject,
+                head,
+                target,
+                updated_at,
+            }));
+        }
+        Ok(open)
+    }
+
+    async fn merged_pulls(&self, _: usize) -> Result<Vec<Subject>> {
+        Ok(Vec::new())
+    }
+
+    async fn comments(&self, _: &Subject) -> Result<Vec<Comment>> {
+        Ok(Vec::new())
+    }
+
+    async fn threads(&self, _: &Subject) -> Result<Vec<Thread>> {
+        Ok(Vec::new())
+    }
+
+    async fn statuses(&self, _: &Slot) -> Result<Vec<PostedStatus>> {
+        Ok(Vec::new())
+    }
+
+    /// Whoever can write the repository's folder can do anything with it.
+    async fn access(&self, _: &Login) -> Result<Access> {
+        Ok(Access::Admin)
+    }
+
+    async fn issue(&self, _: Number) -> Result<Option<Issue>> {
+        Ok(None)
+    }
+
+    async fn queue(&self) -> Result<Vec<QueueEntry>> {
+        Ok(Vec::new())
+    }
+}

@@ -1,0 +1,77 @@
+//! Reads and writes single files of a branch that has no working tree.
+
+use super::files::entry_at;
+use super::{Repo, owned, raw};
+use crate::domain::fault::Result;
+use crate::domain::ids::Oid;
+use crate::domain::path::RepoPath;
+
+/// One file of a commit.
+#[derive(Clone, Debug)]
+pub struct Stored {
+    pub blob: Oid,
+    /// `None` for a file over the caller's limit.
+    pub bytes: Option<Vec<u8>>,
+}
+
+#[derive(Clone, Debug)]
+pub enum Edit {
+    Write(Vec<u8>),
+    /// Puts a blob that the repository already holds at this path.
+    Link(Oid),
+}
+
+impl Repo {
+    pub async fn stored(
+        &self,
+        commit: &Oid,
+        path: &RepoPath,
+        limit: usize,
+    ) -> Result<Option<Stored>> {
+        let (commit, path) = (raw(commit)?, path.clone());
+        self.with(move |repo| {
+            let Some(entry) = entry_at(repo, commit, &path)? else { return Ok(None) };
+            let fits = repo.odb()?.read_header(entry.id())?.0 <= limit;
+            let blob = fits.then(|| repo.find_blob(entry.id())).transpose()?;
+            Ok(Some(Stored {
+                blob: owned(entry.id()),
+                bytes: blob.map(|blob| blob.content().to_vec()),
+            }))
+        })
+        .await
+    }
+
+    /// A commit by rallygate on top of `parent`. No reference moves.
+    pub async fn commit(
+        &self,
+        parent: Option<&Oid>,
+        edits: Vec<(RepoPath, Edit)>,
+        message: String,
+    ) -> Result<Oid> {
+        let parent = parent.map(raw).transpose()?;
+        self.with(move |repo| {
+            let parent = parent.map(|id| repo.find_commit(id)).transpose()?;
+            let before = match &parent {
+                Some(parent) => parent.tree()?,
+                None => repo.find_tree(repo.treebuilder(None)?.write()?)?,
+            };
+            let mut update = git2::build::TreeUpdateBuilder::new();
+            for (path, edit) in edits {
+                let blob = match edit {
+                    Edit::Write(bytes) => repo.blob(&bytes)?,
+                    Edit::Link(blob) => raw(&blob)?,
+                };
+                update.upsert(path.as_path(), blob, git2::FileMode::Blob);
+            }
+            let tree = repo.find_tree(update.create_updated(repo, &before)?)?;
+            let parents: Vec<_> = parent.iter().collect();
+            let us = signature()?;
+            Ok(owned(repo.commit(None, &us, &us, &message, &tree, &parents)?))
+        })
+        .await
+    }
+}
+
+pub(super) fn signature() -> Result<git2::Signature<'static>, git2::Error> {
+    git2::Signature::now("rallygate", "rallygate@localhost")
+}

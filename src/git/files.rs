@@ -1,0 +1,173 @@
+//! Reads the files of one commit straight from its blobs, so no link is followed and no filter runs.
+
+use std::sync::Arc;
+
+use async_trait::async_trait;
+
+use super::{Error, Repo, absent_is_none, raw};
+use crate::domain::fault::{Code, Fault, Result};
+use crate::domain::ids::Oid;
+use crate::domain::limits;
+use crate::domain::path::RepoPath;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum EntryKind {
+    File,
+    Executable,
+    /// Its content is the link's target, which is never followed.
+    Symlink,
+    Submodule,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Entry {
+    pub path: RepoPath,
+    pub kind: EntryKind,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Blob {
+    pub kind: EntryKind,
+    pub bytes: Vec<u8>,
+}
+
+/// Called for each file of a walk, on a blocking thread. Returning `false` ends the walk.
+pub type Visitor = Box<dyn FnMut(&Entry, &[u8]) -> bool + Send>;
+/// Picks the files of a walk, before their content is loaded.
+pub type Chooser = Box<dyn Fn(&Entry) -> bool + Send>;
+
+/// The files of one commit, less those that the holder may not see.
+#[async_trait]
+pub trait Files: Send + Sync {
+    /// `None` for a path that is absent, hidden or a folder. A file over
+    /// [`FILE_BYTES`](crate::domain::limits::FILE_BYTES) fails with `TooLarge`.
+    async fn read(&self, path: &RepoPath) -> Result<Option<Blob>>;
+
+    /// Every file, in git's order.
+    async fn list(&self) -> Result<Vec<Entry>>;
+
+    /// Hands each chosen file to `visit`, whatever its size. Submodules are left out.
+    async fn walk(&self, choose: Chooser, visit: Visitor) -> Result<()>;
+}
+
+/// Says which paths a holder may not see.
+pub type Hidden = Arc<dyn Fn(&RepoPath) -> bool + Send + Sync>;
+
+struct Tree {
+    repo: Repo,
+    commit: Oid,
+    hidden: Hidden,
+}
+
+impl Repo {
+    pub fn files(&self, commit: &Oid, hidden: Hidden) -> Arc<dyn Files> {
+        Arc::new(Tree { repo: self.clone(), commit: commit.clone(), hidden })
+    }
+}
+
+impl EntryKind {
+    /// `None` for a folder.
+    pub(super) fn of(mode: u32) -> Option<Self> {
+        match mode & 0o170_000 {
+            0o040_000 => None,
+            0o120_000 => Some(Self::Symlink),
+            0o160_000 => Some(Self::Submodule),
+            _ if mode & 0o100 != 0 => Some(Self::Executable),
+            _ => Some(Self::File),
+        }
+    }
+}
+
+/// The entry at `path`, of any kind.
+pub(super) fn entry_at(
+    repo: &git2::Repository,
+    commit: git2::Oid,
+    path: &RepoPath,
+) -> Result<Option<git2::TreeEntry<'static>>, git2::Error> {
+    if path.components().any(|name| matches!(name, b"" | b"." | b"..") || name.contains(&0)) {
+        return Ok(None);
+    }
+    absent_is_none(repo.find_commit(commit)?.tree()?.get_path(path.as_path()))
+}
+
+fn entries(
+    repo: &git2::Repository,
+    commit: git2::Oid,
+    hidden: &Hidden,
+) -> Result<Vec<(Entry, git2::Oid)>, Error> {
+    const MOST: usize = 2_000_000;
+    let (mut found, mut visited) = (Vec::new(), 0);
+    let mut folders = vec![(Vec::new(), repo.find_commit(commit)?.tree_id())];
+    while let Some((prefix, id)) = folders.pop() {
+        for entry in &repo.find_tree(id)? {
+            visited += 1;
+            if visited > MOST {
+                let message = format!("the tree passes the limit of {MOST} entries");
+                return Err(Fault::new(
+                    Code::TooLarge,
+                    message,
+                    "use reviewers without read tools",
+                )
+                .into());
+            }
+            let path = [&prefix, entry.name_bytes()].concat();
+            match EntryKind::of(entry.filemode().unsigned_abs()) {
+                None => folders.push(([&path[..], b"/"].concat(), entry.id())),
+                Some(kind) => {
+                    found.push((Entry { path: RepoPath::from_bytes(path), kind }, entry.id()))
+                }
+            }
+        }
+    }
+    found.retain(|(entry, _)| !hidden(&entry.path));
+    found.sort_by(|(a, _), (b, _)| a.path.cmp(&b.path));
+    Ok(found)
+}
+
+#[async_trait]
+impl Files for Tree {
+    async fn read(&self, path: &RepoPath) -> Result<Option<Blob>> {
+        if (self.hidden)(path) {
+            return Ok(None);
+        }
+        let (commit, path) = (raw(&self.commit)?, path.clone());
+        self.repo
+            .with(move |repo| {
+                let Some(entry) = entry_at(repo, commit, &path)? else { return Ok(None) };
+                let Some(kind) = EntryKind::of(entry.filemode().unsigned_abs()) else {
+                    return Ok(None);
+                };
+                if kind == EntryKind::Submodule {
+                    return Ok(Some(Blob { kind, bytes: Vec::new() }));
+                }
+                if repo.odb()?.read_header(entry.id())?.0 > limits::FILE_BYTES {
+                    let limit = limits::FILE_BYTES / limits::MIB;
+                    let message = format!("{path} is larger than the limit of {limit} MiB");
+                    return Err(Fault::new(Code::TooLarge, message, "make the file smaller").into());
+                }
+                Ok(Some(Blob { kind, bytes: repo.find_blob(entry.id())?.content().to_vec() }))
+            })
+            .await
+    }
+
+    async fn list(&self) -> Result<Vec<Entry>> {
+        let (commit, hidden) = (raw(&self.commit)?, self.hidden.clone());
+        let found = self.repo.with(move |repo| entries(repo, commit, &hidden)).await?;
+        Ok(found.into_iter().map(|(entry, _)| entry).collect())
+    }
+
+    async fn walk(&self, choose: Chooser, mut visit: Visitor) -> Result<()> {
+        let (commit, hidden) = (raw(&self.commit)?, self.hidden.clone());
+        self.repo
+            .with(move |repo| {
+                for (entry, id) in entries(repo, commit, &hidden)? {
+                    let wanted = entry.kind != EntryKind::Submodule && choose(&entry);
+                    if wanted && !visit(&entry, repo.find_blob(id)?.content()) {
+                        break;
+                    }
+                }
+                Ok(())
+            })
+            .await
+    }
+}

@@ -1,0 +1,132 @@
+//! What only a user's own repository has: branches, settings and a working tree.
+
+use std::path::PathBuf;
+
+use git2::ErrorCode;
+use jiff::Timestamp;
+
+use super::{Pushed, Refs, Repo, absent_is_none, owned, raw};
+use crate::domain::fault::{Code, Fault, Result};
+use crate::domain::ids::{Branch, Oid};
+
+/// How a repository on this disk is set up.
+#[derive(Clone, Debug)]
+pub struct Worktree {
+    /// The working tree's root, or a bare repository's folder.
+    pub root: PathBuf,
+    pub bare: bool,
+    /// `None` on a detached head.
+    pub branch: Option<Branch>,
+    pub origin: Option<String>,
+    /// What `origin/HEAD` points at.
+    pub origin_default: Option<Branch>,
+    /// `init.defaultBranch`.
+    pub usual_default: Option<Branch>,
+    /// `user.name`.
+    pub user: Option<String>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Commit {
+    pub id: Oid,
+    pub first_parent: Option<Oid>,
+    pub author: String,
+    pub message: String,
+    pub at: Timestamp,
+}
+
+impl Repo {
+    pub async fn worktree(&self) -> Result<Worktree> {
+        self.with(|repo| {
+            let config = repo.config()?;
+            let setting = |name| absent_is_none(config.get_string(name));
+            let pointer = |name, prefix| -> Result<_, git2::Error> {
+                let reference = absent_is_none(repo.find_reference(name))?;
+                let target = reference.as_ref().and_then(git2::Reference::symbolic_target_bytes);
+                let target = String::from_utf8_lossy(target.unwrap_or_default());
+                Ok(target.strip_prefix(prefix).map(Branch::new))
+            };
+            Ok(Worktree {
+                root: repo.workdir().unwrap_or(repo.path()).to_owned(),
+                bare: repo.is_bare(),
+                branch: pointer("HEAD", "refs/heads/")?,
+                origin: setting("remote.origin.url")?,
+                origin_default: pointer("refs/remotes/origin/HEAD", "refs/remotes/origin/")?,
+                usual_default: setting("init.defaultBranch")?.map(Branch::new),
+                user: setting("user.name")?,
+            })
+        })
+        .await
+    }
+
+    pub async fn refs(&self) -> Result<Refs> {
+        self.with(|repo| {
+            let mut refs = Refs::new();
+            for reference in repo.references()? {
+                let reference = reference?;
+                if let (Ok(name), Some(tip)) = (reference.name(), reference.target()) {
+                    refs.insert(name.to_owned(), owned(tip));
+                }
+            }
+            Ok(refs)
+        })
+        .await
+    }
+
+    /// Moves `reference` from `expected` to `commit`, and from nowhere else.
+    pub async fn move_ref(
+        &self,
+        reference: &str,
+        expected: Option<&Oid>,
+        commit: &Oid,
+    ) -> Result<Pushed> {
+        let (expected, commit) = (expected.map(raw).transpose()?, raw(commit)?);
+        let reference = reference.to_owned();
+        self.with(move |repo| {
+            // The zero id matches only a reference that does not exist, checked under its lock.
+            let expected = expected.unwrap_or(git2::Oid::ZERO_SHA1);
+            let raced =
+                [ErrorCode::Modified, ErrorCode::Locked, ErrorCode::Exists, ErrorCode::NotFound];
+            match repo.reference_matching(&reference, commit, true, expected, "rallygate") {
+                Ok(_) => Ok(Pushed::Done),
+                Err(error) if raced.contains(&error.code()) => Ok(Pushed::Moved),
+                Err(error) => {
+                    let message = format!("cannot write `{reference}`: {}", error.message());
+                    let hint =
+                        "make the repository writable, and rename any branch called `rallygate`";
+                    Err(Fault::new(Code::Unauthorized, message, hint).into())
+                }
+            }
+        })
+        .await
+    }
+
+    /// At most `count` commits on the first-parent line of `tip` that `base` lacks, newest first.
+    pub async fn history(
+        &self,
+        tip: &Oid,
+        base: Option<&Oid>,
+        count: usize,
+    ) -> Result<Vec<Commit>> {
+        let (tip, base) = (raw(tip)?, base.map(raw).transpose()?);
+        self.with(move |repo| {
+            let mut walk = repo.revwalk()?;
+            walk.simplify_first_parent()?;
+            walk.push(tip)?;
+            base.map(|base| walk.hide(base)).transpose()?;
+            let describe = |id: Result<git2::Oid, git2::Error>| {
+                let commit = repo.find_commit(id?)?;
+                let author = String::from_utf8_lossy(commit.author().name_bytes()).into_owned();
+                Ok(Commit {
+                    id: owned(commit.id()),
+                    first_parent: commit.parent_ids().next().map(owned),
+                    author,
+                    message: String::from_utf8_lossy(commit.message_bytes()).trim().to_owned(),
+                    at: Timestamp::from_second(commit.time().seconds()).unwrap_or_default(),
+                })
+            };
+            walk.take(count).map(describe).collect()
+        })
+        .await
+    }
+}
