@@ -1,0 +1,92 @@
+//! Gives each domain type a stored twin whose every name is spelled out, so that no refactoring can
+//! change the format unnoticed: a field that is added or renamed fails to compile in `v1`.
+
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+pub trait Mirrored: Sized {
+    type Wire: Serialize + DeserializeOwned;
+
+    fn store(self) -> Self::Wire;
+    fn load(wire: Self::Wire) -> Self;
+}
+
+impl<T: Mirrored> Mirrored for Option<T> {
+    type Wire = Option<T::Wire>;
+
+    fn store(self) -> Self::Wire {
+        self.map(T::store)
+    }
+
+    fn load(wire: Self::Wire) -> Self {
+        wire.map(T::load)
+    }
+}
+
+impl<T: Mirrored> Mirrored for Vec<T> {
+    type Wire = Vec<T::Wire>;
+
+    fn store(self) -> Self::Wire {
+        self.into_iter().map(T::store).collect()
+    }
+
+    fn load(wire: Self::Wire) -> Self {
+        wire.into_iter().map(T::load).collect()
+    }
+}
+
+/// Implements [`Mirrored`] from two conversions.
+macro_rules! convert {
+    ($domain:ty => $wire:ty, $store:expr, $load:expr) => {
+        impl Mirrored for $domain {
+            type Wire = $wire;
+
+            fn store(self) -> $wire {
+                let store: fn($domain) -> $wire = $store;
+                store(self)
+            }
+
+            fn load(wire: $wire) -> Self {
+                let load: fn($wire) -> $domain = $load;
+                load(wire)
+            }
+        }
+    };
+}
+
+/// Types that are stored as they serialise: text, numbers and ids.
+macro_rules! plain {
+    ($($domain:ty),* $(,)?) => {
+        $(convert!($domain => $domain, |value| value, |wire| wire);)*
+    };
+}
+
+/// An enum without fields, stored as one of these words.
+macro_rules! words {
+    ($domain:ident => $wire:ident { $($variant:ident = $word:literal),* $(,)? }) => {
+        #[derive(serde::Serialize, serde::Deserialize)]
+        pub enum $wire {
+            $(#[serde(rename = $word)] $variant,)*
+        }
+
+        convert!($domain => $wire,
+            |value| match value { $($domain::$variant => $wire::$variant,)* },
+            |wire| match wire { $($wire::$variant => $domain::$variant,)* });
+    };
+}
+
+/// A struct, stored as an object with these keys.
+macro_rules! object {
+    ($domain:ident => $wire:ident { $($field:ident: $type:ty = $key:literal),* $(,)? }) => {
+        #[derive(serde::Serialize, serde::Deserialize)]
+        pub struct $wire {
+            $(#[serde(rename = $key)] $field: <$type as Mirrored>::Wire,)*
+        }
+
+        convert!($domain => $wire,
+            |value| $wire { $($field: value.$field.store(),)* },
+            |wire| $domain { $($field: Mirrored::load(wire.$field),)* });
+    };
+}
+
+pub(super) use {convert, object, plain, words};
