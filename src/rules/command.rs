@@ -1,0 +1,138 @@
+//! Reads `/rally` commands from a comment's Markdown, so that quoting one does not run it.
+
+use pulldown_cmark::{Event, Parser, Tag, TagEnd};
+
+use crate::domain::record::Verb;
+use crate::domain::text;
+
+/// The journal keeps no more of anyone's comment.
+const REASON_CHARS: usize = 120;
+const MOST_COMMANDS: usize = 50;
+
+/// The commands that start a line of a top-level paragraph.
+pub fn in_comment(body: &str) -> Vec<Verb> {
+    let body = body.replace("\r\n", "\n");
+    let (mut verbs, mut depth, mut in_paragraph, mut at_line_start) =
+        (Vec::new(), 0usize, false, false);
+    let mut in_html = 0usize;
+    for (event, range) in Parser::new(&body).into_offset_iter() {
+        match &event {
+            Event::Text(_) if at_line_start && in_paragraph && depth == 1 && in_html == 0 => {
+                // The source, not the text: `\/rally` and `&#47;rally` only show a command.
+                let escaped = body[..range.start].ends_with('\\');
+                let line = body[range.start..].lines().next().filter(|_| !escaped);
+                verbs.extend(line.and_then(in_line));
+            }
+            Event::Start(tag) => {
+                in_paragraph |= depth == 0 && matches!(tag, Tag::Paragraph | Tag::Heading { .. });
+                depth += 1;
+            }
+            Event::End(tag) => {
+                depth = depth.saturating_sub(1);
+                in_paragraph &=
+                    !(depth == 0 && matches!(tag, TagEnd::Paragraph | TagEnd::Heading(_)));
+            }
+            Event::Html(html) | Event::InlineHtml(html) => {
+                let html = html.to_lowercase();
+                let count = |opening: &str| {
+                    let tags = ["blockquote", "pre", "code", "details"];
+                    tags.iter()
+                        .map(|tag| html.matches(&format!("{opening}{tag}")).count())
+                        .sum::<usize>()
+                };
+                in_html = (in_html + count("<")).saturating_sub(count("</"));
+            }
+            _ => {}
+        }
+        at_line_start = match event {
+            Event::Start(Tag::Paragraph) | Event::SoftBreak | Event::HardBreak => true,
+            // A line of dashes below, as in an e-mail's signature, makes a heading of a command.
+            Event::Start(Tag::Heading { .. }) => !body[range].starts_with('#'),
+            _ => false,
+        };
+    }
+    verbs.truncate(MOST_COMMANDS);
+    verbs
+}
+
+fn in_line(line: &str) -> Option<Verb> {
+    let (first, rest) = split_word(line);
+    first.eq_ignore_ascii_case("/rally").then(|| verb(rest))
+}
+
+/// Reads what follows `/rally`.
+pub fn verb(words: &str) -> Verb {
+    let (word, rest) = split_word(words);
+    let reason = |text: &str| {
+        let text = text.trim_start_matches([':', '-', ',']).trim();
+        text::clip(text, REASON_CHARS).into_owned()
+    };
+    let (second, after) = split_word(rest);
+    let second = second.trim_end_matches([':', ',']);
+    match word.trim_end_matches(['.', '!', ',', ':']).to_lowercase().as_str() {
+        "review" => Verb::Review,
+        "retry" => Verb::Retry,
+        "waive" => Verb::Waive { finding: second.parse().ok(), reason: reason(after) },
+        "override" if is_commit(second) => {
+            Verb::Override { head: Some(second.to_lowercase()), reason: reason(after) }
+        }
+        "override" => Verb::Override { head: None, reason: reason(rest) },
+        "reset" => Verb::Reset { reason: reason(rest) },
+        "help" | "" => Verb::Help,
+        other => Verb::Unknown { word: text::clip(other, 30).into_owned() },
+    }
+}
+
+fn is_commit(word: &str) -> bool {
+    (7..=40).contains(&word.len()) && word.bytes().all(|byte| byte.is_ascii_hexdigit())
+}
+
+fn split_word(text: &str) -> (&str, &str) {
+    let text = text.trim();
+    text.split_once(char::is_whitespace).map_or((text, ""), |(word, rest)| (word, rest.trim()))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::domain::ids::FindingId;
+
+    #[test]
+    fn commands_work_as_people_type_them() {
+        for body in [
+            "/rally retry",
+            " /Rally  RETRY.\r\n",
+            "Thanks!\r\n/rally retry\r\n-- \r\nBob",
+            "/rally\u{a0}retry",
+        ] {
+            assert_eq!(in_comment(body), [Verb::Retry], "{body:?}");
+        }
+        let waive = Verb::Waive { finding: Some(FindingId(3)), reason: "it is *meant*".into() };
+        assert_eq!(
+            in_comment("/rally waive f3: it is *meant*\n/rally review"),
+            [waive, Verb::Review]
+        );
+    }
+
+    #[test]
+    fn showing_a_command_does_not_run_it() {
+        for body in [
+            "> /rally retry",
+            "> he said\n/rally retry",
+            "```\n/rally retry\n```",
+            "    /rally retry",
+            "`/rally retry`",
+            "type /rally retry",
+            "- /rally retry",
+            "<!--\n\n/rally retry\n\n-->",
+            "<blockquote>\n\n/rally retry\n\n</blockquote>",
+            "\\/rally retry",
+            "&#47;rally retry",
+            "# /rally retry",
+            "[/rally retry](x)",
+            "/rallygate retry",
+        ] {
+            assert_eq!(in_comment(body), [], "{body:?}");
+        }
+    }
+}

@@ -1,0 +1,100 @@
+//! Questions about one subject's records. The same records always give the same answers.
+
+use std::collections::BTreeMap;
+
+use crate::domain::ids::{CommentId, Digest, Identity, Login};
+use crate::domain::path::RepoPath;
+use crate::domain::record::{
+    Announced, Cause, Entry, Failed, Intent, Judgement, Lease, Pin, Pooled, Posted, Receipt,
+    Record, Review, Verb,
+};
+
+#[derive(Clone, Copy)]
+pub struct Ledger<'a>(pub &'a [Record]);
+
+/// An entry, with its record and its place in the file.
+pub struct Row<'a, T> {
+    pub line: usize,
+    pub record: &'a Record,
+    pub it: &'a T,
+}
+
+impl<T> Clone for Row<'_, T> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<T> Copy for Row<'_, T> {}
+
+impl<T> std::ops::Deref for Row<'_, T> {
+    type Target = T;
+
+    fn deref(&self) -> &T {
+        self.it
+    }
+}
+
+macro_rules! rows {
+    ($($name:ident: $variant:ident($type:ty)),* $(,)?) => {$(
+        pub fn $name(self) -> impl DoubleEndedIterator<Item = Row<'a, $type>> {
+            self.0.iter().enumerate().filter_map(|(line, record)| match &record.entry {
+                Entry::$variant(it) => Some(Row { line, record, it }),
+                _ => None,
+            })
+        }
+    )*};
+}
+
+impl<'a> Ledger<'a> {
+    rows! {
+        leases: Lease(Lease),
+        intents: Intent(Intent),
+        pins: Pin(Pin),
+        reviews: Review(Review),
+        failures: Failed(Failed),
+        poolings: Pooled(Pooled),
+        judgements: Judgement(Judgement),
+        receipts: Receipt(Receipt),
+        postings: Posted(Posted),
+        gates: Gate(Announced),
+    }
+
+    pub fn granted(self) -> impl DoubleEndedIterator<Item = Row<'a, Intent>> {
+        self.intents().filter(|intent| intent.refusal.is_none())
+    }
+
+    /// The last request to review this identity, or to try it again.
+    pub fn last_request(self, identity: &Identity) -> Option<Row<'a, Intent>> {
+        let asks = |verb: &Verb| matches!(verb, Verb::Review | Verb::Retry);
+        self.granted().rfind(|intent| intent.identity == *identity && asks(&intent.verb))
+    }
+
+    /// How often a fresh review of this identity has been asked for. A request that comes before any
+    /// seat has finished is served by the review that is under way.
+    pub fn round(self, identity: &Identity) -> u32 {
+        let requests =
+            self.granted().filter(|it| it.identity == *identity && it.verb == Verb::Review);
+        requests.fold(0, |round, request| {
+            let mut before = self.receipts().take_while(|receipt| receipt.line < request.line);
+            round + u32::from(before.any(|it| it.identity == *identity && it.round == round))
+        })
+    }
+
+    /// The files of a scope, each with its diff's digest.
+    pub fn scope(self, scope: &Digest) -> Option<&'a BTreeMap<RepoPath, Digest>> {
+        self.pins().find(|pin| pin.scope == *scope).map(|pin| &pin.it.files)
+    }
+
+    pub fn posted(self, effect: &Digest, author: &Login) -> Option<Row<'a, Posted>> {
+        self.postings().rfind(|posted| posted.effect == *effect && posted.author == *author)
+    }
+
+    /// The reset that started this journal. The commands before it belong to the one set aside.
+    pub fn first_comment(self) -> Option<CommentId> {
+        self.granted().find_map(|intent| match (&intent.verb, &intent.cause) {
+            (Verb::Reset { .. }, Cause::Comment(id, _)) => Some(*id),
+            _ => None,
+        })
+    }
+}

@@ -1,0 +1,45 @@
+//! The hidden last line by which we know our own comments again.
+
+use crate::domain::ids::{CommentId, Digest, Model, Oid, RecordId};
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Marker {
+    /// What the comment is for.
+    pub effect: Digest,
+    /// On the summary, the newest `gate` record: a journal without it was rewound.
+    pub seen: Option<RecordId>,
+}
+
+/// The most characters that [`attach`] adds.
+pub const LENGTH: usize = 100;
+
+pub fn summary() -> Digest {
+    Digest::of(["summary"])
+}
+
+pub fn answer(to: CommentId) -> Digest {
+    Digest::of(["answer", &to.to_string()])
+}
+
+/// The visible first line of a seat's comment.
+pub fn receipt_line(model: &Model, rally: u32, head: &Oid) -> String {
+    format!("{model} / rally {rally} / {head}")
+}
+
+pub fn attach(body: &str, marker: &Marker) -> String {
+    let seen = marker.seen.as_ref().map(|seen| format!(" {seen}")).unwrap_or_default();
+    format!("{}\n\n<!-- rallygate {}{seen} -->", body.trim_end(), marker.effect)
+}
+
+/// Only the last line counts, and no foreign text is ever last.
+pub fn read(body: &str) -> Option<Marker> {
+    let line = body.trim_end().lines().next_back()?.trim();
+    let words = line.strip_prefix("<!-- rallygate ")?.strip_suffix(" -->")?;
+    let (effect, seen) = words.split_once(' ').map_or((words, None), |(a, b)| (a, Some(b)));
+    Some(Marker { effect: Digest::parse(effect)?, seen: seen.map(RecordId::new) })
+}
+
+/// Whether a stored comment says what we would write. Forges change line ends and trailing space.
+pub fn same_text(stored: &str, wanted: &str) -> bool {
+    stored.trim().lines().map(str::trim_end).eq(wanted.trim().lines().map(str::trim_end))
+}
