@@ -1,0 +1,87 @@
+//! What a run did, or would do.
+
+use super::{count, list, state_name};
+use crate::domain::record::Record;
+use crate::rules::{Effect, Job, Work, marker};
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Action {
+    pub kind: ActionKind,
+    pub text: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ActionKind {
+    Record,
+    Call,
+    Status,
+    Comment,
+    Thread,
+    Reset,
+}
+
+impl ActionKind {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Record => "record",
+            Self::Call => "call",
+            Self::Status => "status",
+            Self::Comment => "comment",
+            Self::Thread => "thread",
+            Self::Reset => "reset",
+        }
+    }
+}
+
+/// `claude: standards review, part 1 of 2`.
+pub fn job_label(job: &Job) -> String {
+    let work = match &job.work {
+        Work::Review(order) if order.part.1 > 1 => {
+            format!("{} review, part {} of {}", order.of.axis.name(), order.part.0, order.part.1)
+        }
+        Work::Review(order) => format!("{} review", order.of.axis.name()),
+        Work::Judge(order) => format!("judging {}", list(order.cases.iter().map(|it| it.case.id))),
+    };
+    format!("{}: {work}", job.agent.name)
+}
+
+impl Action {
+    pub fn records(records: &[Record]) -> Self {
+        let mut kinds: Vec<&str> = records.iter().map(|record| record.entry.kind()).collect();
+        kinds.dedup();
+        Self { kind: ActionKind::Record, text: format!("record {} in the journal", list(kinds)) }
+    }
+
+    pub fn job(job: &Job) -> Self {
+        Self { kind: ActionKind::Call, text: format!("ask {}", job_label(job)) }
+    }
+
+    pub fn reset() -> Self {
+        Self { kind: ActionKind::Reset, text: "set the journal aside".into() }
+    }
+
+    pub fn effect(effect: &Effect) -> Self {
+        let (kind, text) = match effect {
+            Effect::Status { status, .. } => {
+                let state = state_name(status.state);
+                (ActionKind::Status, format!("set the status `{}` to {state}", status.context))
+            }
+            Effect::Comment { effect, existing, .. } => {
+                let verb = if existing.is_some() { "edit" } else { "post" };
+                let noun = if *effect == marker::summary() { "the summary" } else { "a comment" };
+                (ActionKind::Comment, format!("{verb} {noun}"))
+            }
+            Effect::Threads(threads) => {
+                (ActionKind::Thread, format!("open {}", count(threads.len(), "thread")))
+            }
+            Effect::Note { .. } => (ActionKind::Thread, "update a thread".into()),
+            Effect::Resolve { resolved: true, .. } => {
+                (ActionKind::Thread, "resolve a thread".into())
+            }
+            Effect::Resolve { resolved: false, .. } => {
+                (ActionKind::Thread, "reopen a thread".into())
+            }
+        };
+        Self { kind, text }
+    }
+}

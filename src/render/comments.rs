@@ -1,0 +1,157 @@
+//! The short comments: a seat's receipt, a finding's thread, and the answer to a command.
+
+use super::reasons::{Audience, reason_of};
+use super::{count, escape, list, standing_name, summary};
+use crate::domain::facts::Suggestions;
+use crate::domain::record::{Intent, Refusal, Review, Verb};
+use crate::rules::{Finding, Gate, Snapshot, Standing};
+
+const HELP: &str = "\
+| Comment | Who | Does |
+|---|---|---|
+| `/rally review` | write access | starts a review that waits, or asks for a fresh one |
+| `/rally retry` | write access | asks the reviewers that failed again |
+| `/rally waive F3 REASON` | a maintainer, or a writer other than the author | accepts a finding as it is |
+| `/rally override [COMMIT] REASON` | a maintainer | opens the gate for the change as it is now |
+| `/rally reset REASON` | a maintainer | sets the journal aside and starts anew |";
+
+const SUGGESTION_CHARS: usize = 5000;
+
+pub fn receipt(reviews: &[&Review], superseded: bool) -> String {
+    let mut reviews = reviews.to_vec();
+    reviews.sort_by_key(|review| review.of.axis);
+    let claims = reviews.iter().map(|review| review.report.claims.len()).sum();
+    let raised = match claims {
+        0 => "Nothing to report.".to_owned(),
+        _ => format!("Raised {}; the summary says what stands.", count(claims, "finding")),
+    };
+    let axes = reviews.chunk_by(|a, b| a.of.axis == b.of.axis).map(|parts| {
+        let more = if parts.len() > 1 {
+            format!(" (first of {} parts)", parts.len())
+        } else {
+            String::new()
+        };
+        format!(
+            "- **{}**{more}: {}",
+            parts[0].of.axis.name(),
+            escape::inline(&parts[0].report.summary, 400)
+        )
+    });
+    let notes = axes.collect::<Vec<_>>().join("\n");
+    let label = if superseded { "Superseded by a later review" } else { &raised };
+    summary::folded(label, notes)
+}
+
+/// The word that closed a finding, or the judge's on one that stands.
+pub fn ruling(finding: &Finding) -> Option<String> {
+    if let Some(waiver) = &finding.waiver {
+        let who = escape::inline(waiver.actor.as_ref(), 100);
+        return Some(format!("Waived by {who}: {}", escape::inline(reason_of(&waiver.verb), 200)));
+    }
+    let said = super::terminal::ruling(finding)?;
+    Some(escape::inline(&said, 600))
+}
+
+/// The first line alone tells whether the thread is open, and why not.
+pub fn thread(suggestions: Suggestions, finding: &Finding, suggest: Option<u32>) -> String {
+    let (id, claim) = (finding.id, &finding.claim);
+    let title = escape::inline(&claim.title, 200);
+    let body = escape::prose(&claim.body, 3000);
+    if finding.standing != Standing::Open {
+        let why = ruling(finding).unwrap_or_else(|| "Its reviewer no longer reports it.".into());
+        return format!(
+            "✅ **{id} · {}**\n\n{why}\n\n{}",
+            standing_name(finding.standing),
+            summary::folded("The finding", format!("{title}\n\n{body}"))
+        );
+    }
+    let mut blocks =
+        vec![format!("**{id} · {}**", claim.severity.name()), format!("**{title}**"), body];
+    let text = claim.suggestion.as_ref().filter(|text| text.len() <= SUGGESTION_CHARS);
+    blocks.extend(text.map(|text| {
+        // A one-click edit must be exactly what it looks like.
+        let is_plain =
+            !text.contains('\r') && crate::domain::text::escape(text.as_bytes()) == text.as_str();
+        match (suggest.filter(|_| is_plain), suggestions) {
+            (Some(_), Suggestions::Spanned) => escape::fenced("suggestion", text),
+            (Some(above), Suggestions::Offset) => {
+                escape::fenced(&format!("suggestion:-{above}+0"), text)
+            }
+            _ => format!("Suggested:\n\n{}", escape::block(text, SUGGESTION_CHARS)),
+        }
+    }));
+    let raised = escape::inline(&list(&finding.reviewers), 200);
+    let reply = if finding.ruling.is_some() { " A reply here gets one more ruling." } else { "" };
+    blocks.push(format!("<sub>Raised by {raised}.{reply} To accept it as it is, comment `/rally waive {id} REASON` on the pull request.</sub>"));
+    blocks.join("\n\n")
+}
+
+pub fn answer(snapshot: &Snapshot, gate: &Gate, intents: &[&Intent]) -> String {
+    let mut answers: Vec<String> = Vec::new();
+    for intent in intents {
+        let answer = match (intent.refusal, &intent.verb) {
+            (Some(refusal), verb) => {
+                let help = if refusal == Refusal::UnknownCommand {
+                    format!("\n\n{HELP}")
+                } else {
+                    String::new()
+                };
+                let why =
+                    refusal_reason(&Audience::of(snapshot).in_markdown(), snapshot, gate, refusal);
+                format!(
+                    "{} from {} did nothing: {why}{help}",
+                    escape::code(&format!("/rally {}", verb_name(verb))),
+                    escape::inline(intent.actor.as_ref(), 100)
+                )
+            }
+            (None, Verb::Reset { .. }) => "The journal was set aside, and the review starts anew. \
+                Earlier findings, waivers and commands no longer count."
+                .into(),
+            (None, _) => HELP.into(),
+        };
+        if !answers.contains(&answer) {
+            answers.push(answer);
+        }
+    }
+    answers.truncate(10);
+    answers.join("\n\n")
+}
+
+pub fn verb_name(verb: &Verb) -> &str {
+    match verb {
+        Verb::Review => "review",
+        Verb::Retry => "retry",
+        Verb::Waive { .. } => "waive",
+        Verb::Override { .. } => "override",
+        Verb::Reset { .. } => "reset",
+        Verb::Help => "help",
+        Verb::Unknown { word } => word,
+    }
+}
+
+pub fn refusal_reason(
+    audience: &Audience,
+    snapshot: &Snapshot,
+    gate: &Gate,
+    refusal: Refusal,
+) -> String {
+    match refusal {
+        Refusal::UnknownCommand => "there is no such command.".into(),
+        Refusal::Edited => "its comment was edited, and anyone with write access can do that. Post it in a new comment.".into(),
+        Refusal::NotWriter => "it needs write access to this repository.".into(),
+        Refusal::NotMaintainer => format!("only {} can give it.", audience.maintainer()),
+        Refusal::OwnChange => "authors cannot waive findings on their own change. Ask a maintainer or another writer.".into(),
+        Refusal::NoReason => "it needs a reason. Give it again with one at the end.".into(),
+        Refusal::UnknownFinding => {
+            let open = gate.findings.iter().filter(|finding| finding.standing == Standing::Open);
+            match list(open.map(|finding| finding.id)) {
+                none if none.is_empty() => "it names no finding, and none is open.".into(),
+                open => format!("it names no finding. Open now: {open}."),
+            }
+        }
+        Refusal::UnseenHead => format!(
+            "the head may not be the one that you saw. Check it, then comment `/rally override {} REASON`.",
+            snapshot.pull.head.short()
+        ),
+    }
+}

@@ -1,0 +1,167 @@
+//! Keeps foreign text as text: never a command, a marker, a mention, a link or a workflow command.
+
+use pulldown_cmark::{Event, Parser, Tag, TagEnd};
+
+use crate::domain::text;
+
+/// Splits a trigger without being seen.
+const JOINER: char = '\u{2060}';
+
+/// The one line that `text` makes, at most `most` characters long.
+fn one_line(text: &str, most: usize) -> String {
+    let words: Vec<&str> = text.split_whitespace().collect();
+    text::escape(text::clip(&words.join(" "), most).as_bytes()).into_owned()
+}
+
+/// Markdown that shows `text` on one line. Its code spans stay code.
+pub fn inline(text: &str, most: usize) -> String {
+    convert(&one_line(text, most), false)
+}
+
+/// Markdown that shows `text` as paragraphs. Its code spans and blocks stay code.
+pub fn prose(text: &str, most: usize) -> String {
+    convert(&lines(text, most), true)
+}
+
+fn lines(text: &str, most: usize) -> String {
+    let text = text::clip(text.trim_end(), most).replace("\r\n", "\n").replace('\r', "\n");
+    text::escape(text.trim_start_matches('\n').as_bytes()).into_owned()
+}
+
+/// Finds the code in `source`, and writes it again with delimiters of our own.
+fn convert(source: &str, blocks: bool) -> String {
+    let (mut out, mut done, mut block) = (String::new(), 0, None::<String>);
+    for (event, range) in Parser::new(source).into_offset_iter() {
+        let code = match (event, &mut block) {
+            (Event::Start(Tag::CodeBlock(_)), _) if blocks => {
+                block = Some(String::new());
+                continue;
+            }
+            (Event::Text(text), Some(block)) => {
+                block.push_str(&text);
+                continue;
+            }
+            (Event::End(TagEnd::CodeBlock), Some(_)) => {
+                format!("\n\n{}\n\n", fenced("", &block.take().unwrap_or_default()))
+            }
+            (Event::Code(text), _) => span(&text),
+            _ => continue,
+        };
+        literal(source.get(done..range.start).unwrap_or_default(), &mut out);
+        if out.ends_with('`') {
+            out.push(' ');
+        }
+        out.push_str(&code);
+        done = done.max(range.end);
+    }
+    literal(source.get(done..).unwrap_or_default(), &mut out);
+    out.trim().to_owned()
+}
+
+fn literal(text: &str, out: &mut String) {
+    let mut chars = text.chars().peekable();
+    while let Some(c) = chars.next() {
+        let starts_line = out.is_empty() || out.ends_with('\n');
+        let next = chars.peek().copied().unwrap_or(' ');
+        let is_in_word = out.ends_with(char::is_alphanumeric) && next.is_alphanumeric();
+        match c {
+            ' ' | '\t' if starts_line => {}
+            '_' if is_in_word => out.push(c),
+            '<' => out.push_str("&lt;"),
+            '&' => out.push_str("&amp;"),
+            '\\' | '`' | '*' | '_' | '[' | ']' | '|' | '~' | '$' => out.extend(['\\', c]),
+            '/' | '#' | '>' | '=' | '+' | ':' if starts_line => out.extend([JOINER, c, JOINER]),
+            '-' if starts_line && next != ' ' => out.extend([JOINER, c]),
+            '@' => out.extend([c, JOINER]),
+            '#' | '!' if next.is_ascii_digit() => out.extend([c, JOINER]),
+            ':' if next == '/' => out.extend([c, JOINER]),
+            '.' if out
+                .get(out.len().saturating_sub(3)..)
+                .is_some_and(|end| end.eq_ignore_ascii_case("www")) =>
+            {
+                out.extend([JOINER, c]);
+            }
+            _ => out.push(c),
+        }
+    }
+}
+
+fn backticks(text: &str, least: usize) -> String {
+    let longest = text.split(|c| c != '`').map(str::len).max().unwrap_or(0);
+    "`".repeat(least.max(longest + 1))
+}
+
+fn span(text: &str) -> String {
+    let ticks = backticks(text, 1);
+    let pad = if text.contains('`') || text.is_empty() { " " } else { "" };
+    // Three backticks at the start of a line could be taken for a fence.
+    let guard = if ticks.len() > 2 { JOINER.to_string() } else { String::new() };
+    format!("{guard}{ticks}{pad}{text}{pad}{ticks}")
+}
+
+/// A code span.
+pub fn code(text: &str) -> String {
+    span(&one_line(text, 300))
+}
+
+/// A code block that holds exactly `text`. `info` is ours.
+pub fn fenced(info: &str, text: &str) -> String {
+    let fence = backticks(text, 3);
+    let text = text.strip_suffix('\n').unwrap_or(text);
+    let newline = if text.is_empty() { "" } else { "\n" };
+    format!("{fence}{info}\n{text}{newline}{fence}")
+}
+
+/// A code block, cut to `most` characters.
+pub fn block(text: &str, most: usize) -> String {
+    fenced("", &lines(text, most))
+}
+
+/// Text for a terminal or a CI log, where runners obey `::` at a line's start and `##[` anywhere.
+pub fn terminal(text: &str) -> String {
+    let text = text::escape(text.as_bytes()).replace("\r\n", "\n").replace('\r', "\\r");
+    let lines = text.split_inclusive('\n').map(|line| match line.trim_start().starts_with("::") {
+        true => line.replacen("::", ": :", 1),
+        false => line.to_owned(),
+    });
+    lines.collect::<String>().replace("##[", "## [")
+}
+
+/// A commit status's description: ASCII, and at most 140 characters.
+pub fn status(text: &str) -> String {
+    let plain = |c: char| if c.is_ascii() { c } else { '?' };
+    let mut text: String =
+        one_line(text, 200).replace('…', "...").chars().filter(|c| *c != '`').map(plain).collect();
+    if text.len() > 140 {
+        text.truncate(137);
+        text.push_str("...");
+    }
+    text
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn code_stays_code_and_the_rest_is_inert() {
+        let shown =
+            prose("Call `pay(@x)` in snake_case, <b>@all</b>\n/merge\n```rs\nlet a = 1;\n```", 500);
+        let expected =
+            "Call `pay(@x)` in snake_case, &lt;b>@~all&lt;/b>\n~/~merge\n\n\n```\nlet a = 1;\n```";
+        assert_eq!(shown.replace(JOINER, "~"), expected);
+    }
+
+    #[test]
+    fn a_quote_cannot_close_its_own_fence() {
+        assert_eq!(block("```\n@all", 100), "````\n```\n@all\n````");
+    }
+
+    #[test]
+    fn a_log_line_is_never_a_workflow_command() {
+        assert_eq!(
+            terminal("a\n  ::error::x\rb ##[group]\x1b[0m"),
+            "a\n  : :error::x\\rb ## [group]\\u{1b}[0m"
+        );
+    }
+}

@@ -1,0 +1,297 @@
+//! Says why the gate is as it is, who must act, and what to type.
+
+use super::{count, escape, list, subject_name};
+use crate::domain::change::Unread;
+use crate::domain::facts::{Abilities, PullState, State};
+use crate::domain::fault::Fault;
+use crate::domain::finding::FailureKind;
+use crate::domain::ids::{Login, Oid, Subject};
+use crate::domain::limits::{self, MIB};
+use crate::domain::record::{Damage, Verb};
+use crate::rules::{Gate, Reason, Setback, Snapshot};
+
+/// Who reads a reason, and so how commands and names are spelled.
+#[derive(Clone, Debug)]
+pub struct Audience {
+    abilities: Abilities,
+    subject: Subject,
+    head: Oid,
+    maintainers: Option<Vec<Login>>,
+    /// Foreign text goes through this.
+    quote: fn(&str) -> String,
+}
+
+impl Audience {
+    /// For plain text, which is escaped as a whole when it is printed.
+    pub fn of(snapshot: &Snapshot) -> Self {
+        Self {
+            abilities: snapshot.abilities,
+            subject: snapshot.pull.subject.clone(),
+            head: snapshot.pull.head.clone(),
+            maintainers: snapshot
+                .policy
+                .as_ref()
+                .ok()
+                .and_then(|policy| policy.maintainers.clone()),
+            quote: str::to_owned,
+        }
+    }
+
+    pub(super) fn in_markdown(self) -> Self {
+        Self { quote: |text| escape::inline(text, 500), ..self }
+    }
+
+    /// How to give a command: `comment ...` or `run ...`.
+    fn command(&self, words: &str) -> String {
+        match &self.subject {
+            Subject::Branch(branch) => {
+                format!("run `rallygate run {branch} --repo . --command '{words}'`")
+            }
+            Subject::Pull(_) => format!("comment `/rally {words}`"),
+        }
+    }
+
+    pub(super) fn maintainer(&self) -> String {
+        match &self.maintainers {
+            _ if !self.abilities.hosted => "you".into(),
+            Some(names) if !names.is_empty() => {
+                format!("a maintainer ({})", (self.quote)(&list(names)))
+            }
+            _ => "a repository admin".into(),
+        }
+    }
+
+    fn writer(&self) -> &'static str {
+        if self.abilities.hosted { "someone with write access" } else { "you" }
+    }
+
+    fn way_through(&self) -> String {
+        format!(
+            "{} can {}",
+            self.maintainer(),
+            self.command(&format!("override {} REASON", self.head.short()))
+        )
+    }
+
+    fn fault(&self, fault: &Fault) -> String {
+        format!("{} ({})", (self.quote)(&fault.message), (self.quote)(&fault.hint))
+    }
+
+    fn setback(&self, setback: &Setback, required: bool) -> String {
+        let retry = format!("{} can {}", self.writer(), self.command("retry"));
+        let next = match setback.retry_at {
+            _ if !required => format!("This blocks nothing. To try again, {retry}."),
+            _ if !self.abilities.hosted => "Mend that, then run again.".into(),
+            Some(at) => format!(
+                "The first run after {} tries again; sooner, {retry}.",
+                at.strftime("%H:%M:%S UTC")
+            ),
+            None if setback.failure.kind == FailureKind::Unready => {
+                format!("The first run that has it goes on, or {}.", self.way_through())
+            }
+            None => format!("Its attempts are spent: {retry}, or {}.", self.way_through()),
+        };
+        let said = (self.quote)(setback.failure.message.trim_end_matches('.'));
+        format!("{}: {said}. {next}", failure(setback.failure.kind))
+    }
+
+    /// One or two sentences: what holds, and who can do what about it.
+    pub fn explain(&self, reason: &Reason) -> String {
+        let (quote, through) = (self.quote, self.way_through());
+        match reason {
+            Reason::Closed => "It is closed, so it is not reviewed. Reopen it to go on.".into(),
+            Reason::Merged => "It is merged, so there is nothing to review.".into(),
+            Reason::Damaged(it) => format!(
+                "The journal cannot be used: {}. To set it aside and start anew, {} can {}.",
+                quote(&damage(it)), self.maintainer(), self.command("reset REASON")
+            ),
+            Reason::PolicyBroken(fault) => format!(
+                "The policy is broken: {}. Mend it on the default branch; to merge the repair, {through}.",
+                self.fault(fault)
+            ),
+            Reason::BreaksPolicy(fault) => {
+                format!("This change breaks the policy: {}. The author must correct it.", self.fault(fault))
+            }
+            Reason::Blocking(ids) => {
+                let (who, then) = match self.abilities.hosted {
+                    true => ("a maintainer, or a writer other than the author,", "and push"),
+                    false => ("you", "commit and run again"),
+                };
+                let waive = self.command(&format!("waive {} REASON", list(ids.first())));
+                let comma = if self.abilities.hosted { "" } else { "," };
+                format!("The author must fix {}{comma} {then}. To accept one as it is, {who} can {waive}.", list(ids))
+            }
+            Reason::NeedsHuman(ids) => {
+                format!("The judge cannot settle {}: a person must decide between a fix and a waiver.", list(ids))
+            }
+            Reason::Draft => format!(
+                "It is a draft, so the review waits. The author can mark it ready, or {} can {}.",
+                self.writer(), self.command("review")
+            ),
+            Reason::Outsider => format!(
+                "Its author has no write access, so the review waits until {} comments `/rally review`.",
+                self.writer()
+            ),
+            Reason::TooLarge => format!(
+                "The change passes the limit of {} files or {} MiB of diff. The author can split it, or {through}.",
+                limits::DIFF_FILES, limits::DIFF_BYTES / MIB
+            ),
+            Reason::NoReviewers => format!(
+                "No reviewer can be seated. {} must set ANTHROPIC_API_KEY, OPENAI_API_KEY or GEMINI_API_KEY, or name agents in `.rallygate.toml`.",
+                if self.abilities.hosted { "A repository admin" } else { "You" }
+            ),
+            Reason::SeatFailed { seat, required, setback } => {
+                let role = if *required { "Reviewer" } else { "Bonus reviewer" };
+                format!("{role} {} {}", quote(seat.as_ref()), self.setback(setback, *required))
+            }
+            Reason::SeatBarred { seat, required: true } => format!(
+                "Reviewer {} may not see paths that this change touches. Give it a permitted fallback in the policy, or {through}.",
+                quote(seat.as_ref())
+            ),
+            Reason::SeatBarred { seat, required: false } => {
+                format!("Bonus reviewer {} is left out: it may not see paths that this change touches.", quote(seat.as_ref()))
+            }
+            Reason::JudgeFailed { judge, setback } => {
+                format!("The judge, {}, {}", quote(judge.as_ref()), self.setback(setback, true))
+            }
+            Reason::Reviewing(seats) => {
+                format!("Waiting for {} to review {}.", quote(&list(seats)), self.head.short())
+            }
+            Reason::Unjudged => "Waiting for the judge to check the findings against this commit.".into(),
+            Reason::UnreadFiles(files) => format!(
+                "No reviewer could read {}. Once a person has checked what is listed as not read, {through}.",
+                count(*files, "file")
+            ),
+            Reason::Overridden(intent) => {
+                format!("Overridden by {}: {}", quote(intent.actor.as_ref()), quote(reason_of(&intent.verb)))
+            }
+            Reason::Sibling(sibling) => format!(
+                "{} has the same head, so the two share one status, and it is {}. Settle or close it.",
+                subject_name(&self.abilities, &sibling.subject), super::state_name(sibling.state)
+            ),
+            Reason::NoPipeline => "The head has no pipeline to carry the status yet. Start one; the next run posts it.".into(),
+            Reason::ForkPipeline => {
+                "Not gated: the pipeline is in a fork, where no status can be posted. A maintainer can run a pipeline in this project.".into()
+            }
+        }
+    }
+}
+
+pub fn reason_of(verb: &Verb) -> &str {
+    match verb {
+        Verb::Waive { reason, .. } | Verb::Override { reason, .. } | Verb::Reset { reason } => {
+            reason
+        }
+        Verb::Review | Verb::Retry | Verb::Help | Verb::Unknown { .. } => "",
+    }
+}
+
+/// Follows an agent's name.
+pub fn failure(kind: FailureKind) -> &'static str {
+    match kind {
+        FailureKind::Unready => "is not set up",
+        FailureKind::Timeout => "timed out",
+        FailureKind::CutOff => "was cut off",
+        FailureKind::Refused => "refused to answer",
+        FailureKind::Malformed => "gave no valid answer",
+        FailureKind::RateLimited => "hit a rate limit",
+        FailureKind::QuotaSpent => "has spent its quota",
+        FailureKind::Unauthorized => "had its key refused",
+        FailureKind::PromptTooLarge => "has too small a context",
+        FailureKind::AnswerTooLarge => "passed the limit for an answer",
+        FailureKind::Unavailable => "failed",
+        FailureKind::Unpublished => "did not post its comment",
+    }
+}
+
+pub fn damage(damage: &Damage) -> String {
+    match damage {
+        Damage::BadLine { line, why } => format!("line {line} is unreadable ({why})"),
+        Damage::NewerVersion { line, version } => {
+            format!("line {line} has format version {version}, which needs a newer rallygate")
+        }
+        Damage::TooLarge => format!("it passes the limit of {} MiB", limits::JOURNAL_BYTES / MIB),
+        Damage::Rewound => {
+            "it lacks a record that it once had, so its branch was rewound or deleted".into()
+        }
+    }
+}
+
+pub fn unread(why: Unread) -> String {
+    match why {
+        Unread::Ignored => "ignored by the policy".into(),
+        Unread::Media => "media file".into(),
+        Unread::Binary => "binary; needs a person".into(),
+        Unread::Submodule => "submodule; needs a person".into(),
+        Unread::FileTooLarge => {
+            format!("over the limit of {} MiB; needs a person", limits::FILE_BYTES / MIB)
+        }
+        Unread::ChangeTooLarge => "the change is over the size limit".into(),
+    }
+}
+
+/// The gravest reason, short enough for a commit status.
+pub fn status(audience: &Audience, gate: &Gate) -> String {
+    let retry = |who: String, setback: &Setback| {
+        let next = match (setback.failure.kind, setback.retry_at) {
+            (FailureKind::Unready, _) => setback.failure.message.clone(),
+            (_, Some(at)) => {
+                format!("retries after {}, or comment /rally retry", at.strftime("%H:%M UTC"))
+            }
+            (_, None) => "comment /rally retry".into(),
+        };
+        format!("{who} {}; {next}", failure(setback.failure.kind))
+    };
+    let is_notable = |reason: &&Reason| {
+        reason.state() > State::Approved || matches!(reason, Reason::Overridden(_))
+    };
+    let text = match gate.reasons.iter().find(is_notable) {
+        None => {
+            let seats = gate.seats.iter().filter(|seat| gate.approves(seat));
+            format!("Approved by {}", list(seats.map(|seat| &seat.agent)))
+        }
+        Some(Reason::Blocking(ids)) => {
+            format!("{} to fix: {}", count(ids.len(), "blocking finding"), list(ids))
+        }
+        Some(Reason::Damaged(_)) => {
+            "The journal is damaged; a maintainer can comment /rally reset REASON".into()
+        }
+        Some(Reason::PolicyBroken(fault)) => format!("The policy is broken: {fault}"),
+        Some(Reason::BreaksPolicy(fault)) => format!("This change breaks the policy: {fault}"),
+        Some(Reason::Draft) => "Waiting: mark the draft ready, or comment /rally review".into(),
+        Some(Reason::Outsider) => {
+            "Waiting for someone with write access to comment /rally review".into()
+        }
+        Some(Reason::SeatFailed { seat, setback, .. }) => retry(seat.to_string(), setback),
+        Some(Reason::JudgeFailed { setback, .. }) => retry("The judge".into(), setback),
+        Some(Reason::Reviewing(_) | Reason::Unjudged) => {
+            format!("Rally {} is under way", gate.rally)
+        }
+        Some(Reason::UnreadFiles(files)) => {
+            format!("A person must check {} that no reviewer could read", count(*files, "file"))
+        }
+        Some(other) => audience.explain(other),
+    };
+    escape::status(&text)
+}
+
+pub fn withdrawn(snapshot: &Snapshot) -> String {
+    let name = subject_name(&snapshot.abilities, &snapshot.pull.subject);
+    let why = if snapshot.pull.state == PullState::Open {
+        "now has another target"
+    } else {
+        "was closed unmerged"
+    };
+    escape::status(&format!("Withdrawn: {name} {why}"))
+}
+
+pub fn unreadable_status(fault: &Fault) -> String {
+    escape::status(&format!("{}; {}", fault.message, fault.hint))
+}
+
+pub fn queue_status(state: State) -> String {
+    match state {
+        State::Approved => "Every queued pull request is approved".into(),
+        other => format!("A queued pull request is {}", super::state_name(other)),
+    }
+}

@@ -1,0 +1,211 @@
+//! The summary comment: the state, who must do what, and the findings.
+
+use std::cmp::Reverse;
+
+use super::reasons::{self, Audience};
+use super::{comments, count, escape, list, standing_name};
+use crate::domain::change::FileChange;
+use crate::domain::facts::{DiffLine, State};
+use crate::domain::finding::{Axis, Severity};
+use crate::domain::record::Entry;
+use crate::domain::text;
+use crate::rules::{Finding, Gate, Progress, Seat, Snapshot, Standing};
+
+/// How many findings are shown whole, and how many entries each list has, from most to least room.
+const DETAIL: [(usize, usize); 5] = [(50, 300), (10, 100), (3, 40), (0, 15), (0, 0)];
+
+pub fn summary(snapshot: &Snapshot, gate: &Gate, room: usize) -> String {
+    let mut text = String::new();
+    for (whole, rows) in DETAIL {
+        text = compose(snapshot, gate, whole, rows);
+        if text.chars().count() <= room {
+            break;
+        }
+    }
+    // With no finding shown there is no code block left that a cut could leave open.
+    text::clip(&text, room).into_owned()
+}
+
+fn compose(snapshot: &Snapshot, gate: &Gate, whole: usize, rows: usize) -> String {
+    let audience = Audience::of(snapshot).in_markdown();
+    let mut blocks = vec![format!("### {}", headline(gate))];
+    blocks.push(bullets(
+        gate.reasons.iter().map(|reason| audience.explain(reason)).collect(),
+        usize::MAX,
+    ));
+
+    let mut findings: Vec<&Finding> = gate.findings.iter().collect();
+    findings.sort_by_key(|finding| (Reverse((finding.blocks, finding.claim.severity)), finding.id));
+    let (open, closed): (Vec<_>, Vec<_>) =
+        findings.into_iter().partition(|it| it.standing == Standing::Open);
+    let (mut main, nits): (Vec<_>, Vec<_>) =
+        open.into_iter().partition(|it| it.blocks || it.claim.severity > Severity::Nit);
+    let rest = main.split_off(whole.min(main.len()));
+    blocks.extend(main.iter().map(|finding| in_full(finding)));
+    blocks.push(bullets(rest.iter().map(|finding| in_brief(finding)).collect(), rows));
+    blocks.push(folded(
+        &count(nits.len(), "nit"),
+        bullets(nits.iter().map(|it| in_brief(it)).collect(), rows),
+    ));
+    let closed_rows = bullets(closed.iter().map(|finding| in_brief(finding)).collect(), rows);
+    blocks.push(folded(&count(closed.len(), "closed finding"), closed_rows));
+
+    let mut unread: Vec<_> = gate.unread.iter().collect();
+    unread.sort_by_key(|(_, why)| !why.needs_person());
+    let unread = unread.iter().map(|(path, why)| {
+        format!("{}: {}", escape::code(&path.to_string()), reasons::unread(*why))
+    });
+    blocks.push(folded(
+        &format!("{} not read", count(gate.unread.len(), "file")),
+        bullets(unread.collect(), rows),
+    ));
+    blocks.push(folded("Reading guide", guide(snapshot, gate)));
+    blocks.push(footer(snapshot, gate));
+    blocks.retain(|block| !block.is_empty());
+    blocks.join("\n\n")
+}
+
+fn headline(gate: &Gate) -> &'static str {
+    match gate.state {
+        State::Approved => "✅ rallygate: APPROVED",
+        State::Changes => "❌ rallygate: CHANGES needed",
+        State::Pending => "⏳ rallygate: PENDING",
+        State::Unknown => "⚠️ rallygate: UNKNOWN",
+    }
+}
+
+fn bullets(mut rows: Vec<String>, most: usize) -> String {
+    if rows.len() > most {
+        let more = rows.drain(most..).count();
+        rows.push(format!("{more} more; `rallygate status --json` lists all"));
+    }
+    rows.iter().map(|row| format!("- {row}")).collect::<Vec<_>>().join("\n")
+}
+
+pub(super) fn folded(label: &str, body: String) -> String {
+    if body.is_empty() {
+        body
+    } else {
+        format!("<details><summary>{label}</summary>\n\n{body}\n\n</details>")
+    }
+}
+
+fn place(finding: &Finding) -> String {
+    escape::code(&format!("{}:{}", finding.place.path, finding.place.lines.0))
+}
+
+fn in_full(finding: &Finding) -> String {
+    let title = escape::inline(&finding.claim.title, 200);
+    let mut notes = vec![
+        place(finding),
+        format!("raised by {}", escape::inline(&list(&finding.reviewers), 200)),
+    ];
+    notes.extend(super::terminal::notes(finding));
+    let heading = format!(
+        "#### {} · {} · {title}\n\n{}",
+        finding.id,
+        finding.claim.severity.name(),
+        notes.join(" · ")
+    );
+    let quote = escape::block(&finding.claim.at.quote, 600);
+    let blocks = [heading, quote, escape::prose(&finding.claim.body, 1500)];
+    blocks
+        .into_iter()
+        .chain(comments::ruling(finding).map(|it| format!("> {it}")))
+        .collect::<Vec<_>>()
+        .join("\n\n")
+}
+
+fn in_brief(finding: &Finding) -> String {
+    let title = escape::inline(&finding.claim.title, 150);
+    let (state, more) = match finding.standing {
+        Standing::Open => {
+            (finding.claim.severity.name(), Some(escape::inline(&finding.claim.body, 250)))
+        }
+        closed => (standing_name(closed), comments::ruling(finding)),
+    };
+    let more = more.map(|more| format!("<br>{more}")).unwrap_or_default();
+    format!("**{}** · {state} · {title} · {}{more}", finding.id, place(finding))
+}
+
+/// What a reviewer says the change does, and where most of it is.
+fn guide(snapshot: &Snapshot, gate: &Gate) -> String {
+    let Some(pinned) = snapshot.pinned.as_ref().filter(|_| !gate.busy) else {
+        return String::new();
+    };
+    let reviews = snapshot.journal.records.iter().filter_map(|record| match &record.entry {
+        Entry::Review(review) if review.of.identity == pinned.change.identity => Some(review),
+        _ => None,
+    });
+    let seat_of =
+        |agent| gate.seats.iter().position(|seat| seat.agent == agent).unwrap_or(usize::MAX);
+    let Some(lead) =
+        reviews.min_by_key(|it| (seat_of(it.by.agent.clone()), it.of.axis != Axis::Standards))
+    else {
+        return String::new();
+    };
+    let size = |file: &FileChange| {
+        let removed =
+            file.lines().filter(|(line, _)| matches!(line, DiffLine::Removed { .. })).count();
+        (file.added_lines().count(), removed)
+    };
+    let is_read = |file: &&FileChange| {
+        gate.unread.binary_search_by(|(path, _)| path.cmp(&file.path)).is_err()
+    };
+    let mut files: Vec<_> =
+        pinned.change.files.iter().filter(is_read).map(|file| (size(file), &file.path)).collect();
+    files.sort_by_key(|((added, removed), _)| Reverse(added + removed));
+    let rows = files.iter().take(5).map(|((added, removed), path)| {
+        format!("{} +{added} −{removed}", escape::code(&path.to_string()))
+    });
+    let read = format!("Of {} read, the largest changes:", count(files.len(), "file"));
+    format!(
+        "{}\n\n{read}\n\n{}",
+        escape::prose(&lead.report.summary, 800),
+        bullets(rows.collect(), 5)
+    )
+}
+
+fn seat(seat: &Seat) -> String {
+    let mut notes = vec![seat.model.to_string()];
+    notes.retain(|model| model != seat.agent.as_ref());
+    notes.extend((seat.agent != seat.name).then(|| format!("for {}", seat.name)));
+    notes.extend((!seat.required).then(|| "bonus".to_owned()));
+    notes.extend(
+        matches!(seat.progress, Progress::Failed(_) | Progress::Barred)
+            .then(|| "no review".to_owned()),
+    );
+    if notes.is_empty() {
+        seat.agent.to_string()
+    } else {
+        format!("{} ({})", seat.agent, notes.join(", "))
+    }
+}
+
+/// Who reviews and who judges.
+pub fn panel(gate: &Gate) -> String {
+    let judge =
+        gate.judge.as_ref().map_or("no judge".into(), |judge| format!("judged by {}", judge.agent));
+    format!("{}; {judge}", list(gate.seats.iter().map(seat)))
+}
+
+pub fn cost(gate: &Gate) -> Option<String> {
+    let (calls, usage) = gate.spent;
+    let input = usage.input.saturating_add(usage.cached);
+    let tokens = (input > 0)
+        .then(|| format!(", {input} tokens in ({} cached) and {} out", usage.cached, usage.output));
+    (calls > 0).then(|| format!("{}{}", count(calls, "agent call"), tokens.unwrap_or_default()))
+}
+
+fn footer(snapshot: &Snapshot, gate: &Gate) -> String {
+    let head = &snapshot.pull.head;
+    let mut notes = vec![if gate.rally == 0 {
+        head.to_string()
+    } else {
+        format!("Rally {} on {head}", gate.rally)
+    }];
+    notes.extend((!gate.seats.is_empty()).then(|| escape::inline(&panel(gate), 600)));
+    notes.extend(cost(gate));
+    notes.push("`/rally help`".into());
+    format!("<sub>{}</sub>", notes.join(" · "))
+}

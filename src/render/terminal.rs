@@ -1,0 +1,112 @@
+//! The gate as plain text. Whoever prints it passes it through [`escape::terminal`](super::escape::terminal).
+
+use std::cmp::Reverse;
+
+use super::reasons::{self, Audience};
+pub use super::summary::{cost, panel};
+use super::{comments, list, standing_name};
+use crate::domain::brief::QuoteIs;
+use crate::domain::finding::Decision;
+use crate::domain::record::{Cause, Entry};
+use crate::rules::{Finding, Gate, Human, Snapshot, Standing};
+
+/// All that follows the line with the state.
+pub fn gate(audience: &Audience, gate: &Gate) -> String {
+    let mut findings: Vec<&Finding> = gate.findings.iter().collect();
+    findings.sort_by_key(|finding| (Reverse((finding.blocks, finding.claim.severity)), finding.id));
+    let (open, closed): (Vec<_>, Vec<_>) =
+        findings.into_iter().partition(|it| it.standing == Standing::Open);
+    let mut blocks: Vec<String> = open.into_iter().map(finding).collect();
+    let closed = closed
+        .iter()
+        .map(|it| format!("{} {}: {}", it.id, standing_name(it.standing), it.claim.title));
+    let unread = gate
+        .unread
+        .iter()
+        .map(|(path, why)| format!("not read: {path} ({})", reasons::unread(*why)));
+    blocks.push(closed.chain(unread).collect::<Vec<_>>().join("\n"));
+    blocks.push(
+        gate.reasons.iter().map(|reason| audience.explain(reason)).collect::<Vec<_>>().join("\n"),
+    );
+    blocks.retain(|block| !block.is_empty());
+    blocks.iter().map(|block| format!("\n{block}\n")).collect()
+}
+
+/// A finding as a compiler would print it.
+pub fn finding(finding: &Finding) -> String {
+    let (claim, first) = (&finding.claim, finding.place.lines.0);
+    let width = first.saturating_add(claim.at.quote.lines().count() as u32).to_string().len();
+    let gap = " ".repeat(width);
+    let mut lines = vec![
+        format!("{}[{}]: {}", claim.severity.name(), finding.id, claim.title),
+        format!("{gap}--> {}:{first}", finding.place.path),
+        format!("{gap} |"),
+    ];
+    let quoted = (first..).zip(claim.at.quote.trim_matches('\n').lines().take(12));
+    lines.extend(quoted.map(|(number, line)| format!("{number:>width$} | {line}")));
+    lines.push(format!("{gap} |"));
+    let mut note = |text: &str| {
+        let signs = std::iter::once('=').chain(std::iter::repeat(' '));
+        lines.extend(
+            signs
+                .zip(text.trim().lines())
+                .map(|(sign, line)| format!("{gap} {sign} {line}").trim_end().to_owned()),
+        );
+    };
+    note(&claim.body);
+    if let Some(suggestion) = &claim.suggestion {
+        note(&format!("suggestion:\n{suggestion}"));
+    }
+    note(&ruling(finding).unwrap_or_default());
+    let raised = format!("raised by {}", list(&finding.reviewers));
+    note(&std::iter::once(raised).chain(notes(finding)).collect::<Vec<_>>().join("; "));
+    lines.join("\n")
+}
+
+/// What is unusual about an open finding.
+pub(super) fn notes(finding: &Finding) -> Vec<String> {
+    let human = finding.human.map(|human| match human {
+        Human::Deferred => "needs a person: the judge deferred it",
+        Human::Disputed => "needs a person: the judge rejects what two providers raised",
+        Human::NewGrounds => "needs a person: the judge once rejected it",
+    });
+    let weight = match finding {
+        Finding { unjudged: true, .. } => Some("awaits the judge"),
+        Finding { blocks: true, .. } => None,
+        Finding { late: true, .. } => Some("does not block: an earlier rally passed these lines"),
+        _ => Some("does not block"),
+    };
+    let quote = match finding.place.quote {
+        QuoteIs::AtHead => None,
+        QuoteIs::Removed => Some("the change removes this code"),
+        QuoteIs::Missing => Some("the quote is not in the file"),
+    };
+    [human, weight, quote].into_iter().flatten().map(String::from).collect()
+}
+
+pub(super) fn ruling(finding: &Finding) -> Option<String> {
+    let (ruling, counted) = finding.ruling.as_ref()?;
+    let opening = match (ruling.decision, counted) {
+        (Decision::Rejected, false) => {
+            "The judge would reject it, but cited no code that exists".into()
+        }
+        (Decision::Fixed, false) => "The judge calls it fixed, but the code has not changed".into(),
+        (Decision::Duplicate(of), false) => {
+            format!("The judge calls it a duplicate of {of}, which cannot stand for it")
+        }
+        (Decision::Duplicate(of), true) => format!("Judge, duplicate of {of}"),
+        _ => "Judge".into(),
+    };
+    Some(format!("{opening}: {}", ruling.reason))
+}
+
+/// Why the command from the command line was refused, if it was.
+pub fn refused_command(snapshot: &Snapshot, gate: &Gate) -> Option<String> {
+    let refusal = snapshot.journal.records.iter().find_map(|record| match &record.entry {
+        Entry::Intent(intent) if intent.cause == Cause::CommandLine(snapshot.run.id.clone()) => {
+            intent.refusal
+        }
+        _ => None,
+    })?;
+    Some(comments::refusal_reason(&Audience::of(snapshot), snapshot, gate, refusal))
+}
