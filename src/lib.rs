@@ -4,16 +4,21 @@
 //! The command line is the interface. This library exposes only its entry point.
 
 mod agent;
+mod cli;
 mod domain;
+mod engine;
 mod forge;
 mod git;
 mod http;
+mod journal;
 mod policy;
 mod process;
+mod render;
+mod rules;
 
 use std::process::ExitCode;
 
 /// Runs the command line of this process.
 pub fn main() -> ExitCode {
-    process::supervise_if_asked().unwrap_or(ExitCode::FAILURE)
+    process::supervise_if_asked().unwrap_or_else(cli::main)
 }

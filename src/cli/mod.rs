@@ -1,0 +1,73 @@
+//! Arguments, the CI environment, output and exit codes.
+
+mod args;
+mod connect;
+mod env;
+mod exit;
+mod json;
+mod location;
+mod log;
+mod output;
+mod progress;
+mod run;
+mod target;
+
+use std::process::ExitCode;
+
+use args::{Args, Command};
+use clap::Parser as _;
+use env::Env;
+use exit::Exit;
+use output::Output;
+
+use crate::domain::fault::{Code, Fault, Result};
+
+pub fn main() -> ExitCode {
+    let env = Env::of_process();
+    let args = match Args::try_parse() {
+        Ok(args) => args,
+        Err(error) if error.use_stderr() && std::env::args_os().any(|arg| arg == "--json") => {
+            let said = error.to_string();
+            let message =
+                said.split("\n\n").next().unwrap_or_default().trim_start_matches("error: ");
+            let fault = Fault::new(Code::InvalidInput, message, "see `rallygate --help`");
+            return Output::new(true, env.secrets()).fail(&fault).into();
+        }
+        Err(error) => error.exit(),
+    };
+    let output = Output::new(args.global.json, env.secrets());
+    let context = Context {
+        progress: progress::install(&env, args.global.verbose),
+        env,
+        output,
+        global: args.global,
+    };
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
+    let ran = runtime
+        .map_err(|error| {
+            Fault::new(Code::Unavailable, format!("cannot start: {error}"), "run again")
+        })
+        .and_then(|runtime| {
+            let ran = runtime.block_on(dispatch(&context, args.command));
+            // A fetch that was cancelled may still be blocked on the network.
+            runtime.shutdown_timeout(std::time::Duration::from_secs(2));
+            ran
+        });
+    ran.unwrap_or_else(|fault| context.output.fail(&fault)).into()
+}
+
+/// What every command starts from.
+struct Context {
+    env: Env,
+    global: args::Global,
+    output: Output,
+    progress: std::sync::Arc<progress::Spinners>,
+}
+
+async fn dispatch(context: &Context, command: Command) -> Result<Exit> {
+    match command {
+        Command::Run(args) => run::run(context, args).await,
+        Command::Status(args) => run::status(context, args).await,
+        Command::Log(args) => log::log(context, args).await,
+    }
+}

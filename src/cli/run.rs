@@ -1,0 +1,173 @@
+//! The commands `run` and `status`.
+
+use std::sync::Arc;
+
+use tokio::signal::unix::{SignalKind, signal};
+use tokio::time::Instant;
+
+use super::connect::Site;
+use super::exit::Exit;
+use super::{Context, args, json};
+use crate::domain::fault::{Code, Fault, Result};
+use crate::domain::record::Verb;
+use crate::engine::{Engine, Outcome, Stop, Workers};
+use crate::render::{self, Action};
+use crate::rules::{Mode, command};
+
+pub async fn status(context: &Context, args: args::Status) -> Result<Exit> {
+    let site = Site::open(context, args.target.as_slice(), None).await?;
+    let subject = site.subjects.first().or(site.implied.first()).ok_or_else(|| {
+        Fault::new(
+            Code::InvalidInput,
+            "`status` needs a target",
+            "name a pull request, as in `rallygate status 12`",
+        )
+    })?;
+    let outcome = site.observer(context, Mode::Look, None)?.look(subject).await;
+    if let Some(fault) = outcome.fault {
+        return Err(fault);
+    }
+    if context.output.json {
+        context.output.document(&json::Status::new(site.name(subject), &outcome))?;
+    } else {
+        context.output.outcome(&site.name(subject), &outcome)?;
+    }
+    Ok(Exit::of(&outcome, context.global.check, false))
+}
+
+pub async fn run(context: &Context, args: args::Run) -> Result<Exit> {
+    let stop = Stop::new(args.deadline.map(|time| Instant::now() + time));
+    let site =
+        Site::open(context, &args.targets, args.deadline.map(|time| Instant::now() + time)).await?;
+    let given = if site.subjects.is_empty() && args.shard.is_none() {
+        &site.implied
+    } else {
+        &site.subjects
+    };
+    let is_sweep = given.is_empty();
+    let command = args
+        .command
+        .as_deref()
+        .map(|words| local_command(&site, words, given.len()))
+        .transpose()?;
+    let observer =
+        site.observer(context, if is_sweep { Mode::Sweep } else { Mode::Act }, command)?;
+    let subjects = if is_sweep { observer.survey(args.shard).await? } else { given.clone() };
+
+    let (mut outcomes, mut queue) = (Vec::new(), Ok(Vec::new()));
+    if args.dry_run {
+        for subject in &subjects {
+            outcomes.push(observer.rehearse(subject).await);
+        }
+    } else {
+        stop_on_signals(&stop)?;
+        let workers =
+            Arc::new(Workers::new(&observer, context.progress.clone(), context.env.secrets()));
+        let (store, writer) = (Arc::new(site.journal.clone()), site.writer.clone());
+        let engine = Engine { observer, store, writer, workers, stop: stop.clone() };
+        // The queue goes first: it needs no model, and merges wait for it.
+        if is_sweep && args.shard.is_none_or(|shard| shard.index == 1) {
+            queue = engine.serve_queue().await;
+        }
+        outcomes = engine.serve_all(&subjects).await;
+    }
+
+    if let [Outcome { fault: Some(fault), seen: None, .. }] = &outcomes[..]
+        && !is_sweep
+    {
+        return Err(fault.clone());
+    }
+    report(context, &site, &outcomes, queue.as_deref().unwrap_or_default(), args.dry_run)?;
+    let exits =
+        outcomes.iter().map(|outcome| Exit::of(outcome, context.global.check, !args.dry_run));
+    let queue = queue.err().inspect(|fault| context.output.error(fault)).map(|_| Exit::Failed);
+    Ok(exits
+        .chain(queue)
+        .chain(stop.was_signalled().then_some(Exit::Failed))
+        .max()
+        .unwrap_or(Exit::Done))
+}
+
+fn local_command(site: &Site, words: &str, targets: usize) -> Result<Verb> {
+    let refuse = |message, hint| Err(Fault::new(Code::InvalidInput, message, hint));
+    match command::verb(words.trim().trim_start_matches("/rally")) {
+        _ if site.forge.abilities().hosted => refuse(
+            "--command is for the local forge",
+            "post it as a comment that starts with /rally",
+        ),
+        _ if targets != 1 => refuse("--command needs exactly one branch", "name the branch"),
+        Verb::Help | Verb::Unknown { .. } => refuse(
+            "--command names no command",
+            "give review, retry, \"waive F3 REASON\", \"override REASON\" or \"reset REASON\"",
+        ),
+        verb => Ok(verb),
+    }
+}
+
+/// The first signal stops the run cleanly, so that its answers are stored and its leases released.
+fn stop_on_signals(stop: &Stop) -> Result<()> {
+    let listen = |kind| {
+        signal(kind).map_err(|error| {
+            Fault::new(
+                Code::Unavailable,
+                format!("cannot listen for signals: {error}"),
+                "run again",
+            )
+        })
+    };
+    let (mut terminate, mut interrupt, stop) =
+        (listen(SignalKind::terminate())?, listen(SignalKind::interrupt())?, stop.clone());
+    tokio::spawn(async move {
+        tokio::select! {
+            _ = terminate.recv() => {}
+            _ = interrupt.recv() => {}
+        }
+        tracing::warn!("stopping; interrupt again to quit at once");
+        stop.signal();
+        interrupt.recv().await;
+        std::process::exit(1);
+    });
+    Ok(())
+}
+
+fn report(
+    context: &Context,
+    site: &Site,
+    outcomes: &[Outcome],
+    queue: &[Action],
+    dry_run: bool,
+) -> Result<()> {
+    let output = &context.output;
+    for fault in outcomes.iter().filter_map(|outcome| outcome.fault.as_ref()) {
+        output.error(fault);
+    }
+    if output.json {
+        let results = outcomes
+            .iter()
+            .map(|outcome| json::RunResult::new(site.name(&outcome.subject), outcome));
+        let (results, queue): (Vec<_>, Vec<_>) =
+            (results.collect(), queue.iter().map(json::Done::from).collect());
+        return output.document(
+            &serde_json::json!({ "v": json::VERSION, "results": results, "queue": queue }),
+        );
+    }
+    let (reached, waiting): (Vec<_>, Vec<_>) =
+        outcomes.iter().partition(|it| it.seen.is_some() || it.fault.is_some());
+    for (at, outcome) in reached.iter().enumerate() {
+        output.text(if at > 0 { "\n" } else { "" })?;
+        output.outcome(&site.name(&outcome.subject), outcome)?;
+        if dry_run {
+            let lines: String =
+                outcome.actions.iter().map(|action| format!("would {}\n", action.text)).collect();
+            output.text(&format!(
+                "\n{}",
+                if lines.is_empty() { "Nothing is owed.\n" } else { &lines }
+            ))?;
+        }
+    }
+    if !waiting.is_empty() {
+        let names = render::list(waiting.iter().map(|outcome| site.name(&outcome.subject)));
+        output.text(&format!("Left for the next run: {names}.\n"))?;
+    }
+    output.text(if outcomes.is_empty() && queue.is_empty() { "Nothing is owed.\n" } else { "" })
+}

@@ -1,0 +1,45 @@
+//! Executes effects: one write each. Whether it is needed, or needed again, is the planner's to say.
+
+use crate::domain::fault::{Code, Fault, Result};
+use crate::domain::ids::{CommentId, Digest};
+use crate::domain::record::{Entry, Posted, Record};
+use crate::forge::Writer;
+use crate::rules::{Effect, Snapshot};
+
+/// Gives a record for each comment or thread that now exists because of it.
+pub async fn apply(writer: &Writer, snapshot: &Snapshot, effect: &Effect) -> Result<Vec<Record>> {
+    let subject = &snapshot.pull.subject;
+    let posted = |effect: &Digest, comment: Option<CommentId>| {
+        let author = snapshot.repository.me.clone();
+        let entry = Entry::Posted(Posted { effect: effect.clone(), author, comment });
+        Record::new(
+            &[effect.as_ref(), &comment.map(|id| id.to_string()).unwrap_or_default()],
+            snapshot.now,
+            entry,
+        )
+    };
+    match effect {
+        Effect::Status { slot, status } => writer.statuses.set(slot, status).await?,
+        Effect::Comment { effect, existing, body } => {
+            if let Some(id) = existing {
+                match writer.comments.edit(subject, *id, body).await {
+                    Err(fault) if fault.code == Code::NotFound => {}
+                    edited => return edited.map(|()| Vec::new()),
+                }
+            }
+            return Ok(vec![posted(effect, Some(writer.comments.post(subject, body).await?))]);
+        }
+        Effect::Threads(threads) => {
+            let closed = || Fault::new(Code::Conflict, "the pull request is closed", "reopen it");
+            let base = &snapshot.pinned.as_ref().ok_or_else(closed)?.change.base;
+            let new: Vec<_> = threads.iter().map(|(_, thread)| thread.clone()).collect();
+            writer.threads.open(&snapshot.pull, base, &new).await?;
+            return Ok(threads.iter().map(|(effect, _)| posted(effect, None)).collect());
+        }
+        Effect::Note { id, body } => writer.threads.edit_note(subject, *id, body).await?,
+        Effect::Resolve { thread, resolved } => {
+            writer.threads.set_resolved(subject, thread, *resolved).await?
+        }
+    }
+    Ok(Vec::new())
+}

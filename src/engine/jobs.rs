@@ -1,0 +1,229 @@
+//! Executes jobs: one agent call each, whose answer or failure becomes a record.
+
+use std::collections::BTreeMap;
+use std::sync::{Arc, Mutex, PoisonError};
+
+use tokio::sync::Semaphore;
+use tokio::time::Instant;
+
+use super::pin;
+use super::source::Source;
+use crate::agent::{self, Agents, Attempt, Workspace};
+use crate::domain::brief::QuoteIs;
+use crate::domain::facts::Issue;
+use crate::domain::fault::Fault;
+use crate::domain::finding::{Axis, Citation, Failure, FailureKind, Ruling, Usage};
+use crate::domain::ids::{AgentName, Number, Oid, RunId};
+use crate::domain::record::{Entry, Failed, Judgement, Record, Review, Ruled, Spent};
+use crate::domain::secrets::Secrets;
+use crate::domain::text;
+use crate::forge::Observe;
+use crate::render;
+use crate::rules::briefs::{self, JudgeOrder};
+use crate::rules::{Job, Work};
+
+/// The calls that one agent has under way at once.
+const CALLS_PER_AGENT: usize = 8;
+/// The most characters of any one text from an agent that the journal keeps.
+const TEXT_CHARS: usize = 6000;
+
+/// Shows that work is under way.
+pub trait Progress: Send + Sync {
+    /// The work is shown until the result is dropped.
+    fn begin(&self, label: &str) -> Box<dyn Send>;
+}
+
+pub struct Workers {
+    forge: Arc<dyn Observe>,
+    source: Arc<dyn Source>,
+    agents: Arc<dyn Agents>,
+    progress: Arc<dyn Progress>,
+    pub(super) secrets: Secrets,
+    run: RunId,
+    slots: Mutex<BTreeMap<AgentName, Arc<Semaphore>>>,
+    issues: tokio::sync::Mutex<BTreeMap<Number, Option<Issue>>>,
+}
+
+enum Answer {
+    Review(crate::domain::finding::Report, crate::domain::record::Assignment),
+    Rulings(Vec<Ruled>),
+}
+
+impl Workers {
+    pub fn new(observer: &super::Observer, progress: Arc<dyn Progress>, secrets: Secrets) -> Self {
+        Self {
+            forge: observer.forge.clone(),
+            source: observer.source.clone(),
+            agents: observer.agents.clone(),
+            run: observer.run.id.clone(),
+            slots: Mutex::default(),
+            issues: tokio::sync::Mutex::default(),
+            progress,
+            secrets,
+        }
+    }
+
+    /// `attempt` tells apart the calls that one run makes for one subject.
+    pub(super) async fn work(
+        self: Arc<Self>,
+        job: Job,
+        trusted: Oid,
+        attempt: usize,
+        name: String,
+    ) -> Record {
+        let slots = {
+            let mut all = self.slots.lock().unwrap_or_else(PoisonError::into_inner);
+            all.entry(job.agent.name.clone())
+                .or_insert_with(|| Arc::new(Semaphore::new(CALLS_PER_AGENT)))
+                .clone()
+        };
+        let _slot = slots.acquire().await;
+        let label = format!("{name} {}", render::job_label(&job));
+        let (shown, started, mut usage) =
+            (self.progress.begin(&label), Instant::now(), Usage::default());
+        let answer = self.ask(&job, &trusted, &mut usage).await;
+        drop(shown);
+
+        let (spec, identity) = (&job.agent, job.pinned.change.identity.clone());
+        let (agent, model, provider) =
+            (spec.name.clone(), spec.model.clone(), spec.provider.clone());
+        let by = Spent { agent, model, provider, usage, time: started.elapsed() };
+        let mut entry = match answer {
+            Ok(Answer::Review(report, of)) => Entry::Review(Review { by, of, report }),
+            Ok(Answer::Rulings(rulings)) => Entry::Judgement(Judgement { by, identity, rulings }),
+            Err(failure) => {
+                let (run, duty, size) = (self.run.clone(), job.duty(), job.size);
+                Entry::Failed(Failed {
+                    by,
+                    run,
+                    job: job.id.clone(),
+                    duty,
+                    identity,
+                    size,
+                    failure,
+                })
+            }
+        };
+        for text in texts(&mut entry) {
+            self.secrets.scrub(text);
+            *text = text::clip(text, TEXT_CHARS).into_owned();
+        }
+        tracing::info!(
+            "{label}: {} ({:.1} s)",
+            render::records::outcome(&entry),
+            started.elapsed().as_secs_f32()
+        );
+        Record::new(
+            &[job.id.as_ref(), self.run.as_ref(), &attempt.to_string()],
+            self.forge.now(),
+            entry,
+        )
+    }
+
+    async fn ask(&self, job: &Job, trusted: &Oid, usage: &mut Usage) -> Result<Answer, Failure> {
+        let agent = self.agents.get(&job.agent)?;
+        let hidden = job.hidden.clone();
+        let hidden = Arc::new(move |path: &_| hidden.iter().any(|globs| globs.matches(path)));
+        let head = self.source.files(&job.pinned.change.head, hidden.clone());
+        let workspace = Workspace { head, trusted: self.source.files(trusted, hidden) };
+        match &job.work {
+            Work::Review(order) => {
+                let issues = if order.of.axis == Axis::Spec {
+                    self.linked_issues(job).await?
+                } else {
+                    Vec::new()
+                };
+                let brief = briefs::review(job, order, issues);
+                let report =
+                    spend(agent::review(&*agent, &job.agent, &brief, &workspace).await, usage)?;
+                Ok(Answer::Review(report, order.of.clone()))
+            }
+            Work::Judge(order) => {
+                let mut sources = Vec::new();
+                for docket in &order.cases {
+                    sources.push(
+                        pin::text_of(&*workspace.head, &docket.place.path).await.map_err(ours)?,
+                    );
+                }
+                let brief = briefs::judge(job, order, &sources, self.linked_issues(job).await?);
+                let rulings =
+                    spend(agent::judge(&*agent, &job.agent, &brief, &workspace).await, usage)?;
+                check_evidence(job, order, &workspace, rulings).await.map(Answer::Rulings)
+            }
+        }
+    }
+
+    async fn linked_issues(&self, job: &Job) -> Result<Vec<Issue>, Failure> {
+        let (mut known, mut issues) = (self.issues.lock().await, Vec::new());
+        for number in briefs::linked_issues(&job.background.description) {
+            if !known.contains_key(&number) {
+                known.insert(number, self.forge.issue(number).await.map_err(ours)?);
+            }
+            issues.extend(known.get(&number).cloned().flatten());
+        }
+        Ok(issues)
+    }
+}
+
+fn spend<T>(attempt: Attempt<T>, usage: &mut Usage) -> Result<T, Failure> {
+    *usage += attempt.usage;
+    attempt.result
+}
+
+/// A job that could not be prepared has failed like any other.
+fn ours(fault: Fault) -> Failure {
+    Failure::new(FailureKind::Unavailable, format!("{}; {}", fault.message, fault.hint))
+}
+
+async fn check_evidence(
+    job: &Job,
+    order: &JudgeOrder,
+    workspace: &Workspace,
+    rulings: Vec<Ruling>,
+) -> Result<Vec<Ruled>, Failure> {
+    let mut checked = Vec::new();
+    for ruling in rulings {
+        let Some(docket) = order.cases.iter().find(|docket| docket.case.id == ruling.finding)
+        else {
+            continue;
+        };
+        let says_something = |cited: &&Citation| cited.quote.contains(char::is_alphanumeric);
+        let evidence_found = match ruling.evidence.as_ref().filter(says_something) {
+            Some(cited) => {
+                pin::place(&*workspace.head, &job.pinned.change, cited).await.map_err(ours)?.quote
+                    != QuoteIs::Missing
+            }
+            None => false,
+        };
+        checked.push(Ruled {
+            ruling,
+            evidence_found,
+            sightings: docket.sightings,
+            reply: docket.reply,
+        });
+    }
+    Ok(checked)
+}
+
+/// Every text in a record that an agent or its provider wrote.
+fn texts(entry: &mut Entry) -> Vec<&mut String> {
+    match entry {
+        Entry::Review(Review { report, .. }) => {
+            let claims = report.claims.iter_mut().flat_map(|claim| {
+                // Half a suggestion would be a wrong one.
+                claim.suggestion.take_if(|text| text.chars().count() > TEXT_CHARS);
+                [&mut claim.title, &mut claim.body, &mut claim.at.quote]
+                    .into_iter()
+                    .chain(&mut claim.suggestion)
+            });
+            claims.chain([&mut report.summary]).collect()
+        }
+        Entry::Judgement(judgement) => (judgement.rulings.iter_mut())
+            .flat_map(|Ruled { ruling, .. }| {
+                ruling.evidence.iter_mut().map(|cited| &mut cited.quote).chain([&mut ruling.reason])
+            })
+            .collect(),
+        Entry::Failed(failed) => vec![&mut failed.failure.message],
+        _ => Vec::new(),
+    }
+}

@@ -1,0 +1,80 @@
+//! Reads from git what a snapshot needs: the policy, the change, its guidance, and where quotes are.
+
+use std::sync::Arc;
+
+use super::source::Source;
+use crate::domain::anchor::{self, Place};
+use crate::domain::brief::Guidance;
+use crate::domain::change::Change;
+use crate::domain::fault::{Code, Fault, Result};
+use crate::domain::finding::Citation;
+use crate::domain::ids::Oid;
+use crate::domain::path::RepoPath;
+use crate::domain::text;
+use crate::git::{EntryKind, Files};
+use crate::policy::{FILE_NAME, Policy};
+use crate::rules::{Pinned, needs};
+
+/// A policy from outside the repository, which replaces the default branch's.
+pub struct PolicyFile {
+    pub name: String,
+    pub bytes: Vec<u8>,
+}
+
+pub fn all_files(source: &dyn Source, commit: &Oid) -> Arc<dyn Files> {
+    source.files(commit, Arc::new(|_| false))
+}
+
+/// The outer error is ours, and the inner one the policy's.
+pub async fn policy(files: &dyn Files) -> Result<Result<Policy>> {
+    match files.read(&RepoPath::parse(FILE_NAME)).await {
+        Ok(blob) => Ok(Policy::parse(FILE_NAME, &blob.map(|blob| blob.bytes).unwrap_or_default())),
+        Err(fault) if fault.code == Code::TooLarge => {
+            Ok(Err(Fault { code: Code::InvalidPolicy, ..fault }))
+        }
+        Err(fault) => Err(fault),
+    }
+}
+
+pub async fn pinned(
+    source: &dyn Source,
+    policy: Option<&Policy>,
+    trusted: &Oid,
+    change: Change,
+) -> Result<Pinned> {
+    let trusted = all_files(source, trusted);
+    let mut guidance: Vec<Guidance> = Vec::new();
+    for path in policy.map(|policy| needs::guidance(policy, &change)).unwrap_or_default() {
+        // A link is usually one guidance file's second name.
+        let blob = trusted.read(&path).await?.filter(|blob| blob.kind != EntryKind::Symlink);
+        let text =
+            blob.map(|blob| text::decode(&blob.bytes).replace("\r\n", "\n")).unwrap_or_default();
+        if !text.trim().is_empty() && guidance.iter().all(|other| other.text != text) {
+            guidance.push(Guidance { path, text });
+        }
+    }
+    let policy_error = match change.file(&RepoPath::parse(FILE_NAME)) {
+        Some(_) => self::policy(&*all_files(source, &change.head)).await?.err(),
+        None => None,
+    };
+    Ok(Pinned::new(change, guidance, policy_error))
+}
+
+/// A file's text. `None` if it is absent, hidden or too large to read.
+pub async fn text_of(files: &dyn Files, path: &RepoPath) -> Result<Option<String>> {
+    match files.read(path).await {
+        Ok(blob) => Ok(blob.map(|blob| text::decode(&blob.bytes).into_owned())),
+        Err(fault) if fault.code == Code::TooLarge => Ok(None),
+        Err(fault) => Err(fault),
+    }
+}
+
+pub async fn place(head: &dyn Files, change: &Change, cited: &Citation) -> Result<Place> {
+    let (mut path, mut source) = (&cited.path, text_of(head, &cited.path).await?);
+    if source.is_none()
+        && let Some(successor) = anchor::successor(change, cited)
+    {
+        (path, source) = (successor, text_of(head, successor).await?);
+    }
+    Ok(anchor::place(change, cited, path.clone(), &source.unwrap_or_default()))
+}

@@ -1,0 +1,68 @@
+//! Where the code under review comes from.
+
+use std::sync::Arc;
+
+use async_trait::async_trait;
+
+use crate::domain::change::Change;
+use crate::domain::fault::{Code, Fault, Result};
+use crate::domain::ids::Oid;
+use crate::git::{Depth, Files, Hidden, Remote, Repo};
+
+#[async_trait]
+pub trait Source: Send + Sync {
+    /// Gets these commits, each by its reference. False if one has moved away meanwhile.
+    async fn obtain(&self, wanted: &[(String, Oid)]) -> Result<bool>;
+
+    /// What `head` would bring into `target`: the diff from their merge base.
+    async fn change(&self, target: &Oid, head: &Oid) -> Result<Change>;
+
+    fn files(&self, commit: &Oid, hidden: Hidden) -> Arc<dyn Files>;
+}
+
+/// A repository on this disk, filled from `remote` if there is one.
+pub struct Sources {
+    pub repo: Repo,
+    pub remote: Option<Remote>,
+}
+
+impl Sources {
+    async fn missing(&self, wanted: &[(String, Oid)]) -> Result<Vec<String>> {
+        let mut missing = Vec::new();
+        for (reference, commit) in wanted {
+            if !missing.contains(reference) && !self.repo.has_commit(commit).await? {
+                missing.push(reference.clone());
+            }
+        }
+        Ok(missing)
+    }
+}
+
+#[async_trait]
+impl Source for Sources {
+    async fn obtain(&self, wanted: &[(String, Oid)]) -> Result<bool> {
+        match (self.missing(wanted).await?, &self.remote) {
+            (missing, Some(remote)) if !missing.is_empty() => {
+                self.repo.fetch(remote, missing, Depth::Full).await?;
+                Ok(self.missing(wanted).await?.is_empty())
+            }
+            (missing, _) => Ok(missing.is_empty()),
+        }
+    }
+
+    async fn change(&self, target: &Oid, head: &Oid) -> Result<Change> {
+        let base = self.repo.merge_base(target, head).await?.ok_or_else(|| {
+            let message = format!("{} shares no history with its target", head.short());
+            Fault::new(
+                Code::Conflict,
+                message,
+                "rebase it on the target; in a shallow clone, `git fetch --unshallow`",
+            )
+        })?;
+        self.repo.diff(&base, head).await
+    }
+
+    fn files(&self, commit: &Oid, hidden: Hidden) -> Arc<dyn Files> {
+        self.repo.files(commit, hidden)
+    }
+}

@@ -1,0 +1,47 @@
+//! The word to stop: a signal, or the run's deadline.
+
+use tokio::sync::watch;
+use tokio::time::Instant;
+
+#[derive(Clone)]
+pub struct Stop {
+    signalled: watch::Sender<bool>,
+    deadline: Option<Instant>,
+}
+
+impl Stop {
+    pub fn new(deadline: Option<Instant>) -> Self {
+        Self { signalled: watch::Sender::new(false), deadline }
+    }
+
+    pub fn signal(&self) {
+        self.signalled.send_replace(true);
+    }
+
+    pub fn was_signalled(&self) -> bool {
+        *self.signalled.borrow()
+    }
+
+    pub fn is_due(&self) -> bool {
+        self.was_signalled() || self.deadline.is_some_and(|deadline| deadline <= Instant::now())
+    }
+
+    /// The result of `work`, or `None` if the word comes first.
+    pub async fn before<T>(&self, work: impl Future<Output = T>) -> Option<T> {
+        let mut signalled = self.signalled.subscribe();
+        tokio::select! {
+            biased;
+            _ = signalled.wait_for(|signalled| *signalled) => None,
+            () = sleep_until(self.deadline) => None,
+            result = work => Some(result),
+        }
+    }
+}
+
+/// Never ends for `None`.
+pub async fn sleep_until(instant: Option<Instant>) {
+    match instant {
+        Some(instant) => tokio::time::sleep_until(instant).await,
+        None => std::future::pending().await,
+    }
+}
