@@ -13,13 +13,17 @@ use crate::forge::rest::Purpose;
 
 impl Gitea {
     pub(super) async fn read_access(&self, user: &Login) -> Result<Access> {
+        // A job's own token has no account, so it is on no list.
+        if *user == self.repository.me {
+            return Ok(self.own_access);
+        }
         if *user == self.owner {
             return Ok(Access::Admin);
         }
         let action = format!("check what {user} may do");
         let purpose = read(&action, READ_REPOSITORY);
         let client = &self.client;
-        if self.admin {
+        if self.own_access == Access::Admin {
             let url = join(&client.repo("collaborators"), [user.as_ref(), "permission"]);
             let granted: Option<wire::Collaborator> = client.get_if_allowed(purpose, url).await?;
             match granted.map(|granted| granted.permission) {

@@ -13,7 +13,7 @@ use tokio::sync::OnceCell;
 
 use self::client::{Client, READ_REPOSITORY, read};
 use super::{Connection, Credential, Hosted};
-use crate::domain::facts::Repository;
+use crate::domain::facts::{Access, Repository};
 use crate::domain::fault::{Code, Fault, Result};
 use crate::domain::ids::{Login, Number, Subject};
 use crate::git::Remote;
@@ -22,8 +22,7 @@ struct Gitea {
     client: Client,
     repository: Repository,
     owner: Login,
-    /// Whether the token administers the repository.
-    admin: bool,
+    own_access: Access,
     resolves_threads: bool,
     assignees: OnceCell<Vec<Login>>,
     teams: OnceCell<Vec<wire::Team>>,
@@ -68,7 +67,7 @@ pub async fn connect(connection: Connection) -> Result<Hosted> {
         client,
         repository: Repository { name, default_branch, me },
         owner: owner.login,
-        admin: permissions.is_some_and(|permissions| permissions.admin),
+        own_access: permissions.map_or(Access::Outsider, Access::from),
         resolves_threads: version.is_some_and(|version| version.resolves_threads()),
         assignees: OnceCell::new(),
         teams: OnceCell::new(),

@@ -15,9 +15,6 @@ use crate::domain::fault::Result;
 use crate::domain::ids::{Login, Number, Subject};
 use crate::forge::{Observe, rest};
 
-/// Whom a job's own token acts as. It has no account, so Gitea names no creator for its statuses.
-const ACTIONS_USER: &str = "gitea-actions";
-
 impl Gitea {
     fn pulls_url(&self, query: &str) -> url::Url {
         let mut url = self.client.repo("pulls");
@@ -126,8 +123,7 @@ impl Observe for Gitea {
         let take = |page: wire::Combined| append(&mut statuses, page.statuses);
         self.client.pages(read(&action, READ_REPOSITORY), url, take).await?;
         statuses.retain(|status| status.context.as_ref().starts_with("rallygate"));
-        let unnamed = Some(&self.repository.me).filter(|me| me.as_ref() == ACTIONS_USER);
-        Ok(statuses.into_iter().map(|status| status.posted(unnamed)).collect())
+        Ok(statuses.into_iter().map(PostedStatus::from).collect())
     }
 
     async fn access(&self, user: &Login) -> Result<Access> {

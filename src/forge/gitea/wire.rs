@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use jiff::Timestamp;
 use serde::Deserialize;
 
-use crate::domain::facts::{self, PullState, Slot, State};
+use crate::domain::facts::{self, Access, PullState, Slot, State};
 use crate::domain::ids::{Branch, CommentId, Context, Login, Number, Oid, Subject};
 
 #[derive(Deserialize)]
@@ -42,7 +42,18 @@ pub struct Repository {
 
 #[derive(Deserialize)]
 pub struct Permissions {
-    pub admin: bool,
+    admin: bool,
+    push: bool,
+}
+
+impl From<Permissions> for Access {
+    fn from(permissions: Permissions) -> Self {
+        match permissions {
+            Permissions { admin: true, .. } => Self::Admin,
+            Permissions { push: true, .. } => Self::Writer,
+            Permissions { .. } => Self::Outsider,
+        }
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize)]
@@ -196,6 +207,7 @@ pub struct Status {
     status: String,
     description: String,
     target_url: String,
+    /// Missing for a job's own token, which has no account.
     creator: Option<User>,
 }
 
@@ -208,20 +220,18 @@ pub fn state_name(state: State) -> &'static str {
     }
 }
 
-impl Status {
-    /// `unnamed` stands in for a creator who has no account.
-    pub fn posted(self, unnamed: Option<&Login>) -> facts::PostedStatus {
-        let known = [State::Pending, State::Changes, State::Unknown, State::Approved];
-        let state = known.into_iter().find(|state| state_name(*state) == self.status);
-        // `warning` and `skipped` let a merge through. We never write them, so they are never ours.
-        let creator = state.and(self.creator.map(|user| user.login).or_else(|| unnamed.cloned()));
+impl From<Status> for facts::PostedStatus {
+    fn from(posted: Status) -> Self {
+        let closed = [State::Pending, State::Changes, State::Unknown];
+        // `warning` and `skipped` let a merge through, as `success` does.
+        let state = closed.into_iter().find(|state| state_name(*state) == posted.status);
         let status = facts::Status {
-            context: self.context,
+            context: posted.context,
             state: state.unwrap_or(State::Approved),
-            description: self.description,
-            url: Some(self.target_url).filter(|url| !url.is_empty()),
+            description: posted.description,
+            url: Some(posted.target_url).filter(|url| !url.is_empty()),
         };
-        facts::PostedStatus { status, creator }
+        Self { status, creator: posted.creator.map(|user| user.login) }
     }
 }
 

@@ -25,7 +25,7 @@ fn ten_pushes_leave_one_summary_and_fold_the_old_receipts(world: &World) {
     world.set_policy("[review]\nrequired = [\"claude\"]\naxes = [\"standards\"]");
     let pr = change::sound(world);
     world.run(&pr);
-    let (summary, receipt) = (pr.summary(), pr.receipts(1).remove(0));
+    let summary = pr.summary();
 
     for push in 2..=11 {
         pr.push("Count on", &[("count.txt", &format!("{push}\n"))]);
@@ -35,9 +35,8 @@ fn ten_pushes_leave_one_summary_and_fold_the_old_receipts(world: &World) {
     assert_eq!(pr.summary().id, summary.id);
     assert!(pr.summary().body.contains(&pr.head()[..7]));
     assert_eq!(pr.bot_comments().len(), 1 + 11);
-    let shown = |body: &str| body.split("<details").next().unwrap().contains("Read the change.");
-    assert!(shown(&receipt.body) && shown(&pr.receipts(11)[0].body));
-    assert!((1..=10).all(|rally| !shown(&pr.receipts(rally)[0].body)));
+    let is_folded = |rally| pr.receipts(rally)[0].body.contains("<summary>Superseded");
+    assert!((1..=10).all(is_folded) && !is_folded(11));
 }
 
 fn a_deleted_or_altered_summary_is_put_right(world: &World) {

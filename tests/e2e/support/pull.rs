@@ -4,8 +4,8 @@ use super::checkout::Files;
 use super::forge::{CONTEXT, Edit, NewPull, Note, State, Status, Thread, User};
 use super::world::World;
 
-/// How the hidden mark of a summary starts.
-const SUMMARY: &str = "<!-- rallygate:summary";
+/// How the hidden mark of a summary starts. Open pull requests carry it, so it must never change.
+const SUMMARY: &str = "<!-- rallygate 820fa4959362d1cb36e81fad8a12de33";
 
 pub struct Proposal<'a> {
     world: &'a World,
