@@ -2,4 +2,6 @@
 
 mod contract;
 mod gitea;
+mod llama;
+mod model_apis;
 mod support;
