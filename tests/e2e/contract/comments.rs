@@ -4,7 +4,7 @@ use pulldown_cmark::{Event, Parser, Tag, TagEnd};
 
 use super::change::{self, FAULTY, FIXED, PATH};
 use crate::support::forge::{State, User};
-use crate::support::models::{Reply, finding};
+use crate::support::models::{Model, Reply, finding};
 use crate::support::pull::Pull;
 use crate::support::world::World;
 
@@ -58,16 +58,19 @@ fn a_deleted_or_altered_summary_is_put_right(world: &World) {
 
 fn a_run_for_an_older_head_that_ends_last_overwrites_nothing(world: &World) {
     let pr = world.open_pr("Add the total", &[(PATH, FAULTY)]);
-    let hold = world.claude.hold();
+    let seats = [&world.claude, &world.gpt];
+    let holds = seats.map(Model::hold);
     let older = world.rallygate(&["run", &pr.target()]).spawn();
-    world.claude.wait_for_calls(2);
-    world.claude.stop_holding();
+    for seat in seats {
+        seat.wait_for_calls(2);
+        seat.stop_holding();
+    }
 
     pr.push("Add the tax", &[(PATH, FIXED)]);
     world.gpt.finds(&[finding("blocker", PATH, 2, "price + tax", "The sum can overflow")]);
     assert_eq!(world.run(&pr).state(), "CHANGES");
     let paid = world.model_calls();
-    drop(hold);
+    drop(holds);
     older.finish().exits(0);
 
     assert_eq!(pr.state(), Some(State::Failure));

@@ -36,6 +36,10 @@ fn a_blocker_stops_the_merge_until_it_is_fixed(world: &World) {
     assert_eq!(world.run(&pr).state(), "APPROVED");
     assert_eq!(pr.state(), Some(State::Success));
     pr.merge().unwrap();
+
+    // One run records the end, and leaves the status as it is.
+    world.run(&pr);
+    assert_eq!(pr.state(), Some(State::Success));
     world.run(&pr).wrote_nothing();
 }
 
