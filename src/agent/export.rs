@@ -13,7 +13,7 @@ use crate::git::{Entry, EntryKind, Files};
 use crate::process::Scratch;
 
 /// Files and folders that agent CLIs obey, in lower case.
-const AGENT_SETTINGS: [&str; 18] = [
+const AGENT_SETTINGS: [&str; 19] = [
     ".agents",
     ".claude",
     ".claude.json",
@@ -29,6 +29,7 @@ const AGENT_SETTINGS: [&str; 18] = [
     "agents.override.md",
     "claude.local.md",
     "claude.md",
+    "context.md",
     "gemini.md",
     "opencode.json",
     "opencode.jsonc",

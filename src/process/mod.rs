@@ -24,7 +24,7 @@ pub use supervisor::supervise_if_asked;
 /// What this kernel can keep from a child.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Confinement {
-    #[cfg_attr(not(target_os = "linux"), expect(dead_code, reason = "only Linux has Landlock"))]
+    #[cfg_attr(not(target_os = "linux"), allow(dead_code, reason = "only Linux has Landlock"))]
     Landlock {
         abi: u32,
     },

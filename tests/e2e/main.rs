@@ -1,5 +1,6 @@
 //! End-to-end tests: the real binary, real git and a real Gitea. `scripts/test` runs them.
 
+mod children;
 mod contract;
 mod gitea;
 mod llama;
