@@ -1,6 +1,7 @@
 //! Arguments, the CI environment, output and exit codes.
 
 mod args;
+mod ci;
 mod connect;
 mod env;
 mod exit;
@@ -8,6 +9,7 @@ mod json;
 mod location;
 mod log;
 mod output;
+mod place;
 mod progress;
 mod run;
 mod target;
@@ -24,6 +26,7 @@ use crate::domain::fault::{Code, Fault, Result};
 
 pub fn main() -> ExitCode {
     let env = Env::of_process();
+    ci::step::mask_secrets(&env);
     let args = match Args::try_parse() {
         Ok(args) => args,
         Err(error) if error.use_stderr() && std::env::args_os().any(|arg| arg == "--json") => {
@@ -53,7 +56,8 @@ pub fn main() -> ExitCode {
             runtime.shutdown_timeout(std::time::Duration::from_secs(2));
             ran
         });
-    ran.unwrap_or_else(|fault| context.output.fail(&fault)).into()
+    let fail = |fault| ci::step::report_failure(&context, &fault).max(context.output.fail(&fault));
+    ran.unwrap_or_else(fail).into()
 }
 
 /// What every command starts from.

@@ -7,7 +7,8 @@ use tokio::time::Instant;
 
 use super::connect::Site;
 use super::exit::Exit;
-use super::{Context, args, json};
+use super::place::Place;
+use super::{Context, args, ci, json};
 use crate::domain::fault::{Code, Fault, Result};
 use crate::domain::record::Verb;
 use crate::engine::{Engine, Outcome, Stop, Workers};
@@ -32,19 +33,26 @@ pub async fn status(context: &Context, args: args::Status) -> Result<Exit> {
     } else {
         context.output.outcome(&site.name(subject), &outcome)?;
     }
-    Ok(Exit::of(&outcome, context.global.check, false))
+    let step =
+        ci::step::report(context, std::slice::from_ref(&outcome), |_| site.name(subject), &[]);
+    Ok(Exit::of(&outcome, context.global.check, false).max(step))
 }
 
 pub async fn run(context: &Context, args: args::Run) -> Result<Exit> {
     let stop = Stop::new(args.deadline.map(|time| Instant::now() + time));
-    let site =
-        Site::open(context, &args.targets, args.deadline.map(|time| Instant::now() + time)).await?;
+    let place = Place::find(context, &args.targets).await?;
+    if place.is_idle() && args.shard.is_none() {
+        tracing::info!("this event is about no pull request");
+        return report(context, &|_| String::new(), &[], &[], args.dry_run);
+    }
+    let site = Site::at(context, place, args.deadline.map(|time| Instant::now() + time)).await?;
     let given = if site.subjects.is_empty() && args.shard.is_none() {
         &site.implied
     } else {
         &site.subjects
     };
-    let is_sweep = given.is_empty();
+    let for_queue = site.for_queue && args.shard.is_none();
+    let is_sweep = given.is_empty() && !for_queue;
     let command = args
         .command
         .as_deref()
@@ -66,7 +74,7 @@ pub async fn run(context: &Context, args: args::Run) -> Result<Exit> {
         let (store, writer) = (Arc::new(site.journal.clone()), site.writer.clone());
         let engine = Engine { observer, store, writer, workers, stop: stop.clone() };
         // The queue goes first: it needs no model, and merges wait for it.
-        if is_sweep && args.shard.is_none_or(|shard| shard.index == 1) {
+        if for_queue || (is_sweep && args.shard.is_none_or(|shard| shard.index == 1)) {
             queue = engine.serve_queue().await;
         }
         outcomes = engine.serve_all(&subjects).await;
@@ -77,15 +85,19 @@ pub async fn run(context: &Context, args: args::Run) -> Result<Exit> {
     {
         return Err(fault.clone());
     }
-    report(context, &site, &outcomes, queue.as_deref().unwrap_or_default(), args.dry_run)?;
+    if for_queue {
+        queue.as_ref().map_err(Fault::clone)?;
+    }
+    let name = |outcome: &Outcome| site.name(&outcome.subject);
+    let reported =
+        report(context, &name, &outcomes, queue.as_deref().unwrap_or_default(), args.dry_run)?;
     let exits =
         outcomes.iter().map(|outcome| Exit::of(outcome, context.global.check, !args.dry_run));
     let queue = queue.err().inspect(|fault| context.output.error(fault)).map(|_| Exit::Failed);
     Ok(exits
         .chain(queue)
         .chain(stop.was_signalled().then_some(Exit::Failed))
-        .max()
-        .unwrap_or(Exit::Done))
+        .fold(reported, Exit::max))
 }
 
 fn local_command(site: &Site, words: &str, targets: usize) -> Result<Verb> {
@@ -132,7 +144,18 @@ fn stop_on_signals(stop: &Stop) -> Result<()> {
 
 fn report(
     context: &Context,
-    site: &Site,
+    name: &dyn Fn(&Outcome) -> String,
+    outcomes: &[Outcome],
+    queue: &[Action],
+    dry_run: bool,
+) -> Result<Exit> {
+    print(context, name, outcomes, queue, dry_run)?;
+    Ok(ci::step::report(context, outcomes, name, queue))
+}
+
+fn print(
+    context: &Context,
+    name: &dyn Fn(&Outcome) -> String,
     outcomes: &[Outcome],
     queue: &[Action],
     dry_run: bool,
@@ -142,9 +165,7 @@ fn report(
         output.error(fault);
     }
     if output.json {
-        let results = outcomes
-            .iter()
-            .map(|outcome| json::RunResult::new(site.name(&outcome.subject), outcome));
+        let results = outcomes.iter().map(|outcome| json::RunResult::new(name(outcome), outcome));
         let (results, queue): (Vec<_>, Vec<_>) =
             (results.collect(), queue.iter().map(json::Done::from).collect());
         return output.document(
@@ -155,7 +176,7 @@ fn report(
         outcomes.iter().partition(|it| it.seen.is_some() || it.fault.is_some());
     for (at, outcome) in reached.iter().enumerate() {
         output.text(if at > 0 { "\n" } else { "" })?;
-        output.outcome(&site.name(&outcome.subject), outcome)?;
+        output.outcome(&name(outcome), outcome)?;
         if dry_run {
             let lines: String =
                 outcome.actions.iter().map(|action| format!("would {}\n", action.text)).collect();
@@ -166,7 +187,7 @@ fn report(
         }
     }
     if !waiting.is_empty() {
-        let names = render::list(waiting.iter().map(|outcome| site.name(&outcome.subject)));
+        let names = render::list(waiting.iter().map(|outcome| name(outcome)));
         output.text(&format!("Left for the next run: {names}.\n"))?;
     }
     output.text(if outcomes.is_empty() && queue.is_empty() { "Nothing is owed.\n" } else { "" })

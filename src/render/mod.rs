@@ -3,6 +3,7 @@
 mod actions;
 mod comments;
 pub mod escape;
+pub mod job;
 mod reasons;
 pub mod records;
 mod summary;

@@ -74,7 +74,7 @@ fn headline(gate: &Gate) -> &'static str {
     }
 }
 
-fn bullets(mut rows: Vec<String>, most: usize) -> String {
+pub(super) fn bullets(mut rows: Vec<String>, most: usize) -> String {
     if rows.len() > most {
         let more = rows.drain(most..).count();
         rows.push(format!("{more} more; `rallygate status --json` lists all"));
@@ -116,7 +116,7 @@ fn in_full(finding: &Finding) -> String {
         .join("\n\n")
 }
 
-fn in_brief(finding: &Finding) -> String {
+pub(super) fn in_brief(finding: &Finding) -> String {
     let title = escape::inline(&finding.claim.title, 150);
     let (state, more) = match finding.standing {
         Standing::Open => {

@@ -1,0 +1,56 @@
+//! A CI job's summary page.
+
+use super::reasons::Audience;
+use super::summary::{bullets, in_brief};
+use super::{Action, count, escape, state_name};
+use crate::domain::fault::Fault;
+use crate::rules::{Gate, Standing};
+
+/// GitHub drops a summary of over 1 MiB.
+const MOST_BYTES: usize = 900_000;
+
+pub fn summary(sections: impl Iterator<Item = String>, queue: &[Action]) -> String {
+    let (mut text, mut left_out) = (String::new(), 0);
+    for action in queue {
+        text += &format!("Merge queue: {}.\n\n", escape::inline(&action.text, 300));
+    }
+    for section in sections {
+        if text.len() + section.len() <= MOST_BYTES {
+            text += &section;
+        } else {
+            left_out += 1;
+        }
+    }
+    if left_out > 0 {
+        text += &format!("The job's log has {}.\n", count(left_out, "more result"));
+    }
+    format!("## rallygate\n\n{}", if text.is_empty() { "Nothing is owed.\n" } else { &text })
+}
+
+/// With neither a gate nor a fault, the run stopped before it came to this subject.
+pub fn subject(name: &str, gate: Option<(&Audience, &Gate)>, fault: Option<&Fault>) -> String {
+    let state = match (gate, fault) {
+        (_, Some(_)) => "failed",
+        (Some((_, gate)), None) => state_name(gate.state),
+        (None, None) => "left for the next run",
+    };
+    let mut blocks = vec![format!("### {}: {state}", escape::code(name))];
+    blocks.extend(fault.map(problem));
+    if let Some((audience, gate)) = gate {
+        let audience = audience.clone().in_markdown();
+        let reasons = gate.reasons.iter().map(|reason| audience.explain(reason));
+        let open = gate.findings.iter().filter(|finding| finding.standing == Standing::Open);
+        blocks.push(bullets(reasons.chain(open.map(in_brief)).collect(), 50));
+        blocks.extend(super::terminal::cost(gate).map(|cost| format!("Cost: {cost}.")));
+    }
+    blocks.iter().filter(|block| !block.is_empty()).map(|block| format!("{block}\n\n")).collect()
+}
+
+pub fn failure(fault: &Fault) -> String {
+    format!("## rallygate failed\n\n{}\n", problem(fault))
+}
+
+fn problem(fault: &Fault) -> String {
+    let (message, hint) = (escape::inline(&fault.message, 1000), escape::inline(&fault.hint, 1000));
+    format!("**Error:** {message}\n\n**Next:** {hint}")
+}
