@@ -3,6 +3,7 @@
 mod children;
 mod contract;
 mod gitea;
+mod github;
 mod llama;
 mod model_apis;
 mod support;

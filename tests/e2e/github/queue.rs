@@ -1,0 +1,40 @@
+//! A merge queue's commits get the status of the pull requests that they hold.
+
+use super::{blocker, note, stage};
+use crate::support::forge::{CONTEXT, Forge as _, State};
+use crate::support::github::UNDEFINED;
+
+#[test]
+fn a_queued_commit_passes_only_if_all_ahead_of_it_do_and_costs_no_model_call() {
+    let (github, world) = stage();
+    github.protect("main");
+    let pulls = ["a", "b", "c"].map(|name| world.open_pr(name, &[(name, "one\n")]));
+    world.run(&pulls[0]);
+    world.run(&pulls[2]);
+    world.claude.finds(&[blocker("b", "one")]);
+    world.run(&pulls[1]);
+    let (commits, paid) =
+        (pulls.each_ref().map(|pr| github.enqueue(pr.number)), world.model_calls());
+    assert!(github.drain_queue().is_empty());
+
+    world.rallygate(&["run"]).finish().exits(0);
+
+    let states = commits.map(|commit| github.commit_status(&commit, CONTEXT).map(|it| it.state));
+    assert_eq!(states, [State::Success, State::Failure, State::Failure].map(Some));
+    assert_eq!(world.model_calls(), paid);
+    world.rallygate(&["run"]).finish().exits(0).wrote_nothing();
+    assert_eq!(github.drain_queue(), [pulls[0].number]);
+}
+
+#[test]
+fn a_server_without_merge_queues_is_swept_all_the_same() {
+    let (github, world) = stage();
+    let pr = note(&world);
+    let commit = github.enqueue(pr.number);
+    github.fail_field("Repository.mergeQueue", UNDEFINED);
+
+    world.rallygate(&["run"]).finish().exits(0);
+
+    assert_eq!(pr.state(), Some(State::Success));
+    assert_eq!(github.commit_status(&commit, CONTEXT), None);
+}
