@@ -104,7 +104,9 @@ impl Session {
 }
 
 const READ: &str = "read the repository's code (`contents: read`)";
-const WRITE: &str = "push to the repository (`contents: write`; on GitLab, `write_repository`)";
+const WRITE: &str = "push to the repository (`contents: write`; on GitLab, `write_repository`); \
+    on GitHub, runs that a fork or Dependabot starts can never push, so review those from a \
+    `workflow_run` or `schedule` workflow";
 
 fn proxy() -> ProxyOptions<'static> {
     let mut proxy = ProxyOptions::new();

@@ -1,7 +1,7 @@
 //! Rate limits are waited out or reported, and a run asks GitHub for little.
 
 use super::{blocker, note, says, stage};
-use crate::support::forge::State;
+use crate::support::forge::{CONTEXT, Forge as _, State};
 use crate::support::github::Limit;
 
 #[test]
@@ -49,4 +49,15 @@ fn a_first_review_with_a_finding_takes_25_requests_at_most_and_an_idle_run_8() {
     assert_eq!(pr.threads().len(), 1);
     assert!(first.api_requests() <= 25, "{}", first.api_requests());
     assert!(idle.api_requests() <= 8, "{}", idle.api_requests());
+}
+
+#[test]
+fn a_sweep_lists_500_pull_requests_in_five_requests_and_reaches_the_last() {
+    let (github, world) = stage();
+    let last = *github.seed_pulls(500, false).last().unwrap();
+
+    let outcome = world.rallygate(&["run", "--shard", "1/500"]).finish().exits(0);
+
+    assert_eq!(outcome.calls.iter().filter(|call| call.body.contains("OpenPulls")).count(), 5);
+    assert_eq!(github.status(last, CONTEXT).unwrap().state, State::Success);
 }
