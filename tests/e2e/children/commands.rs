@@ -129,6 +129,23 @@ fn odd_names_are_exported_and_links_that_lead_outside_become_plain_files() {
 }
 
 #[test]
+fn a_tree_that_git_would_refuse_to_check_out_writes_nothing_outside_the_export() {
+    let world = scripted(&telling("ls -A . ~ | grep -c -e planted -e '^.git$'"), "");
+    let pull = world.open_pr("Change", CHANGE);
+    let graft = r#"tree() { printf "$@" | git mktree; }
+        planted=$(tree '100644 blob %s\tplanted\n' "$(git rev-parse HEAD:app.txt)")
+        above=$(tree '040000 tree %s\thome\n' "$planted")
+        root=$(tree '%s\n040000 tree %s\t..\n040000 tree %s\t.git\n' "$(git ls-tree HEAD)" "$above" "$planted")
+        git update-ref HEAD "$(git commit-tree -p HEAD -m Graft "$root")""#;
+    world.checkout.git(&["-c", &format!("alias.graft=!set -e; {graft}"), "graft"]);
+
+    let outcome = run(&world, &pull).finish();
+
+    assert!(outcome.stderr.contains("../home/planted is not exported"));
+    assert_eq!(told(outcome), "0");
+}
+
+#[test]
 fn a_clean_answer_does_not_count_when_the_command_fails() {
     let world = scripted(&format!("{CLEAN}; seq 5000 >&2; echo 'no licence' >&2; exit 7"), "");
     let pull = world.open_pr("Change", CHANGE);
