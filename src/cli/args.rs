@@ -65,6 +65,8 @@ pub enum Command {
     Status(Status),
     /// Show the journal
     Log(Log),
+    /// In a GitLab merge-request job: fail unless rallygate's status is on this pipeline
+    Guard(Guard),
 }
 
 #[derive(Debug, clap::Args)]
@@ -102,6 +104,16 @@ pub struct Log {
     /// Only records that hold this text, in any letter case
     #[arg(long, value_name = "TEXT")]
     pub grep: Option<String>,
+}
+
+#[derive(Debug, clap::Args)]
+pub struct Guard {
+    /// With only CI_JOB_TOKEN: fail unless the journal shows this pipeline's head APPROVED
+    #[arg(long)]
+    pub journal: bool,
+    /// How long to wait while that head is PENDING, such as 30m
+    #[arg(long, value_name = "TIME", value_parser = policy::duration, requires = "journal")]
+    pub wait: Option<Duration>,
 }
 
 fn shard(text: &str) -> Result<Shard, String> {

@@ -5,6 +5,7 @@ mod ci;
 mod connect;
 mod env;
 mod exit;
+mod guard;
 mod json;
 mod location;
 mod log;
@@ -72,6 +73,7 @@ async fn dispatch(context: &Context, command: Command) -> Result<Exit> {
     match command {
         Command::Run(args) => run::run(context, args).await,
         Command::Status(args) => run::status(context, args).await,
+        Command::Guard(args) => guard::guard(context, args).await,
         Command::Log(args) => log::log(context, args).await,
     }
 }

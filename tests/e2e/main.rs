@@ -4,6 +4,7 @@ mod children;
 mod contract;
 mod gitea;
 mod github;
+mod gitlab;
 mod llama;
 mod model_apis;
 mod support;

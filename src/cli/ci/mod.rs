@@ -126,7 +126,7 @@ fn is_actions(env: &Env) -> bool {
     ["GITHUB_ACTIONS", "GITEA_ACTIONS"].iter().any(|name| env.get(name) == Some("true"))
 }
 
-fn variables<T: DeserializeOwned>(env: &Env, prefix: &str) -> Result<T> {
+pub fn variables<T: DeserializeOwned>(env: &Env, prefix: &str) -> Result<T> {
     let pairs = env.texts().map(|(name, value)| (name.to_owned(), value.to_owned()));
     envy::prefixed(prefix).from_iter(pairs).map_err(|error| match error {
         envy::Error::MissingValue(name) => {

@@ -7,7 +7,7 @@ use super::api::{GlobalId, repeatable};
 use super::{GitLab, User};
 use crate::domain::facts::{Listing, Pull, PullState, Slot};
 use crate::domain::fault::{Code, Fault, Result};
-use crate::domain::ids::{Branch, Number, Oid, Subject};
+use crate::domain::ids::{Branch, Login, Number, Oid, Subject};
 
 #[derive(Deserialize)]
 struct MergeRequest {
@@ -49,6 +49,21 @@ struct Pipeline {
     sha: Oid,
     #[serde(rename = "ref")]
     git_ref: String,
+    status: String,
+    source: String,
+    yaml_errors: Option<String>,
+    user: Option<User>,
+}
+
+impl Pipeline {
+    /// It has no job but what we post, so our status alone would make it pass: it was skipped, its
+    /// CI file is broken, or GitLab made it for a status of ours.
+    fn is_hollow(&self, me: &Login) -> bool {
+        let ours = self.user.as_ref().is_some_and(|user| user.username == *me);
+        self.status == "skipped"
+            || self.yaml_errors.is_some()
+            || (self.source == "external" && ours)
+    }
 }
 
 /// The commits that name one version of a merge request's diff.
@@ -98,7 +113,8 @@ impl GitLab {
 
     /// After a push, `head_pipeline` goes on naming the old head's pipeline until there is a new one.
     async fn slot(&self, iid: Number, head: &Oid, pipeline: Option<Pipeline>) -> Result<Slot> {
-        let Some(Pipeline { id, project_id, sha, git_ref }) = pipeline else {
+        let pipeline = pipeline.filter(|pipeline| !pipeline.is_hollow(&self.repository.me));
+        let Some(Pipeline { id, project_id, sha, git_ref, .. }) = pipeline else {
             return Ok(Slot::NoPipeline);
         };
         let merges = ["merge", "train"].map(|kind| format!("refs/merge-requests/{iid}/{kind}"));

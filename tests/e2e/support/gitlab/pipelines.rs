@@ -12,6 +12,8 @@ pub const REVIEW_JOB: &str = "rallygate-review";
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Kind {
     Branch,
+    /// The same for a commit that says `[skip ci]`. It has no jobs.
+    Skipped,
     /// A merge-request pipeline on the head, in the target's project even for a fork.
     Detached,
     /// The same, in the fork.
@@ -52,14 +54,17 @@ impl Pipeline {
         let any = |status: &str| self.shown().any(|job| job.status == status);
         match ["running", "pending", "failed", "canceled"].into_iter().find(|status| any(status)) {
             Some("pending") => "running",
+            None if self.jobs.is_empty() => "skipped",
             found => found.unwrap_or("success"),
         }
     }
 
     pub fn json(&self) -> Value {
+        let poster = self.jobs.first().and_then(|job| job.poster);
         json!({
             "id": self.id, "project_id": self.project_id, "sha": self.sha, "ref": self.git_ref,
-            "status": self.status(),
+            "status": self.status(), "source": poster.map_or("push", |_| "external"),
+            "user": user_json(poster.unwrap_or(User::Bob)), "yaml_errors": null,
         })
     }
 
@@ -117,7 +122,7 @@ impl Project {
         let (id, request) = (self.next_id(), self.request(iid));
         let at = |name| format!("refs/merge-requests/{iid}/{name}");
         let (git_ref, sha) = match kind {
-            Kind::Branch => (request.source.clone(), request.sha.clone()),
+            Kind::Branch | Kind::Skipped => (request.source.clone(), request.sha.clone()),
             Kind::Detached | Kind::InFork => (at("head"), request.sha.clone()),
             Kind::MergedResults => (at("merge"), self.merge_commit(iid, false)),
             Kind::Train => (at("train"), self.merge_commit(iid, true)),
@@ -129,8 +134,10 @@ impl Project {
         let source_sha = request.sha.clone();
         let pipeline = Pipeline { id, iid, project_id, sha, source_sha, git_ref, jobs: Vec::new() };
         self.pipelines.insert(id, pipeline);
-        self.set_job(id, "test", "success");
-        self.set_job(id, REVIEW_JOB, "running");
+        if kind != Kind::Skipped {
+            self.set_job(id, "test", "success");
+            self.set_job(id, REVIEW_JOB, "running");
+        }
         self.requests.get_mut(&iid).unwrap().head_pipeline = Some(id);
         id
     }

@@ -1,0 +1,196 @@
+//! The shipped CI files, run by gitlab-ci-local with its shell executor.
+
+use std::path::Path;
+use std::process::Command;
+
+use serde_json::Value;
+
+use super::{blocker, head_pipeline, open_fee, stage};
+use crate::support::checkout::Checkout;
+use crate::support::forge::{Forge as _, State, User};
+use crate::support::gitlab::{GitLab, Kind, REVIEW_JOB, TOKEN};
+use crate::support::models::{KEY_ENV, Reply};
+use crate::support::traffic::Fate;
+
+const SWEEP_JOB: &str = "rallygate-sweep";
+const SECRETS: [(&str, &str); 2] = [("RALLYGATE_TOKEN", TOKEN), (KEY_ENV, "stub-model-key")];
+
+/// A project whose `.gitlab-ci.yml` is one of the examples.
+struct Runner<'a> {
+    gitlab: &'a GitLab,
+    project: Checkout,
+}
+
+impl<'a> Runner<'a> {
+    fn new(gitlab: &'a GitLab, example: &str) -> Self {
+        let read = |path: &str| {
+            std::fs::read_to_string(Path::new(env!("CARGO_MANIFEST_DIR")).join(path)).unwrap()
+        };
+        let example = read(&format!("examples/gitlab/{example}.gitlab-ci.yml"));
+        let remote = example.lines().find(|line| line.contains("- remote:")).unwrap();
+        let example = example.replace(remote, "  - local: rallygate.yml");
+        let project = Checkout::new();
+        project.commit(
+            "Start",
+            &[(".gitlab-ci.yml", &example), ("rallygate.yml", &read(".gitlab-ci.yml"))],
+        );
+        project.git(&["remote", "add", "origin", &format!("{}.git", gitlab.project().url)]);
+        Self { gitlab, project }
+    }
+
+    fn command(&self, pipeline: Option<u64>, secrets: &[(&str, &str)]) -> Command {
+        let binary = Path::new(env!("CARGO_BIN_EXE_rallygate")).parent().unwrap();
+        let path = format!("{}:{}", binary.display(), std::env::var("PATH").unwrap());
+        let mut command = Command::new("gitlab-ci-local");
+        command.current_dir(self.project.path()).env_clear().env("PATH", path);
+        command
+            .env("HOME", self.project.path().join(".git"))
+            .args(["--force-shell-executor", "--no-color"]);
+        let variables = self.gitlab.ci_variables(pipeline);
+        let variables = variables.iter().map(|(name, value)| (*name, value.as_str()));
+        for (name, value) in variables.chain(secrets.iter().copied()) {
+            command.arg(format!("--variable={name}={value}"));
+        }
+        command
+    }
+
+    /// The jobs that the rules put in that pipeline or, with none, in a scheduled one.
+    fn jobs(&self, pipeline: Option<u64>) -> Vec<String> {
+        let output = self.command(pipeline, &[]).arg("--list-json").output().expect(NEEDS);
+        let jobs: Vec<Value> = serde_json::from_slice(&output.stdout).expect("a list of jobs");
+        let started = jobs.iter().filter(|job| job["when"] != "never");
+        let mut names: Vec<String> =
+            started.map(|job| job["name"].as_str().unwrap().into()).collect();
+        names.sort();
+        names
+    }
+
+    /// Whether the job passes, or fails in a way that it is allowed to.
+    fn passes(&self, job: &str, pipeline: Option<u64>, secrets: &[(&str, &str)]) -> bool {
+        let output = self.command(pipeline, secrets).args(["--", job]).output().expect(NEEDS);
+        let log = [output.stdout, output.stderr].concat();
+        let log = String::from_utf8_lossy(&log);
+        println!("{log}");
+        assert!(log.contains("starting shell"), "the job did not start");
+        output.status.success()
+    }
+
+    /// Runs or retries the merge request's job, and ends it in the pipeline as a runner would.
+    fn review(&self, pipeline: u64, secrets: &[(&str, &str)]) -> bool {
+        let passed = self.passes(REVIEW_JOB, Some(pipeline), secrets);
+        let status = if passed { "success" } else { "failed" };
+        self.gitlab.project().set_job(pipeline, REVIEW_JOB, status);
+        passed
+    }
+
+    fn sweep(&self) -> bool {
+        self.passes(SWEEP_JOB, None, &SECRETS)
+    }
+}
+
+const NEEDS: &str = "gitlab-ci-local is on PATH; scripts/install-gitlab-ci-local provides it";
+
+#[test]
+#[ignore = "needs scripts/install-gitlab-ci-local"]
+fn the_simple_set_up_goes_from_a_closed_gate_to_an_open_one() {
+    let (gitlab, world) = stage();
+    let runner = Runner::new(&gitlab, "simple");
+    let pr = open_fee(&world);
+    world.claude.finds(&[blocker()]);
+    let first = head_pipeline(&gitlab, &pr);
+    assert_eq!(runner.jobs(Some(first)), [REVIEW_JOB, "test"]);
+    assert_eq!(runner.jobs(None), [SWEEP_JOB]);
+
+    assert!(!runner.review(first, &[]), "it has no token");
+    assert!(pr.merge().is_err());
+
+    assert!(runner.review(first, &SECRETS));
+    assert_eq!(pr.state(), Some(State::Failure));
+    assert!(pr.merge().is_err());
+
+    world.claude.finds_nothing();
+    world.judge.rules("fixed");
+    pr.push("Fix the fee", &[("fee.py", "fee = total / 10\n")]);
+    assert!(pr.merge().is_err());
+    assert!(runner.review(head_pipeline(&gitlab, &pr), &SECRETS));
+    pr.merge().unwrap();
+}
+
+#[test]
+#[ignore = "needs scripts/install-gitlab-ci-local"]
+fn after_a_failed_reviewer_a_sweep_opens_the_gate_with_no_retry_of_the_job() {
+    let (gitlab, world) = stage();
+    let runner = Runner::new(&gitlab, "simple");
+    let pr = open_fee(&world);
+    world.gpt.replies(Reply::Text("no report".into()));
+
+    assert!(runner.review(head_pipeline(&gitlab, &pr), &SECRETS));
+    assert!(pr.merge().is_err());
+
+    world.gpt.finds_nothing();
+    pr.comment(User::Bob, "/rally retry");
+    assert!(runner.sweep());
+    pr.merge().unwrap();
+}
+
+#[test]
+#[ignore = "needs scripts/install-gitlab-ci-local"]
+fn the_job_outlasts_the_moment_in_which_its_pipeline_is_not_yet_the_head_pipeline() {
+    let (gitlab, world) = stage();
+    let runner = Runner::new(&gitlab, "simple");
+    let pr = open_fee(&world);
+    world.claude.finds(&[blocker()]);
+    let (iid, older) = (pr.number, head_pipeline(&gitlab, &pr));
+    let newer = gitlab.project().run_pipeline(iid, Kind::Detached);
+    gitlab.project().touch(iid).head_pipeline = Some(older);
+    let forge = std::sync::Arc::downgrade(&gitlab);
+    gitlab.traffic().before(move |call| {
+        if call.path.contains(&format!("pipeline_id={newer}")) {
+            forge.upgrade().unwrap().project().touch(iid).head_pipeline = Some(newer);
+        }
+        Fate::Pass
+    });
+
+    assert!(runner.review(newer, &SECRETS));
+
+    assert_eq!((head_pipeline(&gitlab, &pr), pr.state()), (newer, Some(State::Failure)));
+}
+
+#[test]
+#[ignore = "needs scripts/install-gitlab-ci-local"]
+fn the_hardened_set_up_gates_a_fork_whose_pipeline_has_no_secret() {
+    let (gitlab, world) = stage();
+    let runner = Runner::new(&gitlab, "hardened");
+    let proposal = world.propose("Add a fee").forked(User::Outsider, "main");
+    let pr = proposal.open(&[("fee.py", "fee = total / 0\n")]);
+    let pipeline = head_pipeline(&gitlab, &pr);
+    world.claude.finds(&[blocker()]);
+    assert_eq!(runner.jobs(Some(pipeline)), [REVIEW_JOB, "test"]);
+    assert_eq!(runner.jobs(None), [SWEEP_JOB]);
+
+    pr.comment(User::Alice, "/rally review");
+    assert!(runner.sweep());
+    assert!(!runner.review(pipeline, &[]));
+    assert!(pr.merge().is_err());
+
+    pr.comment(User::Alice, "/rally waive F1 The total is never read.");
+    assert!(runner.sweep());
+    assert!(runner.review(pipeline, &[]));
+    pr.merge().unwrap();
+}
+
+#[test]
+#[ignore = "needs scripts/install-gitlab-ci-local"]
+fn four_shards_review_each_merge_request_once() {
+    let (gitlab, world) = stage();
+    let runner = Runner::new(&gitlab, "sharded");
+    let open = |n| world.open_pr(&format!("Part {n}"), &[("part.py", &format!("part = {n}\n"))]);
+    let pulls: Vec<_> = (1..=5).map(open).collect();
+    assert_eq!(runner.jobs(None).len(), 4);
+
+    assert!(runner.sweep());
+
+    for pr in &pulls {
+        assert_eq!((pr.state(), pr.bot_comments().len()), (Some(State::Success), 3));
+    }
+}
