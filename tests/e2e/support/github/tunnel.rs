@@ -79,6 +79,7 @@ fn private_tls() -> (NamedTempFile, TlsAcceptor) {
     let file = NamedTempFile::new().unwrap();
     std::fs::write(&file, authority.to_pem().unwrap()).unwrap();
     let key = PrivateKeyDer::Pkcs8(server_key.private_key_to_pkcs8().unwrap().into());
+    #[expect(deprecated, reason = "the binary uses the same provider")]
     let provider = Arc::new(rustls::crypto::ring::default_provider());
     let config = rustls::ServerConfig::builder_with_provider(provider)
         .with_safe_default_protocol_versions()
