@@ -9,6 +9,7 @@ use reqwest::StatusCode;
 use serde::de::DeserializeOwned;
 use tokio::time::Instant;
 
+use crate::domain::facts::State;
 use crate::domain::fault::{Code, Fault, Result, chain};
 use crate::domain::{limits, text};
 use crate::http::{self, Reply};
@@ -175,6 +176,16 @@ const TOO_LARGE_HINT: &str = "delete some comments, or continue in a new pull re
 /// Sends a request once, under the timeout and the size limit for forges.
 pub async fn once(request: reqwest::RequestBuilder) -> Result<Reply, http::Error> {
     Reply::read(request.timeout(super::REQUEST_TIMEOUT).send().await?, limits::REPLY_BYTES).await
+}
+
+/// A commit status's state, as GitHub and Gitea spell it.
+pub fn state_name(state: State) -> &'static str {
+    match state {
+        State::Approved => "success",
+        State::Pending => "pending",
+        State::Changes => "failure",
+        State::Unknown => "error",
+    }
 }
 
 /// The usual sign of a rate limit: 429, with or without `Retry-After`.

@@ -7,6 +7,7 @@ use serde::Deserialize;
 
 use crate::domain::facts::{self, Access, PullState, Slot, State};
 use crate::domain::ids::{Branch, CommentId, Context, Login, Number, Oid, Subject};
+use crate::forge::rest::state_name;
 
 #[derive(Deserialize)]
 pub struct User {
@@ -209,15 +210,6 @@ pub struct Status {
     target_url: String,
     /// Missing for a job's own token, which has no account.
     creator: Option<User>,
-}
-
-pub fn state_name(state: State) -> &'static str {
-    match state {
-        State::Approved => "success",
-        State::Pending => "pending",
-        State::Changes => "failure",
-        State::Unknown => "error",
-    }
 }
 
 impl From<Status> for facts::PostedStatus {

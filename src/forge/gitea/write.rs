@@ -9,7 +9,7 @@ use super::{Gitea, number, wire};
 use crate::domain::facts::{Slot, Status};
 use crate::domain::fault::Result;
 use crate::domain::ids::{CommentId, Oid, Subject};
-use crate::forge::rest::Purpose;
+use crate::forge::rest::{Purpose, state_name};
 use crate::forge::{Comments, Statuses};
 
 pub fn commit(slot: &Slot) -> Result<&Oid> {
@@ -49,7 +49,7 @@ impl Statuses for Gitea {
         let purpose = Purpose { action: &action, permission: WRITE_REPOSITORY, repeatable: false };
         let body = json!({
             "context": status.context,
-            "state": wire::state_name(status.state),
+            "state": state_name(status.state),
             "description": status.description,
             "target_url": status.url,
         });

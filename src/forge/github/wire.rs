@@ -6,6 +6,7 @@ use serde::{Deserialize, Deserializer};
 use crate::domain::facts::{self, PostedStatus, PullState, Slot, State};
 use crate::domain::fault::{Code, Fault, Result};
 use crate::domain::ids::{Branch, CommentId, Context, Login, Number, Oid, Subject};
+use crate::forge::rest::state_name;
 
 /// The number of a pull request. GraphQL's integers have 32 bits.
 pub fn number(subject: &Subject) -> Result<i32> {
@@ -150,15 +151,6 @@ pub struct Status {
 #[derive(Deserialize)]
 struct User {
     login: Login,
-}
-
-pub fn state_name(state: State) -> &'static str {
-    match state {
-        State::Approved => "success",
-        State::Pending => "pending",
-        State::Changes => "failure",
-        State::Unknown => "error",
-    }
 }
 
 impl From<Status> for PostedStatus {

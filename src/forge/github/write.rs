@@ -10,7 +10,7 @@ use super::wire::{self, Written};
 use crate::domain::facts::{Slot, Status};
 use crate::domain::fault::{Code, Fault, Result};
 use crate::domain::ids::{CommentId, Subject};
-use crate::forge::rest::Purpose;
+use crate::forge::rest::{Purpose, state_name};
 use crate::forge::{Comments, Statuses};
 
 pub const PULLS_WRITE: &str = "pull-requests: write";
@@ -57,7 +57,7 @@ impl Statuses for GitHub {
         let purpose = Purpose { action: &action, permission: "statuses: write", repeatable: false };
         let body = json!({
             "context": status.context,
-            "state": wire::state_name(status.state),
+            "state": state_name(status.state),
             "description": status.description,
             "target_url": status.url,
         });
