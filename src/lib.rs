@@ -15,6 +15,8 @@ mod policy;
 mod process;
 mod render;
 mod rules;
+#[cfg(test)]
+mod sim;
 
 use std::process::ExitCode;
 

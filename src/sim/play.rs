@@ -1,0 +1,149 @@
+//! Plays one story to its end, and then lets the world settle.
+
+use std::time::Duration;
+
+use tokio::time::sleep;
+
+use super::oracle::{self, Breach, Check};
+use super::seams::Plant;
+use super::story::{Command, Event, Person, Pr, Quirk};
+use super::world::{Counts, STALENESS, Shared, World};
+use super::{people, runner};
+
+/// Longer than a lease, and than the longest pause between an agent's attempts.
+const RESPITE: Duration = Duration::from_secs(11 * 60);
+const LONGEST_RUN: Duration = Duration::from_secs(24 * 3600);
+
+#[derive(Debug, PartialEq, Eq)]
+pub struct Ending {
+    pub breach: Option<Breach>,
+    pub counts: Counts,
+    /// Empty unless it was asked for.
+    pub trace: String,
+}
+
+pub fn play(story: &[Event], plant: Plant, is_traced: bool) -> Ending {
+    let mut runtime = tokio::runtime::Builder::new_current_thread();
+    let runtime = runtime.enable_time().start_paused(true).build().unwrap();
+    tokio::task::LocalSet::new().block_on(&runtime, async {
+        let stage = Stage { shared: Shared::new(is_traced), plant };
+        for event in story {
+            stage.show(*event).await;
+        }
+        stage.settle().await;
+        let mut world = stage.shared.lock();
+        let (breach, counts) = (world.oracle.breach.take(), std::mem::take(&mut world.counts));
+        Ending { breach, counts, trace: world.trace.take().unwrap_or_default() }
+    })
+}
+
+struct Stage {
+    shared: Shared,
+    plant: Plant,
+}
+
+impl Stage {
+    fn world<T>(&self, act: impl FnOnce(&mut World) -> T) -> T {
+        act(&mut self.shared.lock())
+    }
+
+    fn is_breached(&self) -> bool {
+        self.world(|world| world.oracle.breach.is_some())
+    }
+
+    fn start(&self, prs: Option<Vec<Pr>>) {
+        if !self.is_breached() {
+            runner::start(&self.shared, prs, self.plant);
+        }
+    }
+
+    async fn show(&self, event: Event) {
+        if self.is_breached() {
+            return;
+        }
+        self.world(|world| world.note(|| format!("-- {event:?}")));
+        match event {
+            Event::Forge(flavour) => self.world(|world| {
+                if world.runners.is_empty() {
+                    world.flavour = flavour;
+                }
+            }),
+            Event::Run(pr) if self.prs().contains(&pr) => self.start(Some(vec![pr])),
+            Event::Run(_) => {}
+            Event::Sweep => self.start(None),
+            Event::With(quirk) => self.world(|world| {
+                world.runners.last_mut().into_iter().for_each(|runner| runner.add(quirk));
+            }),
+            Event::At(effect, mishap) => self.world(|world| {
+                world
+                    .runners
+                    .last_mut()
+                    .into_iter()
+                    .for_each(|it| it.mishaps.push((effect, mishap)));
+            }),
+            Event::Wait(millis) => sleep(Duration::from_millis(millis)).await,
+            Event::Requests(count) => self.until(self.world(|world| world.requests) + count).await,
+            Event::Finish => self.until(u64::MAX).await,
+            deed => self.world(|world| people::act(world, deed)),
+        }
+    }
+
+    /// Until this many requests have been sent in all, or no run is left.
+    async fn until(&self, requests: u64) {
+        let is_due =
+            |it: &mut World| it.requests >= requests || it.runners.iter().all(|it| it.is_over);
+        let stirred = self.world(|world| world.stirred.clone());
+        let waiting = async {
+            while !self.world(is_due) {
+                stirred.notified().await;
+            }
+        };
+        if tokio::time::timeout(LONGEST_RUN, waiting).await.is_err() {
+            self.world(|world| world.breach(Check::Endless, "a run has lasted a day".into()));
+        }
+    }
+
+    fn prs(&self) -> Vec<Pr> {
+        self.world(|world| world.forge.now().pulls.keys().copied().collect())
+    }
+
+    async fn settle(&self) {
+        let is_shared = self.world(|world| oracle::status::heads_were_shared(world));
+        if !is_shared && self.world(|world| is_calm(world)) {
+            // The last event's run is enough, even if it meets another's lease and leaves.
+            sleep(STALENESS).await;
+            self.start(Some(self.prs()));
+            self.show(Event::Finish).await;
+            self.world(|world| world.count("stories that settled without a sweep"));
+            self.world(oracle::settled);
+        }
+        self.show(Event::Finish).await;
+        sleep(RESPITE).await;
+        for pr in self.prs() {
+            if self.world(|world| oracle::journal::may_be_exhausted(world, pr)) {
+                self.show(Event::Say(pr, Person::Writer, Command::Retry)).await;
+            }
+        }
+        // Of two that share a head, the one that ends first learns of the other's end a sweep later.
+        for _ in 0..=usize::from(is_shared) {
+            self.show(Event::Sweep).await;
+            self.show(Event::Finish).await;
+        }
+        self.world(oracle::settled);
+
+        let before = self.world(|world| world.effects);
+        sleep(RESPITE).await;
+        self.start(Some(self.prs()));
+        self.show(Event::Sweep).await;
+        self.show(Event::Finish).await;
+        if self.world(|world| world.effects) != before {
+            self.world(|world| world.breach(Check::Restless, "nothing was owed".into()));
+        }
+    }
+}
+
+/// Whether nothing has befallen any run, or will.
+fn is_calm(world: &World) -> bool {
+    let harms = |quirk: &Quirk| matches!(quirk, Quirk::Slow | Quirk::Sick(..));
+    world.runners.iter().all(|it| it.mishaps.is_empty() && !it.quirks.iter().any(harms))
+}

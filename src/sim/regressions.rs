@@ -1,0 +1,1 @@
+//! Stories that once broke an invariant.

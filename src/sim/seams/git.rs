@@ -1,0 +1,170 @@
+//! The repository as git shows it: the journal branch, references, diffs and files.
+
+use std::sync::Arc;
+
+use async_trait::async_trait;
+
+use crate::domain::change::{Change, ChangeKind, Content, FileChange, Hunk};
+use crate::domain::fault::Result;
+use crate::domain::ids::{Digest, Oid, Subject};
+use crate::domain::path::RepoPath;
+use crate::engine::Source;
+use crate::git::{Blob, Chooser, Entry, EntryKind, Files, Hidden, Refs, Stored, Visitor};
+use crate::journal::{Shelf, Store, Version, Write, Written};
+use crate::sim::code::{Diff, PATHS, Rules};
+use crate::sim::oracle;
+use crate::sim::runner::{Link, number, subject};
+use crate::sim::story::{Pr, Target};
+use crate::sim::world::{Object, World};
+
+fn version(world: &World, pr: Pr) -> Version {
+    world.journals.get(&pr).map(|(push, _)| Object::Journal.oid(*push))
+}
+
+fn catch_up(world: &mut World, run: usize) {
+    world.runners[run].copy = (world.pushes, world.journals.clone());
+}
+
+#[async_trait]
+impl Shelf for Link {
+    async fn sync(&self) -> Result<Refs> {
+        self.read(|world| {
+            catch_up(world, self.run);
+            let branches = [
+                (Target::Main, Object::Trunk.oid(world.trunk.0.len() - 1)),
+                (Target::Release, Object::Trunk.oid(0)),
+                (Target::Legacy, Object::Legacy.oid(0)),
+            ];
+            let branches = branches.map(|(it, tip)| (format!("refs/heads/{}", it.name()), tip));
+            let pulls = world.forge.now().pulls.iter();
+            let pulls = pulls
+                .map(|(pr, pull)| (format!("refs/pull/{pr}/head"), Object::Head.oid(pull.head)));
+            pulls.chain(branches).collect()
+        })
+        .await
+    }
+
+    async fn load(&self, subject: &Subject) -> Result<Option<Stored>> {
+        let (pr, mut world) = (number(subject), self.shared.lock());
+        let Some((push, bytes)) = world.runners[self.run].copy.1.get(&pr).cloned() else {
+            return Ok(None);
+        };
+        world.runners[self.run].lines_known[pr] = world.oracle.lines_after(pr, push);
+        Ok(Some(Stored { blob: Object::Journal.oid(push), bytes: Some(bytes.to_vec()) }))
+    }
+
+    async fn subjects(&self) -> Result<Vec<Subject>> {
+        Ok(self.runner(|runner| runner.copy.1.keys().copied().map(subject).collect()))
+    }
+}
+
+#[async_trait]
+impl Store for Link {
+    async fn store(&self, write: Write) -> Result<Written> {
+        let (run, pr) = (self.run, number(&write.subject));
+        // After a lost reply the real branch fetches, and finds the file changed.
+        self.write(Ok(Written::Conflict), move |world| {
+            if version(world, pr) != write.expected {
+                world.count("lost races for the journal");
+                catch_up(world, run);
+                return Ok(Written::Conflict);
+            }
+            assert!(!write.set_aside, "nobody asked for a reset");
+            world.pushes += 1;
+            let file = world.journals.entry(pr).or_default();
+            file.0 = world.pushes;
+            Arc::make_mut(&mut file.1).extend(&write.lines);
+            oracle::journal::appended(world, run, pr, &write.lines);
+            catch_up(world, run);
+            world.runners[run].lines_known[pr] = world.oracle.lines_after(pr, world.pushes);
+            Ok(Written::Done(version(world, pr)))
+        })
+        .await
+    }
+}
+
+#[async_trait]
+impl Source for Link {
+    async fn obtain(&self, wanted: &[(String, Oid)]) -> Result<bool> {
+        let has_all = || self.runner(|it| wanted.iter().all(|(_, oid)| it.fetched.contains(oid)));
+        if has_all() {
+            return Ok(true);
+        }
+        self.read(|world| {
+            for (_, oid) in wanted {
+                let (kind, at) = Object::of(oid.as_ref());
+                let is_a_head = world.forge.now().pulls.values().any(|pull| pull.head == at);
+                if kind != Object::Head || is_a_head || !world.commits[at].is_gone {
+                    world.runners[self.run].fetched.insert(oid.clone());
+                }
+            }
+        })
+        .await?;
+        Ok(has_all())
+    }
+
+    async fn change(&self, target: &Oid, head: &Oid) -> Result<Change> {
+        let mut world = self.shared.lock();
+        let base = match Object::of(target.as_ref()).0 {
+            Object::Legacy => target.clone(),
+            _ => Object::Trunk.oid(world.commits[Object::of(head.as_ref()).1].base),
+        };
+        let diff = between(&world, &base, head);
+        let files = diff.files().map(|(file, code)| {
+            let text = code.lines(file).map(|line| format!("+{line}\n")).concat();
+            FileChange {
+                path: RepoPath::parse(PATHS[file]),
+                kind: ChangeKind::Added,
+                modes: (0, 0o100_644),
+                digest: Digest::of([&text]),
+                content: Content::Text(vec![Hunk { new_start: 1, text, ..Hunk::default() }]),
+            }
+        });
+        let change = Change::new(base, head.clone(), files.collect());
+        world.identities.insert(change.identity.to_string(), diff);
+        Ok(change)
+    }
+
+    fn files(&self, commit: &Oid, hidden: Hidden) -> Arc<dyn Files> {
+        let world = self.shared.lock();
+        let (work, base) = match Object::of(commit.as_ref()) {
+            (Object::Head, at) => (world.commits[at].work, world.commits[at].base),
+            (_, at) => (Diff::default(), at),
+        };
+        Arc::new(Tree { work: work.against(Target::Legacy), rules: world.trunk.0[base].1, hidden })
+    }
+}
+
+/// The diff from a merge base to a head.
+pub fn between(world: &World, base: &Oid, head: &Oid) -> Diff {
+    let is_legacy = Object::of(base.as_ref()).0 == Object::Legacy;
+    let work = world.commits[Object::of(head.as_ref()).1].work;
+    work.against(if is_legacy { Target::Legacy } else { Target::Main })
+}
+
+struct Tree {
+    work: Diff,
+    rules: Rules,
+    hidden: Hidden,
+}
+
+#[async_trait]
+impl Files for Tree {
+    async fn read(&self, path: &RepoPath) -> Result<Option<Blob>> {
+        let text = match path.as_utf8().filter(|_| !(self.hidden)(path)) {
+            Some(".rallygate.toml") => Some(self.rules.policy()),
+            Some("AGENTS.md") => Some(self.rules.guidance().into()),
+            name => (self.work.files().find(|(file, _)| Some(PATHS[*file]) == name))
+                .map(|(file, code)| code.lines(file).join("\n")),
+        };
+        Ok(text.map(|text| Blob { kind: EntryKind::File, bytes: text.into() }))
+    }
+
+    async fn list(&self) -> Result<Vec<Entry>> {
+        unreachable!("only an agent's tools list files, and these agents have none")
+    }
+
+    async fn walk(&self, _: Chooser, _: Visitor) -> Result<()> {
+        unreachable!("only an agent's tools walk files, and these agents have none")
+    }
+}

@@ -1,0 +1,43 @@
+//! The traits through which the engine meets the world, each served by a run's [`Link`].
+
+mod agents;
+mod forge;
+mod git;
+
+use std::sync::Arc;
+
+use super::runner::Link;
+use crate::agent::Agents;
+use crate::domain::ids::RunId;
+use crate::engine::Source;
+use crate::forge::{Observe, Writer};
+use crate::journal::{Shelf, Store};
+
+#[derive(Clone)]
+pub struct Seams {
+    pub run: RunId,
+    pub forge: Arc<dyn Observe>,
+    pub shelf: Arc<dyn Shelf>,
+    pub store: Arc<dyn Store>,
+    pub source: Arc<dyn Source>,
+    pub agents: Arc<dyn Agents>,
+    pub writer: Writer,
+}
+
+/// Wraps the seams of every run, to make the engine seem to have a fault.
+pub type Plant = fn(Seams) -> Seams;
+
+impl Seams {
+    pub fn of(link: &Link) -> Self {
+        let link = Arc::new(link.clone());
+        Self {
+            run: RunId::new(format!("run-{}", link.run)),
+            forge: link.clone(),
+            shelf: link.clone(),
+            store: link.clone(),
+            source: link.clone(),
+            agents: link.clone(),
+            writer: Writer { comments: link.clone(), statuses: link.clone(), threads: link },
+        }
+    }
+}
