@@ -169,6 +169,7 @@ impl RunResult {
     pub fn new(subject: String, outcome: &Outcome) -> Self {
         let left = outcome.left.map(|left| match left {
             Left::Leased => Suppressed { reason: "leased" },
+            Left::RateLimited => Suppressed { reason: "rateLimited" },
             Left::Stopped => Suppressed { reason: "stopped" },
         });
         let actions = outcome.actions.iter().map(Done::from).collect();

@@ -13,6 +13,7 @@ mod output;
 mod place;
 mod progress;
 mod run;
+mod sweep;
 mod target;
 
 use std::process::ExitCode;

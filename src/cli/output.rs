@@ -82,7 +82,7 @@ impl Output {
         }
         rest += match outcome.left {
             Some(Left::Leased) => "Another run is at work on it, and does what is owed.\n",
-            Some(Left::Stopped) => {
+            Some(Left::Stopped | Left::RateLimited) => {
                 "This run stopped before it was done; the next one goes on from here.\n"
             }
             None => "",

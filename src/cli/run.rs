@@ -8,10 +8,11 @@ use tokio::time::Instant;
 use super::connect::Site;
 use super::exit::Exit;
 use super::place::Place;
+use super::sweep::{self, Swept};
 use super::{Context, args, ci, json};
 use crate::domain::fault::{Code, Fault, Result};
 use crate::domain::record::Verb;
-use crate::engine::{Engine, Outcome, Stop, Workers};
+use crate::engine::{Engine, Left, Outcome, Stop, Workers};
 use crate::render::{self, Action};
 use crate::rules::{Mode, command};
 
@@ -60,13 +61,17 @@ pub async fn run(context: &Context, args: args::Run) -> Result<Exit> {
         .transpose()?;
     let observer =
         site.observer(context, if is_sweep { Mode::Sweep } else { Mode::Act }, command)?;
-    let subjects = if is_sweep { observer.survey(args.shard).await? } else { given.clone() };
+    let survey =
+        if is_sweep { Some(sweep::survey(&observer, args.shard, &stop).await?) } else { None };
+    let subjects = survey.as_ref().map_or(given, |survey| &survey.subjects);
 
     let (mut outcomes, mut queue) = (Vec::new(), Ok(Vec::new()));
-    if args.dry_run {
-        for subject in &subjects {
-            outcomes.push(observer.rehearse(subject).await);
+    let observer = if args.dry_run {
+        for subject in subjects {
+            let rehearsed = stop.before(observer.rehearse(subject)).await;
+            outcomes.push(rehearsed.unwrap_or_else(|| Outcome::left(subject, Left::Stopped)));
         }
+        observer
     } else {
         stop_on_signals(&stop)?;
         let workers =
@@ -75,10 +80,17 @@ pub async fn run(context: &Context, args: args::Run) -> Result<Exit> {
         let engine = Engine { observer, store, writer, workers, stop: stop.clone() };
         // The queue goes first: it needs no model, and merges wait for it.
         if for_queue || (is_sweep && args.shard.is_none_or(|shard| shard.index == 1)) {
-            queue = engine.serve_queue().await;
+            queue = stop.before(engine.serve_queue()).await.unwrap_or(queue);
         }
-        outcomes = engine.serve_all(&subjects).await;
-    }
+        outcomes = engine.serve_all(subjects).await;
+        engine.observer
+    };
+    let swept = match survey {
+        Some(survey) => {
+            sweep::finish(&site, &observer, survey, &outcomes, &stop, args.dry_run).await
+        }
+        None => Swept::default(),
+    };
 
     if let [Outcome { fault: Some(fault), seen: None, .. }] = &outcomes[..]
         && !is_sweep
@@ -89,13 +101,19 @@ pub async fn run(context: &Context, args: args::Run) -> Result<Exit> {
         queue.as_ref().map_err(Fault::clone)?;
     }
     let name = |outcome: &Outcome| site.name(&outcome.subject);
-    let reported =
-        report(context, &name, &outcomes, queue.as_deref().unwrap_or_default(), args.dry_run)?;
+    let reported = report(
+        context,
+        &name,
+        &outcomes,
+        queue.as_deref().unwrap_or_default(),
+        &swept,
+        args.dry_run,
+    )?;
     let exits =
         outcomes.iter().map(|outcome| Exit::of(outcome, context.global.check, !args.dry_run));
-    let queue = queue.err().inspect(|fault| context.output.error(fault)).map(|_| Exit::Failed);
+    let faults = queue.err().into_iter().chain(swept.fault);
     Ok(exits
-        .chain(queue)
+        .chain(faults.inspect(|fault| context.output.error(fault)).map(|_| Exit::Failed))
         .chain(stop.was_signalled().then_some(Exit::Failed))
         .fold(reported, Exit::max))
 }
@@ -147,6 +165,7 @@ fn report(
     name: &dyn Fn(&Outcome) -> String,
     outcomes: &[Outcome],
     queue: &[Action],
+    swept: &Swept,
     dry_run: bool,
 ) -> Result<Exit> {
     print(context, name, outcomes, queue, dry_run)?;
@@ -168,9 +187,10 @@ fn print(
         let results = outcomes.iter().map(|outcome| json::RunResult::new(name(outcome), outcome));
         let (results, queue): (Vec<_>, Vec<_>) =
             (results.collect(), queue.iter().map(json::Done::from).collect());
-        return output.document(
-            &serde_json::json!({ "v": json::VERSION, "results": results, "queue": queue }),
-        );
+        return output.document(&serde_json::json!({
+            "v": json::VERSION, "results": results, "queue": queue,
+            "suppressed": swept.suppressed(), "archived": swept.archived,
+        }));
     }
     let (reached, waiting): (Vec<_>, Vec<_>) =
         outcomes.iter().partition(|it| it.seen.is_some() || it.fault.is_some());
@@ -190,5 +210,6 @@ fn print(
         let names = render::list(waiting.iter().map(|outcome| name(outcome)));
         output.text(&format!("Left for the next run: {names}.\n"))?;
     }
+    output.text(&swept.text(dry_run))?;
     output.text(if outcomes.is_empty() && queue.is_empty() { "Nothing is owed.\n" } else { "" })
 }

@@ -19,7 +19,7 @@ pub use pin::PolicyFile;
 pub use source::Source;
 pub use source::Sources;
 pub use stop::Stop;
-pub use sweep::Shard;
+pub use sweep::{Shard, Survey};
 
 use crate::domain::facts::Pull;
 use crate::domain::fault::Fault;
@@ -58,6 +58,8 @@ pub enum Left {
     Leased,
     /// The deadline or a signal came first.
     Stopped,
+    /// The forge's rate limit came first.
+    RateLimited,
 }
 
 /// A gate, with as much of its snapshot as it takes to report it.
@@ -74,6 +76,11 @@ pub struct Seen {
 impl Outcome {
     fn new(subject: &Subject) -> Self {
         Self { subject: subject.clone(), seen: None, actions: Vec::new(), fault: None, left: None }
+    }
+
+    /// For a subject that this run did not get to.
+    pub fn left(subject: &Subject, why: Left) -> Self {
+        Self { left: Some(why), ..Self::new(subject) }
     }
 
     fn see(&mut self, snapshot: &Snapshot, gate: Gate) {

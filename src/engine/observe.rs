@@ -254,6 +254,15 @@ impl Observer {
         self.policy_at(&trusted.1).await
     }
 
+    /// The same, for a run that may need no other commit.
+    pub(super) async fn policy_alone(&self, refs: &Refs) -> Result<Result<Arc<Policy>>> {
+        if let Some(policy) = &self.given_policy {
+            return Ok(policy.clone());
+        }
+        let trusted = branch_tip(refs, &self.forge.repository().default_branch)?;
+        Ok(pin::policy(&*self.source.glance(trusted).await?).await?.map(Arc::new))
+    }
+
     async fn policy_at(&self, trusted: &Oid) -> Result<Result<Arc<Policy>>> {
         let last = || self.last_policy.lock().unwrap_or_else(PoisonError::into_inner);
         let known =

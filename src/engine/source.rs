@@ -18,6 +18,12 @@ pub trait Source: Send + Sync {
     async fn change(&self, target: &Oid, head: &Oid) -> Result<Change>;
 
     fn files(&self, commit: &Oid, hidden: Hidden) -> Arc<dyn Files>;
+
+    /// The files of a branch, given with its tip, for a caller that needs none of its history.
+    async fn glance(&self, branch: (String, Oid)) -> Result<Arc<dyn Files>> {
+        self.obtain(std::slice::from_ref(&branch)).await?;
+        Ok(self.files(&branch.1, Arc::new(|_| false)))
+    }
 }
 
 /// A repository on this disk, filled from `remote` if there is one.
@@ -64,5 +70,18 @@ impl Source for Sources {
 
     fn files(&self, commit: &Oid, hidden: Hidden) -> Arc<dyn Files> {
         self.repo.files(commit, hidden)
+    }
+
+    async fn glance(&self, (reference, mut tip): (String, Oid)) -> Result<Arc<dyn Files>> {
+        let mut repo = self.repo.clone();
+        if let Some(remote) = &self.remote
+            && !repo.has_commit(&tip).await?
+        {
+            // In a repository of its own, since a shallow one gives wrong merge bases.
+            repo = Repo::scratch()?;
+            let mut refs = repo.fetch(remote, vec![reference.clone()], Depth::Tip).await?;
+            tip = refs.remove(&reference).unwrap_or(tip);
+        }
+        Ok(repo.files(&tip, Arc::new(|_| false)))
     }
 }

@@ -1,41 +1,96 @@
 //! Serves many pull requests in one run, and finds those that need it.
 
 use std::cell::Cell;
+use std::collections::{BTreeMap, BTreeSet};
 
 use futures_util::{StreamExt as _, stream};
 
 use super::{Engine, Left, Observer, Outcome};
 use crate::domain::facts::PullState;
 use crate::domain::fault::{Code, Result};
-use crate::domain::ids::Subject;
+use crate::domain::ids::{Oid, Subject};
+use crate::git::Refs;
 use crate::journal;
 pub use crate::rules::sweep::Shard;
-use crate::rules::sweep::{self, Row};
+use crate::rules::sweep::{self, End, Row};
 
 /// The pull requests that one run works on at a time.
 const AT_ONCE: usize = 4;
 
+/// What a sweep has before it.
+pub struct Survey {
+    /// Those that it must read, the longest-waiting first.
+    pub subjects: Vec<Subject>,
+    /// The open pull requests that it skips.
+    pub unchanged: Vec<Subject>,
+    /// Those that have a journal and are no longer open, with that journal's blob.
+    ended: BTreeMap<Subject, (Oid, End)>,
+    refs: Refs,
+}
+
 impl Observer {
-    /// The subjects that a sweep must read, the longest-waiting first.
-    pub async fn survey(&self, shard: Option<Shard>) -> Result<Vec<Subject>> {
-        let (listings, refs) = tokio::try_join!(self.forge.open_pulls(), self.shelf.sync())?;
-        let policy = self.policy(&refs).await?.ok();
+    pub async fn survey(&self, shard: Option<Shard>) -> Result<Survey> {
+        let (mut listings, refs) = tokio::try_join!(self.forge.open_pulls(), self.shelf.sync())?;
         let is_ours = |subject: &Subject| shard.is_none_or(|shard| shard.holds(subject));
+        listings.retain(|listing| is_ours(&listing.subject));
+        // Some of them are read in any case, and their merge bases need the default branch's history.
+        let policy = if listings.is_empty() { None } else { self.policy(&refs).await?.ok() };
         let mut rows = Vec::new();
-        for listing in listings.iter().filter(|listing| is_ours(&listing.subject)) {
-            let page = journal::decode(self.shelf.load(&listing.subject).await?.as_ref());
-            rows.push(Row::new(listing, &page, policy.as_deref()));
+        for listing in &listings {
+            // One that cannot be loaded is owed a run, which reports why.
+            let file = self.shelf.load(&listing.subject).await.unwrap_or_default();
+            rows.push(Row::new(listing, &journal::decode(file.as_ref()), policy.as_deref()));
         }
-        let mut owed = sweep::choose(rows, self.forge.now());
-        let is_listed =
-            |subject: &Subject| listings.iter().any(|listing| listing.subject == *subject);
-        for subject in self.shelf.subjects().await? {
-            if self.forge.abilities().hosted && is_ours(&subject) && !is_listed(&subject) {
-                let page = journal::decode(self.shelf.load(&subject).await?.as_ref());
-                owed.extend(sweep::ended_at(&page).is_none().then_some(subject));
+        let choice = sweep::choose(rows, self.forge.now());
+
+        let listed: BTreeSet<&Subject> = listings.iter().map(|listing| &listing.subject).collect();
+        let mut ended = BTreeMap::new();
+        if self.forge.abilities().hosted {
+            for subject in self.shelf.subjects().await? {
+                if matches!(subject, Subject::Pull(_))
+                    && is_ours(&subject)
+                    && !listed.contains(&subject)
+                {
+                    ended.extend(self.end_of(&subject).await?.map(|end| (subject, end)));
+                }
             }
         }
-        Ok(owed)
+        let closed = ended.iter().filter(|(_, (_, end))| *end == End::Unrecorded);
+        let closed = closed.map(|(subject, _)| subject.clone()).collect();
+        let subjects = [choice.owed, closed, choice.reread].concat();
+        Ok(Survey { subjects, unchanged: choice.skipped, ended, refs })
+    }
+
+    async fn end_of(&self, subject: &Subject) -> Result<Option<(Oid, End)>> {
+        let Some(file) = self.shelf.load(subject).await? else { return Ok(None) };
+        let end = End::of(&journal::decode(Some(&file)));
+        let is_deleted = end == End::Unrecorded
+            && self.forge.pull(subject).await.is_err_and(|fault| fault.code == Code::NotFound);
+        Ok(Some((file.blob, if is_deleted { End::Unrecordable } else { end })))
+    }
+
+    /// What goes to the archive after these outcomes, each with the blob that it must still be.
+    pub async fn to_archive(
+        &self,
+        survey: &Survey,
+        outcomes: &[Outcome],
+    ) -> Result<Vec<(Subject, Oid)>> {
+        if survey.ended.is_empty() {
+            return Ok(Vec::new());
+        }
+        let is_unrecordable = |subject: &Subject| {
+            let done = outcomes
+                .iter()
+                .find(|it| it.subject == *subject && it.fault.is_none() && it.left.is_none());
+            let seen = done.and_then(|outcome| outcome.seen.as_ref());
+            seen.is_some_and(|seen| End::is_unrecordable(seen.pull.state, &seen.gate))
+        };
+        let ended = survey.ended.iter().map(|(subject, (blob, end))| {
+            let is_over = *end == End::Unrecorded && is_unrecordable(subject);
+            ((subject.clone(), blob.clone()), if is_over { End::Unrecordable } else { *end })
+        });
+        let after = self.policy_alone(&survey.refs).await?.ok().map(|policy| policy.archive_after);
+        Ok(sweep::to_archive(ended.collect(), after, self.forge.now()))
     }
 }
 
@@ -45,7 +100,8 @@ impl Engine {
         let is_limited = Cell::new(false);
         let serve = async |(at, subject)| {
             if is_limited.get() || self.stop.is_due() {
-                return (at, Outcome { left: Some(Left::Stopped), ..Outcome::new(subject) });
+                let left = if is_limited.get() { Left::RateLimited } else { Left::Stopped };
+                return (at, Outcome::left(subject, left));
             }
             let outcome = self.serve(subject).await;
             is_limited.set(
@@ -66,6 +122,7 @@ impl Engine {
             .flat_map(|seen| seen.siblings.clone())
             .collect();
         freed.retain(|subject| !subjects.contains(subject));
+        freed.sort();
         freed.dedup();
         let mut outcomes: Vec<Outcome> = outcomes.into_iter().map(|(_, outcome)| outcome).collect();
         for subject in &freed {

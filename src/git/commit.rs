@@ -19,6 +19,8 @@ pub enum Edit {
     Write(Vec<u8>),
     /// Puts a blob that the repository already holds at this path.
     Link(Oid),
+    /// Also removes the folders that it leaves empty.
+    Remove,
 }
 
 impl Repo {
@@ -37,6 +39,23 @@ impl Repo {
                 blob: owned(entry.id()),
                 bytes: blob.map(|blob| blob.content().to_vec()),
             }))
+        })
+        .await
+    }
+
+    /// The files directly in a folder, with their blobs.
+    pub async fn folder(&self, commit: &Oid, path: &RepoPath) -> Result<Vec<(RepoPath, Oid)>> {
+        let (commit, path) = (raw(commit)?, path.clone());
+        self.with(move |repo| {
+            let is = |entry: &git2::TreeEntry<'_>, kind| entry.kind() == Some(kind);
+            let folder = entry_at(repo, commit, &path)?.filter(|it| is(it, git2::ObjectType::Tree));
+            let Some(folder) = folder else { return Ok(Vec::new()) };
+            let tree = repo.find_tree(folder.id())?;
+            let files = tree.iter().filter(|it| is(it, git2::ObjectType::Blob)).map(|file| {
+                let path = [path.as_bytes(), b"/", file.name_bytes()].concat();
+                (RepoPath::from_bytes(path), owned(file.id()))
+            });
+            Ok(files.collect())
         })
         .await
     }
@@ -60,6 +79,10 @@ impl Repo {
                 let blob = match edit {
                     Edit::Write(bytes) => repo.blob(&bytes)?,
                     Edit::Link(blob) => raw(&blob)?,
+                    Edit::Remove => {
+                        update.remove(path.as_path());
+                        continue;
+                    }
                 };
                 update.upsert(path.as_path(), blob, git2::FileMode::Blob);
             }

@@ -3,8 +3,10 @@
 use std::cell::{Cell, RefCell};
 use std::collections::BTreeMap;
 use std::sync::Arc;
+use std::time::Duration;
 
 use async_trait::async_trait;
+use backon::{ExponentialBuilder, Retryable as _};
 use git2::{ErrorClass, ErrorCode, ProxyOptions, RemoteCallbacks};
 use secrecy::{ExposeSecret as _, SecretString};
 use url::Url;
@@ -117,6 +119,14 @@ fn proxy() -> ProxyOptions<'static> {
 impl Repo {
     /// Lists the remote's references, and downloads those of `wanted` that it has and we lack.
     pub async fn fetch(&self, remote: &Remote, wanted: Vec<String>, depth: Depth) -> Result<Refs> {
+        let pauses = ExponentialBuilder::new().with_min_delay(Duration::from_millis(250));
+        (|| self.fetch_once(remote, wanted.clone(), depth))
+            .retry(pauses.with_jitter().with_max_times(3))
+            .when(|fault| matches!(fault.code, Code::Unavailable | Code::RateLimited))
+            .await
+    }
+
+    async fn fetch_once(&self, remote: &Remote, wanted: Vec<String>, depth: Depth) -> Result<Refs> {
         let session = Session::new(remote).await?;
         self.on_thread(false, move |repo| {
             let fault = |error| session.fault("fetch from", READ, &error);

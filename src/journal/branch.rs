@@ -1,40 +1,28 @@
 //! The journal on a git branch: compare-and-swap by subject, with many subjects in one push.
 
+use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex, PoisonError};
-use std::time::Duration;
 
 use async_trait::async_trait;
-use backon::{BackoffBuilder as _, ExponentialBuilder};
 use tokio::sync::oneshot;
 
+use super::archive::Archive;
+use super::home::{Home, Lane, Patience};
 use super::{Shelf, Store, Write, Written, layout};
 use crate::domain::fault::{Code, Fault, Result};
 use crate::domain::ids::{Oid, Subject};
 use crate::domain::limits;
 use crate::domain::path::RepoPath;
-use crate::git::{Depth, Edit, Pushed, Refs, Remote, Repo, Stored};
+use crate::git::{Edit, Refs, Repo, Stored};
 
 pub const BRANCH: &str = "rallygate/journal";
-const REFERENCE: &str = "refs/heads/rallygate/journal";
-/// How long a write keeps trying while others win the race.
-const PATIENCE: Duration = Duration::from_secs(180);
-/// How often it tries while it fails and nobody else gets through either.
-const STALLS: usize = 6;
-
-/// Where the branch lives.
-#[derive(Clone)]
-pub enum Home {
-    Remote(Remote),
-    /// In the repository itself, where the reference is updated in place.
-    InPlace,
-}
 
 #[derive(Clone)]
 pub struct JournalBranch(Arc<Inner>);
 
 struct Inner {
-    repo: Repo,
-    home: Home,
+    lane: Lane,
+    archive: Archive,
     /// The branch's commit, held for a whole fetch or push so that it never goes back.
     tip: tokio::sync::Mutex<Option<Oid>>,
     waiting: Mutex<Vec<Waiting>>,
@@ -47,7 +35,27 @@ struct Waiting {
 
 impl JournalBranch {
     pub fn new(repo: Repo, home: Home) -> Self {
-        Self(Arc::new(Inner { repo, home, tip: None.into(), waiting: Mutex::default() }))
+        let archive = Archive::new(repo.clone(), home.clone());
+        let lane = Lane { repo, home, name: BRANCH, message: "Record review progress" };
+        Self(Arc::new(Inner { lane, archive, tip: None.into(), waiting: Mutex::default() }))
+    }
+
+    /// The subjects that are in the archive, as of the last sync or write.
+    pub async fn archived(&self) -> Result<Vec<Subject>> {
+        let Some(tip) = self.0.tip.lock().await.clone() else { return Ok(Vec::new()) };
+        Ok(self.0.archive.index(&tip).await?.subjects().collect())
+    }
+
+    /// Moves to the archive the subjects whose journals are still these blobs, and gives those of
+    /// them that are there now.
+    pub async fn archive(&self, subjects: &[(Subject, Oid)]) -> Result<Vec<Subject>> {
+        let (mut tip, mut patience) = (self.0.tip.lock().await, Patience::new());
+        while let Err(fault) = self.0.put_away(&mut tip, subjects).await {
+            patience.bear(fault, tip.as_ref()).await?;
+        }
+        let Some(tip) = &*tip else { return Ok(Vec::new()) };
+        let index = self.0.archive.index(tip).await?;
+        Ok(subjects.iter().map(|(it, _)| it.clone()).filter(|it| index.holds(it)).collect())
     }
 }
 
@@ -55,7 +63,7 @@ impl JournalBranch {
 impl Shelf for JournalBranch {
     async fn subjects(&self) -> Result<Vec<Subject>> {
         let Some(tip) = self.0.tip.lock().await.clone() else { return Ok(Vec::new()) };
-        let files = self.0.repo.files(&tip, Arc::new(|_| false)).list().await?;
+        let files = self.0.lane.repo.files(&tip, Arc::new(|_| false)).list().await?;
         let mut subjects: Vec<_> =
             files.iter().filter_map(|file| layout::subject(&file.path)).collect();
         subjects.sort();
@@ -63,7 +71,7 @@ impl Shelf for JournalBranch {
     }
 
     async fn sync(&self) -> Result<Refs> {
-        self.0.catch_up(&mut *self.0.tip.lock().await).await
+        self.0.lane.catch_up(&mut *self.0.tip.lock().await).await
     }
 
     async fn load(&self, subject: &Subject) -> Result<Option<Stored>> {
@@ -90,20 +98,25 @@ impl Store for JournalBranch {
 }
 
 impl Inner {
-    async fn catch_up(&self, tip: &mut Option<Oid>) -> Result<Refs> {
-        let refs = match &self.home {
-            Home::Remote(remote) => {
-                self.repo.fetch(remote, vec![REFERENCE.into()], Depth::Tip).await?
-            }
-            Home::InPlace => self.repo.refs().await?,
-        };
-        *tip = refs.get(REFERENCE).cloned();
-        Ok(refs)
-    }
-
     async fn file(&self, tip: Option<&Oid>, subject: &Subject) -> Result<Option<Stored>> {
         let Some(tip) = tip else { return Ok(None) };
-        self.repo.stored(tip, &layout::journal(subject), limits::JOURNAL_BYTES).await
+        let (repo, path) = (&self.lane.repo, layout::journal(subject));
+        if let Some(file) = repo.stored(tip, &path, limits::JOURNAL_BYTES).await? {
+            return Ok(Some(file));
+        }
+        match self.archive.holding(tip, subject).await? {
+            Some(archive) => repo.stored(&archive, &path, limits::JOURNAL_BYTES).await,
+            None => Ok(None),
+        }
+    }
+
+    /// Killed between its two pushes, it leaves a spare copy, which nothing reads.
+    async fn put_away(&self, tip: &mut Option<Oid>, subjects: &[(Subject, Oid)]) -> Result<()> {
+        let archive = self.archive.tip().await?;
+        self.lane.catch_up(tip).await?;
+        let Some(journal) = tip.clone() else { return Ok(()) };
+        let removals = self.archive.take(archive, &journal, subjects).await?;
+        if removals.is_empty() { Ok(()) } else { self.lane.advance(tip, removals).await }
     }
 
     /// Writes all that is waiting, in one commit.
@@ -121,41 +134,21 @@ impl Inner {
     }
 
     async fn write(&self, tip: &mut Option<Oid>, writes: &[Write]) -> Result<Vec<Written>> {
-        let pause = ExponentialBuilder::new().with_min_delay(Duration::from_millis(100));
-        let mut pauses =
-            pause.with_max_delay(Duration::from_secs(3)).with_jitter().without_max_times().build();
-        let (started, mut stalls) = (tokio::time::Instant::now(), 0);
+        let mut patience = Patience::new();
         loop {
-            let why = match self.attempt(tip, writes).await {
-                Ok(Ok(results)) => return Ok(results),
-                Ok(Err(why)) => Fault::new(
-                    Code::Conflict,
-                    format!("cannot write to `{BRANCH}`: {why}"),
-                    "run again, with fewer runs at once",
-                ),
-                Err(fault) if matches!(fault.code, Code::Unavailable | Code::RateLimited) => fault,
-                Err(fault) => return Err(fault),
-            };
-            if stalls >= STALLS || started.elapsed() > PATIENCE {
-                return Err(why);
+            match self.attempt(tip, writes).await {
+                Ok(results) => return Ok(results),
+                Err(fault) => patience.bear(fault, tip.as_ref()).await?,
             }
-            tracing::debug!("{why}; trying again");
-            tokio::time::sleep(pauses.next().unwrap_or_default()).await;
-            let before = tip.clone();
-            if let Err(fault) = self.catch_up(tip).await {
+            if let Err(fault) = self.lane.catch_up(tip).await {
                 // The next attempt is still conditional on the tip that we know.
                 tracing::debug!("{fault}");
             }
-            stalls = if *tip == before { stalls + 1 } else { 0 };
         }
     }
 
-    /// One commit and one push. The inner error says why the branch did not move.
-    async fn attempt(
-        &self,
-        tip: &mut Option<Oid>,
-        writes: &[Write],
-    ) -> Result<Result<Vec<Written>, String>> {
+    /// One commit and one push, which also brings back the subjects that were archived.
+    async fn attempt(&self, tip: &mut Option<Oid>, writes: &[Write]) -> Result<Vec<Written>> {
         let (mut edits, mut accepted) = (Vec::new(), Vec::<&Write>::new());
         for write in writes {
             let file = self.file(tip.as_ref(), &write.subject).await?;
@@ -166,19 +159,14 @@ impl Inner {
             }
         }
         if !accepted.is_empty() {
-            let message = "Record review progress [skip ci]".to_owned();
-            let commit = self.repo.commit(tip.as_ref(), edits, message).await?;
-            let pushed = match &self.home {
-                Home::Remote(remote) => {
-                    self.repo.push(remote, REFERENCE, tip.as_ref(), &commit).await?
-                }
-                Home::InPlace => self.repo.move_ref(REFERENCE, tip.as_ref(), &commit).await?,
+            let subjects: Vec<&Subject> = accepted.iter().map(|write| &write.subject).collect();
+            let restored = match &*tip {
+                Some(tip) => self.archive.restore(tip, &subjects).await?,
+                None => Vec::new(),
             };
-            match pushed {
-                Pushed::Done => *tip = Some(commit),
-                Pushed::Moved => return Ok(Err("other runs keep writing first".into())),
-                Pushed::Rejected(why) => return Ok(Err(why)),
-            }
+            // Of two edits of one path, the later counts.
+            let edits: BTreeMap<_, _> = restored.into_iter().chain(edits).collect();
+            self.lane.advance(tip, edits.into_iter().collect()).await?;
         }
         let mut results = Vec::new();
         for write in writes {
@@ -188,7 +176,7 @@ impl Inner {
                 Written::Conflict
             });
         }
-        Ok(Ok(results))
+        Ok(results)
     }
 }
 

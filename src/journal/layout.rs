@@ -7,7 +7,17 @@ use crate::domain::path::RepoPath;
 
 const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.');
 
-fn folder(subject: &Subject) -> String {
+/// The list of the archived pull requests.
+pub fn index() -> RepoPath {
+    RepoPath::parse("archived.txt")
+}
+
+/// It has the same name in the archive.
+pub fn folder(subject: &Subject) -> RepoPath {
+    RepoPath::parse(&folder_name(subject))
+}
+
+fn folder_name(subject: &Subject) -> String {
     match subject {
         Subject::Pull(number) => format!("pulls/{:02}/{number}", number.0 % 100),
         Subject::Branch(branch) => {
@@ -18,11 +28,11 @@ fn folder(subject: &Subject) -> String {
 }
 
 pub fn journal(subject: &Subject) -> RepoPath {
-    RepoPath::parse(&format!("{}/journal.jsonl", folder(subject)))
+    RepoPath::parse(&format!("{}/journal.jsonl", folder_name(subject)))
 }
 
 pub fn set_aside(subject: &Subject, blob: &Oid) -> RepoPath {
-    RepoPath::parse(&format!("{}/set-aside-{blob:.12}.jsonl", folder(subject)))
+    RepoPath::parse(&format!("{}/set-aside-{blob:.12}.jsonl", folder_name(subject)))
 }
 
 /// The subject whose journal is at `path`.

@@ -1,12 +1,16 @@
 //! Reads and appends records. `docs/journal.md` gives the format.
 
+mod archive;
 mod branch;
+mod home;
 mod layout;
 mod mirror;
 mod v1;
 
+pub use archive::ARCHIVE;
 use async_trait::async_trait;
-pub use branch::{BRANCH, Home, JournalBranch};
+pub use branch::{BRANCH, JournalBranch};
+pub use home::Home;
 pub use v1::to_json;
 
 use crate::domain::fault::Result;
@@ -24,10 +28,10 @@ pub trait Shelf: Send + Sync {
     /// A failure is never an empty journal.
     async fn sync(&self) -> Result<Refs>;
 
-    /// A subject's file as of the last sync or write.
+    /// A subject's file as of the last sync or write, from the archive if it is there.
     async fn load(&self, subject: &Subject) -> Result<Option<Stored>>;
 
-    /// Every subject that has a file, as of the last sync or write.
+    /// Every subject that has a file and is not archived, as of the last sync or write.
     async fn subjects(&self) -> Result<Vec<Subject>>;
 }
 

@@ -1,7 +1,10 @@
-//! Which pull requests a sweep reads, and in what order.
+//! Which pull requests a sweep reads, in what order, and which it archives.
+
+use std::time::Duration;
 
 use jiff::Timestamp;
 
+use super::gate::{Gate, Reason};
 use super::ledger::Ledger;
 use crate::domain::facts::{Listing, PullState};
 use crate::domain::ids::{Digest, Subject};
@@ -9,7 +12,10 @@ use crate::domain::record::{Entry, Page};
 use crate::policy::Policy;
 
 /// How many settled pull requests a sweep reads anyway, since some changes move no update time.
-const REREAD: usize = 4;
+const REREAD: usize = 3;
+/// A write to the archive downloads it, so the subjects that fall due within this fraction of
+/// `archive_after` are moved together: with 30 days, once a day.
+const BATCHES: u32 = 30;
 
 /// One of several runners that share a sweep.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -60,21 +66,108 @@ pub(super) fn is_settled(journal: &Page, stamp: &Digest) -> bool {
     journal.damage.is_none() && matches!(last, Some(Entry::Settled(it)) if it == stamp)
 }
 
-/// Those that may be owed something, the longest-waiting first, and then a slice of the rest.
-pub fn choose(rows: Vec<Row>, now: Timestamp) -> Vec<Subject> {
-    let (mut settled, mut owed): (Vec<_>, Vec<_>) =
-        rows.into_iter().partition(|row| row.is_settled);
-    owed.sort_by(|a, b| (a.updated_at, &a.subject).cmp(&(b.updated_at, &b.subject)));
-    settled.sort_by(|a, b| a.subject.cmp(&b.subject));
-    // Steps of the golden ratio go round evenly, whatever the schedule's period is.
-    let turn = now.as_second().unsigned_abs().wrapping_mul(0x9e37_79b9_7f4a_7c15);
-    let start = (u128::from(turn) * settled.len() as u128) >> 64;
-    settled.rotate_left(start as usize);
-    owed.into_iter().chain(settled.into_iter().take(REREAD)).map(|row| row.subject).collect()
+/// What a sweep does with the open pull requests.
+#[derive(Debug, Default)]
+pub struct Choice {
+    /// Those that may be owed something, the longest-waiting first.
+    pub owed: Vec<Subject>,
+    /// The slice of the rest whose turn it is.
+    pub reread: Vec<Subject>,
+    pub skipped: Vec<Subject>,
 }
 
-/// When the journal recorded that its pull request was closed or merged, if it still says so.
-pub fn ended_at(journal: &Page) -> Option<Timestamp> {
-    let last = Ledger(&journal.records).gates().next_back()?;
-    (last.pull != PullState::Open).then_some(last.record.at)
+pub fn choose(rows: Vec<Row>, now: Timestamp) -> Choice {
+    let (settled, mut owed): (Vec<_>, Vec<_>) = rows.into_iter().partition(|row| row.is_settled);
+    owed.sort_by(|a, b| (a.updated_at, &a.subject).cmp(&(b.updated_at, &b.subject)));
+    let mut reread: Vec<Subject> = settled.into_iter().map(|row| row.subject).collect();
+    reread.sort();
+    // A step of the golden ratio each minute goes round evenly, whatever the schedule's period is.
+    let turn = (now.as_second() / 60).unsigned_abs().wrapping_mul(0x9e37_79b9_7f4a_7c15);
+    let start = (u128::from(turn) * reread.len() as u128) >> 64;
+    reread.rotate_left(start as usize);
+    let mut skipped = reread.split_off(REREAD.min(reread.len()));
+    skipped.sort();
+    Choice { owed: owed.into_iter().map(|row| row.subject).collect(), reread, skipped }
+}
+
+/// How a pull request that has a journal, and is not among the open ones, came to an end.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum End {
+    /// The journal recorded its close or merge at this time.
+    At(Timestamp),
+    /// No run has dealt with it yet.
+    Unrecorded,
+    /// No run can record it: the pull request was deleted, or its journal is damaged.
+    Unrecordable,
+}
+
+impl End {
+    pub fn of(journal: &Page) -> Self {
+        let last = Ledger(&journal.records).gates().next_back();
+        let end = last.filter(|last| journal.damage.is_none() && last.pull != PullState::Open);
+        end.map_or(Self::Unrecorded, |end| Self::At(end.record.at))
+    }
+
+    /// Whether a run that saw this, and did not fail, has done all that can ever be done.
+    pub fn is_unrecordable(state: PullState, gate: &Gate) -> bool {
+        state != PullState::Open && gate.reasons.iter().any(|it| matches!(it, Reason::Damaged(_)))
+    }
+
+    fn is_older(self, age: Option<Duration>, now: Timestamp) -> bool {
+        match self {
+            Self::At(at) => age.is_some_and(|age| at.checked_add(age).is_ok_and(|due| due < now)),
+            Self::Unrecorded => false,
+            Self::Unrecordable => true,
+        }
+    }
+}
+
+/// Those that go to the archive now. `after` is `None` while the policy is broken.
+pub fn to_archive<T>(ended: Vec<(T, End)>, after: Option<Duration>, now: Timestamp) -> Vec<T> {
+    let overdue = after.map(|after| after + after / BATCHES);
+    let is_time = ended.iter().any(|(_, end)| end.is_older(overdue, now));
+    let due = ended.into_iter().filter(|(_, end)| is_time && end.is_older(after, now));
+    due.map(|(it, _)| it).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use std::collections::BTreeSet;
+
+    use super::*;
+    use crate::domain::ids::Number;
+
+    const HOUR: i64 = 3600;
+
+    fn at(second: i64) -> Timestamp {
+        Timestamp::from_second(1_800_000_000 + second).unwrap()
+    }
+
+    #[test]
+    fn the_reread_comes_round_to_every_pull_request_on_any_usual_schedule() {
+        let row =
+            |n| Row { subject: Subject::Pull(Number(n)), updated_at: at(0), is_settled: true };
+        for period in [60, 300, 600, 900, 1800, HOUR, 6 * HOUR, 24 * HOUR] {
+            let sweeps = (0..100).map(|n| choose((1..=100).map(row).collect(), at(n * period)));
+            let read: BTreeSet<Subject> = sweeps.flat_map(|choice| choice.reread).collect();
+            assert_eq!(read.len(), 100, "every {period} s");
+        }
+    }
+
+    #[test]
+    fn what_falls_due_within_a_day_is_archived_together() {
+        let ended =
+            || vec![(1, End::At(at(0))), (2, End::At(at(20 * HOUR))), (3, End::At(at(30 * HOUR)))];
+        let month = Some(Duration::from_secs(720 * 3600));
+
+        assert_eq!(to_archive(ended(), month, at(743 * HOUR)), [0; 0]);
+        assert_eq!(to_archive(ended(), month, at(745 * HOUR)), [1, 2]);
+    }
+
+    #[test]
+    fn without_a_policy_only_what_can_never_be_recorded_is_archived() {
+        let ended = vec![(1, End::At(at(0))), (2, End::Unrecorded), (3, End::Unrecordable)];
+
+        assert_eq!(to_archive(ended, None, at(9000 * HOUR)), [3]);
+    }
 }

@@ -48,6 +48,7 @@ pub enum Edit<'a> {
     Description(&'a str),
     Target(&'a str),
     Close,
+    Reopen,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]

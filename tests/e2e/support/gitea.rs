@@ -259,6 +259,7 @@ impl Forge for Gitea {
             }
             Edit::Description(description) => json!({"body": description}),
             Edit::Target(branch) => json!({"base": branch}),
+            Edit::Reopen => json!({"state": "open"}),
             Edit::Close => json!({"state": "closed"}),
         };
         self.call(User::Alice, Method::PATCH, &path, body);

@@ -61,6 +61,7 @@ impl Forge for GitHub {
             Edit::Draft(draft) => pull.new.draft = draft,
             Edit::Description(description) => pull.new.description = description.into(),
             Edit::Target(branch) => pull.new.target = branch.into(),
+            Edit::Reopen => pull.state = PullState::Open,
             Edit::Close => pull.state = PullState::Closed,
         }
     }

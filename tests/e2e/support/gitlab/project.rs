@@ -192,6 +192,7 @@ impl Project {
         match edit {
             Edit::Draft(draft) => request.draft = draft,
             Edit::Description(text) => request.description = text.into(),
+            Edit::Reopen => request.state = "opened",
             Edit::Close => request.state = "closed",
             Edit::Target(branch) => {
                 request.target = branch.into();

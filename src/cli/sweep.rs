@@ -1,0 +1,79 @@
+//! What `run` does before and after its targets when it is given none.
+
+use serde::Serialize;
+
+use super::connect::Site;
+use crate::domain::fault::{Code, Fault, Result};
+use crate::domain::ids::Subject;
+use crate::engine::{Left, Observer, Outcome, Shard, Stop, Survey};
+use crate::{journal, render};
+
+/// What a sweep did with the pull requests that are not among its results, by their names.
+#[derive(Default)]
+pub struct Swept {
+    unchanged: Vec<String>,
+    pub archived: Vec<String>,
+    /// Why the archive is not up to date.
+    pub fault: Option<Fault>,
+}
+
+#[derive(Serialize)]
+pub struct Skipped<'a> {
+    subject: &'a str,
+    reason: &'static str,
+}
+
+pub async fn survey(observer: &Observer, shard: Option<Shard>, stop: &Stop) -> Result<Survey> {
+    stop.before(observer.survey(shard)).await.unwrap_or_else(|| {
+        let message = "the deadline came before the pull requests were listed";
+        Err(Fault::new(Code::Unavailable, message, "allow more time with --deadline"))
+    })
+}
+
+/// Archives what is due, unless the run is out of time: the next sweep can do that as well.
+pub async fn finish(
+    site: &Site,
+    observer: &Observer,
+    survey: Survey,
+    outcomes: &[Outcome],
+    stop: &Stop,
+    dry_run: bool,
+) -> Swept {
+    let archiving = async {
+        let due = observer.to_archive(&survey, outcomes).await?;
+        if dry_run || due.is_empty() {
+            return Ok(due.into_iter().map(|(subject, _)| subject).collect());
+        }
+        site.journal.archive(&due).await
+    };
+    let is_limited = outcomes.iter().any(|outcome| outcome.left == Some(Left::RateLimited));
+    let moved = if is_limited { None } else { stop.before(archiving).await };
+    let (archived, fault) = match moved.transpose() {
+        Ok(archived) => (archived.unwrap_or_default(), None),
+        Err(fault) => (Vec::new(), Some(fault)),
+    };
+    let name = |subject: &Subject| site.name(subject);
+    // The close of one pull request makes a run of the others that share its head.
+    let is_skipped = |subject: &&Subject| outcomes.iter().all(|it| it.subject != **subject);
+    let unchanged = survey.unchanged.iter().filter(is_skipped).map(name).collect();
+    Swept { unchanged, archived: archived.iter().map(name).collect(), fault }
+}
+
+impl Swept {
+    pub fn suppressed(&self) -> Vec<Skipped<'_>> {
+        self.unchanged.iter().map(|subject| Skipped { subject, reason: "unchanged" }).collect()
+    }
+
+    pub fn text(&self, dry_run: bool) -> String {
+        let mut text = String::new();
+        if !self.unchanged.is_empty() {
+            text += &format!("Skipped as unchanged: {}.\n", render::list(&self.unchanged));
+        }
+        if !self.archived.is_empty() {
+            let verb = if dry_run { "Would move" } else { "Moved" };
+            text +=
+                &format!("{verb} to `{}`: {}.\n", journal::ARCHIVE, render::list(&self.archived));
+        }
+        text
+    }
+}
