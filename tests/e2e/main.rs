@@ -2,9 +2,11 @@
 
 mod children;
 mod contract;
+mod faults;
 mod gitea;
 mod github;
 mod gitlab;
 mod llama;
 mod model_apis;
 mod support;
+mod sweep;

@@ -23,3 +23,6 @@ mod cost;
 mod errors;
 mod findings;
 mod gate;
+mod hard;
+mod journal;
+mod sweep;

@@ -1,5 +1,6 @@
 //! The black-box harness. It knows the binary only by its arguments, its variables and its effects.
 
+pub mod branch;
 pub mod checkout;
 pub mod forge;
 pub mod git_http;
@@ -10,5 +11,6 @@ pub mod models;
 pub mod pull;
 pub mod run;
 pub mod server;
+pub mod sweep;
 pub mod traffic;
 pub mod world;

@@ -36,18 +36,29 @@ impl<'a> Proposal<'a> {
         self
     }
 
+    /// Into this branch of the clone, and from its tip.
+    pub fn targeting(mut self, branch: &str) -> Self {
+        self.new.target = branch.into();
+        self
+    }
+
     /// By `author`, from the branch of that name in their fork.
     pub fn forked(mut self, author: User, branch: &str) -> Self {
         (self.new.author, self.new.from_fork, self.new.branch) = (author, true, branch.into());
         self
     }
 
-    /// Commits the files on top of `main`, with whatever else has changed in the clone.
+    /// Commits the files on top of the target, with whatever else has changed in the clone.
     pub fn open(self, files: Files<'_>) -> Pull<'a> {
-        let Self { world, new } = self;
+        let Self { world, new } = &self;
         let local = if new.from_fork { format!("fork/{}", new.branch) } else { new.branch.clone() };
-        world.checkout.git(&["switch", "--quiet", "--create", &local, "main"]);
+        world.checkout.git(&["switch", "--quiet", "--create", &local, &new.target]);
         world.checkout.commit(&new.title, files);
+        self.publish(local)
+    }
+
+    fn publish(self, local: String) -> Pull<'a> {
+        let Self { world, new } = self;
         let refspec = format!("+refs/heads/{local}:refs/heads/{}", new.branch);
         let mut pull = Pull { world, number: 0, branch: local, remote: String::new(), refspec };
         if let Some(forge) = world.hosted() {
@@ -84,6 +95,15 @@ impl Pull<'_> {
         self.world.checkout.git(&["switch", "--quiet", &self.branch]);
         self.world.checkout.commit(message, files);
         self.force_push();
+    }
+
+    /// Another pull request with the same head.
+    pub fn twin(&self, target: &str, draft: bool) -> Self {
+        let mut twin = Proposal::new(self.world, &format!("Twin of {}", self.branch));
+        twin.new.draft = draft;
+        let local = twin.new.branch.clone();
+        self.world.checkout.git(&["branch", &local, &self.branch]);
+        twin.targeting(target).publish(local)
     }
 
     pub fn rebase(&self) {

@@ -3,6 +3,8 @@
 use std::fmt;
 use std::os::unix::process::ExitStatusExt as _;
 use std::process::{Child, Command, Stdio};
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
 use serde_json::Value;
@@ -58,6 +60,26 @@ impl Invocation {
 
     pub fn finish(self) -> Outcome {
         self.spawn().finish()
+    }
+
+    /// SIGKILL, once the forge has acted on this write and before it replies. False if the run
+    /// succeeded with fewer.
+    pub fn kill_after_write(self, nth: usize) -> bool {
+        let (traffic, writes) = (self.traffic.clone(), Arc::new(AtomicUsize::new(0)));
+        let (counted, reply) = (writes.clone(), Arc::new(Mutex::new(())));
+        let (waiting, held) = (reply.clone(), reply.lock().unwrap());
+        traffic.after(move |call| {
+            if call.is_write() && counted.fetch_add(1, Ordering::SeqCst) + 1 >= nth {
+                drop(waiting.lock());
+            }
+        });
+        let (mut running, is_due) = (self.spawn(), || writes.load(Ordering::SeqCst) >= nth);
+        wait_until("the write", || is_due() || running.child.try_wait().unwrap().is_some());
+        running.child.kill().unwrap();
+        running.finish().exits(if is_due() { 128 + libc::SIGKILL } else { 0 });
+        traffic.calm();
+        drop(held);
+        is_due()
     }
 }
 

@@ -1,6 +1,6 @@
 //! Serves an axum router on loopback, in the background, and logs its traffic.
 
-use axum::body::{Body, Bytes, to_bytes};
+use axum::body::{Body, Bytes, HttpBody as _, to_bytes};
 use axum::extract::{DefaultBodyLimit, Request, State};
 use axum::http::{StatusCode, header};
 use axum::middleware::{Next, from_fn_with_state};
@@ -66,8 +66,8 @@ async fn intercept(State(traffic): State<Traffic>, request: Request, next: Next)
             .into_response()
     } else {
         let response = next.run(Request::from_parts(parts, body.into())).await;
-        let log = traffic.clone();
-        spawn_blocking(move || log.depart(&call)).await.unwrap();
+        let (log, bytes) = (traffic.clone(), response.body().size_hint().lower() as usize);
+        spawn_blocking(move || log.depart(&call, bytes)).await.unwrap();
         response
     };
     if matches!(fate, Fate::LoseReply) {

@@ -74,6 +74,7 @@ struct Inner {
     before: Option<Before>,
     after: Option<After>,
     clock_ahead: Duration,
+    downloaded: usize,
 }
 
 #[derive(Clone, Default)]
@@ -82,6 +83,11 @@ pub struct Traffic(Arc<Mutex<Inner>>);
 impl Traffic {
     pub fn calls(&self) -> Vec<Call> {
         self.0.lock().unwrap().calls.clone()
+    }
+
+    /// The bytes of all replies to git so far.
+    pub fn downloaded(&self) -> usize {
+        self.0.lock().unwrap().downloaded
     }
 
     /// Decides each request's fate from now on. The hook may block.
@@ -118,7 +124,8 @@ impl Traffic {
         hook.map_or(Fate::Pass, |hook| hook(call))
     }
 
-    pub(super) fn depart(&self, call: &Call) {
+    pub(super) fn depart(&self, call: &Call, bytes: usize) {
+        self.0.lock().unwrap().downloaded += if call.is_api() { 0 } else { bytes };
         let hook = self.0.lock().unwrap().after.clone();
         if let Some(hook) = hook {
             hook(call);
