@@ -33,6 +33,17 @@ pub fn git(dir: &Path, args: &[&str]) -> String {
     String::from_utf8_lossy(&output.stdout).trim().into()
 }
 
+/// Makes many commits with one process, and gives its output.
+pub fn fast_import(dir: &Path, script: &str) -> String {
+    let input = tempfile::NamedTempFile::new().unwrap();
+    std::fs::write(&input, script).unwrap();
+    let mut import = git_command(dir);
+    let output =
+        import.args(["fast-import", "--quiet"]).stdin(input.reopen().unwrap()).output().unwrap();
+    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+    String::from_utf8(output.stdout).unwrap()
+}
+
 pub struct Checkout(TempDir);
 
 impl Checkout {

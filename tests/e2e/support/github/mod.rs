@@ -33,7 +33,7 @@ pub use self::objects::UNDEFINED;
 pub use self::state::Omitted;
 use self::state::{Queued, State};
 pub use self::tunnel::Tunnel;
-use super::checkout::{git, git_command};
+use super::checkout::{fast_import, git};
 use super::forge::{self, NewPull, Status, User};
 use super::git_http::GitHost;
 use super::server::Server;
@@ -200,17 +200,8 @@ impl GitHub {
             )
             .unwrap();
         }
-        let input = tempfile::NamedTempFile::new().unwrap();
-        std::fs::write(&input, script).unwrap();
-        let mut import = git_command(&state.dir());
-        let output = import
-            .args(["fast-import", "--quiet"])
-            .stdin(input.reopen().unwrap())
-            .output()
-            .unwrap();
-        assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+        let heads = fast_import(&state.dir(), &script);
         git(&state.dir(), &["pack-refs", "--all"]);
-        let heads = String::from_utf8(output.stdout).unwrap();
         let open = |(n, head): (u64, &str)| {
             let new = NewPull {
                 author: User::Bob,
