@@ -44,7 +44,7 @@ pub async fn run(context: &Context, args: args::Run) -> Result<Exit> {
     let place = Place::find(context, &args.targets).await?;
     if place.is_idle() && args.shard.is_none() {
         tracing::info!("this event is about no pull request");
-        return report(context, &|_| String::new(), &[], &[], args.dry_run);
+        return report(context, &|_| String::new(), &[], &[], &Swept::default(), args.dry_run);
     }
     let site = Site::at(context, place, args.deadline.map(|time| Instant::now() + time)).await?;
     let given = if site.subjects.is_empty() && args.shard.is_none() {
@@ -61,8 +61,11 @@ pub async fn run(context: &Context, args: args::Run) -> Result<Exit> {
         .transpose()?;
     let observer =
         site.observer(context, if is_sweep { Mode::Sweep } else { Mode::Act }, command)?;
-    let survey =
-        if is_sweep { Some(sweep::survey(&observer, args.shard, &stop).await?) } else { None };
+    let survey = if is_sweep {
+        Some(stop.in_time("list the pull requests", observer.survey(args.shard)).await?)
+    } else {
+        None
+    };
     let subjects = survey.as_ref().map_or(given, |survey| &survey.subjects);
 
     let (mut outcomes, mut queue) = (Vec::new(), Ok(Vec::new()));
@@ -80,7 +83,7 @@ pub async fn run(context: &Context, args: args::Run) -> Result<Exit> {
         let engine = Engine { observer, store, writer, workers, stop: stop.clone() };
         // The queue goes first: it needs no model, and merges wait for it.
         if for_queue || (is_sweep && args.shard.is_none_or(|shard| shard.index == 1)) {
-            queue = stop.before(engine.serve_queue()).await.unwrap_or(queue);
+            queue = stop.in_time("serve the merge queue", engine.serve_queue()).await;
         }
         outcomes = engine.serve_all(subjects).await;
         engine.observer
@@ -168,7 +171,7 @@ fn report(
     swept: &Swept,
     dry_run: bool,
 ) -> Result<Exit> {
-    print(context, name, outcomes, queue, dry_run)?;
+    print(context, name, outcomes, queue, swept, dry_run)?;
     Ok(ci::step::report(context, outcomes, name, queue))
 }
 
@@ -177,6 +180,7 @@ fn print(
     name: &dyn Fn(&Outcome) -> String,
     outcomes: &[Outcome],
     queue: &[Action],
+    swept: &Swept,
     dry_run: bool,
 ) -> Result<()> {
     let output = &context.output;

@@ -1,11 +1,11 @@
-//! What `run` does before and after its targets when it is given none.
+//! What `run` does after the pull requests of a sweep, and what it says of the others.
 
 use serde::Serialize;
 
 use super::connect::Site;
-use crate::domain::fault::{Code, Fault, Result};
+use crate::domain::fault::Fault;
 use crate::domain::ids::Subject;
-use crate::engine::{Left, Observer, Outcome, Shard, Stop, Survey};
+use crate::engine::{Left, Observer, Outcome, Stop, Survey};
 use crate::{journal, render};
 
 /// What a sweep did with the pull requests that are not among its results, by their names.
@@ -21,13 +21,6 @@ pub struct Swept {
 pub struct Skipped<'a> {
     subject: &'a str,
     reason: &'static str,
-}
-
-pub async fn survey(observer: &Observer, shard: Option<Shard>, stop: &Stop) -> Result<Survey> {
-    stop.before(observer.survey(shard)).await.unwrap_or_else(|| {
-        let message = "the deadline came before the pull requests were listed";
-        Err(Fault::new(Code::Unavailable, message, "allow more time with --deadline"))
-    })
 }
 
 /// Archives what is due, unless the run is out of time: the next sweep can do that as well.

@@ -3,6 +3,8 @@
 use tokio::sync::watch;
 use tokio::time::Instant;
 
+use crate::domain::fault::{Code, Fault, Result};
+
 #[derive(Clone)]
 pub struct Stop {
     signalled: watch::Sender<bool>,
@@ -35,6 +37,22 @@ impl Stop {
             () = sleep_until(self.deadline) => None,
             result = work => Some(result),
         }
+    }
+
+    /// The same, for work whose end is a failure. `action` follows "cannot".
+    pub async fn in_time<T>(
+        &self,
+        action: &str,
+        work: impl Future<Output = Result<T>>,
+    ) -> Result<T> {
+        self.before(work).await.unwrap_or_else(|| {
+            let message = format!("cannot {action}: the run had to stop first");
+            Err(Fault::new(
+                Code::Unavailable,
+                message,
+                "run again, or allow more time with --deadline",
+            ))
+        })
     }
 }
 
