@@ -148,7 +148,7 @@ async fn serve(seams: Seams, prs: Option<Vec<Pr>>, stop: Stop) -> Vec<String> {
     let subjects = match prs {
         Some(prs) => prs.into_iter().map(subject).collect(),
         None => match engine.observer.survey(None).await {
-            Ok(subjects) => subjects,
+            Ok(survey) => survey.subjects,
             Err(fault) => return vec![fault.message],
         },
     };
