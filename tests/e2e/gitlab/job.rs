@@ -38,15 +38,20 @@ impl<'a> Runner<'a> {
         Self { gitlab, project }
     }
 
-    fn command(&self, pipeline: Option<u64>, secrets: &[(&str, &str)]) -> Command {
+    fn command(&self, what: &str, pipeline: Option<u64>, secrets: &[(&str, &str)]) -> Command {
         let binary = Path::new(env!("CARGO_BIN_EXE_rallygate")).parent().unwrap();
         let path = format!("{}:{}", binary.display(), std::env::var("PATH").unwrap());
         let mut command = Command::new("gitlab-ci-local");
         command.current_dir(self.project.path()).env_clear().env("PATH", path);
-        command
-            .env("HOME", self.project.path().join(".git"))
-            .args(["--force-shell-executor", "--no-color"]);
+        command.env("HOME", self.project.path().join(".git")).args([
+            what,
+            "--force-shell-executor",
+            "--no-color",
+            "--json-schema-validation=false",
+        ]);
         let variables = self.gitlab.ci_variables(pipeline);
+        let names: Vec<_> = variables.iter().map(|(name, _)| *name).collect();
+        command.env("GCL_IGNORE_PREDEFINED_VARS", names.join(","));
         let variables = variables.iter().map(|(name, value)| (*name, value.as_str()));
         for (name, value) in variables.chain(secrets.iter().copied()) {
             command.arg(format!("--variable={name}={value}"));
@@ -56,7 +61,7 @@ impl<'a> Runner<'a> {
 
     /// The jobs that the rules put in that pipeline or, with none, in a scheduled one.
     fn jobs(&self, pipeline: Option<u64>) -> Vec<String> {
-        let output = self.command(pipeline, &[]).arg("--list-json").output().expect(NEEDS);
+        let output = self.command("--list-json", pipeline, &[]).output().expect(NEEDS);
         let jobs: Vec<Value> = serde_json::from_slice(&output.stdout).expect("a list of jobs");
         let started = jobs.iter().filter(|job| job["when"] != "never");
         let mut names: Vec<String> =
@@ -67,12 +72,15 @@ impl<'a> Runner<'a> {
 
     /// Whether the job passes, or fails in a way that it is allowed to.
     fn passes(&self, job: &str, pipeline: Option<u64>, secrets: &[(&str, &str)]) -> bool {
-        let output = self.command(pipeline, secrets).args(["--", job]).output().expect(NEEDS);
+        let output = self.command(job, pipeline, secrets).output().expect(NEEDS);
         let log = [output.stdout, output.stderr].concat();
         let log = String::from_utf8_lossy(&log);
         println!("{log}");
-        assert!(log.contains("starting shell"), "the job did not start");
-        output.status.success()
+        // The exit code is 0 for any failure of a job that may fail with some codes.
+        let [passed, warned, failed] =
+            ["PASS", "WARN", "FAIL"].map(|word| log.contains(&format!(" {word}  {job}")));
+        assert!(passed || warned || failed, "the job did not run");
+        !failed
     }
 
     /// Runs or retries the merge request's job, and ends it in the pipeline as a runner would.
