@@ -76,8 +76,9 @@ fn a_short_rate_limit_is_waited_out() {
     let pr = open_fee(&world);
     let writes = AtomicUsize::new(0);
     gitlab.traffic().before(move |call| {
-        let limited =
-            call.is_api() && call.is_write() && writes.fetch_add(1, Ordering::SeqCst) % 2 == 0;
+        let limited = call.is_api()
+            && call.is_write()
+            && writes.fetch_add(1, Ordering::SeqCst).is_multiple_of(2);
         if limited { Fate::Refuse(429, Some(0)) } else { Fate::Pass }
     });
 
