@@ -61,6 +61,8 @@ pub enum Forge {
 pub enum Command {
     /// Do what is owed: review, judge, post and set the status
     Run(Run),
+    /// Review and print the findings; posts and records nothing
+    Review(super::review::Args),
     /// Show the gate, recomputed; writes nothing
     Status(Status),
     /// Show the journal

@@ -56,27 +56,29 @@ impl Site {
         }
     }
 
-    async fn local(path: &Path, targets: &[String]) -> Result<Self> {
+    pub async fn local(path: &Path, targets: &[String]) -> Result<Self> {
         let repo = Repo::discover(path)?;
         let worktree = repo.worktree().await?;
         let branch = |name: &String| {
             Subject::Branch(Branch::new(name.trim().trim_start_matches("refs/heads/")))
         };
-        Ok(Self {
-            forge: Arc::new(Local::open(repo.clone(), &worktree).await?),
+        let mut site = Self::on_disk(Local::open(repo.clone(), &worktree).await?, repo);
+        site.subjects = targets.iter().map(branch).collect();
+        site.implied.extend(worktree.branch.filter(|_| !worktree.bare).map(Subject::Branch));
+        Ok(site)
+    }
+
+    pub fn on_disk(forge: Local, repo: Repo) -> Self {
+        Self {
+            forge: Arc::new(forge),
             writer: None,
             journal: JournalBranch::new(repo.clone(), Home::InPlace),
             code: repo,
             remote: None,
-            subjects: targets.iter().map(branch).collect(),
-            implied: worktree
-                .branch
-                .filter(|_| !worktree.bare)
-                .map(Subject::Branch)
-                .into_iter()
-                .collect(),
+            subjects: Vec::new(),
+            implied: Vec::new(),
             for_queue: false,
-        })
+        }
     }
 
     async fn hosted(

@@ -50,6 +50,7 @@ pub struct Status {
     findings: Vec<Finding>,
     unreviewed: Vec<Unreviewed>,
     reasons: Vec<String>,
+    cost: Cost,
     #[serde(skip_serializing_if = "Option::is_none")]
     error: Option<Error>,
 }
@@ -70,6 +71,16 @@ struct Finding {
     needs_human: bool,
     blocking: bool,
     ruling: Option<String>,
+}
+
+/// Of all rallies so far. `input_tokens` leaves out those read from a cache.
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct Cost {
+    calls: usize,
+    input_tokens: u64,
+    cached_tokens: u64,
+    output_tokens: u64,
 }
 
 #[derive(Serialize)]
@@ -138,8 +149,15 @@ impl Status {
             .into_iter()
             .flat_map(|seen| seen.gate.reasons.iter().map(|it| seen.audience.explain(it)));
         let unread = gate.into_iter().flat_map(|gate| &gate.unread);
+        let (calls, usage) = gate.map(|gate| gate.spent).unwrap_or_default();
         Self {
             v: VERSION,
+            cost: Cost {
+                calls,
+                input_tokens: usage.input,
+                cached_tokens: usage.cached,
+                output_tokens: usage.output,
+            },
             subject,
             head: seen.map(|seen| seen.pull.head.clone()),
             base: seen.and_then(|seen| seen.base.clone()),

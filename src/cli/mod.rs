@@ -12,6 +12,7 @@ mod log;
 mod output;
 mod place;
 mod progress;
+mod review;
 mod run;
 mod sweep;
 mod target;
@@ -73,6 +74,7 @@ struct Context {
 async fn dispatch(context: &Context, command: Command) -> Result<Exit> {
     match command {
         Command::Run(args) => run::run(context, args).await,
+        Command::Review(args) => review::review(context, args).await,
         Command::Status(args) => run::status(context, args).await,
         Command::Guard(args) => guard::guard(context, args).await,
         Command::Log(args) => log::log(context, args).await,

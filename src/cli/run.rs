@@ -138,7 +138,7 @@ fn local_command(site: &Site, words: &str, targets: usize) -> Result<Verb> {
 }
 
 /// The first signal stops the run cleanly, so that its answers are stored and its leases released.
-fn stop_on_signals(stop: &Stop) -> Result<()> {
+pub fn stop_on_signals(stop: &Stop) -> Result<()> {
     let listen = |kind| {
         signal(kind).map_err(|error| {
             Fault::new(

@@ -1,6 +1,6 @@
 //! Executes jobs: one agent call each, whose answer or failure becomes a record.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, btree_map};
 use std::sync::{Arc, Mutex, PoisonError};
 
 use tokio::sync::Semaphore;
@@ -156,8 +156,8 @@ impl Workers {
     async fn linked_issues(&self, job: &Job) -> Result<Vec<Issue>, Failure> {
         let (mut known, mut issues) = (self.issues.lock().await, Vec::new());
         for number in briefs::linked_issues(&job.background.description) {
-            if !known.contains_key(&number) {
-                known.insert(number, self.forge.issue(number).await.map_err(ours)?);
+            if let btree_map::Entry::Vacant(slot) = known.entry(number) {
+                slot.insert(self.forge.issue(number).await.map_err(ours)?);
             }
             issues.extend(known.get(&number).cloned().flatten());
         }

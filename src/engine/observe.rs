@@ -1,5 +1,6 @@
 //! Reads the forge, the journal and the code into a snapshot. It can write nothing.
 
+use std::collections::btree_map::Entry;
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
@@ -68,6 +69,10 @@ impl Observer {
     ) -> Self {
         let given_policy = policy.map(|file| Policy::parse(&file.name, &file.bytes).map(Arc::new));
         Self { forge, shelf, source, agents, run, given_policy, last_policy: Mutex::default() }
+    }
+
+    pub fn with_policy(self, policy: Policy) -> Self {
+        Self { given_policy: Some(Ok(Arc::new(policy))), ..self }
     }
 
     /// The gate as it stands.
@@ -299,9 +304,9 @@ impl Observer {
         let Some(pinned) = snapshot.pinned.clone() else { return Ok(()) };
         let head = pin::all_files(&*self.source, &pinned.change.head);
         for cited in needs::citations(snapshot) {
-            if !memory.places.0.contains_key(&cited) {
-                let place = pin::place(&*head, &pinned.change, &cited).await?;
-                memory.places.0.insert(cited, place);
+            if let Entry::Vacant(slot) = memory.places.0.entry(cited) {
+                let place = pin::place(&*head, &pinned.change, slot.key()).await?;
+                slot.insert(place);
             }
         }
         snapshot.places = memory.places.clone();

@@ -375,10 +375,8 @@ impl Session<'_> {
             self.collect(ended)?;
         }
         let observer = &self.engine.observer;
-        if self.facts.is_empty()
-            && !self.may_hold_lease
-            && !(has_failed && !self.outcome.actions.is_empty())
-        {
+        let has_shut = has_failed && !self.outcome.actions.is_empty();
+        if self.facts.is_empty() && !self.may_hold_lease && !has_shut {
             return Ok(());
         }
         for _ in 0..TURNS {

@@ -2,6 +2,8 @@
 //!
 //! It imitates no server. There are no comments or statuses, and the journal record is the receipt.
 
+use std::sync::Arc;
+
 use async_trait::async_trait;
 use jiff::Timestamp;
 
@@ -12,14 +14,17 @@ use crate::domain::facts::{
 };
 use crate::domain::fault::{Code, Fault, Result};
 use crate::domain::ids::{Branch, Login, Number, Oid, Subject};
-use crate::git::{Refs, Repo, Worktree};
+use crate::git::{Commit, Refs, Repo, Worktree};
 
 /// The most commit messages that make up a branch's description.
-const MESSAGES: usize = 50;
+pub const MESSAGES: usize = 50;
 
 pub struct Local {
     repo: Repo,
     repository: Repository,
+    /// Pull requests that were put together elsewhere, and the forge that their issues are on.
+    held: Vec<Pull>,
+    upstream: Option<Arc<dyn Observe>>,
 }
 
 /// A branch's commit: the local one, else the one that was last fetched from `origin`.
@@ -51,7 +56,18 @@ impl Local {
             })?;
         let name = worktree.root.file_name().unwrap_or_default().to_string_lossy();
         let me = Login::new(worktree.user.as_deref().unwrap_or("local"));
-        Ok(Self { repo, repository: Repository { name: name.into_owned(), default_branch, me } })
+        let repository = Repository { name: name.into_owned(), default_branch, me };
+        Ok(Self { repo, repository, held: Vec::new(), upstream: None })
+    }
+
+    /// A forge whose pull requests are these, with their commits in `repo`.
+    pub fn holding(
+        repo: Repo,
+        repository: Repository,
+        held: Vec<Pull>,
+        upstream: Arc<dyn Observe>,
+    ) -> Self {
+        Self { repo, repository, held, upstream: Some(upstream) }
     }
 
     async fn branch(&self, refs: &Refs, branch: &Branch) -> Result<Pull> {
@@ -67,29 +83,27 @@ impl Local {
                 "switch to your change's branch or name it; `rallygate review` reads uncommitted work",
             ));
         }
-        let mut commits = self.repo.history(head, tip(refs, &target), MESSAGES).await?;
-        commits.reverse();
-        let messages: Vec<&str> = commits.iter().map(|commit| commit.message.as_str()).collect();
-        Ok(Pull {
-            subject: Subject::Branch(branch.clone()),
-            url: None,
-            title: messages
-                .first()
-                .and_then(|first| first.lines().next())
-                .unwrap_or_default()
-                .into(),
-            description: messages.join("\n\n"),
-            author: commits
-                .first()
-                .map_or(self.repository.me.clone(), |first| Login::new(&first.author)),
-            state: if commits.is_empty() { PullState::Merged } else { PullState::Open },
-            draft: false,
-            head: head.clone(),
-            target,
-            merged_from: None,
-            updated_at: commits.last().map(|last| last.at).unwrap_or_default(),
-            slot: Slot::Commit(head.clone()),
-        })
+        let commits = self.repo.history(head, tip(refs, &target), MESSAGES).await?;
+        Ok(proposal(&self.repository, branch.clone(), head, &commits))
+    }
+}
+
+/// A branch as a pull request. Its commits, newest first, describe it; without any it is merged.
+pub fn proposal(repository: &Repository, branch: Branch, head: &Oid, commits: &[Commit]) -> Pull {
+    let messages: Vec<&str> = commits.iter().rev().map(|commit| commit.message.as_str()).collect();
+    Pull {
+        subject: Subject::Branch(branch),
+        url: None,
+        title: messages.first().and_then(|first| first.lines().next()).unwrap_or_default().into(),
+        description: messages.join("\n\n"),
+        author: commits.last().map_or(repository.me.clone(), |first| Login::new(&first.author)),
+        state: if commits.is_empty() { PullState::Merged } else { PullState::Open },
+        draft: false,
+        head: head.clone(),
+        target: repository.default_branch.clone(),
+        merged_from: None,
+        updated_at: commits.first().map(|last| last.at).unwrap_or_default(),
+        slot: Slot::Commit(head.clone()),
     }
 }
 
@@ -120,6 +134,9 @@ impl Observe for Local {
     }
 
     async fn pull(&self, subject: &Subject) -> Result<Pull> {
+        if let Some(pull) = self.held.iter().find(|pull| pull.subject == *subject) {
+            return Ok(pull.clone());
+        }
         let branch = match subject {
             Subject::Branch(branch) => branch.clone(),
             Subject::Pull(number) => Branch::new(number.to_string()),
@@ -167,8 +184,11 @@ impl Observe for Local {
         Ok(Access::Admin)
     }
 
-    async fn issue(&self, _: Number) -> Result<Option<Issue>> {
-        Ok(None)
+    async fn issue(&self, number: Number) -> Result<Option<Issue>> {
+        match &self.upstream {
+            Some(forge) => forge.issue(number).await,
+            None => Ok(None),
+        }
     }
 
     async fn queue(&self) -> Result<Vec<QueueEntry>> {

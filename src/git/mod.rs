@@ -5,16 +5,18 @@ mod diff;
 mod files;
 mod local;
 mod remote;
+mod snapshot;
 
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, Once, PoisonError};
 
 pub use commit::{Edit, Stored};
-pub use files::{Blob, Entry, EntryKind, Files, Hidden};
 #[cfg(test)]
-pub use files::{Chooser, Visitor};
-pub use local::Worktree;
+pub use files::{Blob, Chooser, Visitor};
+pub use files::{Entry, EntryKind, Files, Hidden};
+pub use local::{Commit, Worktree};
 pub use remote::{Depth, Password, Pushed, Refs, Remote};
+pub use snapshot::Uncommitted;
 
 use crate::domain::fault::{Code, Fault, Result};
 use crate::domain::ids::Oid;

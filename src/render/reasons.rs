@@ -13,6 +13,8 @@ use crate::rules::{Gate, Reason, Setback, Snapshot};
 /// Who reads a reason, and so how commands and names are spelled.
 #[derive(Clone, Debug)]
 pub struct Audience {
+    /// The output of `review`, where nothing is recorded and so no command can be given.
+    pub of_review: bool,
     abilities: Abilities,
     subject: Subject,
     head: Oid,
@@ -25,6 +27,7 @@ impl Audience {
     /// For plain text, which is escaped as a whole when it is printed.
     pub fn of(snapshot: &Snapshot) -> Self {
         Self {
+            of_review: false,
             abilities: snapshot.abilities,
             subject: snapshot.pull.subject.clone(),
             head: snapshot.pull.head.clone(),
@@ -66,6 +69,9 @@ impl Audience {
     }
 
     fn way_through(&self) -> String {
+        if self.of_review {
+            return "a person must review it".into();
+        }
         format!(
             "{} can {}",
             self.maintainer(),
@@ -80,6 +86,7 @@ impl Audience {
     fn setback(&self, setback: &Setback, required: bool) -> String {
         let retry = format!("{} can {}", self.writer(), self.command("retry"));
         let next = match setback.retry_at {
+            _ if !required && self.of_review => "This blocks nothing.".into(),
             _ if !required => format!("This blocks nothing. To try again, {retry}."),
             _ if !self.abilities.hosted => "Mend that, then run again.".into(),
             Some(at) => format!(
@@ -99,6 +106,8 @@ impl Audience {
     pub fn explain(&self, reason: &Reason) -> String {
         let (quote, through) = (self.quote, self.way_through());
         match reason {
+            Reason::Blocking(ids) if self.of_review => format!("{} would block the merge.", list(ids)),
+            Reason::UnreadFiles(files) if self.of_review => format!("A person must check {} that no reviewer could read.", count(*files, "file")),
             Reason::Closed => "It is closed, so it is not reviewed. Reopen it to go on.".into(),
             Reason::Merged => "It is merged, so there is nothing to review.".into(),
             Reason::Damaged(it) => format!(

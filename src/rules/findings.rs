@@ -67,8 +67,8 @@ pub fn all(
 ) -> Vec<Finding> {
     let mut findings: Vec<Finding> =
         histories.iter().map(|history| alone(rally, history, judge)).collect();
-    for at in 0..findings.len() {
-        merge_duplicate(rally, &mut findings, at, &histories[at]);
+    for (at, history) in histories.iter().enumerate() {
+        merge_duplicate(rally, &mut findings, at, history);
     }
     for (finding, history) in findings.iter_mut().zip(histories) {
         let severity = finding.claim.severity;

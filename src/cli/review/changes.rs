@@ -1,0 +1,180 @@
+//! Puts what `review` is to read into a scratch repository, each change as a pull request.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use super::Args;
+use crate::cli::Context;
+use crate::cli::connect::Site;
+use crate::domain::facts::{Pull, PullState, Repository, Slot};
+use crate::domain::fault::{Code, Fault, Result};
+use crate::domain::ids::{Branch, Oid, Subject};
+use crate::forge::{Observe, local};
+use crate::git::{Commit, Depth, Refs, Remote, Repo, Uncommitted};
+use crate::render;
+
+pub struct Changes {
+    pub repo: Repo,
+    pub repository: Repository,
+    pub pulls: Vec<Pull>,
+    /// The forge that linked issues are on.
+    pub upstream: Arc<dyn Observe>,
+}
+
+pub async fn gather(context: &Context, args: &Args) -> Result<Changes> {
+    let is_worktree = args.target.is_none() && args.last.is_none();
+    let site = if is_worktree {
+        let repo =
+            context.global.repo.as_deref().or(context.env.get("RALLYGATE_REPO")).map(Path::new);
+        Site::local(
+            repo.filter(|path| path.exists() || context.global.repo.is_some())
+                .unwrap_or(Path::new(".")),
+            &[],
+        )
+        .await?
+    } else {
+        Site::open(context, args.target.as_slice(), None).await?
+    };
+    let repo = if site.remote.is_some() { site.code.clone() } else { site.code.borrow().await? };
+    let repository = site.forge.repository().clone();
+    let mut changes = Changes { repo, repository, pulls: Vec::new(), upstream: site.forge.clone() };
+    let last = args.last.map(|count| usize::from(count.get()));
+    match &site.remote {
+        Some(remote) => changes.hosted(&site, remote, last).await?,
+        None => {
+            let refs = site.code.refs().await?;
+            let trusted = changes.trust(&refs).await?;
+            match (site.subjects.first(), last) {
+                (Some(branch), _) => changes.add(site.forge.pull(branch).await?, &trusted).await?,
+                (None, Some(count)) => changes.commits(&trusted, count).await?,
+                (None, None) => changes.worktree(&site.code, args).await?,
+            }
+        }
+    }
+    Ok(changes)
+}
+
+impl Changes {
+    /// Copies the default branch, which the policy and the guidance come from.
+    async fn trust(&self, refs: &Refs) -> Result<Oid> {
+        let branch = &self.repository.default_branch;
+        let tip = local::tip(refs, branch).ok_or_else(|| {
+            Fault::new(
+                Code::NotFound,
+                format!("the repository has no branch `{branch}`"),
+                "push the default branch first",
+            )
+        })?;
+        self.repo.move_ref(&format!("refs/heads/{branch}"), None, tip).await?;
+        Ok(tip.clone())
+    }
+
+    /// Adds a pull request, as open and ready, against a branch of its own at `base`.
+    async fn add(&mut self, pull: Pull, base: &Oid) -> Result<()> {
+        let target = Branch::new(format!("rallygate/base-{}", self.pulls.len()));
+        self.repo.move_ref(&format!("refs/heads/{target}"), None, base).await?;
+        let subject = Subject::Branch(Branch::new(render::subject_name(
+            &self.upstream.abilities(),
+            &pull.subject,
+        )));
+        let slot = Slot::Commit(pull.head.clone());
+        self.pulls.push(Pull {
+            subject,
+            target,
+            slot,
+            state: PullState::Open,
+            draft: false,
+            ..pull
+        });
+        Ok(())
+    }
+
+    fn described(&self, name: &str, head: &Oid, commits: &[Commit]) -> Pull {
+        local::proposal(&self.repository, Branch::new(name), head, commits)
+    }
+
+    async fn worktree(&mut self, checkout: &Repo, args: &Args) -> Result<()> {
+        if checkout.worktree().await?.bare {
+            return Err(Fault::new(
+                Code::InvalidInput,
+                "a bare repository has no working tree",
+                "name a branch",
+            ));
+        }
+        let (work, name) = if args.staged {
+            (Uncommitted::Staged, "index")
+        } else {
+            (Uncommitted::All, "working tree")
+        };
+        let committed = checkout.resolve("HEAD").await?;
+        let base = checkout.resolve(args.base.as_deref().unwrap_or("HEAD")).await?;
+        let commits = checkout.history(&committed, Some(&base), local::MESSAGES).await?;
+        match checkout.snapshot(&self.repo, work).await? {
+            None if commits.is_empty() => Ok(()),
+            head => {
+                self.add(self.described(name, &head.unwrap_or(committed), &commits), &base).await
+            }
+        }
+    }
+
+    async fn commits(&mut self, tip: &Oid, count: usize) -> Result<()> {
+        for commit in self.repo.history(tip, None, count).await? {
+            let Some(parent) = commit.first_parent.clone() else {
+                tracing::warn!(
+                    "{} is left out: it has no parent to compare it with",
+                    commit.id.short()
+                );
+                continue;
+            };
+            let id = commit.id.clone();
+            self.add(self.described(&format!("{id:.12}"), &id, &[commit]), &parent).await?;
+        }
+        Ok(())
+    }
+
+    async fn hosted(&mut self, site: &Site, remote: &Remote, last: Option<usize>) -> Result<()> {
+        let subjects = match last {
+            Some(count) => site.forge.merged_pulls(count).await?,
+            None => site.subjects.clone(),
+        };
+        let (mut pulls, mut wanted) =
+            (Vec::new(), vec![format!("refs/heads/{}", self.repository.default_branch)]);
+        for subject in &subjects {
+            let pull = site.forge.pull(subject).await?;
+            if let Subject::Pull(number) = subject {
+                wanted.push(format!("{}{number}/head", site.forge.abilities().pull_refs));
+            }
+            wanted.push(format!("refs/heads/{}", pull.target));
+            pulls.push(pull);
+        }
+        wanted.sort();
+        wanted.dedup();
+        let refs = self.repo.fetch(remote, wanted, Depth::Full).await?;
+        self.trust(&refs).await?;
+        for pull in pulls {
+            let name = site.name(&pull.subject);
+            let base = pull.merged_from.as_ref().or(local::tip(&refs, &pull.target)).cloned();
+            let is_whole = match &base {
+                Some(base) => {
+                    self.repo.has_commit(base).await? && self.repo.has_commit(&pull.head).await?
+                }
+                None => false,
+            };
+            match base.filter(|_| is_whole) {
+                Some(base) => self.add(pull, &base).await?,
+                None if last.is_some() => {
+                    tracing::warn!("{name} is left out: the forge no longer has its commits")
+                }
+                None => {
+                    let message = format!("the forge does not have the commits of {name}");
+                    return Err(Fault::new(
+                        Code::NotFound,
+                        message,
+                        "if it was just pushed, run again",
+                    ));
+                }
+            }
+        }
+        Ok(())
+    }
+}

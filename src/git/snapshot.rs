@@ -1,0 +1,85 @@
+//! Commits uncommitted work to a scratch repository, leaving the user's own untouched.
+
+use std::os::unix::ffi::OsStrExt as _;
+
+use git2::{ErrorCode, IndexAddOption};
+
+use super::commit::signature;
+use super::{Repo, owned};
+use crate::domain::fault::{Code, Fault, Result};
+use crate::domain::ids::Oid;
+
+/// Which uncommitted work to take.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Uncommitted {
+    Staged,
+    /// Staged, unstaged and untracked files, but not ignored ones.
+    All,
+}
+
+impl Repo {
+    /// A scratch repository that can read all our objects.
+    pub async fn borrow(&self) -> Result<Self> {
+        let ours = self.with(|repo| Ok(repo.commondir().to_owned())).await?;
+        let scratch = Self::scratch()?;
+        let theirs = scratch.0.git_dir.clone();
+        let link = move || {
+            let objects = ours.join("objects").canonicalize()?;
+            std::fs::write(theirs.join("objects/info/alternates"), objects.as_os_str().as_bytes())?;
+            if ours.join("shallow").try_exists()? {
+                std::fs::copy(ours.join("shallow"), theirs.join("shallow"))?;
+            }
+            Ok(())
+        };
+        let worded = |error: std::io::Error| {
+            let message = format!("cannot set up a scratch repository: {error}");
+            Fault::new(Code::Unavailable, message, "point TMPDIR at a folder with free space")
+        };
+        scratch.on_thread(false, move |_| Ok(link().map_err(worded)?)).await?;
+        Ok(scratch)
+    }
+
+    /// The commit that a name such as `main` or `HEAD~2` stands for.
+    pub async fn resolve(&self, name: &str) -> Result<Oid> {
+        let name = name.to_owned();
+        self.with(move |repo| {
+            let commit = repo.revparse_single(&name).and_then(|object| object.peel_to_commit());
+            Ok(commit.map(|commit| owned(commit.id())).map_err(|error| {
+                let message = format!("`{name}` is no commit here: {}", error.message());
+                Fault::new(Code::InvalidInput, message, "give a branch, a tag or a commit id")
+            })?)
+        })
+        .await
+    }
+
+    /// A commit on top of `HEAD` in `scratch`, which must have been borrowed from us. `None` if there
+    /// is no such work.
+    pub async fn snapshot(&self, scratch: &Self, work: Uncommitted) -> Result<Option<Oid>> {
+        let scratch = scratch.0.git_dir.clone();
+        self.on_thread(false, move |repo| {
+            let scratch = git2::Repository::open(scratch)?;
+            repo.set_odb(&scratch.odb()?)?;
+            // The index changes in memory only.
+            let mut index = repo.index()?;
+            if work == Uncommitted::All {
+                let mut skip_repositories = |path: &std::path::Path, _: &[u8]| {
+                    i32::from(path.as_os_str().as_bytes().ends_with(b"/"))
+                };
+                index.add_all(["*"], IndexAddOption::DEFAULT, Some(&mut skip_repositories))?;
+            }
+            let tree = index.write_tree().map_err(|error| match error.code() {
+                ErrorCode::Unmerged => Fault::new(
+                    Code::Conflict,
+                    "the index has unmerged files",
+                    "resolve the conflicts first",
+                )
+                .into(),
+                _ => super::Error::Git(error),
+            })?;
+            let (head, us) = (repo.head()?.peel_to_commit()?, signature()?);
+            let commit = || repo.commit(None, &us, &us, "", &repo.find_tree(tree)?, &[&head]);
+            Ok((tree != head.tree_id()).then(commit).transpose()?.map(owned))
+        })
+        .await
+    }
+}
