@@ -52,3 +52,42 @@ impl Target {
         })
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+    use crate::domain::seeded;
+
+    proptest! {
+        #![proptest_config(seeded::config())]
+
+        #[test]
+        fn every_spelling_gives_the_number_and_the_repository(
+            number in 1..u64::MAX,
+            path in prop::collection::vec("x[a-z0-9_-]{0,8}", 2..6),
+            page in prop::sample::select(&["pull", "pulls", "-/merge_requests"][..]),
+            tail in prop::sample::select(&["", "/", "/files", ".diff", "#note_5", "?w=1"][..]),
+        ) {
+            let handle = path.join("/");
+            let url = format!("https://git.example/{handle}/{page}/{number}{tail}");
+            for text in [format!(" {number}\n"), format!("#{number}"), format!("{handle}!{number}"), url] {
+                let target = Target::parse(&text).unwrap();
+                prop_assert_eq!(target.number, Number(number));
+                match target.repository {
+                    Some(Named::Handle(found) | Named::Web(Web { segments: found, .. })) => prop_assert_eq!(&found, &path),
+                    None => prop_assert!(!text.contains('x')),
+                }
+            }
+        }
+
+        #[test]
+        fn other_text_is_refused_or_holds_the_number_that_is_read(text in seeded::foreign_text()) {
+            match Target::parse(&text) {
+                Ok(target) => prop_assert!(text.contains(&target.number.to_string())),
+                Err(fault) => prop_assert_eq!(fault.code, Code::InvalidInput),
+            }
+        }
+    }
+}

@@ -11,4 +11,6 @@ pub mod limits;
 pub mod path;
 pub mod record;
 pub mod secrets;
+#[cfg(test)]
+pub mod seeded;
 pub mod text;

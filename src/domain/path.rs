@@ -98,3 +98,23 @@ impl From<RepoPath> for String {
         path.to_string()
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+    use crate::domain::seeded;
+
+    proptest! {
+        #![proptest_config(seeded::config())]
+
+        #[test]
+        fn the_text_form_is_one_line_and_parses_back(bytes: Vec<u8>, text in seeded::foreign_text()) {
+            for path in [bytes, format!("\"{text}\"").into_bytes(), text.into_bytes()].map(RepoPath::from_bytes) {
+                prop_assert!(!path.to_string().contains(char::is_control));
+                prop_assert_eq!(RepoPath::parse(&path.to_string()), path);
+            }
+        }
+    }
+}

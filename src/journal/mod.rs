@@ -5,6 +5,8 @@ mod branch;
 mod home;
 mod layout;
 mod mirror;
+#[cfg(test)]
+mod tests;
 mod v1;
 
 pub use archive::ARCHIVE;

@@ -141,7 +141,11 @@ pub fn status(text: &str) -> String {
 
 #[cfg(test)]
 mod tests {
+    use proptest::prelude::*;
+    use proptest::test_runner::Config;
+
     use super::*;
+    use crate::domain::seeded;
 
     #[test]
     fn code_stays_code_and_the_rest_is_inert() {
@@ -163,5 +167,57 @@ mod tests {
             terminal("a\n  ::error::x\rb ##[group]\x1b[0m"),
             "a\n  : :error::x\\rb ## [group]\\u{1b}[0m"
         );
+    }
+
+    /// What a forge would make of the Markdown beyond text and code, if anything.
+    fn live_part(markdown: &str) -> Option<String> {
+        let (mut in_code, mut plain) = (false, String::new());
+        for event in Parser::new_ext(markdown, pulldown_cmark::Options::ENABLE_TABLES) {
+            match event {
+                Event::Start(Tag::CodeBlock(_)) | Event::End(TagEnd::CodeBlock) => {
+                    in_code = !in_code
+                }
+                Event::Html(_)
+                | Event::InlineHtml(_)
+                | Event::Start(Tag::Link { .. } | Tag::Image { .. }) => {
+                    return Some(format!("{event:?}"));
+                }
+                Event::Text(text) if !in_code => plain.push_str(&text),
+                Event::Code(_) => plain.push('c'),
+                Event::SoftBreak | Event::HardBreak | Event::Start(Tag::Paragraph) => {
+                    plain.push('\n')
+                }
+                _ => {}
+            }
+        }
+        let trigger = ["@all", "#12", "://", "\n/", "\u{1b}", "\u{202e}"]
+            .into_iter()
+            .find(|it| plain.contains(it));
+        trigger
+            .map(String::from)
+            .or((!plain.ends_with("\nours")).then(|| "our own text was swallowed".into()))
+    }
+
+    proptest! {
+        #![proptest_config(Config { cases: 4000, ..seeded::config() })]
+
+        #[test]
+        fn foreign_text_in_markdown_is_only_text_and_code(text in seeded::foreign_text(), most in 1..80usize) {
+            for shown in [inline(&text, most), prose(&text, most), code(&text), block(&text, most)] {
+                let body = format!("{shown}\n\nours");
+                prop_assert_eq!(live_part(&body), None, "in {:?}", body);
+                prop_assert_eq!(crate::rules::command::in_comment(&body), []);
+            }
+            prop_assert!(!inline(&text, most).contains('\n') && !code(&text).contains('\n'));
+        }
+
+        #[test]
+        fn foreign_text_in_a_log_or_a_status_is_inert(text in seeded::foreign_text()) {
+            let logged = terminal(&text);
+            prop_assert!(!logged.contains("##[") && !logged.contains(|c: char| c.is_control() && !"\n\t".contains(c)));
+            prop_assert!(logged.lines().all(|line| !line.trim_start().starts_with("::")));
+            let short = status(&text.repeat(9));
+            prop_assert!(short.len() <= 140 && short.bytes().all(|byte| (b' '..=b'~').contains(&byte)));
+        }
     }
 }

@@ -94,8 +94,11 @@ fn split_word(text: &str) -> (&str, &str) {
 
 #[cfg(test)]
 mod tests {
+    use proptest::prelude::*;
+
     use super::*;
     use crate::domain::ids::FindingId;
+    use crate::domain::seeded;
 
     #[test]
     fn commands_work_as_people_type_them() {
@@ -133,6 +136,26 @@ mod tests {
             "/rallygate retry",
         ] {
             assert_eq!(in_comment(body), [], "{body:?}");
+        }
+    }
+
+    proptest! {
+        #![proptest_config(seeded::config())]
+
+        #[test]
+        fn quoting_any_comment_disarms_it(text in seeded::foreign_text()) {
+            let lines = || text.split(['\r', '\n']);
+            for prefix in ["> ", "    "] {
+                let quoted: Vec<String> = lines().map(|line| format!("{prefix}{line}")).collect();
+                prop_assert_eq!(in_comment(&quoted.join("\n")), []);
+            }
+            prop_assert_eq!(in_comment(&format!("{0}\n{text}\n{0}", "`".repeat(50))), []);
+        }
+
+        #[test]
+        fn a_command_on_the_first_line_counts_whatever_follows(text in seeded::foreign_text()) {
+            let verbs = in_comment(&format!("/rally reset {}\n\n{text}", "why ".repeat(99)));
+            prop_assert!(matches!(verbs.first(), Some(Verb::Reset { reason }) if reason.chars().count() == REASON_CHARS));
         }
     }
 }

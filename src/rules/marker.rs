@@ -43,3 +43,25 @@ pub fn read(body: &str) -> Option<Marker> {
 pub fn same_text(stored: &str, wanted: &str) -> bool {
     stored.trim().lines().map(str::trim_end).eq(wanted.trim().lines().map(str::trim_end))
 }
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+    use crate::domain::seeded;
+
+    proptest! {
+        #![proptest_config(seeded::config())]
+
+        #[test]
+        fn only_our_marker_is_read_whatever_stands_before_it(text in seeded::foreign_text(), has_seen: bool) {
+            let seen = has_seen.then(|| RecordId::new(summary().to_string()));
+            let marker = Marker { effect: Digest::of([&text]), seen };
+            let body = attach(&text, &marker);
+            prop_assert!(body.chars().count() <= text.chars().count() + LENGTH);
+            prop_assert_eq!(read(&format!("{}\r\n", body.replace('\n', "\r\n"))), Some(marker));
+            prop_assert_eq!(read(&format!("{body}\n\nA reply that quotes it.")), None);
+        }
+    }
+}

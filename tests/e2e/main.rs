@@ -7,6 +7,7 @@ mod gitea;
 mod github;
 mod gitlab;
 mod llama;
+mod local;
 mod model_apis;
 mod support;
 mod sweep;

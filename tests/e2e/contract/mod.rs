@@ -18,6 +18,7 @@ macro_rules! contract {
 }
 
 pub mod change;
+mod commands;
 mod comments;
 mod cost;
 mod errors;

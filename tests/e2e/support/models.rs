@@ -114,6 +114,10 @@ impl Model {
         format!("{}-1", self.name)
     }
 
+    pub fn url(&self) -> String {
+        self.server.url()
+    }
+
     /// Its table in the policy. More keys may follow.
     pub fn policy(&self) -> String {
         let (api, version) = match self.api {

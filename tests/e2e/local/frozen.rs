@@ -1,0 +1,1 @@
+//! Journals that a release wrote.
