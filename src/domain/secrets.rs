@@ -3,29 +3,38 @@
 use std::sync::Arc;
 
 #[derive(Clone, Default)]
-pub struct Secrets(Arc<[String]>);
+pub struct Secrets {
+    /// The longest first, since one may hold another.
+    values: Arc<[String]>,
+    /// Every variable, by name, as the policy may say that any of them holds a key.
+    variables: Arc<[(String, String)]>,
+}
 
 /// Removing a shorter value would mangle ordinary words.
 const SHORTEST: usize = 8;
+const ENDINGS: [&str; 5] = ["TOKEN", "KEY", "SECRET", "PASSWORD", "CREDENTIALS"];
 
 impl Secrets {
     /// Takes the values of the variables whose names suggest a secret.
     pub fn among<'a>(variables: impl Iterator<Item = (&'a str, &'a str)>) -> Self {
-        let is_secret = |name: &str| {
-            let endings = ["TOKEN", "KEY", "SECRET", "PASSWORD", "CREDENTIALS"];
-            endings.iter().any(|ending| name.to_uppercase().ends_with(ending))
-        };
-        let values = variables.filter(|(name, _)| is_secret(name)).map(|(_, value)| value);
+        let variables = variables.map(|(name, value)| (name.into(), value.into())).collect();
+        Self { values: Arc::default(), variables }
+            .and(|name| ENDINGS.iter().any(|it| name.to_uppercase().ends_with(it)))
+    }
+
+    /// These, and the values of the variables that `is_secret` picks by name.
+    pub fn and(&self, is_secret: impl Fn(&str) -> bool) -> Self {
+        let picked = self.variables.iter().filter(|(name, _)| is_secret(name));
         // Each line of a private key is a secret of its own.
-        let lines = values.flat_map(str::lines).map(str::trim);
+        let lines = picked.flat_map(|(_, value)| value.lines()).map(str::trim);
         let lines = lines.filter(|line| line.len() >= SHORTEST && !line.starts_with("-----"));
-        let mut values: Vec<String> = lines.map(String::from).collect();
+        let mut values: Vec<String> = self.values().chain(lines).map(String::from).collect();
         values.sort_by_key(|value| std::cmp::Reverse(value.len()));
-        Self(values.into())
+        Self { values: values.into(), variables: self.variables.clone() }
     }
 
     pub fn values(&self) -> impl Iterator<Item = &str> {
-        self.0.iter().map(String::as_str)
+        self.values.iter().map(String::as_str)
     }
 
     pub fn scrub(&self, text: &mut String) {

@@ -104,8 +104,9 @@ impl Workers {
                 })
             }
         };
+        let secrets = self.secrets.and(|name| spec.key_env() == Some(name));
         for text in texts(&mut entry) {
-            self.secrets.scrub(text);
+            secrets.scrub(text);
             *text = text::clip(text, TEXT_CHARS).into_owned();
         }
         tracing::info!(

@@ -85,6 +85,13 @@ impl AgentSpec {
         !matches!(self.kind, AgentKind::Command { .. })
     }
 
+    pub fn key_env(&self) -> Option<&str> {
+        match &self.kind {
+            AgentKind::Api { key_env, .. } | AgentKind::Cli { key_env, .. } => key_env.as_deref(),
+            AgentKind::Command { .. } => None,
+        }
+    }
+
     /// A linter reads the whole tree at once, and its findings skip the judge.
     pub fn is_linter(&self) -> bool {
         matches!(self.kind, AgentKind::Command { output: Output::Sarif, .. })

@@ -155,7 +155,8 @@ mod tests {
         #[test]
         fn a_command_on_the_first_line_counts_whatever_follows(text in seeded::foreign_text()) {
             let verbs = in_comment(&format!("/rally reset {}\n\n{text}", "why ".repeat(99)));
-            prop_assert!(matches!(verbs.first(), Some(Verb::Reset { reason }) if reason.chars().count() == REASON_CHARS));
+            let is_kept = matches!(verbs.first(), Some(Verb::Reset { reason }) if reason.chars().count() == REASON_CHARS);
+            prop_assert!(is_kept);
         }
     }
 }

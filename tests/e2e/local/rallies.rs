@@ -144,3 +144,29 @@ fn guidance_comes_from_the_default_branch_and_only_from_above_the_change() {
     world.run(&pr);
     assert!(world.gpt.prompts().pop().unwrap().contains("stricter_rule"));
 }
+
+#[test]
+fn a_one_file_follow_up_on_sixty_files_sends_at_most_a_fifth_of_the_bytes() {
+    let world = World::local();
+    let sent = || {
+        world
+            .models()
+            .iter()
+            .flat_map(|model| model.requests())
+            .map(|it| it.to_string().len())
+            .sum::<usize>()
+    };
+    let pr = change::of_files(&world, 60);
+    world.run(&pr);
+    let first = sent();
+
+    let edited = std::fs::read_to_string(world.checkout.path().join("src/file_030.rs"))
+        .unwrap()
+        .replace("{ 7 }", "{ 8 }");
+    pr.push("Correct a value", &[("src/file_030.rs", &edited)]);
+    assert_eq!(world.run(&pr).state(), "APPROVED");
+
+    let follow_up = sent() - first;
+    println!("first review: {first} bytes; follow-up: {follow_up} bytes");
+    assert!(follow_up * 5 <= first);
+}
