@@ -29,6 +29,10 @@ pub fn client() -> Result<reqwest::Client, Error> {
         return Ok(client.clone());
     }
     if rustls::crypto::CryptoProvider::get_default().is_none() {
+        #[expect(
+            deprecated,
+            reason = "ring lacks post-quantum key exchange, but is small and builds anywhere"
+        )]
         // Losing this race means that the same provider is installed already.
         let _: Result<(), Arc<_>> = rustls::crypto::ring::default_provider().install_default();
     }

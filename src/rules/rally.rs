@@ -132,7 +132,11 @@ impl<'a> Rally<'a> {
             fields.extend(std::iter::once(program).chain(args).map(String::as_str));
         }
         if axis == Axis::Spec {
-            fields.extend([self.snapshot.pull.title.trim(), self.snapshot.pull.description.trim()]);
+            let pull = &self.snapshot.pull;
+            // A branch's description is its commit messages, which grow with every fix.
+            let description =
+                if self.snapshot.abilities.hosted { pull.description.trim() } else { "" };
+            fields.extend([pull.title.trim(), description]);
         }
         // Only the text counts, so that a file's neighbours in the change do not.
         let guidance = Digest::of(self.pinned.guidance.iter().map(|file| &file.text));
