@@ -6,6 +6,7 @@ use reqwest::header::{AUTHORIZATION, HeaderValue};
 use reqwest::{Method, RequestBuilder, StatusCode};
 use secrecy::{ExposeSecret as _, SecretString};
 use serde::de::DeserializeOwned;
+use serde_json::Value;
 use url::Url;
 
 use crate::domain::fault::{Code, Fault, Result, chain};
@@ -77,10 +78,12 @@ impl Client {
         self.rest.exchange(purpose, || rest::once(self.request(Method::GET, &url))).await
     }
 
+    pub fn check(&self, purpose: Purpose<'_>, reply: &Reply) -> Result<()> {
+        if reply.status.is_success() { Ok(()) } else { Err(self.rest.refusal(purpose, reply)) }
+    }
+
     pub fn parse<T: DeserializeOwned>(&self, purpose: Purpose<'_>, reply: &Reply) -> Result<T> {
-        if !reply.status.is_success() {
-            return Err(self.rest.refusal(purpose, reply));
-        }
+        self.check(purpose, reply)?;
         self.rest.json(purpose, reply)
     }
 
@@ -137,15 +140,29 @@ impl Client {
         Ok(all)
     }
 
+    /// The reply to a write, of any status.
+    pub async fn try_write(
+        &self,
+        purpose: Purpose<'_>,
+        method: Method,
+        path: &str,
+        body: &Value,
+    ) -> Result<Reply> {
+        let url = self.repo(path);
+        self.rest
+            .exchange(purpose, || rest::once(self.request(method.clone(), &url).json(body)))
+            .await
+    }
+
     pub async fn write(
         &self,
         purpose: Purpose<'_>,
         method: Method,
         path: &str,
-        body: &serde_json::Value,
+        body: &Value,
     ) -> Result<Reply> {
-        let url = self.repo(path);
-        self.rest.send(purpose, || rest::once(self.request(method.clone(), &url).json(body))).await
+        let reply = self.try_write(purpose, method, path, body).await?;
+        self.check(purpose, &reply).map(|()| reply)
     }
 }
 

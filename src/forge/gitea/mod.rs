@@ -23,7 +23,6 @@ struct Gitea {
     repository: Repository,
     owner: Login,
     own_access: Access,
-    resolves_threads: bool,
     assignees: OnceCell<Vec<Login>>,
     teams: OnceCell<Vec<wire::Team>>,
 }
@@ -51,11 +50,9 @@ pub async fn connect(connection: Connection) -> Result<Hosted> {
         let purpose = read("ask whom the token belongs to", "read:user");
         Ok(client.get::<wire::User>(purpose, client.root(["user"])).await?.login)
     };
-    let purpose = read("read Gitea's version", READ_REPOSITORY);
-    let version = client.get_if_allowed::<wire::Version>(purpose, client.root(["version"]));
-    // All three finish first, so that the same fault always gives the same error.
-    let (repository, me, version) = tokio::join!(repository, me, version);
-    let (repository, me, version) = (repository?, me?, version?);
+    // Both finish first, so that the same fault always gives the same error.
+    let (repository, me) = tokio::join!(repository, me);
+    let (repository, me) = (repository?, me?);
 
     let remote = Remote {
         url: client::join(&connection.server, [owner, &format!("{name}.git")]),
@@ -68,7 +65,6 @@ pub async fn connect(connection: Connection) -> Result<Hosted> {
         repository: Repository { name, default_branch, me },
         owner: owner.login,
         own_access: permissions.map_or(Access::Outsider, Access::from),
-        resolves_threads: version.is_some_and(|version| version.resolves_threads()),
         assignees: OnceCell::new(),
         teams: OnceCell::new(),
     };

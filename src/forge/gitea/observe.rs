@@ -44,7 +44,8 @@ impl Observe for Gitea {
             body_chars: 65_536,
             pipeline_statuses: false,
             suggestions: Suggestions::Unsupported,
-            resolves_threads: self.resolves_threads,
+            // From 1.26. Trying once for each closed finding costs less than asking on each run.
+            resolves_threads: true,
         }
     }
 

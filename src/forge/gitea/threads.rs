@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use async_trait::async_trait;
 use futures_util::{StreamExt as _, TryStreamExt as _, stream};
-use reqwest::Method;
+use reqwest::{Method, StatusCode};
 use serde_json::{Value, json};
 
 use super::client::{READ_REPOSITORY, WRITE_REPOSITORY, read};
@@ -113,6 +113,16 @@ impl Threads for Gitea {
         let action = format!("{verb} thread {}", thread.id);
         let purpose = Purpose { action: &action, permission: WRITE_REPOSITORY, repeatable: true };
         let path = format!("pulls/comments/{}/{verb}", thread.id);
-        self.client.write(purpose, Method::POST, &path, &json!({})).await.map(drop)
+        let reply = self.client.try_write(purpose, Method::POST, &path, &json!({})).await?;
+        match reply.status {
+            StatusCode::NOT_FOUND | StatusCode::METHOD_NOT_ALLOWED => {
+                tracing::info!(
+                    "thread {} stays as it is: Gitea can {verb} it from 1.26 on",
+                    thread.id
+                );
+                Ok(())
+            }
+            _ => self.client.check(purpose, &reply),
+        }
     }
 }

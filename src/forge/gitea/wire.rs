@@ -20,20 +20,6 @@ fn login(user: Option<User>) -> Login {
 }
 
 #[derive(Deserialize)]
-pub struct Version {
-    version: String,
-}
-
-impl Version {
-    /// From 1.26. Forgejo gives its own version, then `+gitea-` and the one that it matches.
-    pub fn resolves_threads(&self) -> bool {
-        let version = self.version.rsplit("+gitea-").next().unwrap_or_default();
-        let mut numbers = version.split('.').map(|number| number.parse::<u32>().ok());
-        (numbers.next().flatten(), numbers.next().flatten()) >= (Some(1), Some(26))
-    }
-}
-
-#[derive(Deserialize)]
 pub struct Repository {
     pub full_name: String,
     pub default_branch: Branch,
@@ -224,19 +210,5 @@ impl From<Status> for facts::PostedStatus {
             url: Some(posted.target_url).filter(|url| !url.is_empty()),
         };
         Self { status, creator: posted.creator.map(|user| user.login) }
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn only_gitea_from_1_26_resolves_threads() {
-        let resolves = |version: &str| Version { version: version.into() }.resolves_threads();
-        assert!(resolves("1.26.0") && resolves("1.27.0+dev-12-gabcdef") && resolves("2.0.0"));
-        assert!(
-            !resolves("1.25.5") && !resolves("11.0.3+gitea-1.22.0") && !resolves("development")
-        );
     }
 }
