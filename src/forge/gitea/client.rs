@@ -161,8 +161,8 @@ impl Client {
         path: &str,
         body: &Value,
     ) -> Result<Reply> {
-        let reply = self.try_write(purpose, method, path, body).await?;
-        self.check(purpose, &reply).map(|()| reply)
+        let url = self.repo(path);
+        self.rest.send(purpose, || rest::once(self.request(method.clone(), &url).json(body))).await
     }
 }
 

@@ -1,18 +1,20 @@
 //! When a run cannot do its work, it names the cause and the next step, and the gate stays shut.
 
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::Duration;
 
 use super::change;
 use crate::support::forge::State;
 use crate::support::models::KEY_ENV;
 use crate::support::run::Invocation;
 use crate::support::traffic::{Fate, Kind};
-use crate::support::world::World;
+use crate::support::world::{PANEL, World};
 
 contract!(
     an_unknown_target_is_named,
     a_missing_or_wrong_token_is_named,
     a_missing_model_key_is_named,
+    a_seat_that_outlasts_its_timeout_fails_alone,
     an_unreachable_forge_is_named,
     a_token_that_cannot_write_is_found_before_a_model_is_paid,
     a_refused_status_names_the_permission,
@@ -50,6 +52,19 @@ fn a_missing_model_key_is_named(world: &World) {
 
     assert_eq!(pr.state(), Some(State::Pending));
     assert_eq!(world.run(&pr).state(), "APPROVED");
+}
+
+fn a_seat_that_outlasts_its_timeout_fails_alone(world: &World) {
+    let policy = world.policy(PANEL).replace("[agents.gpt]", "[agents.gpt]\ntimeout = \"1s\"");
+    world.commit_to_main("Hurry one seat", &[(".rallygate.toml", &policy)]);
+    world.gpt.takes(Duration::from_secs(3600));
+    let pr = change::sound(world);
+
+    let run = world.try_run(&pr).exits(1);
+
+    assert_eq!(run.result()["pendingRequired"], serde_json::json!(["gpt"]));
+    assert_eq!(pr.markers(1), [format!("claude-1 / rally 1 / {}", pr.head())]);
+    assert_eq!(pr.state(), Some(State::Pending));
 }
 
 fn an_unreachable_forge_is_named(world: &World) {
