@@ -36,9 +36,9 @@ fn vendor(api: Api) -> (&'static str, &'static str) {
 /// The agents of a policy that declares none: each vendor's API, then its CLI.
 pub fn built_in() -> Vec<AgentSpec> {
     let vendors = [
-        ("claude", "claude-code", Api::Anthropic, Cli::Claude, "claude-sonnet-4-6"),
-        ("openai", "codex", Api::OpenAi, Cli::Codex, "gpt-5.4"),
-        ("gemini", "gemini-cli", Api::Gemini, Cli::Gemini, "gemini-2.5-pro"),
+        ("claude", "claude-code", Api::Anthropic, Cli::Claude, "claude-sonnet-5-6"),
+        ("openai", "codex", Api::OpenAi, Cli::Codex, "gpt-5.6-terra"),
+        ("gemini", "gemini-cli", Api::Gemini, Cli::Gemini, "gemini-pro-latest"),
     ];
     let spec = |name: &str, api, model: &str, kind| AgentSpec {
         name: AgentName::new(name),
