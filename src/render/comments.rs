@@ -13,7 +13,7 @@ const HELP: &str = "\
 | `/rally retry` | write access | asks the reviewers that failed again |
 | `/rally waive F3 REASON` | a maintainer, or a writer other than the author | accepts a finding as it is |
 | `/rally override [COMMIT] REASON` | a maintainer | opens the gate for the change as it is now |
-| `/rally reset REASON` | a maintainer | sets the journal aside and starts anew |";
+| `/rally reset REASON` | a maintainer, outside threads | sets the journal aside and starts anew |";
 
 const SUGGESTION_CHARS: usize = 5000;
 
@@ -82,7 +82,7 @@ pub fn thread(suggestions: Suggestions, finding: &Finding, suggest: Option<u32>)
     }));
     let raised = escape::inline(&list(&finding.reviewers), 200);
     let reply = if finding.ruling.is_some() { " A reply here gets one more ruling." } else { "" };
-    blocks.push(format!("<sub>Raised by {raised}.{reply} To accept it as it is, comment `/rally waive {id} REASON` on the pull request.</sub>"));
+    blocks.push(format!("<sub>Raised by {raised}.{reply} To accept it as it is, reply `/rally waive {id} REASON`.</sub>"));
     blocks.join("\n\n")
 }
 

@@ -122,13 +122,14 @@ impl Audience {
                 format!("This change breaks the policy: {}. The author must correct it.", self.fault(fault))
             }
             Reason::Blocking(ids) => {
-                let (who, then) = match self.abilities.hosted {
-                    true => ("a maintainer, or a writer other than the author,", "and push"),
-                    false => ("you", "commit and run again"),
-                };
                 let waive = self.command(&format!("waive {} REASON", list(ids.first())));
-                let comma = if self.abilities.hosted { "" } else { "," };
-                format!("The author must fix {}{comma} {then}. To accept one as it is, {who} can {waive}.", list(ids))
+                match (list(ids), self.abilities.hosted) {
+                    (ids, true) => format!(
+                        "The author must fix {ids}, then push. Or a maintainer or another writer \
+                         can {waive}."
+                    ),
+                    (ids, false) => format!("Fix {ids}, commit, and run again. Or {waive}."),
+                }
             }
             Reason::NeedsHuman(ids) => {
                 format!("The judge cannot settle {}: a person must decide between a fix and a waiver.", list(ids))

@@ -192,8 +192,10 @@ pub fn panel(gate: &Gate) -> String {
 pub fn cost(gate: &Gate) -> Option<String> {
     let (calls, usage) = gate.spent;
     let input = usage.input.saturating_add(usage.cached);
-    let tokens = (input > 0)
-        .then(|| format!(", {input} tokens in ({} cached) and {} out", usage.cached, usage.output));
+    let cached =
+        if usage.cached > 0 { format!(" ({} cached)", usage.cached) } else { String::new() };
+    let tokens =
+        (input > 0).then(|| format!(", {input} tokens in{cached} and {} out", usage.output));
     (calls > 0).then(|| format!("{}{}", count(calls, "agent call"), tokens.unwrap_or_default()))
 }
 

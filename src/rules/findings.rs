@@ -269,6 +269,9 @@ fn merge_duplicate(rally: &Rally<'_>, findings: &mut [Finding], at: usize, histo
     let root = &mut findings[root];
     root.claim.severity = root.claim.severity.max(duplicate.claim.severity);
     root.late &= duplicate.late;
+    if root.place == duplicate.place {
+        root.claim.suggestion = root.claim.suggestion.take().or(duplicate.claim.suggestion);
+    }
     root.reviewers.extend(duplicate.reviewers);
     root.providers.extend(duplicate.providers);
 }

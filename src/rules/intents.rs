@@ -20,24 +20,32 @@ pub struct Request<'a> {
 
 pub fn unrecorded(snapshot: &Snapshot) -> Vec<Request<'_>> {
     let ledger = snapshot.ledger();
-    let floor = ledger.first_comment();
+    let reset = ledger.reset();
+    let top_level =
+        snapshot.comments.iter().filter(|comment| reset.is_none_or(|(id, _)| comment.id > id));
+    // Notes in threads may be numbered apart from comments, so only their time orders them.
+    let notes = snapshot.threads.iter().flat_map(|thread| &thread.notes).filter(|note| {
+        reset.is_none_or(|(_, at)| note.created_at > at)
+            && snapshot.comments.iter().all(|it| it.id != note.id)
+    });
     let mut requests = Vec::new();
-    for comment in &snapshot.comments {
+    for (comment, in_thread) in top_level.map(|it| (it, false)).chain(notes.map(|it| (it, true))) {
         // A comment's commands are recorded together, and no later edit adds to them.
         let is_recorded = || {
             ledger.intents().any(|it| matches!(it.cause, Cause::Comment(id, _) if id == comment.id))
         };
         let mentions_us =
             comment.body.as_bytes().windows(6).any(|word| word.eq_ignore_ascii_case(b"/rally"));
-        if !mentions_us
-            || Some(comment.id) <= floor
-            || snapshot.marker_of(comment).is_some()
-            || is_recorded()
-        {
+        if !mentions_us || snapshot.marker_of(comment).is_some() || is_recorded() {
             continue;
         }
         for (index, verb) in (0..).zip(command::in_comment(&comment.body)) {
             let cause = Cause::Comment(comment.id, index);
+            // A damaged journal does not tell whether there are threads to read.
+            let verb = match verb {
+                Verb::Reset { .. } if in_thread => Verb::Unknown { word: "reset".into() },
+                verb => verb,
+            };
             requests.push(Request { actor: &comment.author, cause, verb, comment: Some(comment) });
         }
     }

@@ -2,6 +2,8 @@
 
 use std::collections::BTreeMap;
 
+use jiff::Timestamp;
+
 use crate::domain::ids::{CommentId, Digest, Identity, Login};
 use crate::domain::path::RepoPath;
 use crate::domain::record::{
@@ -91,9 +93,9 @@ impl<'a> Ledger<'a> {
     }
 
     /// The reset that started this journal. The commands before it belong to the one set aside.
-    pub fn first_comment(self) -> Option<CommentId> {
+    pub fn reset(self) -> Option<(CommentId, Timestamp)> {
         self.granted().find_map(|intent| match (&intent.verb, &intent.cause) {
-            (Verb::Reset { .. }, Cause::Comment(id, _)) => Some(*id),
+            (Verb::Reset { .. }, Cause::Comment(id, _)) => Some((*id, intent.record.at)),
             _ => None,
         })
     }

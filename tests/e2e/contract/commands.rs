@@ -8,6 +8,7 @@ use crate::support::world::World;
 
 contract!(
     a_waiver_needs_a_reason_a_known_finding_and_someone_other_than_the_author,
+    a_waiver_can_be_typed_in_the_findings_thread,
     an_override_needs_a_maintainer_and_belongs_to_the_code_that_was_seen,
     a_reviewer_that_posts_for_itself_counts_only_with_a_new_comment_of_its_own,
     a_suggestion_is_one_click_only_where_it_replaces_whole_lines,
@@ -42,6 +43,18 @@ fn a_waiver_needs_a_reason_a_known_finding_and_someone_other_than_the_author(wor
     assert!(pr.summary().body.contains("Waived by alice: tax is a rebate here"));
     world.forge().delete_comment(pr.number, waiver, User::Alice);
     assert_eq!(world.run(&pr).wrote_nothing().state(), "APPROVED");
+}
+
+fn a_waiver_can_be_typed_in_the_findings_thread(world: &World) {
+    let pr = change::faulty(world);
+    world.run(&pr);
+    let calls = world.model_calls();
+
+    world.forge().reply(pr.number, &pr.threads()[0], User::Alice, "/rally waive F1 it is meant");
+
+    assert_eq!((world.run(&pr).state().as_str(), world.model_calls()), ("APPROVED", calls));
+    assert!(pr.threads()[0].notes[0].body.contains("Waived by alice"));
+    world.run(&pr).wrote_nothing();
 }
 
 fn an_override_needs_a_maintainer_and_belongs_to_the_code_that_was_seen(world: &World) {

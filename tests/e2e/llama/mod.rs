@@ -47,7 +47,8 @@ impl Llama {
     /// this relay adds one towards the shortest answer that the schema allows, and changes nothing else.
     fn hurried(&self) -> mockito::ServerGuard {
         // Losing this race means that another test has installed the same provider.
-        drop(rustls::crypto::ring::default_provider().install_default());
+        #[expect(deprecated, reason = "the binary uses the same provider")]
+        let _ = rustls::crypto::ring::default_provider().install_default();
         let (mut relay, url) = (mockito::Server::new(), self.url());
         let pass_on = move |request: &mockito::Request| {
             let mut body: Value = serde_json::from_slice(request.body().unwrap()).unwrap();
