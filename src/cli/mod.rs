@@ -14,6 +14,8 @@ mod place;
 mod progress;
 mod review;
 mod run;
+mod start;
+mod status;
 mod sweep;
 mod target;
 
@@ -75,7 +77,7 @@ async fn dispatch(context: &Context, command: Command) -> Result<Exit> {
     match command {
         Command::Run(args) => run::run(context, args).await,
         Command::Review(args) => review::review(context, args).await,
-        Command::Status(args) => run::status(context, args).await,
+        Command::Status(args) => status::status(context, args).await,
         Command::Guard(args) => guard::guard(context, args).await,
         Command::Log(args) => log::log(context, args).await,
     }

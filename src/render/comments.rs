@@ -82,7 +82,10 @@ pub fn thread(suggestions: Suggestions, finding: &Finding, suggest: Option<u32>)
     }));
     let raised = escape::inline(&list(&finding.reviewers), 200);
     let reply = if finding.ruling.is_some() { " A reply here gets one more ruling." } else { "" };
-    blocks.push(format!("<sub>Raised by {raised}.{reply} To accept it as it is, reply `/rally waive {id} REASON`.</sub>"));
+    blocks.push(format!(
+        "<sub>Raised by {raised}.{reply} To accept it as it is, reply `/rally waive \
+         {id} REASON`.</sub>"
+    ));
     blocks.join("\n\n")
 }
 
@@ -105,7 +108,7 @@ pub fn answer(snapshot: &Snapshot, gate: &Gate, intents: &[&Intent]) -> String {
                 )
             }
             (None, Verb::Reset { .. }) => "The journal was set aside, and the review starts anew. \
-                Earlier findings, waivers and commands no longer count."
+             Earlier findings, waivers and commands no longer count."
                 .into(),
             (None, _) => HELP.into(),
         };
@@ -137,10 +140,18 @@ pub fn refusal_reason(
 ) -> String {
     match refusal {
         Refusal::UnknownCommand => "there is no such command.".into(),
-        Refusal::Edited => "its comment was edited, and anyone with write access can do that. Post it in a new comment.".into(),
+        Refusal::Edited => {
+            "its comment was edited, and anyone with write access can do that. Post it \
+             in a new comment."
+                .into()
+        }
         Refusal::NotWriter => "it needs write access to this repository.".into(),
         Refusal::NotMaintainer => format!("only {} can give it.", audience.maintainer()),
-        Refusal::OwnChange => "authors cannot waive findings on their own change. Ask a maintainer or another writer.".into(),
+        Refusal::OwnChange => {
+            "authors cannot waive findings on their own change. Ask a maintainer or \
+             another writer."
+                .into()
+        }
         Refusal::NoReason => "it needs a reason. Give it again with one at the end.".into(),
         Refusal::UnknownFinding => {
             let open = gate.findings.iter().filter(|finding| finding.standing == Standing::Open);
@@ -150,7 +161,8 @@ pub fn refusal_reason(
             }
         }
         Refusal::UnseenHead => format!(
-            "the head may not be the one that you saw. Check it, then comment `/rally override {} REASON`.",
+            "the head may not be the one that you saw. Check it, then comment `/rally \
+             override {} REASON`.",
             snapshot.pull.head.short()
         ),
     }

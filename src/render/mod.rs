@@ -6,11 +6,13 @@ pub mod escape;
 pub mod job;
 mod reasons;
 pub mod records;
+mod status;
 mod summary;
 pub mod terminal;
 
 pub use actions::{Action, job_label};
-pub use reasons::{Audience, queue_status, unreadable_status};
+pub use reasons::Audience;
+pub use status::{queue_status, unreadable_status};
 
 use crate::domain::facts::{Abilities, State};
 use crate::domain::ids::Subject;
@@ -22,11 +24,11 @@ pub struct English;
 
 impl Wording for English {
     fn status(&self, snapshot: &Snapshot, gate: &Gate) -> String {
-        reasons::status(&Audience::of(snapshot), gate)
+        status::of_gate(&Audience::of(snapshot), gate)
     }
 
     fn withdrawn(&self, snapshot: &Snapshot) -> String {
-        reasons::withdrawn(snapshot)
+        status::withdrawn(snapshot)
     }
 
     fn summary(&self, snapshot: &Snapshot, gate: &Gate, room: usize) -> String {

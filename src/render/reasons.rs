@@ -2,7 +2,7 @@
 
 use super::{count, escape, list, subject_name};
 use crate::domain::change::Unread;
-use crate::domain::facts::{Abilities, PullState, State};
+use crate::domain::facts::Abilities;
 use crate::domain::fault::Fault;
 use crate::domain::finding::FailureKind;
 use crate::domain::ids::{Login, Oid, Subject};
@@ -106,20 +106,31 @@ impl Audience {
     pub fn explain(&self, reason: &Reason) -> String {
         let (quote, through) = (self.quote, self.way_through());
         match reason {
-            Reason::Blocking(ids) if self.of_review => format!("{} would block the merge.", list(ids)),
-            Reason::UnreadFiles(files) if self.of_review => format!("A person must check {} that no reviewer could read.", count(*files, "file")),
+            Reason::Blocking(ids) if self.of_review => {
+                format!("{} would block the merge.", list(ids))
+            }
+            Reason::UnreadFiles(files) if self.of_review => format!(
+                "A person must check {} that no reviewer could read.",
+                count(*files, "file")
+            ),
             Reason::Closed => "It is closed, so it is not reviewed. Reopen it to go on.".into(),
             Reason::Merged => "It is merged, so there is nothing to review.".into(),
             Reason::Damaged(it) => format!(
                 "The journal cannot be used: {}. To set it aside and start anew, {} can {}.",
-                quote(&damage(it)), self.maintainer(), self.command("reset REASON")
+                quote(&damage(it)),
+                self.maintainer(),
+                self.command("reset REASON")
             ),
             Reason::PolicyBroken(fault) => format!(
-                "The policy is broken: {}. Mend it on the default branch; to merge the repair, {through}.",
+                "The policy is broken: {}. Mend it on the default branch; to merge the \
+                 repair, {through}.",
                 self.fault(fault)
             ),
             Reason::BreaksPolicy(fault) => {
-                format!("This change breaks the policy: {}. The author must correct it.", self.fault(fault))
+                format!(
+                    "This change breaks the policy: {}. The author must correct it.",
+                    self.fault(fault)
+                )
             }
             Reason::Blocking(ids) => {
                 let waive = self.command(&format!("waive {} REASON", list(ids.first())));
@@ -132,22 +143,31 @@ impl Audience {
                 }
             }
             Reason::NeedsHuman(ids) => {
-                format!("The judge cannot settle {}: a person must decide between a fix and a waiver.", list(ids))
+                format!(
+                    "The judge cannot settle {}: a person must decide between a fix and a \
+                     waiver.",
+                    list(ids)
+                )
             }
             Reason::Draft => format!(
                 "It is a draft, so the review waits. The author can mark it ready, or {} can {}.",
-                self.writer(), self.command("review")
+                self.writer(),
+                self.command("review")
             ),
             Reason::Outsider => format!(
-                "Its author has no write access, so the review waits until {} comments `/rally review`.",
+                "Its author has no write access, so the review waits until {} comments \
+                 `/rally review`.",
                 self.writer()
             ),
             Reason::TooLarge => format!(
-                "The change passes the limit of {} files or {} MiB of diff. The author can split it, or {through}.",
-                limits::DIFF_FILES, limits::DIFF_BYTES / MIB
+                "The change passes the limit of {} files or {} MiB of diff. The author can \
+                 split it, or {through}.",
+                limits::DIFF_FILES,
+                limits::DIFF_BYTES / MIB
             ),
             Reason::NoReviewers => format!(
-                "No reviewer can be seated. {} must set ANTHROPIC_API_KEY, OPENAI_API_KEY or GEMINI_API_KEY, or name agents in `.rallygate.toml`.",
+                "No reviewer can be seated. {} must set ANTHROPIC_API_KEY, OPENAI_API_KEY \
+                 or GEMINI_API_KEY, or name agents in `.rallygate.toml`.",
                 if self.abilities.hosted { "A repository admin" } else { "You" }
             ),
             Reason::SeatFailed { seat, required, setback } => {
@@ -155,11 +175,16 @@ impl Audience {
                 format!("{role} {} {}", quote(seat.as_ref()), self.setback(setback, *required))
             }
             Reason::SeatBarred { seat, required: true } => format!(
-                "Reviewer {} may not see paths that this change touches. Give it a permitted fallback in the policy, or {through}.",
+                "Reviewer {} may not see paths that this change touches. Give it a \
+                 permitted fallback in the policy, or {through}.",
                 quote(seat.as_ref())
             ),
             Reason::SeatBarred { seat, required: false } => {
-                format!("Bonus reviewer {} is left out: it may not see paths that this change touches.", quote(seat.as_ref()))
+                format!(
+                    "Bonus reviewer {} is left out: it may not see paths that this change \
+                     touches.",
+                    quote(seat.as_ref())
+                )
             }
             Reason::JudgeFailed { judge, setback } => {
                 format!("The judge, {}, {}", quote(judge.as_ref()), self.setback(setback, true))
@@ -167,21 +192,36 @@ impl Audience {
             Reason::Reviewing(seats) => {
                 format!("Waiting for {} to review {}.", quote(&list(seats)), self.head.short())
             }
-            Reason::Unjudged => "Waiting for the judge to check the findings against this commit.".into(),
+            Reason::Unjudged => {
+                "Waiting for the judge to check the findings against this commit.".into()
+            }
             Reason::UnreadFiles(files) => format!(
-                "No reviewer could read {}. Once a person has checked what is listed as not read, {through}.",
+                "No reviewer could read {}. Once a person has checked what is listed as not \
+                 read, {through}.",
                 count(*files, "file")
             ),
             Reason::Overridden(intent) => {
-                format!("Overridden by {}: {}", quote(intent.actor.as_ref()), quote(reason_of(&intent.verb)))
+                format!(
+                    "Overridden by {}: {}",
+                    quote(intent.actor.as_ref()),
+                    quote(reason_of(&intent.verb))
+                )
             }
             Reason::Sibling(sibling) => format!(
-                "{} has the same head, so the two share one status, and it is {}. Settle or close it.",
-                subject_name(&self.abilities, &sibling.subject), super::state_name(sibling.state)
+                "{} has the same head, so the two share one status, and it is {}. Settle or \
+                 close it.",
+                subject_name(&self.abilities, &sibling.subject),
+                super::state_name(sibling.state)
             ),
-            Reason::NoPipeline => "The head has no pipeline to carry the status yet. Start one; the next run posts it.".into(),
+            Reason::NoPipeline => {
+                "The head has no pipeline to carry the status yet. Start one; the next run \
+                 posts it."
+                    .into()
+            }
             Reason::ForkPipeline => {
-                "Not gated: the pipeline is in a fork, where no status can be posted. A maintainer can run a pipeline in this project.".into()
+                "Not gated: the pipeline is in a fork, where no status can be posted. A \
+                 maintainer can run a pipeline in this project."
+                    .into()
             }
         }
     }
@@ -237,71 +277,5 @@ pub fn unread(why: Unread) -> String {
             format!("over the limit of {} MiB; needs a person", limits::FILE_BYTES / MIB)
         }
         Unread::ChangeTooLarge => "the change is over the size limit".into(),
-    }
-}
-
-/// The gravest reason, short enough for a commit status.
-pub fn status(audience: &Audience, gate: &Gate) -> String {
-    let retry = |who: String, setback: &Setback| {
-        let next = match (setback.failure.kind, setback.retry_at) {
-            (FailureKind::Unready, _) => setback.failure.message.clone(),
-            (_, Some(at)) => {
-                format!("retries after {}, or comment /rally retry", at.strftime("%H:%M UTC"))
-            }
-            (_, None) => "comment /rally retry".into(),
-        };
-        format!("{who} {}; {next}", failure(setback.failure.kind))
-    };
-    let is_notable = |reason: &&Reason| {
-        reason.state() > State::Approved || matches!(reason, Reason::Overridden(_))
-    };
-    let text = match gate.reasons.iter().find(is_notable) {
-        None => {
-            let seats = gate.seats.iter().filter(|seat| gate.approves(seat));
-            format!("Approved by {}", list(seats.map(|seat| &seat.agent)))
-        }
-        Some(Reason::Blocking(ids)) => {
-            format!("{} to fix: {}", count(ids.len(), "blocking finding"), list(ids))
-        }
-        Some(Reason::Damaged(_)) => {
-            "The journal is damaged; a maintainer can comment /rally reset REASON".into()
-        }
-        Some(Reason::PolicyBroken(fault)) => format!("The policy is broken: {fault}"),
-        Some(Reason::BreaksPolicy(fault)) => format!("This change breaks the policy: {fault}"),
-        Some(Reason::Draft) => "Waiting: mark the draft ready, or comment /rally review".into(),
-        Some(Reason::Outsider) => {
-            "Waiting for someone with write access to comment /rally review".into()
-        }
-        Some(Reason::SeatFailed { seat, setback, .. }) => retry(seat.to_string(), setback),
-        Some(Reason::JudgeFailed { setback, .. }) => retry("The judge".into(), setback),
-        Some(Reason::Reviewing(_) | Reason::Unjudged) => {
-            format!("Rally {} is under way", gate.rally)
-        }
-        Some(Reason::UnreadFiles(files)) => {
-            format!("A person must check {} that no reviewer could read", count(*files, "file"))
-        }
-        Some(other) => audience.explain(other),
-    };
-    escape::status(&text)
-}
-
-pub fn withdrawn(snapshot: &Snapshot) -> String {
-    let name = subject_name(&snapshot.abilities, &snapshot.pull.subject);
-    let why = if snapshot.pull.state == PullState::Open {
-        "now has another target"
-    } else {
-        "was closed unmerged"
-    };
-    escape::status(&format!("Withdrawn: {name} {why}"))
-}
-
-pub fn unreadable_status(fault: &Fault) -> String {
-    escape::status(&format!("{}; {}", fault.message, fault.hint))
-}
-
-pub fn queue_status(state: State) -> String {
-    match state {
-        State::Approved => "Every queued pull request is approved".into(),
-        other => format!("A queued pull request is {}", super::state_name(other)),
     }
 }

@@ -1,4 +1,4 @@
-//! The gate as plain text. Whoever prints it passes it through [`escape::terminal`](super::escape::terminal).
+//! The gate as plain text. Whoever prints it must escape it.
 
 use std::cmp::Reverse;
 

@@ -4,7 +4,6 @@ mod changes;
 mod sarif;
 
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 
 use changes::Changes;
 
@@ -13,7 +12,7 @@ use super::exit::Exit;
 use super::{Context, json};
 use crate::domain::fault::{Code, Fault, Result};
 use crate::domain::ids::{AgentName, Subject};
-use crate::engine::{Engine, Outcome, Stop, Workers};
+use crate::engine::{Outcome, Stop};
 use crate::forge::local::Local;
 use crate::journal::Shelf as _;
 use crate::policy::{Panel, Policy};
@@ -52,12 +51,7 @@ pub async fn review(context: &Context, args: Args) -> Result<Exit> {
     let policy = observer.policy(&site.journal.sync().await?).await??;
     let observer = observer.with_policy(seated(&policy, &args.reviewers)?);
 
-    let stop = Stop::new(None);
-    super::run::stop_on_signals(&stop)?;
-    let workers =
-        Arc::new(Workers::new(&observer, context.progress.clone(), context.env.secrets()));
-    let engine =
-        Engine { observer, store: Arc::new(site.journal.clone()), writer: None, workers, stop };
+    let engine = super::start::engine(context, &site, observer, &Stop::new(None))?;
     let mut outcomes = engine.serve_all(&subjects).await;
     for seen in outcomes.iter_mut().filter_map(|outcome| outcome.seen.as_mut()) {
         seen.audience.of_review = true;

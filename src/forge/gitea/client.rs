@@ -161,8 +161,8 @@ impl Client {
         path: &str,
         body: &Value,
     ) -> Result<Reply> {
-        let url = self.repo(path);
-        self.rest.send(purpose, || rest::once(self.request(method.clone(), &url).json(body))).await
+        let reply = self.try_write(purpose, method, path, body).await?;
+        if reply.status.is_success() { Ok(reply) } else { Err(self.rest.refusal(purpose, &reply)) }
     }
 }
 

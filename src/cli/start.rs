@@ -1,0 +1,44 @@
+//! Starts an engine that stops cleanly on a signal.
+
+use std::sync::Arc;
+
+use tokio::signal::unix::{SignalKind, signal};
+
+use super::Context;
+use super::connect::Site;
+use crate::domain::fault::{Code, Fault, Result};
+use crate::engine::{Engine, Observer, Stop, Workers};
+
+pub fn engine(context: &Context, site: &Site, observer: Observer, stop: &Stop) -> Result<Engine> {
+    stop_on_signals(stop)?;
+    let workers =
+        Arc::new(Workers::new(&observer, context.progress.clone(), context.env.secrets()));
+    let (store, writer) = (Arc::new(site.journal.clone()), site.writer.clone());
+    Ok(Engine { observer, store, writer, workers, stop: stop.clone() })
+}
+
+/// The first signal stops the run cleanly, so that its answers are stored and its leases released.
+fn stop_on_signals(stop: &Stop) -> Result<()> {
+    let listen = |kind| {
+        signal(kind).map_err(|error| {
+            Fault::new(
+                Code::Unavailable,
+                format!("cannot listen for signals: {error}"),
+                "run again",
+            )
+        })
+    };
+    let (mut terminate, mut interrupt, stop) =
+        (listen(SignalKind::terminate())?, listen(SignalKind::interrupt())?, stop.clone());
+    tokio::spawn(async move {
+        tokio::select! {
+            _ = terminate.recv() => {}
+            _ = interrupt.recv() => {}
+        }
+        tracing::warn!("stopping; interrupt again to quit at once");
+        stop.signal();
+        interrupt.recv().await;
+        std::process::exit(1);
+    });
+    Ok(())
+}
