@@ -1,0 +1,40 @@
+# .gitea/workflows/rallygate.yml. Gitea shows secrets to every workflow on every branch, so this
+# trusts everyone who may push one.
+#
+# 1. Add Actions secrets: the keys of two providers, and RALLYGATE_TOKEN. That is the token of a bot
+#    user with write access, with the scopes write:repository, write:issue, read:user and
+#    read:organization.
+# 2. Protect the default branch, enable status checks, and give the pattern `rallygate`.
+name: rallygate
+
+on:
+  # Runs the target branch's copy of this file, with secrets, for forks too.
+  pull_request_target: # zizmor: ignore[dangerous-triggers] the change is never checked out
+    types: [opened, reopened, synchronize, edited, closed]
+  issue_comment:
+    types: [created]
+  # Serves replies in threads, comments on forks' pull requests, and whatever an event has missed.
+  schedule:
+    - cron: "*/15 * * * *"
+  workflow_dispatch:
+    inputs:
+      target:
+        description: A pull request's number. Leave it empty for all that are open.
+
+permissions: {}
+
+jobs:
+  review:
+    # Of comments, only commands need a run.
+    if: github.event_name != 'issue_comment' || contains(github.event.comment.body, '/rally')
+    runs-on: ubuntu-latest
+    timeout-minutes: 60
+    steps:
+      # Add no checkout. Replace `main` with a release's commit.
+      - uses: rallygate/rallygate@main
+        with:
+          token: ${{ secrets.RALLYGATE_TOKEN }}
+        env:
+          ANTHROPIC_API_KEY: ${{ secrets.ANTHROPIC_API_KEY }}
+          OPENAI_API_KEY: ${{ secrets.OPENAI_API_KEY }}
+          GEMINI_API_KEY: ${{ secrets.GEMINI_API_KEY }}

@@ -1,0 +1,53 @@
+# .github/workflows/rallygate.yml, with rallygate-relay.yml beside it. No pull request's code meets
+# a secret: not a fork's, not a dependency bot's, not a colleague's. Nobody can forge the gate.
+#
+# 1. Create a GitHub App with write access to contents, pull requests and commit statuses, and read
+#    access to issues. It needs no webhook. Install it on the repository.
+# 2. Create the environment `rallygate`, limited by name to the default branch. Give it the secrets
+#    RALLYGATE_APP_ID and RALLYGATE_APP_KEY, and the keys of two providers.
+# 3. Require the status check `rallygate` on the default branch, with the App as its source.
+# 4. In a second ruleset, restrict creating, updating and deleting the branches `rallygate/*`, and
+#    let only the App bypass it.
+name: rallygate
+
+# Each of these runs the default branch's copy of this file, or is refused by the environment.
+on:
+  workflow_run: # zizmor: ignore[dangerous-triggers] nothing of the relay's is checked out or run
+    workflows: [rallygate-relay]
+    types: [completed]
+  issue_comment:
+    types: [created]
+  # Serves whatever an event has missed, such as a first-time contributor's unapproved relay.
+  schedule:
+    - cron: "17 * * * *"
+  workflow_dispatch:
+    inputs:
+      target:
+        description: A pull request's number. Leave it empty for all that are open.
+
+# Without the App's key, a run can write nothing.
+permissions: {}
+
+# There is no concurrency group: runs take turns through the journal, and a new push must not wait.
+jobs:
+  review:
+    # Skips a skipped relay, comments on issues, and bots' comments, such as rallygate's own.
+    if: >-
+      github.event.workflow_run.conclusion != 'skipped' &&
+      (github.event_name != 'issue_comment' ||
+       (github.event.issue.pull_request && github.event.sender.type != 'Bot'))
+    runs-on: ubuntu-latest
+    timeout-minutes: 60
+    environment:
+      name: rallygate
+      # On github.com, `deployment: false` here keeps these runs out of the list of deployments.
+    steps:
+      # Add no checkout. Replace `main` with a release's commit.
+      - uses: rallygate/rallygate@main
+        with:
+          app-id: ${{ secrets.RALLYGATE_APP_ID }}
+          app-key: ${{ secrets.RALLYGATE_APP_KEY }}
+        env:
+          ANTHROPIC_API_KEY: ${{ secrets.ANTHROPIC_API_KEY }}
+          OPENAI_API_KEY: ${{ secrets.OPENAI_API_KEY }}
+          GEMINI_API_KEY: ${{ secrets.GEMINI_API_KEY }}

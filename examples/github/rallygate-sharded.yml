@@ -1,0 +1,33 @@
+# .github/workflows/rallygate-sharded.yml: a sweep that four runners share, for more open pull
+# requests than one can serve. Remove `schedule` from rallygate.yml. All shards spend one API quota.
+name: rallygate-sharded
+
+on:
+  schedule:
+    - cron: "17 * * * *"
+  workflow_dispatch:
+
+permissions: {}
+
+jobs:
+  sweep:
+    strategy:
+      fail-fast: false
+      matrix:
+        shard: [1, 2, 3, 4] # from 1 to the number after the slash below
+    runs-on: ubuntu-latest
+    timeout-minutes: 60
+    # For the hardened set-up, replace these with its `environment`, and pass the App's id and key.
+    permissions:
+      contents: write # the journal branch
+      pull-requests: write # comments and threads
+      statuses: write # the gate
+      issues: read # the linked issue
+    steps:
+      - uses: rallygate/rallygate@main
+        with:
+          shard: ${{ matrix.shard }}/4
+        env:
+          ANTHROPIC_API_KEY: ${{ secrets.ANTHROPIC_API_KEY }}
+          OPENAI_API_KEY: ${{ secrets.OPENAI_API_KEY }}
+          GEMINI_API_KEY: ${{ secrets.GEMINI_API_KEY }}
