@@ -69,6 +69,10 @@ pub enum Command {
     Log(Log),
     /// In a GitLab merge-request job: fail unless rallygate's status is on this pipeline
     Guard(Guard),
+    /// Write a first policy and the CI workflow; overwrites nothing
+    Init(Init),
+    /// Check the token, the agents, the journal and the required status; writes nothing
+    Doctor,
 }
 
 #[derive(Debug, clap::Args)]
@@ -116,6 +120,13 @@ pub struct Guard {
     /// How long to wait while that head is PENDING, such as 30m
     #[arg(long, value_name = "TIME", value_parser = policy::duration, requires = "journal")]
     pub wait: Option<Duration>,
+}
+
+#[derive(Debug, clap::Args)]
+pub struct Init {
+    /// On GitHub and GitLab: keep the secrets from every branch but the default one
+    #[arg(long)]
+    pub hardened: bool,
 }
 
 fn shard(text: &str) -> Result<Shard, String> {

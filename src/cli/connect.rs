@@ -16,7 +16,7 @@ use crate::domain::ids::{Branch, Login, RunId, Subject};
 use crate::domain::record::Verb;
 use crate::engine::{Observer, PolicyFile, Sources};
 use crate::forge::local::Local;
-use crate::forge::{self, Connection, Credential, Observe, Writer};
+use crate::forge::{self, Audit, Connection, Credential, Observe, Writer};
 use crate::git::{Remote, Repo};
 use crate::journal::{Home, JournalBranch};
 use crate::render;
@@ -29,6 +29,7 @@ const PATIENCE: Duration = Duration::from_secs(30 * 60);
 pub struct Site {
     pub forge: Arc<dyn Observe>,
     pub writer: Option<Writer>,
+    pub audit: Option<Arc<dyn Audit>>,
     pub journal: JournalBranch,
     pub code: Repo,
     pub remote: Option<Remote>,
@@ -72,6 +73,7 @@ impl Site {
         Self {
             forge: Arc::new(forge),
             writer: None,
+            audit: None,
             journal: JournalBranch::new(repo.clone(), Home::InPlace),
             code: repo,
             remote: None,
@@ -116,6 +118,7 @@ impl Site {
         Ok(Self {
             forge: hosted.observe,
             writer: Some(hosted.writer),
+            audit: Some(hosted.audit),
             // Two repositories, since the journal is shallow and the code is not.
             journal: JournalBranch::new(Repo::scratch()?, Home::Remote(hosted.remote.clone())),
             code: Repo::scratch()?,
@@ -183,7 +186,7 @@ fn credential(context: &Context, forge: Forge) -> Result<Credential> {
     }
 }
 
-fn policy_file(context: &Context) -> Result<Option<PolicyFile>> {
+pub fn policy_file(context: &Context) -> Result<Option<PolicyFile>> {
     let path =
         context.global.policy.as_deref().or(context.env.get("RALLYGATE_POLICY").map(Path::new));
     let Some(path) = path else { return Ok(None) };

@@ -3,9 +3,11 @@
 mod args;
 mod ci;
 mod connect;
+mod doctor;
 mod env;
 mod exit;
 mod guard;
+mod init;
 mod json;
 mod location;
 mod log;
@@ -80,5 +82,7 @@ async fn dispatch(context: &Context, command: Command) -> Result<Exit> {
         Command::Status(args) => status::status(context, args).await,
         Command::Guard(args) => guard::guard(context, args).await,
         Command::Log(args) => log::log(context, args).await,
+        Command::Init(args) => init::init(context, args).await,
+        Command::Doctor => doctor::doctor(context).await,
     }
 }

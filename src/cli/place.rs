@@ -74,6 +74,16 @@ impl Place {
         }
     }
 
+    /// For commands that are about the whole repository.
+    pub fn without_event(mut self) -> Self {
+        if let Self::Hosted(address) = &mut self
+            && let Some(job) = &mut address.job
+        {
+            job.wake = Wake::Sweep;
+        }
+        self
+    }
+
     /// Whether no target was given, and the CI event is about no pull request.
     pub fn is_idle(&self) -> bool {
         let Self::Hosted(address) = self else { return false };
@@ -82,7 +92,7 @@ impl Place {
     }
 }
 
-fn given_forge(context: &Context) -> Result<Option<Forge>> {
+pub fn given_forge(context: &Context) -> Result<Option<Forge>> {
     let named =
         context.env.get("RALLYGATE_FORGE").filter(|_| context.global.forge.is_none()).map(|name| {
             Forge::from_str(name, true).map_err(|_| {

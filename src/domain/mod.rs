@@ -1,6 +1,7 @@
 //! Ids, records, findings and forge-neutral facts. Plain values, with no I/O.
 
 pub mod anchor;
+pub mod audit;
 pub mod brief;
 pub mod change;
 pub mod facts;

@@ -15,12 +15,13 @@ use secrecy::SecretString;
 use tokio::time::Instant;
 use url::Url;
 
+use crate::domain::audit::{Answer, Right};
 use crate::domain::facts::{
     Abilities, Access, Comment, Issue, Listing, NewThread, PostedStatus, Pull, QueueEntry,
     Repository, Slot, Status, Thread,
 };
 use crate::domain::fault::Result;
-use crate::domain::ids::{CommentId, Login, Number, Oid, Subject};
+use crate::domain::ids::{Branch, CommentId, Context, Login, Number, Oid, Subject};
 use crate::git::Remote;
 
 /// Reads. Every list is read to its end, or the call fails.
@@ -58,6 +59,19 @@ pub trait Observe: Send + Sync {
 
     /// The commits that merge queues are testing now.
     async fn queue(&self) -> Result<Vec<QueueEntry>>;
+}
+
+/// Reads how the repository is set up.
+#[async_trait]
+pub trait Audit: Send + Sync {
+    /// What the token needs, beyond what it takes to start a push.
+    async fn rights(&self) -> Result<Vec<Right>>;
+
+    /// Whether the branch's own rules let us push to it.
+    async fn admits_pushes(&self, branch: &Branch) -> Result<Answer>;
+
+    /// Whether a merge into the branch needs our status to be a success.
+    async fn requires(&self, branch: &Branch, context: &Context) -> Result<Answer>;
 }
 
 /// Top-level comments. No write is sent twice unless the forge said that it refused the first.
@@ -98,16 +112,20 @@ pub struct Writer {
 /// A hosted forge, connected.
 pub struct Hosted {
     pub observe: Arc<dyn Observe>,
+    pub audit: Arc<dyn Audit>,
     pub writer: Writer,
     pub remote: Remote,
 }
 
 impl Hosted {
-    fn new<F: Observe + Comments + Statuses + Threads + 'static>(forge: F, remote: Remote) -> Self {
+    fn new<F>(forge: F, remote: Remote) -> Self
+    where
+        F: Observe + Audit + Comments + Statuses + Threads + 'static,
+    {
         let forge = Arc::new(forge);
         let writer =
             Writer { comments: forge.clone(), statuses: forge.clone(), threads: forge.clone() };
-        Self { observe: forge, writer, remote }
+        Self { audit: forge.clone(), observe: forge, writer, remote }
     }
 }
 

@@ -166,6 +166,18 @@ impl Repo {
         .await
     }
 
+    /// Starts a push and sends nothing. That the server lets it start does not prove that it would land.
+    pub async fn may_push(&self, remote: &Remote) -> Result<()> {
+        let session = Session::new(remote).await?;
+        self.with(move |repo| {
+            let mut remote = repo.remote_anonymous(session.url.as_str())?;
+            let callbacks = Some(session.callbacks());
+            let connection = remote.connect_auth(git2::Direction::Push, callbacks, Some(proxy()));
+            connection.map(drop).map_err(|error| session.fault("push to", WRITE, &error))
+        })
+        .await
+    }
+
     /// Moves the remote's `reference` from `expected` to `commit`, and from nowhere else.
     pub async fn push(
         &self,

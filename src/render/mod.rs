@@ -2,7 +2,9 @@
 
 mod actions;
 mod comments;
+pub mod doctor;
 pub mod escape;
+pub mod init;
 pub mod job;
 mod reasons;
 pub mod records;

@@ -1,11 +1,15 @@
 //! End-to-end tests: the real binary, real git and a real Gitea. `scripts/test` runs them.
 
+mod action;
 mod children;
+mod ci;
 mod contract;
+mod doctor;
 mod faults;
 mod gitea;
 mod github;
 mod gitlab;
+mod init;
 mod llama;
 mod local;
 mod model_apis;

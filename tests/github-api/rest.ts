@@ -45,9 +45,19 @@ export function restCheck(product: string): Check {
     return follow(steps.reduce<unknown>(step, description) as T);
   }
 
+  /** One object for an `allOf` of objects, whose parts would each refuse the others' fields. */
+  function joined(source: SchemaObject): SchemaObject {
+    const { allOf, ...rest } = source;
+    const parts: SchemaObject[] = (allOf ?? []).map(follow);
+    if (parts.length < 2 || !parts.every((part) => part.properties)) return source;
+    const properties = Object.assign({}, ...parts.map((part) => part.properties));
+    const required = parts.flatMap((part) => part.required ?? []);
+    return { ...rest, type: "object", properties, required };
+  }
+
   /** The same schema in plain JSON Schema, closed to unknown fields. */
   function tighten(source: SchemaObject, partial: boolean): SchemaObject {
-    const { nullable, required, ...schema } = follow(source);
+    const { nullable, required, ...schema } = joined(follow(source));
     const inner = (child: SchemaObject): SchemaObject => tighten(child, partial);
     if (required && !partial) schema.required = required;
     if (schema.items) schema.items = inner(schema.items);

@@ -1,6 +1,7 @@
 //! Gitea, over its REST API.
 
 mod access;
+mod audit;
 mod client;
 mod observe;
 mod threads;

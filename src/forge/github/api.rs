@@ -23,7 +23,7 @@ pub enum Identity {
 pub struct Api {
     pub transport: Arc<Transport>,
     pub address: Address,
-    identity: Identity,
+    pub identity: Identity,
     /// Concurrent writes trip GitHub's secondary rate limits.
     pub writing: Mutex<()>,
 }

@@ -1,5 +1,6 @@
 //! Acts as a GitHub App: signs its requests, and keeps a fresh token for one repository.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use async_trait::async_trait;
@@ -28,6 +29,9 @@ use crate::git::Password;
 const RENEW_BEFORE: SignedDuration = SignedDuration::from_mins(10);
 
 pub struct App {
+    pub id: Option<i64>,
+    /// What the installation was granted, such as `pull_requests` and `write`.
+    pub permissions: BTreeMap<String, String>,
     signer: Signer,
     slug: String,
     repository: String,
@@ -46,15 +50,20 @@ impl App {
         #[derive(Deserialize)]
         struct Installation {
             id: u64,
+            app_id: Option<i64>,
             app_slug: String,
+            #[serde(default)]
+            permissions: BTreeMap<String, String>,
         }
         // Older servers take an App's id only as a number. A client id is text.
         let issuer = id.trim().parse::<u64>().map_or_else(|_| id.trim().into(), Value::from);
         let signer = Signer { transport, issuer, key: parse_key(key)? };
         let action = format!("find the App's installation on {}", address.path());
         let request = Request::get(as_app(&action), address.route(&["installation"]));
-        let Installation { id, app_slug } = signer.send(&request).await?;
+        let Installation { id, app_id, app_slug, permissions } = signer.send(&request).await?;
         Ok(Self {
+            id: app_id,
+            permissions,
             signer,
             slug: app_slug,
             repository: address.name.clone(),

@@ -6,6 +6,7 @@
 mod address;
 mod api;
 mod app;
+mod audit;
 mod graphql;
 mod observe;
 mod queue;

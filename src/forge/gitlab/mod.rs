@@ -1,6 +1,7 @@
 //! GitLab, hosted or self-managed.
 
 mod api;
+mod audit;
 mod edits;
 mod locate;
 mod merge_requests;

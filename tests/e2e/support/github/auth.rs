@@ -92,7 +92,13 @@ impl State {
     pub fn installation(&mut self, asked: &Asked) -> Outcome {
         self.verify_app(&asked.bearer)?;
         let slug = APP_LOGIN.trim_end_matches("[bot]");
-        Ok(Answer::new(200, json!({"id": INSTALLATION, "app_id": APP_ID, "app_slug": slug})))
+        let granted = self.settings.app_permissions.iter().filter_map(|it| it.split_once(": "));
+        let permissions: Value =
+            granted.map(|(name, level)| (name.replace('-', "_"), level)).collect();
+        Ok(Answer::new(
+            200,
+            json!({"id": INSTALLATION, "app_id": APP_ID, "app_slug": slug, "permissions": permissions}),
+        ))
     }
 
     pub fn issue_token(&mut self, asked: &Asked) -> Outcome {
@@ -106,7 +112,10 @@ impl State {
         app.token_requests.push(asked.body.clone());
         let secret = format!("ghs_installation{}", self.next_id());
         let expiry = self.now() + SignedDuration::from_hours(1);
-        let token = Token { expires_at: Some(expiry), ..Token::new(APP_LOGIN, FULL) };
+        let token = Token {
+            expires_at: Some(expiry),
+            ..Token::new(APP_LOGIN, self.settings.app_permissions)
+        };
         self.tokens.insert(secret.clone(), token);
         Ok(Answer::new(201, json!({"token": secret, "expires_at": expiry})))
     }

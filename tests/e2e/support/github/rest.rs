@@ -36,6 +36,9 @@ impl State {
         let body = &asked.body;
         match (asked.method.as_str(), route) {
             ("GET", ["collaborators", login, "permission"]) => permission(login),
+            ("GET", [] | ["branches" | "rules" | "rulesets", ..]) => {
+                self.setting(asked, token, route)
+            }
             ("GET", ["git", "matching-refs", prefix @ ..]) => {
                 token.needs(&["contents: read"])?;
                 Ok(self.matching_refs(&prefix.join("/")))

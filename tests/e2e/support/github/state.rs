@@ -7,6 +7,7 @@ use jiff::Timestamp;
 
 use super::auth::{App, Token};
 use super::limits::Throttle;
+use super::settings::Settings;
 use crate::support::checkout::{git, git_command};
 use crate::support::forge::{CONTEXT, NewPull, User};
 use crate::support::git_http::GitHost;
@@ -110,6 +111,7 @@ pub struct State {
     /// Oldest first.
     pub statuses: Vec<Status>,
     pub protected: Vec<String>,
+    pub settings: Settings,
     pub queue: Vec<Queued>,
     pub omitted: HashMap<String, Omitted>,
     /// GraphQL fields, as `Type.field`, that fail with this error type.
@@ -130,6 +132,7 @@ impl State {
             issues: Vec::new(),
             statuses: Vec::new(),
             protected: Vec::new(),
+            settings: Settings::default(),
             queue: Vec::new(),
             omitted: HashMap::new(),
             failing_fields: HashMap::new(),

@@ -13,8 +13,10 @@ use serde_json::{Value, json};
 
 use super::notes::{Place, Stored, discussion_json};
 use super::project::{
-    JOB_TOKEN, PROJECT_ID, Project, READ_TOKEN, Refusal, TOKEN, refuse, user_id, user_json,
+    DEVELOPER, JOB_TOKEN, MAINTAINER, PROJECT_ID, Project, READ_TOKEN, Refusal, TOKEN, refuse,
+    user_id, user_json,
 };
+use crate::support::checkout::git;
 use crate::support::forge::User;
 
 type Answer = Result<Response, Refusal>;
@@ -92,6 +94,9 @@ impl Request<'_> {
         match (self.method, path) {
             ("POST", ["graphql"]) => Ok(Json(self.graphql(project)).into_response()),
             ("GET", ["v4", "user"]) => self.one(user_json(User::Bot)),
+            ("GET", ["v4", "personal_access_tokens", "self"]) => {
+                self.one(json!({"scopes": [if self.token == TOKEN { "api" } else { "read_api" }]}))
+            }
             ("GET", ["v4", "users"]) => {
                 let name = self.param("username").unwrap_or_default();
                 let users =
@@ -129,6 +134,14 @@ impl Request<'_> {
                 })),
                 None => refuse(404, "404 Not found"),
             },
+            ("GET", ["repository", "branches", name]) => {
+                if git(&project.dir, &["branch", "--list", name]).is_empty() {
+                    return refuse(404, "404 Branch Not Found");
+                }
+                let protected = project.protected.iter().any(|branch| branch == name);
+                let least = if protected { MAINTAINER } else { DEVELOPER };
+                self.one(json!({"protected": protected, "can_push": project.role(User::Bot) >= least}))
+            }
             ("GET", ["repository", "commits", sha, "statuses"]) => {
                 self.page(project.statuses(sha, self.param("pipeline_id"), self.param("stage"))?)
             }

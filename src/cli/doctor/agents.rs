@@ -1,0 +1,120 @@
+//! Has each agent review a one-line change, as it would a real one.
+
+use std::sync::Arc;
+
+use futures_util::future::join_all;
+
+use crate::agent::{self, Agents as _, Installed, Workspace};
+use crate::cli::Context;
+use crate::cli::connect::Site;
+use crate::domain::audit::Check;
+use crate::domain::brief::{Background, ReviewBrief};
+use crate::domain::fault::Result;
+use crate::domain::finding::Axis;
+use crate::domain::ids::Oid;
+use crate::domain::path::RepoPath;
+use crate::engine::Progress as _;
+use crate::git::{Edit, Repo};
+use crate::policy::{AgentKind, AgentSpec, Judge, Panel, Policy, Publish};
+use crate::render::doctor as say;
+
+const PATH: &str = "hello.txt";
+const LINE: &str = "Hello.";
+
+pub async fn examine(
+    context: &Context,
+    site: &Site,
+    policy: &Policy,
+    trusted: &Oid,
+) -> Result<Vec<Check>> {
+    let installed = Installed::new(context.env.all());
+    let (ready, unready): (Vec<_>, Vec<_>) =
+        policy.agents.iter().partition(|spec| installed.get(spec).is_ok());
+    let mut asked: Vec<&AgentSpec> = policy.agents.iter().collect();
+    if policy.panel == Panel::BuiltIn {
+        // As in a run: one agent for each provider, and a CLI's login counts only on a laptop.
+        let is_hosted = site.forge.abilities().hosted;
+        asked.clear();
+        for spec in &ready {
+            let needs_login = matches!(spec.kind, AgentKind::Cli { .. });
+            if !(needs_login && is_hosted) && asked.iter().all(|it| it.provider != spec.provider) {
+                asked.push(spec);
+            }
+        }
+    }
+
+    let sample = Repo::scratch()?;
+    let edit = (RepoPath::parse(PATH), Edit::Write(format!("{LINE}\n").into()));
+    let head = sample.commit(None, vec![edit], LINE.into()).await?;
+    let ask = async |spec: &AgentSpec| {
+        let mut failure = match installed.get(spec) {
+            Ok(_) if spec.publish != Publish::Rallygate => return say::agent_not_asked(&spec.name),
+            Ok(agent) => {
+                let mut barred = policy.restrictions.clone();
+                barred.retain(|restriction| !restriction.allow.contains(&spec.provider));
+                let hidden = move |path: &RepoPath| barred.iter().any(|it| it.paths.matches(path));
+                let trusted = site.code.files(trusted, Arc::new(hidden));
+                // A command may need the repository's own files, such as a linter's settings.
+                let files = match spec.is_model() {
+                    true => sample.files(&head, Arc::new(|_| false)),
+                    false => trusted.clone(),
+                };
+                let _shown = context.progress.begin(spec.name.as_ref());
+                let (brief, workspace) = (brief(policy, &head), Workspace { head: files, trusted });
+                agent::review(&*agent, spec, &brief, &workspace).await.result.err()
+            }
+            Err(failure) => Some(failure),
+        };
+        if let Some(failure) = &mut failure {
+            let secrets = context.env.secrets().and(|name| spec.key_env() == Some(name));
+            secrets.scrub(&mut failure.message);
+        }
+        say::agent(&spec.name, &spec.model, failure.as_ref(), is_needed(policy, spec))
+    };
+    let mut checks = join_all(asked.iter().map(|spec| ask(spec))).await;
+
+    let reviews = |spec: &&&AgentSpec| ready.contains(spec) && may_review(policy, spec);
+    let mut providers: Vec<_> = asked.iter().filter(reviews).map(|spec| &spec.provider).collect();
+    providers.sort();
+    providers.dedup();
+    let mut keys: Vec<&str> = unready.iter().filter_map(|spec| spec.key_env()).collect();
+    keys.dedup();
+    checks.push(say::panel(&providers, &keys));
+    Ok(checks)
+}
+
+/// Whether the gate stays shut without it.
+fn is_needed(policy: &Policy, spec: &AgentSpec) -> bool {
+    policy.judge == Judge::Named(spec.name.clone())
+        || matches!(&policy.panel, Panel::Named { required, .. } if required.contains(&spec.name))
+}
+
+fn may_review(policy: &Policy, spec: &AgentSpec) -> bool {
+    match &policy.panel {
+        Panel::Named { required, bonus } => required.iter().chain(bonus).any(|it| *it == spec.name),
+        Panel::FromKeys { .. } | Panel::BuiltIn => true,
+    }
+}
+
+fn brief(policy: &Policy, commit: &Oid) -> ReviewBrief {
+    ReviewBrief {
+        background: Background {
+            base: commit.clone(),
+            head: commit.clone(),
+            rally: 1,
+            language: policy.language.clone(),
+            title: "Add a greeting".into(),
+            description: "Adds one line of text.".into(),
+            issues: Vec::new(),
+            guidance: Vec::new(),
+        },
+        axis: Axis::Standards,
+        part: (1, 1),
+        follow_up: false,
+        diff: format!("--- /dev/null\n+++ {PATH}\n1 +{LINE}\n"),
+        changed_lines: vec![(RepoPath::parse(PATH), vec![1])],
+        other_files: Vec::new(),
+        open_findings: Vec::new(),
+        marker: None,
+    }
+}

@@ -1,0 +1,76 @@
+//! Reads what the token may do on Gitea, and how its branches are protected.
+
+use async_trait::async_trait;
+use serde::Deserialize;
+use serde::de::IgnoredAny;
+
+use super::Gitea;
+use super::client::{READ_ISSUE, READ_REPOSITORY, WRITE_ISSUE, join, read};
+use crate::domain::audit::{Answer, Right};
+use crate::domain::facts::Access;
+use crate::domain::fault::{Code, Result};
+use crate::domain::ids::{Branch, Context};
+use crate::forge::Audit;
+
+/// Unlike the rules themselves, this is shown to every reader.
+#[derive(Deserialize)]
+struct Found {
+    protected: bool,
+    user_can_push: bool,
+    enable_status_check: bool,
+    status_check_contexts: Option<Vec<String>>,
+}
+
+impl Gitea {
+    async fn branch(&self, branch: &Branch) -> Result<Found> {
+        let url = join(&self.client.repo("branches"), branch.as_ref().split('/'));
+        self.client.get(read("read a branch's protection", READ_REPOSITORY), url).await
+    }
+}
+
+#[async_trait]
+impl Audit for Gitea {
+    /// Statuses and threads need `write:repository`, for which git itself answers. It does not
+    /// for the role: Gitea lets any reader start a push, as that can open a pull request.
+    async fn rights(&self) -> Result<Vec<Right>> {
+        let mut url = self.client.repo("issues/comments");
+        url.set_query(Some("page=1&limit=1"));
+        let held = match self.client.get::<IgnoredAny>(read("read comments", READ_ISSUE), url).await
+        {
+            Ok(_) => Answer::unknown("it may read comments, and Gitea shows no token its scopes"),
+            Err(fault) if fault.code == Code::Unauthorized => {
+                Answer::of(false, "make a new token that has this scope too")
+            }
+            Err(fault) => return Err(fault),
+        };
+        let fix = format!("give {} the role that can push to the repository", self.repository.me);
+        let role =
+            Right { name: "Write", held: Answer::of(self.own_access >= Access::Writer, fix) };
+        Ok(vec![role, Right { name: WRITE_ISSUE, held }])
+    }
+
+    async fn admits_pushes(&self, branch: &Branch) -> Result<Answer> {
+        match self.branch(branch).await {
+            Ok(found) => Ok(Answer::of(
+                !found.protected || found.user_can_push,
+                format!("under Settings > Branches, let {} push to it", self.repository.me),
+            )),
+            Err(fault) if fault.code == Code::NotFound => {
+                Ok(Answer::unknown("Gitea tells only once the branch exists"))
+            }
+            Err(fault) => Err(fault),
+        }
+    }
+
+    /// A wider pattern will not do: any one status that matches it satisfies it.
+    async fn requires(&self, branch: &Branch, context: &Context) -> Result<Answer> {
+        let found = self.branch(branch).await?;
+        let mut patterns = found.status_check_contexts.iter().flatten();
+        let is_named = patterns.any(|pattern| pattern == context.as_ref());
+        let fix = format!(
+            "under Settings > Branches, protect `{branch}`, enable status checks, and add the \
+             pattern `{context}`"
+        );
+        Ok(Answer::of(found.protected && found.enable_status_check && is_named, fix))
+    }
+}

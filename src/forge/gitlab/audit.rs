@@ -1,0 +1,76 @@
+//! Reads what the token may do on GitLab, and what the project asks of a merge.
+
+use async_trait::async_trait;
+use serde::Deserialize;
+
+use super::api::repeatable;
+use super::{GitLab, encode};
+use crate::domain::audit::{Answer, Right};
+use crate::domain::facts::Access;
+use crate::domain::fault::{Code, Result};
+use crate::domain::ids::{Branch, Context};
+use crate::forge::{Audit, Observe as _};
+
+#[async_trait]
+impl Audit for GitLab {
+    async fn rights(&self) -> Result<Vec<Right>> {
+        #[derive(Deserialize)]
+        struct Token {
+            scopes: Vec<String>,
+        }
+        // It serves the tokens of projects and groups too.
+        let token =
+            self.api.get(repeatable("read the token's scopes"), "personal_access_tokens/self");
+        let held = match token.await {
+            Ok(Token { scopes }) => Answer::of(
+                scopes.iter().any(|scope| scope == "api"),
+                "make a new token that has this scope",
+            ),
+            Err(fault) if matches!(fault.code, Code::RateLimited | Code::Unavailable) => {
+                return Err(fault);
+            }
+            Err(_) => Answer::unknown("GitLab does not show the scopes of this kind of token"),
+        };
+        let me = &self.repository.me;
+        let fix = format!("give {me} the role that can push to the project");
+        let role = Answer::of(self.access(me).await? >= Access::Writer, fix);
+        Ok(vec![Right { name: "Developer", held: role }, Right { name: "api", held }])
+    }
+
+    async fn admits_pushes(&self, branch: &Branch) -> Result<Answer> {
+        #[derive(Deserialize)]
+        struct Found {
+            can_push: bool,
+        }
+        let path = self.path(&format!("repository/branches/{}", encode(branch.as_ref())));
+        match self.api.get(repeatable("read a branch's protection"), &path).await {
+            Ok(Found { can_push }) => Ok(Answer::of(
+                can_push,
+                format!("under Settings > Repository, let {} push to it", self.repository.me),
+            )),
+            Err(fault) if fault.code == Code::NotFound => {
+                Ok(Answer::unknown("GitLab tells only once the branch exists"))
+            }
+            Err(fault) => Err(fault),
+        }
+    }
+
+    /// GitLab cannot require a status by name, only the pipeline that it is part of.
+    async fn requires(&self, _: &Branch, _: &Context) -> Result<Answer> {
+        #[derive(Deserialize)]
+        struct Settings {
+            only_allow_merge_if_pipeline_succeeds: Option<bool>,
+            allow_merge_on_skipped_pipeline: Option<bool>,
+        }
+        let path = format!("projects/{}", self.project);
+        let found: Settings = self.api.get(repeatable("read the merge checks"), &path).await?;
+        let Some(must_succeed) = found.only_allow_merge_if_pipeline_succeeds else {
+            return Ok(Answer::unknown("GitLab does not show the merge checks to this token"));
+        };
+        Ok(Answer::of(
+            must_succeed && found.allow_merge_on_skipped_pipeline != Some(true),
+            "under Settings > Merge requests, tick \"Pipelines must succeed\", and clear \
+             \"Skipped pipelines are considered successful\"",
+        ))
+    }
+}

@@ -1,0 +1,162 @@
+//! The words of each check that `doctor` makes, and of its report.
+
+use super::{count, list, reasons, records};
+use crate::domain::audit::{Answer, Check, Level, Right};
+use crate::domain::facts::Repository;
+use crate::domain::fault::Fault;
+use crate::domain::finding::{Failure, FailureKind};
+use crate::domain::ids::{AgentName, Branch, Context, Model, Provider};
+use crate::domain::record::Damage;
+
+fn check(name: &str, level: Level, message: impl Into<String>, fix: Option<&str>) -> Check {
+    Check { name: name.into(), level, message: message.into(), fix: fix.map(String::from) }
+}
+
+/// `claim` also completes "cannot tell whether".
+fn answered(name: &str, claim: &str, denial: &str, answer: Answer) -> Check {
+    match answer {
+        Answer::Yes => check(name, Level::Passed, claim, None),
+        Answer::No { fix } => check(name, Level::Failed, denial, Some(&fix)),
+        Answer::Unknown { why } => {
+            check(name, Level::Unchecked, format!("cannot tell whether {claim}: {why}"), None)
+        }
+    }
+}
+
+pub fn fault(name: &str, fault: &Fault) -> Check {
+    check(name, Level::Failed, &fault.message, Some(&fault.hint))
+}
+
+pub fn connected(repository: &Repository, hosted: bool) -> Check {
+    let message = match hosted {
+        true => format!("reads the pull requests of {} as {}", repository.name, repository.me),
+        false => "a local repository: it needs no token, and nothing holds back a merge".into(),
+    };
+    check("forge", Level::Passed, message, None)
+}
+
+pub fn may_push() -> Check {
+    check("token", Level::Passed, "git lets it start a push", None)
+}
+
+pub fn right(Right { name, held }: Right) -> Check {
+    answered("token", &format!("it has `{name}`"), &format!("it lacks `{name}`"), held)
+}
+
+/// `source` is `None` where the defaults apply.
+pub fn policy(source: Option<&str>, default_branch: &Branch) -> Check {
+    let message = match source {
+        Some(source) => format!("{source} is valid"),
+        None => {
+            format!("`{default_branch}` has none, so the keys that are set choose the reviewers")
+        }
+    };
+    check("policy", Level::Passed, message, None)
+}
+
+pub fn journal(branch: &Branch, subjects: Option<usize>) -> Check {
+    let message = match subjects {
+        Some(subjects) => format!("`{branch}` holds {}", count(subjects, "readable journal")),
+        None => format!("the first run creates `{branch}`"),
+    };
+    check("journal", Level::Passed, message, None)
+}
+
+pub fn damaged(subject: &str, damage: &Damage) -> Check {
+    let message = format!("that of {subject} cannot be read: {}", records::damage(damage));
+    check("journal", Level::Failed, message, Some("a maintainer can give `/rally reset REASON`"))
+}
+
+pub fn journal_rules(branch: &Branch, answer: Answer) -> Check {
+    let rules = |verb| format!("the rules for `{branch}` {verb} this token's pushes");
+    answered("journal", &rules("admit"), &rules("refuse"), answer)
+}
+
+pub fn gate(branch: &Branch, context: &Context, answer: Answer) -> Check {
+    let status = |verb| format!("our status `{context}` {verb} for a merge into `{branch}`");
+    answered("gate", &status("is required"), &status("is not required"), answer)
+}
+
+pub fn workflow(paths: &[String], default_branch: &Branch) -> Check {
+    if paths.is_empty() {
+        let message = format!("no CI file on `{default_branch}` mentions rallygate");
+        let fix = "unless it runs from elsewhere, run `rallygate init` and push what it writes";
+        return check("workflow", Level::Warning, message, Some(fix));
+    }
+    check("workflow", Level::Passed, format!("rallygate is named in {}", list(paths)), None)
+}
+
+pub fn confinement(description: String, confined: bool) -> Check {
+    let fix = "for commands and agent CLIs, use Linux 5.13 or later with Landlock enabled";
+    match confined {
+        true => check("confinement", Level::Passed, description, None),
+        false => check("confinement", Level::Warning, description, Some(fix)),
+    }
+}
+
+pub fn agent(name: &AgentName, model: &Model, failure: Option<&Failure>, needed: bool) -> Check {
+    let label = format!("agent {name}");
+    let Some(Failure { kind, message }) = failure else {
+        return check(&label, Level::Passed, format!("{model} reviewed a one-line change"), None);
+    };
+    let fix = match kind {
+        FailureKind::Unready => "set its key, or install its program, wherever rallygate runs",
+        FailureKind::Unauthorized => "give it a key that its provider accepts",
+        FailureKind::QuotaSpent => "raise the quota or the balance with its provider",
+        FailureKind::RateLimited => "run again in a minute",
+        FailureKind::Timeout => "check that its server is reachable, or raise its `timeout`",
+        _ => "check its table in the policy: its `model` and `base_url`, or its `command`",
+    };
+    let level =
+        if needed || *kind != FailureKind::Unready { Level::Failed } else { Level::Warning };
+    check(&label, level, format!("it {}: {message}", reasons::failure(*kind)), Some(fix))
+}
+
+pub fn agent_not_asked(name: &AgentName) -> Check {
+    let message = "it is installed, but was not asked, as it would post a comment";
+    check(&format!("agent {name}"), Level::Unchecked, message, None)
+}
+
+/// The providers whose agents are set up. `keys` are the variables that would add one.
+pub fn panel(providers: &[&Provider], keys: &[&str]) -> Check {
+    let fix = match keys {
+        [] => "add an agent of another provider to the policy".into(),
+        keys => format!("set the key of another provider: {}", keys.join(" or ")),
+    };
+    match providers {
+        [] => {
+            let fix = fix.replace("another", "a");
+            check("panel", Level::Failed, "no reviewer is set up", Some(&fix))
+        }
+        [one] => check("panel", Level::Warning, format!("only {one} reviews"), Some(&fix)),
+        _ => check("panel", Level::Passed, format!("{} are set up", list(providers)), None),
+    }
+}
+
+pub fn level_name(level: Level) -> &'static str {
+    match level {
+        Level::Passed => "ok",
+        Level::Warning => "warning",
+        Level::Unchecked => "unchecked",
+        Level::Failed => "failed",
+    }
+}
+
+pub fn report(checks: &[Check]) -> String {
+    let mut text = String::new();
+    for Check { name, level, message, fix } in checks {
+        let message = message.trim().replace('\n', &format!("\n{:10}", ""));
+        text += &format!("{:<9} {name}: {message}\n", level_name(*level));
+        text.extend(fix.iter().map(|fix| format!("{:10}fix: {fix}\n", "")));
+    }
+    let number = |level| checks.iter().filter(|check| check.level == level).count();
+    text.push('\n');
+    if number(Level::Unchecked) > 0 {
+        let unchecked = count(number(Level::Unchecked), "check");
+        text += &format!("{unchecked} could not be made; see `unchecked` above.\n");
+    }
+    match number(Level::Failed) {
+        0 => text + "doctor: healthy\n",
+        failed => text + &format!("doctor: {}\n", count(failed, "problem")),
+    }
+}
