@@ -184,6 +184,7 @@ impl Observer {
 
     /// `None` if the head moved while we read.
     async fn read(&self, subject: &Subject, memory: &mut Memory) -> Result<Option<Observation>> {
+        let read_at = self.forge.now();
         // Comments come before the journal: a summary must never be newer than the journal beside it.
         let (pull, comments) = tokio::join!(self.forge.pull(subject), self.forge.comments(subject));
         let pull = memory.pull.insert(pull?).clone();
@@ -230,6 +231,7 @@ impl Observer {
         let stored = journal.records.len();
         let snapshot = Snapshot {
             now: self.forge.now(),
+            read_at,
             run: self.run.clone(),
             abilities: self.forge.abilities(),
             repository: self.forge.repository().clone(),

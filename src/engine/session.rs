@@ -11,7 +11,7 @@ use super::observe::{Memory, Observation};
 use super::{Engine, Left, Outcome, ensure, stop};
 use crate::domain::facts::{PullState, State, Status};
 use crate::domain::fault::{Code, Fault, Result};
-use crate::domain::ids::{Digest, Subject};
+use crate::domain::ids::{Context, Digest, Subject};
 use crate::domain::record::{Entry, Record};
 use crate::journal::{self, Version, Write, Written};
 use crate::render::{self, Action, English};
@@ -22,6 +22,8 @@ use crate::rules::{self, Effect, Guarded, Job, Plan, Snapshot, Step};
 const LINGER: Duration = Duration::from_secs(2);
 /// How long a write whose reply was lost gets to show up, before we look for it.
 const SETTLE: Duration = Duration::from_secs(3);
+/// How long what we read of the journal is trusted. A run that supersedes us waits that out.
+const TRUST: Duration = Duration::from_secs(30);
 const ATTEMPTS: u32 = 4;
 /// Turns of the loop without an answer or a wait, after which something is going in circles.
 const TURNS: usize = 100;
@@ -54,6 +56,10 @@ struct Session<'a> {
     /// Answers and posts that are not in the journal yet. Unlike decisions, they survive a lost race.
     facts: Vec<Record>,
     may_hold_lease: bool,
+    /// The journal was as we know it at this time, or later.
+    confirmed: Instant,
+    /// The success that we last set, and when a read is sure to show it.
+    passed: Option<(Context, Instant)>,
     jobs: JoinSet<(Digest, Record)>,
     running: BTreeMap<Digest, AbortHandle>,
     calls: usize,
@@ -70,6 +76,8 @@ impl Engine {
             memory: Memory::default(),
             facts: Vec::new(),
             may_hold_lease: false,
+            confirmed: Instant::now(),
+            passed: None,
             jobs: JoinSet::new(),
             running: BTreeMap::new(),
             calls: 0,
@@ -102,6 +110,7 @@ impl Session<'_> {
             while let Some(ended) = self.jobs.try_join_next() {
                 self.collect(ended)?;
             }
+            self.confirmed = Instant::now();
             let observing = engine.observer.observe(&subject, &self.facts, &mut self.memory);
             let Some(seen) = engine.stop.before(observing).await else {
                 self.outcome.left = Some(Left::Stopped);
@@ -110,6 +119,14 @@ impl Session<'_> {
             let mut seen = seen?;
             seen.snapshot.abandoned.clone_from(&self.abandoned);
             let plan = stage(&mut seen.snapshot)?;
+            if let Some((context, shows)) = &self.passed
+                && self.confirmed < *shows
+                && (plan.gate.state, &plan.gate.context) != (State::Approved, context)
+            {
+                // It must be taken back, and this read may not show it yet.
+                tokio::time::sleep_until(*shows).await;
+                continue;
+            }
             if !self.record(&mut seen, &plan).await? {
                 continue;
             }
@@ -143,13 +160,15 @@ impl Session<'_> {
         }
         if !new.is_empty() {
             self.may_hold_lease |= new.iter().any(|record| matches!(record.entry, Entry::Lease(_)));
+            self.confirmed = Instant::now();
             let Some(version) = self.store(&seen.version, new, false).await? else {
                 return Ok(false);
             };
             self.outcome.actions.push(Action::records(new));
             if self.memory.threadless.as_ref() == Some(&seen.version) {
-                self.memory.threadless = Some(version);
+                self.memory.threadless = Some(version.clone());
             }
+            seen.version = version;
         }
         self.facts.clear();
         let snapshot = &seen.snapshot;
@@ -196,7 +215,10 @@ impl Session<'_> {
         let mut has_written = false;
         for step in &plan.steps {
             if let Step::Ensure(effect) = step {
+                // One write is made however slow the forge is, so that the run gets on.
+                let is_old = self.confirmed.elapsed() > TRUST;
                 if self.engine.stop.is_due()
+                    || (is_old && (has_written || !self.is_still(&seen.version).await?))
                     || !self.ensure(&seen.snapshot, effect, plan.lease_until).await?
                 {
                     return Ok(false);
@@ -207,7 +229,7 @@ impl Session<'_> {
         let is_leased =
             plan.lease_until.is_some_and(|until| until > self.engine.observer.forge.now());
         if !is_leased {
-            return Ok(false);
+            return Ok(plan.lease_until.is_none() && !has_written);
         }
         let name = render::subject_name(&seen.snapshot.abilities, &self.outcome.subject);
         if self.calls == 0 && !jobs.is_empty() {
@@ -233,6 +255,12 @@ impl Session<'_> {
             }
         }
         Ok(!self.running.is_empty() || !has_written)
+    }
+
+    async fn is_still(&self, version: &Version) -> Result<bool> {
+        let shelf = &self.engine.observer.shelf;
+        shelf.sync().await?;
+        Ok(shelf.load(&self.outcome.subject).await?.map(|file| file.blob) == *version)
     }
 
     /// False if the forge must be read again before anything else is written.
@@ -269,6 +297,11 @@ impl Session<'_> {
             applied = ensure::apply(writer, snapshot, effect) => applied,
             () = stop::sleep_until(lease_ends) => Err(unclear("the lease ended first")),
         };
+        if let Effect::Status { status, .. } = effect
+            && status.state == State::Approved
+        {
+            self.passed = Some((status.context.clone(), Instant::now() + SETTLE));
+        }
         let fault = match applied {
             Ok(posted) => {
                 self.facts.extend(posted);

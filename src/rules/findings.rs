@@ -158,8 +158,12 @@ fn is_withdrawn(rally: &Rally<'_>, history: &History<'_>, place: &Place) -> bool
     let was_asked_again = |seen: &Seen<'_>| {
         let agent = &seen.review.by.agent;
         // A reviewer that has left the policy cannot be asked, so any other speaks for it.
+        let fills_its_seat = |other: &AgentName| {
+            other == agent
+                || rally.policy.fallback.get(agent).is_some_and(|all| all.contains(other))
+        };
         let mut passes =
-            rally.ledger.receipts().filter(|it| it.agent == *agent || !is_seated(agent));
+            rally.ledger.receipts().filter(|it| fills_its_seat(&it.agent) || !is_seated(agent));
         passes.any(|pass| {
             let saw_this_file =
                 rally.ledger.scope(&pass.scope).is_some_and(|files| files.get(&place.path) == file);

@@ -136,7 +136,16 @@ fn refusal(snapshot: &Snapshot, identity: &Identity, request: &Request<'_>) -> O
             Some(Refusal::NoReason)
         }
         Verb::Override { head: Some(head), .. } => {
-            (!snapshot.pull.head.as_ref().starts_with(head)).then_some(Refusal::UnseenHead)
+            // Against another target, the same commit is another change.
+            let shown = snapshot.ledger().gates().rfind(|gate| {
+                gate.head == snapshot.pull.head
+                    && gate.identity.is_some()
+                    && is_before(gate.record.at, written)
+            });
+            let is_retargeted = written.is_some()
+                && shown.is_some_and(|gate| gate.identity.as_ref() != Some(identity));
+            (is_retargeted || !snapshot.pull.head.as_ref().starts_with(head))
+                .then_some(Refusal::UnseenHead)
         }
         Verb::Override { head: None, .. } if written.is_some() => {
             let shown = snapshot.ledger().gates().rfind(|gate| is_before(gate.record.at, written));

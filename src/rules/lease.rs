@@ -12,8 +12,11 @@ use crate::domain::record::{Entry, Lease, Record};
 
 /// For when the policy cannot be read.
 const LENGTH: Duration = Duration::from_secs(5 * 60);
-/// How long a post by a run that has lost its lease may still be on its way.
-const IN_FLIGHT: SignedDuration = SignedDuration::from_secs(35);
+/// How long a write takes to show, with a margin for the clocks of two runs.
+const SHOWS: SignedDuration = SignedDuration::from_secs(8);
+/// From the date of a lease until a post by the run that it supersedes has surely shown: 30 s for
+/// the lease to land, 30 s in which that run trusts what it read, and 30 s for its request.
+const IN_FLIGHT: SignedDuration = SignedDuration::from_secs(90 + SHOWS.as_secs());
 
 /// A run's last lease, unless it has released it.
 fn unreleased<'a>(ledger: Ledger<'a>, run: &RunId) -> Option<Row<'a, Lease>> {
@@ -59,41 +62,72 @@ pub fn unsettle(records: &[Record], run: &RunId, now: Timestamp) -> Option<Recor
     Some(Record::new(&[last.id.as_ref()], now, Entry::Release(run.clone())))
 }
 
-/// Holds back a new post for as long as a superseded run may be making the same one.
+/// Another run, whose last writes this snapshot may lack.
+struct Straggler {
+    /// Where it lost its lease or let go of it, if it has.
+    line: Option<usize>,
+    /// When its writes have surely shown.
+    until: Timestamp,
+    has_left: bool,
+}
+
+fn stragglers(snapshot: &Snapshot) -> impl Iterator<Item = Straggler> {
+    let ledger = snapshot.ledger();
+    let after = |time: Timestamp, span| time.saturating_add(span).unwrap_or(Timestamp::MAX);
+    let theirs = ledger.leases().filter(|lease| lease.run != snapshot.run.id);
+    let all = theirs.filter_map(move |old| {
+        let mut later = ledger.leases().filter(|lease| lease.line > old.line);
+        let next = later.next();
+        if next.into_iter().chain(later).any(|lease| lease.run == old.run) {
+            return None;
+        }
+        let mut rest = ledger.0.iter().enumerate().skip(old.line);
+        let release =
+            rest.find(|(_, it)| matches!(&it.entry, Entry::Release(by) if *by == old.run));
+        let until = match release {
+            Some((_, release)) => after(release.at, SHOWS),
+            None => next.map_or(old.until, |new| old.until.min(after(new.record.at, IN_FLIGHT))),
+        };
+        let line = next.map(|new| new.line).into_iter().chain(release.map(|(line, _)| line)).min();
+        Some(Straggler { line, until, has_left: release.is_some() })
+    });
+    all.filter(|straggler| straggler.until > snapshot.read_at)
+}
+
+/// Whether a run that has not let go of its lease may still write.
+pub fn is_contested(snapshot: &Snapshot) -> bool {
+    stragglers(snapshot).any(|straggler| !straggler.has_left)
+}
+
+/// When to read again, to see all that other runs have written.
+pub fn all_shown_at(snapshot: &Snapshot) -> Option<Timestamp> {
+    stragglers(snapshot).map(|straggler| straggler.until).max()
+}
+
+/// Holds back a new post for as long as another run may have made the same one unseen.
 #[derive(Default)]
 pub struct Quiet {
-    /// The line at which the other run lost its lease, and when its posts have surely ended.
-    window: Option<(usize, Timestamp)>,
-    held_back: Cell<bool>,
+    /// For each such run, the line at which its lease ended, and when its posts have surely shown.
+    windows: Vec<(usize, Timestamp)>,
+    held_until: Cell<Option<Timestamp>>,
 }
 
 impl Quiet {
     pub fn of(snapshot: &Snapshot) -> Self {
-        let ledger = snapshot.ledger();
-        let pairs = ledger.leases().zip(ledger.leases().skip(1));
-        let lost = pairs.filter(|(old, new)| {
-            old.run != new.run
-                && old.run != snapshot.run.id
-                && unreleased(ledger, &old.run).is_some_and(|it| it.line == old.line)
-        });
-        let windows = lost.map(|(old, new)| {
-            (new.line, old.until.min(new.record.at.saturating_add(IN_FLIGHT).unwrap_or(old.until)))
-        });
-        let window = windows
-            .filter(|(_, until)| *until > snapshot.now)
-            .reduce(|a, b| (a.0.max(b.0), a.1.max(b.1)));
-        Self { window, held_back: Cell::new(false) }
+        let windows = stragglers(snapshot).filter_map(|it| Some((it.line?, it.until)));
+        Self { windows: windows.collect(), held_until: Cell::new(None) }
     }
 
     /// Whether a post may be made whose cause was recorded on this line.
     pub fn allows(&self, cause: usize) -> bool {
-        let is_held = self.window.is_some_and(|(line, _)| cause < line);
-        self.held_back.set(self.held_back.get() || is_held);
-        !is_held
+        let holding = self.windows.iter().filter(|(line, _)| cause < *line);
+        let until = holding.map(|(_, until)| *until).max();
+        self.held_until.set(self.held_until.get().into_iter().chain(until).min());
+        until.is_none()
     }
 
-    /// When what was held back may be posted.
+    /// When something that was held back may be posted.
     pub fn ends_at(&self) -> Option<Timestamp> {
-        self.window.filter(|_| self.held_back.get()).map(|(_, until)| until)
+        self.held_until.get()
     }
 }

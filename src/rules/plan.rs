@@ -6,7 +6,7 @@ use super::rally::Rally;
 use super::snapshot::{Mode, Snapshot};
 use super::step::{Effect, Plan, Step, Wording};
 use super::{intents, pool, receipts, show, status, sweep, threads};
-use crate::domain::facts::{Listing, State};
+use crate::domain::facts::{Listing, PullState, State};
 use crate::domain::ids::{Digest, Identity};
 use crate::domain::record::{Announced, Entry, Record};
 
@@ -18,7 +18,7 @@ pub fn plan(snapshot: &Snapshot, words: &dyn Wording) -> Plan {
     plan.steps = match (reset, snapshot.identity()) {
         (Some(reset), _) => vec![Step::Guarded(reset)],
         _ if snapshot.damage().is_some() => damaged(snapshot, &plan.gate, words),
-        (None, None) => ended(snapshot, &plan.gate, words),
+        (None, None) => ended(snapshot, &mut plan, words),
         (None, Some(identity)) => open(snapshot, identity, &mut plan, words),
     };
     plan
@@ -45,7 +45,8 @@ fn damaged(snapshot: &Snapshot, gate: &Gate, words: &dyn Wording) -> Vec<Step> {
 }
 
 /// A closed or merged pull request gets no rally, and no journal if it had none.
-fn ended(snapshot: &Snapshot, gate: &Gate, words: &dyn Wording) -> Vec<Step> {
+fn ended(snapshot: &Snapshot, plan: &mut Plan, words: &dyn Wording) -> Vec<Step> {
+    let (gate, pull) = (&plan.gate, &snapshot.pull);
     let withdrawals = ensures(snapshot, status::effects(snapshot, gate, words, false));
     if !withdrawals.is_empty()
         || snapshot.journal.records.is_empty()
@@ -54,7 +55,18 @@ fn ended(snapshot: &Snapshot, gate: &Gate, words: &dyn Wording) -> Vec<Step> {
         // The end is recorded last, since sweeps stop looking at a pull request once it is.
         return withdrawals;
     }
-    appends(release(snapshot).or_else(|| announce(snapshot, gate)))
+    let has_passed =
+        snapshot.ledger().gates().any(|it| it.head == pull.head && it.state == State::Approved);
+    let may_turn_green = has_passed && snapshot.abilities.hosted && pull.state == PullState::Closed;
+    let end = announce(snapshot, gate);
+    match lease::all_shown_at(snapshot).filter(|_| may_turn_green && end.is_some()) {
+        // Another run's success may be on its way. If that run is not done, a sweep looks again.
+        Some(shown_at) => {
+            plan.wake_at = (!lease::is_contested(snapshot)).then_some(shown_at);
+            appends(release(snapshot))
+        }
+        None => appends(release(snapshot).or(end)),
+    }
 }
 
 fn open(
@@ -131,7 +143,7 @@ fn posts(
     let mut posts: Vec<Effect> = show::summary(snapshot, gate, words, quiet).into_iter().collect();
     posts.extend(show::answers(snapshot, gate, words, quiet));
     if let Some(rally) = rally {
-        posts.extend(receipts::effects(rally, &gate.seats, words));
+        posts.extend(receipts::effects(rally, &gate.seats, words, quiet));
         if !gate.busy {
             posts.extend(threads::effects(rally, &gate.findings, words, quiet));
         }
@@ -176,6 +188,7 @@ fn finish(snapshot: &Snapshot, gate: &Gate) -> Vec<Step> {
     let is_quiet = !gate.busy
         && snapshot.siblings.is_empty()
         && snapshot.abandoned.is_empty()
+        && !lease::is_contested(snapshot)
         && !gate.reasons.iter().any(may_change);
     let may_write =
         snapshot.abilities.hosted && (release.is_some() || snapshot.run.mode == Mode::Sweep);

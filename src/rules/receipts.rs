@@ -1,5 +1,6 @@
 //! Each seat's marker comment: posted, read back, and folded away when a newer one replaces it.
 
+use super::lease::Quiet;
 use super::ledger::Row;
 use super::marker::{self, Marker};
 use super::rally::Rally;
@@ -78,14 +79,21 @@ pub fn next(rally: &Rally<'_>, seats: &[Seat]) -> Option<Record> {
     })
 }
 
-pub fn effects(rally: &Rally<'_>, seats: &[Seat], words: &dyn Wording) -> Vec<Effect> {
+pub fn effects(
+    rally: &Rally<'_>,
+    seats: &[Seat],
+    words: &dyn Wording,
+    quiet: &Quiet,
+) -> Vec<Effect> {
     let snapshot = rally.snapshot;
     let ours =
         finished(rally, seats).into_iter().filter(|seat| seat.agent.publish == Publish::Rallygate);
     let new = ours.filter_map(|seat| {
         let reviews: Vec<&Review> = seat.reviews.iter().map(|review| review.it).collect();
         let body = format!("{}\n\n{}", seat.first_line, words.receipt(&reviews, false));
+        let cause = seat.reviews.last()?.line;
         show::comment(snapshot, &body, Marker { effect: seat.effect, seen: None })
+            .filter(|effect| !effect.is_new_comment() || quiet.allows(cause))
     });
     let current = seats
         .iter()

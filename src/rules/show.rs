@@ -40,9 +40,8 @@ pub fn summary(
     }
     let text = words.summary(snapshot, gate, snapshot.abilities.body_chars - marker::LENGTH);
     let cause = snapshot.ledger().gates().next().map_or(0, |gate| gate.line);
-    comment(snapshot, &text, Marker { effect, seen }).filter(|effect| {
-        !matches!(effect, Effect::Comment { existing: None, .. }) || quiet.allows(cause)
-    })
+    comment(snapshot, &text, Marker { effect, seen })
+        .filter(|effect| !effect.is_new_comment() || quiet.allows(cause))
 }
 
 /// One answer for each comment that needs one. It is never edited or posted again.

@@ -24,6 +24,8 @@ use crate::policy::Policy;
 pub struct Snapshot {
     /// By the forge's clock.
     pub now: Timestamp,
+    /// When the reading began. What was written since may be missing.
+    pub read_at: Timestamp,
     pub run: Run,
     pub abilities: Abilities,
     pub repository: Repository,

@@ -105,6 +105,10 @@ impl Effect {
         }
     }
 
+    pub(super) fn is_new_comment(&self) -> bool {
+        matches!(self, Self::Comment { existing: None, .. })
+    }
+
     /// Whether the summary says all that this would, so that a refusal need not fail the run.
     pub fn is_optional(&self) -> bool {
         !matches!(self, Self::Status { .. } | Self::Comment { .. })
