@@ -19,6 +19,7 @@ pub const CLEAN: &str = r#"{"summary": "Charges cards.", "findings": []}"#;
 
 pub fn spec(api: Api, base_url: &str) -> AgentSpec {
     AgentSpec {
+        price: None,
         name: AgentName::new("ada"),
         model: Model::new("m-1"),
         provider: Provider::new("acme"),
@@ -43,7 +44,16 @@ fn background() -> Background {
         language: "en".into(),
         title: "Charge the fee".into(),
         description: "Adds two percent.".into(),
-        issues: vec![Issue { number: Number(7), title: "Fees".into(), body: "Round down.".into() }],
+        issues: vec![Issue {
+            url: String::new(),
+            author: crate::domain::ids::Login::new("alice"),
+            open: true,
+            labels: Vec::new(),
+            updated_at: jiff::Timestamp::default(),
+            number: Number(7),
+            title: "Fees".into(),
+            body: "Round down.".into(),
+        }],
         guidance: vec![Guidance { path: RepoPath::parse("AGENTS.md"), text: "No floats.".into() }],
     }
 }

@@ -18,10 +18,12 @@ use std::sync::Arc;
 
 use async_trait::async_trait;
 
-use crate::domain::brief::{JudgeBrief, ReviewBrief};
+use crate::domain::brief::{FixBrief, JudgeBrief, ReviewBrief, TriageBrief};
+use crate::domain::draft::{Draft, Objection};
 use crate::domain::finding::{Failure, Report, Ruling, Usage};
+use crate::domain::triage::Advice;
 use crate::git::Files;
-use crate::policy::{AgentKind, AgentSpec};
+use crate::policy::{AgentKind, AgentSpec, Checks};
 
 #[derive(Clone, Copy, Debug)]
 pub enum Task<'a> {
@@ -69,6 +71,36 @@ pub trait Agent: Send + Sync {
 pub trait Agents: Send + Sync {
     /// Cheap, and calls nobody. Fails with `Unready` when a key or a program is missing.
     fn get(&self, spec: &AgentSpec) -> Result<Arc<dyn Agent>, Failure>;
+
+    /// A new conversation. As cheap as [`Agents::get`], and fails like it.
+    fn implementer(&self, _spec: &AgentSpec) -> Result<Box<dyn Implementer>, Failure> {
+        todo!()
+    }
+
+    fn checker(&self, _checks: &Checks) -> Box<dyn Checker> {
+        todo!()
+    }
+}
+
+/// One conversation with an agent that edits files. Each call is under the agent's timeout, and
+/// dropping its future ends all that it started.
+#[async_trait]
+pub trait Implementer: Send {
+    /// Works on the workspace's head. Earlier edits are gone, but the conversation goes on.
+    async fn implement(&mut self, brief: &FixBrief, workspace: &Workspace) -> Attempt<Draft>;
+
+    /// Goes on from its last draft. The new one is against the same head.
+    async fn mend(&mut self, objection: &Objection) -> Attempt<Draft>;
+
+    /// Whether the next call will know of the earlier ones.
+    fn remembers(&self) -> bool;
+}
+
+/// Runs the policy's checks, confined and without our secrets.
+#[async_trait]
+pub trait Checker: Send {
+    /// The first check that fails on the workspace's head. An error means that one could not run.
+    async fn check(&mut self, workspace: &Workspace) -> Result<Option<Objection>, Failure>;
 }
 
 /// The real agents, with the keys and programs of one environment.
@@ -120,4 +152,14 @@ pub async fn judge(
     let (prompt, schema) = (prompt::judge(brief), answer::schema::judge());
     let call = Call { task: Task::Judge(brief), prompt: &prompt, schema: &schema, workspace };
     attempt::run(agent, spec, call, |text| answer::rulings(text, brief)).await
+}
+
+/// Asks what to do about one note, under the agent's timeout. It only reads the code.
+pub async fn triage(
+    _agent: &dyn Agent,
+    _spec: &AgentSpec,
+    _brief: &TriageBrief,
+    _workspace: &Workspace,
+) -> Attempt<Advice> {
+    todo!()
 }

@@ -2,7 +2,7 @@
 
 use super::facts::Issue;
 use super::finding::{Axis, Claim};
-use super::ids::{FindingId, Oid};
+use super::ids::{FindingId, Login, Oid};
 use super::path::RepoPath;
 
 /// What every task knows about the change.
@@ -79,4 +79,61 @@ pub enum QuoteIs {
     /// On lines that the change removes.
     Removed,
     Missing,
+}
+
+#[derive(Clone, Debug)]
+pub struct FixBrief {
+    pub background: Background,
+    pub objective: Objective,
+    /// The change so far, as far as it fits. Empty when there is none yet.
+    pub diff: String,
+    /// The commands that must pass before anything is pushed.
+    pub checks: Vec<Vec<String>>,
+    /// The patterns of the paths that it must not edit.
+    pub barred: Vec<String>,
+    /// Accepted findings of earlier rallies, for an implementer that was not there.
+    pub earlier: Vec<(FindingId, Claim)>,
+}
+
+#[derive(Clone, Debug)]
+pub enum Objective {
+    /// Each with the lines that its quote has at the head.
+    Findings(Vec<(FindingId, Claim)>),
+    /// What the background's first issue asks for.
+    Issue,
+    /// What a note asks for, with the triage agent's reading of it.
+    Note { note: Note, advice: String },
+}
+
+/// A person's or a bot's note, with all of its thread.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Note {
+    /// Oldest first.
+    pub thread: Vec<(Login, String)>,
+    /// Which of `thread` is to be handled.
+    pub index: usize,
+    pub place: Option<(RepoPath, Option<u32>)>,
+}
+
+#[derive(Clone, Debug)]
+pub struct TriageBrief {
+    pub background: Background,
+    pub note: Note,
+    pub errand: Errand,
+    /// The numbered lines at the head around the note's place.
+    pub excerpt: String,
+    /// The change, the note's file first, as far as it fits.
+    pub diff: String,
+    /// Whether an outcome of `fix` leads to a commit. If not, its reply is posted as it is.
+    pub may_fix: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Errand {
+    /// It may be a request, a question, thanks, or unclear.
+    Sort,
+    /// It is a question, and gets an answer.
+    Question,
+    /// A bot or a check claims something, which is to be checked against the code first.
+    Claim,
 }

@@ -14,9 +14,18 @@ pub struct Repository {
     pub me: Login,
 }
 
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ForgeKind {
+    GitHub,
+    GitLab,
+    Gitea,
+    Local,
+}
+
 /// What a forge can do, and how it spells things.
 #[derive(Clone, Copy, Debug)]
 pub struct Abilities {
+    pub kind: ForgeKind,
     /// False on the local forge: it has no comments or statuses, and a person starts each run.
     pub hosted: bool,
     /// The character between a repository's name and a pull request's number.
@@ -60,7 +69,11 @@ pub struct Pull {
     pub state: PullState,
     pub draft: bool,
     pub head: Oid,
+    /// The branch that holds the head. `None` if that is in a fork, or is no branch.
+    pub branch: Option<Branch>,
     pub target: Branch,
+    /// The people whom the forge lists as asked to review it.
+    pub reviewers: Vec<Login>,
     /// Where a merged pull request branched off, if the forge remembers.
     pub merged_from: Option<Oid>,
     pub updated_at: Timestamp,
@@ -104,8 +117,49 @@ pub struct Comment {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Issue {
     pub number: Number,
+    pub url: String,
     pub title: String,
     pub body: String,
+    pub author: Login,
+    pub open: bool,
+    pub labels: Vec<String>,
+    pub updated_at: Timestamp,
+}
+
+/// Who last put a label on an issue.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Labelling {
+    pub by: Login,
+    pub at: Timestamp,
+}
+
+/// What was said at the top level of a pull request or an issue, in public. Oldest first.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Conversation {
+    pub comments: Vec<Comment>,
+    pub reviews: Vec<PeerReview>,
+}
+
+/// A review that someone submitted in the forge's own way. Drafts are left out.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct PeerReview {
+    /// Unique among the reviews, and never the same for two acts of approving.
+    pub id: CommentId,
+    pub author: Login,
+    /// `None` for one that only comments, and for a dismissed one whose stance the forge forgets.
+    pub stance: Option<Stance>,
+    /// Dismissed on the forge, or taken back by its author.
+    pub dismissed: bool,
+    /// The commit that the forge says it is about.
+    pub commit: Option<Oid>,
+    pub body: String,
+    pub at: Timestamp,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Stance {
+    Approve,
+    Changes,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -153,6 +207,12 @@ pub struct QueueEntry {
 pub struct Thread {
     pub id: ThreadId,
     pub resolved: bool,
+    /// Who resolved it, where the forge tells.
+    pub resolver: Option<Login>,
+    /// False for a note that stands in for a thread.
+    pub resolvable: bool,
+    /// The file, and its line if it has one. `None` for a thread about the whole change.
+    pub place: Option<(RepoPath, Option<u32>)>,
     /// Oldest first.
     pub notes: Vec<Comment>,
 }

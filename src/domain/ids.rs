@@ -53,6 +53,18 @@ name!(
     Context
 );
 name!(
+    /// A role of the policy, the owners of a CODEOWNERS rule, or `@user`.
+    RoleName
+);
+name!(
+    /// The name of a document's review: lower-case words, joined by hyphens.
+    Slug
+);
+name!(
+    /// Where a watch sends its events.
+    TargetName
+);
+name!(
     /// A journal record's id, derived from its cause.
     RecordId
 );
@@ -64,6 +76,11 @@ name!(
     /// The forge's handle for an inline thread.
     ThreadId
 );
+
+impl TargetName {
+    /// The target that feeds triage.
+    pub const INBOX: &str = "inbox";
+}
 
 /// A user or bot on the forge. Forges ignore letter case in logins, and so does this.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -219,6 +236,19 @@ pub enum Subject {
     Pull(Number),
     /// A branch on the local forge.
     Branch(Branch),
+    /// An issue that asks for a pull request, or that a document's review lives on.
+    Issue(Number),
+    Document(Slug),
+}
+
+impl fmt::Display for Subject {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Pull(number) | Self::Issue(number) => number.fmt(f),
+            Self::Branch(branch) => branch.fmt(f),
+            Self::Document(slug) => slug.fmt(f),
+        }
+    }
 }
 
 /// A finding's name within one subject: `F1`, `F2` and so on.

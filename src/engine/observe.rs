@@ -186,9 +186,10 @@ impl Observer {
     async fn read(&self, subject: &Subject, memory: &mut Memory) -> Result<Option<Observation>> {
         let read_at = self.forge.now();
         // Comments come before the journal: a summary must never be newer than the journal beside it.
-        let (pull, comments) = tokio::join!(self.forge.pull(subject), self.forge.comments(subject));
+        let (pull, comments) =
+            tokio::join!(self.forge.pull(subject), self.forge.conversation(subject));
         let pull = memory.pull.insert(pull?).clone();
-        let comments = comments?;
+        let comments = comments?.comments;
         let (statuses, refs) =
             tokio::try_join!(self.forge.statuses(&pull.slot), self.shelf.sync())?;
         let file = self.shelf.load(subject).await?;

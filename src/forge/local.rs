@@ -9,8 +9,8 @@ use jiff::Timestamp;
 
 use super::Observe;
 use crate::domain::facts::{
-    Abilities, Access, Comment, Issue, Listing, PostedStatus, Pull, PullState, QueueEntry,
-    Repository, Slot, Suggestions, Thread,
+    Abilities, Access, Conversation, ForgeKind, Issue, Listing, PostedStatus, Pull, PullState,
+    QueueEntry, Repository, Slot, Suggestions, Thread,
 };
 use crate::domain::fault::{Code, Fault, Result};
 use crate::domain::ids::{Branch, Login, Number, Oid, Subject};
@@ -92,7 +92,9 @@ impl Local {
 pub fn proposal(repository: &Repository, branch: Branch, head: &Oid, commits: &[Commit]) -> Pull {
     let messages: Vec<&str> = commits.iter().rev().map(|commit| commit.message.as_str()).collect();
     Pull {
-        subject: Subject::Branch(branch),
+        subject: Subject::Branch(branch.clone()),
+        branch: Some(branch),
+        reviewers: Vec::new(),
         url: None,
         title: messages.first().and_then(|first| first.lines().next()).unwrap_or_default().into(),
         description: messages.join("\n\n"),
@@ -115,6 +117,7 @@ fn is_ours(branch: &str) -> bool {
 impl Observe for Local {
     fn abilities(&self) -> Abilities {
         Abilities {
+            kind: ForgeKind::Local,
             hosted: false,
             sigil: ':',
             pull_refs: "",
@@ -137,11 +140,7 @@ impl Observe for Local {
         if let Some(pull) = self.held.iter().find(|pull| pull.subject == *subject) {
             return Ok(pull.clone());
         }
-        let branch = match subject {
-            Subject::Branch(branch) => branch.clone(),
-            Subject::Pull(number) => Branch::new(number.to_string()),
-        };
-        self.branch(&self.repo.refs().await?, &branch).await
+        self.branch(&self.repo.refs().await?, &Branch::new(subject.to_string())).await
     }
 
     async fn open_pulls(&self) -> Result<Vec<Listing>> {
@@ -167,8 +166,8 @@ impl Observe for Local {
         Ok(Vec::new())
     }
 
-    async fn comments(&self, _: &Subject) -> Result<Vec<Comment>> {
-        Ok(Vec::new())
+    async fn conversation(&self, _: &Subject) -> Result<Conversation> {
+        Ok(Conversation::default())
     }
 
     async fn threads(&self, _: &Subject) -> Result<Vec<Thread>> {

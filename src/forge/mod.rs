@@ -17,11 +17,13 @@ use url::Url;
 
 use crate::domain::audit::{Answer, Right};
 use crate::domain::facts::{
-    Abilities, Access, Comment, Issue, Listing, NewThread, PostedStatus, Pull, QueueEntry,
-    Repository, Slot, Status, Thread,
+    Abilities, Access, Conversation, Issue, Labelling, Listing, NewThread, PostedStatus, Pull,
+    QueueEntry, Repository, Slot, Status, Thread,
 };
 use crate::domain::fault::Result;
 use crate::domain::ids::{Branch, CommentId, Context, Login, Number, Oid, Subject};
+use crate::domain::merge::{Check, Mergeable, Merging, Method, NewPull};
+use crate::domain::people::Group;
 use crate::git::Remote;
 
 /// Reads. Every list is read to its end, or the call fails.
@@ -43,10 +45,25 @@ pub trait Observe: Send + Sync {
     /// At most `count` merged pull requests, the newest first.
     async fn merged_pulls(&self, count: usize) -> Result<Vec<Subject>>;
 
-    /// The top-level comments that anyone who can see the pull request can see, oldest first.
-    async fn comments(&self, subject: &Subject) -> Result<Vec<Comment>>;
+    /// Of a pull request or an issue, which has no reviews.
+    async fn conversation(&self, subject: &Subject) -> Result<Conversation>;
 
-    /// The public inline threads, and any note that stands in for a refused one.
+    /// Every open pull request with its conversation, in as few requests as the forge allows.
+    async fn open_conversations(&self) -> Result<Vec<(Pull, Conversation)>> {
+        let mut all = Vec::new();
+        for Listing { subject, .. } in self.open_pulls().await? {
+            all.push(tokio::try_join!(self.pull(&subject), self.conversation(&subject))?);
+        }
+        Ok(all)
+    }
+
+    /// The last time that the pull request got another target, or a head that a review's `commit`
+    /// would not give away.
+    async fn moved_at(&self, _subject: &Subject) -> Result<Option<Timestamp>> {
+        pending()
+    }
+
+    /// The public threads, and any note that stands in for a refused one.
     async fn threads(&self, subject: &Subject) -> Result<Vec<Thread>>;
 
     /// The status that counts for each context whose name starts with `rallygate`.
@@ -54,11 +71,55 @@ pub trait Observe: Send + Sync {
 
     async fn access(&self, user: &Login) -> Result<Access>;
 
-    /// `None` for an issue that is missing, confidential or closed to our token.
+    /// Fails with `NotFound` or `Unauthorized` for a group that is missing or closed to our token.
+    async fn members(&self, _group: &Group) -> Result<Vec<Login>> {
+        pending()
+    }
+
+    /// `None` for an issue that is missing, confidential or closed to our token, and for a number
+    /// that is a pull request's.
     async fn issue(&self, number: Number) -> Result<Option<Issue>>;
+
+    /// The issues with this label, without confidential ones, the oldest first. A label that does
+    /// not exist, or a repository without issues, has none.
+    async fn issues(&self, _label: &str, _which: Which) -> Result<Vec<Issue>> {
+        pending()
+    }
+
+    async fn labelling(&self, _issue: Number, _label: &str) -> Result<Option<Labelling>> {
+        pending()
+    }
+
+    /// The newest pull request from this branch of the repository itself, open or not.
+    async fn pull_from(&self, _branch: &Branch) -> Result<Option<Number>> {
+        pending()
+    }
+
+    /// Every job and status but ours, which are those whose name or workflow starts with `rallygate`.
+    async fn checks(&self, _slot: &Slot) -> Result<Vec<Check>> {
+        pending()
+    }
+
+    async fn mergeable(&self, _pull: &Pull) -> Result<Mergeable> {
+        pending()
+    }
 
     /// The commits that merge queues are testing now.
     async fn queue(&self) -> Result<Vec<QueueEntry>>;
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Which {
+    Open,
+    All,
+}
+
+fn pending<T>() -> Result<T> {
+    Err(crate::domain::fault::Fault::new(
+        crate::domain::fault::Code::InvalidInput,
+        "this forge cannot do that",
+        "use another",
+    ))
 }
 
 /// Reads how the repository is set up.
@@ -74,13 +135,18 @@ pub trait Audit: Send + Sync {
     async fn requires(&self, branch: &Branch, context: &Context) -> Result<Answer>;
 }
 
-/// Top-level comments. No write is sent twice unless the forge said that it refused the first.
+/// Top-level comments on a pull request or an issue. No write is sent twice unless the forge said that it refused the first.
 #[async_trait]
 pub trait Comments: Send + Sync {
     async fn post(&self, subject: &Subject, body: &str) -> Result<CommentId>;
 
     /// Fails with `NotFound` for a comment that was deleted.
     async fn edit(&self, subject: &Subject, id: CommentId, body: &str) -> Result<()>;
+
+    /// Adds our reaction, unless it is there. Fails with `NotFound` for a comment that was deleted.
+    async fn react(&self, _subject: &Subject, _id: CommentId) -> Result<()> {
+        pending()
+    }
 }
 
 #[async_trait]
@@ -99,6 +165,53 @@ pub trait Threads: Send + Sync {
 
     /// Only called where [`Abilities::resolves_threads`] holds.
     async fn set_resolved(&self, subject: &Subject, thread: &Thread, resolved: bool) -> Result<()>;
+
+    /// Adds a note to the thread, and leaves it resolved or not as it was.
+    async fn reply(&self, _pull: &Pull, _thread: &Thread, _body: &str) -> Result<CommentId> {
+        pending()
+    }
+
+    /// Like [`Comments::react`], for a note in a thread.
+    async fn react_to_note(&self, _subject: &Subject, _id: CommentId) -> Result<()> {
+        pending()
+    }
+}
+
+#[async_trait]
+pub trait Pulls: Send + Sync {
+    /// Opens it as a draft. Fails with `Conflict` if the branch has an open one.
+    async fn propose(&self, _pull: &NewPull) -> Result<Number> {
+        pending()
+    }
+
+    async fn mark_ready(&self, _pull: &Pull) -> Result<()> {
+        pending()
+    }
+
+    /// Asks someone for a review, or for another, in the forge's own way.
+    async fn ask_again(&self, _pull: &Pull, _reviewer: &Login) -> Result<()> {
+        pending()
+    }
+}
+
+#[async_trait]
+pub trait Merges: Send + Sync {
+    /// Merges just `pull.head`, through the queue where there is one, and bypasses no rule.
+    async fn merge(&self, _pull: &Pull, _method: Method) -> Result<Merging> {
+        pending()
+    }
+}
+
+#[async_trait]
+pub trait Issues: Send + Sync {
+    /// Makes the label first, if the repository lacks it.
+    async fn file(&self, _title: &str, _body: &str, _label: &str) -> Result<Issue> {
+        pending()
+    }
+
+    async fn close(&self, _issue: Number) -> Result<()> {
+        pending()
+    }
 }
 
 /// The authority to write on a hosted forge.
@@ -107,6 +220,8 @@ pub struct Writer {
     pub comments: Arc<dyn Comments>,
     pub statuses: Arc<dyn Statuses>,
     pub threads: Arc<dyn Threads>,
+    pub pulls: Arc<dyn Pulls>,
+    pub issues: Arc<dyn Issues>,
 }
 
 /// A hosted forge, connected.
@@ -114,18 +229,24 @@ pub struct Hosted {
     pub observe: Arc<dyn Observe>,
     pub audit: Arc<dyn Audit>,
     pub writer: Writer,
+    pub merges: Arc<dyn Merges>,
     pub remote: Remote,
 }
 
 impl Hosted {
     fn new<F>(forge: F, remote: Remote) -> Self
     where
-        F: Observe + Audit + Comments + Statuses + Threads + 'static,
+        F: Observe + Audit + Comments + Statuses + Threads + Pulls + Merges + Issues + 'static,
     {
         let forge = Arc::new(forge);
-        let writer =
-            Writer { comments: forge.clone(), statuses: forge.clone(), threads: forge.clone() };
-        Self { audit: forge.clone(), observe: forge, writer, remote }
+        let writer = Writer {
+            comments: forge.clone(),
+            statuses: forge.clone(),
+            threads: forge.clone(),
+            pulls: forge.clone(),
+            issues: forge.clone(),
+        };
+        Self { audit: forge.clone(), merges: forge.clone(), observe: forge, writer, remote }
     }
 }
 

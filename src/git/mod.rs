@@ -1,5 +1,7 @@
 //! A cloneable handle over git2 that returns owned values from blocking threads.
 
+mod advance;
+mod author;
 mod commit;
 mod diff;
 mod files;
@@ -10,6 +12,7 @@ mod snapshot;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, Once, PoisonError};
 
+pub use author::Authoring;
 pub use commit::{Edit, Stored};
 #[cfg(test)]
 pub use files::{Blob, Chooser, Visitor};

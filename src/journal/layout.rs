@@ -2,7 +2,7 @@
 
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 
-use crate::domain::ids::{Digest, Oid, Subject};
+use crate::domain::ids::{Branch, Digest, Number, Oid, Slug, Subject};
 use crate::domain::path::RepoPath;
 
 const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.');
@@ -20,11 +20,14 @@ pub fn folder(subject: &Subject) -> RepoPath {
 fn folder_name(subject: &Subject) -> String {
     match subject {
         Subject::Pull(number) => format!("pulls/{:02}/{number}", number.0 % 100),
-        Subject::Branch(branch) => {
-            let (shard, name) = (Digest::of([branch.as_ref()]), branch.as_ref());
-            format!("branches/{shard:.2}/{}", utf8_percent_encode(name, ESCAPED))
-        }
+        Subject::Issue(number) => format!("issues/{:02}/{number}", number.0 % 100),
+        Subject::Branch(branch) => named("branches", branch.as_ref()),
+        Subject::Document(slug) => named("documents", slug.as_ref()),
     }
+}
+
+fn named(home: &str, name: &str) -> String {
+    format!("{home}/{:.2}/{}", Digest::of([name]), utf8_percent_encode(name, ESCAPED))
 }
 
 pub fn journal(subject: &Subject) -> RepoPath {
@@ -38,9 +41,8 @@ pub fn set_aside(subject: &Subject, blob: &Oid) -> RepoPath {
 /// The subject whose journal is at `path`.
 pub fn subject(path: &RepoPath) -> Option<Subject> {
     let name = path.as_utf8()?.split('/').nth(2)?;
-    let branch = percent_encoding::percent_decode_str(name).decode_utf8().ok()?;
-    let pull = name.parse().ok().map(|number| Subject::Pull(crate::domain::ids::Number(number)));
-    let candidates =
-        pull.into_iter().chain([Subject::Branch(crate::domain::ids::Branch::new(branch))]);
-    candidates.into_iter().find(|subject| journal(subject) == *path)
+    let name = percent_encoding::percent_decode_str(name).decode_utf8().ok()?;
+    let numbered = name.parse().ok().map(Number).map(|it| [Subject::Pull(it), Subject::Issue(it)]);
+    let named = [Subject::Branch(Branch::new(&*name)), Subject::Document(Slug::new(&*name))];
+    numbered.into_iter().flatten().chain(named).find(|subject| journal(subject) == *path)
 }

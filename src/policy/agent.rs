@@ -5,6 +5,7 @@ use std::time::Duration;
 use url::Url;
 
 use crate::domain::ids::{AgentName, Login, Model, Provider};
+use crate::domain::money::Price;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct AgentSpec {
@@ -17,6 +18,8 @@ pub struct AgentSpec {
     /// The model's context. A change is split into parts that leave room for tools and the answer.
     pub context_tokens: Option<u32>,
     pub publish: Publish,
+    /// `None` if unknown.
+    pub price: Option<Price>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]

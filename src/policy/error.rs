@@ -21,6 +21,11 @@ impl Mistake {
         Self { offset: value.span().start, message: message.into(), hint: hint.into() }
     }
 
+    /// For a mistake of the file as a whole.
+    pub fn nowhere(message: impl Into<String>, hint: impl Into<String>) -> Self {
+        Self { offset: 0, message: message.into(), hint: hint.into() }
+    }
+
     pub fn into_fault(self, name: &str, text: &str) -> Fault {
         let line = line_of(text.as_bytes(), self.offset);
         let message = format!("{name}, line {line}: {}", text::clip(&self.message, 300));

@@ -23,6 +23,19 @@ pub struct File {
     #[serde(default)]
     pub gate: Gate,
     #[serde(default)]
+    pub roles: BTreeMap<Text, Role>,
+    #[serde(default)]
+    pub skip: Vec<Spanned<Skip>>,
+    #[serde(default)]
+    pub budget: Budget,
+    #[serde(default)]
+    pub fix: Fix,
+    #[serde(default)]
+    pub merge: Merge,
+    pub triage: Option<Triage>,
+    #[serde(default)]
+    pub targets: BTreeMap<Text, Target>,
+    #[serde(default)]
     pub journal: Journal,
 }
 
@@ -45,6 +58,15 @@ pub struct Agent {
     pub output: Option<Spanned<Output>>,
     pub publish: Option<Spanned<Publish>>,
     pub author: Option<Text>,
+    pub price: Option<Price>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Price {
+    pub input: Spanned<f64>,
+    pub cached: Option<Spanned<f64>>,
+    pub output: Spanned<f64>,
 }
 
 #[derive(Clone, Copy, Deserialize)]
@@ -93,7 +115,7 @@ pub struct Review {
     pub guidance: Option<List>,
     #[serde(default)]
     pub drafts: bool,
-    pub outsiders: Option<Outsiders>,
+    pub outsiders: Option<When>,
 }
 
 #[derive(Deserialize)]
@@ -120,7 +142,7 @@ pub enum Severity {
 
 #[derive(Clone, Copy, PartialEq, Deserialize)]
 #[serde(rename_all = "kebab-case")]
-pub enum Outsiders {
+pub enum When {
     OnRequest,
     Always,
 }
@@ -136,6 +158,102 @@ pub struct Restrict {
 #[serde(deny_unknown_fields)]
 pub struct Gate {
     pub branches: Option<List>,
+    #[serde(default)]
+    pub codeowners: bool,
+    pub remind_after: Option<Interval>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Role {
+    pub users: Option<List>,
+    pub teams: Option<List>,
+    pub paths: Option<List>,
+    #[serde(default)]
+    pub required: bool,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Skip {
+    pub authors: Option<List>,
+    pub paths: Option<List>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Budget {
+    pub tokens_per_change: Option<u64>,
+    pub usd_per_change: Option<Spanned<f64>>,
+    pub tokens_per_month: Option<u64>,
+    pub usd_per_month: Option<Spanned<f64>>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Fix {
+    pub agent: Option<Text>,
+    pub when: Option<Spanned<When>>,
+    #[serde(default)]
+    pub checks: Vec<List>,
+    pub env: Option<List>,
+    pub read: Option<List>,
+    pub check_timeout: Option<Span>,
+    pub max_rallies: Option<Spanned<u32>>,
+    pub retries: Option<u32>,
+    pub label: Option<Text>,
+    pub protect: Option<List>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Merge {
+    #[serde(default)]
+    pub on_pass: bool,
+    pub method: Option<Method>,
+    pub checks: Option<List>,
+}
+
+#[derive(Clone, Copy, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Method {
+    Merge,
+    Squash,
+    Rebase,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Triage {
+    pub agent: Text,
+    pub mode: Option<Mode>,
+    pub review_bots: Option<List>,
+    pub security_bots: Option<List>,
+    pub operators: Option<List>,
+}
+
+#[derive(Clone, Copy, PartialEq, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Mode {
+    Reply,
+    Fix,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Target {
+    pub kind: TargetKind,
+    pub url_env: Option<Text>,
+    pub secret_env: Option<Text>,
+    pub number: Option<Spanned<u64>>,
+}
+
+#[derive(Clone, Copy, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum TargetKind {
+    Slack,
+    Webhook,
+    Issue,
 }
 
 #[derive(Default, Deserialize)]
@@ -156,6 +274,21 @@ impl<'de> Deserialize<'de> for Span {
             other => other.to_string(),
         };
         duration(&text).map(Self).map_err(serde::de::Error::custom)
+    }
+}
+
+/// A length of time, or `false` for never.
+#[derive(Clone, Copy)]
+pub struct Interval(pub Option<Duration>);
+
+impl<'de> Deserialize<'de> for Interval {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        match toml::Value::deserialize(deserializer)? {
+            toml::Value::Boolean(false) => Ok(Self(None)),
+            other => Span::deserialize(other)
+                .map(|span| Self(Some(span.0)))
+                .map_err(|error| serde::de::Error::custom(error.message())),
+        }
     }
 }
 

@@ -6,7 +6,10 @@ use crate::domain::path::RepoPath;
 
 /// A pattern without a slash matches at any depth, and a folder's pattern matches all below it.
 #[derive(Clone, Debug, Default)]
-pub struct Globs(GlobSet);
+pub struct Globs {
+    set: GlobSet,
+    pub patterns: Vec<String>,
+}
 
 impl Globs {
     pub(super) fn new<'a>(
@@ -14,7 +17,8 @@ impl Globs {
         any_case: bool,
     ) -> Result<Self, globset::Error> {
         let mut set = GlobSetBuilder::new();
-        for pattern in patterns {
+        let patterns: Vec<String> = patterns.into_iter().map(String::from).collect();
+        for pattern in &patterns {
             let name = pattern.trim().trim_end_matches('/');
             let anchored = name.strip_prefix("./").or_else(|| name.strip_prefix('/'));
             let full = match anchored {
@@ -26,10 +30,10 @@ impl Globs {
                 set.add(glob.literal_separator(true).case_insensitive(any_case).build()?);
             }
         }
-        set.build().map(Self)
+        Ok(Self { set: set.build()?, patterns })
     }
 
     pub fn matches(&self, path: &RepoPath) -> bool {
-        self.0.is_match(path.as_path())
+        self.set.is_match(path.as_path())
     }
 }

@@ -2,11 +2,14 @@
 
 mod agent;
 mod check;
+pub mod codeowners;
 mod error;
 mod file;
 mod globs;
+mod people;
 #[cfg(test)]
 mod tests;
+mod work;
 
 use std::collections::BTreeMap;
 use std::time::Duration;
@@ -14,10 +17,12 @@ use std::time::Duration;
 pub use agent::{AgentKind, AgentSpec, Api, Cli, Output, Publish};
 pub use file::duration;
 pub use globs::Globs;
+pub use people::{Role, Skip};
+pub use work::{Budget, Checks, Fix, Merge, Target, Triage};
 
 use crate::domain::fault::Result;
 use crate::domain::finding::{Axis, Severity};
-use crate::domain::ids::{AgentName, Branch, Digest, Login, Provider};
+use crate::domain::ids::{AgentName, Branch, Digest, Login, Provider, TargetName};
 use crate::domain::text;
 
 pub const FILE_NAME: &str = ".rallygate.toml";
@@ -44,6 +49,18 @@ pub struct Policy {
     pub restrictions: Vec<Restriction>,
     /// The targets whose status is plain `rallygate`. `None` means the default branch.
     pub gated_branches: Option<Vec<Branch>>,
+    /// In the file's order.
+    pub roles: Vec<Role>,
+    /// Whether each CODEOWNERS rule that a change touches is a role.
+    pub codeowners: bool,
+    /// How long a verdict may be owed before a sweep reminds of it, and again.
+    pub remind_after: Option<Duration>,
+    pub skips: Vec<Skip>,
+    pub budget: Budget,
+    pub fix: Fix,
+    pub merge: Merge,
+    pub triage: Option<Triage>,
+    pub targets: BTreeMap<TargetName, Target>,
     pub lease: Duration,
     /// How long a closed pull request's journal stays on the journal branch.
     pub archive_after: Duration,
@@ -62,6 +79,8 @@ pub enum Panel {
     },
     /// The policy names no agent: one built-in agent for each provider that has its key.
     BuiltIn,
+    /// People alone decide.
+    Nobody,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -54,7 +54,8 @@ impl Wording for English {
 pub fn subject_name(abilities: &Abilities, subject: &Subject) -> String {
     match subject {
         Subject::Pull(number) => format!("{}{number}", abilities.sigil),
-        Subject::Branch(branch) => branch.to_string(),
+        Subject::Issue(number) => format!("#{number}"),
+        Subject::Branch(_) | Subject::Document(_) => subject.to_string(),
     }
 }
 

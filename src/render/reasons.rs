@@ -50,7 +50,7 @@ impl Audience {
             Subject::Branch(branch) => {
                 format!("run `rallygate run {branch} --repo . --command '{words}'`")
             }
-            Subject::Pull(_) => format!("comment `/rally {words}`"),
+            _ => format!("comment `/rally {words}`"),
         }
     }
 

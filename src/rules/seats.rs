@@ -102,6 +102,7 @@ fn roster(rally: &Rally<'_>) -> (Vec<AgentName>, Vec<AgentName>) {
         Panel::Named { required, bonus } => return (required.clone(), bonus.clone()),
         Panel::FromKeys { bonus } => bonus.as_ref(),
         Panel::BuiltIn => None,
+        Panel::Nobody => return Default::default(),
     };
     let is_bonus = |name: &AgentName| named_bonus.is_some_and(|bonus| bonus.contains(name));
     let is_fallback = |name: &AgentName| policy.fallback.values().flatten().any(|it| it == name);

@@ -28,8 +28,8 @@ pub struct Shard {
 impl Shard {
     pub fn holds(self, subject: &Subject) -> bool {
         let number = match subject {
-            Subject::Pull(number) => number.0,
-            Subject::Branch(branch) => branch.as_ref().bytes().map(u64::from).sum(),
+            Subject::Pull(number) | Subject::Issue(number) => number.0,
+            named => named.to_string().bytes().map(u64::from).sum(),
         };
         number % self.count + 1 == self.index
     }

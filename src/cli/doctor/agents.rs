@@ -93,6 +93,7 @@ fn may_review(policy: &Policy, spec: &AgentSpec) -> bool {
     match &policy.panel {
         Panel::Named { required, bonus } => required.iter().chain(bonus).any(|it| *it == spec.name),
         Panel::FromKeys { .. } | Panel::BuiltIn => true,
+        Panel::Nobody => false,
     }
 }
 

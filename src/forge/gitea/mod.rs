@@ -75,9 +75,7 @@ pub async fn connect(connection: Connection) -> Result<Hosted> {
 fn number(subject: &Subject) -> Result<Number> {
     match subject {
         Subject::Pull(number) => Ok(*number),
-        Subject::Branch(branch) => {
-            Err(invalid(format!("`{branch}` is not a pull request"), "give its number or URL"))
-        }
+        other => Err(invalid(format!("`{other}` is not a pull request"), "give its number or URL")),
     }
 }
 

@@ -37,6 +37,7 @@ fn translate(pull: wire::Pull) -> Result<Pull> {
 impl Observe for Gitea {
     fn abilities(&self) -> Abilities {
         Abilities {
+            kind: crate::domain::facts::ForgeKind::Gitea,
             hosted: true,
             sigil: '#',
             pull_refs: "refs/pull/",
@@ -100,7 +101,7 @@ impl Observe for Gitea {
         Ok(merged)
     }
 
-    async fn comments(&self, subject: &Subject) -> Result<Vec<Comment>> {
+    async fn conversation(&self, subject: &Subject) -> Result<crate::domain::facts::Conversation> {
         let number = number(subject)?;
         let action = format!("read the comments of pull request {number}");
         let purpose = read(&action, READ_ISSUE);
@@ -109,7 +110,10 @@ impl Observe for Gitea {
         let mut comments: Vec<wire::Comment> = self.client.get(purpose, url).await?;
         rest::check_list(purpose, comments.len(), 0)?;
         comments.sort_by_key(|comment| comment.id);
-        Ok(comments.into_iter().map(Comment::from).collect())
+        Ok(crate::domain::facts::Conversation {
+            comments: comments.into_iter().map(Comment::from).collect(),
+            reviews: Vec::new(),
+        })
     }
 
     async fn threads(&self, subject: &Subject) -> Result<Vec<Thread>> {
@@ -138,6 +142,11 @@ impl Observe for Gitea {
             self.client.get_if_allowed(read(&action, READ_ISSUE), url).await?;
         let issue = issue.filter(|issue| issue.pull_request.is_none());
         Ok(issue.map(|issue| Issue {
+            url: String::new(),
+            author: Login::new("ghost"),
+            open: true,
+            labels: Vec::new(),
+            updated_at: jiff::Timestamp::default(),
             number,
             title: issue.title,
             body: issue.body.unwrap_or_default(),
@@ -149,3 +158,7 @@ impl Observe for Gitea {
         Ok(Vec::new())
     }
 }
+
+impl crate::forge::Pulls for Gitea {}
+impl crate::forge::Merges for Gitea {}
+impl crate::forge::Issues for Gitea {}

@@ -54,7 +54,14 @@ fn group(mut comments: Vec<wire::ReviewComment>) -> Vec<Thread> {
     for wire::ReviewComment { comment, place, resolver } in comments {
         let index = *by_place.entry(place).or_insert_with(|| {
             let id = ThreadId::new(comment.id.to_string());
-            threads.push(Thread { id, resolved: resolver.is_some(), notes: Vec::new() });
+            threads.push(Thread {
+                resolver: None,
+                resolvable: true,
+                place: None,
+                id,
+                resolved: resolver.is_some(),
+                notes: Vec::new(),
+            });
             threads.len() - 1
         });
         threads[index].notes.push(Comment::from(comment));

@@ -112,6 +112,8 @@ impl TryFrom<Pull> for facts::Pull {
         let merge_base = pull.merge_base.filter(|_| pull.merged);
         Ok(Self {
             subject: Subject::Pull(pull.number),
+            branch: None,
+            reviewers: Vec::new(),
             url: pull.html_url,
             title: pull.title,
             description: pull.body.unwrap_or_default(),

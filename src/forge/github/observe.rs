@@ -30,6 +30,7 @@ pub fn reading(action: &str) -> Purpose<'_> {
 impl Observe for GitHub {
     fn abilities(&self) -> Abilities {
         Abilities {
+            kind: crate::domain::facts::ForgeKind::GitHub,
             hosted: true,
             sigil: '#',
             pull_refs: "refs/pull/",
@@ -90,7 +91,7 @@ impl Observe for GitHub {
         Ok(rows.iter().take(count).map(|row| Subject::Pull(row.number)).collect())
     }
 
-    async fn comments(&self, subject: &Subject) -> Result<Vec<Comment>> {
+    async fn conversation(&self, subject: &Subject) -> Result<crate::domain::facts::Conversation> {
         let number = wire::number(subject)?;
         let action = format!("read the comments of pull request {number}");
         let comments = self.api.all::<wire::Comment>(Paged {
@@ -99,7 +100,10 @@ impl Observe for GitHub {
             variables: json!({ "number": number }),
             at: "/repository/pullRequest/comments",
         });
-        Ok(comments.await?.into_iter().map(Into::into).collect())
+        Ok(crate::domain::facts::Conversation {
+            comments: comments.await?.into_iter().map(Into::into).collect(),
+            reviews: Vec::new(),
+        })
     }
 
     async fn threads(&self, subject: &Subject) -> Result<Vec<Thread>> {
@@ -152,7 +156,16 @@ impl Observe for GitHub {
         let purpose = Purpose { action: &action, permission: "issues: read", repeatable: true };
         let variables = json!({ "number": small });
         match self.api.query(purpose, operation!("Issue"), variables, "/repository/issue").await {
-            Ok(Some(Text { title, body })) => Ok(Some(Issue { number, title, body })),
+            Ok(Some(Text { title, body })) => Ok(Some(Issue {
+                url: String::new(),
+                author: Login::new("ghost"),
+                open: true,
+                labels: Vec::new(),
+                updated_at: jiff::Timestamp::default(),
+                number,
+                title,
+                body,
+            })),
             Ok(None) => Ok(None),
             Err(fault) if matches!(fault.code, Code::NotFound | Code::Unauthorized) => Ok(None),
             Err(fault) => Err(fault),
@@ -163,3 +176,7 @@ impl Observe for GitHub {
         self.read_queues().await
     }
 }
+
+impl crate::forge::Pulls for GitHub {}
+impl crate::forge::Merges for GitHub {}
+impl crate::forge::Issues for GitHub {}

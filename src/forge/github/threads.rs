@@ -108,12 +108,22 @@ impl GitHub {
         let notes = self.api.resume(list, Some(thread.comments), |_| false).await?;
         let public = notes.into_iter().filter(|note| note.state == "SUBMITTED");
         let notes = public.map(|note| note.comment.into()).collect();
-        Ok(Thread { id: thread.id, resolved: thread.is_resolved, notes })
+        Ok(Thread {
+            resolver: None,
+            resolvable: true,
+            place: None,
+            id: thread.id,
+            resolved: thread.is_resolved,
+            notes,
+        })
     }
 
     fn stand_in(&self, review: Review) -> Option<Thread> {
         let note = Comment::from(review.text);
         (review.comments.total_count == 0 && note.author == self.repository.me).then(|| Thread {
+            resolver: None,
+            resolvable: true,
+            place: None,
             id: ThreadId::new(format!("{STAND_IN}{}", review.id)),
             resolved: review.is_minimized,
             notes: vec![note],

@@ -12,7 +12,7 @@ use crate::forge::rest::state_name;
 pub fn number(subject: &Subject) -> Result<i32> {
     let (number, name) = match subject {
         Subject::Pull(number) => (i32::try_from(number.0).ok(), number.to_string()),
-        Subject::Branch(branch) => (None, branch.to_string()),
+        other => (None, other.to_string()),
     };
     number.ok_or_else(|| {
         let message = format!("`{name}` is not a pull request on GitHub");
@@ -86,6 +86,8 @@ impl From<Pull> for facts::Pull {
     fn from(pull: Pull) -> Self {
         let facts::Listing { subject, head, target, updated_at } = pull.listing.into();
         Self {
+            branch: None,
+            reviewers: Vec::new(),
             subject,
             url: Some(pull.url),
             title: pull.title,

@@ -97,6 +97,8 @@ impl GitLab {
         }
         Ok(Pull {
             subject: Subject::Pull(iid),
+            branch: None,
+            reviewers: Vec::new(),
             url: Some(found.web_url),
             title: without_draft_mark(&found.title).into(),
             description: found.description.unwrap_or_default(),

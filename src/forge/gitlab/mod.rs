@@ -124,9 +124,9 @@ impl GitLab {
 fn iid(subject: &Subject) -> Result<Number> {
     match subject {
         Subject::Pull(number) => Ok(*number),
-        Subject::Branch(branch) => Err(Fault::new(
+        other => Err(Fault::new(
             Code::InvalidInput,
-            format!("`{branch}` is a branch, not a merge request"),
+            format!("`{other}` is not a merge request"),
             "give the merge request's number or URL",
         )),
     }

@@ -68,7 +68,14 @@ impl GitLab {
             let notes = notes.into_iter().map(|note| self.comment(note));
             if is_thread {
                 let resolved = !marks.is_empty() && !marks.contains(&false);
-                conversation.threads.push(Thread { id, resolved, notes: notes.collect() });
+                conversation.threads.push(Thread {
+                    resolver: None,
+                    resolvable: true,
+                    place: None,
+                    id,
+                    resolved,
+                    notes: notes.collect(),
+                });
             } else {
                 conversation.comments.extend(notes);
             }

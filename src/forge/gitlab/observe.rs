@@ -38,6 +38,7 @@ struct FoundIssue {
 impl Observe for GitLab {
     fn abilities(&self) -> Abilities {
         Abilities {
+            kind: crate::domain::facts::ForgeKind::GitLab,
             hosted: true,
             sigil: '!',
             pull_refs: "refs/merge-requests/",
@@ -69,8 +70,11 @@ impl Observe for GitLab {
         self.merged_merge_requests(count).await
     }
 
-    async fn comments(&self, subject: &Subject) -> Result<Vec<Comment>> {
-        Ok(self.conversation(iid(subject)?).await?.comments)
+    async fn conversation(&self, subject: &Subject) -> Result<crate::domain::facts::Conversation> {
+        Ok(crate::domain::facts::Conversation {
+            comments: self.conversation(iid(subject)?).await?.comments,
+            reviews: Vec::new(),
+        })
     }
 
     async fn threads(&self, subject: &Subject) -> Result<Vec<Thread>> {
@@ -116,7 +120,16 @@ impl Observe for GitLab {
             return Ok(None);
         }
         let FoundIssue { title, description, confidential } = self.api.parse(purpose, &reply)?;
-        Ok((!confidential).then(|| Issue { number, title, body: description.unwrap_or_default() }))
+        Ok((!confidential).then(|| Issue {
+            url: String::new(),
+            author: Login::new("ghost"),
+            open: true,
+            labels: Vec::new(),
+            updated_at: jiff::Timestamp::default(),
+            number,
+            title,
+            body: description.unwrap_or_default(),
+        }))
     }
 
     /// A merge train's pipeline becomes its merge request's head pipeline, so it is that one's slot.
@@ -124,3 +137,7 @@ impl Observe for GitLab {
         Ok(Vec::new())
     }
 }
+
+impl crate::forge::Pulls for GitLab {}
+impl crate::forge::Merges for GitLab {}
+impl crate::forge::Issues for GitLab {}

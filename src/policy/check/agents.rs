@@ -8,7 +8,7 @@ use url::Url;
 use super::{login, words};
 use crate::domain::ids::{AgentName, Model, Provider};
 use crate::policy::error::{Checked, Mistake};
-use crate::policy::file::{self, Text};
+use crate::policy::file::{self, List, Text};
 use crate::policy::{AgentKind, AgentSpec, Api, Cli, Output, Publish};
 
 const TIMEOUT: Duration = Duration::from_secs(15 * 60);
@@ -48,6 +48,7 @@ pub fn built_in() -> Vec<AgentSpec> {
         timeout: TIMEOUT,
         context_tokens: None,
         publish: Publish::Rallygate,
+        price: None,
     };
     let apis = vendors.map(|(name, _, api, _, model)| {
         let key_env = Some(vendor(api).1.into());
@@ -77,6 +78,7 @@ pub fn check(name: &Text, agent: &file::Agent) -> Checked<AgentSpec> {
             return Err(Mistake::at(name, format!("agent `{word}` has no model"), hint));
         }
     };
+    let is_model = !matches!(kind, AgentKind::Command { .. });
     Ok(AgentSpec {
         name: AgentName::new(word),
         provider: match &agent.provider {
@@ -88,15 +90,14 @@ pub fn check(name: &Text, agent: &file::Agent) -> Checked<AgentSpec> {
         timeout: agent.timeout.map_or(TIMEOUT, |span| span.0),
         context_tokens: at_least(agent.context_tokens.as_ref(), 1000, "context_tokens")?,
         publish: publish(agent)?,
+        price: super::work::price(agent, is_model)?,
     })
 }
 
 fn kind(name: &Text, agent: &file::Agent) -> Checked<AgentKind> {
     let base_url = agent.base_url.as_ref().map(base_url).transpose()?;
     let key_env = agent.key_env.as_ref().map(variable).transpose()?;
-    let env =
-        agent.env.iter().flat_map(|list| list.get_ref()).map(variable).collect::<Checked<_>>()?;
-    let read = agent.read.iter().flat_map(words).map(String::from).collect();
+    let (env, read) = (variables(agent.env.as_ref())?, folders(agent.read.as_ref()));
     if agent.api.is_none() {
         only_for(&agent.tools, "tools", "`api`")?;
         only_for(&agent.max_output_tokens, "max_output_tokens", "`api`")?;
@@ -200,7 +201,15 @@ fn base_url(text: &Text) -> Checked<Url> {
     })
 }
 
-fn variable(text: &Text) -> Checked<String> {
+pub fn variables(list: Option<&List>) -> Checked<Vec<String>> {
+    list.iter().flat_map(|list| list.get_ref()).map(variable).collect()
+}
+
+pub fn folders(list: Option<&List>) -> Vec<String> {
+    list.into_iter().flat_map(words).map(String::from).collect()
+}
+
+pub fn variable(text: &Text) -> Checked<String> {
     let name = text.get_ref().trim();
     if FORGE_SECRETS.contains(&name) {
         let hint = "agents never hold the forge token; give this one a variable of its own";
@@ -234,7 +243,7 @@ fn default_provider(name: &str, model: &Model, kind: &AgentKind) -> Provider {
 fn publish(agent: &file::Agent) -> Checked<Publish> {
     let itself = agent.publish.as_ref().filter(|who| *who.get_ref() == file::Publish::Itself);
     match (itself, &agent.author) {
-        (Some(_), Some(author)) => Ok(Publish::Itself { author: login(author.get_ref().trim()) }),
+        (Some(_), Some(author)) => Ok(Publish::Itself { author: login(author)? }),
         (None, None) => Ok(Publish::Rallygate),
         (Some(publish), None) => Err(Mistake::at(
             publish,

@@ -1,6 +1,8 @@
 //! Turns the typed file into a policy: fills in defaults, and refuses what could not work.
 
 mod agents;
+mod people;
+mod work;
 
 use std::collections::BTreeMap;
 use std::time::Duration;
@@ -13,6 +15,7 @@ use crate::domain::ids::{AgentName, Branch, Digest, Login, Provider};
 
 const GUIDANCE: [&str; 3] = ["AGENTS.md", "CLAUDE.md", "CONTRIBUTING.md"];
 const LEASE: Duration = Duration::from_secs(5 * 60);
+const REMIND_AFTER: Duration = Duration::from_secs(24 * 3600);
 const ARCHIVE_AFTER: Duration = Duration::from_secs(30 * 24 * 3600);
 
 pub fn policy(file: File, digest: Digest) -> Checked<Policy> {
@@ -23,11 +26,13 @@ pub fn policy(file: File, digest: Digest) -> Checked<Policy> {
     let built_in = declared.is_empty();
     let agents = if built_in { agents::built_in() } else { declared };
     let review = &file.review;
-    let panel = panel(review, &agents, built_in)?;
+    let roles = people::roles(&file, &agents, built_in)?;
+    let has_people = !roles.is_empty() || file.gate.codeowners;
+    let panel = panel(review, &agents, built_in, has_people)?;
     Ok(Policy {
         digest,
-        language: file.language.map_or_else(|| "en".into(), |language| language.into_inner()),
-        maintainers: file.maintainers.as_ref().map(|list| words(list).map(login).collect()),
+        language: file.language.as_ref().map_or("en", |language| language.get_ref()).into(),
+        maintainers: file.maintainers.as_ref().map(logins).transpose()?,
         judge: judge(review, &agents)?,
         fallback: fallback(review, &agents, &panel)?,
         axes: axes(review)?,
@@ -42,13 +47,22 @@ pub fn policy(file: File, digest: Digest) -> Checked<Policy> {
             None => GUIDANCE.map(String::from).into(),
         },
         review_drafts: review.drafts,
-        review_outsiders: review.outsiders == Some(file::Outsiders::Always),
+        review_outsiders: review.outsiders == Some(file::When::Always),
         restrictions: file
             .restrict
             .iter()
             .map(|rule| restriction(rule, &agents))
             .collect::<Checked<_>>()?,
         gated_branches: file.gate.branches.as_ref().map(branches).transpose()?,
+        codeowners: file.gate.codeowners,
+        remind_after: file.gate.remind_after.map_or(Some(REMIND_AFTER), |interval| interval.0),
+        skips: file.skip.iter().map(people::skip).collect::<Checked<_>>()?,
+        budget: work::budget(&file.budget, &agents)?,
+        fix: work::fix(&file.fix, &agents)?,
+        merge: work::merge(&file.merge),
+        triage: file.triage.as_ref().map(|it| work::triage(it, &agents)).transpose()?,
+        targets: file.targets.iter().map(work::target).collect::<Checked<_>>()?,
+        roles,
         lease: file.journal.lease.map_or(LEASE, |span| span.0),
         archive_after: file.journal.archive_after.map_or(ARCHIVE_AFTER, |span| span.0),
         panel,
@@ -60,8 +74,19 @@ fn words(list: &List) -> impl Iterator<Item = &str> {
     list.get_ref().iter().map(|word| word.get_ref().trim())
 }
 
-fn login(word: &str) -> Login {
-    Login::new(word.trim_start_matches('@'))
+fn logins(list: &List) -> Checked<Vec<Login>> {
+    list.get_ref().iter().map(login).collect()
+}
+
+fn login(word: &Text) -> Checked<Login> {
+    match word.get_ref().trim().trim_start_matches('@') {
+        name if name.is_empty() || name.contains(['/', '\n', '`']) => Err(Mistake::at(
+            word,
+            format!("`{name}` is not a user's name"),
+            "write the login alone; a role takes teams in `teams`",
+        )),
+        name => Ok(Login::new(name)),
+    }
 }
 
 fn find<'a, T>(
@@ -89,22 +114,32 @@ fn names(list: &List, agents: &[AgentSpec], taken: &[AgentName]) -> Checked<Vec<
     Ok(names)
 }
 
-fn panel(review: &file::Review, agents: &[AgentSpec], built_in: bool) -> Checked<Panel> {
+fn panel(
+    review: &file::Review,
+    agents: &[AgentSpec],
+    built_in: bool,
+    has_people: bool,
+) -> Checked<Panel> {
     let bonus = |taken| review.bonus.as_ref().map(|list| names(list, agents, taken)).transpose();
     let Some(list) = &review.required else {
         let bonus = bonus(&[])?;
         return Ok(if built_in && bonus.is_none() {
-            Panel::BuiltIn
+            if has_people { Panel::Nobody } else { Panel::BuiltIn }
         } else {
             Panel::FromKeys { bonus }
         });
     };
     let required = names(list, agents, &[])?;
-    if required.is_empty() {
-        let hint = "name an agent, or remove the key to seat those whose keys are set";
+    if required.is_empty() && !has_people {
+        let hint = "name an agent, add a role, or remove the key to seat those whose keys are set";
         return Err(Mistake::at(list, "with no required reviewer, nothing could pass", hint));
     }
-    Ok(Panel::Named { bonus: bonus(&required)?.unwrap_or_default(), required })
+    let bonus = bonus(&required)?.unwrap_or_default();
+    Ok(if required.is_empty() && bonus.is_empty() {
+        Panel::Nobody
+    } else {
+        Panel::Named { required, bonus }
+    })
 }
 
 fn judge(review: &file::Review, agents: &[AgentSpec]) -> Checked<Judge> {

@@ -31,6 +31,7 @@ impl Observe for Link {
     fn abilities(&self) -> Abilities {
         let flavour = self.shared.lock().flavour;
         Abilities {
+            kind: crate::domain::facts::ForgeKind::Gitea,
             hosted: true,
             sigil: '#',
             pull_refs: "refs/pull/",
@@ -61,6 +62,8 @@ impl Observe for Link {
             let pull = &forge.pulls[&pr];
             let (head, id) = (Object::Head.oid(pull.head), pull.head as u64);
             Pull {
+                branch: None,
+                reviewers: Vec::new(),
                 subject: subject.clone(),
                 url: None,
                 title: format!("Change {pr}"),
@@ -99,10 +102,14 @@ impl Observe for Link {
         self.query(|_, _| Vec::new()).await
     }
 
-    async fn comments(&self, subject: &Subject) -> Result<Vec<Comment>> {
+    async fn conversation(&self, subject: &Subject) -> Result<crate::domain::facts::Conversation> {
         let (pr, now) = (number(subject), self.shared.lock().now());
         self.runner(|runner| runner.read_at[pr] = now);
-        self.query(|_, forge| owned(&forge.pulls[&pr].comments)).await
+        self.query(|_, forge| crate::domain::facts::Conversation {
+            comments: owned(&forge.pulls[&pr].comments),
+            reviews: Vec::new(),
+        })
+        .await
     }
 
     async fn threads(&self, subject: &Subject) -> Result<Vec<Thread>> {
@@ -200,7 +207,14 @@ impl Threads for Link {
                 oracle::posts::posted(world, run, pr, &new.body);
                 let note = world.new_comment(BOT, new.body);
                 let id = ThreadId::new(note.id.to_string());
-                let thread = Arc::new(Thread { id, resolved: false, notes: vec![note] });
+                let thread = Arc::new(Thread {
+                    resolver: None,
+                    resolvable: true,
+                    place: None,
+                    id,
+                    resolved: false,
+                    notes: vec![note],
+                });
                 world.edit_pull(pr, |pull| pull.threads.push(thread));
             }
             Ok(())
@@ -235,3 +249,7 @@ impl Threads for Link {
         .await
     }
 }
+
+impl crate::forge::Pulls for Link {}
+impl crate::forge::Merges for Link {}
+impl crate::forge::Issues for Link {}

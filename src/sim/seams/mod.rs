@@ -37,7 +37,13 @@ impl Seams {
             store: link.clone(),
             source: link.clone(),
             agents: link.clone(),
-            writer: Writer { comments: link.clone(), statuses: link.clone(), threads: link },
+            writer: Writer {
+                comments: link.clone(),
+                statuses: link.clone(),
+                pulls: link.clone(),
+                issues: link.clone(),
+                threads: link,
+            },
         }
     }
 }

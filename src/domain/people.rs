@@ -1,0 +1,43 @@
+//! Those who can hold a role.
+
+use std::fmt;
+
+use super::ids::Login;
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Holder {
+    User(Login),
+    Group(Group),
+}
+
+/// A name that only the forge can turn into people.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Group {
+    /// `org/team`, or a GitLab group's path.
+    Team(String),
+    /// `@name` in GitLab's CODEOWNERS: a user, or else a group.
+    UserOrTeam(String),
+    Email(String),
+    /// `@@developer`, `@@maintainer` or `@@owner` in GitLab's CODEOWNERS, in the singular and
+    /// without the `@@`: the project's direct members with just that role.
+    Rank(String),
+}
+
+impl fmt::Display for Group {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Team(name) | Self::UserOrTeam(name) => write!(f, "@{name}"),
+            Self::Email(address) => f.write_str(address),
+            Self::Rank(rank) => write!(f, "@@{rank}"),
+        }
+    }
+}
+
+impl fmt::Display for Holder {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::User(login) => write!(f, "@{login}"),
+            Self::Group(group) => group.fmt(f),
+        }
+    }
+}

@@ -1,0 +1,180 @@
+//! Checks budgets, fixes, merges, triage and targets.
+
+use std::time::Duration;
+
+use toml::Spanned;
+
+use super::{agents, find, globs, logins, words};
+use crate::domain::ids::{AgentName, Number, TargetName};
+use crate::domain::merge::Method;
+use crate::domain::money::{Money, Price};
+use crate::policy::error::{Checked, Mistake};
+use crate::policy::file::{self, List, TargetKind, Text};
+use crate::policy::{AgentSpec, Budget, Checks, Fix, Globs, Merge, Target, Triage};
+
+const CHECK_TIMEOUT: Duration = Duration::from_secs(15 * 60);
+/// What decides how a change is gated, built or owned.
+const PROTECTED: [&str; 18] = [
+    "/.rallygate.toml",
+    "/.github/workflows",
+    "/.github/actions",
+    "/.gitea/workflows",
+    "/.forgejo/workflows",
+    "*.gitlab-ci.yml",
+    "/.gitlab/ci",
+    "/.circleci",
+    "/.buildkite",
+    "/.woodpecker*",
+    "/.ci",
+    "/.drone.yml",
+    "/.travis.yml",
+    "/azure-pipelines.yml",
+    "/bitbucket-pipelines.yml",
+    "Jenkinsfile",
+    "CODEOWNERS",
+    "/.gitmodules",
+];
+
+fn money(dollars: &Spanned<f64>) -> Checked<Money> {
+    Money::from_dollars(*dollars.get_ref()).ok_or_else(|| {
+        let message = format!("{} is not an amount of dollars", dollars.get_ref());
+        Mistake::at(dollars, message, "write a number such as 2.5")
+    })
+}
+
+/// A command reports no tokens, so it is free.
+pub fn price(agent: &file::Agent, is_model: bool) -> Checked<Option<Price>> {
+    let Some(price) = &agent.price else {
+        let free = Money::default();
+        return Ok((!is_model).then_some(Price { input: free, cached: free, output: free }));
+    };
+    let cached = money(price.cached.as_ref().unwrap_or(&price.input))?;
+    Ok(Some(Price { input: money(&price.input)?, cached, output: money(&price.output)? }))
+}
+
+pub fn budget(budget: &file::Budget, agents: &[AgentSpec]) -> Checked<Budget> {
+    let dollars = |amount: &Spanned<f64>| match agents.iter().find(|it| it.price.is_none()) {
+        Some(agent) => Err(Mistake::at(
+            amount,
+            format!("a budget in dollars needs every price, and `{}` has none", agent.name),
+            format!(
+                "add `price = {{ input = 3.0, output = 15.0 }}` to [agents.{}], in dollars for a million tokens",
+                agent.name
+            ),
+        )),
+        None => money(amount),
+    };
+    Ok(Budget {
+        tokens_per_change: budget.tokens_per_change,
+        usd_per_change: budget.usd_per_change.as_ref().map(dollars).transpose()?,
+        tokens_per_month: budget.tokens_per_month,
+        usd_per_month: budget.usd_per_month.as_ref().map(dollars).transpose()?,
+    })
+}
+
+/// An agent that can do more than lint.
+fn worker(word: &Text, agents: &[AgentSpec]) -> Checked<AgentName> {
+    match find(word.get_ref(), word, agents)? {
+        agent if agent.is_linter() => Err(Mistake::at(
+            word,
+            format!("`{}` prints SARIF, so it can only review", agent.name),
+            "name a model, or a command that answers in JSON",
+        )),
+        agent => Ok(agent.name.clone()),
+    }
+}
+
+pub fn fix(fix: &file::Fix, agents: &[AgentSpec]) -> Checked<Fix> {
+    let always = fix.when.as_ref().filter(|when| *when.get_ref() == file::When::Always);
+    if let (Some(when), None) = (always, &fix.agent) {
+        return Err(Mistake::at(when, "nobody is named to fix", "add `agent = \"NAME\"` to [fix]"));
+    }
+    if let Some(most) = fix.max_rallies.as_ref().filter(|most| *most.get_ref() == 0) {
+        return Err(Mistake::at(
+            most,
+            "`max_rallies` is 0",
+            "allow at least one, or remove `agent`",
+        ));
+    }
+    let label = fix.label.as_ref();
+    if let Some(label) =
+        label.filter(|it| it.get_ref().trim().is_empty() || it.get_ref().contains(','))
+    {
+        return Err(Mistake::at(label, "a label needs a name, without a comma", "try \"rally\""));
+    }
+    let command = |list: &List| match list.get_ref().first() {
+        Some(program) if !program.get_ref().trim().is_empty() => {
+            Ok(list.get_ref().iter().map(|word| word.get_ref().clone()).collect())
+        }
+        _ => Err(Mistake::at(list, "a check needs a program", "write [\"cargo\", \"test\"]")),
+    };
+    let added = fix.protect.as_ref().map(|list| globs(list, true)).transpose()?.unwrap_or_default();
+    let patterns = PROTECTED.into_iter().chain(added.patterns.iter().map(String::as_str));
+    Ok(Fix {
+        agent: fix.agent.as_ref().map(|word| worker(word, agents)).transpose()?,
+        always: always.is_some(),
+        checks: Checks {
+            commands: fix.checks.iter().map(command).collect::<Checked<_>>()?,
+            env: agents::variables(fix.env.as_ref())?,
+            read: agents::folders(fix.read.as_ref()),
+            timeout: fix.check_timeout.map_or(CHECK_TIMEOUT, |span| span.0),
+        },
+        max_rallies: fix.max_rallies.as_ref().map_or(3, |most| *most.get_ref()),
+        retries: fix.retries.unwrap_or(2),
+        label: label.map_or("rally", |label| label.get_ref().trim()).into(),
+        protected: Globs::new(patterns, true).map_err(|error| {
+            Mistake::nowhere(error.to_string(), "use simpler patterns in `protect`")
+        })?,
+    })
+}
+
+pub fn merge(merge: &file::Merge) -> Merge {
+    Merge {
+        on_pass: merge.on_pass,
+        method: match merge.method {
+            None | Some(file::Method::Squash) => Method::Squash,
+            Some(file::Method::Merge) => Method::Merge,
+            Some(file::Method::Rebase) => Method::Rebase,
+        },
+        checks: merge.checks.iter().flat_map(words).map(String::from).collect(),
+    }
+}
+
+pub fn triage(triage: &file::Triage, agents: &[AgentSpec]) -> Checked<Triage> {
+    let people = |list: &Option<List>| list.as_ref().map_or(Ok(Vec::new()), logins);
+    Ok(Triage {
+        agent: worker(&triage.agent, agents)?,
+        fixes: triage.mode == Some(file::Mode::Fix),
+        review_bots: people(&triage.review_bots)?,
+        security_bots: people(&triage.security_bots)?,
+        operators: people(&triage.operators)?,
+    })
+}
+
+pub fn target((name, target): (&Text, &file::Target)) -> Checked<(TargetName, Target)> {
+    let word = name.get_ref();
+    if word == TargetName::INBOX {
+        return Err(Mistake::at(name, "`inbox` is built in", "give this target another name"));
+    }
+    let variable = agents::variable;
+    let target = match (target.kind, &target.url_env, &target.secret_env, &target.number) {
+        (TargetKind::Slack, Some(url), None, None) => Target::Slack { url_env: variable(url)? },
+        (TargetKind::Webhook, Some(url), Some(secret), None) => {
+            Target::Webhook { url_env: variable(url)?, secret_env: variable(secret)? }
+        }
+        (TargetKind::Issue, None, None, Some(number)) => Target::Issue(Number(*number.get_ref())),
+        (kind, ..) => {
+            let hint = match kind {
+                TargetKind::Slack => "a Slack target takes `url_env` alone",
+                TargetKind::Webhook => "a webhook takes `url_env` and `secret_env`",
+                TargetKind::Issue => "an issue takes `number` alone",
+            };
+            return Err(Mistake::at(
+                name,
+                format!("the keys of `{word}` do not fit its kind"),
+                hint,
+            ));
+        }
+    };
+    Ok((TargetName::new(word), target))
+}
