@@ -11,6 +11,7 @@ mod forge;
 mod git;
 mod http;
 mod journal;
+mod notify;
 mod policy;
 mod process;
 mod render;

@@ -163,3 +163,7 @@ pub async fn triage(
 ) -> Attempt<Advice> {
     todo!()
 }
+
+pub fn is_setting(_path: &crate::domain::path::RepoPath) -> bool {
+    false
+}

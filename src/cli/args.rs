@@ -11,6 +11,7 @@ use crate::policy;
 
 const EXIT_CODES: &str = "\
 A target is 12, #12, !12, owner/repo#12 or a URL; on the local forge, a branch.
+The review of a document is named by its slug.
 
 Exit codes: 0 the work was done, whatever the gate says; 1 something failed or is unknown;
 2 bad usage or policy; with --check, 3 for CHANGES and 4 for PENDING.";
@@ -59,12 +60,24 @@ pub enum Forge {
 
 #[derive(Debug, Subcommand)]
 pub enum Command {
-    /// Do what is owed: review, judge, post and set the status
+    /// Do what is owed: review, judge, fix, answer notes, set the status, merge
     Run(Run),
     /// Review and print the findings; posts and records nothing
     Review(super::review::Args),
     /// Show the gate, recomputed; writes nothing
     Status(Status),
+    /// Ask roles or users to review a pull request or, with --of, a document
+    Request(super::people::Request),
+    /// Approve, or ask for changes, as the token's user
+    Verdict(super::people::Verdict),
+    /// List the verdicts that you owe
+    NeedsMe(super::needs_me::Args),
+    /// Send a pull request's events to the inbox, Slack, a webhook or an issue
+    #[command(subcommand)]
+    Watch(super::watch::Command),
+    /// Work through a pull request's inbox
+    #[command(subcommand)]
+    Events(super::events::Command),
     /// Show the journal
     Log(Log),
     /// In a GitLab merge-request job: fail unless rallygate's status is on this pipeline
@@ -92,12 +105,30 @@ pub struct Run {
     /// On the local forge, which has no comments: a /rally command, such as "waive F3 REASON"
     #[arg(long, value_name = "WORDS")]
     pub command: Option<String>,
+    /// Have the implementer fix what stands; for an issue, open a pull request that implements it
+    #[arg(long)]
+    pub fix: bool,
+    /// The agent that fixes, instead of the policy's
+    #[arg(long, value_name = "AGENT")]
+    pub implementer: Option<String>,
+    /// Agents that review too, as bonus seats
+    #[arg(long = "reviewer", value_name = "AGENT", num_args = 1.., value_delimiter = ',')]
+    pub reviewers: Vec<String>,
+    /// The most fixes since a person last pushed or asked
+    #[arg(long, value_name = "N")]
+    pub max_rallies: Option<std::num::NonZeroU32>,
+    /// Merge once the gate is APPROVED and the other checks are green
+    #[arg(long)]
+    pub merge: bool,
 }
 
 #[derive(Debug, clap::Args)]
 pub struct Status {
-    /// A pull request or a branch [default: the CI event's or the current branch]
+    /// A pull request, a branch or a slug [default: the CI event's or the current branch]
     pub target: Option<String>,
+    /// Wait while it is PENDING; --wait=10m gives up after that long
+    #[arg(long, value_name = "TIME", num_args = 0..=1, require_equals = true, value_parser = policy::duration)]
+    pub wait: Option<Option<Duration>>,
 }
 
 #[derive(Debug, clap::Args)]
@@ -105,7 +136,7 @@ pub struct Log {
     /// A pull request or a branch [default: all]
     pub target: Option<String>,
     /// Only records of this kind
-    #[arg(long, value_parser = Entry::KINDS)]
+    #[arg(long, value_parser = clap::builder::PossibleValuesParser::new(Entry::KINDS))]
     pub kind: Option<String>,
     /// Only records that hold this text, in any letter case
     #[arg(long, value_name = "TEXT")]

@@ -12,13 +12,13 @@ use super::ci::Wake;
 use super::place::{self, Address, Place};
 use crate::agent::Installed;
 use crate::domain::fault::{Code, Fault, Result};
-use crate::domain::ids::{Branch, Login, RunId, Subject};
+use crate::domain::ids::{Branch, Login, RunId, Slug, Subject};
 use crate::domain::record::Verb;
 use crate::engine::{Observer, PolicyFile, Sources};
-use crate::forge::local::Local;
-use crate::forge::{self, Audit, Connection, Credential, Observe, Writer};
+use crate::forge::local::{self, Local};
+use crate::forge::{self, Audit, Connection, Credential, Merges, Observe, Writer};
 use crate::git::{Remote, Repo};
-use crate::journal::{Home, JournalBranch};
+use crate::journal::{Home, JournalBranch, Shelf as _};
 use crate::render;
 use crate::rules::{Mode, Run};
 
@@ -29,6 +29,7 @@ const PATIENCE: Duration = Duration::from_secs(30 * 60);
 pub struct Site {
     pub forge: Arc<dyn Observe>,
     pub writer: Option<Writer>,
+    pub merges: Arc<dyn Merges>,
     pub audit: Option<Arc<dyn Audit>>,
     pub journal: JournalBranch,
     pub code: Repo,
@@ -51,27 +52,59 @@ impl Site {
     }
 
     pub async fn at(context: &Context, place: Place, deadline: Option<Instant>) -> Result<Self> {
-        match place {
-            Place::Local { path, branches } => Self::local(&path, &branches).await,
-            Place::Hosted(address) => Self::hosted(context, *address, deadline).await,
-        }
+        let mut site = match place {
+            Place::Local { path, branches } => Self::local(context, &path, &branches).await?,
+            Place::Hosted(address) => Self::hosted(context, *address, deadline).await?,
+        };
+        site.subjects = site.resolved(context, &site.subjects).await?;
+        site.implied = site.resolved(context, &site.implied).await?;
+        Ok(site)
     }
 
-    pub async fn local(path: &Path, targets: &[String]) -> Result<Self> {
+    /// An issue may hold the review of a document, and a local name may be a slug.
+    pub async fn resolved(&self, context: &Context, subjects: &[Subject]) -> Result<Vec<Subject>> {
+        let mut resolved = Vec::new();
+        for subject in subjects {
+            let other = match subject {
+                Subject::Issue(number) => self.observer(context, Mode::Look, None)?.on_issue(*number).await?,
+                Subject::Branch(name) if let Some(slug) = Slug::parse(name.as_ref()) => {
+                    let is_branch = local::tip(&self.journal.sync().await?, name).is_some();
+                    let document = Subject::Document(slug);
+                    (!is_branch && self.journal.load(&document).await?.is_some()).then_some(document)
+                }
+                _ => None,
+            };
+            resolved.push(other.unwrap_or_else(|| subject.clone()));
+        }
+        Ok(resolved)
+    }
+
+    /// The one subject of a command that takes one.
+    pub fn subject(&self, command: &str) -> Result<&Subject> {
+        self.subjects.first().or(self.implied.first()).ok_or_else(|| {
+            let hint = format!("name a pull request, as in `rallygate {command} 12`");
+            Fault::new(Code::InvalidInput, format!("`{command}` needs a target"), hint)
+        })
+    }
+
+    pub async fn local(context: &Context, path: &Path, targets: &[String]) -> Result<Self> {
         let repo = Repo::discover(path)?;
         let worktree = repo.worktree().await?;
         let branch = |name: &String| {
             Subject::Branch(Branch::new(name.trim().trim_start_matches("refs/heads/")))
         };
-        let mut site = Self::on_disk(Local::open(repo.clone(), &worktree).await?, repo);
+        let me = context.env.get("RALLYGATE_LOGIN").map(Login::new);
+        let mut site = Self::on_disk(Local::open(repo.clone(), &worktree, me).await?, repo);
         site.subjects = targets.iter().map(branch).collect();
         site.implied.extend(worktree.branch.filter(|_| !worktree.bare).map(Subject::Branch));
         Ok(site)
     }
 
     pub fn on_disk(forge: Local, repo: Repo) -> Self {
+        let forge = Arc::new(forge);
         Self {
-            forge: Arc::new(forge),
+            merges: forge.clone(),
+            forge,
             writer: None,
             audit: None,
             journal: JournalBranch::new(repo.clone(), Home::InPlace),
@@ -113,11 +146,13 @@ impl Site {
                 let open = hosted.observe.open_pulls().await?.into_iter();
                 open.filter(|pull| pull.head == *head).map(|pull| pull.subject).collect()
             }
+            Wake::Issue(number) => vec![Subject::Issue(*number)],
             Wake::Queue | Wake::Nothing | Wake::Sweep => Vec::new(),
         };
         Ok(Self {
             forge: hosted.observe,
             writer: Some(hosted.writer),
+            merges: hosted.merges,
             audit: Some(hosted.audit),
             // Two repositories, since the journal is shallow and the code is not.
             journal: JournalBranch::new(Repo::scratch()?, Home::Remote(hosted.remote.clone())),
@@ -136,24 +171,24 @@ impl Site {
         command: Option<Verb>,
     ) -> Result<Observer> {
         let id = RunId::new(format!("{:016x}", fastrand::u64(..)));
-        let source = Sources { repo: self.code.clone(), remote: self.remote.clone() };
         let agents = Arc::new(Installed::new(context.env.all()));
         let (forge, journal) = (self.forge.clone(), Arc::new(self.journal.clone()));
         Ok(Observer::new(
             forge,
             journal,
-            Arc::new(source),
+            self.sources(),
             agents,
             Run { id, mode, command },
             policy_file(context)?,
         ))
     }
 
-    /// `acme/app#12`, or a local branch's name.
+    pub fn sources(&self) -> Arc<Sources> {
+        Arc::new(Sources { repo: self.code.clone(), remote: self.remote.clone() })
+    }
+
     pub fn name(&self, subject: &Subject) -> String {
-        let abilities = self.forge.abilities();
-        let repository = if abilities.hosted { self.forge.repository().name.as_str() } else { "" };
-        format!("{repository}{}", render::subject_name(&abilities, subject))
+        render::full_name(&self.forge.abilities(), self.forge.repository(), subject)
     }
 }
 

@@ -1,14 +1,21 @@
 //! Version 1 of the JSON output. Users parse this: add to it, and change nothing.
 
+use std::collections::BTreeMap;
+
 use serde::Serialize;
 
-use crate::domain::facts::State;
+use crate::domain::facts::{PullState, State};
 use crate::domain::fault::{Code, Fault};
-use crate::domain::ids::{AgentName, FindingId, Oid};
+use crate::domain::ids::{AgentName, EventKey, FindingId, Login, Number, Oid, RoleName};
+use crate::domain::money::Money;
 use crate::domain::path::RepoPath;
 use crate::engine::{Left, Outcome};
 use crate::render::{self, Action};
-use crate::rules::{self, Gate, Progress, Seat};
+use crate::rules::budget::Spending;
+use crate::rules::fix::{FixState, Fixing};
+use crate::rules::people::Standpoint;
+use crate::rules::triage::Dropped;
+use crate::rules::{self, Gate};
 
 pub const VERSION: u32 = 1;
 
@@ -43,14 +50,17 @@ pub struct Status {
     base: Option<Oid>,
     rally: u32,
     state: &'static str,
-    required: Vec<AgentName>,
-    approvals: Vec<AgentName>,
-    changes: Vec<AgentName>,
-    pending_required: Vec<AgentName>,
+    required: Vec<String>,
+    approvals: Vec<String>,
+    changes: Vec<String>,
+    pending_required: Vec<String>,
     findings: Vec<Finding>,
     unreviewed: Vec<Unreviewed>,
     reasons: Vec<String>,
-    cost: Cost,
+    cost: Bill,
+    roles: Vec<Role>,
+    fix: Option<Fix>,
+    merged: bool,
     #[serde(skip_serializing_if = "Option::is_none")]
     error: Option<Error>,
 }
@@ -73,14 +83,78 @@ struct Finding {
     ruling: Option<String>,
 }
 
-/// Of all rallies so far. `input_tokens` leaves out those read from a cache.
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
-struct Cost {
+struct Role {
+    name: RoleName,
+    approved_by: Vec<Login>,
+    /// Who could still approve. Empty where any writer can.
+    waiting_for: Vec<Login>,
+    stale: Vec<Login>,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct Fix {
+    agent: AgentName,
+    rallies: u32,
+    max_rallies: u32,
+    stop: Option<&'static str>,
+    commits: Vec<Oid>,
+    /// Of an issue.
+    pull_request: Option<Number>,
+}
+
+/// Of all rallies so far.
+#[derive(Serialize)]
+struct Bill {
+    #[serde(flatten)]
+    total: Cost,
+    agents: BTreeMap<AgentName, Cost>,
+    rallies: BTreeMap<u32, Cost>,
+}
+
+/// `input_tokens` leaves out those read from a cache. `usd` is null where a price is unknown.
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Cost {
     calls: usize,
     input_tokens: u64,
     cached_tokens: u64,
     output_tokens: u64,
+    usd: Option<f64>,
+}
+
+impl From<Spending> for Cost {
+    fn from(spent: Spending) -> Self {
+        Self {
+            calls: spent.calls,
+            input_tokens: spent.usage.input,
+            cached_tokens: spent.usage.cached,
+            output_tokens: spent.usage.output,
+            usd: spent.cost().map(Money::dollars),
+        }
+    }
+}
+
+impl From<&Fixing> for Fix {
+    fn from(fix: &Fixing) -> Self {
+        Self {
+            agent: fix.agent.clone(),
+            rallies: fix.rallies.0,
+            max_rallies: fix.rallies.1,
+            stop: if let FixState::Stopped { why, .. } = &fix.state { Some(render::halt_name(why.halt())) } else { None },
+            commits: fix.landed.iter().map(|draft| draft.commit.clone()).collect(),
+            pull_request: if let FixState::Opened(number) = fix.state { Some(number) } else { None },
+        }
+    }
+}
+
+impl From<&Standpoint> for Role {
+    fn from(it: &Standpoint) -> Self {
+        let waiting_for = if it.is_met() { Vec::new() } else { it.candidates.clone() };
+        Self { name: it.role.name.clone(), approved_by: it.approvers.clone(), waiting_for, stale: it.again.clone() }
+    }
 }
 
 #[derive(Serialize)]
@@ -95,6 +169,8 @@ pub struct RunResult {
     status: Status,
     actions: Vec<Done>,
     suppressed: Vec<Suppressed>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    estimate: Option<Cost>,
 }
 
 #[derive(Serialize)]
@@ -103,9 +179,11 @@ pub struct Done {
     text: String,
 }
 
-/// Work that is owed, and was left to another run.
+/// A note that triage passed over or, without a key, work that was left to another run.
 #[derive(Serialize)]
 struct Suppressed {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    key: Option<EventKey>,
     reason: &'static str,
 }
 
@@ -139,38 +217,31 @@ impl From<&rules::Finding> for Finding {
 impl Status {
     pub fn new(subject: String, outcome: &Outcome) -> Self {
         let (seen, gate) = (outcome.seen.as_ref(), outcome.seen.as_ref().map(|seen| &seen.gate));
-        let seats = |picks: fn(&Gate, &Seat) -> bool| {
-            let picked = gate
-                .into_iter()
-                .flat_map(|gate| gate.seats.iter().filter(move |seat| picks(gate, seat)));
-            picked.map(|seat| seat.name.clone()).collect()
-        };
+        let names = gate.map(Gate::requirements).unwrap_or_default();
         let reasons = seen
             .into_iter()
             .flat_map(|seen| seen.gate.reasons.iter().map(|it| seen.audience.explain(it)));
         let unread = gate.into_iter().flat_map(|gate| &gate.unread);
-        let (calls, usage) = gate.map(|gate| gate.spent).unwrap_or_default();
+        let bill = gate.map(|gate| gate.bill.clone()).unwrap_or_default();
         Self {
             v: VERSION,
-            cost: Cost {
-                calls,
-                input_tokens: usage.input,
-                cached_tokens: usage.cached,
-                output_tokens: usage.output,
+            cost: Bill {
+                total: bill.total.into(),
+                agents: bill.by_agent.into_iter().map(|(agent, spent)| (agent, spent.into())).collect(),
+                rallies: bill.by_rally.into_iter().map(|(rally, spent)| (rally, spent.into())).collect(),
             },
+            roles: gate.into_iter().flat_map(|gate| &gate.tally.roles).map(Role::from).collect(),
+            fix: gate.and_then(|gate| gate.fix.as_ref()).map(Fix::from),
+            merged: seen.is_some_and(|seen| seen.pull.state == PullState::Merged),
             subject,
-            head: seen.map(|seen| seen.pull.head.clone()),
+            head: seen.map(|seen| seen.pull.head.clone()).filter(|head| *head != Oid::null()),
             base: seen.and_then(|seen| seen.base.clone()),
             rally: gate.map_or(0, |gate| gate.rally),
             state: render::state_name(gate.map_or(State::Unknown, |gate| gate.state)),
-            required: seats(|_, seat| seat.required),
-            approvals: seats(|gate, seat| seat.required && gate.approves(seat)),
-            changes: seats(Gate::asks_changes),
-            pending_required: seats(|gate, seat| {
-                let is_owed = seat.progress != Progress::Done
-                    || !(gate.approves(seat) || gate.asks_changes(seat));
-                seat.required && is_owed && gate.own_state != State::Approved
-            }),
+            required: names.required,
+ approvals: names.approvals,
+ changes: names.changes,
+ pending_required: names.pending,
             findings: gate.into_iter().flat_map(|gate| &gate.findings).map(Finding::from).collect(),
             unreviewed: unread
                 .map(|(path, why)| Unreviewed { path: path.clone(), reason: why.name() })
@@ -186,15 +257,24 @@ impl Status {
 impl RunResult {
     pub fn new(subject: String, outcome: &Outcome) -> Self {
         let left = outcome.left.map(|left| match left {
-            Left::Leased => Suppressed { reason: "leased" },
-            Left::RateLimited => Suppressed { reason: "rateLimited" },
-            Left::Stopped => Suppressed { reason: "stopped" },
+            Left::Leased => "leased",
+            Left::RateLimited => "rateLimited",
+            Left::Stopped => "stopped",
+        });
+        let notes = outcome.seen.iter().flat_map(|seen| &seen.gate.inbox.suppressed).map(|(key, why)| Suppressed {
+            key: Some(key.clone()),
+            reason: match why {
+                Dropped::Closed => "closed",
+                Dropped::Arbitration | Dropped::SecurityBot => "arbitration",
+                Dropped::Cap => "cap",
+            },
         });
         let actions = outcome.actions.iter().map(Done::from).collect();
         Self {
             status: Status::new(subject, outcome),
             actions,
-            suppressed: left.into_iter().collect(),
+            suppressed: left.map(|reason| Suppressed { key: None, reason }).into_iter().chain(notes).collect(),
+ estimate: outcome.estimate.map(Cost::from),
         }
     }
 }

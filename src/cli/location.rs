@@ -6,7 +6,7 @@ use url::Url;
 
 use super::args::Forge;
 use crate::domain::fault::{Code, Fault, Result};
-use crate::domain::ids::Number;
+use crate::domain::ids::{Number, Subject};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Location {
@@ -22,6 +22,7 @@ pub struct Web {
     pub segments: Vec<String>,
     /// The pull request that the URL showed, and the forge that spells its URL so.
     pub pull: Option<(Number, Forge)>,
+    pub issue: Option<Number>,
 }
 
 impl Location {
@@ -68,9 +69,13 @@ impl Web {
             };
             Some((at, (number(pair[1])?, forge)))
         });
+        let issue = segments.windows(2).enumerate().skip(2).find_map(|(at, pair)| {
+            Some((at, number(pair[1]).filter(|_| matches!(pair[0], "issues" | "work_items"))?))
+        });
         let end = page
             .map(|(at, _)| at)
             .into_iter()
+            .chain(issue.map(|(at, _)| at))
             .chain(segments.iter().position(|segment| *segment == "-"))
             .min();
         segments.truncate(end.unwrap_or(if url.host_str() == Some("github.com") {
@@ -88,7 +93,13 @@ impl Web {
             origin,
             segments: segments.into_iter().map(String::from).collect(),
             pull: page.map(|(_, pull)| pull),
+            issue: issue.map(|(_, number)| number),
         })
+    }
+
+    /// What the URL showed.
+    pub fn subject(&self) -> Option<Subject> {
+        self.pull.map(|(number, _)| Subject::Pull(number)).or(self.issue.map(Subject::Issue))
     }
 
     /// The kind of forge, where the URL tells.

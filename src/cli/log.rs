@@ -6,6 +6,7 @@ use super::{Context, args, json};
 use crate::domain::fault::{Code, Fault, Result};
 use crate::journal::{self, Shelf as _};
 use crate::render::records;
+use crate::rules::Mode;
 
 pub async fn log(context: &Context, args: args::Log) -> Result<Exit> {
     let site = Site::open(context, args.target.as_slice(), None).await?;
@@ -24,7 +25,7 @@ pub async fn log(context: &Context, args: args::Log) -> Result<Exit> {
         let (name, file) = (site.name(subject), site.journal.load(subject).await?);
         if file.is_none() {
             // Tells a target that does not exist from one that has not been reviewed.
-            site.forge.pull(subject).await?;
+            site.observer(context, Mode::Look, None)?.snapshot(subject).await?;
         }
         let page = journal::decode(file.as_ref());
         for record in &page.records {

@@ -5,13 +5,16 @@ mod ci;
 mod connect;
 mod doctor;
 mod env;
+mod events;
 mod exit;
 mod guard;
 mod init;
 mod json;
 mod location;
 mod log;
+mod needs_me;
 mod output;
+mod people;
 mod place;
 mod progress;
 mod review;
@@ -20,6 +23,7 @@ mod start;
 mod status;
 mod sweep;
 mod target;
+mod watch;
 
 use std::process::ExitCode;
 
@@ -80,6 +84,11 @@ async fn dispatch(context: &Context, command: Command) -> Result<Exit> {
         Command::Run(args) => run::run(context, args).await,
         Command::Review(args) => review::review(context, args).await,
         Command::Status(args) => status::status(context, args).await,
+        Command::Request(args) => people::request(context, args).await,
+        Command::Verdict(args) => people::verdict(context, args).await,
+        Command::NeedsMe(args) => needs_me::needs_me(context, args).await,
+        Command::Watch(command) => watch::watch(context, command).await,
+        Command::Events(command) => events::events(context, command).await,
         Command::Guard(args) => guard::guard(context, args).await,
         Command::Log(args) => log::log(context, args).await,
         Command::Init(args) => init::init(context, args).await,

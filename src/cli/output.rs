@@ -8,6 +8,7 @@ use super::exit::Exit;
 use super::json;
 use crate::domain::facts::State;
 use crate::domain::fault::{Code, Fault, Result};
+use crate::domain::ids::Oid;
 use crate::domain::secrets::Secrets;
 use crate::engine::{Left, Outcome};
 use crate::render::{self, escape};
@@ -71,11 +72,12 @@ impl Output {
         if let Some(seen) = &outcome.seen {
             let rally = (seen.gate.rally > 0).then(|| format!("rally {}", seen.gate.rally));
             let notes = [
-                Some(format!("head {}", seen.pull.head.short())),
+                (seen.pull.head != Oid::null()).then(|| format!("head {}", seen.pull.head.short())),
                 rally,
                 render::terminal::cost(&seen.gate),
             ];
-            rest = format!(" ({})", notes.into_iter().flatten().collect::<Vec<_>>().join(", "));
+            let notes = notes.into_iter().flatten().collect::<Vec<_>>().join(", ");
+            rest = if notes.is_empty() { notes } else { format!(" ({notes})") };
             rest += &format!("\n{}", render::terminal::gate(&seen.audience, &seen.gate));
         } else {
             rest.push('\n');

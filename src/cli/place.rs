@@ -141,13 +141,10 @@ pub fn subjects_in(web: &Web, targets: &[String]) -> Result<Vec<Subject>> {
         ));
     }
     let mut subjects = Vec::new();
-    for number in targets
-        .iter()
-        .map(|target| target.number)
-        .chain(web.pull.filter(|_| targets.is_empty()).map(|it| it.0))
-    {
-        if !subjects.contains(&Subject::Pull(number)) {
-            subjects.push(Subject::Pull(number));
+    let shown = web.subject().filter(|_| targets.is_empty());
+    for subject in targets.into_iter().map(|target| target.subject).chain(shown) {
+        if !subjects.contains(&subject) {
+            subjects.push(subject);
         }
     }
     Ok(subjects)

@@ -8,7 +8,9 @@ use super::place::Place;
 use super::sweep::{self, Swept};
 use super::{Context, args, ci, json, start};
 use crate::domain::fault::{Code, Fault, Result};
+use crate::domain::ids::{AgentName, Subject};
 use crate::domain::record::Verb;
+use crate::policy::Overrides;
 use crate::engine::{Left, Outcome, Stop};
 use crate::render::{self, Action};
 use crate::rules::{Mode, command};
@@ -40,11 +42,15 @@ pub async fn run(context: &Context, args: args::Run) -> Result<Exit> {
 async fn work(context: &Context, site: &Site, args: &args::Run, stop: &Stop) -> Result<Work> {
     let takes_implied = site.subjects.is_empty() && args.shard.is_none();
     let given = if takes_implied { &site.implied } else { &site.subjects };
+    let given = &if args.fix { with_issues(context, site, given, &args.targets).await? } else { given.clone() };
     let for_queue = site.for_queue && args.shard.is_none();
     let is_sweep = given.is_empty() && !for_queue;
     let command = args.command.as_deref().map(|words| local_command(site, words, given.len()));
     let mode = if is_sweep { Mode::Sweep } else { Mode::Act };
-    let mut observer = site.observer(context, mode, command.transpose()?)?;
+    let asks = (args.fix && !takes_implied && site.forge.abilities().hosted).then(|| Verb::Fix { findings: Vec::new() });
+    let asks = asks.filter(|_| given.iter().any(|subject| matches!(subject, Subject::Issue(_))));
+    let observer = site.observer(context, mode, command.transpose()?.or(asks))?;
+    let mut observer = observer.with_overrides(overrides(args)).await?;
     let survey = match is_sweep {
         true => Some(stop.in_time("list the pull requests", observer.survey(args.shard)).await?),
         false => None,
@@ -80,6 +86,33 @@ async fn work(context: &Context, site: &Site, args: &args::Run, stop: &Stop) -> 
     Ok(work)
 }
 
+fn overrides(args: &args::Run) -> Overrides {
+    let agent = |name: &String| AgentName::new(name.trim());
+    Overrides {
+        fix: args.fix,
+        implementer: args.implementer.as_ref().map(agent),
+        reviewers: args.reviewers.iter().map(agent).collect(),
+        max_rallies: args.max_rallies.map(Into::into),
+        merge: args.merge,
+    }
+}
+
+/// A number that is no pull request's is an issue's. GitLab numbers the two apart, and `#` tells.
+async fn with_issues(context: &Context, site: &Site, given: &[Subject], typed: &[String]) -> Result<Vec<Subject>> {
+    let mut subjects = Vec::new();
+    for subject in given {
+        let Subject::Pull(number) = subject else {
+            subjects.push(subject.clone());
+            continue;
+        };
+        let is_marked = site.forge.abilities().sigil != '#' && typed.iter().any(|it| it.trim().ends_with(&format!("#{number}")));
+        let is_issue = (is_marked || site.forge.pull(subject).await.is_err_and(|it| it.code == Code::NotFound))
+            && site.forge.issue(*number).await?.is_some();
+        subjects.push(if is_issue { Subject::Issue(*number) } else { subject.clone() });
+    }
+    site.resolved(context, &subjects).await
+}
+
 fn local_command(site: &Site, words: &str, targets: usize) -> Result<Verb> {
     let refuse = |message, hint| Err(Fault::new(Code::InvalidInput, message, hint));
     match command::verb(words.trim().trim_start_matches("/rally")) {
@@ -90,7 +123,7 @@ fn local_command(site: &Site, words: &str, targets: usize) -> Result<Verb> {
         _ if targets != 1 => refuse("--command needs exactly one branch", "name the branch"),
         Verb::Help | Verb::Unknown { .. } => refuse(
             "--command names no command",
-            "give review, retry, \"waive F3 REASON\", \"override REASON\" or \"reset REASON\"",
+            "give review, retry, fix, \"waive F3 REASON\", \"override REASON\" or \"reset REASON\"",
         ),
         verb => Ok(verb),
     }
@@ -132,6 +165,8 @@ fn print(context: &Context, name: Namer<'_>, work: &Work, dry_run: bool) -> Resu
             let lines: String =
                 outcome.actions.iter().map(|action| format!("would {}\n", action.text)).collect();
             output.text(&format!("\n{}", if lines.is_empty() { IDLE } else { &lines }))?;
+            let estimate = outcome.estimate.and_then(render::cost::estimate);
+            output.text(&estimate.map(|line| format!("{line}\n")).unwrap_or_default())?;
         }
     }
     if !waiting.is_empty() {

@@ -8,13 +8,27 @@ use super::Context;
 use super::connect::Site;
 use crate::domain::fault::{Code, Fault, Result};
 use crate::engine::{Engine, Observer, Stop, Workers};
+use crate::domain::record::Verb;
+use crate::notify::Post;
+use crate::rules::Mode;
 
 pub fn engine(context: &Context, site: &Site, observer: Observer, stop: &Stop) -> Result<Engine> {
     stop_on_signals(stop)?;
+    Ok(assemble(context, site, observer, stop))
+}
+
+fn assemble(context: &Context, site: &Site, observer: Observer, stop: &Stop) -> Engine {
     let workers =
-        Arc::new(Workers::new(&observer, context.progress.clone(), context.env.secrets()));
+        Arc::new(Workers::new(&observer, site.sources(), context.progress.clone(), context.env.secrets()));
     let (store, writer) = (Arc::new(site.journal.clone()), site.writer.clone());
-    Ok(Engine { observer, store, writer, workers, stop: stop.clone() })
+    let variables = context.env.texts().map(|(name, value)| (name.into(), value.into()));
+    let (merges, courier) = (site.merges.clone(), Arc::new(Post(variables.collect())));
+    Engine { observer, store, writer, merges, courier, workers, stop: stop.clone() }
+}
+
+/// For a command that does one thing, and has nothing to put in order if it is ended.
+pub fn clerk(context: &Context, site: &Site, mode: Mode, command: Option<Verb>) -> Result<Engine> {
+    Ok(assemble(context, site, site.observer(context, mode, command)?, &Stop::new(None)))
 }
 
 /// The first signal stops the run cleanly, so that its answers are stored and its leases released.

@@ -33,7 +33,7 @@ pub async fn finish(
     dry_run: bool,
 ) -> Swept {
     let archiving = async {
-        let due = observer.to_archive(&survey, outcomes).await?;
+        let due = observer.to_archive(&survey, outcomes);
         if dry_run || due.is_empty() {
             return Ok(due.into_iter().map(|(subject, _)| subject).collect());
         }

@@ -1,12 +1,12 @@
-//! Reads a target: a pull request's number, handle or URL.
+//! Reads a target: a number, a handle, a URL or a slug.
 
 use super::location::Web;
 use crate::domain::fault::{Code, Fault, Result};
-use crate::domain::ids::Number;
+use crate::domain::ids::{Number, Slug, Subject};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Target {
-    pub number: Number,
+    pub subject: Subject,
     pub repository: Option<Named>,
 }
 
@@ -29,8 +29,11 @@ impl Target {
         };
         if text.contains("://") {
             let web = Web::parse(text)?;
-            let (number, _) = web.pull.ok_or_else(bad)?;
-            return Ok(Self { number, repository: Some(Named::Web(web)) });
+            let subject = web.subject().ok_or_else(bad)?;
+            return Ok(Self { subject, repository: Some(Named::Web(web)) });
+        }
+        if let Some(slug) = Slug::parse(text) {
+            return Ok(Self { subject: Subject::Document(slug), repository: None });
         }
         let (handle, digits) = text.rsplit_once(['#', '!']).unwrap_or(("", text));
         let number = digits
@@ -47,7 +50,7 @@ impl Target {
             return Err(bad());
         }
         Ok(Self {
-            number: Number(number),
+            subject: Subject::Pull(Number(number)),
             repository: (!handle.is_empty()).then_some(Named::Handle(segments)),
         })
     }

@@ -22,6 +22,17 @@ pub enum ForgeKind {
     Local,
 }
 
+impl ForgeKind {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::GitHub => "github",
+            Self::GitLab => "gitlab",
+            Self::Gitea => "gitea",
+            Self::Local => "local",
+        }
+    }
+}
+
 /// What a forge can do, and how it spells things.
 #[derive(Clone, Copy, Debug)]
 pub struct Abilities {

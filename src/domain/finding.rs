@@ -131,6 +131,11 @@ pub enum FailureKind {
     Unavailable,
     /// It was to post its own marker comment, and did not.
     Unpublished,
+    /// It was to edit, and changed nothing.
+    NoChange,
+    /// Its edits are not ours to commit.
+    BarredEdit,
+    ChecksFailed,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]

@@ -65,6 +65,14 @@ name!(
     TargetName
 );
 name!(
+    /// Unique within one repository.
+    WatchId
+);
+name!(
+    /// An event's type and the forge's id for it, as in `issue_comment:17`.
+    EventKey
+);
+name!(
     /// A journal record's id, derived from its cause.
     RecordId
 );
@@ -76,6 +84,41 @@ name!(
     /// The forge's handle for an inline thread.
     ThreadId
 );
+
+impl Slug {
+    const MOST_CHARS: usize = 80;
+
+    /// `None` for a title that would read as a number, or as nothing.
+    pub fn of(title: &str) -> Option<Self> {
+        let title = title.to_lowercase();
+        let words = title.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty());
+        let mut slug = words.collect::<Vec<_>>().join("-");
+        // As a file's name, each byte may take three.
+        slug.truncate(slug.floor_char_boundary(Self::MOST_CHARS));
+        let slug = slug.trim_end_matches('-');
+        slug.contains(char::is_alphabetic).then(|| Self::new(slug))
+    }
+
+    /// Reads one that is typed as a slug, in any letter case.
+    pub fn parse(text: &str) -> Option<Self> {
+        Self::of(text).filter(|slug| slug.0 == text.to_lowercase())
+    }
+}
+
+impl RoleName {
+    /// The role that one user holds alone.
+    pub fn of_user(login: &Login) -> Self {
+        Self(format!("@{login}"))
+    }
+
+    pub fn user(&self) -> Option<Login> {
+        self.0.strip_prefix('@').map(Login::new)
+    }
+
+    pub fn is(&self, other: &Self) -> bool {
+        self.0.to_lowercase() == other.0.to_lowercase()
+    }
+}
 
 impl TargetName {
     /// The target that feeds triage.
@@ -90,6 +133,14 @@ pub struct Login(String);
 impl Login {
     pub fn new(text: impl Into<String>) -> Self {
         Self(text.into())
+    }
+
+    /// Whether a forge could have handed it out, so that it is safe in a mention or a request.
+    pub fn is_plain(&self) -> bool {
+        let name = self.0.strip_suffix("[bot]").unwrap_or(&self.0);
+        name.len() <= 255
+            && name.starts_with(|c: char| c.is_ascii_alphanumeric() || c == '_')
+            && name.chars().all(|c| c.is_ascii_alphanumeric() || "-_.".contains(c))
     }
 }
 
@@ -134,6 +185,11 @@ pub struct Oid(String);
 impl Oid {
     pub fn from_bytes(bytes: &[u8]) -> Self {
         Self(hex(bytes))
+    }
+
+    /// Stands where a subject has no commit.
+    pub fn null() -> Self {
+        Self::from_bytes(&[0; 20])
     }
 
     pub fn short(&self) -> &str {

@@ -63,6 +63,5 @@ pub enum Merging {
     Queued,
     /// The head is no longer the pinned one.
     Moved,
-    /// With the forge's reason.
     Refused(String),
 }

@@ -20,3 +20,4 @@ pub mod secrets;
 pub mod seeded;
 pub mod text;
 pub mod triage;
+pub mod watch;

@@ -63,3 +63,10 @@ pub fn clip(text: &str, most: usize) -> Cow<'_, str> {
         _ => Cow::Borrowed(text),
     }
 }
+
+/// The start of someone's comment, on one line. The journal keeps no more than this.
+pub fn gist(text: &str) -> String {
+    const MOST: usize = 120;
+    let words: Vec<&str> = text.split_whitespace().take(MOST).collect();
+    clip(&words.join(" "), MOST).into_owned()
+}

@@ -26,6 +26,17 @@ pub enum Resolution {
     Deferred,
 }
 
+impl Handling {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Fix => "fix",
+            Self::Answer => "answer",
+            Self::Acknowledge => "acknowledge",
+            Self::Ask => "ask",
+        }
+    }
+}
+
 impl Resolution {
     pub fn name(self) -> &'static str {
         match self {

@@ -1,13 +1,21 @@
 //! Executes effects: one write each. Whether it is needed, or needed again, is the planner's to say.
 
+use super::{Engine, deliver};
 use crate::domain::fault::{Code, Fault, Result};
 use crate::domain::ids::{CommentId, Digest};
 use crate::domain::record::{Entry, Posted, Record};
 use crate::forge::Writer;
 use crate::rules::{Effect, Snapshot};
 
-/// Gives a record for each comment or thread that now exists because of it.
-pub async fn apply(writer: &Writer, snapshot: &Snapshot, effect: &Effect) -> Result<Vec<Record>> {
+/// Gives a record for each thing that now exists because of it.
+pub async fn apply(engine: &Engine, snapshot: &Snapshot, effect: &Effect) -> Result<Vec<Record>> {
+    match effect {
+        Effect::Deliver(consignment) => Ok(deliver::all(engine, snapshot, consignment).await),
+        _ => write(engine.writer()?, snapshot, effect).await,
+    }
+}
+
+async fn write(writer: &Writer, snapshot: &Snapshot, effect: &Effect) -> Result<Vec<Record>> {
     let subject = &snapshot.pull.subject;
     let posted = |effect: &Digest, comment: Option<CommentId>| {
         let author = snapshot.repository.me.clone();
@@ -40,6 +48,44 @@ pub async fn apply(writer: &Writer, snapshot: &Snapshot, effect: &Effect) -> Res
         Effect::Resolve { thread, resolved } => {
             writer.threads.set_resolved(subject, thread, *resolved).await?
         }
+        Effect::Reply { effect, thread, body } => {
+            return Ok(vec![posted(effect, Some(writer.threads.reply(&snapshot.pull, thread, body).await?))]);
+        }
+        Effect::React { effect, id, in_thread } => {
+            courtesy(match in_thread {
+                true => writer.threads.react_to_note(subject, *id).await,
+                false => writer.comments.react(subject, *id).await,
+            })?;
+            return Ok(vec![posted(effect, None)]);
+        }
+        Effect::AskAgain { effect, reviewer } => {
+            courtesy(writer.pulls.ask_again(&snapshot.pull, reviewer).await)?;
+            return Ok(vec![posted(effect, None)]);
+        }
+        Effect::CloseIssue { effect, issue } => {
+            courtesy(writer.issues.close(*issue).await)?;
+            return Ok(vec![posted(effect, None)]);
+        }
+        Effect::MarkReady { effect } => {
+            writer.pulls.mark_ready(&snapshot.pull).await?;
+            return Ok(vec![posted(effect, None)]);
+        }
+        Effect::Propose(pull) => {
+            let number = writer.pulls.propose(pull).await?;
+            return Ok(vec![Record::new(&[], snapshot.now, Entry::Opened(number))]);
+        }
+        Effect::Deliver(_) => {}
     }
     Ok(Vec::new())
+}
+
+/// A courtesy that the forge refuses counts as done, or every run would try it again.
+fn courtesy(result: Result<()>) -> Result<()> {
+    match result {
+        Err(fault) if !matches!(fault.code, Code::Unavailable | Code::RateLimited) => {
+            tracing::warn!("{}; {}", fault.message, fault.hint);
+            Ok(())
+        }
+        other => other,
+    }
 }

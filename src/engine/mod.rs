@@ -1,19 +1,25 @@
 //! The loop (observe, plan, execute, record) and its executors. It decides nothing itself.
 
+mod branches;
+mod deliver;
 mod ensure;
 mod jobs;
 mod observe;
+mod orders;
 mod pin;
 mod queue;
 mod session;
 mod source;
+mod staging;
 mod stop;
 mod sweep;
 
 use std::sync::Arc;
 
+#[cfg(test)]
+pub use branches::Branches;
 pub use jobs::{Progress, Workers};
-pub use observe::Observer;
+pub use observe::{Debts, Observer};
 pub use pin::PolicyFile;
 #[cfg(test)]
 pub use source::Source;
@@ -22,9 +28,11 @@ pub use stop::Stop;
 pub use sweep::{Shard, Survey};
 
 use crate::domain::facts::Pull;
-use crate::domain::fault::Fault;
+use crate::domain::fault::{Code, Fault, Result};
 use crate::domain::ids::{Oid, Subject};
-use crate::forge::Writer;
+use crate::forge::{Merges, Writer};
+use crate::notify::Courier;
+use crate::rules::budget::Spending;
 use crate::journal::Store;
 use crate::render::{Action, Audience};
 use crate::rules::{Gate, Snapshot};
@@ -35,8 +43,17 @@ pub struct Engine {
     pub store: Arc<dyn Store>,
     /// `None` on the local forge, where nothing is posted.
     pub writer: Option<Writer>,
+    pub merges: Arc<dyn Merges>,
+    pub courier: Arc<dyn Courier>,
     pub workers: Arc<Workers>,
     pub stop: Stop,
+}
+
+impl Engine {
+    pub fn writer(&self) -> Result<&Writer> {
+        let refusal = || Fault::new(Code::InvalidInput, "the local forge takes no posts", "use a hosted forge");
+        self.writer.as_ref().ok_or_else(refusal)
+    }
 }
 
 /// How the work on one subject ended.
@@ -50,6 +67,8 @@ pub struct Outcome {
     pub fault: Option<Fault>,
     /// Why work that is owed was left to another run.
     pub left: Option<Left>,
+    /// Of a dry run: what its first calls would cost.
+    pub estimate: Option<Spending>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -75,7 +94,7 @@ pub struct Seen {
 
 impl Outcome {
     fn new(subject: &Subject) -> Self {
-        Self { subject: subject.clone(), seen: None, actions: Vec::new(), fault: None, left: None }
+        Self { subject: subject.clone(), seen: None, actions: Vec::new(), fault: None, left: None, estimate: None }
     }
 
     /// For a subject that this run did not get to.
@@ -83,10 +102,16 @@ impl Outcome {
         Self { left: Some(why), ..Self::new(subject) }
     }
 
+    pub fn of(snapshot: &Snapshot) -> Self {
+        let mut outcome = Self::new(&snapshot.subject);
+        outcome.see(snapshot, Gate::of(snapshot));
+        outcome
+    }
+
     fn see(&mut self, snapshot: &Snapshot, gate: Gate) {
         self.seen = Some(Seen {
             pull: snapshot.pull.clone(),
-            base: snapshot.pinned.as_ref().map(|pinned| pinned.change.base.clone()),
+            base: snapshot.pinned.as_ref().filter(|_| snapshot.is_change()).map(|pinned| pinned.change.base.clone()),
             audience: Audience::of(snapshot),
             siblings: snapshot.siblings.iter().map(|sibling| sibling.subject.clone()).collect(),
             gate,

@@ -12,6 +12,8 @@ use crate::domain::ids::Oid;
 use crate::domain::path::RepoPath;
 use crate::domain::text;
 use crate::git::{EntryKind, Files};
+use crate::domain::facts::ForgeKind;
+use crate::policy::codeowners::{self, CodeOwners};
 use crate::policy::{FILE_NAME, Policy};
 use crate::rules::{Pinned, needs};
 
@@ -41,6 +43,7 @@ pub async fn pinned(
     policy: Option<&Policy>,
     trusted: &Oid,
     change: Change,
+    owners: Option<Arc<CodeOwners>>,
 ) -> Result<Pinned> {
     let trusted = all_files(source, trusted);
     let mut guidance: Vec<Guidance> = Vec::new();
@@ -57,7 +60,18 @@ pub async fn pinned(
         Some(_) => self::policy(&*all_files(source, &change.head)).await?.err(),
         None => None,
     };
-    Ok(Pinned::new(change, guidance, policy_error))
+    Ok(Pinned::new(change, guidance, policy_error, owners))
+}
+
+pub async fn owners(files: &dyn Files, forge: ForgeKind) -> Result<Option<Arc<CodeOwners>>> {
+    for at in codeowners::locations(forge) {
+        if let Some(blob) = files.read(&RepoPath::parse(at)).await? {
+            // A link's bytes are its target's name, which would read as a file that owns nothing.
+            let is_file = blob.kind != EntryKind::Symlink;
+            return Ok(is_file.then(|| Arc::new(CodeOwners::parse(forge, at, &blob.bytes))));
+        }
+    }
+    Ok(None)
 }
 
 /// A file's text. `None` if it is absent, hidden or too large to read.

@@ -19,6 +19,9 @@ pub trait Source: Send + Sync {
 
     fn files(&self, commit: &Oid, hidden: Hidden) -> Arc<dyn Files>;
 
+    /// Whether `commit` is among those that lead from a change's base to `head`.
+    async fn holds(&self, head: &Oid, commit: &Oid) -> Result<bool>;
+
     /// The files of a branch, given with its tip, for a caller that needs none of its history.
     async fn glance(&self, branch: (String, Oid)) -> Result<Arc<dyn Files>> {
         self.obtain(std::slice::from_ref(&branch)).await?;
@@ -70,6 +73,10 @@ impl Source for Sources {
 
     fn files(&self, commit: &Oid, hidden: Hidden) -> Arc<dyn Files> {
         self.repo.files(commit, hidden)
+    }
+
+    async fn holds(&self, head: &Oid, commit: &Oid) -> Result<bool> {
+        Ok(self.repo.has_commit(commit).await? && self.repo.merge_base(head, commit).await?.as_ref() == Some(commit))
     }
 
     async fn glance(&self, (reference, mut tip): (String, Oid)) -> Result<Arc<dyn Files>> {

@@ -2,6 +2,7 @@
 
 use std::cell::Cell;
 use std::collections::{BTreeMap, BTreeSet};
+use std::time::Duration;
 
 use futures_util::{StreamExt as _, stream};
 
@@ -9,7 +10,7 @@ use super::{Engine, Left, Observer, Outcome};
 use crate::domain::facts::PullState;
 use crate::domain::fault::{Code, Result};
 use crate::domain::ids::{Oid, Subject};
-use crate::git::Refs;
+use crate::rules::fix::FixState;
 use crate::journal;
 pub use crate::rules::sweep::Shard;
 use crate::rules::sweep::{self, End, Row};
@@ -25,7 +26,8 @@ pub struct Survey {
     pub unchanged: Vec<Subject>,
     /// Those that have a journal and are no longer open, with that journal's blob.
     ended: BTreeMap<Subject, (Oid, End)>,
-    refs: Refs,
+    /// `None` while the policy is broken.
+    archive_after: Option<Duration>,
 }
 
 impl Observer {
@@ -34,31 +36,32 @@ impl Observer {
         let is_ours = |subject: &Subject| shard.is_none_or(|shard| shard.holds(subject));
         listings.retain(|listing| is_ours(&listing.subject));
         // Some of them are read in any case, and their merge bases need the default branch's history.
-        let policy = if listings.is_empty() { None } else { self.policy(&refs).await?.ok() };
+        let policy = if listings.is_empty() { self.policy_alone(&refs).await? } else { self.policy(&refs).await? }.ok();
+        listings.extend(self.open_issues(policy.as_deref()).await?.into_iter().filter(|it| is_ours(&it.subject)));
         let mut rows = Vec::new();
         for listing in &listings {
             // One that cannot be loaded is owed a run, which reports why.
             let file = self.shelf.load(&listing.subject).await.unwrap_or_default();
-            rows.push(Row::new(listing, &journal::decode(file.as_ref()), policy.as_deref()));
+            rows.push(Row::new(listing, &journal::decode(file.as_ref()), policy.as_deref(), self.forge.now()));
         }
         let choice = sweep::choose(rows, self.forge.now());
 
         let listed: BTreeSet<&Subject> = listings.iter().map(|listing| &listing.subject).collect();
-        let mut ended = BTreeMap::new();
-        if self.forge.abilities().hosted {
-            for subject in self.shelf.subjects().await? {
-                if matches!(subject, Subject::Pull(_))
-                    && is_ours(&subject)
-                    && !listed.contains(&subject)
-                {
-                    ended.extend(self.end_of(&subject).await?.map(|end| (subject, end)));
-                }
+        let (mut ended, mut interrupted) = (BTreeMap::new(), Vec::new());
+        let mut unlisted = if self.forge.abilities().hosted { self.shelf.subjects().await? } else { Vec::new() };
+        unlisted.retain(|subject| is_ours(subject) && !listed.contains(subject));
+        for subject in unlisted {
+            match subject {
+                Subject::Pull(_) => ended.extend(self.end_of(&subject).await?.map(|end| (subject, end))),
+                Subject::Issue(_) if sweep::is_interrupted(&self.page(&subject).await?) => interrupted.push(subject),
+                _ => {}
             }
         }
         let closed = ended.iter().filter(|(_, (_, end))| *end == End::Unrecorded);
         let closed = closed.map(|(subject, _)| subject.clone()).collect();
-        let subjects = [choice.owed, closed, choice.reread].concat();
-        Ok(Survey { subjects, unchanged: choice.skipped, ended, refs })
+        let subjects = [choice.owed, interrupted, closed, choice.reread].concat();
+        let archive_after = policy.map(|policy| sweep::archive_after(&policy, self.forge.now()));
+        Ok(Survey { subjects, unchanged: choice.skipped, ended, archive_after })
     }
 
     async fn end_of(&self, subject: &Subject) -> Result<Option<(Oid, End)>> {
@@ -70,14 +73,11 @@ impl Observer {
     }
 
     /// What goes to the archive after these outcomes, each with the blob that it must still be.
-    pub async fn to_archive(
+    pub fn to_archive(
         &self,
         survey: &Survey,
         outcomes: &[Outcome],
-    ) -> Result<Vec<(Subject, Oid)>> {
-        if survey.ended.is_empty() {
-            return Ok(Vec::new());
-        }
+    ) -> Vec<(Subject, Oid)> {
         let is_unrecordable = |subject: &Subject| {
             let done = outcomes
                 .iter()
@@ -89,8 +89,7 @@ impl Observer {
             let is_over = *end == End::Unrecorded && is_unrecordable(subject);
             ((subject.clone(), blob.clone()), if is_over { End::Unrecordable } else { *end })
         });
-        let after = self.policy_alone(&survey.refs).await?.ok().map(|policy| policy.archive_after);
-        Ok(sweep::to_archive(ended.collect(), after, self.forge.now()))
+        sweep::to_archive(ended.collect(), survey.archive_after, self.forge.now())
     }
 }
 
@@ -121,6 +120,12 @@ impl Engine {
             .filter(|seen| seen.pull.state == PullState::Closed)
             .flat_map(|seen| seen.siblings.clone())
             .collect();
+        // The pull request of an issue gets no event either, if our token starts no CI.
+        let fixes = outcomes.iter().filter_map(|(_, outcome)| outcome.seen.as_ref()?.gate.fix.as_ref());
+        freed.extend(fixes.filter_map(|fix| match fix.state {
+            FixState::Opened(number) => Some(Subject::Pull(number)),
+            _ => None,
+        }));
         freed.retain(|subject| !subjects.contains(subject));
         freed.sort();
         freed.dedup();

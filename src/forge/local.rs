@@ -7,14 +7,16 @@ use std::sync::Arc;
 use async_trait::async_trait;
 use jiff::Timestamp;
 
-use super::Observe;
+use super::{Merges, Observe, Which};
+use crate::domain::merge::{Check, Mergeable, Merging, Method};
+use crate::domain::people::Group;
 use crate::domain::facts::{
-    Abilities, Access, Conversation, ForgeKind, Issue, Listing, PostedStatus, Pull, PullState,
+    Abilities, Access, Conversation, ForgeKind, Issue, Labelling, Listing, PostedStatus, Pull, PullState,
     QueueEntry, Repository, Slot, Suggestions, Thread,
 };
 use crate::domain::fault::{Code, Fault, Result};
 use crate::domain::ids::{Branch, Login, Number, Oid, Subject};
-use crate::git::{Commit, Refs, Repo, Worktree};
+use crate::git::{Commit, Pushed, Refs, Repo, Worktree};
 
 /// The most commit messages that make up a branch's description.
 pub const MESSAGES: usize = 50;
@@ -35,7 +37,8 @@ pub fn tip<'a>(refs: &'a Refs, branch: &Branch) -> Option<&'a Oid> {
 }
 
 impl Local {
-    pub async fn open(repo: Repo, worktree: &Worktree) -> Result<Self> {
+    /// Without `me`, we are git's `user.name`.
+    pub async fn open(repo: Repo, worktree: &Worktree, me: Option<Login>) -> Result<Self> {
         let refs = repo.refs().await?;
         let head = worktree.branch.clone();
         let candidates = (head.clone().filter(|_| worktree.bare).into_iter())
@@ -55,7 +58,7 @@ impl Local {
                 )
             })?;
         let name = worktree.root.file_name().unwrap_or_default().to_string_lossy();
-        let me = Login::new(worktree.user.as_deref().unwrap_or("local"));
+        let me = me.unwrap_or_else(|| Login::new(worktree.user.as_deref().unwrap_or("local")));
         let repository = Repository { name: name.into_owned(), default_branch, me };
         Ok(Self { repo, repository, held: Vec::new(), upstream: None })
     }
@@ -192,5 +195,53 @@ impl Observe for Local {
 
     async fn queue(&self) -> Result<Vec<QueueEntry>> {
         Ok(Vec::new())
+    }
+
+    async fn moved_at(&self, _: &Subject) -> Result<Option<Timestamp>> {
+        Ok(None)
+    }
+
+    async fn members(&self, _: &Group) -> Result<Vec<Login>> {
+        Err(Fault::new(Code::NotFound, "the local forge has no teams", "name the role's `users`"))
+    }
+
+    async fn issues(&self, _: &str, _: Which) -> Result<Vec<Issue>> {
+        Ok(Vec::new())
+    }
+
+    async fn labelling(&self, _: Number, _: &str) -> Result<Option<Labelling>> {
+        Ok(None)
+    }
+
+    async fn pull_from(&self, _: &Branch) -> Result<Option<Number>> {
+        Ok(None)
+    }
+
+    async fn checks(&self, _: &Slot) -> Result<Vec<Check>> {
+        Ok(Vec::new())
+    }
+
+    /// Only the merge itself finds a conflict.
+    async fn mergeable(&self, _: &Pull) -> Result<Mergeable> {
+        Ok(Mergeable::Yes)
+    }
+}
+
+#[async_trait]
+impl Merges for Local {
+    async fn merge(&self, pull: &Pull, method: Method) -> Result<Merging> {
+        let refs = self.repo.refs().await?;
+        let head = pull.branch.as_ref().and_then(|branch| tip(&refs, branch));
+        let Some(target) = tip(&refs, &pull.target).filter(|_| head == Some(&pull.head)) else {
+            return Ok(Merging::Moved);
+        };
+        let Some(merged) = self.repo.merged(target, &pull.head, method, pull.description.clone()).await? else {
+            return Ok(Merging::Refused(format!("it conflicts with {}", pull.target)));
+        };
+        Ok(match self.repo.advance(&pull.target, Some(target), &merged).await? {
+            Pushed::Done => Merging::Merged,
+            Pushed::Moved => Merging::Refused(format!("{} moved meanwhile", pull.target)),
+            Pushed::Rejected(why) => Merging::Refused(why),
+        })
     }
 }

@@ -89,4 +89,27 @@ macro_rules! object {
     };
 }
 
-pub(super) use {convert, object, plain, words};
+/// An enum, stored as an object whose `$tag` is one of these words, beside that variant's keys.
+macro_rules! tagged {
+    ($domain:ident => $wire:ident by $tag:literal {
+        $($variant:ident { $($field:ident: $type:ty = $key:literal),* $(,)? } = $word:literal),* $(,)?
+    }) => {
+        #[derive(serde::Serialize, serde::Deserialize)]
+        #[serde(tag = $tag)]
+        pub enum $wire {
+            $(#[serde(rename = $word)] $variant {
+                $(#[serde(rename = $key)] $field: <$type as Mirrored>::Wire,)*
+            },)*
+        }
+
+        convert!($domain => $wire,
+            |value| match value {
+                $($domain::$variant { $($field),* } => $wire::$variant { $($field: $field.store()),* },)*
+            },
+            |wire| match wire {
+                $($wire::$variant { $($field),* } => $domain::$variant { $($field: Mirrored::load($field)),* },)*
+            });
+    };
+}
+
+pub(super) use {convert, object, plain, tagged, words};

@@ -6,6 +6,7 @@ pub mod codeowners;
 mod error;
 mod file;
 mod globs;
+mod overrides;
 mod people;
 #[cfg(test)]
 mod tests;
@@ -17,13 +18,15 @@ use std::time::Duration;
 pub use agent::{AgentKind, AgentSpec, Api, Cli, Output, Publish};
 pub use file::duration;
 pub use globs::Globs;
+pub use overrides::Overrides;
 pub use people::{Role, Skip};
-pub use work::{Budget, Checks, Fix, Merge, Target, Triage};
+pub use work::{Budget, Checks, Fix, Merge, Triage};
 
 use crate::domain::fault::Result;
 use crate::domain::finding::{Axis, Severity};
 use crate::domain::ids::{AgentName, Branch, Digest, Login, Provider, TargetName};
 use crate::domain::text;
+use crate::domain::watch::Destination;
 
 pub const FILE_NAME: &str = ".rallygate.toml";
 
@@ -37,6 +40,8 @@ pub struct Policy {
     /// In the file's order.
     pub agents: Vec<AgentSpec>,
     pub panel: Panel,
+    /// Bonus seats that one run adds.
+    pub guests: Vec<AgentName>,
     pub judge: Judge,
     pub fallback: BTreeMap<AgentName, Vec<AgentName>>,
     pub axes: Vec<Axis>,
@@ -60,7 +65,7 @@ pub struct Policy {
     pub fix: Fix,
     pub merge: Merge,
     pub triage: Option<Triage>,
-    pub targets: BTreeMap<TargetName, Target>,
+    pub targets: BTreeMap<TargetName, Destination>,
     pub lease: Duration,
     /// How long a closed pull request's journal stays on the journal branch.
     pub archive_after: Duration,

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use super::Globs;
-use crate::domain::ids::{AgentName, Login, Number};
+use crate::domain::ids::{AgentName, Login};
 use crate::domain::merge::Method;
 use crate::domain::money::Money;
 
@@ -13,6 +13,12 @@ pub struct Budget {
     pub usd_per_change: Option<Money>,
     pub tokens_per_month: Option<u64>,
     pub usd_per_month: Option<Money>,
+}
+
+impl Budget {
+    pub fn is_monthly(&self) -> bool {
+        self.tokens_per_month.is_some() || self.usd_per_month.is_some()
+    }
 }
 
 #[derive(Clone, Debug)]
@@ -59,11 +65,4 @@ pub struct Triage {
     pub review_bots: Vec<Login>,
     pub security_bots: Vec<Login>,
     pub operators: Vec<Login>,
-}
-
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Target {
-    Slack { url_env: String },
-    Webhook { url_env: String, secret_env: String },
-    Issue(Number),
 }

@@ -1,8 +1,8 @@
 //! What a run did, or would do.
 
 use super::{count, list, state_name};
-use crate::domain::record::Record;
-use crate::rules::{Effect, Job, Work, marker};
+use crate::domain::record::{Purpose, Record};
+use crate::rules::{Effect, Guarded, Job, Work, marker};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Action {
@@ -18,6 +18,11 @@ pub enum ActionKind {
     Comment,
     Thread,
     Reset,
+    Reaction,
+    Pull,
+    Push,
+    Merge,
+    Delivery,
 }
 
 impl ActionKind {
@@ -29,6 +34,11 @@ impl ActionKind {
             Self::Comment => "comment",
             Self::Thread => "thread",
             Self::Reset => "reset",
+            Self::Reaction => "reaction",
+            Self::Pull => "pull",
+            Self::Push => "push",
+            Self::Merge => "merge",
+            Self::Delivery => "delivery",
         }
     }
 }
@@ -41,6 +51,13 @@ pub fn job_label(job: &Job) -> String {
         }
         Work::Review(order) => format!("{} review", order.of.axis.name()),
         Work::Judge(order) => format!("judging {}", list(order.cases.iter().map(|it| it.case.id))),
+        Work::Triage(order) => format!("triage of {}", order.key),
+        Work::Fix(order) => match &order.purpose {
+            Purpose::Findings { findings } => format!("fixing {}", list(findings)),
+            Purpose::Issue => "implementing the issue".into(),
+            Purpose::Note { key } if order.task.is_mechanical() => return format!("the checks: the rule of {key}"),
+            Purpose::Note { key } => format!("fixing {key}"),
+        },
     };
     format!("{}: {work}", job.agent.name)
 }
@@ -56,8 +73,15 @@ impl Action {
         Self { kind: ActionKind::Call, text: format!("ask {}", job_label(job)) }
     }
 
-    pub fn reset() -> Self {
-        Self { kind: ActionKind::Reset, text: "set the journal aside".into() }
+    pub fn guarded(guarded: &Guarded) -> Self {
+        let (kind, text) = match guarded {
+            Guarded::SetAside { .. } => (ActionKind::Reset, "set the journal aside".into()),
+            Guarded::Push { branch, drafts, .. } => {
+                (ActionKind::Push, format!("push {} to {branch}", list(drafts.iter().map(|it| it.commit.short()))))
+            }
+            Guarded::Merge(_) => (ActionKind::Merge, "merge it".into()),
+        };
+        Self { kind, text }
     }
 
     pub fn effect(effect: &Effect) -> Self {
@@ -80,6 +104,15 @@ impl Action {
             }
             Effect::Resolve { resolved: false, .. } => {
                 (ActionKind::Thread, "reopen a thread".into())
+            }
+            Effect::Reply { .. } => (ActionKind::Thread, "reply in a thread".into()),
+            Effect::React { id, .. } => (ActionKind::Reaction, format!("react to comment {id}")),
+            Effect::AskAgain { reviewer, .. } => (ActionKind::Pull, format!("ask {reviewer} to look again")),
+            Effect::Propose(pull) => (ActionKind::Pull, format!("open a draft from {}", pull.branch)),
+            Effect::MarkReady { .. } => (ActionKind::Pull, "mark it ready".into()),
+            Effect::CloseIssue { issue, .. } => (ActionKind::Comment, format!("close issue {issue}")),
+            Effect::Deliver(it) => {
+                (ActionKind::Delivery, format!("send {} to {}", count(it.parcels.len(), "event"), it.watch.target))
             }
         };
         Self { kind, text }

@@ -1,19 +1,10 @@
 //! The short comments: a seat's receipt, a finding's thread, and the answer to a command.
 
-use super::reasons::{Audience, reason_of};
+use super::reasons::reason_of;
 use super::{count, escape, list, standing_name, summary};
 use crate::domain::facts::Suggestions;
-use crate::domain::record::{Intent, Refusal, Review, Verb};
-use crate::rules::{Finding, Gate, Snapshot, Standing};
-
-const HELP: &str = "\
-| Comment | Who | Does |
-|---|---|---|
-| `/rally review` | write access | starts a review that waits, or asks for a fresh one |
-| `/rally retry` | write access | asks the reviewers that failed again |
-| `/rally waive F3 REASON` | a maintainer, or a writer other than the author | accepts a finding as it is |
-| `/rally override [COMMIT] REASON` | a maintainer | opens the gate for the change as it is now |
-| `/rally reset REASON` | a maintainer, outside threads | sets the journal aside and starts anew |";
+use crate::domain::record::Review;
+use crate::rules::{Finding, Standing};
 
 const SUGGESTION_CHARS: usize = 5000;
 
@@ -87,83 +78,4 @@ pub fn thread(suggestions: Suggestions, finding: &Finding, suggest: Option<u32>)
          {id} REASON`.</sub>"
     ));
     blocks.join("\n\n")
-}
-
-pub fn answer(snapshot: &Snapshot, gate: &Gate, intents: &[&Intent]) -> String {
-    let mut answers: Vec<String> = Vec::new();
-    for intent in intents {
-        let answer = match (intent.refusal, &intent.verb) {
-            (Some(refusal), verb) => {
-                let help = if refusal == Refusal::UnknownCommand {
-                    format!("\n\n{HELP}")
-                } else {
-                    String::new()
-                };
-                let why =
-                    refusal_reason(&Audience::of(snapshot).in_markdown(), snapshot, gate, refusal);
-                format!(
-                    "{} from {} did nothing: {why}{help}",
-                    escape::code(&format!("/rally {}", verb_name(verb))),
-                    escape::inline(intent.actor.as_ref(), 100)
-                )
-            }
-            (None, Verb::Reset { .. }) => "The journal was set aside, and the review starts anew. \
-             Earlier findings, waivers and commands no longer count."
-                .into(),
-            (None, _) => HELP.into(),
-        };
-        if !answers.contains(&answer) {
-            answers.push(answer);
-        }
-    }
-    answers.truncate(10);
-    answers.join("\n\n")
-}
-
-pub fn verb_name(verb: &Verb) -> &str {
-    match verb {
-        Verb::Review => "review",
-        Verb::Retry => "retry",
-        Verb::Waive { .. } => "waive",
-        Verb::Override { .. } => "override",
-        Verb::Reset { .. } => "reset",
-        Verb::Help => "help",
-        Verb::Unknown { word } => word,
-    }
-}
-
-pub fn refusal_reason(
-    audience: &Audience,
-    snapshot: &Snapshot,
-    gate: &Gate,
-    refusal: Refusal,
-) -> String {
-    match refusal {
-        Refusal::UnknownCommand => "there is no such command.".into(),
-        Refusal::Edited => {
-            "its comment was edited, and anyone with write access can do that. Post it \
-             in a new comment."
-                .into()
-        }
-        Refusal::NotWriter => "it needs write access to this repository.".into(),
-        Refusal::NotMaintainer => format!("only {} can give it.", audience.maintainer()),
-        Refusal::OwnChange => {
-            "authors cannot waive findings on their own change. Ask a maintainer or \
-             another writer."
-                .into()
-        }
-        Refusal::NoReason => "it needs a reason. Give it again with one at the end.".into(),
-        Refusal::UnknownFinding => {
-            let open = gate.findings.iter().filter(|finding| finding.standing == Standing::Open);
-            match list(open.map(|finding| finding.id)) {
-                none if none.is_empty() => "it names no finding, and none is open.".into(),
-                open => format!("it names no finding. Open now: {open}."),
-            }
-        }
-        Refusal::UnseenHead => format!(
-            "the head may not be the one that you saw. Check it, then comment `/rally \
-             override {} REASON`.",
-            snapshot.pull.head.short()
-        ),
-    }
 }

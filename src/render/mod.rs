@@ -1,24 +1,33 @@
 //! Every sentence that is posted or printed, and the escaping of foreign text.
 
 mod actions;
+mod answers;
 mod comments;
+pub mod commits;
+pub mod cost;
 pub mod doctor;
 pub mod escape;
 pub mod init;
 pub mod job;
+pub mod notices;
+pub mod people;
 mod reasons;
 pub mod records;
+mod replies;
 mod status;
 mod summary;
 pub mod terminal;
+mod work;
 
 pub use actions::{Action, job_label};
 pub use reasons::Audience;
 pub use status::{queue_status, unreadable_status};
 
-use crate::domain::facts::{Abilities, State};
+use crate::domain::facts::{Abilities, Repository, State};
 use crate::domain::ids::Subject;
-use crate::domain::record::{Intent, Review};
+use crate::domain::record::{Drafted, Halt, Intent, Review};
+use crate::rules::people::Standpoint;
+use crate::rules::triage::{Heard, Response};
 use crate::rules::{Finding, Gate, Snapshot, Standing, Wording};
 
 /// The words that rallygate posts.
@@ -42,12 +51,34 @@ impl Wording for English {
     }
 
     fn answer(&self, snapshot: &Snapshot, gate: &Gate, intents: &[&Intent]) -> String {
-        comments::answer(snapshot, gate, intents)
+        answers::answer(snapshot, gate, intents)
     }
 
     fn thread(&self, snapshot: &Snapshot, finding: &Finding, suggest: Option<u32>) -> String {
         comments::thread(snapshot.abilities.suggestions, finding, suggest)
     }
+
+    fn reminder(&self, snapshot: &Snapshot, owed: &[&Standpoint]) -> String {
+        people::reminder(snapshot, owed)
+    }
+
+    fn proposal(&self, snapshot: &Snapshot, draft: &Drafted) -> (String, String) {
+        commits::proposal(snapshot, draft)
+    }
+
+    fn reply(&self, snapshot: &Snapshot, heard: &Heard, response: &Response) -> String {
+        replies::reply(snapshot, heard, response)
+    }
+
+    fn closing(&self, response: &Response) -> String {
+        replies::closing(response)
+    }
+}
+
+/// `acme/app#12`, a local branch's name, or a slug.
+pub fn full_name(abilities: &Abilities, repository: &Repository, subject: &Subject) -> String {
+    let is_numbered = abilities.hosted && matches!(subject, Subject::Pull(_) | Subject::Issue(_));
+    format!("{}{}", if is_numbered { &repository.name } else { "" }, subject_name(abilities, subject))
 }
 
 /// `#12`, `!12` or a branch's name.
@@ -65,6 +96,14 @@ pub fn state_name(state: State) -> &'static str {
         State::Pending => "PENDING",
         State::Changes => "CHANGES",
         State::Unknown => "UNKNOWN",
+    }
+}
+
+pub fn halt_name(halt: Halt) -> &'static str {
+    match halt {
+        Halt::Pass => "pass",
+        Halt::Budget => "budget",
+        Halt::Failure => "failure",
     }
 }
 

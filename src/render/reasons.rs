@@ -15,12 +15,13 @@ use crate::rules::{Gate, Reason, Setback, Snapshot};
 pub struct Audience {
     /// The output of `review`, where nothing is recorded and so no command can be given.
     pub of_review: bool,
-    abilities: Abilities,
-    subject: Subject,
-    head: Oid,
+    pub(super) abilities: Abilities,
+    pub(super) subject: Subject,
+    pub(super) head: Oid,
     maintainers: Option<Vec<Login>>,
     /// Foreign text goes through this.
-    quote: fn(&str) -> String,
+    pub(super) quote: fn(&str) -> String,
+    pub(super) is_markdown: bool,
 }
 
 impl Audience {
@@ -29,7 +30,7 @@ impl Audience {
         Self {
             of_review: false,
             abilities: snapshot.abilities,
-            subject: snapshot.pull.subject.clone(),
+            subject: snapshot.subject.clone(),
             head: snapshot.pull.head.clone(),
             maintainers: snapshot
                 .policy
@@ -37,20 +38,26 @@ impl Audience {
                 .ok()
                 .and_then(|policy| policy.maintainers.clone()),
             quote: str::to_owned,
+is_markdown: false,
         }
     }
 
     pub(super) fn in_markdown(self) -> Self {
-        Self { quote: |text| escape::inline(text, 500), ..self }
+        Self { quote: |text| escape::inline(text, 500), is_markdown: true, ..self }
     }
 
     /// How to give a command: `comment ...` or `run ...`.
-    fn command(&self, words: &str) -> String {
-        match &self.subject {
-            Subject::Branch(branch) => {
-                format!("run `rallygate run {branch} --repo . --command '{words}'`")
+    pub(super) fn command(&self, words: &str) -> String {
+        let code = |text: String| self.code(&text);
+        let subject = &self.subject;
+        match words.split_once(' ').unwrap_or((words, "")) {
+            _ if self.abilities.hosted => format!("comment {}", code(format!("/rally {words}"))),
+            (verb @ ("approve" | "changes"), rest) => {
+                let role = rest.split(' ').find(|word| !word.is_empty() && *word != self.head.short());
+                let role = role.map(|role| format!(" --role '{role}'")).unwrap_or_default();
+                format!("run {}", code(format!("rallygate verdict {subject} {verb}{role} --repo .")))
             }
-            _ => format!("comment `/rally {words}`"),
+            _ => format!("run {}", code(format!("rallygate run {subject} --repo . --command '{words}'"))),
         }
     }
 
@@ -64,22 +71,27 @@ impl Audience {
         }
     }
 
-    fn writer(&self) -> &'static str {
+    pub(super) fn writer(&self) -> &'static str {
         if self.abilities.hosted { "someone with write access" } else { "you" }
     }
 
-    fn way_through(&self) -> String {
+    /// The head, as a further word of a command. A document has none.
+    pub(super) fn commit(&self) -> String {
+        if self.head == Oid::null() { String::new() } else { format!(" {}", self.head.short()) }
+    }
+
+    pub(super) fn way_through(&self) -> String {
         if self.of_review {
             return "a person must review it".into();
         }
         format!(
             "{} can {}",
             self.maintainer(),
-            self.command(&format!("override {} REASON", self.head.short()))
+            self.command(&format!("override{} REASON", self.commit()))
         )
     }
 
-    fn fault(&self, fault: &Fault) -> String {
+    pub(super) fn fault(&self, fault: &Fault) -> String {
         format!("{} ({})", (self.quote)(&fault.message), (self.quote)(&fault.hint))
     }
 
@@ -109,10 +121,6 @@ impl Audience {
             Reason::Blocking(ids) if self.of_review => {
                 format!("{} would block the merge.", list(ids))
             }
-            Reason::UnreadFiles(files) if self.of_review => format!(
-                "A person must check {} that no reviewer could read.",
-                count(*files, "file")
-            ),
             Reason::Closed => "It is closed, so it is not reviewed. Reopen it to go on.".into(),
             Reason::Merged => "It is merged, so there is nothing to review.".into(),
             Reason::Damaged(it) => format!(
@@ -195,10 +203,55 @@ impl Audience {
             Reason::Unjudged => {
                 "Waiting for the judge to check the findings against this commit.".into()
             }
-            Reason::UnreadFiles(files) => format!(
-                "No reviewer could read {}. Once a person has checked what is listed as not \
-                 read, {through}.",
-                count(*files, "file")
+            Reason::Owed(owed) => self.owed(owed),
+            Reason::Objected(objection) => self.objected(objection),
+            Reason::Raised(id, by) => format!(
+                "{id} is a `blocking:` note. It stands until {} resolves its thread or approves. Or a \
+                 maintainer or another writer can {}.",
+                self.mention(by),
+                self.command(&format!("waive {id} REASON"))
+            ),
+            Reason::NoCodeOwners => format!(
+                "The policy asks for CODEOWNERS, and the default branch has no such file. Add one, or {through}."
+            ),
+            Reason::OwnersFlawed(flaws) => {
+                let first = flaws.first().map(|it| format!(" Line {}: {}.", it.line, quote(&it.why)));
+                format!("CODEOWNERS has {} that cannot be read in full.{}", count(flaws.len(), "line"), first.unwrap_or_default())
+            }
+            Reason::Skipped(rule) => format!(
+                "No model reviews it, by the policy's skip rule for {}. To have it reviewed, {}.",
+                quote(rule),
+                self.command("review")
+            ),
+            Reason::Sealed(sealed) => format!("Approved by {}, and settled for good.", quote(&list(&sealed.approvers))),
+            Reason::BudgetSpent { overrun, holds } => format!(
+                "{} is spent, so {}. To go on, {} can {}{}.",
+                super::cost::budget(*overrun),
+                if *holds { "the review waits" } else { "no agent fixes or answers anything" },
+                self.maintainer(),
+                self.command("retry"),
+                if *holds { format!(", or {}", self.command(&format!("override{} REASON", self.commit()))) } else { String::new() }
+            ),
+            Reason::Issue => "It is an issue; its pull request gets the gate.".into(),
+            Reason::Fixing { agent, state, rallies } => self.fixing(agent, state, *rallies),
+            Reason::ChecksIdle(names) => self.checks_idle(names),
+            Reason::Merge(state) => self.merge(state),
+            Reason::Escalated(by) => format!(
+                "Triage, fixes and merging are paused, as {} escalated a note. To go on, {} can {}.",
+                quote(by.as_ref()),
+                self.writer(),
+                self.command("resume")
+            ),
+            Reason::NoteFailed(key, why) => format!(
+                "Note {} stays open for the next run, as its agent {}: {}.",
+                quote(key.as_ref()),
+                failure(why.kind),
+                quote(why.message.trim_end_matches('.'))
+            ),
+            Reason::LeftPending(keys) => format!(
+                "Its watch stopped with {} pending: {}. `rallygate events resolve` still closes them.",
+                count(keys.len(), "event"),
+                quote(&list(keys))
             ),
             Reason::Overridden(intent) => {
                 format!(
@@ -232,7 +285,8 @@ pub fn reason_of(verb: &Verb) -> &str {
         Verb::Waive { reason, .. } | Verb::Override { reason, .. } | Verb::Reset { reason } => {
             reason
         }
-        Verb::Review | Verb::Retry | Verb::Help | Verb::Unknown { .. } => "",
+        Verb::Changes { note, .. } => note,
+        _ => "",
     }
 }
 
@@ -251,6 +305,9 @@ pub fn failure(kind: FailureKind) -> &'static str {
         FailureKind::AnswerTooLarge => "passed the limit for an answer",
         FailureKind::Unavailable => "failed",
         FailureKind::Unpublished => "did not post its comment",
+        FailureKind::NoChange => "changed nothing",
+        FailureKind::BarredEdit => "made an edit that is not allowed",
+        FailureKind::ChecksFailed => "could not make the checks pass",
     }
 }
 

@@ -1,11 +1,12 @@
 //! One line for each journal record.
 
-use super::comments::verb_name;
+use super::answers::verb_name;
 pub use super::reasons::damage;
 use super::reasons::{failure, reason_of};
 use super::{count, list, state_name};
 use crate::domain::facts::PullState;
-use crate::domain::record::{Entry, Verb};
+use crate::domain::record::{Entry, Landing, Verb};
+use crate::domain::merge::Merging;
 
 pub fn describe(entry: &Entry) -> String {
     match entry {
@@ -16,6 +17,9 @@ pub fn describe(entry: &Entry) -> String {
         Entry::Intent(intent) => {
             let finding = match &intent.verb {
                 Verb::Waive { finding: Some(finding), .. } => format!(" {finding}"),
+                Verb::Approve { role: Some(role), .. } | Verb::Changes { role: Some(role), .. } => format!(" {role}"),
+                Verb::Request { roles } => format!(" {}", list(roles)),
+                Verb::Fix { findings } => format!(" {}", list(findings)),
                 _ => String::new(),
             };
             let refused = if intent.refusal.is_some() { " (refused)" } else { "" };
@@ -48,7 +52,7 @@ pub fn describe(entry: &Entry) -> String {
         }
         Entry::Receipt(receipt) => format!("{} has read everything", receipt.agent),
         Entry::Posted(posted) => {
-            posted.comment.map_or("a thread".into(), |id| format!("comment {id}"))
+            posted.comment.map_or("a thread, a reaction or a request".into(), |id| format!("comment {id}"))
         }
         Entry::Gate(gate) => match gate.pull {
             PullState::Open => format!("{} on {}", state_name(gate.state), gate.head.short()),
@@ -57,6 +61,38 @@ pub fn describe(entry: &Entry) -> String {
         },
         Entry::Settled(_) => "nothing is owed".into(),
         Entry::Restart(_) => "an earlier journal was set aside".into(),
+        Entry::Asked(asked) => format!("{} asks {} to review {}", asked.by, list(&asked.roles), asked.of),
+        Entry::Sealed(sealed) => format!("approved for good by {}", list(&sealed.approvers)),
+        Entry::Drafted(draft) => format!("{} {}", draft.commit.short(), draft.message.lines().next().unwrap_or_default()),
+        Entry::Pushed(pushed) => {
+            let commits = list(pushed.commits.iter().map(|commit| commit.short()));
+            match &pushed.landing {
+                Landing::Landed => format!("{commits} reached the branch"),
+                Landing::Overtaken => format!("{commits} dropped, as another push came first"),
+                Landing::Lost => format!("{commits} lost with a run that ended"),
+                Landing::Refused { why } => format!("{commits} refused: {why}"),
+            }
+        }
+        Entry::Stopped(halt) => format!("fixing stopped on {}", super::halt_name(*halt)),
+        Entry::Opened(number) => format!("pull request {number}"),
+        Entry::Merge(merge) => match &merge.result {
+            None => format!("about to merge {}", merge.head.short()),
+            Some(Merging::Merged) => format!("merged {}", merge.head.short()),
+            Some(Merging::Queued) => format!("queued {}", merge.head.short()),
+            Some(Merging::Moved) => "not merged, as the head has moved".into(),
+            Some(Merging::Refused(why)) => format!("refused: {why}"),
+        },
+        Entry::WatchStart(watch) => format!("{} to {}, by {}", watch.id, watch.target, watch.by),
+        Entry::WatchMove(it) => format!("{} {} by {}", it.watch, if it.paused { "paused" } else { "resumed" }, it.by),
+        Entry::WatchStop(it) => format!("{} ({}), with {} pending", it.watch, it.why.name(), count(it.pending.len(), "event")),
+        Entry::Event(event) => {
+            let who = event.author.as_ref().map(|author| format!(" by {author}")).unwrap_or_default();
+            format!("{}{who}: {}", event.key, event.summary)
+        }
+        Entry::Raised(raised) => format!("{} by {}: {}", raised.finding, raised.by, raised.title),
+        Entry::Triaged(it) => format!("{}: {} {}", it.by.agent, it.key, it.advice.outcome.name()),
+        Entry::Resolved(it) => format!("{} {}: {}", it.key, it.decision.name(), it.reason),
+        Entry::Delivery(it) => format!("{} for {}: {}", it.key, it.watch, it.error.as_deref().unwrap_or("delivered")),
     }
 }
 
@@ -65,6 +101,8 @@ pub fn outcome(entry: &Entry) -> String {
     match entry {
         Entry::Review(review) => count(review.report.claims.len(), "finding"),
         Entry::Failed(failed) => format!("{}: {}", failure(failed.failure.kind), failed.failure),
+        Entry::Drafted(draft) => format!("commit {}", draft.commit.short()),
+        Entry::Triaged(triaged) => triaged.advice.outcome.name().into(),
         _ => "done".into(),
     }
 }

@@ -5,6 +5,7 @@ use super::{count, escape, list, subject_name};
 use crate::domain::facts::{PullState, State};
 use crate::domain::fault::Fault;
 use crate::domain::finding::FailureKind;
+use crate::rules::people::Need;
 use crate::rules::{Gate, Reason, Setback, Snapshot};
 
 /// The gravest reason, short enough for a commit status.
@@ -20,12 +21,13 @@ pub fn of_gate(audience: &Audience, gate: &Gate) -> String {
         format!("{who} {}; {next}", failure(setback.failure.kind))
     };
     let is_notable = |reason: &&Reason| {
-        reason.state() > State::Approved || matches!(reason, Reason::Overridden(_))
+        reason.state() > State::Approved || matches!(reason, Reason::Overridden(_) | Reason::Skipped(_))
     };
     let text = match gate.reasons.iter().find(is_notable) {
         None => {
             let seats = gate.seats.iter().filter(|seat| gate.approves(seat));
-            format!("Approved by {}", list(seats.map(|seat| &seat.agent)))
+            let people = gate.tally.approvers().into_iter().map(|user| user.to_string());
+            format!("Approved by {}", list(seats.map(|seat| seat.agent.to_string()).chain(people)))
         }
         Some(Reason::Blocking(ids)) => {
             format!("{} to fix: {}", count(ids.len(), "blocking finding"), list(ids))
@@ -44,9 +46,18 @@ pub fn of_gate(audience: &Audience, gate: &Gate) -> String {
         Some(Reason::Reviewing(_) | Reason::Unjudged) => {
             format!("Rally {} is under way", gate.rally)
         }
-        Some(Reason::UnreadFiles(files)) => {
-            format!("A person must check {} that no reviewer could read", count(*files, "file"))
-        }
+        Some(Reason::Owed(owed)) => match owed.role.need {
+            Some(Need::Unread(files)) => format!("A person must check {} that no reviewer could read", count(files, "file")),
+            Some(Need::Anyone) => "Waiting for an approval from someone with write access".into(),
+            _ if owed.is_stuck() => format!("{} cannot be met; see the summary comment", owed.role.name),
+            _ => {
+                let named = gate.owed().filter(|it| !it.candidates.is_empty());
+                format!("Waiting for {}", list(named.map(|it| format!("{} ({})", it.role.name, list(&it.candidates).replace(" and ", " or ")))))
+            }
+        },
+        Some(Reason::Objected(objection)) => format!("{} asks for changes", objection.by),
+        Some(Reason::Raised(id, by)) => format!("{id}, a blocking note from {by}, is open"),
+        Some(Reason::Skipped(rule)) => format!("Review skipped by the policy's rule for {rule}"),
         Some(other) => audience.explain(other),
     };
     escape::status(&text)

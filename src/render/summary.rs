@@ -3,13 +3,13 @@
 use std::cmp::Reverse;
 
 use super::reasons::{self, Audience};
-use super::{comments, count, escape, list, standing_name};
+use super::{comments, cost, count, escape, list, standing_name, work};
 use crate::domain::change::FileChange;
 use crate::domain::facts::{DiffLine, State};
 use crate::domain::finding::{Axis, Severity};
 use crate::domain::record::Entry;
 use crate::domain::text;
-use crate::rules::{Finding, Gate, Progress, Seat, Snapshot, Standing};
+use crate::rules::{Finding, Gate, Progress, Reason, Seat, Snapshot, Standing};
 
 /// How many findings are shown whole, and how many entries each list has, from most to least room.
 const DETAIL: [(usize, usize); 5] = [(50, 300), (10, 100), (3, 40), (0, 15), (0, 0)];
@@ -28,11 +28,12 @@ pub fn summary(snapshot: &Snapshot, gate: &Gate, room: usize) -> String {
 
 fn compose(snapshot: &Snapshot, gate: &Gate, whole: usize, rows: usize) -> String {
     let audience = Audience::of(snapshot).in_markdown();
-    let mut blocks = vec![format!("### {}", headline(gate))];
-    blocks.push(bullets(
-        gate.reasons.iter().map(|reason| audience.explain(reason)).collect(),
-        usize::MAX,
-    ));
+    let is_issue = gate.reasons.contains(&Reason::Issue);
+    let mut blocks = vec![format!("### {}", if is_issue { "rallygate" } else { headline(gate) })];
+    let reasons = gate.reasons.iter().filter(|it| **it != Reason::Issue).map(|it| audience.explain(it));
+    blocks.push(bullets(reasons.collect(), rows.max(20)));
+    blocks.push(bullets(audience.approvals(gate), rows.min(20)));
+    blocks.extend(work::unpushed(gate).filter(|_| whole > 0).map(work::patch));
 
     let mut findings: Vec<&Finding> = gate.findings.iter().collect();
     findings.sort_by_key(|finding| (Reverse((finding.blocks, finding.claim.severity)), finding.id));
@@ -59,7 +60,10 @@ fn compose(snapshot: &Snapshot, gate: &Gate, whole: usize, rows: usize) -> Strin
         &format!("{} not read", count(gate.unread.len(), "file")),
         bullets(unread.collect(), rows),
     ));
+    let commits = audience.commits(gate);
+    blocks.push(folded(&format!("{} by rallygate", count(commits.len(), "commit")), bullets(commits, rows)));
     blocks.push(folded("Reading guide", guide(snapshot, gate)));
+    blocks.push(folded("Cost", cost::table(&gate.bill)));
     blocks.push(footer(snapshot, gate));
     blocks.retain(|block| !block.is_empty());
     blocks.join("\n\n")
@@ -91,7 +95,7 @@ pub(super) fn folded(label: &str, body: String) -> String {
 }
 
 fn place(finding: &Finding) -> String {
-    escape::code(&format!("{}:{}", finding.place.path, finding.place.lines.0))
+    escape::code(&super::terminal::place(finding))
 }
 
 fn in_full(finding: &Finding) -> String {
@@ -108,9 +112,11 @@ fn in_full(finding: &Finding) -> String {
         notes.join(" · ")
     );
     let quote = escape::block(&finding.claim.at.quote, 600);
+    let quote = if finding.claim.at.quote.is_empty() { String::new() } else { quote };
     let blocks = [heading, quote, escape::prose(&finding.claim.body, 1500)];
     blocks
         .into_iter()
+        .filter(|block| !block.is_empty())
         .chain(comments::ruling(finding).map(|it| format!("> {it}")))
         .collect::<Vec<_>>()
         .join("\n\n")
@@ -182,21 +188,19 @@ fn seat(seat: &Seat) -> String {
     }
 }
 
-/// Who reviews and who judges.
+/// Who reviews, who judges and who fixes.
 pub fn panel(gate: &Gate) -> String {
     let judge =
         gate.judge.as_ref().map_or("no judge".into(), |judge| format!("judged by {}", judge.agent));
-    format!("{}; {judge}", list(gate.seats.iter().map(seat)))
+    let fix = gate.fix.as_ref().map(|fix| {
+        let model = if fix.model.as_ref() == fix.agent.as_ref() { String::new() } else { format!(" ({})", fix.model) };
+        format!("; fixes by {}{model}, at most {}", fix.agent, fix.rallies.1)
+    });
+    format!("{}; {judge}{}", list(gate.seats.iter().map(seat)), fix.unwrap_or_default())
 }
 
 pub fn cost(gate: &Gate) -> Option<String> {
-    let (calls, usage) = gate.spent;
-    let input = usage.input.saturating_add(usage.cached);
-    let cached =
-        if usage.cached > 0 { format!(" ({} cached)", usage.cached) } else { String::new() };
-    let tokens =
-        (input > 0).then(|| format!(", {input} tokens in{cached} and {} out", usage.output));
-    (calls > 0).then(|| format!("{}{}", count(calls, "agent call"), tokens.unwrap_or_default()))
+    cost::line(gate.bill.total)
 }
 
 fn footer(snapshot: &Snapshot, gate: &Gate) -> String {
@@ -206,6 +210,9 @@ fn footer(snapshot: &Snapshot, gate: &Gate) -> String {
     } else {
         format!("Rally {} on {head}", gate.rally)
     }];
+    if !snapshot.is_change() {
+        notes = vec![snapshot.subject.to_string()];
+    }
     notes.extend((!gate.seats.is_empty()).then(|| escape::inline(&panel(gate), 600)));
     notes.extend(cost(gate));
     notes.push("`/rally help`".into());

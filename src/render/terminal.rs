@@ -4,10 +4,11 @@ use std::cmp::Reverse;
 
 use super::reasons::{self, Audience};
 pub use super::summary::{cost, panel};
-use super::{comments, list, standing_name};
+use super::{answers, list, standing_name, work};
 use crate::domain::brief::QuoteIs;
 use crate::domain::finding::Decision;
-use crate::domain::record::{Cause, Entry};
+use crate::domain::record::{Cause, Entry, Intent, Refusal};
+use crate::domain::fault::{Code, Fault};
 use crate::rules::{Finding, Gate, Human, Snapshot, Standing};
 
 /// All that follows the line with the state.
@@ -25,11 +26,21 @@ pub fn gate(audience: &Audience, gate: &Gate) -> String {
         .iter()
         .map(|(path, why)| format!("not read: {path} ({})", reasons::unread(*why)));
     blocks.push(closed.chain(unread).collect::<Vec<_>>().join("\n"));
-    blocks.push(
-        gate.reasons.iter().map(|reason| audience.explain(reason)).collect::<Vec<_>>().join("\n"),
-    );
+    blocks.push(audience.commits(gate).join("\n"));
+    let reasons = gate.reasons.iter().map(|reason| audience.explain(reason));
+    blocks.push(audience.approvals(gate).into_iter().chain(reasons).collect::<Vec<_>>().join("\n"));
+    blocks.extend(work::unpushed(gate).map(|patch| patch.trim_end_matches('\n').to_owned()));
     blocks.retain(|block| !block.is_empty());
     blocks.iter().map(|block| format!("\n{block}\n")).collect()
+}
+
+/// A person's note may be about a whole file, or the whole change.
+pub(super) fn place(finding: &Finding) -> String {
+    match (&finding.place.path, finding.place.lines.0) {
+        (path, _) if path.as_bytes().is_empty() => "the whole change".into(),
+        (path, 0) if finding.person.is_some() => path.to_string(),
+        (path, line) => format!("{path}:{line}"),
+    }
 }
 
 /// A finding as a compiler would print it.
@@ -39,7 +50,7 @@ pub fn finding(finding: &Finding) -> String {
     let gap = " ".repeat(width);
     let mut lines = vec![
         format!("{}[{}]: {}", claim.severity.name(), finding.id, claim.title),
-        format!("{gap}--> {}:{first}", finding.place.path),
+        format!("{gap}--> {}", place(finding)),
         format!("{gap} |"),
     ];
     let quoted = (first..).zip(claim.at.quote.trim_matches('\n').lines().take(12));
@@ -100,13 +111,22 @@ pub(super) fn ruling(finding: &Finding) -> Option<String> {
     Some(format!("{opening}: {}", ruling.reason))
 }
 
-/// Why the command from the command line was refused, if it was.
-pub fn refused_command(snapshot: &Snapshot, gate: &Gate) -> Option<String> {
-    let refusal = snapshot.journal.records.iter().find_map(|record| match &record.entry {
-        Entry::Intent(intent) if intent.cause == Cause::CommandLine(snapshot.run.id.clone()) => {
-            intent.refusal
-        }
+/// The command from the command line, as it was judged.
+pub fn typed(snapshot: &Snapshot) -> Option<&Intent> {
+    snapshot.journal.records.iter().find_map(|record| match &record.entry {
+        Entry::Intent(intent) if intent.cause == Cause::CommandLine(snapshot.run.id.clone()) => Some(intent),
         _ => None,
-    })?;
-    Some(comments::refusal_reason(&Audience::of(snapshot), snapshot, gate, refusal))
+    })
+}
+
+/// Why that command was refused, if it was.
+pub fn refused_command(snapshot: &Snapshot, gate: &Gate) -> Option<Fault> {
+    let intent = typed(snapshot)?;
+    let code = match intent.refusal? {
+        Refusal::NotWriter | Refusal::NotMaintainer | Refusal::OwnChange | Refusal::NotHolder => Code::Unauthorized,
+        Refusal::Sealed | Refusal::UnseenHead => Code::Conflict,
+        _ => Code::InvalidInput,
+    };
+    let why = answers::why_refused(&Audience::of(snapshot), snapshot, gate, intent);
+    Some(Fault::new(code, format!("`{}` from {} did nothing", answers::verb_name(&intent.verb), intent.actor), why))
 }

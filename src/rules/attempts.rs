@@ -58,6 +58,7 @@ pub fn failed(rally: &Rally<'_>, agent: &AgentSpec, duty: Duty, failure: Failure
         model: agent.model.clone(),
         provider: agent.provider.clone(),
         usage: Usage::default(),
+        cost: None,
         time: std::time::Duration::ZERO,
     };
     let (run, identity) = (rally.snapshot.run.id.clone(), rally.identity.clone());

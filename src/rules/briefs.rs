@@ -5,13 +5,16 @@ use std::sync::Arc;
 
 use super::step::Job;
 use crate::domain::anchor::Place;
-use crate::domain::brief::{Background, Case, JudgeBrief, QuoteIs, ReviewBrief};
+use crate::domain::brief::{Background, Case, Errand, FixBrief, JudgeBrief, Note, Objective, QuoteIs, ReviewBrief, TriageBrief};
 use crate::domain::change::Unread;
 use crate::domain::facts::Issue;
 use crate::domain::finding::{Axis, Claim};
-use crate::domain::ids::{CommentId, FindingId, Number};
+use crate::domain::ids::{CommentId, EventKey, FindingId, Number, Oid};
 use crate::domain::path::RepoPath;
-use crate::domain::record::Assignment;
+use crate::domain::record::{Assignment, Drafted, Purpose};
+use crate::policy::{Checks, Globs};
+use super::rally::Rally;
+use super::snapshot::Pinned;
 use crate::domain::text;
 
 /// The lines shown above and below a finding's quote.
@@ -47,6 +50,108 @@ pub struct Docket {
     pub place: Place,
     pub sightings: usize,
     pub reply: Option<CommentId>,
+}
+
+#[derive(Clone, Debug)]
+pub struct FixOrder {
+    pub purpose: Purpose,
+    pub task: Task,
+    pub parent: Oid,
+    /// The commits from the head to `parent`, which another run may have made.
+    pub unpushed: Vec<Drafted>,
+    pub barred: Vec<Globs>,
+    pub checks: Checks,
+    pub retries: u32,
+    /// Whether an implementer has fixed findings here before.
+    pub follows: bool,
+    pub(super) diff: String,
+}
+
+#[derive(Clone, Debug)]
+pub enum Task {
+    Findings { owed: Vec<(FindingId, Claim)>, earlier: Vec<(FindingId, Claim)> },
+    Issue(Issue),
+    Note { note: Note, advice: String },
+    /// Adds this rule to `AGENTS.md`.
+    Remember(String),
+}
+
+impl Task {
+    /// Whether it needs no agent.
+    pub fn is_mechanical(&self) -> bool {
+        matches!(self, Self::Remember(_))
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct TriageOrder {
+    pub key: EventKey,
+    pub note: Note,
+    pub(super) errand: Errand,
+    pub(super) may_fix: bool,
+    pub(super) diff: String,
+}
+
+/// The change, with one file ahead of the others, as far as it fits `room` bytes.
+pub(super) fn diff(rally: &Rally<'_>, first: Option<&RepoPath>, room: usize) -> String {
+    let is_first = |at: &usize| Some(&rally.change.files[*at].path) == first;
+    let (ahead, rest): (Vec<usize>, Vec<usize>) = rally.readable.iter().partition(|at| is_first(at));
+    let ahead = fitting_diff(rally.pinned, &ahead, room);
+    let room = room.saturating_sub(ahead.len());
+    ahead + &fitting_diff(rally.pinned, &rest, room)
+}
+
+fn fitting_diff(pinned: &Pinned, files: &[usize], room: usize) -> String {
+    let parts = pinned.units.pack(files, room);
+    let mut diff = parts.first().map(|part| pinned.units.show(&pinned.change, &part.units).0).unwrap_or_default();
+    if parts.len() > 1 {
+        diff.push_str("[cut here, to fit the context]\n");
+    }
+    diff
+}
+
+/// The note to handle gets `room` bytes, and the rest of its thread as many again.
+fn fitting_note(mut note: Note, room: usize) -> Note {
+    let share = (room / note.thread.len().max(1)).max(200);
+    for (at, (_, text)) in note.thread.iter_mut().enumerate() {
+        cut(text, if at == note.index { room } else { share });
+    }
+    note
+}
+
+/// `remembers` is whether the implementer knows the earlier rallies.
+pub fn fix(job: &Job, order: &FixOrder, issues: Vec<Issue>, remembers: bool) -> FixBrief {
+    let room = job.budget / 4;
+    let (objective, issues, earlier) = match order.task.clone() {
+        Task::Findings { owed, earlier } => (Objective::Findings(owed), issues, earlier),
+        Task::Issue(issue) => (Objective::Issue, vec![issue], Vec::new()),
+        Task::Note { note, advice } => (Objective::Note { note: fitting_note(note, room), advice }, issues, Vec::new()),
+        Task::Remember(rule) => {
+            let note = Note { thread: Vec::new(), index: 0, place: None };
+            (Objective::Note { note, advice: rule }, issues, Vec::new())
+        }
+    };
+    FixBrief {
+        background: Background { head: order.parent.clone(), ..background(job, issues) },
+        objective,
+        diff: order.diff.clone(),
+        checks: order.checks.commands.clone(),
+        barred: order.barred.iter().flat_map(|globs| globs.patterns.clone()).collect(),
+        earlier: fitting(earlier.into_iter().filter(|_| !remembers), room, claim_bytes).0,
+    }
+}
+
+/// `source` is the text at the head of the note's file.
+pub fn triage(job: &Job, order: &TriageOrder, source: Option<&str>, issues: Vec<Issue>) -> TriageBrief {
+    let line = order.note.place.as_ref().and_then(|(_, line)| *line).unwrap_or(1);
+    TriageBrief {
+        background: background(job, issues),
+        note: fitting_note(order.note.clone(), job.budget / 4),
+        errand: order.errand,
+        excerpt: source.map(|source| excerpt(source, (line, line), job.budget / 4)).unwrap_or_default(),
+        diff: order.diff.clone(),
+        may_fix: order.may_fix,
+    }
 }
 
 pub(super) fn background_bytes(background: &Background) -> usize {
@@ -100,11 +205,7 @@ fn background(job: &Job, issues: Vec<Issue>) -> Background {
     files.sort_by_key(|file| file.text.len());
     let (mut room, count) = (job.budget / 2, files.len());
     for (done, file) in files.into_iter().enumerate() {
-        let before = file.text.len();
         cut(&mut file.text, room / (count - done));
-        if file.text.len() != before {
-            tracing::debug!("{} gets only the start of {}", job.agent.name, file.path);
-        }
         room = room.saturating_sub(file.text.len());
     }
     background
@@ -183,12 +284,7 @@ pub fn judge(
         }
         case
     };
-    let (units, change) = (&job.pinned.units, &job.pinned.change);
-    let parts = units.pack(&order.files, job.budget / 2);
-    let mut diff = parts.first().map(|part| units.show(change, &part.units).0).unwrap_or_default();
-    if parts.len() > 1 {
-        diff.push_str("[cut here, to fit the context]\n");
-    }
+    let diff = fitting_diff(&job.pinned, &order.files, job.budget / 2);
     JudgeBrief {
         background: background(job, issues),
         cases: order.cases.iter().zip(sources).map(case).collect(),

@@ -2,15 +2,20 @@
 
 use pulldown_cmark::{Event, Parser, Tag, TagEnd};
 
+use crate::domain::ids::RoleName;
 use crate::domain::record::Verb;
 use crate::domain::text;
 
 /// The journal keeps no more of anyone's comment.
 const REASON_CHARS: usize = 120;
 const MOST_COMMANDS: usize = 50;
+const MOST_NAMES: usize = 10;
 
 /// The commands that start a line of a top-level paragraph.
 pub fn in_comment(body: &str) -> Vec<Verb> {
+    if !body.as_bytes().windows(6).any(|word| word.eq_ignore_ascii_case(b"/rally")) {
+        return Vec::new();
+    }
     let body = body.replace("\r\n", "\n");
     let (mut verbs, mut depth, mut in_paragraph, mut at_line_start) =
         (Vec::new(), 0usize, false, false);
@@ -78,9 +83,33 @@ pub fn verb(words: &str) -> Verb {
         }
         "override" => Verb::Override { head: None, reason: reason(rest) },
         "reset" => Verb::Reset { reason: reason(rest) },
+        "approve" | "approved" => {
+            let (heads, roles): (Vec<_>, Vec<_>) = names(rest).partition(|word| is_commit(word));
+            let head = heads.first().map(|head| head.to_lowercase());
+            Verb::Approve { role: roles.first().copied().map(role), head }
+        }
+        // Only the roles at hand can tell whether the note's first word is one.
+        "changes" => Verb::Changes { role: None, note: reason(rest) },
+        "request" => Verb::Request { roles: names(rest).take(MOST_NAMES).map(role).collect() },
+        "fix" => {
+            let findings = names(rest).filter_map(|word| word.parse().ok());
+            Verb::Fix { findings: findings.take(MOST_COMMANDS).collect() }
+        }
+        "resume" => Verb::Resume,
         "help" | "" => Verb::Help,
         other => Verb::Unknown { word: text::clip(other, 30).into_owned() },
     }
+}
+
+/// The words of a list, without what people put around them.
+pub fn names(text: &str) -> impl Iterator<Item = &str> {
+    let words = text.split(|c: char| c.is_whitespace() || c == ',');
+    let words = words.map(|word| word.trim_end_matches(['.', '!', ':']).trim_matches(['`', '"']));
+    words.filter(|word| word.contains(char::is_alphanumeric) && !word.eq_ignore_ascii_case("and"))
+}
+
+fn role(word: &str) -> RoleName {
+    RoleName::new(text::clip(word, REASON_CHARS))
 }
 
 fn is_commit(word: &str) -> bool {

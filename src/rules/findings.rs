@@ -9,7 +9,7 @@ use crate::domain::anchor::Place;
 use crate::domain::brief::QuoteIs;
 use crate::domain::facts::Comment;
 use crate::domain::finding::{Claim, Decision, Ruling, Severity};
-use crate::domain::ids::{AgentName, Digest, FindingId, Provider};
+use crate::domain::ids::{AgentName, Digest, FindingId, Login, Provider};
 use crate::domain::record::{Intent, Ruled};
 use crate::policy::AgentSpec;
 
@@ -33,11 +33,13 @@ pub struct Finding {
     /// The judge's last ruling, and whether it counted.
     pub ruling: Option<(Ruling, bool)>,
     pub waiver: Option<Intent>,
+    /// The person whose `blocking:` note it is.
+    pub person: Option<Login>,
     /// The effect id of its thread.
     pub(super) effect: Digest,
     /// The journal line of its first report.
     pub(super) line: usize,
-    providers: BTreeSet<Provider>,
+    pub(super) providers: BTreeSet<Provider>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -127,6 +129,7 @@ fn alone(rally: &Rally<'_>, history: &History<'_>, judge: Option<&AgentSpec>) ->
         blocks: false,
         ruling: None,
         waiver: history.waiver.cloned(),
+ person: None,
         effect: Digest::of(["thread", first.review.record.id.as_ref(), &history.id.to_string()]),
         line: first.review.line,
     };

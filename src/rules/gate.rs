@@ -2,20 +2,24 @@
 
 use std::sync::Arc;
 
-use super::attempts::Setback;
+use super::budget::{self, Bill};
 use super::findings::{self, Finding, Standing};
+use super::fix::{self, FixState, Fixing, Stop};
 use super::judge::{self, JudgeSeat};
+use super::merge::{self, MergeState};
+use super::people::{Standpoint, Tally};
 use super::rally::{Hold, Rally};
+use super::reason::Reason;
 use super::seats::{self, Progress, Seat};
 use super::snapshot::{Sibling, Snapshot};
-use super::{history, pool, status};
+use super::step::Job;
+use super::triage::{self, Inbox, blocking};
+use super::{history, pool, status, watch};
 use crate::domain::change::Unread;
 use crate::domain::facts::{PullState, Slot, State};
-use crate::domain::fault::Fault;
-use crate::domain::finding::Usage;
-use crate::domain::ids::{AgentName, Context, FindingId};
+use crate::domain::ids::{AgentName, Context, Subject};
 use crate::domain::path::RepoPath;
-use crate::domain::record::{Damage, Entry, Intent, Verb};
+use crate::domain::record::{Intent, Verb};
 use crate::policy::AgentSpec;
 
 #[derive(Clone, Debug)]
@@ -32,64 +36,13 @@ pub struct Gate {
     pub unread: Vec<(RepoPath, Unread)>,
     /// The gravest first.
     pub reasons: Vec<Reason>,
-    /// An agent is at work, or will be as soon as a run gets to it.
+    /// A reviewer or the judge is at work, or will be as soon as a run gets to it.
     pub busy: bool,
-    /// The agent calls made for this pull request, and their tokens.
-    pub spent: (usize, Usage),
-}
-
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Reason {
-    Closed,
-    Merged,
-    Damaged(Damage),
-    PolicyBroken(Fault),
-    BreaksPolicy(Fault),
-    Blocking(Vec<FindingId>),
-    NeedsHuman(Vec<FindingId>),
-    Draft,
-    Outsider,
-    TooLarge,
-    NoReviewers,
-    SeatFailed { seat: AgentName, required: bool, setback: Setback },
-    SeatBarred { seat: AgentName, required: bool },
-    JudgeFailed { judge: AgentName, setback: Setback },
-    Reviewing(Vec<AgentName>),
-    Unjudged,
-    UnreadFiles(usize),
-    Overridden(Intent),
-    Sibling(Sibling),
-    NoPipeline,
-    ForkPipeline,
-}
-
-impl Reason {
-    /// The best state that the gate can have while this holds.
-    pub fn state(&self) -> State {
-        match self {
-            Self::Damaged(_) | Self::PolicyBroken(_) => State::Unknown,
-            Self::BreaksPolicy(_) | Self::Blocking(_) => State::Changes,
-            Self::Sibling(sibling) => sibling.state,
-            Self::SeatFailed { required: false, .. }
-            | Self::SeatBarred { required: false, .. }
-            | Self::Merged
-            | Self::Overridden(_)
-            | Self::NoPipeline
-            | Self::ForkPipeline => State::Approved,
-            Self::Closed
-            | Self::NeedsHuman(_)
-            | Self::Draft
-            | Self::Outsider
-            | Self::TooLarge
-            | Self::NoReviewers
-            | Self::SeatFailed { .. }
-            | Self::SeatBarred { .. }
-            | Self::JudgeFailed { .. }
-            | Self::Reviewing(_)
-            | Self::Unjudged
-            | Self::UnreadFiles(_) => State::Pending,
-        }
-    }
+    pub tally: Tally,
+    pub inbox: Inbox,
+    pub fix: Option<Fixing>,
+    pub merge: Option<MergeState>,
+    pub bill: Bill,
 }
 
 impl Gate {
@@ -106,38 +59,60 @@ impl Gate {
             unread: Vec::new(),
             reasons: Vec::new(),
             busy: false,
-            spent: spent(snapshot),
+            tally: Tally::default(),
+inbox: Inbox::default(),
+fix: None,
+merge: None,
+bill: Bill::of(snapshot),
         };
         if let Some(damage) = snapshot.damage() {
             gate.reasons.push(Reason::Damaged(damage));
             return gate;
         }
+        if let Some(sealed) = ledger.seals().next() {
+            (gate.state, gate.own_state) = (State::Approved, State::Approved);
+            gate.reasons.push(Reason::Sealed(sealed.it.clone()));
+            return gate;
+        }
         if snapshot.pull.state != PullState::Open {
             return gate.ended(snapshot);
         }
-        match (Rally::of(snapshot), &snapshot.policy) {
-            (Some(rally), _) => gate.assess(&rally),
-            (None, Err(fault)) => gate.reasons.push(Reason::PolicyBroken(fault.clone())),
-            (None, Ok(_)) => gate.reasons.push(Reason::NoReviewers),
+        let rally = Rally::of(snapshot);
+        match (&rally, &snapshot.policy) {
+            (_, Err(fault)) => gate.reasons.push(Reason::PolicyBroken(fault.clone())),
+            _ if matches!(snapshot.subject, Subject::Issue(_)) => gate.reasons.push(Reason::Issue),
+            (Some(rally), _) => gate.assess(rally),
+            (None, _) => gate.count(snapshot),
         }
         let overrides = |intent: &Intent| {
             matches!(intent.verb, Verb::Override { .. })
                 && Some(&intent.identity) == snapshot.identity()
         };
         if let Some(intent) = ledger.granted().rfind(|intent| overrides(intent)) {
-            (gate.reasons, gate.busy) = (vec![Reason::Overridden(intent.it.clone())], false);
+            // It answers what its giver could know of.
+            gate.reasons.retain(|reason| match reason {
+                Reason::Objected(objection) => objection.line > intent.line,
+                Reason::Raised(id, _) => ledger.raisings().any(|it| it.finding == *id && it.written > intent.given),
+                _ => false,
+            });
+            gate.reasons.push(Reason::Overridden(intent.it.clone()));
+            gate.busy = false;
         }
         gate.own_state = worst(&gate.reasons);
         let drags =
             |sibling: &&Sibling| sibling.context == gate.context && sibling.state > gate.own_state;
         gate.reasons.extend(snapshot.siblings.iter().filter(drags).cloned().map(Reason::Sibling));
         gate.reasons.extend(match snapshot.pull.slot {
+            _ if !snapshot.is_change() => None,
             Slot::NoPipeline => Some(Reason::NoPipeline),
             Slot::ForkPipeline => Some(Reason::ForkPipeline),
             Slot::Commit(_) | Slot::Pipeline { .. } => None,
         });
-        gate.reasons.sort_by_key(|reason| std::cmp::Reverse(reason.state()));
         gate.state = worst(&gate.reasons);
+        if let Some(rally) = &rally {
+            gate.survey_work(rally);
+        }
+        gate.reasons.sort_by_key(|reason| std::cmp::Reverse(reason.state()));
         gate
     }
 
@@ -149,10 +124,70 @@ impl Gate {
             _ => (Reason::Closed, State::Pending),
         };
         (self.reasons, self.state, self.own_state) = (vec![reason], state, state);
+        let inbox = watch::all(&snapshot.journal).into_iter().rfind(|it| it.is_inbox());
+        let left = inbox.map(|it| it.left).filter(|left| !left.is_empty());
+        self.reasons.extend(left.map(Reason::LeftPending));
         self
     }
 
     fn assess(&mut self, rally: &Rally<'_>) {
+        let snapshot = rally.snapshot;
+        self.reasons.extend(rally.pinned.policy_error.clone().map(Reason::BreaksPolicy));
+        if rally.has_seats() {
+            self.review(rally);
+        }
+        for finding in blocking::findings(snapshot) {
+            let person = finding.person.clone().filter(|_| finding.blocks);
+            self.reasons.extend(person.map(|person| Reason::Raised(finding.id, person)));
+            self.findings.push(finding);
+        }
+        self.count(snapshot);
+        self.reasons.extend(rally.skip().map(Reason::Skipped));
+        self.reasons.extend(match &rally.pinned.owners {
+            None => rally.policy.codeowners.then_some(Reason::NoCodeOwners),
+            Some(owners) => (!owners.flaws.is_empty()).then(|| Reason::OwnersFlawed(owners.flaws.clone())),
+        });
+    }
+
+    /// What people have said.
+    fn count(&mut self, snapshot: &Snapshot) {
+        self.tally = Tally::of(snapshot);
+        self.reasons.extend(self.tally.objections.iter().cloned().map(Reason::Objected));
+        self.reasons.extend(self.tally.owed().cloned().map(Reason::Owed));
+    }
+
+    /// What rallygate does beyond the gate. None of it changes the state.
+    fn survey_work(&mut self, rally: &Rally<'_>) {
+        let snapshot = rally.snapshot;
+        self.inbox = triage::assess(rally, self);
+        let is_free = !self.inbox.has_rows() && self.inbox.escalation.is_none();
+        self.fix = fix::assess(rally, self, is_free);
+        self.merge = merge::state(snapshot, self);
+
+        let mut reasons: Vec<Reason> = self.inbox.escalation.clone().map(Reason::Escalated).into_iter().collect();
+        reasons.extend(self.inbox.failures.iter().cloned().map(|(key, why)| Reason::NoteFailed(key, why)));
+        let work = self.fix.iter().flat_map(|fix| &fix.job).chain(self.inbox.jobs());
+        let is_withheld = work.clone().next().is_some() && budget::admit(snapshot, work).is_empty();
+        let is_said = self.reasons.iter().any(|it| matches!(it, Reason::BudgetSpent { .. }));
+        let overrun = budget::spent(snapshot).filter(|_| is_withheld && !is_said);
+        reasons.extend(overrun.map(|overrun| Reason::BudgetSpent { overrun, holds: false }));
+        let is_news = |fix: &&Fixing| match &fix.state {
+            FixState::Idle => false,
+            FixState::Waiting => !snapshot.is_change(),
+            FixState::Working(_) => !is_withheld,
+            FixState::Stopped { why: Stop::Pass, remaining } => fix.rallies.0 > 0 || !remaining.is_empty(),
+            FixState::Stopped { .. } | FixState::Opened(_) => true,
+        };
+        let fixing = self.fix.iter().filter(is_news);
+        reasons.extend(fixing.map(|it| Reason::Fixing { agent: it.agent.clone(), state: it.state.clone(), rallies: it.rallies }));
+        let idle = merge::missing_checks(snapshot).filter(|_| rally.ledger.is_ours(&snapshot.pull.head) || snapshot.origin.is_some());
+        reasons.extend(idle.map(Reason::ChecksIdle));
+        reasons.extend(self.merge.clone().filter(|it| *it != MergeState::Due).map(Reason::Merge));
+        self.reasons.extend(reasons);
+    }
+
+    /// What reviewers and the judge have said.
+    fn review(&mut self, rally: &Rally<'_>) {
         let histories = history::all(rally.ledger);
         let judges = judge::candidates(rally, &seats::all(rally, &|_| Arc::default()));
         self.findings = findings::all(rally, &histories, judges.first().copied());
@@ -184,6 +219,11 @@ impl Gate {
         let is_unjudged = !is_pooled || self.findings.iter().any(|finding| finding.unjudged);
         self.busy =
             hold.is_none() && (!working.is_empty() || (is_unjudged && judge_setback.is_none()));
+        let is_withheld = self.review_jobs().next().is_some()
+            && budget::admit(rally.snapshot, self.review_jobs()).is_empty()
+            && self.seats.iter().all(|seat| seat.progress != Progress::Publishing);
+        let overrun = budget::spent(rally.snapshot).filter(|_| self.busy && is_withheld);
+        self.busy &= overrun.is_none();
         if hold.is_none() && !self.seats.is_empty() {
             self.rally = rally.number;
         }
@@ -197,19 +237,19 @@ impl Gate {
                 .collect();
             (!ids.is_empty()).then_some(ids)
         };
-        let mut reasons: Vec<Reason> =
-            rally.pinned.policy_error.clone().map(Reason::BreaksPolicy).into_iter().collect();
+        let mut reasons: Vec<Reason> = Vec::new();
         reasons.extend(ids(|finding| finding.blocks).map(Reason::Blocking));
         reasons.extend(
             ids(|finding| finding.blocks && finding.human.is_some()).map(Reason::NeedsHuman),
         );
-        reasons.extend(hold.map(|hold| match hold {
+        reasons.extend(overrun.map(|overrun| Reason::BudgetSpent { overrun, holds: true }));
+        reasons.extend(hold.filter(|_| rally.needs_seats()).map(|hold| match hold {
             Hold::Draft => Reason::Draft,
             Hold::Outsider => Reason::Outsider,
             Hold::TooLarge => Reason::TooLarge,
         }));
         reasons
-            .extend((!self.seats.iter().any(|seat| seat.required)).then_some(Reason::NoReviewers));
+            .extend((rally.needs_seats() && !self.seats.iter().any(|seat| seat.required)).then_some(Reason::NoReviewers));
         reasons.extend(self.seats.iter().filter_map(|seat| {
             let (name, required) = (seat.name.clone(), seat.required);
             match &seat.progress {
@@ -225,11 +265,28 @@ impl Gate {
             Some((judge, setback)) => Some(Reason::JudgeFailed { judge, setback }),
             None => (is_unjudged && hold.is_none()).then_some(Reason::Unjudged),
         });
-        let unread = self.unread.iter().filter(|(_, why)| why.needs_person()).count();
-        reasons.extend(
-            (unread > 0 && hold != Some(Hold::TooLarge)).then_some(Reason::UnreadFiles(unread)),
-        );
-        self.reasons = reasons;
+        self.reasons.extend(reasons);
+    }
+
+    /// The calls that reviewers and the judge owe.
+    pub(super) fn review_jobs(&self) -> impl Iterator<Item = &Job> {
+        let of_seats = self.seats.iter().flat_map(|seat| &seat.jobs);
+        of_seats.chain(self.judge.iter().flat_map(|judge| &judge.jobs))
+    }
+
+    pub fn overridden(&self) -> Option<&Intent> {
+        self.reasons.iter().find_map(|reason| match reason {
+            Reason::Overridden(intent) => Some(intent),
+            _ => None,
+        })
+    }
+
+    /// The roles whose verdicts the gate waits for.
+    pub fn owed(&self) -> impl Iterator<Item = &Standpoint> {
+        self.reasons.iter().filter_map(|reason| match reason {
+            Reason::Owed(owed) => Some(owed),
+            _ => None,
+        })
     }
 
     /// Whether something that the gate needs went wrong, as opposed to saying no.
@@ -240,44 +297,14 @@ impl Gate {
                 Reason::SeatFailed { required: true, .. }
                     | Reason::JudgeFailed { .. }
                     | Reason::NoReviewers
+                    | Reason::NoteFailed(..)
+                    | Reason::Fixing { state: FixState::Stopped { why: Stop::Failed(_), .. }, .. }
             )
         };
         self.own_state == State::Unknown || self.reasons.iter().any(is_failure)
-    }
-
-    /// Whether this seat stands behind a finding that blocks.
-    pub fn asks_changes(&self, seat: &Seat) -> bool {
-        let is_its = |finding: &Finding| {
-            finding.reviewers.contains(&seat.agent) || finding.reviewers.contains(&seat.name)
-        };
-        self.findings.iter().any(|finding| finding.blocks && is_its(finding))
-    }
-
-    /// Whether this seat has finished, and nothing that it raised blocks or awaits the judge.
-    pub fn approves(&self, seat: &Seat) -> bool {
-        let is_in_doubt =
-            |finding: &Finding| finding.unjudged && finding.reviewers.contains(&seat.agent);
-        seat.progress == Progress::Done
-            && !self.asks_changes(seat)
-            && !self.findings.iter().any(is_in_doubt)
     }
 }
 
 fn worst(reasons: &[Reason]) -> State {
     reasons.iter().map(Reason::state).max().unwrap_or(State::Approved)
-}
-
-fn spent(snapshot: &Snapshot) -> (usize, Usage) {
-    let (mut calls, mut usage) = (0, Usage::default());
-    for record in &snapshot.journal.records {
-        let by = match &record.entry {
-            Entry::Review(review) => &review.by,
-            Entry::Judgement(judgement) => &judgement.by,
-            Entry::Failed(failed) if failed.size > 0 => &failed.by,
-            _ => continue,
-        };
-        calls += 1;
-        usage += by.usage;
-    }
-    (calls, usage)
 }

@@ -4,11 +4,11 @@ use std::collections::BTreeMap;
 
 use jiff::Timestamp;
 
-use crate::domain::ids::{CommentId, Digest, Identity, Login};
+use crate::domain::ids::{CommentId, Digest, FindingId, Identity, Login, Number, Oid};
 use crate::domain::path::RepoPath;
 use crate::domain::record::{
     Announced, Cause, Entry, Failed, Intent, Judgement, Lease, Pin, Pooled, Posted, Receipt,
-    Record, Review, Verb,
+    Record, Review, Verb, Asked, Sealed, Drafted, Pushed, MergeAttempt, Event, Raised, Triaged, Resolved, Delivery,
 };
 
 #[derive(Clone, Copy)]
@@ -60,15 +60,26 @@ impl<'a> Ledger<'a> {
         receipts: Receipt(Receipt),
         postings: Posted(Posted),
         gates: Gate(Announced),
+        askings: Asked(Asked),
+        seals: Sealed(Sealed),
+        drafts: Drafted(Drafted),
+        pushes: Pushed(Pushed),
+        openings: Opened(Number),
+        merges: Merge(MergeAttempt),
+        events: Event(Event),
+        raisings: Raised(Raised),
+        triagings: Triaged(Triaged),
+        resolutions: Resolved(Resolved),
+        deliveries: Delivery(Delivery),
     }
 
     pub fn granted(self) -> impl DoubleEndedIterator<Item = Row<'a, Intent>> {
         self.intents().filter(|intent| intent.refusal.is_none())
     }
 
-    /// The last request to review this identity, or to try it again.
+    /// The last request to review this identity, to fix it, or to try it again.
     pub fn last_request(self, identity: &Identity) -> Option<Row<'a, Intent>> {
-        let asks = |verb: &Verb| matches!(verb, Verb::Review | Verb::Retry);
+        let asks = |verb: &Verb| matches!(verb, Verb::Review | Verb::Retry | Verb::Fix { .. });
         self.granted().rfind(|intent| intent.identity == *identity && asks(&intent.verb))
     }
 
@@ -90,6 +101,17 @@ impl<'a> Ledger<'a> {
 
     pub fn posted(self, effect: &Digest, author: &Login) -> Option<Row<'a, Posted>> {
         self.postings().rfind(|posted| posted.effect == *effect && posted.author == *author)
+    }
+
+    /// Whether rallygate made this commit.
+    pub fn is_ours(self, commit: &Oid) -> bool {
+        self.drafts().any(|draft| draft.commit == *commit)
+    }
+
+    /// The highest id that a finding has had.
+    pub fn last_finding(self) -> FindingId {
+        let pooled = self.poolings().flat_map(|it| &it.it.sightings).map(|it| it.finding);
+        pooled.chain(self.raisings().map(|it| it.finding)).max().unwrap_or(FindingId(0))
     }
 
     /// The reset that started this journal. The commands before it belong to the one set aside.

@@ -1,6 +1,7 @@
 //! The hidden last line by which we know our own comments again.
 
-use crate::domain::ids::{CommentId, Digest, Model, Oid, RecordId};
+use crate::domain::ids::{Digest, EventKey, Model, Oid, RecordId};
+use crate::domain::record::Cause;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Marker {
@@ -17,8 +18,18 @@ pub fn summary() -> Digest {
     Digest::of(["summary"])
 }
 
-pub fn answer(to: CommentId) -> Digest {
-    Digest::of(["answer", &to.to_string()])
+/// `None` for what gets no answer.
+pub fn answer(to: &Cause) -> Option<Digest> {
+    match to {
+        Cause::Comment(id, _) => Some(Digest::of(["answer", &id.to_string()])),
+        Cause::Label(at) => Some(Digest::of(["answer", &at.to_string()])),
+        Cause::CommandLine(_) | Cause::Review(_) => None,
+    }
+}
+
+/// The one reply to an event.
+pub fn reply(to: &EventKey) -> Digest {
+    Digest::of(["reply", to.as_ref()])
 }
 
 /// The visible first line of a seat's comment.

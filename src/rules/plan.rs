@@ -1,13 +1,16 @@
 //! The planner: from a snapshot to the steps that are still owed.
 
-use super::gate::{Gate, Reason};
+use super::fix::{self, Chain};
+use super::gate::Gate;
 use super::lease::{self, Quiet};
 use super::rally::Rally;
-use super::snapshot::{Mode, Snapshot};
+use super::reason::Reason;
+use super::snapshot::Snapshot;
 use super::step::{Effect, Plan, Step, Wording};
-use super::{intents, pool, receipts, show, status, sweep, threads};
-use crate::domain::facts::{Listing, PullState, State};
-use crate::domain::ids::{Digest, Identity};
+use super::triage::{self, blocking};
+use super::{budget, document, intents, merge, pool, receipts, reminders, settle, show, status, threads, watch};
+use crate::domain::facts::{PullState, State};
+use crate::domain::ids::{Digest, Identity, Subject};
 use crate::domain::record::{Announced, Entry, Record};
 
 pub fn plan(snapshot: &Snapshot, words: &dyn Wording) -> Plan {
@@ -22,6 +25,27 @@ pub fn plan(snapshot: &Snapshot, words: &dyn Wording) -> Plan {
         (None, Some(identity)) => open(snapshot, identity, &mut plan, words),
     };
     plan
+}
+
+/// The next records of what people have said. A report counts them too, though it stores nothing.
+pub fn heard(snapshot: &Snapshot) -> Vec<Record> {
+    let Some(identity) = snapshot.identity().filter(|_| snapshot.damage().is_none()) else {
+        return Vec::new();
+    };
+    let is_document = matches!(snapshot.subject, Subject::Document(_));
+    let of_document = || document::ask(snapshot).or_else(|| document::seal(snapshot, &Gate::of(snapshot)));
+    if let Some(record) = is_document.then(of_document).flatten() {
+        return vec![record];
+    }
+    Some(intents::records(snapshot, identity))
+        .filter(|records| !records.is_empty())
+        .unwrap_or_else(|| blocking::records(snapshot))
+}
+
+/// What `heard` gives, and then the state that follows, for a command that does no more than that.
+pub fn noted(snapshot: &Snapshot) -> Vec<Record> {
+    let announced = || announce(snapshot, &Gate::of(snapshot)).into_iter().collect();
+    Some(heard(snapshot)).filter(|records| !records.is_empty()).unwrap_or_else(announced)
 }
 
 fn appends(records: impl IntoIterator<Item = Record>) -> Vec<Step> {
@@ -55,6 +79,19 @@ fn ended(snapshot: &Snapshot, plan: &mut Plan, words: &dyn Wording) -> Vec<Step>
         // The end is recorded last, since sweeps stop looking at a pull request once it is.
         return withdrawals;
     }
+    let last_events = watch::records(snapshot);
+    if !last_events.is_empty() {
+        return appends(last_events);
+    }
+    let deliveries = ensures(snapshot, watch::deliveries_due(snapshot));
+    if !deliveries.is_empty() {
+        let identity = Digest::of(["ended"]);
+        plan.standing_by = lease::holder(snapshot, &identity).is_some_and(|it| it.run != snapshot.run.id);
+        return if plan.standing_by { Vec::new() } else { under_lease(snapshot, &identity, plan, deliveries) };
+    }
+    if watch::next_delivery_at(snapshot).is_some() {
+        return appends(release(snapshot));
+    }
     let has_passed =
         snapshot.ledger().gates().any(|it| it.head == pull.head && it.state == State::Approved);
     let may_turn_green = has_passed && snapshot.abilities.hosted && pull.state == PullState::Closed;
@@ -78,12 +115,24 @@ fn open(
     let (gate, rally) = (&plan.gate, Rally::of(snapshot));
     let holder = lease::holder(snapshot, identity);
     plan.standing_by = holder.is_some_and(|lease| lease.run != snapshot.run.id);
-    let requests = intents::records(snapshot, identity);
-    if !requests.is_empty() {
-        return appends(requests);
+    let heard = heard(snapshot);
+    if !heard.is_empty() {
+        return appends(heard);
+    }
+    if matches!(snapshot.subject, Subject::Issue(_)) && snapshot.journal.records.is_empty() {
+        return Vec::new();
+    }
+    let events = watch::records(snapshot);
+    if !events.is_empty() {
+        return appends(events);
     }
     let working = rally.as_ref().filter(|_| !plan.standing_by);
-    let next = (rally.as_ref().and_then(|rally| rally.pin(&gate.seats)))
+    let closed = working.map(|_| triage::records(snapshot, &gate.inbox, words)).unwrap_or_default();
+    if !closed.is_empty() {
+        return appends(closed);
+    }
+    let next = (Chain::of(snapshot).and_then(|chain| chain.outcome()))
+        .or_else(|| rally.as_ref().and_then(|rally| rally.pin(&gate.seats)))
         .or_else(|| working.and_then(|rally| progress(rally, gate)))
         .or_else(|| announce(snapshot, gate));
     if next.is_some() {
@@ -91,6 +140,7 @@ fn open(
     }
 
     let statuses = status::effects(snapshot, gate, words, plan.standing_by);
+    let is_shown = statuses.is_empty();
     let opens = |effect: &Effect| matches!(effect, Effect::Status { status, .. } if status.state == State::Approved);
     let (opening, closing): (Vec<_>, Vec<_>) = statuses.into_iter().partition(opens);
     let mut steps = ensures(snapshot, closing);
@@ -99,26 +149,46 @@ fn open(
     }
 
     let quiet = Quiet::of(snapshot);
-    let mut leased = ensures(
-        snapshot,
-        posts(snapshot, rally.as_ref(), gate, words, &quiet).into_iter().chain(opening),
-    );
-    let jobs = gate
-        .seats
-        .iter()
-        .flat_map(|seat| &seat.jobs)
-        .chain(gate.judge.iter().flat_map(|judge| &judge.jobs));
-    leased.extend(jobs.filter(|_| gate.busy).map(|job| Step::Job(Box::new(job.clone()))));
-    if leased.is_empty() && quiet.ends_at().is_none() {
-        return if steps.is_empty() { finish(snapshot, gate) } else { steps };
+    let mut leased = ensures(snapshot, posts(snapshot, rally.as_ref(), gate, words, &quiet).into_iter().chain(opening));
+    leased.extend(work(snapshot, gate));
+    leased.extend(ensures(snapshot, watch::deliveries_due(snapshot)));
+    // A merge ends the pull request, so all else comes before it.
+    match merge::step(snapshot, gate).filter(|_| is_shown && leased.is_empty() && quiet.ends_at().is_none()) {
+        Some(Ok(merge)) => leased.push(Step::Guarded(merge)),
+        Some(Err(record)) => return appends([record]),
+        None => {}
     }
+    let wake_at = quiet.ends_at().into_iter().chain(merge::poll_at(snapshot, gate)).min();
+    if leased.is_empty() && quiet.ends_at().is_none() && (wake_at.is_none() || holder.is_none()) {
+        plan.wake_at = wake_at;
+        let is_done = steps.is_empty() && wake_at.is_none();
+        return if is_done { appends(settle::records(snapshot, gate, release(snapshot))) } else { steps };
+    }
+    plan.wake_at = wake_at;
+    steps.extend(leased);
+    under_lease(snapshot, identity, plan, steps)
+}
+
+/// These steps, once the lease is ours and fresh.
+fn under_lease(snapshot: &Snapshot, identity: &Identity, plan: &mut Plan, steps: Vec<Step>) -> Vec<Step> {
+    let holder = lease::holder(snapshot, identity);
     let Some(lease) = holder.filter(|lease| snapshot.now < lease::renew_at(snapshot, lease)) else {
         return appends([lease::take(snapshot, identity)]);
     };
     plan.lease_until = Some(lease.until);
-    plan.wake_at = quiet.ends_at().into_iter().chain([lease::renew_at(snapshot, &lease)]).min();
-    steps.extend(leased);
+    plan.wake_at = plan.wake_at.into_iter().chain([lease::renew_at(snapshot, &lease)]).min();
     steps
+}
+
+/// The calls that the budget allows, and the push once no call can add to it.
+fn work(snapshot: &Snapshot, gate: &Gate) -> Vec<Step> {
+    let reviews = gate.review_jobs().filter(|_| gate.busy);
+    let jobs = reviews.chain(gate.inbox.jobs()).chain(gate.fix.iter().flat_map(|fix| &fix.job));
+    let jobs = budget::admit(snapshot, jobs);
+    let is_complete = jobs.is_empty() || !gate.inbox.may_commit();
+    let push = Chain::of(snapshot).filter(|_| is_complete).and_then(|chain| chain.push());
+    let jobs = jobs.into_iter().map(|job| Step::Job(Box::new(job.clone())));
+    jobs.chain(push.map(Step::Guarded)).collect()
 }
 
 /// The next record that follows from the answers so far.
@@ -128,6 +198,7 @@ fn progress(rally: &Rally<'_>, gate: &Gate) -> Option<Record> {
     pool::next(rally)
         .or_else(|| unready.next().filter(|_| gate.busy).cloned())
         .or_else(|| receipts::next(rally, &gate.seats))
+        .or_else(|| gate.fix.as_ref()?.unrecorded.clone())
 }
 
 fn posts(
@@ -147,7 +218,11 @@ fn posts(
         if !gate.busy {
             posts.extend(threads::effects(rally, &gate.findings, words, quiet));
         }
+        posts.extend(triage::effects(snapshot, &gate.inbox, words, quiet));
+        posts.extend(fix::effect(rally, gate, words));
     }
+    posts.extend(reminders::due(snapshot, gate, words, quiet));
+    posts.extend(document::close(snapshot));
     posts
 }
 
@@ -168,40 +243,14 @@ fn announce(snapshot: &Snapshot, gate: &Gate) -> Option<Record> {
         context: gate.context.clone(),
         pull: pull.state,
         state: gate.state,
+        parts: gate.tally.parts(),
+        owed: gate.owed().map(|it| it.role.name.clone()).collect(),
+        skipped: gate.reasons.iter().find_map(|reason| match reason {
+            Reason::Skipped(rule) => Some(rule.clone()),
+            _ => None,
+        }),
         inputs,
     };
     let is_news = snapshot.ledger().gates().next_back().is_none_or(|last| *last.it != announced);
     is_news.then(|| snapshot.decide(Entry::Gate(announced)))
-}
-
-/// Nothing is owed now: lets go of the lease, and notes for sweeps if time alone will change nothing.
-fn finish(snapshot: &Snapshot, gate: &Gate) -> Vec<Step> {
-    let (pull, release) = (&snapshot.pull, release(snapshot));
-    let may_change = |reason: &Reason| match reason {
-        Reason::SeatFailed { setback, required: true, .. }
-        | Reason::JudgeFailed { setback, .. } => {
-            setback.retry_at.is_some()
-                || setback.failure.kind == crate::domain::finding::FailureKind::Unready
-        }
-        _ => matches!(reason, Reason::NoReviewers | Reason::NoPipeline),
-    };
-    let is_quiet = !gate.busy
-        && snapshot.siblings.is_empty()
-        && snapshot.abandoned.is_empty()
-        && !lease::is_contested(snapshot)
-        && !gate.reasons.iter().any(may_change);
-    let may_write =
-        snapshot.abilities.hosted && (release.is_some() || snapshot.run.mode == Mode::Sweep);
-    let settled =
-        snapshot.policy.as_ref().ok().filter(|_| is_quiet && may_write).and_then(|policy| {
-            let (subject, head, target) =
-                (pull.subject.clone(), pull.head.clone(), pull.target.clone());
-            let stamp = sweep::stamp(
-                &Listing { subject, head, target, updated_at: pull.updated_at },
-                policy,
-            );
-            (!sweep::is_settled(&snapshot.journal, &stamp))
-                .then(|| snapshot.decide(Entry::Settled(stamp)))
-        });
-    appends(release.into_iter().chain(settled))
 }

@@ -31,7 +31,7 @@ pub fn next(rally: &Rally<'_>) -> Option<Record> {
         .iter()
         .map(|it| rally.snapshot.places.of(&it.leading(rally.identity).claim.at))
         .collect();
-    let mut newest = known.last().map_or(0, |last| last.id.0);
+    let mut newest = rally.ledger.last_finding().0;
     let mut sightings: Vec<Sighting> = Vec::new();
     for claim in &review.report.claims {
         let place = rally.snapshot.places.of(&claim.at);

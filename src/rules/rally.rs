@@ -8,12 +8,11 @@ use super::seats::Seat;
 use super::snapshot::{Pinned, Snapshot};
 use crate::domain::brief::Background;
 use crate::domain::change::{Change, Content, FileChange, Unread};
-use crate::domain::facts::Access;
 use crate::domain::finding::Axis;
-use crate::domain::ids::{Digest, Identity};
+use crate::domain::ids::{Digest, Identity, Subject};
 use crate::domain::path::RepoPath;
 use crate::domain::record::{Entry, Pin, Record};
-use crate::policy::{AgentKind, AgentSpec, Globs, Policy, Restriction};
+use crate::policy::{AgentKind, AgentSpec, Globs, Panel, Policy, Restriction};
 
 /// An open pull request under a valid policy.
 pub struct Rally<'a> {
@@ -44,6 +43,9 @@ pub enum Hold {
 impl<'a> Rally<'a> {
     pub fn of(snapshot: &'a Snapshot) -> Option<Self> {
         let (policy, pinned) = (snapshot.policy.as_deref().ok()?, snapshot.pinned.as_ref()?);
+        if matches!(snapshot.subject, Subject::Document(_)) {
+            return None;
+        }
         let (change, ledger) = (&pinned.change, snapshot.ledger());
         let (identity, round) = (&change.identity, ledger.round(&change.identity));
         let number = ledger.pins().next_back().map_or(1, |pin| {
@@ -77,13 +79,45 @@ impl<'a> Rally<'a> {
     }
 
     pub fn has_started(&self) -> bool {
-        self.ledger.pins().any(|pin| pin.identity == *self.identity)
+        self.snapshot.origin.is_some()
+            || self.ledger.is_ours(&self.change.head)
+            || self.ledger.pins().any(|pin| pin.identity == *self.identity)
             || self.ledger.last_request(self.identity).is_some()
+    }
+
+    /// What matches, of the first skip rule that does. Asking for a review sets the rules aside.
+    pub fn skip(&self) -> Option<String> {
+        let is_asked = self.ledger.granted().any(|it| it.verb == Verb::Review && it.identity == *self.identity);
+        let author = &self.snapshot.pull.author;
+        let rule = self.policy.skips.iter().filter(|_| !is_asked).find(|rule| {
+            rule.authors.as_ref().is_none_or(|authors| authors.contains(author))
+                && rule.paths.as_ref().is_none_or(|paths| {
+                    !self.change.files.is_empty() && self.change.paths().all(|path| paths.matches(path))
+                })
+        })?;
+        let by_author = rule.authors.as_ref().map(|_| format!("author {author}"));
+        let by_paths = rule.paths.as_ref().map(|paths| format!("paths {}", paths.patterns.join(" ")));
+        Some(by_author.into_iter().chain(by_paths).collect::<Vec<_>>().join(", "))
+    }
+
+    /// Whether the gate needs any seat. Without one, no file counts as unread.
+    pub fn needs_seats(&self) -> bool {
+        let is_unseated = match &self.policy.panel {
+            Panel::Named { required, .. } => required.is_empty(),
+            other => *other == Panel::Nobody,
+        };
+        self.snapshot.is_change() && !is_unseated && self.skip().is_none()
+    }
+
+    /// Whether any seat, if only a bonus one, reads the change.
+    pub fn has_seats(&self) -> bool {
+        let is_empty = self.policy.panel == Panel::Nobody && self.policy.guests.is_empty();
+        self.snapshot.is_change() && !is_empty && self.skip().is_none()
     }
 
     pub fn hold(&self) -> Option<Hold> {
         let pull = &self.snapshot.pull;
-        let is_writer = self.snapshot.access_of(&pull.author) >= Some(Access::Writer);
+        let is_writer = self.snapshot.is_writer(&pull.author);
         if self
             .change
             .files
@@ -180,7 +214,8 @@ impl<'a> Rally<'a> {
             files: BTreeMap::new(),
         };
         let is_same = |last: &Pin| Pin { files: BTreeMap::new(), ..last.clone() } == pin;
-        if pin.required.is_empty()
+        if seats.is_empty()
+ || (pin.required.is_empty() && self.needs_seats())
             || self.hold().is_some()
             || self.ledger.pins().next_back().is_some_and(|last| is_same(&last))
         {

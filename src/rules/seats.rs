@@ -46,7 +46,10 @@ impl Seat {
 pub type OpenFindings<'a> = &'a dyn Fn(&AgentSpec) -> Arc<[(FindingId, Claim)]>;
 
 pub fn all(rally: &Rally<'_>, open: OpenFindings<'_>) -> Vec<Seat> {
-    let (required, bonus) = roster(rally);
+    let (required, mut bonus) = roster(rally);
+    for guest in &rally.policy.guests {
+        bonus.extend((!required.contains(guest) && !bonus.contains(guest)).then(|| guest.clone()));
+    }
     let names =
         required.iter().map(|name| (name, true)).chain(bonus.iter().map(|name| (name, false)));
     let mut seats: Vec<Seat> = Vec::new();
@@ -106,6 +109,10 @@ fn roster(rally: &Rally<'_>) -> (Vec<AgentName>, Vec<AgentName>) {
     };
     let is_bonus = |name: &AgentName| named_bonus.is_some_and(|bonus| bonus.contains(name));
     let is_fallback = |name: &AgentName| policy.fallback.values().flatten().any(|it| it == name);
+    let implementer = policy.fix.agent.as_ref().and_then(|name| policy.agent(name));
+    let is_worker = |name: &AgentName| {
+        policy.fix.agent.iter().chain(policy.triage.as_ref().map(|it| &it.agent)).any(|it| it == name)
+    };
     let last = rally.ledger.pins().next_back();
     let kept = |names: &[AgentName]| -> Vec<&AgentSpec> {
         names.iter().filter(|name| !is_bonus(name)).filter_map(|name| policy.agent(name)).collect()
@@ -121,9 +128,11 @@ fn roster(rally: &Rally<'_>) -> (Vec<AgentName>, Vec<AgentName>) {
             !(rally.snapshot.unready.contains_key(&agent.name)
                 || is_bonus(&agent.name)
                 || is_fallback(&agent.name)
+                || (!agent.is_model() && is_worker(&agent.name))
                 || (needs_login && rally.snapshot.abilities.hosted))
         });
-        ready.sort_by_key(|agent| !agent.is_model());
+        // The implementer's provider judges its own work only where keys allow no better.
+        ready.sort_by_key(|agent| (!agent.is_model(), implementer.is_some_and(|it| it.provider == agent.provider)));
         for agent in ready {
             let has = |seated: &[&AgentSpec]| seated.iter().any(|it| it.provider == agent.provider);
             if required.len() < 2 && !has(&required) {

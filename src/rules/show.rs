@@ -2,6 +2,8 @@
 
 use super::gate::Gate;
 use super::lease::Quiet;
+use super::ledger::Row;
+use crate::domain::ids::{CommentId, Digest};
 use super::marker::{self, Marker};
 use super::snapshot::Snapshot;
 use super::step::{Effect, Wording};
@@ -44,30 +46,45 @@ pub fn summary(
         .filter(|effect| !effect.is_new_comment() || quiet.allows(cause))
 }
 
-/// One answer for each comment that needs one. It is never edited or posted again.
+/// A comment that is posted once, and never edited or posted again.
+pub fn once(snapshot: &Snapshot, effect: Digest, text: impl FnOnce() -> String) -> Option<Effect> {
+    let is_sent = snapshot.ledger().postings().any(|it| it.effect == effect)
+        || snapshot.comment_for(&effect).is_some();
+    if is_sent { None } else { comment(snapshot, &text(), Marker { effect, seen: None }) }
+}
+
+/// For each comment with commands, one answer where one is needed, and otherwise a reaction.
 pub fn answers(
     snapshot: &Snapshot,
     gate: &Gate,
     words: &dyn Wording,
     quiet: &Quiet,
 ) -> Vec<Effect> {
-    let ledger = snapshot.ledger();
-    let needs_one =
-        |it: &Intent| it.refusal.is_some() || matches!(it.verb, Verb::Help | Verb::Reset { .. });
-    let mut asked = std::collections::BTreeMap::<_, (usize, Vec<&Intent>)>::new();
-    for intent in ledger.intents().filter(|intent| needs_one(intent)) {
-        if let Cause::Comment(id, _) = intent.cause {
-            asked.entry(id).or_insert((intent.line, Vec::new())).1.push(intent.it);
-        }
-    }
-    let answer = |(id, (line, intents)): (_, (usize, Vec<&Intent>))| {
-        let effect = marker::answer(id);
-        let is_sent = snapshot.comment_for(&effect).is_some()
-            || ledger.postings().any(|it| it.effect == effect);
-        if is_sent || !quiet.allows(line) {
-            return None;
-        }
-        comment(snapshot, &words.answer(snapshot, gate, &intents), Marker { effect, seen: None })
+    let needs_one = |it: &Intent| {
+        it.refusal.is_some() || matches!(it.verb, Verb::Help | Verb::Reset { .. } | Verb::Request { .. })
     };
-    asked.into_iter().filter_map(answer).collect()
+    let intents: Vec<_> = snapshot.ledger().intents().collect();
+    let asked = intents.chunk_by(|a, b| marker::answer(&a.cause) == marker::answer(&b.cause));
+    let respond = |intents: &[Row<'_, Intent>]| {
+        let first = intents.first()?;
+        let effect = marker::answer(&first.cause)?;
+        let answered: Vec<&Intent> = intents.iter().map(|it| it.it).filter(|it| needs_one(it)).collect();
+        match first.cause {
+            Cause::Comment(id, _) if answered.is_empty() => reaction(snapshot, id, effect),
+            _ if answered.is_empty() => None,
+            _ => once(snapshot, effect, || words.answer(snapshot, gate, &answered))
+                .filter(|_| quiet.allows(first.line)),
+        }
+    };
+    asked.filter_map(respond).collect()
+}
+
+/// Our reaction to a comment or a note, if that still exists and has none.
+fn reaction(snapshot: &Snapshot, id: CommentId, effect: Digest) -> Option<Effect> {
+    if snapshot.ledger().postings().any(|it| it.effect == effect) {
+        return None;
+    }
+    let in_thread = snapshot.comments.iter().all(|comment| comment.id != id);
+    let mut notes = snapshot.threads.iter().flat_map(|thread| &thread.notes);
+    (!in_thread || notes.any(|note| note.id == id)).then_some(Effect::React { effect, id, in_thread })
 }

@@ -7,16 +7,21 @@ use jiff::Timestamp;
 
 use super::ledger::Ledger;
 use super::marker::{self, Marker};
+use super::budget::Spending;
+use super::people::{self, Owned};
 use super::units::Units;
+use crate::domain::merge::{Check, Mergeable};
+use crate::domain::people::Group;
+use crate::policy::codeowners::CodeOwners;
 use crate::domain::anchor::Place;
 use crate::domain::brief::{Guidance, QuoteIs};
 use crate::domain::change::Change;
 use crate::domain::facts::{
-    Abilities, Access, Comment, PostedStatus, Pull, Repository, State, Thread,
+    Abilities, Access, Comment, Issue, Labelling, PeerReview, PostedStatus, Pull, Repository, State, Thread,
 };
 use crate::domain::fault::{Fault, Result};
 use crate::domain::finding::{Citation, Failure};
-use crate::domain::ids::{AgentName, Context, Digest, Identity, Login, RunId, Subject};
+use crate::domain::ids::{AgentName, Context, Digest, Identity, Login, Number, Oid, RunId, Subject};
 use crate::domain::record::{Damage, Entry, Page, Record, Verb};
 use crate::policy::Policy;
 
@@ -30,7 +35,17 @@ pub struct Snapshot {
     pub abilities: Abilities,
     pub repository: Repository,
     pub policy: Result<Arc<Policy>>,
+    /// Whose journal this is.
+    pub subject: Subject,
+    /// For an issue or a document, as much of a pull request as they have. Its subject is where
+    /// the comments are.
     pub pull: Pull,
+    pub issue: Option<Issue>,
+    /// The issue that asked for this pull request.
+    pub origin: Option<Origin>,
+    /// The tips of the target and of the pull request's own branch, as git has them.
+    pub target_tip: Option<Oid>,
+    pub branch_tip: Option<Oid>,
     /// `None` once the pull request is closed or merged.
     pub pinned: Option<Arc<Pinned>>,
     /// The stored records, then those that this run is about to store.
@@ -38,8 +53,8 @@ pub struct Snapshot {
     pub comments: Vec<Comment>,
     pub threads: Vec<Thread>,
     pub statuses: Vec<PostedStatus>,
-    /// For the people in [`needs::logins`](super::needs::logins).
-    pub access: Vec<(Login, Access)>,
+    pub reviews: Vec<PeerReview>,
+    pub found: Found,
     /// For the citations in [`needs::citations`](super::needs::citations).
     pub places: Places,
     /// For the pins in [`needs::earlier`](super::needs::earlier), where their commits still exist.
@@ -50,13 +65,43 @@ pub struct Snapshot {
     pub unready: BTreeMap<AgentName, Failure>,
     /// The keys of the effects that this run has given up on.
     pub abandoned: BTreeSet<Digest>,
+    /// The ids of the jobs that this run has under way.
+    pub running: BTreeSet<Digest>,
+}
+
+/// The answers to what [`needs`](super::needs) asks.
+#[derive(Clone, Debug, Default)]
+pub struct Found {
+    pub access: Vec<(Login, Access)>,
+    pub members: BTreeMap<Group, Result<Vec<Login>>>,
+    /// When the head or the target last moved in a way that a review would not show.
+    pub moved_at: Option<Timestamp>,
+    pub labelling: Option<Labelling>,
+    /// The pull request from an issue's branch.
+    pub proposal: Option<Number>,
+    /// The head's other checks.
+    pub checks: Option<Vec<Check>>,
+    /// Those of the last head that a person pushed, and those of the target's tip.
+    pub usual_checks: (Vec<Check>, Vec<Check>),
+    pub mergeable: Option<Mergeable>,
+    /// Whether the head holds the commits whose push has no record.
+    pub has_landed: bool,
+    /// What all other subjects have spent in this month.
+    pub month: Spending,
+}
+
+#[derive(Clone, Debug)]
+pub struct Origin {
+    pub issue: Number,
+    pub askers: Vec<Login>,
 }
 
 #[derive(Clone, Debug)]
 pub struct Run {
     pub id: RunId,
     pub mode: Mode,
-    /// A command from the command line, on the local forge.
+    /// A command from the command line: any on the local forge, and `--fix` for an issue. Other
+    /// forges take commands as comments, so there a report only tells what it would do.
     pub command: Option<Verb>,
 }
 
@@ -76,12 +121,16 @@ pub struct Pinned {
     pub guidance: Vec<Guidance>,
     /// Why the policy file, as this change leaves it, does not parse.
     pub policy_error: Option<Fault>,
+    /// `None` if the policy does not use the file, or there is none.
+    pub owners: Option<Arc<CodeOwners>>,
     pub(super) units: Units,
+    pub(super) owned: Vec<Owned>,
 }
 
 impl Pinned {
-    pub fn new(change: Change, guidance: Vec<Guidance>, policy_error: Option<Fault>) -> Self {
-        Self { units: Units::of(&change), change, guidance, policy_error }
+    pub fn new(change: Change, guidance: Vec<Guidance>, policy_error: Option<Fault>, owners: Option<Arc<CodeOwners>>) -> Self {
+        let owned = owners.as_ref().map(|owners| people::owned(owners, &change)).unwrap_or_default();
+        Self { units: Units::of(&change), change, guidance, policy_error, owners, owned }
     }
 }
 
@@ -117,7 +166,25 @@ impl Snapshot {
     }
 
     pub(super) fn access_of(&self, user: &Login) -> Option<Access> {
-        self.access.iter().find(|(login, _)| login == user).map(|(_, access)| *access)
+        self.found.access.iter().find(|(login, _)| login == user).map(|(_, access)| *access)
+    }
+
+    pub(super) fn is_writer(&self, user: &Login) -> bool {
+        self.access_of(user) >= Some(Access::Writer)
+    }
+
+    /// Whether the change is this person's: as its author, or by asking for it.
+    pub(super) fn is_author(&self, user: &Login) -> bool {
+        *user == self.pull.author || self.origin.as_ref().is_some_and(|it| it.askers.contains(user))
+    }
+
+    /// Whether it is a pull request or a branch, and so has code and a status.
+    pub fn is_change(&self) -> bool {
+        matches!(self.subject, Subject::Pull(_) | Subject::Branch(_))
+    }
+
+    pub(super) fn valid_policy(&self) -> Option<&Policy> {
+        self.policy.as_deref().ok()
     }
 
     /// A comment's marker, if we wrote it. The author alone does not tell: the token may be a person's.

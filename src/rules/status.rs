@@ -67,6 +67,9 @@ pub(super) fn effects(
     words: &dyn Wording,
     standing_by: bool,
 ) -> Vec<Effect> {
+    if !snapshot.is_change() {
+        return Vec::new();
+    }
     let (pull, me) = (&snapshot.pull, &snapshot.repository.me);
     let board =
         Board { abilities: snapshot.abilities, me, slot: &pull.slot, posted: &snapshot.statuses };

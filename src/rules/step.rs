@@ -4,14 +4,18 @@ use std::sync::Arc;
 
 use jiff::Timestamp;
 
-use super::briefs::{JudgeOrder, ReviewOrder};
+use super::briefs::{FixOrder, JudgeOrder, ReviewOrder, TriageOrder};
+use super::people::Standpoint;
+use super::triage::{Heard, Response};
+use super::watch::Consignment;
+use crate::domain::merge::{Method, NewPull};
 use super::findings::Finding;
 use super::gate::Gate;
 use super::snapshot::{Pinned, Snapshot};
 use crate::domain::brief::Background;
 use crate::domain::facts::{NewThread, Slot, Status, Thread};
-use crate::domain::ids::{CommentId, Digest};
-use crate::domain::record::{Duty, Intent, Record, Review};
+use crate::domain::ids::{Branch, CommentId, Digest, Login, Number, Oid};
+use crate::domain::record::{Drafted, Duty, Intent, Purpose, Record, Review};
 use crate::policy::{AgentSpec, Globs};
 
 #[derive(Debug)]
@@ -26,6 +30,15 @@ pub struct Plan {
     /// Another run holds the lease, and does what is owed.
     pub standing_by: bool,
     pub gate: Gate,
+}
+
+impl Plan {
+    pub fn jobs(&self) -> impl Iterator<Item = &Job> {
+        self.steps.iter().filter_map(|step| match step {
+            Step::Job(job) => Some(&**job),
+            _ => None,
+        })
+    }
 }
 
 #[derive(Clone, Debug)]
@@ -58,13 +71,22 @@ pub struct Job {
 pub enum Work {
     Review(ReviewOrder),
     Judge(JudgeOrder),
+    Fix(Box<FixOrder>),
+    Triage(TriageOrder),
 }
 
 impl Job {
+    pub(super) fn commits(&self) -> bool {
+        matches!(self.work, Work::Fix(_))
+    }
+
     pub fn duty(&self) -> Duty {
-        match self.work {
+        match &self.work {
             Work::Review(_) => Duty::Review,
             Work::Judge(_) => Duty::Judge,
+            Work::Fix(order) if matches!(order.purpose, Purpose::Note { .. }) => Duty::Triage,
+Work::Triage(_) => Duty::Triage,
+            Work::Fix(_) => Duty::Fix,
         }
     }
 }
@@ -92,6 +114,29 @@ pub enum Effect {
         thread: Thread,
         resolved: bool,
     },
+    Reply {
+        effect: Digest,
+        thread: Thread,
+        body: String,
+    },
+    React {
+        effect: Digest,
+        id: CommentId,
+        in_thread: bool,
+    },
+    AskAgain {
+        effect: Digest,
+        reviewer: Login,
+    },
+    Propose(NewPull),
+    MarkReady {
+        effect: Digest,
+    },
+    CloseIssue {
+        effect: Digest,
+        issue: Number,
+    },
+    Deliver(Consignment),
 }
 
 impl Effect {
@@ -102,6 +147,13 @@ impl Effect {
             Self::Comment { body, .. } | Self::Note { body, .. } => Digest::of([body]),
             Self::Threads(threads) => Digest::of(threads.iter().map(|(effect, _)| effect.as_ref())),
             Self::Resolve { thread, resolved } => Digest::of([format!("{} {resolved}", thread.id)]),
+            Self::Reply { effect, .. }
+            | Self::React { effect, .. }
+            | Self::AskAgain { effect, .. }
+            | Self::MarkReady { effect }
+            | Self::CloseIssue { effect, .. } => effect.clone(),
+            Self::Propose(pull) => Digest::of(["propose", pull.branch.as_ref()]),
+            Self::Deliver(it) => Digest::of(it.parcels.iter().map(|parcel| format!("{} {}", parcel.id, parcel.attempt))),
         }
     }
 
@@ -109,17 +161,21 @@ impl Effect {
         matches!(self, Self::Comment { existing: None, .. })
     }
 
-    /// Whether the summary says all that this would, so that a refusal need not fail the run.
+    /// Whether nobody is left without word if it is refused, so that the run need not fail.
     pub fn is_optional(&self) -> bool {
-        !matches!(self, Self::Status { .. } | Self::Comment { .. })
+        !matches!(self, Self::Status { .. } | Self::Comment { .. } | Self::Reply { .. } | Self::Propose(_) | Self::MarkReady { .. })
     }
 }
 
-/// A push that happens only if what it replaces is still what was observed.
+/// A push or a merge that happens only if what it replaces is still what was observed.
 #[derive(Clone, Debug)]
 pub enum Guarded {
     /// Keeps the subject's journal under another name, and starts a new one.
     SetAside { opening: Vec<Record> },
+    /// Moves the branch from `expected` to the last of `drafts`. `None` makes the branch.
+    Push { branch: Branch, expected: Option<Oid>, drafts: Vec<Drafted> },
+    /// Merges the head that was observed.
+    Merge(Method),
 }
 
 /// The words of what we post. `room` is the most characters that the text may have.
@@ -135,4 +191,11 @@ pub trait Wording: Send + Sync {
     fn answer(&self, snapshot: &Snapshot, gate: &Gate, intents: &[&Intent]) -> String;
     /// `suggest` is how many lines above the thread's own a suggestion replaces, if one can be made.
     fn thread(&self, snapshot: &Snapshot, finding: &Finding, suggest: Option<u32>) -> String;
+    fn reminder(&self, snapshot: &Snapshot, owed: &[&Standpoint]) -> String;
+    /// The title and the description of the pull request for an issue.
+    fn proposal(&self, snapshot: &Snapshot, draft: &Drafted) -> (String, String);
+    /// The reply to a note.
+    fn reply(&self, snapshot: &Snapshot, heard: &Heard, response: &Response) -> String;
+    /// Why a note is closed, in one line.
+    fn closing(&self, response: &Response) -> String;
 }

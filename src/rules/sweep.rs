@@ -4,7 +4,8 @@ use std::time::Duration;
 
 use jiff::Timestamp;
 
-use super::gate::{Gate, Reason};
+use super::gate::Gate;
+use super::reason::Reason;
 use super::ledger::Ledger;
 use crate::domain::facts::{Listing, PullState};
 use crate::domain::ids::{Digest, Subject};
@@ -43,8 +44,8 @@ pub struct Row {
 }
 
 impl Row {
-    pub fn new(listing: &Listing, journal: &Page, policy: Option<&Policy>) -> Self {
-        let is_settled = policy.is_some_and(|policy| is_settled(journal, &stamp(listing, policy)));
+    pub fn new(listing: &Listing, journal: &Page, policy: Option<&Policy>, now: Timestamp) -> Self {
+        let is_settled = policy.is_some_and(|policy| is_settled(journal, &stamp(listing, policy), now));
         Self { subject: listing.subject.clone(), updated_at: listing.updated_at, is_settled }
     }
 }
@@ -57,13 +58,21 @@ pub(super) fn stamp(listing: &Listing, policy: &Policy) -> Digest {
         listing.target.as_ref(),
         &updated_at,
         policy.digest.as_ref(),
+        // A run's flags can ask for more than the policy does.
+        &format!("{} {}", policy.fix.always, policy.merge.on_pass),
     ])
 }
 
 /// Whether the last run left nothing owed, and nothing that a sweep can see has changed since.
-pub(super) fn is_settled(journal: &Page, stamp: &Digest) -> bool {
+fn is_settled(journal: &Page, stamp: &Digest, now: Timestamp) -> bool {
     let last = journal.records.last().map(|last| &last.entry);
-    journal.damage.is_none() && matches!(last, Some(Entry::Settled(it)) if it == stamp)
+    journal.damage.is_none() && matches!(last, Some(Entry::Settled(it)) if it.stamp == *stamp && it.until.is_none_or(|until| now < until))
+}
+
+/// Whether a run left off in the middle of an issue that carries no label to find it by.
+pub fn is_interrupted(journal: &Page) -> bool {
+    let is_settled = matches!(journal.records.last().map(|last| &last.entry), Some(Entry::Settled(_)));
+    !is_settled && journal.damage.is_none() && End::of(journal) == End::Unrecorded && !super::needs::is_opened(journal)
 }
 
 /// What a sweep does with the open pull requests.
@@ -120,6 +129,13 @@ impl End {
             Self::Unrecordable => true,
         }
     }
+}
+
+/// How long an ended subject stays. A month's budget is summed from the journal branch alone, so
+/// then that keeps all that ended in this month.
+pub fn archive_after(policy: &Policy, now: Timestamp) -> Duration {
+    let this_month = now.duration_since(super::budget::month_start(now)).unsigned_abs();
+    policy.archive_after.max(if policy.budget.is_monthly() { this_month } else { Duration::ZERO })
 }
 
 /// Those that go to the archive now. `after` is `None` while the policy is broken.

@@ -9,7 +9,7 @@ use super::rally::Rally;
 use super::snapshot::Snapshot;
 use super::step::{Effect, Wording};
 use crate::domain::brief::QuoteIs;
-use crate::domain::facts::{Access, Comment, DiffLine, NewThread, Thread};
+use crate::domain::facts::{Comment, DiffLine, NewThread, Thread};
 use crate::domain::finding::Severity;
 use crate::domain::ids::Digest;
 
@@ -39,8 +39,8 @@ pub fn replies<'a>(snapshot: &'a Snapshot, effect: &Digest) -> Vec<&'a Comment> 
     let Some((thread, ours)) = find(snapshot, effect) else { return Vec::new() };
     let counts = |note: &&Comment| {
         note.id > ours.id
-            && (note.author == snapshot.pull.author
-                || snapshot.access_of(&note.author) >= Some(Access::Writer))
+            && (note.author == snapshot.pull.author || snapshot.is_writer(&note.author))
+            && !super::triage::is_security_bot(snapshot, &note.author)
             && super::command::in_comment(&note.body).is_empty()
     };
     responses(snapshot, thread).filter(counts).collect()
@@ -98,7 +98,7 @@ pub fn effects(
     let is_posted =
         |finding: &Finding| rally.ledger.postings().any(|it| it.effect == finding.effect);
     let (mut effects, mut wanted, mut open) = (Vec::new(), Vec::new(), 0);
-    for finding in findings.iter().filter(|finding| !finding.unjudged) {
+    for finding in findings.iter().filter(|it| !it.unjudged && it.person.is_none()) {
         let is_open = finding.standing == Standing::Open;
         let Some((thread, note)) = find(snapshot, &finding.effect) else {
             let deserves_one = finding.blocks || finding.claim.severity > Severity::Nit;

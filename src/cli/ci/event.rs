@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use crate::domain::ids::Oid;
+use crate::domain::ids::{Number, Oid};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Wake {
@@ -10,6 +10,8 @@ pub enum Wake {
     Targets(Vec<String>),
     /// The open pull requests with this head. If there is none, a sweep.
     Head(Oid),
+    /// An issue that may ask for a pull request, or hold the review of a document.
+    Issue(Number),
     /// The merge queue alone.
     Queue,
     /// The event is about no pull request.
@@ -21,7 +23,9 @@ pub enum Wake {
 pub fn of_actions(name: &str, event: &Value) -> Wake {
     let (issue, run) = (&event["issue"], &event["workflow_run"]);
     match name {
-        "issue_comment" if issue.is_object() && issue["pull_request"].is_null() => Wake::Nothing,
+        "issues" | "issue_label" | "issue_comment" if issue.is_object() && issue["pull_request"].is_null() => {
+            on_issue(&issue["number"], &issue["labels"], &event["comment"]["body"])
+        }
         "issue_comment" | "pull_request_comment" => numbered([&issue["number"]]),
         _ if name.starts_with("pull_request") => numbered([&event["pull_request"]["number"]]),
         "merge_group" => Wake::Queue,
@@ -55,11 +59,22 @@ pub fn of_webhook(hook: &Value, path: &str) -> Wake {
     let (object, request) = (&hook["object_attributes"], &hook["merge_request"]);
     match hook["object_kind"].as_str() {
         Some("merge_request") => numbered([&object["iid"]]),
+        Some("issue") => on_issue(&object["iid"], &hook["labels"], &Value::Null),
+        Some("note") if object["noteable_type"] == "Issue" => {
+            on_issue(&hook["issue"]["iid"], &hook["issue"]["labels"], &object["note"])
+        }
         Some("note") if object["noteable_type"].as_str().is_some_and(|on| on != "MergeRequest") => {
             Wake::Nothing
         }
         _ => numbered([&request["iid"]]),
     }
+}
+
+/// Only a label or a command can make an issue ours.
+fn on_issue(number: &Value, labels: &Value, comment: &Value) -> Wake {
+    let has_label = labels.as_array().is_some_and(|labels| !labels.is_empty());
+    let has_command = comment.as_str().is_some_and(|text| text.to_lowercase().contains("/rally"));
+    number.as_u64().filter(|_| has_label || has_command).map_or(Wake::Nothing, |it| Wake::Issue(Number(it)))
 }
 
 fn numbered<'a>(numbers: impl IntoIterator<Item = &'a Value>) -> Wake {

@@ -16,7 +16,6 @@ use crate::engine::{Outcome, Stop};
 use crate::forge::local::Local;
 use crate::journal::Shelf as _;
 use crate::policy::{Panel, Policy};
-use crate::render;
 use crate::rules::Mode;
 
 #[derive(Debug, clap::Args)]
@@ -72,14 +71,7 @@ pub async fn review(context: &Context, args: Args) -> Result<Exit> {
 fn seated(policy: &Policy, names: &[String]) -> Result<Policy> {
     let mut required = Vec::new();
     for name in names.iter().map(|name| AgentName::new(name.trim())) {
-        if policy.agent(&name).is_none() {
-            let known = render::list(policy.agents.iter().map(|agent| &agent.name));
-            return Err(Fault::new(
-                Code::InvalidInput,
-                format!("no agent is named `{name}`"),
-                format!("the policy has {known}"),
-            ));
-        }
+        policy.named(&name)?;
         if !required.contains(&name) {
             required.push(name);
         }
@@ -89,7 +81,7 @@ fn seated(policy: &Policy, names: &[String]) -> Result<Policy> {
     } else {
         Panel::Named { required, bonus: Vec::new() }
     };
-    Ok(Policy { panel, ..policy.clone() })
+    Ok(policy.for_review(panel))
 }
 
 fn report(context: &Context, site: &Site, outcomes: &[Outcome], is_many: bool) -> Result<()> {

@@ -63,6 +63,7 @@ pub fn policy(file: File, digest: Digest) -> Checked<Policy> {
         triage: file.triage.as_ref().map(|it| work::triage(it, &agents)).transpose()?,
         targets: file.targets.iter().map(work::target).collect::<Checked<_>>()?,
         roles,
+        guests: Vec::new(),
         lease: file.journal.lease.map_or(LEASE, |span| span.0),
         archive_after: file.journal.archive_after.map_or(ARCHIVE_AFTER, |span| span.0),
         panel,

@@ -8,9 +8,10 @@ use super::{agents, find, globs, logins, words};
 use crate::domain::ids::{AgentName, Number, TargetName};
 use crate::domain::merge::Method;
 use crate::domain::money::{Money, Price};
+use crate::domain::watch::Destination;
 use crate::policy::error::{Checked, Mistake};
 use crate::policy::file::{self, List, TargetKind, Text};
-use crate::policy::{AgentSpec, Budget, Checks, Fix, Globs, Merge, Target, Triage};
+use crate::policy::{AgentSpec, Budget, Checks, Fix, Globs, Merge, Triage};
 
 const CHECK_TIMEOUT: Duration = Duration::from_secs(15 * 60);
 /// What decides how a change is gated, built or owned.
@@ -151,18 +152,18 @@ pub fn triage(triage: &file::Triage, agents: &[AgentSpec]) -> Checked<Triage> {
     })
 }
 
-pub fn target((name, target): (&Text, &file::Target)) -> Checked<(TargetName, Target)> {
+pub fn target((name, target): (&Text, &file::Target)) -> Checked<(TargetName, Destination)> {
     let word = name.get_ref();
     if word == TargetName::INBOX {
         return Err(Mistake::at(name, "`inbox` is built in", "give this target another name"));
     }
     let variable = agents::variable;
     let target = match (target.kind, &target.url_env, &target.secret_env, &target.number) {
-        (TargetKind::Slack, Some(url), None, None) => Target::Slack { url_env: variable(url)? },
+        (TargetKind::Slack, Some(url), None, None) => Destination::Slack { url_env: variable(url)? },
         (TargetKind::Webhook, Some(url), Some(secret), None) => {
-            Target::Webhook { url_env: variable(url)?, secret_env: variable(secret)? }
+            Destination::Webhook { url_env: variable(url)?, secret_env: variable(secret)? }
         }
-        (TargetKind::Issue, None, None, Some(number)) => Target::Issue(Number(*number.get_ref())),
+        (TargetKind::Issue, None, None, Some(number)) => Destination::Issue { number: Number(*number.get_ref()) },
         (kind, ..) => {
             let hint = match kind {
                 TargetKind::Slack => "a Slack target takes `url_env` alone",

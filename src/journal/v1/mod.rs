@@ -1,5 +1,9 @@
 //! Version 1 of the stored records. Journals outlive releases: add to this, and change nothing.
 
+mod fix;
+mod intent;
+mod watch;
+
 use std::collections::BTreeMap;
 use std::ops::Range;
 use std::time::Duration;
@@ -7,19 +11,20 @@ use std::time::Duration;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::mirror::{Mirrored, convert, object, plain, words};
+use crate::journal::mirror::{Mirrored, convert, object, plain, words};
 use crate::domain::facts::{PullState, State};
 use crate::domain::finding::{
     Axis, Citation, Claim, Decision, Failure, FailureKind, Report, Ruling, Severity, Usage,
 };
 use crate::domain::ids::{
     AgentName, Branch, CommentId, Context, Digest, FindingId, Login, Model, Oid, Provider,
-    RecordId, RunId,
+    RecordId, RunId, EventKey, Number, RoleName, TargetName, WatchId,
 };
+use crate::domain::money::Money;
 use crate::domain::path::RepoPath;
 use crate::domain::record::{
-    Announced, Assignment, Cause, Damage, Duty, Entry, Failed, Intent, Judgement, Lease, Pin,
-    Pooled, Posted, Receipt, Record, Refusal, Review, Ruled, Sighting, Spent, Verb,
+    Announced, Assignment, Asked, Sealed, Settled, Drafted, Pushed, MergeAttempt, Halt, Watch, WatchMove, WatchStop, Event, Raised, Triaged, Resolved, Delivery, Damage, Duty, Entry, Failed, Intent, Judgement, Lease, Pin,
+    Pooled, Posted, Receipt, Record, Review, Ruled, Sighting, Spent,
 };
 use crate::domain::text;
 
@@ -56,59 +61,51 @@ pub fn from_line(line: usize, bytes: &[u8]) -> Result<Record, Damage> {
     Ok(Record { id, at, entry: Entry::load(entry) })
 }
 
-#[derive(Serialize, Deserialize)]
-#[serde(tag = "kind", rename_all = "snake_case")]
-pub enum EntryV1 {
-    Lease(LeaseV1),
-    Release { run: RunId },
-    Intent(IntentV1),
-    Pin(PinV1),
-    Review(ReviewV1),
-    Failed(FailedV1),
-    Pooled(PooledV1),
-    Judgement(JudgementV1),
-    Receipt(ReceiptV1),
-    Posted(PostedV1),
-    Gate(GateV1),
-    Settled { stamp: Digest },
-    Restart { seen: Option<RecordId> },
+/// Each kind's own keys stand beside `kind`: those of its object, or the one that is named here.
+macro_rules! entries {
+    (objects { $($object:ident($type:ty) = $word:literal),* $(,)? }
+     values { $($value:ident($key:ident: $inner:ty) = $name:literal),* $(,)? }) => {
+        #[derive(Serialize, Deserialize)]
+        #[serde(tag = "kind")]
+        pub enum EntryV1 {
+            $(#[serde(rename = $word)] $object(<$type as Mirrored>::Wire),)*
+            $(#[serde(rename = $name)] $value { $key: <$inner as Mirrored>::Wire },)*
+        }
+
+        convert!(Entry => EntryV1,
+            |entry| match entry {
+                $(Entry::$object(it) => EntryV1::$object(it.store()),)*
+                $(Entry::$value(it) => EntryV1::$value { $key: it.store() },)*
+            },
+            |wire| match wire {
+                $(EntryV1::$object(it) => Entry::$object(Mirrored::load(it)),)*
+                $(EntryV1::$value { $key } => Entry::$value(Mirrored::load($key)),)*
+            });
+    };
 }
 
-convert!(Entry => EntryV1,
-|entry| match entry {
-    Entry::Lease(it) => EntryV1::Lease(it.store()),
-    Entry::Release(run) => EntryV1::Release { run },
-    Entry::Intent(it) => EntryV1::Intent(it.store()),
-    Entry::Pin(it) => EntryV1::Pin(it.store()),
-    Entry::Review(it) => EntryV1::Review(it.store()),
-    Entry::Failed(it) => EntryV1::Failed(it.store()),
-    Entry::Pooled(it) => EntryV1::Pooled(it.store()),
-    Entry::Judgement(it) => EntryV1::Judgement(it.store()),
-    Entry::Receipt(it) => EntryV1::Receipt(it.store()),
-    Entry::Posted(it) => EntryV1::Posted(it.store()),
-    Entry::Gate(it) => EntryV1::Gate(it.store()),
-    Entry::Settled(stamp) => EntryV1::Settled { stamp },
-    Entry::Restart(seen) => EntryV1::Restart { seen },
-},
-|wire| match wire {
-    EntryV1::Lease(it) => Entry::Lease(Lease::load(it)),
-    EntryV1::Release { run } => Entry::Release(run),
-    EntryV1::Intent(it) => Entry::Intent(Intent::load(it)),
-    EntryV1::Pin(it) => Entry::Pin(Pin::load(it)),
-    EntryV1::Review(it) => Entry::Review(Review::load(it)),
-    EntryV1::Failed(it) => Entry::Failed(Failed::load(it)),
-    EntryV1::Pooled(it) => Entry::Pooled(Pooled::load(it)),
-    EntryV1::Judgement(it) => Entry::Judgement(Judgement::load(it)),
-    EntryV1::Receipt(it) => Entry::Receipt(Receipt::load(it)),
-    EntryV1::Posted(it) => Entry::Posted(Posted::load(it)),
-    EntryV1::Gate(it) => Entry::Gate(Announced::load(it)),
-    EntryV1::Settled { stamp } => Entry::Settled(stamp),
-    EntryV1::Restart { seen } => Entry::Restart(seen),
-});
+entries! {
+    objects {
+        Lease(Lease) = "lease", Intent(Intent) = "intent", Pin(Pin) = "pin",
+        Review(Review) = "review", Failed(Failed) = "failed", Pooled(Pooled) = "pooled",
+        Judgement(Judgement) = "judgement", Receipt(Receipt) = "receipt", Posted(Posted) = "posted",
+        Gate(Announced) = "gate", Settled(Settled) = "settled", Asked(Asked) = "asked",
+        Sealed(Sealed) = "sealed", Drafted(Drafted) = "drafted", Pushed(Pushed) = "pushed",
+        Merge(MergeAttempt) = "merge", WatchStart(Watch) = "pr_watch_start",
+        WatchMove(WatchMove) = "pr_watch_move", WatchStop(WatchStop) = "pr_watch_stop",
+        Event(Event) = "pr_event_inbound", Raised(Raised) = "raised", Triaged(Triaged) = "triaged",
+        Resolved(Resolved) = "pr_event_resolved", Delivery(Delivery) = "pr_delivery",
+    }
+    values {
+        Release(run: RunId) = "release", Restart(seen: Option<RecordId>) = "restart",
+        Stopped(why: Halt) = "stopped", Opened(pull: Number) = "opened",
+    }
+}
 
 plain!(bool, u32, u64, usize, String, Timestamp, RepoPath, BTreeMap<RepoPath, Digest>);
 plain!(AgentName, Branch, CommentId, Context, Digest, FindingId, Login, Model, Oid, Provider);
-plain!(RecordId, RunId);
+plain!(EventKey, Number, RecordId, RoleName, RunId, TargetName, WatchId);
+convert!(Money => u64, |money| money.0, Money);
 convert!(Range<u32> => [u32; 2], |range| [range.start, range.end], |[start, end]| start..end);
 convert!(Duration => u64, |time| time.as_millis().try_into().unwrap_or(u64::MAX), Duration::from_millis);
 
@@ -116,64 +113,7 @@ object!(Lease => LeaseV1 {
     run: RunId = "run", identity: Digest = "identity", until: Timestamp = "until",
 });
 
-object!(Intent => IntentV1 {
-    actor: Login = "actor", cause: Cause = "cause", verb: Verb = "command",
-    identity: Digest = "identity", refusal: Option<Refusal> = "refusal",
-});
-words!(Refusal => RefusalV1 {
-    UnknownCommand = "unknownCommand", Edited = "edited", NotWriter = "notWriter",
-    NotMaintainer = "notMaintainer", OwnChange = "ownChange", NoReason = "noReason",
-    UnknownFinding = "unknownFinding", UnseenHead = "unseenHead",
-});
-
-#[derive(Serialize, Deserialize)]
-#[serde(untagged)]
-pub enum CauseV1 {
-    Comment { comment: CommentId, index: u32 },
-    CommandLine { run: RunId },
-}
-
-convert!(Cause => CauseV1,
-|cause| match cause {
-    Cause::Comment(comment, index) => CauseV1::Comment { comment, index },
-    Cause::CommandLine(run) => CauseV1::CommandLine { run },
-},
-|wire| match wire {
-    CauseV1::Comment { comment, index } => Cause::Comment(comment, index),
-    CauseV1::CommandLine { run } => Cause::CommandLine(run),
-});
-
-#[derive(Serialize, Deserialize)]
-#[serde(tag = "verb", rename_all = "camelCase")]
-pub enum VerbV1 {
-    Review,
-    Retry,
-    Waive { finding: Option<FindingId>, reason: String },
-    Override { head: Option<String>, reason: String },
-    Reset { reason: String },
-    Help,
-    Unknown { word: String },
-}
-
-convert!(Verb => VerbV1,
-|verb| match verb {
-    Verb::Review => VerbV1::Review,
-    Verb::Retry => VerbV1::Retry,
-    Verb::Waive { finding, reason } => VerbV1::Waive { finding, reason },
-    Verb::Override { head, reason } => VerbV1::Override { head, reason },
-    Verb::Reset { reason } => VerbV1::Reset { reason },
-    Verb::Help => VerbV1::Help,
-    Verb::Unknown { word } => VerbV1::Unknown { word },
-},
-|wire| match wire {
-    VerbV1::Review => Verb::Review,
-    VerbV1::Retry => Verb::Retry,
-    VerbV1::Waive { finding, reason } => Verb::Waive { finding, reason },
-    VerbV1::Override { head, reason } => Verb::Override { head, reason },
-    VerbV1::Reset { reason } => Verb::Reset { reason },
-    VerbV1::Help => Verb::Help,
-    VerbV1::Unknown { word } => Verb::Unknown { word },
-});
+object!(Settled => SettledV1 { stamp: Digest = "stamp", until: Option<Timestamp> = "until" });
 
 object!(Pin => PinV1 {
     head: Oid = "head", base: Oid = "base", identity: Digest = "identity", rally: u32 = "rally",
@@ -183,7 +123,7 @@ object!(Pin => PinV1 {
 
 object!(Spent => SpentV1 {
     agent: AgentName = "agent", model: Model = "model", provider: Provider = "provider",
-    usage: Usage = "tokens", time: Duration = "millis",
+    usage: Usage = "tokens", cost: Option<Money> = "microdollars", time: Duration = "millis",
 });
 object!(Usage => UsageV1 { input: u64 = "input", cached: u64 = "cached", output: u64 = "output" });
 
@@ -206,13 +146,14 @@ object!(Failed => FailedV1 {
     by: Spent = "by", run: RunId = "run", job: Digest = "job", duty: Duty = "duty",
     identity: Digest = "identity", size: usize = "size", failure: Failure = "failure",
 });
-words!(Duty => DutyV1 { Review = "review", Judge = "judge" });
+words!(Duty => DutyV1 { Review = "review", Judge = "judge", Fix = "fix", Triage = "triage" });
 object!(Failure => FailureV1 { kind: FailureKind = "kind", message: String = "message" });
 words!(FailureKind => FailureKindV1 {
     Unready = "unready", Timeout = "timeout", CutOff = "cutOff", Refused = "refused",
     Malformed = "malformed", RateLimited = "rateLimited", QuotaSpent = "quotaSpent",
     Unauthorized = "unauthorized", PromptTooLarge = "promptTooLarge",
     AnswerTooLarge = "answerTooLarge", Unavailable = "unavailable", Unpublished = "unpublished",
+    NoChange = "noChange", BarredEdit = "barredEdit", ChecksFailed = "checksFailed",
 });
 
 object!(Pooled => PooledV1 { review: RecordId = "review", sightings: Vec<Sighting> = "sightings" });
@@ -269,6 +210,7 @@ object!(Posted => PostedV1 {
 object!(Announced => GateV1 {
     head: Oid = "head", identity: Option<Digest> = "identity", target: Branch = "target",
     context: Context = "context", pull: PullState = "pull", state: State = "state",
+    parts: Vec<Digest> = "parts", owed: Vec<RoleName> = "owed", skipped: Option<String> = "skipped",
     inputs: Digest = "inputs",
 });
 words!(PullState => PullStateV1 { Open = "open", Closed = "closed", Merged = "merged" });

@@ -1,18 +1,26 @@
 //! What the journal remembers about one subject. `journal/` owns the stored form.
 
+mod fix;
+mod intent;
+mod watch;
+
 use std::collections::BTreeMap;
 use std::ops::Range;
 use std::time::Duration;
 
+pub use fix::{Drafted, Halt, Landing, MergeAttempt, Purpose, Pushed};
+pub use intent::{Asked, Cause, Intent, Refusal, Sealed, Verb};
 use jiff::Timestamp;
+pub use watch::{Delivery, Event, Raised, Resolved, Triaged, Watch, WatchMove, WatchStop};
 
-use super::facts::{PullState, State};
-use super::finding::{Axis, Failure, Report, Ruling, Usage};
-use super::ids::{
-    AgentName, Branch, CommentId, Context, Digest, FindingId, Identity, Login, Model, Oid,
+use crate::domain::facts::{PullState, State};
+use crate::domain::finding::{Axis, Failure, Report, Ruling, Usage};
+use crate::domain::ids::{
+    AgentName, Branch, CommentId, Context, Digest, FindingId, Identity, Login, Model, Number, Oid, RoleName,
     Provider, RecordId, RunId,
 };
-use super::path::RepoPath;
+use crate::domain::money::Money;
+use crate::domain::path::RepoPath;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Record {
@@ -43,47 +51,72 @@ pub enum Entry {
     Receipt(Receipt),
     Posted(Posted),
     Gate(Announced),
-    /// Nothing is owed until the pull request's row in the list of open ones differs from this.
-    Settled(Digest),
+    Settled(Settled),
     /// Opens a journal that replaces one that was set aside, and names the record that the summary
     /// comment had last seen.
     Restart(Option<RecordId>),
+    Asked(Asked),
+    Sealed(Sealed),
+    Drafted(Drafted),
+    Pushed(Pushed),
+    Stopped(Halt),
+    /// The pull request that an issue asked for.
+    Opened(Number),
+    Merge(MergeAttempt),
+    WatchStart(Watch),
+    WatchMove(WatchMove),
+    WatchStop(WatchStop),
+    Event(Event),
+    Raised(Raised),
+    Triaged(Triaged),
+    Resolved(Resolved),
+    Delivery(Delivery),
+}
+
+macro_rules! kinds {
+    ($($variant:ident = $word:literal),* $(,)?) => {
+        impl Entry {
+            pub const KINDS: &[&str] = &[$($word),*];
+
+            pub fn kind(&self) -> &'static str {
+                match self {
+                    $(Self::$variant(_) => $word,)*
+                }
+            }
+        }
+    };
+}
+
+kinds! {
+    Lease = "lease", Release = "release", Intent = "intent", Pin = "pin", Review = "review",
+    Failed = "failed", Pooled = "pooled", Judgement = "judgement", Receipt = "receipt",
+    Posted = "posted", Gate = "gate", Settled = "settled", Restart = "restart", Asked = "asked",
+    Sealed = "sealed", Drafted = "drafted", Pushed = "pushed", Stopped = "stopped",
+    Opened = "opened", Merge = "merge", WatchStart = "pr_watch_start", WatchMove = "pr_watch_move",
+    WatchStop = "pr_watch_stop", Event = "pr_event_inbound", Raised = "raised",
+    Triaged = "triaged", Resolved = "pr_event_resolved", Delivery = "pr_delivery",
 }
 
 impl Entry {
-    pub const KINDS: [&str; 13] = [
-        "lease",
-        "release",
-        "intent",
-        "pin",
-        "review",
-        "failed",
-        "pooled",
-        "judgement",
-        "receipt",
-        "posted",
-        "gate",
-        "settled",
-        "restart",
-    ];
-
-    pub fn kind(&self) -> &'static str {
+    /// The agent call that it records, if it records one.
+    pub fn spent(&self) -> Option<&Spent> {
         match self {
-            Self::Lease(_) => "lease",
-            Self::Release(_) => "release",
-            Self::Intent(_) => "intent",
-            Self::Pin(_) => "pin",
-            Self::Review(_) => "review",
-            Self::Failed(_) => "failed",
-            Self::Pooled(_) => "pooled",
-            Self::Judgement(_) => "judgement",
-            Self::Receipt(_) => "receipt",
-            Self::Posted(_) => "posted",
-            Self::Gate(_) => "gate",
-            Self::Settled(_) => "settled",
-            Self::Restart(_) => "restart",
+            Self::Review(review) => Some(&review.by),
+            Self::Judgement(judgement) => Some(&judgement.by),
+            Self::Failed(failed) if failed.size > 0 => Some(&failed.by),
+            Self::Drafted(drafted) => drafted.by.as_ref(),
+            Self::Triaged(triaged) => Some(&triaged.by),
+            _ => None,
         }
     }
+}
+
+/// Nothing is owed until the subject's row in the list of open ones no longer gives this stamp.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Settled {
+    pub stamp: Digest,
+    /// When time alone makes something owed.
+    pub until: Option<Timestamp>,
 }
 
 /// One run's right to call agents and to post.
@@ -92,60 +125,6 @@ pub struct Lease {
     pub run: RunId,
     pub identity: Identity,
     pub until: Timestamp,
-}
-
-/// What a person asked for, and whether it was granted.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Intent {
-    pub actor: Login,
-    pub cause: Cause,
-    pub verb: Verb,
-    /// The change as it was when the request was recorded.
-    pub identity: Identity,
-    pub refusal: Option<Refusal>,
-}
-
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Cause {
-    /// The comment, and which of its commands this is, from 0.
-    Comment(CommentId, u32),
-    CommandLine(RunId),
-}
-
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Verb {
-    Review,
-    Retry,
-    Waive {
-        finding: Option<FindingId>,
-        reason: String,
-    },
-    /// `head` is the start of the commit id that the maintainer named.
-    Override {
-        head: Option<String>,
-        reason: String,
-    },
-    Reset {
-        reason: String,
-    },
-    Help,
-    Unknown {
-        word: String,
-    },
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Refusal {
-    UnknownCommand,
-    Edited,
-    NotWriter,
-    NotMaintainer,
-    /// An author who is no maintainer cannot waive a finding on their own change.
-    OwnChange,
-    NoReason,
-    UnknownFinding,
-    /// The head is not the one that was announced before the command, nor the one it names.
-    UnseenHead,
 }
 
 /// The start of a rally, or its move to a new head with the same identity.
@@ -172,6 +151,8 @@ pub struct Spent {
     pub model: Model,
     pub provider: Provider,
     pub usage: Usage,
+    /// By the policy's price at the time. `None` if it had none.
+    pub cost: Option<Money>,
     pub time: Duration,
 }
 
@@ -216,6 +197,8 @@ pub struct Failed {
 pub enum Duty {
     Review,
     Judge,
+    Fix,
+    Triage,
 }
 
 /// Gives each claim of one review, in order, the id of a new or a known finding.
@@ -265,12 +248,12 @@ pub struct Receipt {
     pub comment: Option<CommentId>,
 }
 
-/// A comment or thread of ours exists, even if a stale list lacks it.
+/// A comment, a thread or a reaction of ours exists, even if a stale list lacks it.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Posted {
     pub effect: Digest,
     pub author: Login,
-    /// `None` for a thread.
+    /// `None` for what is no comment or reply.
     pub comment: Option<CommentId>,
 }
 
@@ -284,6 +267,12 @@ pub struct Announced {
     pub context: Context,
     pub pull: PullState,
     pub state: State,
+    /// The digest of each part of the diff that a role answers for alone.
+    pub parts: Vec<Digest>,
+    /// The roles whose verdicts are owed.
+    pub owed: Vec<RoleName>,
+    /// What matched, of the skip rule that lifts the seats.
+    pub skipped: Option<String>,
     /// The digest of what else the state rests on. A run that finds it changed appends a record,
     /// which makes the lease's holder look again.
     pub inputs: Digest,

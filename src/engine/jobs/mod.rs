@@ -1,20 +1,25 @@
 //! Executes jobs: one agent call each, whose answer or failure becomes a record.
 
+mod fix;
+
 use std::collections::{BTreeMap, btree_map};
 use std::sync::{Arc, Mutex, PoisonError};
 
+pub use fix::Bench;
 use tokio::sync::Semaphore;
 use tokio::time::Instant;
 
+use super::branches::Branches;
 use super::pin;
+use crate::domain::triage::Advice;
 use super::source::Source;
 use crate::agent::{self, Agents, Attempt, Workspace};
 use crate::domain::brief::QuoteIs;
 use crate::domain::facts::Issue;
 use crate::domain::fault::Fault;
-use crate::domain::finding::{Axis, Citation, Failure, FailureKind, Ruling, Usage};
-use crate::domain::ids::{AgentName, Number, Oid, RunId};
-use crate::domain::record::{Entry, Failed, Judgement, Record, Review, Ruled, Spent};
+use crate::domain::finding::{Axis, Citation, Failure, FailureKind, Report, Ruling, Usage};
+use crate::domain::ids::{AgentName, EventKey, Number, Oid, RunId};
+use crate::domain::record::{Assignment, Drafted, Entry, Failed, Judgement, Record, Review, Ruled, Spent, Triaged};
 use crate::domain::secrets::Secrets;
 use crate::domain::text;
 use crate::forge::Observe;
@@ -37,6 +42,7 @@ pub struct Workers {
     forge: Arc<dyn Observe>,
     source: Arc<dyn Source>,
     agents: Arc<dyn Agents>,
+    pub(super) branches: Arc<dyn Branches>,
     progress: Arc<dyn Progress>,
     pub(super) secrets: Secrets,
     run: RunId,
@@ -45,12 +51,14 @@ pub struct Workers {
 }
 
 enum Answer {
-    Review(crate::domain::finding::Report, crate::domain::record::Assignment),
+    Review(Report, Assignment),
     Rulings(Vec<Ruled>),
+    Drafted(Drafted),
+    Advice(EventKey, Advice),
 }
 
 impl Workers {
-    pub fn new(observer: &super::Observer, progress: Arc<dyn Progress>, secrets: Secrets) -> Self {
+    pub fn new(observer: &super::Observer, branches: Arc<dyn Branches>, progress: Arc<dyn Progress>, secrets: Secrets) -> Self {
         Self {
             forge: observer.forge.clone(),
             source: observer.source.clone(),
@@ -58,6 +66,7 @@ impl Workers {
             run: observer.run.id.clone(),
             slots: Mutex::default(),
             issues: tokio::sync::Mutex::default(),
+            branches,
             progress,
             secrets,
         }
@@ -69,6 +78,7 @@ impl Workers {
         job: Job,
         trusted: Oid,
         attempt: usize,
+        bench: Arc<Bench>,
         name: String,
     ) -> Record {
         let slots = {
@@ -81,16 +91,22 @@ impl Workers {
         let label = format!("{name} {}", render::job_label(&job));
         let (shown, started, mut usage) =
             (self.progress.begin(&label), Instant::now(), Usage::default());
-        let answer = self.ask(&job, &trusted, &mut usage).await;
+        let answer = self.ask(&job, &trusted, &bench, &mut usage).await;
         drop(shown);
 
         let (spec, identity) = (&job.agent, job.pinned.change.identity.clone());
         let (agent, model, provider) =
             (spec.name.clone(), spec.model.clone(), spec.provider.clone());
-        let by = Spent { agent, model, provider, usage, time: started.elapsed() };
+        let cost = spec.price.map(|price| price.of(usage));
+        let by = Spent { agent, model, provider, usage, cost, time: started.elapsed() };
         let mut entry = match answer {
             Ok(Answer::Review(report, of)) => Entry::Review(Review { by, of, report }),
             Ok(Answer::Rulings(rulings)) => Entry::Judgement(Judgement { by, identity, rulings }),
+            Ok(Answer::Drafted(drafted)) => {
+                let is_agents = !matches!(&job.work, Work::Fix(order) if order.task.is_mechanical());
+                Entry::Drafted(Drafted { by: is_agents.then_some(by), ..drafted })
+            }
+            Ok(Answer::Advice(key, advice)) => Entry::Triaged(Triaged { by, run: self.run.clone(), key, advice }),
             Err(failure) => {
                 let (run, duty, size) = (self.run.clone(), job.duty(), job.size);
                 Entry::Failed(Failed {
@@ -104,7 +120,7 @@ impl Workers {
                 })
             }
         };
-        let secrets = self.secrets.and(|name| spec.key_env() == Some(name));
+        let secrets = self.secrets_of(&job);
         for text in texts(&mut entry) {
             secrets.scrub(text);
             *text = text::clip(text, TEXT_CHARS).into_owned();
@@ -121,13 +137,38 @@ impl Workers {
         )
     }
 
-    async fn ask(&self, job: &Job, trusted: &Oid, usage: &mut Usage) -> Result<Answer, Failure> {
-        let agent = self.agents.get(&job.agent)?;
+    fn secrets_of(&self, job: &Job) -> Secrets {
+        self.secrets.and(|name| job.agent.key_env() == Some(name))
+    }
+
+    /// Someone else's words, fit for the journal.
+    pub(super) fn clean(&self, text: &str) -> String {
+        let mut text = text.to_owned();
+        self.secrets.scrub(&mut text);
+        text::clip(text.trim(), 500).into_owned()
+    }
+
+    /// What a job may see of one commit.
+    fn workspace(&self, job: &Job, commit: &Oid, trusted: &Oid) -> Workspace {
         let hidden = job.hidden.clone();
         let hidden = Arc::new(move |path: &_| hidden.iter().any(|globs| globs.matches(path)));
-        let head = self.source.files(&job.pinned.change.head, hidden.clone());
-        let workspace = Workspace { head, trusted: self.source.files(trusted, hidden) };
+        Workspace { head: self.source.files(commit, hidden.clone()), trusted: self.source.files(trusted, hidden) }
+    }
+
+    async fn ask(&self, job: &Job, trusted: &Oid, bench: &Bench, usage: &mut Usage) -> Result<Answer, Failure> {
+        let workspace = self.workspace(job, &job.pinned.change.head, trusted);
+        let agent = || self.agents.get(&job.agent);
         match &job.work {
+            Work::Fix(order) => self.fix(job, order, trusted, bench, usage).await.map(Answer::Drafted),
+            Work::Triage(order) => {
+                let source = match &order.note.place {
+                    Some((path, _)) => pin::text_of(&*workspace.head, path).await.map_err(ours)?,
+                    None => None,
+                };
+                let brief = briefs::triage(job, order, source.as_deref(), self.linked_issues(job).await?);
+                let advice = spend(agent::triage(&*agent()?, &job.agent, &brief, &workspace).await, usage)?;
+                Ok(Answer::Advice(order.key.clone(), advice))
+            }
             Work::Review(order) => {
                 let issues = if order.of.axis == Axis::Spec {
                     self.linked_issues(job).await?
@@ -136,7 +177,7 @@ impl Workers {
                 };
                 let brief = briefs::review(job, order, issues);
                 let report =
-                    spend(agent::review(&*agent, &job.agent, &brief, &workspace).await, usage)?;
+                    spend(agent::review(&*agent()?, &job.agent, &brief, &workspace).await, usage)?;
                 Ok(Answer::Review(report, order.of.clone()))
             }
             Work::Judge(order) => {
@@ -148,7 +189,7 @@ impl Workers {
                 }
                 let brief = briefs::judge(job, order, &sources, self.linked_issues(job).await?);
                 let rulings =
-                    spend(agent::judge(&*agent, &job.agent, &brief, &workspace).await, usage)?;
+                    spend(agent::judge(&*agent()?, &job.agent, &brief, &workspace).await, usage)?;
                 check_evidence(job, order, &workspace, rulings).await.map(Answer::Rulings)
             }
         }
@@ -224,6 +265,7 @@ fn texts(entry: &mut Entry) -> Vec<&mut String> {
                 ruling.evidence.iter_mut().map(|cited| &mut cited.quote).chain([&mut ruling.reason])
             })
             .collect(),
+        Entry::Triaged(Triaged { advice, .. }) => advice.options.iter_mut().chain([&mut advice.reply]).collect(),
         Entry::Failed(failed) => vec![&mut failed.failure.message],
         _ => Vec::new(),
     }

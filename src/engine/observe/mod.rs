@@ -1,27 +1,38 @@
 //! Reads the forge, the journal and the code into a snapshot. It can write nothing.
 
-use std::collections::btree_map::Entry;
-use std::collections::{BTreeMap, BTreeSet};
+mod front;
+mod issues;
+mod lookups;
+mod owed;
+mod read;
+
+use std::collections::{BTreeMap, HashMap};
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
 
+pub use owed::Debts;
+
 use super::pin::{self, PolicyFile};
 use super::source::Source;
-use super::{Outcome, session};
+use super::{Outcome, staging};
 use crate::agent::Agents;
 use crate::domain::facts::{Access, Pull, PullState};
 use crate::domain::fault::{Code, Fault, Result};
 use crate::domain::ids::{Branch, Login, Number, Oid, Subject};
-use crate::domain::record::Record;
+use crate::domain::merge::Check;
+use crate::domain::people::Group;
+use crate::domain::record::{Asked, Record};
 use crate::forge::{Observe, local};
 use crate::git::Refs;
-use crate::journal::{self, Shelf, Version};
-use crate::policy::Policy;
+use crate::journal::{Shelf, Version};
+use crate::policy::codeowners::CodeOwners;
+use crate::policy::{Overrides, Policy};
 use crate::render::Action;
-use crate::rules::{Gate, Guarded, Mode, Pinned, Places, Run, Sibling, Snapshot, Step, needs};
+use crate::rules::budget::Spending;
+use crate::rules::{self, Gate, Mode, Pinned, Places, Run, Sibling, Snapshot, Step};
 
 /// The pauses while the forge's API and its git references disagree about a head, as after a push.
-const POLLS: [u64; 4] = [500, 2500, 4000, 5000];
+const POLLS: [u64; 9] = [200, 300, 500, 500, 1000, 1500, 2000, 3000, 3000];
 
 pub struct Observer {
     pub forge: Arc<dyn Observe>,
@@ -32,6 +43,9 @@ pub struct Observer {
     given_policy: Option<Result<Arc<Policy>>>,
     /// The default branch's policy, and the commit that it was read from.
     last_policy: Mutex<Option<(Oid, Result<Arc<Policy>>)>>,
+    overrides: Overrides,
+    /// What each journal, by its blob, has spent in this month.
+    spending: Mutex<HashMap<Oid, Spending>>,
 }
 
 /// What one run remembers of one subject, so that it asks for nothing twice.
@@ -44,6 +58,13 @@ pub(super) struct Memory {
     pinned: Option<([Oid; 3], Arc<Pinned>)>,
     places: Places,
     access: Vec<(Login, Access)>,
+    members: BTreeMap<Group, Result<Vec<Login>>>,
+    /// With the default branch's commit that it was read from.
+    owners: Option<(Oid, Option<Arc<CodeOwners>>)>,
+    /// Of commits other than the head.
+    checks: BTreeMap<Oid, Vec<Check>>,
+    /// The request behind a document's review.
+    asked: Option<Asked>,
     /// The journal as we last left it, while we know that no thread of ours exists.
     pub threadless: Option<Version>,
 }
@@ -68,28 +89,56 @@ impl Observer {
         policy: Option<PolicyFile>,
     ) -> Self {
         let given_policy = policy.map(|file| Policy::parse(&file.name, &file.bytes).map(Arc::new));
-        Self { forge, shelf, source, agents, run, given_policy, last_policy: Mutex::default() }
+        Self { forge, shelf, source, agents, run, given_policy, last_policy: Mutex::default(), overrides: Overrides::default(), spending: Mutex::default() }
     }
 
     pub fn with_policy(self, policy: Policy) -> Self {
         Self { given_policy: Some(Ok(Arc::new(policy))), ..self }
     }
 
-    /// The gate as it stands.
+    /// Fails if the policy cannot take them. A broken policy is left to each subject's gate.
+    pub async fn with_overrides(mut self, overrides: Overrides) -> Result<Self> {
+        if overrides != Overrides::default() {
+            if let Ok(policy) = self.policy(&self.shelf.sync().await?).await? {
+                Policy::clone(&policy).with(&overrides)?;
+            }
+            self.overrides = overrides;
+        }
+        Ok(self)
+    }
+
+    /// The gate as it stands, with what people have said since the last run.
     pub async fn look(&self, subject: &Subject) -> Outcome {
         let mut outcome = Outcome::new(subject);
-        match self.observe(subject, &[], &mut Memory::default()).await {
-            Ok(seen) => outcome.see(&seen.snapshot, Gate::of(&seen.snapshot)),
+        match self.snapshot(subject).await {
+            Ok(snapshot) => outcome.see(&snapshot, Gate::of(&snapshot)),
             Err(fault) => outcome.fault = Some(fault),
         }
         outcome
+    }
+
+    pub async fn snapshot(&self, subject: &Subject) -> Result<Snapshot> {
+        self.heard(subject, Memory::default()).await
+    }
+
+    /// A document's review, as it would be if it were asked for.
+    pub async fn foresee(&self, subject: &Subject, asked: Asked) -> Result<Snapshot> {
+        self.heard(subject, Memory { asked: Some(asked), ..Memory::default() }).await
+    }
+
+    async fn heard(&self, subject: &Subject, mut memory: Memory) -> Result<Snapshot> {
+        let mut snapshot = self.observe(subject, &[], &mut memory).await?.snapshot;
+        staging::add(&mut snapshot, rules::heard)?;
+        // A request may have brought roles, and their teams.
+        self.look_up_people(&mut snapshot, &mut memory).await?;
+        Ok(snapshot)
     }
 
     /// What a run would do first.
     pub async fn rehearse(&self, subject: &Subject) -> Outcome {
         let mut outcome = Outcome::new(subject);
         let observed = self.observe(subject, &[], &mut Memory::default()).await;
-        let staged = observed.and_then(|mut seen| Ok((session::stage(&mut seen.snapshot)?, seen)));
+        let staged = observed.and_then(|mut seen| Ok((staging::plan(&mut seen.snapshot)?, seen)));
         match staged {
             Ok((plan, seen)) => {
                 let records = &seen.snapshot.journal.records[seen.stored..];
@@ -97,9 +146,10 @@ impl Observer {
                 outcome.actions.extend(plan.steps.iter().filter_map(|step| match step {
                     Step::Job(job) => Some(Action::job(job)),
                     Step::Ensure(effect) => Some(Action::effect(effect)),
-                    Step::Guarded(Guarded::SetAside { .. }) => Some(Action::reset()),
+                    Step::Guarded(guarded) => Some(Action::guarded(guarded)),
                     Step::Append(_) => None,
                 }));
+                outcome.estimate = Some(plan.jobs().map(Spending::estimate).sum());
                 outcome.see(&seen.snapshot, plan.gate);
             }
             Err(fault) => outcome.fault = Some(fault),
@@ -120,7 +170,7 @@ impl Observer {
         let same_head = seen
             .refs
             .iter()
-            .filter(|(_, tip)| **tip == pull.head && pull.state != PullState::Merged);
+            .filter(|(_, tip)| **tip == pull.head && pull.state != PullState::Merged && matches!(subject, Subject::Pull(_)));
         let numbers = same_head
             .filter_map(|(name, _)| name.strip_prefix(prefix)?.strip_suffix("/head")?.parse().ok());
         let mut siblings = Vec::new();
@@ -182,77 +232,6 @@ impl Observer {
         }
     }
 
-    /// `None` if the head moved while we read.
-    async fn read(&self, subject: &Subject, memory: &mut Memory) -> Result<Option<Observation>> {
-        let read_at = self.forge.now();
-        // Comments come before the journal: a summary must never be newer than the journal beside it.
-        let (pull, comments) =
-            tokio::join!(self.forge.pull(subject), self.forge.conversation(subject));
-        let pull = memory.pull.insert(pull?).clone();
-        let comments = comments?.comments;
-        let (statuses, refs) =
-            tokio::try_join!(self.forge.statuses(&pull.slot), self.shelf.sync())?;
-        let file = self.shelf.load(subject).await?;
-        let (journal, version) = (journal::decode(file.as_ref()), file.map(|file| file.blob));
-
-        let trusted = branch_tip(&refs, &self.forge.repository().default_branch)?;
-        let mut wanted = vec![trusted.clone()];
-        if pull.state == PullState::Open {
-            wanted.push(branch_tip(&refs, &pull.target)?);
-            if let Subject::Pull(number) = subject {
-                // Never by the branch's name: a fork's may be anything, or gone.
-                let reference = format!("{}{number}/head", self.forge.abilities().pull_refs);
-                if refs.get(&reference) != Some(&pull.head) {
-                    return Ok(None);
-                }
-                wanted.push((reference, pull.head.clone()));
-            }
-        }
-        if !self.source.obtain(&wanted).await? {
-            return Ok(None);
-        }
-        let policy = self.policy_at(&trusted.1).await?;
-        memory.policy = policy.clone().ok();
-        let pinned = match wanted.get(1) {
-            Some((_, target)) => Some(
-                self.pin([pull.head.clone(), target.clone(), trusted.1.clone()], memory).await?,
-            ),
-            None => None,
-        };
-
-        if !needs::threads(&journal) {
-            memory.threadless = Some(version.clone());
-        }
-        let has_threads = pinned.is_some() && memory.threadless.as_ref() != Some(&version);
-        let threads = if has_threads { self.forge.threads(subject).await? } else { Vec::new() };
-        let agents = policy.iter().flat_map(|policy| &policy.agents);
-        let unready = agents
-            .filter_map(|spec| Some((spec.name.clone(), self.agents.get(spec).err()?)))
-            .collect();
-        let stored = journal.records.len();
-        let snapshot = Snapshot {
-            now: self.forge.now(),
-            read_at,
-            run: self.run.clone(),
-            abilities: self.forge.abilities(),
-            repository: self.forge.repository().clone(),
-            policy,
-            pull,
-            pinned,
-            journal,
-            comments,
-            threads,
-            statuses,
-            unready,
-            access: Vec::new(),
-            places: Places::default(),
-            earlier: BTreeMap::new(),
-            siblings: Vec::new(),
-            abandoned: BTreeSet::new(),
-        };
-        Ok(Some(Observation { snapshot, version, stored, trusted: trusted.1, refs }))
-    }
-
     /// The policy of the default branch as `refs` has it. The inner error is the policy's own.
     pub async fn policy(&self, refs: &Refs) -> Result<Result<Arc<Policy>>> {
         let trusted = branch_tip(refs, &self.forge.repository().default_branch)?;
@@ -262,13 +241,20 @@ impl Observer {
         self.policy_at(&trusted.1).await
     }
 
-    /// The same, for a run that may need no other commit.
+    /// The default branch's commit, fetched.
+    pub(super) async fn trusted(&self, refs: &Refs) -> Result<Oid> {
+        let trusted = branch_tip(refs, &self.forge.repository().default_branch)?;
+        self.source.obtain(std::slice::from_ref(&trusted)).await?;
+        Ok(trusted.1)
+    }
+
+    /// Like [`Self::policy`], for a run that may need no other commit.
     pub(super) async fn policy_alone(&self, refs: &Refs) -> Result<Result<Arc<Policy>>> {
         if let Some(policy) = &self.given_policy {
-            return Ok(policy.clone());
+            return Ok(self.adjusted(policy.clone()));
         }
         let trusted = branch_tip(refs, &self.forge.repository().default_branch)?;
-        Ok(pin::policy(&*self.source.glance(trusted).await?).await?.map(Arc::new))
+        Ok(self.adjusted(pin::policy(&*self.source.glance(trusted).await?).await?.map(Arc::new)))
     }
 
     async fn policy_at(&self, trusted: &Oid) -> Result<Result<Arc<Policy>>> {
@@ -276,55 +262,18 @@ impl Observer {
         let known =
             last().clone().filter(|(commit, _)| commit == trusted).map(|(_, policy)| policy);
         if let Some(policy) = self.given_policy.clone().or(known) {
-            return Ok(policy);
+            return Ok(self.adjusted(policy));
         }
         let policy = pin::policy(&*pin::all_files(&*self.source, trusted)).await?.map(Arc::new);
         *last() = Some((trusted.clone(), policy.clone()));
-        Ok(policy)
+        Ok(self.adjusted(policy))
     }
 
-    async fn pin(&self, commits: [Oid; 3], memory: &mut Memory) -> Result<Arc<Pinned>> {
-        if let Some((_, pinned)) = memory.pinned.as_ref().filter(|(known, _)| *known == commits) {
-            return Ok(pinned.clone());
+    fn adjusted(&self, policy: Result<Arc<Policy>>) -> Result<Arc<Policy>> {
+        match self.overrides == Overrides::default() {
+            true => policy,
+            false => Policy::clone(&*policy?).with(&self.overrides).map(Arc::new),
         }
-        let [head, target, trusted] = &commits;
-        let change = self.source.change(target, head).await?;
-        let pinned =
-            Arc::new(pin::pinned(&*self.source, memory.policy.as_deref(), trusted, change).await?);
-        (memory.pinned, memory.places) = (Some((commits, pinned.clone())), Places::default());
-        Ok(pinned)
-    }
-
-    /// Adds what the rules say they need.
-    async fn look_up(&self, snapshot: &mut Snapshot, memory: &mut Memory) -> Result<()> {
-        for login in needs::logins(snapshot) {
-            if memory.access.iter().all(|(known, _)| *known != login) {
-                let access = self.forge.access(&login).await?;
-                memory.access.push((login, access));
-            }
-        }
-        snapshot.access.clone_from(&memory.access);
-        let Some(pinned) = snapshot.pinned.clone() else { return Ok(()) };
-        let head = pin::all_files(&*self.source, &pinned.change.head);
-        for cited in needs::citations(snapshot) {
-            if let Entry::Vacant(slot) = memory.places.0.entry(cited) {
-                let place = pin::place(&*head, &pinned.change, slot.key()).await?;
-                slot.insert(place);
-            }
-        }
-        snapshot.places = memory.places.clone();
-        for pin in needs::earlier(snapshot) {
-            // A force-push may have taken the commit away. Then all lines of a changed file are new.
-            match self.source.obtain(&[(pin.head.to_string(), pin.head.clone())]).await {
-                Ok(true) => {
-                    let change = self.source.change(&pin.base, &pin.head).await?;
-                    snapshot.earlier.insert(pin.identity, Arc::new(change));
-                }
-                Ok(false) => {}
-                Err(fault) => tracing::debug!("an earlier head is gone: {fault}"),
-            }
-        }
-        Ok(())
     }
 }
 

@@ -1,0 +1,159 @@
+//! The command `events`.
+
+use std::cell::RefCell;
+
+use serde_json::{Value, json};
+
+use super::connect::Site;
+use super::exit::Exit;
+use super::{Context, start};
+use crate::domain::fault::{Code, Fault, Result};
+use crate::domain::ids::{EventKey, Subject};
+use crate::domain::record::{Entry, Page};
+use crate::domain::triage::Resolution;
+use crate::engine::Engine;
+use crate::journal::Shelf as _;
+use crate::render::records;
+use crate::rules::watch::{self, Entered};
+use crate::rules::{Mode, Snapshot};
+
+#[derive(Debug, clap::Subcommand)]
+pub enum Command {
+    /// Record what has happened since the last run, and list that
+    Pull { target: String },
+    /// List the recorded events, each with its decision
+    List { target: String },
+    /// Ask the triage agent what it makes of events; posts and records nothing
+    Validate {
+        target: String,
+        /// An event's key, its number in the list, or all that are pending
+        #[arg(value_name = "KEY|INDEX|all")]
+        event: String,
+    },
+    /// Close an event
+    Resolve {
+        target: String,
+        /// An event's key, or its number in the list
+        key: String,
+        #[arg(ignore_case = true)]
+        decision: Decision,
+        /// Why, in one line
+        #[arg(long, value_name = "TEXT")]
+        reason: String,
+        /// Also post this, in the note's thread if it has one
+        #[arg(long, value_name = "TEXT")]
+        reply: Option<String>,
+    },
+}
+
+#[derive(Clone, Copy, Debug, clap::ValueEnum)]
+pub enum Decision {
+    Accepted,
+    Rejected,
+    Deferred,
+}
+
+pub async fn events(context: &Context, command: Command) -> Result<Exit> {
+    let (Command::Pull { target } | Command::List { target } | Command::Validate { target, .. } | Command::Resolve { target, .. }) = &command;
+    let site = Site::open(context, std::slice::from_ref(target), None).await?;
+    let (subject, engine) = (super::watch::pull(&site, "events list")?, start::clerk(context, &site, Mode::Act, None)?);
+    match command {
+        Command::Pull { .. } => {
+            let new = RefCell::new(Vec::new());
+            let pull = |snapshot: &Snapshot| watch::pull(snapshot).inspect(|records| new.borrow_mut().clone_from(records));
+            let snapshot = engine.amend(subject, pull).await?;
+            let is_new = |key: &EventKey| new.borrow().iter().any(|it| matches!(&it.entry, Entry::Event(event) if event.key == *key));
+            list(context, &snapshot.journal, is_new, "Nothing new has happened.")
+        }
+        Command::List { .. } => {
+            site.journal.sync().await?;
+            let page = engine.observer.page(subject).await?;
+            if let Some(damage) = &page.damage {
+                let message = format!("the journal cannot be read to its end: {}", records::damage(damage));
+                return Err(Fault::new(Code::Conflict, message, "a maintainer can give `/rally reset REASON`"));
+            }
+            if page.records.is_empty() {
+                // Tells a target that does not exist from one that has no events.
+                site.forge.pull(subject).await?;
+            }
+            list(context, &page, |_| true, "No event is recorded.")
+        }
+        Command::Validate { event, .. } => validate(context, &engine, subject, &event).await,
+        Command::Resolve { key, decision, reason, reply, .. } => {
+            let decision = match decision {
+                Decision::Accepted => Resolution::Accepted,
+                Decision::Rejected => Resolution::Rejected,
+                Decision::Deferred => Resolution::Deferred,
+            };
+            if reason.trim().is_empty() {
+                return Err(Fault::new(Code::InvalidInput, "--reason is empty", "say why in one line"));
+            }
+            let snapshot = engine.observer.snapshot(subject).await?;
+            let key = watch::event(&snapshot.journal, key.trim())?.event.key.clone();
+            let reply = match reply.filter(|text| !text.trim().is_empty()) {
+                Some(text) => engine.reply(&snapshot, &key, &text).await?,
+                None => None,
+            };
+            let resolve = |snapshot: &Snapshot| {
+                watch::event(&snapshot.journal, key.as_ref())?;
+                Ok(vec![watch::resolution(snapshot, &key, decision, &reason, reply)])
+            };
+            list(context, &engine.amend(subject, resolve).await?.journal, |it| *it == key, "")
+        }
+    }
+}
+
+fn list(context: &Context, journal: &Page, is_shown: impl Fn(&EventKey) -> bool, none: &str) -> Result<Exit> {
+    let inbox = watch::inbox(journal);
+    let shown: Vec<(usize, &Entered<'_>)> = (1..).zip(&inbox).filter(|(_, it)| is_shown(&it.event.key)).collect();
+    let row = |(index, Entered { event, resolved }): &(usize, &Entered<'_>)| {
+        json!({
+            "key": event.key, "type": event.kind.name(), "summary": event.summary,
+            "decision": resolved.map(|it| it.decision.name()), "reason": resolved.map(|it| &it.reason),
+            "replyId": resolved.and_then(|it| it.reply), "index": index, "revision": event.revision,
+            "author": event.author,
+        })
+    };
+    let line = |(index, Entered { event, resolved }): &(usize, &Entered<'_>)| {
+        let who = event.author.as_ref().map(|author| format!("{author}: ")).unwrap_or_default();
+        let state = resolved.map_or("pending", |it| it.decision.name());
+        format!("{index:>3}  {state:<8}  {}  {who}{}\n", event.key, event.summary)
+    };
+    match (context.output.json, shown.is_empty()) {
+        (true, _) => context.output.document(&json!({ "events": shown.iter().map(row).collect::<Vec<_>>() })),
+        (false, true) => context.output.text(&format!("{none}\n")),
+        (false, false) => context.output.text(&shown.iter().map(line).collect::<String>()),
+    }?;
+    Ok(Exit::Done)
+}
+
+async fn validate(context: &Context, engine: &Engine, subject: &Subject, which: &str) -> Result<Exit> {
+    let snapshot = engine.observer.snapshot(subject).await?;
+    let is_all = which.eq_ignore_ascii_case("all");
+    let chosen = match is_all {
+        true => watch::inbox(&snapshot.journal).into_iter().filter(|it| it.resolved.is_none()).collect(),
+        false => vec![watch::event(&snapshot.journal, which.trim())?],
+    };
+    let (mut rows, mut text, mut exit): (Vec<Value>, _, _) = (Vec::new(), String::new(), Exit::Done);
+    for Entered { event, .. } in chosen {
+        match engine.validate(&snapshot, event).await {
+            Ok(advice) => {
+                let (outcome, decision) = (advice.outcome.name(), advice.decision.name());
+                let options: String = (1..).zip(&advice.options).map(|(at, it)| format!("  {at}. {it}\n")).collect();
+                text += &format!("{}: {decision} ({outcome})\n  {}\n{options}", event.key, advice.reply.replace('\n', "\n  "));
+                rows.push(json!({ "key": event.key, "outcome": outcome, "decision": decision, "reply": advice.reply, "options": advice.options }));
+            }
+            Err(fault) if is_all => {
+                context.output.error(&fault);
+                rows.push(json!({ "key": event.key, "error": super::json::Error::from(&fault) }));
+                exit = exit.max(Exit::of_fault(&fault));
+            }
+            Err(fault) => return Err(fault),
+        }
+    }
+    match context.output.json {
+        true => context.output.document(&json!({ "validations": rows })),
+        false => context.output.text(if rows.is_empty() { "No event is pending.\n" } else { &text }),
+    }?;
+    Ok(exit)
+}

@@ -1,0 +1,166 @@
+//! The commands `request` and `verdict`. On a hosted forge they post, and the job records.
+
+use super::connect::Site;
+use super::exit::Exit;
+use super::{Context, start, status};
+use crate::domain::facts::PullState;
+use crate::domain::fault::{Code, Fault, Result};
+use crate::domain::ids::{RoleName, Slug, Subject};
+use crate::domain::record::{Asked, Verb};
+use crate::domain::text;
+use crate::engine::{Engine, Outcome};
+use crate::render::{self, escape};
+use crate::rules::{Gate, Mode, Snapshot, document};
+
+#[derive(Debug, clap::Args)]
+pub struct Request {
+    /// A pull request, a branch or a slug; with --of, the document's title
+    #[arg(value_name = "TARGET|TITLE")]
+    target: String,
+    /// Roles, or users as @NAME
+    #[arg(long = "reviewer", value_name = "ROLE", required = true, num_args = 1.., value_delimiter = ',')]
+    reviewers: Vec<String>,
+    /// Where the document is
+    #[arg(long, value_name = "URL")]
+    of: Option<String>,
+}
+
+#[derive(Debug, clap::Args)]
+pub struct Verdict {
+    /// A pull request, a branch or a slug
+    #[arg(value_name = "TARGET|SLUG")]
+    target: String,
+    #[arg(ignore_case = true)]
+    verdict: Stance,
+    /// The role that it is given for [default: all that you hold]
+    #[arg(long)]
+    role: Option<String>,
+    /// Why
+    #[arg(long, value_name = "TEXT")]
+    note: Option<String>,
+    /// Approve only if this is still the head [default: whatever is the head now]
+    #[arg(long, value_name = "COMMIT", value_parser = commit)]
+    head: Option<String>,
+}
+
+#[derive(Clone, Copy, Debug, clap::ValueEnum)]
+enum Stance {
+    Approve,
+    Changes,
+}
+
+fn commit(text: &str) -> Result<String, &'static str> {
+    let is_commit = (7..=40).contains(&text.len()) && text.bytes().all(|byte| byte.is_ascii_hexdigit());
+    is_commit.then(|| text.to_lowercase()).ok_or("give at least 7 digits of a commit's id")
+}
+
+pub async fn verdict(context: &Context, args: Verdict) -> Result<Exit> {
+    let (role, note) = (args.role.map(|role| RoleName::new(role.trim())), args.note.unwrap_or_default());
+    let verb = match args.verdict {
+        Stance::Approve => Verb::Approve { role, head: args.head },
+        Stance::Changes => Verb::Changes { role, note: text::gist(&note) },
+    };
+    give(context, args.target, verb, &note).await
+}
+
+pub async fn request(context: &Context, args: Request) -> Result<Exit> {
+    let roles = args.reviewers.iter().map(|role| RoleName::new(role.trim())).collect();
+    match args.of {
+        Some(of) => open(context, &args.target, of.trim(), Verb::Request { roles }).await,
+        None => give(context, args.target, Verb::Request { roles }, "").await,
+    }
+}
+
+/// The command as it would be granted, with its roles spelled as the policy does.
+fn granted(snapshot: &Snapshot) -> Result<Verb> {
+    snapshot.policy.clone()?;
+    let gate = Gate::of(snapshot);
+    if let Some(refusal) = render::terminal::refused_command(snapshot, &gate) {
+        return Err(refusal);
+    }
+    render::terminal::typed(snapshot).map(|intent| intent.verb.clone()).ok_or_else(|| {
+        let state = if snapshot.pull.state == PullState::Open { "UNKNOWN" } else { "not open" };
+        let why = gate.reasons.first().map(|reason| render::Audience::of(snapshot).explain(reason));
+        Fault::new(Code::Conflict, format!("{} is {state}", snapshot.subject), why.unwrap_or_default())
+    })
+}
+
+async fn give(context: &Context, target: String, verb: Verb, note: &str) -> Result<Exit> {
+    let site = Site::open(context, &[target], None).await?;
+    let (subject, engine) = (site.subject("verdict")?, start::clerk(context, &site, Mode::Look, Some(verb))?);
+    let mut snapshot = engine.observer.snapshot(subject).await?;
+    let verb = granted(&snapshot)?;
+    match &engine.writer {
+        Some(writer) => {
+            writer.comments.post(&snapshot.pull.subject, &comment(&snapshot, &verb, note)).await?;
+            tracing::info!("posted as {}; the next run records it", snapshot.repository.me);
+        }
+        None => {
+            snapshot = engine.note(subject).await?;
+            granted(&snapshot)?;
+        }
+    }
+    status::report(context, &site, &Outcome::of(&snapshot))
+}
+
+fn comment(snapshot: &Snapshot, verb: &Verb, note: &str) -> String {
+    let role = |role: &Option<RoleName>| role.as_ref().map(|role| format!(" {role}")).unwrap_or_default();
+    let head = if snapshot.is_change() { format!(" {}", snapshot.pull.head) } else { String::new() };
+    let (words, is_said) = match verb {
+        Verb::Approve { role: name, .. } => (format!("approve{}{head}", role(name)), false),
+        Verb::Changes { role: name, note: gist } => (format!("changes{} {gist}", role(name)), gist == note.trim()),
+        Verb::Request { roles } => (format!("request {}", roles.iter().map(AsRef::as_ref).collect::<Vec<&str>>().join(" ")), true),
+        _ => (String::new(), true),
+    };
+    // Quoted, so that no line of it is read as a command.
+    let more = note.lines().filter(|_| !is_said).map(|line| format!("\n> {}", line.replace('\r', " ")));
+    format!("/rally {}\n{}", words.trim_end(), more.collect::<String>())
+}
+
+async fn open(context: &Context, title: &str, of: &str, verb: Verb) -> Result<Exit> {
+    let slug = Slug::of(title).ok_or_else(|| {
+        Fault::new(Code::InvalidInput, "the title has no word to make a slug of", "give one such as \"Billing plan\"")
+    })?;
+    if of.is_empty() || of.len() > 2000 {
+        return Err(Fault::new(Code::InvalidInput, "--of names no document", "give its URL or its path"));
+    }
+    let site = Site::open(context, &[], None).await?;
+    let (subject, engine) = (Subject::Document(slug.clone()), start::clerk(context, &site, Mode::Look, Some(verb))?);
+    let exists = || {
+        let hint = format!("see `rallygate status {slug}`, or give another title");
+        Fault::new(Code::Conflict, format!("a review named `{slug}` already exists"), hint)
+    };
+    let is_branch = !site.forge.abilities().hosted && site.forge.pull(&subject).await.is_ok();
+    if is_branch || engine.observer.document(&slug).await?.is_some() {
+        return Err(exists());
+    }
+    let by = site.forge.repository().me.clone();
+    let mut asked = Asked { title: text::gist(title), of: of.into(), by, roles: Vec::new(), issue: None };
+    let snapshot = engine.observer.foresee(&subject, asked.clone()).await?;
+    if let Verb::Request { roles } = granted(&snapshot)? {
+        asked.roles = roles;
+    }
+    let is_first = match engine.writer {
+        Some(_) => file(&engine, &snapshot, &slug, &asked).await?,
+        None => engine.open(&subject, document::opening(asked, snapshot.now)).await?,
+    };
+    if !is_first {
+        return Err(exists());
+    }
+    status::report(context, &site, &Outcome::of(&snapshot))
+}
+
+/// False if another request for the slug came first.
+async fn file(engine: &Engine, snapshot: &Snapshot, slug: &Slug, asked: &Asked) -> Result<bool> {
+    let issues = &engine.writer()?.issues;
+    let text = render::people::invitation(snapshot, &Gate::of(snapshot), asked);
+    let body = format!("{text}\n\n{}", document::marker(slug, &asked.of, &asked.roles));
+    let issue = issues.file(&asked.title, &body, document::LABEL).await?;
+    let first = engine.observer.document(slug).await?.and_then(|it| it.issue);
+    if first.is_some_and(|first| first != issue.number) {
+        issues.close(issue.number).await?;
+        return Ok(false);
+    }
+    tracing::info!("the review lives at {}", escape::terminal(&issue.url));
+    Ok(true)
+}

@@ -1,0 +1,82 @@
+//! The command `watch list`.
+
+use std::num::NonZeroU16;
+
+use serde_json::json;
+
+use super::shown::{Shown, status_name};
+use crate::cli::Context;
+use crate::cli::connect::Site;
+use crate::cli::exit::Exit;
+use crate::domain::fault::{Code, Fault, Result};
+use crate::domain::ids::Subject;
+use crate::journal::{self, Shelf as _};
+use crate::render::records;
+use crate::rules::watch::{self, Watching};
+
+#[derive(Debug, clap::Args)]
+pub struct Args {
+    /// A pull request [default: all that are not archived]
+    resource: Option<String>,
+    /// Only watches with this target
+    #[arg(long, value_name = "NAME")]
+    to: Option<String>,
+    #[arg(long, value_parser = ["active", "paused", "stopped"], ignore_case = true)]
+    status: Option<String>,
+    #[arg(long, value_name = "N", default_value = "50")]
+    limit: NonZeroU16,
+    /// The `nextCursor` of the page before
+    #[arg(long, value_name = "C")]
+    cursor: Option<String>,
+}
+
+/// As of the last sync, in the order of their cursors.
+pub async fn all(site: &Site, only: Option<&Subject>) -> Result<Vec<(Subject, Watching)>> {
+    let subjects = match only {
+        Some(subject) => vec![subject.clone()],
+        None => site.journal.subjects().await?,
+    };
+    let mut all = Vec::new();
+    for subject in subjects {
+        let page = journal::decode(site.journal.load(&subject).await?.as_ref());
+        if let Some(damage) = &page.damage {
+            tracing::warn!("the watches of {} may be incomplete: {}", site.name(&subject), records::damage(damage));
+        }
+        all.extend(watch::all(&page).into_iter().map(|it| (subject.clone(), it)));
+    }
+    all.sort_by_cached_key(|(_, it)| cursor(it));
+    Ok(all)
+}
+
+/// It names a place in the order, so that watches which start or stop between pages move nothing.
+fn cursor(it: &Watching) -> String {
+    format!("{:020}.{}", it.created_at.as_nanosecond(), it.watch.id)
+}
+
+pub async fn list(context: &Context, args: Args) -> Result<Exit> {
+    let is_cursor = |text: &str| text.split_once(".w_").is_some_and(|(time, _)| time.len() == 20 && time.parse::<u64>().is_ok());
+    if args.cursor.as_deref().is_some_and(|text| !is_cursor(text)) {
+        return Err(Fault::new(Code::InvalidInput, "that is no cursor", "give the `nextCursor` of an earlier page"));
+    }
+    let site = Site::open(context, args.resource.as_slice(), None).await?;
+    site.journal.sync().await?;
+    let only = args.resource.as_ref().map(|_| super::pull(&site, "watch list")).transpose()?;
+    let mut page = all(&site, only).await?;
+    page.retain(|(_, it)| {
+        args.to.as_ref().is_none_or(|to| it.watch.target.as_ref() == to.trim())
+            && args.status.as_ref().is_none_or(|status| status.eq_ignore_ascii_case(status_name(it.status)))
+            && args.cursor.as_ref().is_none_or(|after| cursor(it) > *after)
+    });
+    let has_more = page.len() > args.limit.get().into();
+    page.truncate(args.limit.get().into());
+    let next = page.last().filter(|_| has_more).map(|(_, it)| cursor(it));
+    let shown: Vec<Shown> = page.iter().map(|(subject, it)| Shown::new(&site, subject, it)).collect();
+    if context.output.json {
+        context.output.document(&json!({ "watches": shown, "hasMore": has_more, "nextCursor": next }))?;
+    } else {
+        let more = next.map(|next| format!("For more, add --cursor {next}\n"));
+        let none = shown.is_empty().then(|| "There is no such watch.\n".to_owned());
+        context.output.text(&shown.iter().map(Shown::line).chain(more).chain(none).collect::<String>())?;
+    }
+    Ok(Exit::Done)
+}

@@ -1,0 +1,144 @@
+//! The command `watch`.
+
+mod list;
+mod shown;
+
+use shown::Shown;
+
+use super::connect::Site;
+use super::exit::Exit;
+use super::{Context, start};
+use crate::domain::fault::{Code, Fault, Result};
+use crate::domain::ids::{Login, Subject, TargetName, WatchId};
+use crate::domain::text;
+use crate::domain::watch::EventKind;
+use crate::journal::Shelf as _;
+use crate::rules::Mode;
+use crate::rules::watch::{self, Order, Selector, Start, Watching};
+
+#[derive(Debug, clap::Subcommand)]
+pub enum Command {
+    /// Start a watch, or show the live one for that target
+    Start(StartArgs),
+    /// List watches, the oldest first
+    List(list::Args),
+    /// Stop recording, sending and triaging until it is resumed; the gate stays as it is
+    Pause(Select),
+    /// Go on, with all that happened meanwhile
+    Resume(Select),
+    /// Stop for good; pending events stay
+    Stop(Select),
+}
+
+#[derive(Debug, clap::Args)]
+pub struct StartArgs {
+    /// The pull request
+    target: String,
+    /// A target of the policy
+    #[arg(long, value_name = "NAME", default_value = TargetName::INBOX)]
+    to: String,
+    /// Of issue_comment, pr_review, pr_review_comment, check_run, status, merge and close [default: all]
+    #[arg(long, value_name = "A,B")]
+    events: Option<String>,
+    /// Sent along with each event
+    #[arg(long, value_name = "TEXT")]
+    note: Option<String>,
+    /// Sent along with each event; may be given again
+    #[arg(long = "label", value_name = "L", value_delimiter = ',')]
+    labels: Vec<String>,
+    /// Mentioned in each delivery; may be given again
+    #[arg(long, value_name = "USER", value_delimiter = ',')]
+    notify: Vec<String>,
+}
+
+#[derive(Debug, clap::Args)]
+pub struct Select {
+    /// A watch's id, or its pull request
+    #[arg(value_name = "ID|TARGET")]
+    which: String,
+    /// The watch's target, if the pull request has more than one
+    #[arg(long, value_name = "NAME")]
+    to: Option<String>,
+}
+
+pub async fn watch(context: &Context, command: Command) -> Result<Exit> {
+    match command {
+        Command::Start(args) => start(context, args).await,
+        Command::List(args) => list::list(context, args).await,
+        Command::Pause(select) => switch(context, select, Order::Pause).await,
+        Command::Resume(select) => switch(context, select, Order::Resume).await,
+        Command::Stop(select) => switch(context, select, Order::Stop).await,
+    }
+}
+
+fn kinds(typed: Option<&str>) -> Result<Vec<EventKind>> {
+    let Some(typed) = typed else { return Ok(EventKind::ALL.into()) };
+    let invalid = |message: String| {
+        Fault::new(Code::InvalidInput, message, format!("choose among {}", EventKind::ALL.map(EventKind::name).join(", ")))
+    };
+    let kind = |word: &str| {
+        let known = EventKind::ALL.into_iter().find(|kind| kind.name().eq_ignore_ascii_case(word));
+        known.ok_or_else(|| invalid(format!("`{}` is no event", text::clip(word, 60))))
+    };
+    let words = typed.split([',', ' ']).filter(|word| !word.is_empty());
+    let mut kinds = words.map(kind).collect::<Result<Vec<_>>>()?;
+    kinds.sort();
+    kinds.dedup();
+    if kinds.is_empty() { Err(invalid("the list of events is empty".into())) } else { Ok(kinds) }
+}
+
+/// The pull request of a command that is about one.
+pub fn pull<'a>(site: &'a Site, command: &str) -> Result<&'a Subject> {
+    match site.subject(command)? {
+        pull @ (Subject::Pull(_) | Subject::Branch(_)) => Ok(pull),
+        other => Err(Fault::new(Code::NotFound, format!("`{other}` is no pull request and no watch"), "`rallygate watch list` shows the watches")),
+    }
+}
+
+async fn start(context: &Context, args: StartArgs) -> Result<Exit> {
+    let notify: Vec<Login> = args.notify.iter().map(|user| Login::new(user.trim().trim_start_matches('@'))).collect();
+    if let Some(odd) = notify.iter().find(|user| !user.is_plain()) {
+        return Err(Fault::new(Code::InvalidInput, format!("`{odd}` is not a user's name"), "give a login, or a Slack member id"));
+    }
+    let asked = Start {
+        target: TargetName::new(args.to.trim()),
+        events: kinds(args.events.as_deref())?,
+        note: args.note.map(|note| text::clip(note.trim(), 500).into_owned()).filter(|note| !note.is_empty()),
+        labels: args.labels.iter().map(|label| text::gist(label)).filter(|label| !label.is_empty()).collect(),
+        notify,
+    };
+    let site = Site::open(context, &[args.target], None).await?;
+    let (subject, engine) = (pull(&site, "watch start")?, start::clerk(context, &site, Mode::Act, None)?);
+    let snapshot = engine.amend(subject, |snapshot| watch::start(snapshot, &asked)).await?;
+    let it = Selector::Target(Some(asked.target)).pick(&snapshot.journal)?;
+    if it.watch.events != asked.events && args.events.is_some() {
+        tracing::warn!("the live watch keeps its own events; stop it to start one with others");
+    }
+    show(context, &site, subject, &it)
+}
+
+async fn switch(context: &Context, select: Select, order: Order) -> Result<Exit> {
+    let id = Some(select.which.trim()).filter(|it| it.starts_with("w_")).map(WatchId::new);
+    let targets = if id.is_some() { Vec::new() } else { vec![select.which.clone()] };
+    let site = Site::open(context, &targets, None).await?;
+    let engine = start::clerk(context, &site, Mode::Act, None)?;
+    site.journal.sync().await?;
+    let (subject, it) = match id {
+        Some(id) => {
+            let found = list::all(&site, None).await?.into_iter().find(|(_, it)| it.watch.id == id);
+            found.ok_or_else(|| Fault::new(Code::NotFound, format!("there is no watch {id} in this repository"), "`rallygate watch list` shows those that exist"))?
+        }
+        None => {
+            let (subject, to) = (pull(&site, "watch")?, select.to.map(|to| TargetName::new(to.trim())));
+            (subject.clone(), Selector::Target(to).pick(&engine.observer.page(subject).await?)?)
+        }
+    };
+    let snapshot = engine.amend(&subject, |snapshot| watch::switch(snapshot, &it.watch.id, order)).await?;
+    show(context, &site, &subject, &Selector::Id(it.watch.id).pick(&snapshot.journal)?)
+}
+
+fn show(context: &Context, site: &Site, subject: &Subject, it: &Watching) -> Result<Exit> {
+    let shown = Shown::new(site, subject, it);
+    if context.output.json { context.output.document(&shown) } else { context.output.text(&shown.line()) }?;
+    Ok(Exit::Done)
+}

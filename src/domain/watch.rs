@@ -1,0 +1,69 @@
+//! What a watch listens for, and where it sends it.
+
+use super::ids::{EventKey, Number};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum EventKind {
+    IssueComment,
+    Review,
+    ReviewComment,
+    CheckRun,
+    Status,
+    Merge,
+    Close,
+}
+
+impl EventKind {
+    pub const ALL: [Self; 7] = [
+        Self::IssueComment,
+        Self::Review,
+        Self::ReviewComment,
+        Self::CheckRun,
+        Self::Status,
+        Self::Merge,
+        Self::Close,
+    ];
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::IssueComment => "issue_comment",
+            Self::Review => "pr_review",
+            Self::ReviewComment => "pr_review_comment",
+            Self::CheckRun => "check_run",
+            Self::Status => "status",
+            Self::Merge => "merge",
+            Self::Close => "close",
+        }
+    }
+
+    /// The key of the event that the forge knows by this id.
+    pub fn key(self, id: impl std::fmt::Display) -> EventKey {
+        EventKey::new(format!("{}:{id}", self.name()))
+    }
+}
+
+/// An address is only ever the name of a variable.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Destination {
+    Inbox,
+    Slack { url_env: String },
+    Webhook { url_env: String, secret_env: String },
+    Issue { number: Number },
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum WatchEnd {
+    Merged,
+    Closed,
+    Manual,
+}
+
+impl WatchEnd {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Merged => "merged",
+            Self::Closed => "closed",
+            Self::Manual => "manual",
+        }
+    }
+}

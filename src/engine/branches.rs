@@ -1,0 +1,56 @@
+//! The authority to make commits on a change, and to push them.
+
+use async_trait::async_trait;
+
+use super::source::Sources;
+use crate::domain::draft::FileEdit;
+use crate::domain::fault::{Code, Fault, Result};
+use crate::domain::ids::{Branch, Oid, RunId};
+use crate::domain::record::Drafted;
+use crate::git::{Authoring, Pushed};
+
+/// The most of one commit that the journal keeps.
+const PATCH_BYTES: usize = 256 * 1024;
+
+#[async_trait]
+pub trait Branches: Send + Sync {
+    /// The commit, and its patch if that can be kept.
+    async fn author(&self, how: Authoring, edits: Vec<FileEdit>) -> Result<(Oid, Option<String>)>;
+
+    async fn replay(&self, how: Authoring, patch: String) -> Result<Oid>;
+
+    /// Moves the branch from `expected`, and from nowhere else.
+    async fn push(&self, branch: &Branch, expected: Option<&Oid>, commit: &Oid) -> Result<Pushed>;
+}
+
+#[async_trait]
+impl Branches for Sources {
+    async fn author(&self, how: Authoring, edits: Vec<FileEdit>) -> Result<(Oid, Option<String>)> {
+        let commit = self.repo.author(how, edits).await?;
+        let patch = self.repo.patch(&commit, PATCH_BYTES).await?;
+        Ok((commit, patch))
+    }
+
+    async fn replay(&self, how: Authoring, patch: String) -> Result<Oid> {
+        self.repo.replay(how, patch).await
+    }
+
+    async fn push(&self, branch: &Branch, expected: Option<&Oid>, commit: &Oid) -> Result<Pushed> {
+        match &self.remote {
+            Some(remote) => self.repo.push(remote, &format!("refs/heads/{branch}"), expected, commit).await,
+            None => self.repo.advance(branch, expected, commit).await,
+        }
+    }
+}
+
+/// Makes again the commits that other runs made and did not push.
+pub async fn restore(branches: &dyn Branches, drafts: &[Drafted], run: &RunId) -> Result<()> {
+    for draft in drafts.iter().filter(|draft| draft.run != *run) {
+        let how = Authoring { parent: draft.parent.clone(), message: draft.message.clone(), at: draft.dated };
+        if branches.replay(how, draft.patch.clone().unwrap_or_default()).await? != draft.commit {
+            let message = format!("commit {} cannot be made again from its record", draft.commit.short());
+            return Err(Fault::new(Code::Conflict, message, "run again"));
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,134 @@
+//! Makes one commit: an implementer's draft, inspected and checked, a bounded number of times.
+
+use jiff::Timestamp;
+use tokio::sync::Mutex;
+
+use super::{TEXT_CHARS, Workers, ours, spend};
+use crate::agent::{self, Checker, Implementer, Workspace};
+use crate::domain::draft::{Draft, FileEdit, FileMode, Objection};
+use crate::domain::finding::{Failure, FailureKind, Usage};
+use crate::domain::ids::{AgentName, Oid};
+use crate::domain::path::RepoPath;
+use crate::domain::record::Drafted;
+use crate::domain::text;
+use crate::engine::branches;
+use crate::git::{Authoring, EntryKind};
+use crate::render::commits;
+use crate::rules::briefs::{self, FixOrder, Task};
+use crate::rules::{Job, fix};
+
+/// One subject's implementer and checks, for the length of a run. One job has them at a time.
+#[derive(Default)]
+pub struct Bench(Mutex<Tools>);
+
+#[derive(Default)]
+struct Tools {
+    implementer: Option<(AgentName, Box<dyn Implementer>)>,
+    /// With the commands that it runs.
+    checker: Option<(Vec<Vec<String>>, Box<dyn Checker>)>,
+}
+
+/// What one job's drafts are measured against.
+struct Scope<'a> {
+    job: &'a Job,
+    order: &'a FixOrder,
+    trusted: &'a Oid,
+    start: Workspace,
+}
+
+impl Workers {
+    pub(super) async fn fix(&self, job: &Job, order: &FixOrder, trusted: &Oid, bench: &Bench, usage: &mut Usage) -> Result<Drafted, Failure> {
+        let Tools { implementer, checker } = &mut *bench.0.lock().await;
+        branches::restore(&*self.branches, &order.unpushed, &self.run).await.map_err(ours)?;
+        let scope = Scope { job, order, trusted, start: self.workspace(job, &order.parent, trusted) };
+        checker.take_if(|(commands, _)| *commands != order.checks.commands);
+        let (_, checker) = checker.get_or_insert_with(|| (order.checks.commands.clone(), self.agents.checker(&order.checks)));
+        if let Task::Remember(rule) = &order.task {
+            let draft = remembered(&scope.start, rule).await?;
+            return self.inspect(&scope, draft, &mut **checker).await?.map_err(|it| commits::refusal(&it));
+        }
+
+        let (_, implementer) = match implementer.take().filter(|(name, _)| *name == job.agent.name) {
+            Some(known) => implementer.insert(known),
+            None => implementer.insert((job.agent.name.clone(), self.agents.implementer(&job.agent)?)),
+        };
+        let remembers = implementer.remembers();
+        let brief = briefs::fix(job, order, self.linked_issues(job).await?, remembers);
+        let mut draft = spend(implementer.implement(&brief, &scope.start).await, usage)?;
+        let mut retries = order.retries;
+        loop {
+            match self.inspect(&scope, draft, &mut **checker).await? {
+                Ok(drafted) => return Ok(Drafted { replaced: order.follows && !remembers, ..drafted }),
+                Err(objection) if retries == 0 => return Err(commits::refusal(&objection)),
+                Err(objection) => {
+                    tracing::info!("back to {}: {}", job.agent.name, commits::objection(&objection));
+                    retries -= 1;
+                    draft = spend(implementer.mend(&objection).await, usage)?;
+                }
+            }
+        }
+    }
+
+    /// The inner error is for the implementer to mend.
+    async fn inspect(&self, scope: &Scope<'_>, mut draft: Draft, checker: &mut dyn Checker) -> Result<Result<Drafted, Objection>, Failure> {
+        let (order, secrets) = (scope.order, self.secrets_of(scope.job));
+        secrets.scrub(&mut draft.summary);
+        let summary = text::clip(draft.summary.trim(), TEXT_CHARS).into_owned();
+        if draft.edits.is_empty() {
+            return Err(Failure::new(FailureKind::NoChange, summary));
+        }
+        let barred = fix::barred_edits(order, &draft, agent::is_setting);
+        if !barred.is_empty() {
+            return Ok(Err(Objection::Barred(barred)));
+        }
+        for edit in &draft.edits {
+            let Some((_, bytes)) = &edit.content else { continue };
+            let new = String::from_utf8_lossy(bytes);
+            for secret in secrets.values().filter(|secret| new.contains(secret)) {
+                let old = scope.start.head.read(&edit.path).await.map_err(ours)?;
+                if old.is_none_or(|old| !String::from_utf8_lossy(&old.bytes).contains(secret)) {
+                    return Err(Failure::new(FailureKind::BarredEdit, format!("it wrote a secret into {}", edit.path)));
+                }
+            }
+        }
+        let (message, now) = (commits::message(order, &summary), self.forge.now());
+        let dated = Timestamp::from_second(now.as_second()).unwrap_or(now);
+        let how = Authoring { parent: order.parent.clone(), message: message.clone(), at: dated };
+        let (commit, patch) = self.branches.author(how, draft.edits).await.map_err(ours)?;
+        if let Some(mut objection) = checker.check(&self.workspace(scope.job, &commit, scope.trusted)).await? {
+            if let Objection::Check { output, .. } = &mut objection {
+                secrets.scrub(output);
+            }
+            return Ok(Err(objection));
+        }
+        Ok(Ok(Drafted {
+            by: None,
+            run: self.run.clone(),
+            purpose: order.purpose.clone(),
+            parent: order.parent.clone(),
+            replaced: false,
+            commit,
+            message,
+            dated,
+            patch,
+            summary,
+        }))
+    }
+}
+
+/// Where the guidance is a link to a file beside it, the rule goes into that file.
+async fn remembered(start: &Workspace, rule: &str) -> Result<Draft, Failure> {
+    let mut path = RepoPath::parse(fix::GUIDANCE);
+    let mut blob = start.head.read(&path).await.map_err(ours)?;
+    if let Some(link) = blob.take_if(|blob| blob.kind == EntryKind::Symlink) {
+        path = RepoPath::parse(&String::from_utf8_lossy(&link.bytes));
+        blob = start.head.read(&path).await.map_err(ours)?.filter(|it| it.kind != EntryKind::Symlink);
+        if blob.is_none() {
+            return Err(Failure::new(FailureKind::BarredEdit, format!("{} links to no file", fix::GUIDANCE)));
+        }
+    }
+    let bytes = fix::remembering(&blob.map(|blob| blob.bytes).unwrap_or_default(), rule)
+        .ok_or_else(|| Failure::new(FailureKind::NoChange, format!("{path} has this rule already")))?;
+    let summary = format!("{path}: {rule}");
+    Ok(Draft { summary, edits: vec![FileEdit { path, content: Some((FileMode::Plain, bytes)) }] })
+}

@@ -1,0 +1,86 @@
+//! Reads what people see of a subject: the pull request or the issue, and what was said on it.
+
+use super::{Memory, Observer};
+use crate::domain::facts::{Conversation, Issue, Pull, PullState, Slot};
+use crate::domain::fault::{Code, Fault, Result};
+use crate::domain::ids::{Login, Number, Oid, Subject};
+use crate::rules::fix;
+
+pub struct Front {
+    pub pull: Pull,
+    pub conversation: Conversation,
+    pub issue: Option<Issue>,
+}
+
+impl Observer {
+    pub(super) async fn front(&self, subject: &Subject, memory: &mut Memory) -> Result<Front> {
+        match subject {
+            Subject::Pull(_) | Subject::Branch(_) => {
+                let (pull, said) = tokio::join!(self.forge.pull(subject), self.forge.conversation(subject));
+                let pull = memory.pull.insert(pull?).clone();
+                Ok(Front { pull, conversation: said?, issue: None })
+            }
+            Subject::Issue(number) => {
+                let mut front = self.issue_front(*number).await?.ok_or_else(|| {
+                    let message = format!("there is no issue {number} that this token can read");
+                    Fault::new(Code::NotFound, message, "check the number; a confidential issue is never read")
+                })?;
+                front.pull.branch = Some(fix::branch_for(*number));
+                Ok(front)
+            }
+            Subject::Document(slug) => {
+                let asked = match memory.asked.clone() {
+                    Some(asked) => asked,
+                    None => self.document(slug).await?.ok_or_else(|| {
+                        let hint = "check the slug; name a pull request by its number, or a local branch with `--repo .`";
+                        Fault::new(Code::NotFound, format!("no review is named `{slug}`"), hint)
+                    })?,
+                };
+                let mut pull = self.blank(subject.clone(), &asked.title, asked.by.clone());
+                let mut front = None;
+                if let Some(number) = asked.issue {
+                    front = self.issue_front(number).await?;
+                    // A deleted issue is as good as closed.
+                    pull.state = PullState::Closed;
+                }
+                let mut front = front.unwrap_or(Front { pull, conversation: Conversation::default(), issue: None });
+                front.pull.author = asked.by.clone();
+                memory.asked = Some(asked);
+                Ok(front)
+            }
+        }
+    }
+
+    async fn issue_front(&self, number: Number) -> Result<Option<Front>> {
+        let Some(issue) = self.forge.issue(number).await? else { return Ok(None) };
+        let subject = Subject::Issue(number);
+        let conversation = self.forge.conversation(&subject).await?;
+        let pull = Pull {
+            url: Some(issue.url.clone()),
+            state: if issue.open { PullState::Open } else { PullState::Closed },
+            updated_at: issue.updated_at,
+            ..self.blank(subject, &issue.title, issue.author.clone())
+        };
+        Ok(Some(Front { pull, conversation, issue: Some(issue) }))
+    }
+
+    /// A pull request without code.
+    fn blank(&self, subject: Subject, title: &str, author: Login) -> Pull {
+        Pull {
+            subject,
+            url: None,
+            title: title.into(),
+            description: String::new(),
+            author,
+            state: PullState::Open,
+            draft: false,
+            head: Oid::null(),
+            branch: None,
+            target: self.forge.repository().default_branch.clone(),
+            reviewers: Vec::new(),
+            merged_from: None,
+            updated_at: jiff::Timestamp::default(),
+            slot: Slot::NoPipeline,
+        }
+    }
+}

@@ -1,0 +1,83 @@
+//! Finds the subjects that live on issues.
+
+use super::Observer;
+use crate::domain::facts::{Access, Issue, Listing};
+use crate::domain::fault::Result;
+use crate::domain::ids::{Number, Oid, Slug, Subject};
+use crate::domain::record::{Asked, Page};
+use crate::forge::Which;
+use crate::journal;
+use crate::policy::Policy;
+use crate::rules::{document, needs};
+
+impl Observer {
+    /// A subject's journal as of the last sync.
+    pub async fn page(&self, subject: &Subject) -> Result<Page> {
+        Ok(journal::decode(self.shelf.load(subject).await?.as_ref()))
+    }
+
+    /// The request behind a slug: the journal's, or else the oldest issue's.
+    pub async fn document(&self, slug: &Slug) -> Result<Option<Asked>> {
+        self.shelf.sync().await?;
+        if let Some(asked) = needs::asked(&self.page(&Subject::Document(slug.clone())).await?) {
+            return Ok(Some(asked.clone()));
+        }
+        for issue in self.forge.issues(document::LABEL, Which::All).await? {
+            if let Some((_, asked)) = document::read(&issue).filter(|(named, _)| named == slug)
+                && self.may_ask(&asked).await?
+            {
+                return Ok(Some(asked));
+            }
+        }
+        Ok(None)
+    }
+
+    /// An issue template can put the label on anyone's issue.
+    async fn may_ask(&self, asked: &Asked) -> Result<bool> {
+        Ok(asked.by == self.forge.repository().me || self.forge.access(&asked.by).await? >= Access::Writer)
+    }
+
+    /// The review that lives on this issue, as of the last sync.
+    async fn review_on(&self, issue: &Issue) -> Result<Option<Subject>> {
+        let Some((slug, asked)) = document::read(issue) else { return Ok(None) };
+        let subject = Subject::Document(slug);
+        let is_its = match needs::asked(&self.page(&subject).await?) {
+            Some(recorded) => recorded.issue == Some(issue.number),
+            None => self.may_ask(&asked).await?,
+        };
+        Ok(is_its.then_some(subject))
+    }
+
+    /// What an issue's number stands for. `None` if it is no issue.
+    pub async fn on_issue(&self, number: Number) -> Result<Option<Subject>> {
+        let Some(issue) = self.forge.issue(number).await? else { return Ok(None) };
+        if document::read(&issue).is_some() {
+            self.shelf.sync().await?;
+        }
+        Ok(Some(self.review_on(&issue).await?.unwrap_or(Subject::Issue(number))))
+    }
+
+    /// The open reviews of documents and, with a policy, the issues that ask for a pull request.
+    pub(in crate::engine) async fn open_issues(&self, policy: Option<&Policy>) -> Result<Vec<Listing>> {
+        let mut listings: Vec<Listing> = Vec::new();
+        let mut list = |subject: Subject, issue: &Issue| {
+            let (head, target) = (Oid::null(), self.forge.repository().default_branch.clone());
+            let is_new = listings.iter().all(|it| it.subject != subject);
+            listings.extend(is_new.then_some(Listing { subject, head, target, updated_at: issue.updated_at }));
+        };
+        for issue in self.forge.issues(document::LABEL, Which::Open).await? {
+            if let Some(subject) = self.review_on(&issue).await? {
+                list(subject, &issue);
+            }
+        }
+        if let Some(fix) = policy.map(|policy| &policy.fix).filter(|fix| fix.agent.is_some()) {
+            for issue in self.forge.issues(&fix.label, Which::Open).await? {
+                let subject = Subject::Issue(issue.number);
+                if !needs::is_opened(&self.page(&subject).await?) {
+                    list(subject, &issue);
+                }
+            }
+        }
+        Ok(listings)
+    }
+}

@@ -1,0 +1,151 @@
+//! Joins a subject's front with its journal, its policy and its code.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
+
+use jiff::Timestamp;
+
+use super::front::Front;
+use super::{Memory, Observation, Observer, branch_tip};
+use crate::domain::change::Change;
+use crate::domain::facts::{Pull, PullState};
+use crate::domain::fault::Result;
+use crate::domain::ids::{Oid, Subject};
+use crate::engine::pin;
+use crate::forge::local;
+use crate::git::Refs;
+use crate::journal;
+use crate::rules::{Found, Pinned, Places, Snapshot, fix, needs};
+
+impl Observer {
+    /// `None` if the head moved while we read.
+    pub(super) async fn read(&self, subject: &Subject, memory: &mut Memory) -> Result<Option<Observation>> {
+        let read_at = self.forge.now();
+        // Comments come before the journal: a summary must never be newer than the journal beside it.
+        let front = self.front(subject, memory).await?;
+        let statuses = async {
+            match subject {
+                Subject::Pull(_) | Subject::Branch(_) => self.forge.statuses(&front.pull.slot).await,
+                Subject::Issue(_) | Subject::Document(_) => Ok(Vec::new()),
+            }
+        };
+        let (statuses, refs) = tokio::try_join!(statuses, self.shelf.sync())?;
+        let Some(mut seen) = self.assemble(subject, front, &refs, read_at, memory).await? else {
+            return Ok(None);
+        };
+        let snapshot = &mut seen.snapshot;
+        if !needs::has_threads(&snapshot.journal) {
+            memory.threadless = Some(seen.version.clone());
+        }
+        let has_ours = snapshot.pinned.is_some() && memory.threadless.as_ref() != Some(&seen.version);
+        if snapshot.threads.is_empty() && (has_ours || needs::hears_threads(snapshot)) {
+            snapshot.threads = self.forge.threads(subject).await?;
+        }
+        snapshot.statuses = statuses;
+        Ok((!needs::is_behind(snapshot)).then_some(Observation { refs, ..seen }))
+    }
+
+    /// The commits that a pull request's diff needs. `None` if its reference is not at its head.
+    pub(super) fn commits(&self, pull: &Pull, refs: &Refs) -> Result<Option<Vec<(String, Oid)>>> {
+        let mut wanted = vec![branch_tip(refs, &self.forge.repository().default_branch)?];
+        if pull.state == PullState::Open {
+            wanted.push(branch_tip(refs, &pull.target)?);
+            if let Subject::Pull(number) = &pull.subject {
+                // Never by the branch's name: a fork's may be anything, or gone.
+                let reference = format!("{}{number}/head", self.forge.abilities().pull_refs);
+                if refs.get(&reference) != Some(&pull.head) {
+                    return Ok(None);
+                }
+                wanted.push((reference, pull.head.clone()));
+            }
+        }
+        Ok(Some(wanted))
+    }
+
+    /// Asks the forge's API nothing, so the snapshot lacks statuses and threads.
+    pub(super) async fn assemble(
+        &self,
+        subject: &Subject,
+        Front { mut pull, conversation, issue }: Front,
+        refs: &Refs,
+        read_at: Timestamp,
+        memory: &mut Memory,
+    ) -> Result<Option<Observation>> {
+        let file = self.shelf.load(subject).await?;
+        let (journal, version) = (journal::decode(file.as_ref()), file.map(|file| file.blob));
+        if needs::is_sealed(&journal) && issue.is_some() {
+            // It still answers those who come too late.
+            pull.state = PullState::Open;
+        } else if !self.forge.abilities().hosted && needs::is_merged(&journal, &pull.head) {
+            pull.state = PullState::Merged;
+        }
+        let Some(wanted) = self.commits(&pull, refs)? else { return Ok(None) };
+        if !self.source.obtain(&wanted).await? {
+            return Ok(None);
+        }
+        let mut tips = wanted.into_iter().map(|(_, tip)| tip);
+        let (trusted, target_tip) = (tips.next().unwrap_or_else(Oid::null), tips.next());
+        let policy = self.policy_at(&trusted).await?;
+        memory.policy = policy.clone().ok();
+        let pinned = match &target_tip {
+            Some(target) => Some(self.pin([pull.head.clone(), target.clone(), trusted.clone()], memory).await?),
+            None => None,
+        };
+        let asker = pull.branch.as_ref().and_then(fix::issue_of).filter(|_| matches!(subject, Subject::Pull(_)));
+        let origin = match asker {
+            Some(issue) => fix::origin(issue, &self.page(&Subject::Issue(issue)).await?),
+            None => None,
+        };
+        let agents = policy.iter().flat_map(|policy| &policy.agents);
+        let unready = agents.filter_map(|spec| Some((spec.name.clone(), self.agents.get(spec).err()?))).collect();
+        let stored = journal.records.len();
+        let snapshot = Snapshot {
+            now: self.forge.now(),
+            read_at,
+            run: self.run.clone(),
+            abilities: self.forge.abilities(),
+            repository: self.forge.repository().clone(),
+            policy,
+            subject: subject.clone(),
+            branch_tip: pull.branch.as_ref().and_then(|branch| local::tip(refs, branch)).cloned(),
+            target_tip,
+            pull,
+            issue,
+            origin,
+            pinned,
+            journal,
+            comments: conversation.comments,
+            reviews: conversation.reviews,
+            threads: Vec::new(),
+            statuses: Vec::new(),
+            unready,
+            found: Found::default(),
+            places: Places::default(),
+            earlier: BTreeMap::new(),
+            siblings: Vec::new(),
+            abandoned: BTreeSet::new(),
+            running: BTreeSet::new(),
+        };
+        Ok(Some(Observation { snapshot, version, stored, trusted, refs: Refs::new() }))
+    }
+
+    async fn pin(&self, commits: [Oid; 3], memory: &mut Memory) -> Result<Arc<Pinned>> {
+        if let Some((_, pinned)) = memory.pinned.as_ref().filter(|(known, _)| *known == commits) {
+            return Ok(pinned.clone());
+        }
+        let [head, target, trusted] = &commits;
+        let change = match *head == Oid::null() {
+            true => Change::new(target.clone(), target.clone(), Vec::new()),
+            false => self.source.change(target, head).await?,
+        };
+        let policy = memory.policy.as_deref();
+        if policy.is_some_and(|it| it.codeowners) && memory.owners.as_ref().is_none_or(|(at, _)| at != trusted) {
+            let files = pin::all_files(&*self.source, trusted);
+            memory.owners = Some((trusted.clone(), pin::owners(&*files, self.forge.abilities().kind).await?));
+        }
+        let owners = memory.owners.as_ref().filter(|(at, _)| at == trusted).and_then(|(_, it)| it.clone());
+        let pinned = Arc::new(pin::pinned(&*self.source, policy, trusted, change, owners).await?);
+        (memory.pinned, memory.places) = (Some((commits, pinned.clone())), Places::default());
+        Ok(pinned)
+    }
+}

@@ -1,0 +1,88 @@
+//! The commands that add to one journal and do no more.
+
+use std::sync::Arc;
+
+use super::observe::Memory;
+use super::staging::{self, circling};
+use super::{Engine, ensure};
+use crate::domain::facts::State;
+use crate::domain::fault::{Code, Fault, Result};
+use crate::domain::ids::{CommentId, EventKey, Subject};
+use crate::domain::record::{Entry, Event, Record};
+use crate::domain::triage::Advice;
+use crate::journal::{self, Write, Written};
+use crate::render::{self, Audience};
+use crate::rules::{self, Gate, Snapshot, triage};
+
+const ATTEMPTS: usize = 20;
+
+impl Engine {
+    /// Appends what `decide` gives for the subject as it is now. Gives the snapshot with those records.
+    pub async fn amend(&self, subject: &Subject, decide: impl Fn(&Snapshot) -> Result<Vec<Record>>) -> Result<Snapshot> {
+        self.extend(subject, |snapshot| {
+            let records = decide(snapshot)?;
+            snapshot.journal.records.extend(records);
+            Ok(())
+        })
+        .await
+    }
+
+    /// Records the run's command, and the state that follows from it.
+    pub async fn note(&self, subject: &Subject) -> Result<Snapshot> {
+        self.extend(subject, |snapshot| staging::add(snapshot, rules::noted)).await
+    }
+
+    async fn extend(&self, subject: &Subject, stage: impl Fn(&mut Snapshot) -> Result<()>) -> Result<Snapshot> {
+        let mut memory = Memory::default();
+        for _ in 0..ATTEMPTS {
+            let seen = self.observer.observe(subject, &[], &mut memory).await?;
+            let mut snapshot = seen.snapshot;
+            if snapshot.damage().is_some() {
+                let why = Gate::of(&snapshot).reasons.first().map(|it| Audience::of(&snapshot).explain(it));
+                let message = format!("{subject} is {}", render::state_name(State::Unknown));
+                return Err(Fault::new(Code::Conflict, message, why.unwrap_or_default()));
+            }
+            stage(&mut snapshot)?;
+            let lines = journal::encode(&snapshot.journal.records[seen.stored..]);
+            let write = Write { subject: subject.clone(), expected: seen.version, lines, set_aside: false };
+            if write.lines.is_empty() || self.store.store(write).await? != Written::Conflict {
+                return Ok(snapshot);
+            }
+        }
+        Err(circling())
+    }
+
+    /// Starts a journal. False if the subject has one.
+    pub async fn open(&self, subject: &Subject, first: Record) -> Result<bool> {
+        let write = Write { subject: subject.clone(), expected: None, lines: journal::encode(&[first]), set_aside: false };
+        Ok(self.store.store(write).await? != Written::Conflict)
+    }
+
+    /// Posts a person's reply to an event, unless it has one.
+    pub async fn reply(&self, snapshot: &Snapshot, key: &EventKey, text: &str) -> Result<Option<CommentId>> {
+        let effect = match triage::reply_effect(snapshot, key, text) {
+            Ok(effect) => effect,
+            Err(sent) => return Ok(Some(sent)),
+        };
+        let posted = ensure::apply(self, snapshot, &effect).await?;
+        Ok(posted.into_iter().find_map(|record| match record.entry {
+            Entry::Posted(posted) => posted.comment,
+            _ => None,
+        }))
+    }
+
+    /// Asks the triage agent about an event. Nothing is posted or recorded.
+    pub async fn validate(&self, snapshot: &Snapshot, event: &Event) -> Result<Advice> {
+        let (job, refs) = (triage::job_for(snapshot, event)?, self.observer.shelf.sync().await?);
+        let trusted = self.observer.trusted(&refs).await?;
+        let name = render::subject_name(&snapshot.abilities, &snapshot.subject);
+        let entry = self.workers.clone().work(job, trusted, 1, Arc::default(), name).await.entry;
+        match entry {
+            Entry::Triaged(triaged) => Ok(triaged.advice),
+            failed => {
+                let message = format!("{}: the triage agent {}", event.key, render::records::outcome(&failed));
+                Err(Fault::new(Code::Unavailable, message, "mend that, then run again"))
+            }
+        }
+    }
+}

@@ -1,0 +1,72 @@
+//! The stored form of watches, their events, and what became of those.
+
+use jiff::Timestamp;
+
+use crate::domain::ids::{
+    CommentId, Digest, EventKey, FindingId, Login, Number, RunId, TargetName, WatchId,
+};
+use crate::domain::path::RepoPath;
+use crate::domain::record::{
+    Delivery, Event, Raised, Resolved, Spent, Triaged, Watch, WatchMove, WatchStop,
+};
+use crate::domain::triage::{Advice, Handling, Resolution};
+use crate::domain::watch::{Destination, EventKind, WatchEnd};
+use crate::journal::mirror::{Mirrored, convert, object, tagged, words};
+
+object!(Watch => WatchV1 {
+    id: WatchId = "watch", target: TargetName = "target", destination: Destination = "destination",
+    events: Vec<EventKind> = "events", note: Option<String> = "note",
+    labels: Vec<String> = "labels", notify: Vec<Login> = "notify", by: Login = "by",
+});
+tagged!(Destination => DestinationV1 by "is" {
+    Inbox {} = "inbox",
+    Slack { url_env: String = "urlEnv" } = "slack",
+    Webhook { url_env: String = "urlEnv", secret_env: String = "secretEnv" } = "webhook",
+    Issue { number: Number = "number" } = "issue",
+});
+words!(EventKind => EventKindV1 {
+    IssueComment = "issue_comment", Review = "pr_review", ReviewComment = "pr_review_comment",
+    CheckRun = "check_run", Status = "status", Merge = "merge", Close = "close",
+});
+object!(WatchMove => WatchMoveV1 {
+    watch: WatchId = "watch", paused: bool = "paused", by: Login = "by",
+    note: Option<EventKey> = "note",
+});
+object!(WatchStop => WatchStopV1 {
+    watch: WatchId = "watch", why: WatchEnd = "why", by: Login = "by",
+    pending: Vec<EventKey> = "pending",
+});
+words!(WatchEnd => WatchEndV1 { Merged = "merged", Closed = "closed", Manual = "manual" });
+
+object!(Event => EventV1 {
+    key: EventKey = "key", kind: EventKind = "type", revision: u32 = "revision",
+    digest: Digest = "digest", author: Option<Login> = "author", summary: String = "summary",
+    happened: Option<Timestamp> = "happened",
+});
+object!(Raised => RaisedV1 {
+    finding: FindingId = "finding", key: EventKey = "key", by: Login = "by",
+    written: Timestamp = "written", title: String = "title", path: Option<RepoPath> = "path",
+    line: Option<u32> = "line",
+});
+object!(Triaged => TriagedV1 {
+    by: Spent = "by", run: RunId = "run", key: EventKey = "key", advice: Advice = "advice",
+});
+object!(Advice => AdviceV1 {
+    outcome: Handling = "outcome", decision: Resolution = "decision", reply: String = "reply",
+    options: Vec<String> = "options",
+});
+words!(Handling => HandlingV1 {
+    Fix = "fix", Answer = "answer", Acknowledge = "acknowledge", Ask = "ask",
+});
+words!(Resolution => ResolutionV1 {
+    Accepted = "accepted", Rejected = "rejected", Deferred = "deferred",
+});
+object!(Resolved => ResolvedV1 {
+    key: EventKey = "key", decision: Resolution = "decision", reason: String = "reason",
+    reply: Option<CommentId> = "reply", by: Login = "by", run: RunId = "run",
+    handling: Option<Handling> = "handling",
+});
+object!(Delivery => DeliveryV1 {
+    id: Digest = "delivery", watch: WatchId = "watch", key: EventKey = "key",
+    run: RunId = "run", error: Option<String> = "error",
+});

@@ -1,0 +1,87 @@
+//! Delivery to the targets of watches that are not on the forge.
+
+mod webhook;
+
+use std::collections::BTreeMap;
+use std::time::Duration;
+
+use async_trait::async_trait;
+use jiff::Timestamp;
+use url::Url;
+
+use crate::domain::fault::{self, Code, Fault, Result};
+use crate::domain::ids::{Digest, EventKey};
+use crate::domain::record::{Event, Watch};
+use crate::domain::watch::Destination;
+use crate::http;
+
+const TIMEOUT: Duration = Duration::from_secs(10);
+
+/// One event, on its way.
+pub struct Notice<'a> {
+    pub id: &'a Digest,
+    pub subject: String,
+    pub url: Option<&'a str>,
+    pub watch: &'a Watch,
+    pub event: &'a Event,
+    pub at: Timestamp,
+    pub pending: &'a [EventKey],
+    /// The same, in Slack's markup.
+    pub text: String,
+}
+
+#[async_trait]
+pub trait Courier: Send + Sync {
+    /// No error holds the address, which is a secret.
+    async fn send(&self, to: &Destination, notice: &Notice<'_>) -> Result<()>;
+}
+
+/// Posts to the addresses in these variables.
+pub struct Post(pub BTreeMap<String, String>);
+
+impl Post {
+    fn variable(&self, name: &str) -> Result<&str> {
+        self.0.get(name).map(|value| value.trim()).filter(|value| !value.is_empty()).ok_or_else(|| {
+            Fault::new(Code::InvalidInput, format!("{name} is not set"), "pass it to the job that runs rallygate")
+        })
+    }
+
+    fn url(&self, name: &str) -> Result<Url> {
+        let url = Url::parse(self.variable(name)?).ok().filter(|url| matches!(url.scheme(), "http" | "https"));
+        url.ok_or_else(|| Fault::new(Code::InvalidInput, format!("{name} holds no URL"), "set it to the target's address"))
+    }
+}
+
+#[async_trait]
+impl Courier for Post {
+    async fn send(&self, to: &Destination, notice: &Notice<'_>) -> Result<()> {
+        let (url, body, headers) = match to {
+            Destination::Slack { url_env } => {
+                let body = serde_json::json!({ "text": notice.text, "unfurl_links": false });
+                (self.url(url_env)?, body.to_string(), Vec::new())
+            }
+            Destination::Webhook { url_env, secret_env } => {
+                let body = webhook::body(notice);
+                let headers = webhook::headers(notice.id, &body, self.variable(secret_env)?, Timestamp::now());
+                let headers = headers.ok_or_else(|| {
+                    let hint = "make one with `echo whsec_$(openssl rand -base64 32)`";
+                    Fault::new(Code::InvalidInput, format!("{secret_env} is not in base64"), hint)
+                })?;
+                (self.url(url_env)?, body, headers.into())
+            }
+            Destination::Inbox | Destination::Issue { .. } => return Ok(()),
+        };
+        let down = |why: String| Fault::new(Code::Unavailable, why, "a later run tries again");
+        let client = http::client().map_err(|error| down(fault::chain(&error)))?;
+        let request = client.post(url.clone()).timeout(TIMEOUT).header("content-type", "application/json");
+        let request = headers.into_iter().fold(request, |request, (name, value)| request.header(name, value));
+        match request.body(body).send().await {
+            // A redirect may have turned the POST into a GET, whose success means nothing.
+            Ok(reply) if reply.url().path() != url.path() => Err(down("it redirects to another address".into())),
+            Ok(reply) if reply.status().is_success() => Ok(()),
+            Ok(reply) => Err(down(format!("it answered {}", reply.status()))),
+            Err(error) if error.is_timeout() => Err(down(format!("it did not answer in {} s", TIMEOUT.as_secs()))),
+            Err(_) => Err(down("it cannot be reached".into())),
+        }
+    }
+}

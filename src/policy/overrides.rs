@@ -1,0 +1,62 @@
+//! What one run's flags add to the policy. None of it lowers what the gate requires.
+
+use super::error::nearest;
+use super::{AgentSpec, Fix, Merge, Panel, Policy};
+use crate::domain::fault::{Code, Fault, Result};
+use crate::domain::ids::AgentName;
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Overrides {
+    pub fix: bool,
+    pub implementer: Option<AgentName>,
+    pub reviewers: Vec<AgentName>,
+    pub max_rallies: Option<u32>,
+    pub merge: bool,
+}
+
+impl Policy {
+    pub fn with(mut self, overrides: &Overrides) -> Result<Self> {
+        for name in &overrides.reviewers {
+            self.named(name)?;
+        }
+        if let Some(name) = &overrides.implementer {
+            if self.named(name)?.is_linter() {
+                let message = format!("`{name}` prints SARIF, so it can only review");
+                return Err(Fault::new(Code::InvalidInput, message, "name another implementer"));
+            }
+            self.fix.agent = Some(name.clone());
+        }
+        if overrides.fix && self.fix.agent.is_none() {
+            let hint = "add `--implementer AGENT`, or set `agent` under [fix] in the policy";
+            return Err(Fault::new(Code::InvalidInput, "--fix needs an implementer", hint));
+        }
+        self.guests.clone_from(&overrides.reviewers);
+        self.fix.always |= overrides.fix;
+        self.fix.max_rallies = overrides.max_rallies.unwrap_or(self.fix.max_rallies);
+        self.merge.on_pass |= overrides.merge;
+        Ok(self)
+    }
+
+    /// For a review that is only printed: these seats and the judge, and nothing else.
+    pub fn for_review(&self, panel: Panel) -> Self {
+        Self {
+            panel: if panel == Panel::Nobody { Panel::BuiltIn } else { panel },
+            roles: Vec::new(),
+            codeowners: false,
+            skips: Vec::new(),
+            triage: None,
+            fix: Fix { agent: None, always: false, ..self.fix.clone() },
+            merge: Merge { on_pass: false, ..self.merge.clone() },
+            ..self.clone()
+        }
+    }
+
+    /// An agent that the command line names.
+    pub fn named(&self, name: &AgentName) -> Result<&AgentSpec> {
+        self.agent(name).ok_or_else(|| {
+            let known: Vec<&str> = self.agents.iter().map(|agent| agent.name.as_ref()).collect();
+            let message = format!("no agent is named `{name}`");
+            Fault::new(Code::InvalidInput, message, nearest(name.as_ref(), &known))
+        })
+    }
+}

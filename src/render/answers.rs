@@ -1,0 +1,133 @@
+//! The answers to commands.
+
+use super::reasons::Audience;
+use super::{escape, list, summary};
+use crate::domain::ids::Subject;
+use crate::domain::record::{Cause, Intent, Refusal, Verb};
+use crate::rules::{Gate, Snapshot, Standing, people};
+
+const HELP: &str = "\
+| Comment | Who | Does |
+|---|---|---|
+| `/rally approve [ROLE] [COMMIT]` | write access, not the author | approves the change as you saw it |
+| `/rally changes [ROLE] [NOTE]` | write access, not the author | blocks it until you approve |
+| `/rally request ROLE @USER` | write access | adds them to those who must approve |
+| `/rally review` | write access | starts a review that waits, or asks for a fresh one |
+| `/rally retry` | write access | tries again what failed; from a maintainer, renews a spent budget |
+| `/rally fix [F3 F4]` | write access | has the implementer fix what stands |
+| `/rally waive F3 REASON` | a maintainer, or a writer other than the author | accepts a finding as it is |
+| `/rally override [COMMIT] REASON` | a maintainer | opens the gate for the change as it is now |
+| `/rally resume` | write access | goes on with triage after an `escalate:` note |
+| `/rally reset REASON` | a maintainer, outside threads | sets the journal aside and starts anew |";
+
+pub fn answer(snapshot: &Snapshot, gate: &Gate, intents: &[&Intent]) -> String {
+    let audience = Audience::of(snapshot).in_markdown();
+    let mut answers: Vec<String> = Vec::new();
+    for intent in intents {
+        let who = escape::inline(intent.actor.as_ref(), 100);
+        let answer = match (intent.refusal, &intent.verb) {
+            (Some(refusal), verb) => {
+                let what = match intent.cause {
+                    Cause::Label(_) => "The label".into(),
+                    _ => escape::code(&format!("/rally {}", verb_name(verb))),
+                };
+                let help = if refusal == Refusal::UnknownCommand { format!("\n\n{HELP}") } else { String::new() };
+                format!("{what} from {who} did nothing: {}{help}", why_refused(&audience, snapshot, gate, intent))
+            }
+            (None, Verb::Reset { .. }) => "The journal was set aside, and the review starts anew. \
+             Earlier findings, waivers and commands no longer count."
+                .into(),
+            (None, Verb::Request { roles }) => {
+                let asked = gate.tally.roles.iter().filter(|it| roles.contains(&it.role.name));
+                let rows = asked.map(|it| match it.is_met() {
+                    true => format!("{} has approved already.", audience.role(&it.role.name)),
+                    false => audience.owed(it),
+                });
+                format!("{who} asks for a review.\n\n{}", summary::bullets(rows.collect(), usize::MAX))
+            }
+            (None, _) => HELP.into(),
+        };
+        if !answers.contains(&answer) {
+            answers.push(answer);
+        }
+    }
+    answers.truncate(10);
+    answers.join("\n\n")
+}
+
+pub fn verb_name(verb: &Verb) -> &str {
+    match verb {
+        Verb::Review => "review",
+        Verb::Retry => "retry",
+        Verb::Waive { .. } => "waive",
+        Verb::Override { .. } => "override",
+        Verb::Reset { .. } => "reset",
+        Verb::Approve { .. } => "approve",
+        Verb::Changes { .. } => "changes",
+        Verb::Request { .. } => "request",
+        Verb::Fix { .. } => "fix",
+        Verb::Resume => "resume",
+        Verb::Help => "help",
+        Verb::Unknown { word } => word,
+    }
+}
+
+pub fn why_refused(audience: &Audience, snapshot: &Snapshot, gate: &Gate, intent: &Intent) -> String {
+    let Some(refusal) = intent.refusal else { return String::new() };
+    let (roles, head) = (people::known(snapshot), snapshot.pull.head.short());
+    match (refusal, &intent.verb) {
+        (Refusal::UnknownCommand, _) => "there is no such command.".into(),
+        (Refusal::Edited, _) => {
+            "its comment was edited, and anyone with write access can do that. Post it in a new comment.".into()
+        }
+        (Refusal::NotWriter, _) => "it needs write access to this repository.".into(),
+        (Refusal::NotMaintainer, _) => format!("only {} can give it.", audience.maintainer()),
+        (Refusal::OwnChange, Verb::Waive { .. }) => {
+            "authors cannot waive findings on their own change. Ask a maintainer or another writer.".into()
+        }
+        (Refusal::OwnChange, _) => "nobody gives a verdict on what they wrote or asked for. Someone else must.".into(),
+        (Refusal::NoReason, _) => "it needs a reason. Give it again with one at the end.".into(),
+        (Refusal::UnknownFinding, _) => {
+            let open = gate.findings.iter().filter(|finding| finding.standing == Standing::Open);
+            match list(open.map(|finding| finding.id)) {
+                none if none.is_empty() => "it names no finding, and none is open.".into(),
+                open => format!("it names no finding. Open now: {open}."),
+            }
+        }
+        (Refusal::UnseenHead, verb) => {
+            let words = match verb {
+                Verb::Approve { role: Some(role), .. } => format!("approve {role} {head}"),
+                Verb::Approve { .. } => format!("approve {head}"),
+                _ => format!("override {head} REASON"),
+            };
+            format!("the head may not be the one that you saw. Check it, then {}.", audience.command(&words))
+        }
+        (Refusal::UnknownRole, verb) => {
+            let known = match list(roles.iter().map(|role| audience.role(&role.name))) {
+                none if none.is_empty() => "The policy has no roles".into(),
+                known => format!("The roles are {known}"),
+            };
+            match verb {
+                Verb::Request { .. } => format!("it must name roles, or users with write access as `@name`. {known}."),
+                _ => format!("it names no role. {known}; without one, it counts for all that you hold."),
+            }
+        }
+        (Refusal::NotHolder, _) => {
+            let mut held = roles.iter().filter(|role| role.is_held_by(snapshot, &intent.actor)).peekable();
+            let unreadable = snapshot.found.members.iter().find_map(|(group, it)| Some((group, it.as_ref().err()?)));
+            let more = match (held.peek().is_some(), unreadable) {
+                (_, Some((group, fault))) => format!(" {} could not be read: {}.", audience.group(group), audience.fault(fault)),
+                (true, None) => format!(" You hold {}.", list(held.map(|role| audience.role(&role.name)))),
+                (false, None) => String::new(),
+            };
+            format!("you do not hold that role.{more}")
+        }
+        (Refusal::Sealed, _) => "this review is APPROVED, and so settled for good. Request a new one under another title.".into(),
+        (Refusal::NotHere, _) if matches!(snapshot.subject, Subject::Document(_)) => {
+            "the review of a document takes `approve`, `changes`, `request` and `override`.".into()
+        }
+        (Refusal::NotHere, _) => "an issue takes `fix` and `retry`. Give it on the pull request.".into(),
+        (Refusal::NoImplementer, _) => "the policy names no implementer. Set `agent` under `[fix]`.".into(),
+        (Refusal::NotPaused, _) => "triage is not paused.".into(),
+    }
+}

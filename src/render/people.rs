@@ -1,0 +1,147 @@
+//! What is said to people and about their verdicts.
+
+use super::reasons::Audience;
+use super::{count, escape, list, summary};
+use crate::domain::ids::{Login, RoleName};
+use crate::domain::people::Group;
+use crate::domain::record::Asked;
+use crate::rules::people::{Lapse, Need, Objection, Stale, Standpoint};
+use crate::rules::{Gate, Snapshot};
+
+impl Audience {
+    /// Only a name that the policy or the forge gave us ever goes through this.
+    pub(super) fn mention(&self, user: &Login) -> String {
+        let is_safe = self.abilities.hosted && user.is_plain() && !user.as_ref().ends_with(']');
+        if is_safe { format!("@{user}") } else { (self.quote)(user.as_ref()) }
+    }
+
+    pub(super) fn mentions(&self, users: &[Login], joint: &str) -> String {
+        list(users.iter().map(|user| self.mention(user))).replace(" and ", &format!(" {joint} "))
+    }
+
+    pub(super) fn code(&self, text: &str) -> String {
+        if self.is_markdown { escape::code(text) } else { format!("`{text}`") }
+    }
+
+    pub(super) fn role(&self, name: &RoleName) -> String {
+        self.code(name.as_ref())
+    }
+
+    pub(super) fn group(&self, group: &Group) -> String {
+        self.code(&group.to_string())
+    }
+
+    pub(super) fn owed(&self, owed: &Standpoint) -> String {
+        let (role, name) = (&owed.role, self.role(&owed.role.name));
+        let approve = self.command(&format!("approve{}", self.commit()));
+        let how = if self.abilities.hosted && !self.commit().is_empty() {
+            format!("approve in a review, or {approve}")
+        } else {
+            approve
+        };
+        let anyone = if self.abilities.hosted { "Someone with write access, other than the author," } else { "Someone other than the author" };
+        let again = match &owed.again[..] {
+            [] => String::new(),
+            again => format!(" {} must look again.", self.mentions(again, "or")),
+        };
+        let unreadable = owed.unreadable.first().map(|(group, fault)| format!(" {} cannot be read: {}.", self.group(group), self.fault(fault)));
+        let unreadable = unreadable.unwrap_or_default();
+        match role.need {
+            Some(Need::Unread(files)) if self.of_review => {
+                format!("A person must check {} that no reviewer could read.", count(files, "file"))
+            }
+            Some(Need::Unread(files)) => format!(
+                "No reviewer could read {}. {anyone} must check what is listed as not read, then {how}.{again}",
+                count(files, "file")
+            ),
+            Some(Need::Anyone) => format!("It needs one approval. {anyone} must {how}.{again}"),
+            _ if owed.is_stuck() => {
+                let why = match (owed.unreadable.is_empty(), role.approvals) {
+                    (false, _) => "",
+                    (true, 1) => " Nobody but the author holds it.",
+                    (true, _) => " Too few people other than the author hold it.",
+                };
+                format!("{name} cannot be met.{why}{unreadable} Mend its holders, or {}.", self.way_through())
+            }
+            _ => {
+                let who = self.mentions(&owed.candidates, "or");
+                let ask = match role.approvals - owed.approvers.len() {
+                    _ if role.name.user().is_some() => format!("{who} is asked for a review, and must {how}"),
+                    1 => format!("{name} is owed: {who} must {how}"),
+                    more => format!("{name} is owed: {more} of {who} must {how}"),
+                };
+                format!("{ask}.{again}{unreadable}")
+            }
+        }
+    }
+
+    pub(super) fn objected(&self, objection: &Objection) -> String {
+        let roles: Vec<&RoleName> = objection.roles.iter().filter(|role| role.user().is_none()).collect();
+        let held = match list(roles.iter().map(|role| self.role(role))) {
+            none if none.is_empty() => none,
+            roles => format!(" for {roles}"),
+        };
+        let note = match objection.note.trim_end_matches('.') {
+            "" => String::new(),
+            note => format!(": {}", (self.quote)(note)),
+        };
+        let other = roles.first().map(|role| format!(" Another holder can {}.", self.command(&format!("approve {role}{}", self.commit()))));
+        format!(
+            "{} asks for changes{held}{note}. The author must answer that, and then they can {}.{}",
+            self.mention(&objection.by),
+            self.command(&format!("approve{}", self.commit())),
+            other.unwrap_or_default()
+        )
+    }
+
+    fn stale(&self, stale: &Stale) -> String {
+        let why = match &stale.why {
+            Lapse::Changed => "the code that it was given for has changed".into(),
+            Lapse::Retargeted(target) => format!("it was given for a merge into {}", self.code(target.as_ref())),
+            Lapse::Dismissed => "it was dismissed".into(),
+            Lapse::NotWriter => "they have no write access".into(),
+            Lapse::NotHolder => "they no longer hold the role".into(),
+            Lapse::Author => "the change is their own".into(),
+            Lapse::Unseen => "it was given on another version of the change".to_owned(),
+        };
+        let roles = match list(stale.roles.iter().map(|role| self.role(role))) {
+            none if none.is_empty() => none,
+            roles => format!(" for {roles}"),
+        };
+        format!("The approval of {} does not count{roles}: {why}.", (self.quote)(stale.by.as_ref()))
+    }
+
+    /// The approvals that count, and those that do not.
+    pub fn approvals(&self, gate: &Gate) -> Vec<String> {
+        let given = gate.tally.roles.iter().filter(|it| !it.approvers.is_empty()).map(|it| {
+            let who = (self.quote)(&list(&it.approvers));
+            match it.role.need {
+                Some(Need::Unread(files)) => format!("{who} approved {} that no reviewer could read.", count(files, "file")),
+                _ if it.role.holders.is_empty() || it.role.name.user().is_some() => format!("{who} approved."),
+                _ => format!("{who} approved for {}.", self.role(&it.role.name)),
+            }
+        });
+        given.chain(gate.tally.stale.iter().map(|stale| self.stale(stale))).collect()
+    }
+}
+
+pub fn reminder(snapshot: &Snapshot, owed: &[&Standpoint]) -> String {
+    let audience = Audience::of(snapshot).in_markdown();
+    let rows = owed.iter().map(|it| audience.owed(it));
+    format!("Reminder: this still waits for a verdict.\n\n{}", summary::bullets(rows.collect(), 20))
+}
+
+/// The text of the issue that a document's review lives on.
+pub fn invitation(snapshot: &Snapshot, gate: &Gate, asked: &Asked) -> String {
+    let audience = Audience::of(snapshot).in_markdown();
+    let is_link = asked.of.starts_with("http") && asked.of.chars().all(|c| c.is_ascii_graphic() && !"<>`".contains(c));
+    let document = if is_link { format!("<{}>", asked.of) } else { escape::code(&asked.of) };
+    let rows = gate.owed().map(|it| audience.owed(it));
+    format!(
+        "{} asks for a review of {document}.\n\n{}\n\nTo ask for changes, comment `/rally changes NOTE`. From a \
+         terminal: `rallygate verdict {} approve`.",
+        escape::inline(asked.by.as_ref(), 100),
+        summary::bullets(rows.collect(), 20),
+        snapshot.subject
+    )
+}

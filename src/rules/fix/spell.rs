@@ -1,0 +1,101 @@
+//! What has happened since a person last pushed or asked for a fix.
+
+use super::Stop;
+use crate::domain::finding::FailureKind;
+use crate::domain::ids::{FindingId, Oid};
+use crate::domain::record::{Duty, Entry, Halt, Landing, Purpose, Verb};
+use crate::rules::rally::Rally;
+use crate::rules::snapshot::Mode;
+
+#[derive(Default)]
+pub struct Spell {
+    /// Someone has asked, and the implementer has not stopped since.
+    pub is_asked: bool,
+    /// The findings that the last request named, and its line.
+    pub named: Vec<FindingId>,
+    pub line: usize,
+    /// The rallies spent.
+    pub used: u32,
+    /// The findings that a commit on the branch was meant to fix.
+    pub tried: Vec<FindingId>,
+    pub setback: Option<Stop>,
+    pub has_stopped: bool,
+    /// What a retry resumes.
+    has_failed: bool,
+}
+
+impl Spell {
+    pub fn of(rally: &Rally<'_>) -> Self {
+        let snapshot = rally.snapshot;
+        let mut spell = Self { is_asked: snapshot.origin.is_some(), ..Self::default() };
+        let mut head: Option<&Oid> = None;
+        let is_persons = |last: Option<&Oid>, new: &Oid| last.is_some_and(|last| last != new) && !rally.ledger.is_ours(new);
+        for (line, record) in rally.ledger.0.iter().enumerate() {
+            match &record.entry {
+                Entry::Intent(intent) if intent.refusal.is_none() => match &intent.verb {
+                    Verb::Fix { findings } => {
+                        spell = Self { is_asked: true, named: findings.clone(), line, ..Self::default() };
+                    }
+                    Verb::Retry => {
+                        spell.is_asked |= std::mem::take(&mut spell.has_failed);
+                        spell.setback = None;
+                    }
+                    _ => {}
+                },
+                Entry::Gate(gate) => {
+                    if is_persons(head.replace(&gate.head), &gate.head) {
+                        spell.restart();
+                    }
+                }
+                Entry::Failed(failed) if failed.duty == Duty::Fix => {
+                    let is_unready = failed.failure.kind == FailureKind::Unready && failed.size == 0;
+                    let is_mended = is_unready
+                        && snapshot.run.mode != Mode::Look
+                        && !snapshot.unready.contains_key(&failed.by.agent);
+                    // On a laptop, running the command again is the retry.
+                    let is_retried = !snapshot.abilities.hosted
+                        && snapshot.run.mode != Mode::Look
+                        && failed.run != snapshot.run.id;
+                    // It may have ended only after a person's push made it pointless.
+                    if failed.identity == *rally.identity {
+                        spell.used += u32::from(!is_unready);
+                        spell.setback = (!is_mended && !is_retried).then(|| Stop::Failed(failed.failure.clone()));
+                    }
+                }
+                Entry::Pushed(pushed) => {
+                    let drafts = rally.ledger.drafts().filter(|it| pushed.commits.contains(&it.commit));
+                    let Some(draft) = drafts.filter(|it| !matches!(it.purpose, Purpose::Note { .. })).last() else {
+                        continue;
+                    };
+                    spell.used += u32::from(pushed.landing != Landing::Overtaken);
+                    match (&pushed.landing, &draft.purpose) {
+                        (Landing::Landed, Purpose::Findings { findings }) => spell.tried.extend(findings),
+                        (Landing::Refused { why }, _) => {
+                            let is_retried = !snapshot.abilities.hosted
+                                && snapshot.run.mode != Mode::Look
+                                && draft.run != snapshot.run.id;
+                            spell.setback = (!is_retried).then(|| Stop::Refused { why: why.clone(), patch: draft.patch.clone() });
+                        }
+                        _ => {}
+                    }
+                }
+                Entry::Stopped(halt) => {
+                    (spell.is_asked, spell.has_stopped) = (false, true);
+                    spell.has_failed = *halt == Halt::Failure;
+                }
+                _ => {}
+            }
+        }
+        if is_persons(head, &snapshot.pull.head) {
+            spell.restart();
+        }
+        spell
+    }
+
+    /// A person's push starts the budget anew, and leaves their request standing.
+    fn restart(&mut self) {
+        let named = if self.is_asked { std::mem::take(&mut self.named) } else { Vec::new() };
+        let tried = std::mem::take(&mut self.tried);
+        *self = Self { is_asked: self.is_asked, named, line: self.line, tried, ..Self::default() };
+    }
+}

@@ -1,0 +1,125 @@
+//! Whether a pull request that has passed is merged now.
+
+use jiff::{SignedDuration, Timestamp};
+
+use super::gate::Gate;
+use super::snapshot::Snapshot;
+use super::step::Guarded;
+use crate::domain::facts::{Slot, State};
+use crate::domain::ids::Oid;
+use crate::domain::merge::{Check, CheckState, Mergeable, Merging};
+use crate::domain::record::{Entry, MergeAttempt, Record};
+
+/// For one head, until someone asks again.
+const ATTEMPTS: usize = 3;
+/// How long after a pass the forge may still be working out that it can merge, and how often we look.
+const LAG: SignedDuration = SignedDuration::from_secs(10);
+const POLL: SignedDuration = SignedDuration::from_secs(1);
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum MergeState {
+    Due,
+    Queued,
+    Draft,
+    /// A note has put it in people's hands.
+    Escalated,
+    /// The checks that should be there and are not. Empty if there is none at all.
+    ChecksMissing(Vec<String>),
+    ChecksRunning(Vec<String>),
+    ChecksFailed(Vec<String>),
+    Conflict,
+    /// The forge has not said yet.
+    Unclear,
+    Blocked(String),
+    /// With whether a later run tries again.
+    Refused(String, bool),
+}
+
+/// The last head that a person pushed, if the head is ours or there was another before it.
+pub(super) fn persons_head(snapshot: &Snapshot) -> Option<&Oid> {
+    let ledger = snapshot.ledger();
+    let mut heads = ledger.gates().rev().map(|gate| &gate.it.head);
+    heads.find(|head| !ledger.is_ours(head)).filter(|head| **head != snapshot.pull.head)
+}
+
+/// The other checks that the head should have and lacks; an empty list if it lacks all.
+pub(super) fn missing_checks(snapshot: &Snapshot) -> Option<Vec<String>> {
+    let (checks, (before, on_target)) = (snapshot.found.checks.as_ref()?, &snapshot.found.usual_checks);
+    let named = snapshot.valid_policy().into_iter().flat_map(|policy| &policy.merge.checks);
+    let mut missing: Vec<String> = named.chain(before.iter().map(|check| &check.name)).cloned().collect();
+    missing.retain(|name| checks.iter().all(|check| check.name != *name));
+    missing.sort();
+    missing.dedup();
+    // The target's own checks show that the repository has CI, though not which jobs a change gets.
+    (!missing.is_empty() || (checks.is_empty() && !on_target.is_empty())).then_some(missing)
+}
+
+/// Whether all that rallygate itself decides allows a merge.
+pub(super) fn is_wanted(snapshot: &Snapshot, gate: &Gate) -> bool {
+    snapshot.is_change()
+        && snapshot.pinned.is_some()
+        && snapshot.valid_policy().is_some_and(|policy| policy.merge.on_pass)
+        && gate.state == State::Approved
+        && !gate.busy
+        && !gate.fix.as_ref().is_some_and(|fix| fix.is_at_work())
+        && !gate.inbox.is_at_work()
+}
+
+fn attempts(snapshot: &Snapshot) -> impl DoubleEndedIterator<Item = &MergeAttempt> {
+    let ledger = snapshot.ledger();
+    let since = snapshot.identity().and_then(|it| ledger.last_request(it)).map_or(0, |it| it.line);
+    ledger.merges().filter(move |it| it.line > since && it.head == snapshot.pull.head).map(|it| it.it)
+}
+
+pub(super) fn state(snapshot: &Snapshot, gate: &Gate) -> Option<MergeState> {
+    if !is_wanted(snapshot, gate) {
+        return None;
+    }
+    // The local forge has no checks, and no turn between a pass and its merge in which to ask.
+    let local = (!snapshot.abilities.hosted).then_some(Mergeable::Yes);
+    let checks = snapshot.found.checks.as_deref().unwrap_or_default();
+    let those = |state| {
+        let names = checks.iter().filter(|check: &&Check| check.state == state).map(|it| it.name.clone());
+        Some(names.collect::<Vec<_>>()).filter(|names| !names.is_empty())
+    };
+    let hindrance = (snapshot.pull.draft.then_some(MergeState::Draft))
+        .or(gate.inbox.escalation.as_ref().map(|_| MergeState::Escalated))
+        .or(those(CheckState::Failed).map(MergeState::ChecksFailed))
+        .or(missing_checks(snapshot).map(MergeState::ChecksMissing))
+        .or(those(CheckState::Pending).map(MergeState::ChecksRunning));
+    let results: Vec<&MergeAttempt> = attempts(snapshot).filter(|it| it.result.is_some()).collect();
+    let may_retry = results.len() < ATTEMPTS || !snapshot.abilities.hosted;
+    let last = results.last().filter(|last| last.run == snapshot.run.id || !may_retry);
+    let is_gated = matches!(snapshot.pull.slot, Slot::Commit(_) | Slot::Pipeline { .. });
+    Some(hindrance.unwrap_or_else(|| match (snapshot.found.mergeable.as_ref().or(local.as_ref()), last.and_then(|it| it.result.as_ref())) {
+        (Some(Mergeable::Queued), _) => MergeState::Queued,
+        (_, Some(Merging::Refused(why))) => MergeState::Refused(why.clone(), may_retry),
+        (_, Some(Merging::Queued)) if last.is_some_and(|it| it.run != snapshot.run.id) => {
+            MergeState::Refused("it keeps leaving the merge queue".into(), false)
+        }
+        (_, Some(Merging::Queued)) => MergeState::Queued,
+        (_, Some(Merging::Merged | Merging::Moved)) | (None | Some(Mergeable::Unknown), _) => MergeState::Unclear,
+        (Some(Mergeable::Conflict), _) => MergeState::Conflict,
+        (Some(Mergeable::No(why)), _) => MergeState::Blocked(why.clone()),
+        (Some(Mergeable::Yes), _) if !is_gated => MergeState::Blocked("no pipeline carries the status".into()),
+        (Some(Mergeable::Yes), _) => MergeState::Due,
+    }))
+}
+
+/// The record that must come first, or else the merge.
+pub(super) fn step(snapshot: &Snapshot, gate: &Gate) -> Option<Result<Guarded, Record>> {
+    let policy = snapshot.valid_policy().filter(|_| gate.merge == Some(MergeState::Due))?;
+    let (head, run) = (snapshot.pull.head.clone(), snapshot.run.id.clone());
+    Some(match attempts(snapshot).any(|it| it.run == run) {
+        true => Ok(Guarded::Merge(policy.merge.method)),
+        false => Err(snapshot.decide(Entry::Merge(MergeAttempt { head, run, result: None }))),
+    })
+}
+
+/// When to look again within this run, as the forge may only be slow.
+pub(super) fn poll_at(snapshot: &Snapshot, gate: &Gate) -> Option<Timestamp> {
+    let is_slow = matches!(gate.merge, Some(MergeState::Unclear | MergeState::Blocked(_)));
+    let is_news = |record: &&Record| matches!(record.entry, Entry::Gate(_) | Entry::Merge(_));
+    let last = snapshot.journal.records.iter().rfind(is_news).filter(|_| is_slow)?;
+    snapshot.now.checked_add(POLL).ok().filter(|_| snapshot.now.duration_since(last.at) < LAG)
+}

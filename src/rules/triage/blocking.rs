@@ -1,0 +1,102 @@
+//! A writer's `blocking:` note, as a finding. It needs no watch, so that no pause opens the gate.
+
+use std::collections::BTreeSet;
+
+use super::class::{self, Class};
+use crate::domain::anchor::Place;
+use crate::domain::brief::QuoteIs;
+use crate::domain::finding::{Citation, Claim, Severity};
+use crate::domain::ids::{AgentName, Digest, FindingId};
+use crate::domain::path::RepoPath;
+use crate::domain::record::{Entry, Raised, Record, Verb};
+use crate::domain::text;
+use crate::rules::findings::{Finding, Standing};
+use crate::rules::ledger::Row;
+use crate::rules::notes::{self, Written};
+use crate::rules::snapshot::Snapshot;
+
+/// The `blocking:` notes that no record holds, whoever wrote them.
+pub fn unrecorded(snapshot: &Snapshot) -> Vec<Written<'_>> {
+    if !super::is_listening(snapshot) {
+        return Vec::new();
+    }
+    let mut notes = notes::all(snapshot);
+    notes.retain(|note| {
+        super::class_of(snapshot, note) == Some(Class::Blocking)
+            && snapshot.ledger().raisings().all(|it| it.key != note.key)
+    });
+    notes
+}
+
+pub fn records(snapshot: &Snapshot) -> Vec<Record> {
+    let notes = unrecorded(snapshot).into_iter().filter(|note| snapshot.is_writer(note.author));
+    let record = |(id, note): (u32, Written<'_>)| {
+        let place = note.thread.and_then(|thread| thread.place.clone());
+        let raised = Raised {
+            finding: FindingId(id),
+            key: note.key.clone(),
+            by: note.author.clone(),
+            written: note.at,
+            title: text::gist(said(snapshot, &note)),
+            line: place.as_ref().and_then(|(_, line)| *line),
+            path: place.map(|(path, _)| path),
+        };
+        Record::new(&[note.key.as_ref()], snapshot.now, Entry::Raised(raised))
+    };
+    (snapshot.ledger().last_finding().0.saturating_add(1)..).zip(notes).map(record).collect()
+}
+
+fn said<'a>(snapshot: &Snapshot, note: &Written<'a>) -> &'a str {
+    match class::prefix(note.body) {
+        _ if note.is_confidential(snapshot) => "A note in a security bot's thread",
+        Some((_, rest)) => rest,
+        None => note.body,
+    }
+}
+
+pub fn findings(snapshot: &Snapshot) -> Vec<Finding> {
+    let ledger = snapshot.ledger();
+    let notes = if ledger.raisings().next().is_some() { notes::all(snapshot) } else { Vec::new() };
+    let finding = |raised: Row<'_, Raised>| {
+        let note = notes.iter().find(|note| note.key == raised.key);
+        let thread = note.and_then(|note| note.thread);
+        let is_resolved = thread.is_some_and(|it| it.resolved && it.resolver.as_ref() == Some(&raised.by));
+        let has_approved = ledger.granted().any(|it| {
+            let is_later = (it.given.as_second(), it.line) > (raised.written.as_second(), raised.line);
+            matches!(it.verb, Verb::Approve { .. }) && it.actor == raised.by && is_later
+        });
+        let waiver = ledger.granted().find(|it| matches!(it.verb, Verb::Waive { finding, .. } if finding == Some(raised.finding)));
+        let standing = match waiver {
+            Some(_) => Standing::Waived,
+            None if is_resolved || has_approved => Standing::Fixed,
+            None => Standing::Open,
+        };
+        let (path, line) = (raised.path.clone().unwrap_or(RepoPath::from_bytes([])), raised.it.line.unwrap_or(0));
+        let body = note.map(|note| said(snapshot, note)).filter(|body| *body != raised.title);
+        Finding {
+            id: raised.finding,
+            claim: Claim {
+                at: Citation { path: path.clone(), line, quote: String::new() },
+                severity: Severity::Blocker,
+                title: raised.title.clone(),
+                body: body.unwrap_or_default().into(),
+                suggestion: None,
+            },
+            place: Place { path, lines: (line, line), quote: QuoteIs::AtHead, whole_lines: false },
+            reviewers: BTreeSet::from([AgentName::new(raised.by.as_ref())]),
+            standing,
+            human: None,
+            unjudged: false,
+            upheld: true,
+            late: false,
+            blocks: standing == Standing::Open,
+            ruling: None,
+            waiver: waiver.map(|it| it.it.clone()),
+            person: Some(raised.by.clone()),
+            effect: Digest::of([raised.key.as_ref()]),
+            line: raised.line,
+            providers: BTreeSet::new(),
+        }
+    };
+    ledger.raisings().map(finding).collect()
+}
