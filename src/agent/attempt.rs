@@ -1,27 +1,65 @@
 //! Gets one valid answer from an agent: under its timeout, and with one second chance.
 
+use async_trait::async_trait;
 use jiff::SignedDuration;
 
-use super::{Agent, Attempt, Call, Task, prompt};
+use super::{Agent, Attempt, Call, prompt};
+use crate::domain::brief::TriageBrief;
 use crate::domain::finding::{Failure, FailureKind, Usage};
-use crate::policy::{AgentSpec, Publish};
+use crate::policy::AgentSpec;
 
-pub async fn run<T>(
-    agent: &dyn Agent,
+/// One question, which can be put again.
+#[async_trait]
+pub trait Asker: Send {
+    /// `error` is what was wrong with the first answer.
+    async fn ask(&mut self, error: Option<&str>, usage: &mut Usage) -> Result<String, Failure>;
+}
+
+/// Puts its question in a new session each time.
+pub struct Fresh<'a, T> {
+    pub agent: &'a dyn Agent,
+    pub call: Call<'a, T>,
+}
+
+#[async_trait]
+impl Asker for Fresh<'_, super::Task<'_>> {
+    async fn ask(&mut self, error: Option<&str>, usage: &mut Usage) -> Result<String, Failure> {
+        let again = error.map(|error| prompt::again(self.call.prompt, error));
+        let prompt = again.as_ref().unwrap_or(self.call.prompt);
+        self.agent.ask(&Call { prompt, ..self.call }, usage).await
+    }
+}
+
+#[async_trait]
+impl Asker for Fresh<'_, &TriageBrief> {
+    async fn ask(&mut self, error: Option<&str>, usage: &mut Usage) -> Result<String, Failure> {
+        let again = error.map(|error| prompt::again(self.call.prompt, error));
+        let prompt = again.as_ref().unwrap_or(self.call.prompt);
+        self.agent.advise(&Call { prompt, ..self.call }, usage).await
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Tries {
+    One,
+    Two,
+}
+
+pub async fn settle<T>(
+    asker: &mut dyn Asker,
     spec: &AgentSpec,
-    call: Call<'_>,
+    tries: Tries,
     parse: impl Fn(&str) -> Result<T, Failure>,
 ) -> Attempt<T> {
     let mut usage = Usage::default();
     let asking = async {
-        let first = match agent.ask(&call, &mut usage).await.and_then(|text| parse(&text)) {
-            Err(failure) if deserves_second_chance(&failure, spec, call.task) => failure,
+        let first = match asker.ask(None, &mut usage).await.and_then(|text| parse(&text)) {
+            Err(failure) if tries == Tries::Two && deserves_second_chance(&failure) => failure,
             settled => return settled,
         };
         tracing::warn!("{}: asking once more, because {first}", spec.name);
-        let prompt = prompt::again(call.prompt, &first.message);
-        let call = Call { prompt: &prompt, ..call };
-        agent.ask(&call, &mut usage).await.and_then(|text| parse(&text)).map_err(|second| {
+        let second = asker.ask(Some(&first.message), &mut usage).await;
+        second.and_then(|text| parse(&text)).map_err(|second| {
             Failure::new(second.kind, format!("on the second try, {}", second.message))
         })
     };
@@ -37,14 +75,8 @@ pub async fn run<T>(
     Attempt { result, usage }
 }
 
-fn deserves_second_chance(failure: &Failure, spec: &AgentSpec, task: Task<'_>) -> bool {
-    // Such a reviewer may have posted its comment already, and would post another.
-    let posts = matches!((task, &spec.publish), (Task::Review(_), Publish::Itself { .. }));
-    !posts
-        && matches!(
-            failure.kind,
-            FailureKind::Malformed | FailureKind::CutOff | FailureKind::Refused
-        )
+fn deserves_second_chance(failure: &Failure) -> bool {
+    matches!(failure.kind, FailureKind::Malformed | FailureKind::CutOff | FailureKind::Refused)
 }
 
 #[cfg(test)]
@@ -55,7 +87,7 @@ mod tests {
     use crate::agent::fixtures::{self, CLEAN};
     use crate::domain::finding::Report;
     use crate::domain::ids::Login;
-    use crate::policy::Api;
+    use crate::policy::{Api, Publish};
 
     /// Gives its answers in order, and hangs when it has none left.
     struct Scripted {

@@ -5,8 +5,12 @@ use std::time::Duration;
 
 use async_trait::async_trait;
 
-use super::Workspace;
-use crate::domain::brief::{Background, Case, Guidance, JudgeBrief, QuoteIs, ReviewBrief};
+use super::{Installed, Workspace};
+use crate::domain::brief::{
+    Background, Case, Errand, FixBrief, Guidance, JudgeBrief, Note, Objective, QuoteIs,
+    ReviewBrief, TriageBrief,
+};
+use crate::domain::draft::Draft;
 use crate::domain::facts::Issue;
 use crate::domain::fault::Result;
 use crate::domain::finding::{Axis, Citation, Claim, Severity};
@@ -101,10 +105,57 @@ pub fn judge_brief() -> JudgeBrief {
     }
 }
 
-#[derive(Default)]
+pub fn fix_brief(id: u32) -> FixBrief {
+    FixBrief {
+        background: background(),
+        objective: Objective::Findings(vec![(FindingId(id), claim())]),
+        diff: review_brief().diff,
+        checks: vec![vec!["cargo".into(), "test".into()]],
+        barred: vec!["secrets/**".into()],
+        earlier: Vec::new(),
+    }
+}
+
+pub fn triage_brief() -> TriageBrief {
+    let said = |name, text: &str| (crate::domain::ids::Login::new(name), text.to_owned());
+    let thread = vec![said("bob", "Why two percent?"), said("alice", "Ask finance.")];
+    TriageBrief {
+        background: background(),
+        note: Note { thread, index: 0, place: Some((RepoPath::parse("src/pay.rs"), Some(2))) },
+        errand: Errand::Sort,
+        excerpt: "    2       fee(amount)\n".into(),
+        diff: review_brief().diff,
+        may_fix: false,
+    }
+}
+
+/// Agents that see the system's programs and these variables, and none of this process's.
+pub fn installed(variables: &[(&str, &str)]) -> Installed {
+    let variables = [("PATH", "/usr/bin:/bin")].iter().chain(variables);
+    Installed::new(variables.map(|(name, value)| (name.into(), value.into())))
+}
+
+/// Each edit on a line.
+pub fn shown(draft: &Draft) -> Vec<String> {
+    let edits = draft.edits.iter().map(|edit| match &edit.content {
+        Some((mode, bytes)) => format!("{} {mode:?} {}", edit.path, bytes.escape_ascii()),
+        None => format!("{} deleted", edit.path),
+    });
+    edits.collect()
+}
+
+#[derive(Clone, Default)]
 pub struct Tree(Vec<(Entry, Vec<u8>)>);
 
 impl Tree {
+    pub fn files(self) -> Arc<dyn Files> {
+        Arc::new(self)
+    }
+
+    pub fn workspace(self) -> Workspace {
+        Workspace { head: self.files(), trusted: Self::default().files() }
+    }
+
     pub fn with(mut self, path: &str, kind: EntryKind, bytes: impl Into<Vec<u8>>) -> Self {
         self.0.push((Entry { path: RepoPath::parse(path), kind }, bytes.into()));
         self.0.sort_by(|a, b| a.0.path.cmp(&b.0.path));

@@ -3,14 +3,16 @@
 mod answer;
 mod api;
 mod attempt;
+mod check;
 mod cli;
 mod command;
-mod export;
 #[cfg(test)]
 mod fixtures;
+mod implement;
 mod prompt;
 mod sarif;
 mod tools;
+mod tree;
 
 use std::collections::BTreeMap;
 use std::ffi::OsString;
@@ -18,12 +20,14 @@ use std::sync::Arc;
 
 use async_trait::async_trait;
 
+use self::attempt::{Fresh, Tries};
 use crate::domain::brief::{FixBrief, JudgeBrief, ReviewBrief, TriageBrief};
 use crate::domain::draft::{Draft, Objection};
-use crate::domain::finding::{Failure, Report, Ruling, Usage};
+use crate::domain::finding::{Failure, FailureKind, Report, Ruling, Usage};
+use crate::domain::path::RepoPath;
 use crate::domain::triage::Advice;
 use crate::git::Files;
-use crate::policy::{AgentKind, AgentSpec, Checks};
+use crate::policy::{AgentKind, AgentSpec, Checks, Publish};
 
 #[derive(Clone, Copy, Debug)]
 pub enum Task<'a> {
@@ -52,8 +56,9 @@ pub struct Prompt {
 }
 
 /// One question, in a fresh session.
-pub struct Call<'a> {
-    pub task: Task<'a>,
+#[derive(Clone, Copy)]
+pub struct Call<'a, T = Task<'a>> {
+    pub task: T,
     pub prompt: &'a Prompt,
     /// The JSON Schema of the answer.
     pub schema: &'a serde_json::Value,
@@ -65,6 +70,16 @@ pub trait Agent: Send + Sync {
     /// The agent's final text, which the caller validates. Tokens are added to `usage` as they are
     /// spent, so that a failed call is counted too. Dropping the future ends all that it started.
     async fn ask(&self, call: &Call<'_>, usage: &mut Usage) -> Result<String, Failure>;
+
+    /// As [`Agent::ask`], about a note.
+    async fn advise(
+        &self,
+        _call: &Call<'_, &TriageBrief>,
+        _usage: &mut Usage,
+    ) -> Result<String, Failure> {
+        let message = "this agent cannot triage; name another in [triage]";
+        Err(Failure::new(FailureKind::Unready, message))
+    }
 }
 
 /// Makes agents from the policy's words.
@@ -89,10 +104,11 @@ pub trait Implementer: Send {
     /// Works on the workspace's head. Earlier edits are gone, but the conversation goes on.
     async fn implement(&mut self, brief: &FixBrief, workspace: &Workspace) -> Attempt<Draft>;
 
-    /// Goes on from its last draft. The new one is against the same head.
+    /// Goes on from its last draft. The new one is against the same head. Edits to the paths
+    /// of [`Objection::Barred`], and to agent settings, are undone first.
     async fn mend(&mut self, objection: &Objection) -> Attempt<Draft>;
 
-    /// Whether the next call will know of the earlier ones.
+    /// Whether the next call will know of the earlier ones. Not so before the first.
     fn remembers(&self) -> bool;
 }
 
@@ -117,10 +133,30 @@ impl Installed {
 impl Agents for Installed {
     fn get(&self, spec: &AgentSpec) -> Result<Arc<dyn Agent>, Failure> {
         match spec.kind {
-            AgentKind::Command { .. } | AgentKind::Cli { .. } => command::prepare(spec, &self.env),
+            AgentKind::Command { .. } => command::prepare(spec, &self.env),
+            AgentKind::Cli { .. } => cli::prepare(spec, &self.env),
             AgentKind::Api { .. } => api::prepare(spec, &self.env),
         }
     }
+
+    fn implementer(&self, spec: &AgentSpec) -> Result<Box<dyn Implementer>, Failure> {
+        Ok(match spec.kind {
+            AgentKind::Api { .. } => implement::implementer(spec, api::editor(spec, &self.env)?),
+            AgentKind::Cli { .. } => implement::implementer(spec, cli::editor(spec, &self.env)?),
+            AgentKind::Command { .. } => {
+                implement::implementer(spec, command::editor(spec, &self.env)?)
+            }
+        })
+    }
+
+    fn checker(&self, checks: &Checks) -> Box<dyn Checker> {
+        Box::new(check::Runner::new(checks, &self.env))
+    }
+}
+
+/// Whether an export withholds this path, since an agent CLI would obey it.
+pub fn is_setting(path: &RepoPath) -> bool {
+    tree::export::is_setting(path)
 }
 
 /// How one task ended, and what it cost.
@@ -139,7 +175,10 @@ pub async fn review(
 ) -> Attempt<Report> {
     let (prompt, schema) = (prompt::review(brief), answer::schema::review());
     let call = Call { task: Task::Review(brief), prompt: &prompt, schema: &schema, workspace };
-    attempt::run(agent, spec, call, answer::report).await
+    // Such a reviewer may have posted its comment already, and would post another.
+    let tries =
+        if matches!(spec.publish, Publish::Itself { .. }) { Tries::One } else { Tries::Two };
+    attempt::settle(&mut Fresh { agent, call }, spec, tries, answer::report).await
 }
 
 /// Asks for one ruling on each case, under the agent's timeout.
@@ -151,15 +190,19 @@ pub async fn judge(
 ) -> Attempt<Vec<Ruling>> {
     let (prompt, schema) = (prompt::judge(brief), answer::schema::judge());
     let call = Call { task: Task::Judge(brief), prompt: &prompt, schema: &schema, workspace };
-    attempt::run(agent, spec, call, |text| answer::rulings(text, brief)).await
+    let parse = |text: &str| answer::rulings(text, brief);
+    attempt::settle(&mut Fresh { agent, call }, spec, Tries::Two, parse).await
 }
 
 /// Asks what to do about one note, under the agent's timeout. It only reads the code.
 pub async fn triage(
-    _agent: &dyn Agent,
-    _spec: &AgentSpec,
-    _brief: &TriageBrief,
-    _workspace: &Workspace,
+    agent: &dyn Agent,
+    spec: &AgentSpec,
+    brief: &TriageBrief,
+    workspace: &Workspace,
 ) -> Attempt<Advice> {
-    todo!()
+    let (prompt, schema) = (prompt::triage(brief), answer::schema::triage());
+    let call = Call { task: brief, prompt: &prompt, schema: &schema, workspace };
+    let parse = |text: &str| answer::advice(text, brief.errand);
+    attempt::settle(&mut Fresh { agent, call }, spec, Tries::Two, parse).await
 }

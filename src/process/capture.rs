@@ -15,7 +15,7 @@ pub async fn whole(
     limit: usize,
     kept: &mut Vec<u8>,
 ) -> Result<(), Error> {
-    stream.take(limit as u64 + 1).read_to_end(kept).await?;
+    stream.take((limit as u64).saturating_add(1)).read_to_end(kept).await?;
     if kept.len() > limit { Err(Error::TooMuchOutput { limit }) } else { Ok(()) }
 }
 

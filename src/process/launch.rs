@@ -31,8 +31,16 @@ pub struct Launch {
     pub input: Vec<u8>,
     /// Its HOME and TMPDIR are always writable, and its working folder readable.
     pub access: Access,
-    /// The most that it may print on either stream.
-    pub output_bytes: usize,
+    pub capture: Capture,
+}
+
+/// What is wanted of a child's output.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub enum Capture {
+    /// All of stdout. It may print this much on either stream.
+    Answer { bytes: usize },
+    /// The end of both streams, as `stderr`. It is kept even if the child is ended at `timeout`.
+    Log { timeout: Duration },
 }
 
 #[derive(Debug)]
@@ -47,6 +55,7 @@ pub struct Finished {
 pub enum End {
     Exit(i32),
     Signal(i32),
+    Timeout,
 }
 
 impl fmt::Display for End {
@@ -54,6 +63,7 @@ impl fmt::Display for End {
         match self {
             Self::Exit(code) => write!(f, "exited with code {code}"),
             Self::Signal(signal) => write!(f, "was killed by signal {signal}"),
+            Self::Timeout => f.write_str("timed out"),
         }
     }
 }
@@ -75,7 +85,10 @@ pub async fn run(scratch: &Scratch, launch: Launch) -> Result<Finished, Error> {
         WARNING.call_once(|| tracing::warn!("{}", Confinement::Unavailable));
     }
     fs::write(scratch.input(), &launch.input)?;
-    let limit = launch.output_bytes;
+    let limit = match launch.capture {
+        Capture::Answer { bytes } => bytes,
+        Capture::Log { .. } => usize::MAX,
+    };
     let mut order = serde_json::to_vec(&order(scratch, launch)).map_err(io::Error::from)?;
     order.push(b'\n');
 
@@ -129,7 +142,7 @@ pub async fn run(scratch: &Scratch, launch: Launch) -> Result<Finished, Error> {
 }
 
 fn order(scratch: &Scratch, launch: Launch) -> Order {
-    let Launch { program, args, mut env, mut access, .. } = launch;
+    let Launch { program, args, mut env, mut access, capture, .. } = launch;
     let own = [("HOME", scratch.home()), ("TMPDIR", scratch.tmp()), ("PWD", scratch.work())];
     env.extend(own.map(|(name, path)| (name.into(), path.into())));
     access.read.extend([scratch.work(), scratch.input()]);
@@ -144,6 +157,7 @@ fn order(scratch: &Scratch, launch: Launch) -> Order {
         input: scratch.input().into(),
         scratch: scratch.root().into(),
         access,
+        capture,
     }
 }
 

@@ -17,8 +17,8 @@ use std::fmt;
 
 pub use access::{Access, SYSTEM_FOLDERS};
 pub use confine::confinement;
-pub use launch::{End, Error, Finished, Launch, run};
-pub use scratch::Scratch;
+pub use launch::{Capture, End, Error, Finished, Launch, run};
+pub use scratch::{Scratch, remove as remove_folder};
 pub use supervisor::supervise_if_asked;
 
 /// What this kernel can keep from a child.

@@ -53,7 +53,7 @@ impl Drop for Scratch {
 }
 
 /// Removes a folder, even where a child has made parts of it read-only, as Go's module cache does.
-pub(super) fn remove(root: &Path) -> io::Result<()> {
+pub fn remove(root: &Path) -> io::Result<()> {
     match fs::remove_dir_all(root) {
         Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(()),
         Err(error) if error.kind() == io::ErrorKind::PermissionDenied => {

@@ -14,7 +14,7 @@ use tokio::io::AsyncReadExt as _;
 use tokio::signal::unix::{SignalKind, signal};
 
 use super::tree::{self, Tree};
-use super::{Access, End, confine, scratch};
+use super::{Access, Capture, End, confine, scratch};
 
 pub const FLAG: &str = "--supervise-child";
 
@@ -28,6 +28,7 @@ pub struct Order {
     pub input: OsString,
     pub scratch: OsString,
     pub access: Access,
+    pub capture: Capture,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -51,13 +52,29 @@ pub fn supervise_if_asked() -> Option<ExitCode> {
     })
 }
 
+/// The unit tests' binary has a `main` of its own, so there the supervisor takes over before it.
+#[cfg(test)]
+#[used]
+#[cfg_attr(target_os = "macos", unsafe(link_section = "__DATA,__mod_init_func"))]
+#[cfg_attr(not(target_os = "macos"), unsafe(link_section = ".init_array"))]
+static BEFORE_MAIN: extern "C" fn() = {
+    extern "C" fn take_over() {
+        // SAFETY: there is one thread, and Rust's own start-up does the same.
+        unsafe { libc::signal(libc::SIGPIPE, libc::SIG_IGN) };
+        if let Some(code) = supervise_if_asked() {
+            std::process::exit(i32::from(code != ExitCode::SUCCESS));
+        }
+    }
+    take_over
+};
+
 fn supervise() -> io::Result<()> {
     let mut lifeline = UnixStream::from(io::stdin().as_fd().try_clone_to_owned()?);
     let mut line = String::new();
     BufReader::new(&lifeline).read_line(&mut line)?;
     let order: Order = serde_json::from_str(&line)?;
 
-    let runtime = tokio::runtime::Builder::new_current_thread().enable_io().build()?;
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
     let watched = runtime.block_on(watch(&order, lifeline.try_clone()?));
     let told = watched.and_then(|outcome| {
         lifeline.set_nonblocking(false)?;
@@ -84,12 +101,19 @@ async fn watch(order: &Order, lifeline: UnixStream) -> io::Result<Outcome> {
         Ok(child) => Tree::of(child),
         Err(error) => return Ok(Outcome::NotStarted(error.to_string())),
     };
+    let mut timeout = std::pin::pin!(async {
+        match order.capture {
+            Capture::Log { timeout } => tokio::time::sleep(timeout).await,
+            Capture::Answer { .. } => std::future::pending().await,
+        }
+    });
     loop {
         if let Some(end) = tree.reap()? {
             return Ok(Outcome::Ended(end));
         }
         tokio::select! {
             _ = deaths.recv() => continue,
+            () = &mut timeout => return Ok(Outcome::Ended(End::Timeout)),
             _ = lifeline.read_u8() => {}
             _ = terminate.recv() => {}
             _ = interrupt.recv() => {}
@@ -107,6 +131,9 @@ fn start(order: &Order) -> io::Result<Pid> {
         .envs(order.env.iter().cloned())
         .current_dir(&order.folder)
         .stdin(File::open(&order.input)?);
+    if let Capture::Log { .. } = order.capture {
+        command.stdout(io::stderr());
+    }
     let detach = || {
         // A session of its own leaves it no terminal to read from or type into.
         rustix::process::setsid()?;

@@ -3,12 +3,14 @@
 pub mod schema;
 #[cfg(test)]
 mod tests;
+mod work;
 
 use std::collections::BTreeMap;
 
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 
+pub use self::work::{advice, work};
 use crate::domain::brief::JudgeBrief;
 use crate::domain::finding::{
     Citation, Claim, Decision, Failure, FailureKind, Report, Ruling, Severity,

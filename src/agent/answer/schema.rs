@@ -30,6 +30,19 @@ pub fn judge() -> Value {
     object([("rulings", list(ruling))])
 }
 
+pub fn implement() -> Value {
+    object([("summary", string())])
+}
+
+pub fn triage() -> Value {
+    object([
+        ("reply", string()),
+        ("outcome", one_of(&["fix", "answer", "acknowledge", "ask"])),
+        ("decision", one_of(&["accepted", "rejected", "deferred"])),
+        ("options", or_null(list(string()))),
+    ])
+}
+
 fn object<const N: usize>(fields: [(&str, Value); N]) -> Value {
     let required: Vec<&str> = fields.iter().map(|(name, _)| *name).collect();
     let properties: Map<_, _> =

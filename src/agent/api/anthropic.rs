@@ -64,7 +64,7 @@ impl Dialect for Anthropic {
             body["output_config"] = json!({"format": {"type": "json_schema", "schema": schema}});
         }
         if request.tools != Tools::Absent {
-            body["tools"] = tools::declare("input_schema").into();
+            body["tools"] = tools::declare(request.kit, "input_schema").into();
         }
         if request.tools == Tools::Closed {
             body["tool_choice"] = json!({"type": "none"});
@@ -91,7 +91,9 @@ fn reply(exchange: &Exchange) -> Vec<Value> {
             "is_error": outcome.refused,
         })
     });
-    results.chain(exchange.remark.map(|text| json!({"type": "text", "text": text}))).collect()
+    results
+        .chain(exchange.remark.as_ref().map(|text| json!({"type": "text", "text": text})))
+        .collect()
 }
 
 #[derive(Deserialize)]

@@ -50,8 +50,7 @@ impl Dialect for Gemini {
             "generationConfig": config,
         });
         if request.tools != Tools::Absent {
-            body["tools"] =
-                json!([{"functionDeclarations": tools::declare("parametersJsonSchema")}]);
+            body["tools"] = json!([{"functionDeclarations": tools::declare(request.kit, "parametersJsonSchema")}]);
         }
         if request.tools == Tools::Closed {
             body["toolConfig"] = json!({"functionCallingConfig": {"mode": "NONE"}});
@@ -73,7 +72,7 @@ fn reply(exchange: &Exchange) -> Vec<Value> {
         }
         json!({"functionResponse": response})
     });
-    results.chain(exchange.remark.map(|text| json!({"text": text}))).collect()
+    results.chain(exchange.remark.as_ref().map(|text| json!({"text": text}))).collect()
 }
 
 /// A whole reply, or one chunk of a stream.

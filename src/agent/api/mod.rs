@@ -3,7 +3,9 @@
 mod abilities;
 mod anthropic;
 mod conversation;
+mod editor;
 mod gemini;
+mod memory;
 mod openai;
 pub(super) mod problem;
 mod receive;
@@ -22,9 +24,14 @@ use async_trait::async_trait;
 use url::Url;
 
 use self::conversation::Conversation;
+use self::editor::Editor;
+use self::memory::Memory;
 use self::server::{Key, Server};
 use self::wire::Dialect;
+use super::tools::Toolbox;
+use super::tree::Overlay;
 use super::{Agent, Call};
+use crate::domain::brief::TriageBrief;
 use crate::domain::finding::{Failure, FailureKind, Usage};
 use crate::domain::ids::Model;
 use crate::policy::{AgentKind, AgentSpec, Api};
@@ -43,6 +50,21 @@ pub fn prepare(
     spec: &AgentSpec,
     env: &BTreeMap<OsString, OsString>,
 ) -> Result<Arc<dyn Agent>, Failure> {
+    Ok(Arc::new(connect(spec, env)?))
+}
+
+pub fn editor(spec: &AgentSpec, env: &BTreeMap<OsString, OsString>) -> Result<Editor, Failure> {
+    if matches!(spec.kind, AgentKind::Api { tools: false, .. }) {
+        return Err(unready(format!(
+            "{0} cannot edit files without tools; remove `tools = false` from [agents.{0}], or \
+             name another agent in [fix]",
+            spec.name
+        )));
+    }
+    connect(spec, env).map(Editor::new)
+}
+
+fn connect(spec: &AgentSpec, env: &BTreeMap<OsString, OsString>) -> Result<ApiAgent, Failure> {
     let AgentKind::Api { api, base_url, key_env, tools, max_output_tokens } = &spec.kind else {
         return Err(unready(format!("{} is not a model API", spec.name)));
     };
@@ -53,7 +75,7 @@ pub fn prepare(
     };
     let home = Url::parse(dialect.home()).map_err(|error| unready(error.to_string()))?;
     let key = key_env.as_deref().map(|variable| key(variable, env)).transpose()?;
-    Ok(Arc::new(ApiAgent {
+    Ok(ApiAgent {
         at_home: base_url.as_ref().is_none_or(|url| url.origin() == home.origin()),
         server: Server {
             agent: spec.name.clone(),
@@ -66,7 +88,7 @@ pub fn prepare(
         tools: *tools,
         context_tokens: spec.context_tokens,
         max_output_tokens: *max_output_tokens,
-    }))
+    })
 }
 
 fn key(variable: &str, env: &BTreeMap<OsString, OsString>) -> Result<Key, Failure> {
@@ -92,6 +114,24 @@ fn unready(message: String) -> Failure {
 #[async_trait]
 impl Agent for ApiAgent {
     async fn ask(&self, call: &Call<'_>, usage: &mut Usage) -> Result<String, Failure> {
-        Conversation::new(self, call).answer(usage).await
+        self.question(call, usage).await
+    }
+
+    async fn advise(
+        &self,
+        call: &Call<'_, &TriageBrief>,
+        usage: &mut Usage,
+    ) -> Result<String, Failure> {
+        self.question(call, usage).await
+    }
+}
+
+impl ApiAgent {
+    async fn question<T>(&self, call: &Call<'_, T>, usage: &mut Usage) -> Result<String, Failure> {
+        let (mut memory, mut head) =
+            (Memory::new(self, call.prompt.clone()), Overlay::of(&call.workspace.head));
+        Conversation::new(self, &mut memory, call.schema, Toolbox::reading(&mut head))
+            .answer(usage)
+            .await
     }
 }

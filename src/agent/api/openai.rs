@@ -36,7 +36,9 @@ impl Dialect for OpenAi {
             messages.extend(exchange.results.iter().map(|(call, outcome)| {
                 json!({"role": "tool", "tool_call_id": call.id, "content": outcome.text})
             }));
-            messages.extend(exchange.remark.map(|text| json!({"role": "user", "content": text})));
+            messages.extend(
+                exchange.remark.as_ref().map(|text| json!({"role": "user", "content": text})),
+            );
         }
 
         let mut body = json!({"model": request.model, "messages": messages});
@@ -56,7 +58,8 @@ impl Dialect for OpenAi {
         }
         if request.tools != Tools::Absent {
             let wrap = |function| json!({"type": "function", "function": function});
-            body["tools"] = tools::declare("parameters").into_iter().map(wrap).collect();
+            body["tools"] =
+                tools::declare(request.kit, "parameters").into_iter().map(wrap).collect();
         }
         if request.tools == Tools::Closed {
             body["tool_choice"] = "none".into();

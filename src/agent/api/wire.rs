@@ -3,7 +3,7 @@
 use serde_json::{Map, Value};
 
 use crate::agent::Prompt;
-use crate::agent::tools::{Outcome, ToolCall};
+use crate::agent::tools::{Kit, Outcome, ToolCall};
 use crate::domain::finding::Usage;
 
 /// One vendor's wire format.
@@ -28,6 +28,7 @@ pub struct Request<'a> {
     pub history: &'a [Exchange],
     pub schema: Option<&'a Value>,
     pub tools: Tools,
+    pub kit: Kit,
     pub stream: bool,
     pub max_output_tokens: Option<u32>,
     /// Whether an OpenAI-compatible server gets that limit as `max_tokens`.
@@ -48,8 +49,8 @@ pub struct Exchange {
     /// As it came, with its reasoning and signatures.
     pub turn: Value,
     pub results: Vec<(ToolCall, Outcome)>,
-    /// Stands in for results after a turn that called no tool.
-    pub remark: Option<&'static str>,
+    /// Follows the results, or stands in for them after a turn that called no tool.
+    pub remark: Option<String>,
 }
 
 /// Puts one reply together. Each method returns roughly how many bytes it kept.

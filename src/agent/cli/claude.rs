@@ -4,11 +4,13 @@ use serde_json::Value;
 
 use super::credential::Logins;
 use super::output::{Trouble, of_type, text, tokens};
-use super::{Plan, Preset, Question, args};
+use super::{Plan, Preset, Question, Role, args};
 use crate::domain::finding::{Failure, FailureKind, Usage};
 
-const READ_ONLY: &str = "-p --output-format json --safe-mode --restricted --strict-mcp-config \
-                         --tools Read,Grep,Glob --permission-mode dontAsk";
+const HEADLESS: &str = "-p --output-format json --safe-mode --restricted --strict-mcp-config";
+const READING: &str = "--tools Read,Grep,Glob --permission-mode dontAsk";
+const EDITING: &str =
+    "--tools Read,Grep,Glob,Edit,Write --permission-mode acceptEdits --permission-prompts none";
 /// How it words the end of a subscription's allowance.
 const SPENT: [(&str, FailureKind); 3] = [
     ("usage limit reached", FailureKind::QuotaSpent),
@@ -46,6 +48,7 @@ impl Preset for Claude {
     fn plan(&self, question: Question<'_>) -> Result<Plan, Failure> {
         let mut env = vec![
             ("CLAUDE_CODE_DISABLE_ATTACHMENTS", "1".into()),
+            ("CLAUDE_CODE_DISABLE_AUTO_MEMORY", "1".into()),
             ("CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC", "1".into()),
             ("CLAUDE_CODE_MAX_RETRIES", "3".into()),
             ("CLAUDE_CODE_TMPDIR", question.scratch.tmp().display().to_string()),
@@ -53,8 +56,17 @@ impl Preset for Claude {
         env.extend(question.key.map(|key| ("ANTHROPIC_API_KEY", key.into())));
         env.extend(question.base_url.map(|url| ("ANTHROPIC_BASE_URL", url.into())));
         let schema = question.schema.to_string();
-        let args = args(READ_ONLY, ["--model", question.model, "--json-schema", &schema]);
+        let tools = if question.role == Role::Reader { READING } else { EDITING };
+        let mut args = args(
+            &format!("{HEADLESS} {tools}"),
+            ["--model", question.model, "--json-schema", &schema],
+        );
+        args.extend(question.role.resuming("--resume"));
         Ok(Plan { args, env, input: question.prompt, ..Plan::default() })
+    }
+
+    fn is_session(&self, path: &str) -> bool {
+        path.starts_with(".claude/projects/") && path.ends_with(".jsonl")
     }
 
     fn read(&self, events: &[Value], usage: &mut Usage) -> Result<String, Trouble> {

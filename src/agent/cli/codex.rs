@@ -1,13 +1,13 @@
 //! The preset for Codex.
 //!
 //! Codex reads files only through a shell, whose sandbox cannot start inside ours. So it gets no
-//! shell, and our own read tools in its place.
+//! shell, and our own tools in its place. They also make its edits, so its sandbox stays read-only.
 
 use serde_json::{Value, json};
 
 use super::credential::Logins;
 use super::output::{Trouble, of_type, text, tokens, with_cache};
-use super::{Plan, Preset, Question, args, mcp, too_long};
+use super::{Plan, Preset, Question, Role, args, mcp, too_long};
 use crate::domain::finding::{Failure, FailureKind, Usage};
 
 const READ_ONLY: &str = "exec --json --skip-git-repo-check -s read-only";
@@ -15,6 +15,8 @@ const PROMPT_CHARS: usize = 1 << 20;
 const SCHEMA_FILE: &str = "answer.schema.json";
 const TOOLS_NOTE: &str = "You have no shell. The tools `read`, `search` and `list` of the MCP \
                           server `repository` show you the files.";
+const EDITING_NOTE: &str = "Change files only with that server's `edit`, `write` and `delete`: the \
+                            disk is read-only, and `apply_patch` does not work.";
 const PHRASES: [(&str, FailureKind); 5] = [
     ("quota exceeded", FailureKind::QuotaSpent),
     ("hit your usage limit", FailureKind::QuotaSpent),
@@ -46,7 +48,10 @@ impl Preset for Codex {
     }
 
     fn plan(&self, question: Question<'_>) -> Result<Plan, Failure> {
-        let input = format!("{TOOLS_NOTE} {}", question.prompt);
+        let input = match question.role {
+            Role::Reader => format!("{TOOLS_NOTE} {}", question.prompt),
+            Role::Editor { .. } => format!("{TOOLS_NOTE} {EDITING_NOTE} {}", question.prompt),
+        };
         if input.chars().count() > PROMPT_CHARS {
             return Err(too_long("1,048,576 characters"));
         }
@@ -54,13 +59,24 @@ impl Preset for Codex {
             Failure::new(FailureKind::Unavailable, format!("cannot configure Codex: {error}"))
         })?;
         let schema = question.scratch.home().join(SCHEMA_FILE).display().to_string();
+        let mut args = args(READ_ONLY, ["-m", question.model, "--output-schema", &schema]);
+        args.extend(question.role.resuming("resume"));
+        args.push("-".into());
         Ok(Plan {
-            args: args(READ_ONLY, ["-m", question.model, "--output-schema", &schema, "-"]),
+            args,
             env: question.key.map(|key| ("CODEX_API_KEY", key.into())).into_iter().collect(),
             files: vec![(".codex/config.toml", config), (SCHEMA_FILE, question.schema.to_string())],
             input,
             needs_tools: true,
         })
+    }
+
+    fn is_session(&self, path: &str) -> bool {
+        path.starts_with(".codex/sessions/")
+    }
+
+    fn counts_earlier_turns(&self) -> bool {
+        true
     }
 
     fn read(&self, events: &[Value], usage: &mut Usage) -> Result<String, Trouble> {

@@ -84,6 +84,14 @@ impl Credential {
         }
     }
 
+    /// The place of a copied login in the child's HOME.
+    pub fn file(&self) -> Option<&'static str> {
+        match self {
+            Self::File { path, .. } => Some(path),
+            Self::Key(_) | Self::Token { .. } => None,
+        }
+    }
+
     /// Adds a login. Where a key goes is up to the preset.
     pub(super) fn add_to(&self, plan: &mut Plan) {
         match self {

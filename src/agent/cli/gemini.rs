@@ -4,17 +4,18 @@ use serde_json::{Value, json};
 
 use super::credential::Logins;
 use super::output::{Trouble, of_type, text, tokens, with_cache};
-use super::{Plan, Preset, Question, args, too_long};
+use super::{Plan, Preset, Question, Role, args, too_long};
 use crate::domain::finding::{Failure, FailureKind, Usage};
 use crate::domain::limits::MIB;
 
 /// Its plan mode is not read-only, so the settings limit the tools instead.
 const TOOLS: [&str; 4] = ["read_file", "grep_search", "glob", "list_directory"];
+const EDIT_TOOLS: [&str; 2] = ["write_file", "replace"];
 /// It drops the rest of a longer input.
 const PROMPT_BYTES: usize = 8 * MIB;
 /// No setting keeps it from inlining `@path`, and the model sees the backslash that does.
 const ESCAPE_NOTE: &str = "One backslash has been put before every at sign in this message. It is \
-                           not in the files: read without it, and leave it out of your quotes.";
+                           not in the files: read without it, and leave it out of your quotes and edits.";
 const PHRASES: [(&str, FailureKind); 8] = [
     ("exhausted your daily quota", FailureKind::QuotaSpent),
     ("exhausted your capacity", FailureKind::QuotaSpent),
@@ -58,8 +59,15 @@ impl Preset for Gemini {
             return Err(too_long("8 MiB"));
         }
         let auth = if question.key.is_some() { "gemini-api-key" } else { "oauth-personal" };
+        let (mut tools, mut args) =
+            (TOOLS.to_vec(), args("-o stream-json --skip-trust", ["-m", question.model]));
+        if question.role != Role::Reader {
+            tools.extend(EDIT_TOOLS);
+            args.extend(["--approval-mode".into(), "auto_edit".into()]);
+        }
+        args.extend(question.role.resuming("--resume"));
         let settings = json!({
-            "tools": {"core": TOOLS},
+            "tools": {"core": tools},
             "skills": {"enabled": false},
             "security": {"auth": {"selectedType": auth}},
             "advanced": {"ignoreLocalEnv": true},
@@ -70,12 +78,22 @@ impl Preset for Gemini {
         env.extend(question.key.map(|key| ("GEMINI_API_KEY", key.into())));
         env.extend(question.base_url.map(|url| ("GOOGLE_GEMINI_BASE_URL", url.into())));
         Ok(Plan {
-            args: args("-o stream-json --skip-trust", ["-m", question.model]),
+            args,
             env,
             files: vec![(".gemini/settings.json", settings.to_string())],
             input,
             needs_tools: false,
         })
+    }
+
+    fn is_session(&self, path: &str) -> bool {
+        let names: Vec<&str> = path.split('/').collect();
+        matches!(
+            names[..],
+            [".gemini", "projects.json"]
+                | [".gemini", "tmp", _, ".project_root"]
+                | [".gemini", "tmp", _, "chats", _]
+        )
     }
 
     fn read(&self, events: &[Value], usage: &mut Usage) -> Result<String, Trouble> {

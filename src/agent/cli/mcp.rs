@@ -1,4 +1,4 @@
-//! Serves our read tools to a CLI by the Model Context Protocol, over two named pipes.
+//! Serves our tools to a CLI by the Model Context Protocol, over two named pipes.
 
 use std::ffi::CString;
 use std::fs::{File, OpenOptions};
@@ -10,12 +10,11 @@ use serde_json::{Value, json};
 use tokio::io::{AsyncBufReadExt as _, AsyncReadExt as _, AsyncWriteExt as _, BufReader};
 use tokio::net::unix::pipe::{Receiver, Sender};
 
-use crate::agent::tools::{self, ToolCall};
-use crate::git::Files;
+use crate::agent::tools::{self, Kit, ToolCall, Toolbox};
 use crate::process::Scratch;
 
 const PROTOCOL: &str = "2025-06-18";
-const REQUEST_BYTES: u64 = 1 << 20;
+const REQUEST_BYTES: u64 = 16 << 20;
 
 /// The command that a CLI starts as its MCP server. It joins its stdin and stdout to the pipes.
 pub fn client(scratch: &Scratch) -> [String; 5] {
@@ -43,21 +42,21 @@ impl Server {
     }
 
     /// Answers requests until it is dropped, or fails.
-    pub async fn serve(mut self, files: &dyn Files) -> io::Error {
+    pub async fn serve(mut self, mut toolbox: Toolbox<'_>) -> io::Error {
         loop {
-            if let Err(error) = self.serve_one(files).await {
+            if let Err(error) = self.serve_one(&mut toolbox).await {
                 return error;
             }
         }
     }
 
-    async fn serve_one(&mut self, files: &dyn Files) -> io::Result<()> {
+    async fn serve_one(&mut self, toolbox: &mut Toolbox<'_>) -> io::Result<()> {
         let mut line = Vec::new();
         (&mut self.requests).take(REQUEST_BYTES).read_until(b'\n', &mut line).await?;
         let request: Value = serde_json::from_slice(&line)?;
         // A notification has no id, and gets no reply.
         let Some(id) = request.get("id") else { return Ok(()) };
-        let reply = match result(&request, files).await {
+        let reply = match result(&request, toolbox).await {
             Some(result) => json!({"jsonrpc": "2.0", "id": id, "result": result}),
             None => {
                 let error = json!({"code": -32601, "message": "Method not found"});
@@ -68,7 +67,7 @@ impl Server {
     }
 }
 
-async fn result(request: &Value, files: &dyn Files) -> Option<Value> {
+async fn result(request: &Value, toolbox: &mut Toolbox<'_>) -> Option<Value> {
     Some(match request["method"].as_str()? {
         "initialize" => json!({
             "protocolVersion": PROTOCOL,
@@ -77,10 +76,11 @@ async fn result(request: &Value, files: &dyn Files) -> Option<Value> {
         }),
         "ping" => json!({}),
         "tools/list" => {
-            let mut tools = tools::declare("inputSchema");
+            let mut tools = tools::declare(toolbox.kit(), "inputSchema");
+            let reading = tools::declare(Kit::Read, "inputSchema");
             for tool in &mut tools {
-                // Without this a call would wait for a person's approval.
-                tool["annotations"] = json!({"readOnlyHint": true, "openWorldHint": false});
+                // Without this a call would wait for a person's approval. An edit changes only a draft.
+                tool["annotations"] = json!({"readOnlyHint": reading.contains(tool), "destructiveHint": false, "openWorldHint": false});
             }
             json!({"tools": tools})
         }
@@ -90,7 +90,7 @@ async fn result(request: &Value, files: &dyn Files) -> Option<Value> {
                 name: request["params"]["name"].as_str()?.to_owned(),
                 arguments: request["params"].get("arguments").cloned().unwrap_or(json!({})),
             };
-            let outcome = tools::run(files, &call, usize::MAX).await;
+            let outcome = toolbox.run(&call, usize::MAX).await;
             json!({"content": [{"type": "text", "text": outcome.text}], "isError": outcome.refused})
         }
         _ => return None,

@@ -1,8 +1,9 @@
-//! The agent CLIs, as presets that make each one a read-only reviewer or judge.
+//! The agent CLIs, as presets that make each one a reader or an editor of the files, and no more.
 
 mod claude;
 mod codex;
 mod credential;
+mod editor;
 mod gemini;
 mod mcp;
 mod opencode;
@@ -17,15 +18,19 @@ use serde_json::Value;
 use url::Url;
 
 use self::credential::{Credential, Logins};
+use self::editor::Editor;
 use self::output::Trouble;
 use super::command::child;
 use super::command::host::{Env, Host};
 use super::command::request::joined;
+use super::tools::Toolbox;
+use super::tree::Overlay;
 use super::{Agent, Call};
+use crate::domain::brief::TriageBrief;
 use crate::domain::finding::{Failure, FailureKind, Usage};
 use crate::domain::limits::MIB;
 use crate::policy::{AgentKind, AgentSpec, Cli};
-use crate::process::{Access, End, Finished, Launch, Scratch};
+use crate::process::{Access, Capture, End, Finished, Launch, Scratch};
 
 /// The events repeat the prompt and every tool result, so they outgrow an answer.
 const EVENT_BYTES: usize = 32 * MIB;
@@ -44,9 +49,32 @@ trait Preset: Sync {
     fn plan(&self, question: Question<'_>) -> Result<Plan, Failure>;
     /// The final text in its events. Adds the tokens that they report to `usage`.
     fn read(&self, events: &[Value], usage: &mut Usage) -> Result<String, Trouble>;
+    /// Whether a file in its HOME is needed to resume a session.
+    fn is_session(&self, path: &str) -> bool;
+    /// Whether a resumed session reports the tokens of its earlier runs again.
+    fn counts_earlier_turns(&self) -> bool {
+        false
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Role<'a> {
+    Reader,
+    Editor { resume: Option<&'a str> },
+}
+
+impl Role<'_> {
+    /// The arguments that resume its session, if it has one.
+    fn resuming(self, flag: &str) -> Vec<String> {
+        match self {
+            Self::Editor { resume: Some(id) } => vec![flag.into(), id.into()],
+            Self::Editor { resume: None } | Self::Reader => Vec::new(),
+        }
+    }
 }
 
 struct Question<'a> {
+    role: Role<'a>,
     model: &'a str,
     base_url: Option<&'a str>,
     /// `None` when the CLI is to use its login.
@@ -64,7 +92,7 @@ struct Plan {
     /// Files for its HOME.
     files: Vec<(&'static str, String)>,
     input: String,
-    /// Whether it reads the repository through our own tools.
+    /// Whether it reaches the repository through our own tools, and not by the disk.
     needs_tools: bool,
 }
 
@@ -78,7 +106,15 @@ struct CliAgent {
     access: Access,
 }
 
-pub fn prepare(spec: &AgentSpec, host: &Host<'_>) -> Result<Arc<dyn Agent>, Failure> {
+pub fn prepare(spec: &AgentSpec, env: &Env) -> Result<Arc<dyn Agent>, Failure> {
+    Ok(Arc::new(find(spec, &Host::new(env))?))
+}
+
+pub fn editor(spec: &AgentSpec, env: &Env) -> Result<Editor, Failure> {
+    find(spec, &Host::new(env)).map(Editor::new)
+}
+
+fn find(spec: &AgentSpec, host: &Host<'_>) -> Result<CliAgent, Failure> {
     let AgentKind::Cli { cli, base_url, key_env, env, read } = &spec.kind else {
         return Err(Failure::new(FailureKind::Unready, format!("{} is not a CLI", spec.name)));
     };
@@ -99,32 +135,59 @@ pub fn prepare(spec: &AgentSpec, host: &Host<'_>) -> Result<Arc<dyn Agent>, Fail
     access.read.extend(CERTIFICATES.iter().filter_map(|name| host.var(name)).map(PathBuf::from));
     let env = host.child_env(env.iter().map(String::as_str).chain(PROXIES).chain(CERTIFICATES));
     let base_url = base_url.clone();
-    Ok(Arc::new(CliAgent { preset, program, model, base_url, credential, env, access }))
+    Ok(CliAgent { preset, program, model, base_url, credential, env, access })
 }
 
 #[async_trait]
 impl Agent for CliAgent {
     async fn ask(&self, call: &Call<'_>, usage: &mut Usage) -> Result<String, Failure> {
-        let scratch = child::stage(call.workspace).await?;
-        let finished = self.run(call, &scratch).await;
-        child::clear(scratch).await;
-        self.answer(&finished?, usage).map_err(|failure| self.credential.hide_in(failure))
+        self.question(call, usage).await
+    }
+
+    async fn advise(
+        &self,
+        call: &Call<'_, &TriageBrief>,
+        usage: &mut Usage,
+    ) -> Result<String, Failure> {
+        self.question(call, usage).await
     }
 }
 
 impl CliAgent {
-    async fn run(&self, call: &Call<'_>, scratch: &Scratch) -> Result<Finished, Failure> {
+    async fn question<T>(&self, call: &Call<'_, T>, usage: &mut Usage) -> Result<String, Failure> {
+        let mut head = Overlay::of(&call.workspace.head);
+        let scratch = child::stage(&head, None).await?;
+        let (prompt, tools) =
+            (format!("{OPENING}\n\n{}", joined(call.prompt)), Toolbox::reading(&mut head));
+        let finished = self.run(Role::Reader, prompt, call.schema, tools, &scratch).await;
+        child::clear(scratch).await;
+        self.answer(&finished?, usage)
+    }
+
+    async fn run(
+        &self,
+        role: Role<'_>,
+        prompt: String,
+        schema: &Value,
+        tools: Toolbox<'_>,
+        scratch: &Scratch,
+    ) -> Result<Finished, Failure> {
         let mut plan = self.preset.plan(Question {
+            role,
             model: &self.model,
             base_url: self.base_url.as_ref().map(|url| url.as_str().trim_end_matches('/')),
             key: self.credential.key(),
-            prompt: format!("{OPENING}\n\n{}", joined(call.prompt)),
-            schema: call.schema,
+            prompt,
+            schema,
             scratch,
         })?;
         self.credential.add_to(&mut plan);
         for (path, content) in &plan.files {
             let path = scratch.home().join(path);
+            // A login that the CLI has renewed is the one that still works.
+            if path.exists() {
+                continue;
+            }
             let folder = path.parent().map_or(Ok(()), fs::create_dir_all);
             folder.and_then(|()| fs::write(&path, content)).map_err(|it| child::unwritable(&it))?;
         }
@@ -134,13 +197,15 @@ impl CliAgent {
         let git = [("COUNT", "1"), ("KEY_0", "safe.bareRepository"), ("VALUE_0", "explicit")];
         env.extend(git.map(|(name, value)| (format!("GIT_CONFIG_{name}").into(), value.into())));
         env.insert("GIT_CEILING_DIRECTORIES".into(), scratch.root().into());
+        let mut access = self.access.clone();
+        access.write.extend((role != Role::Reader && !plan.needs_tools).then(|| scratch.work()));
         let launch = Launch {
             program: self.program.clone(),
             args: plan.args.into_iter().map(Into::into).collect(),
             env,
             input: plan.input.into_bytes(),
-            access: self.access.clone(),
-            output_bytes: EVENT_BYTES,
+            access,
+            capture: Capture::Answer { bytes: EVENT_BYTES },
         };
         let running = child::run(self.preset.program(), scratch, launch);
         if !plan.needs_tools {
@@ -149,7 +214,7 @@ impl CliAgent {
         let server = mcp::Server::open(scratch).map_err(|error| child::unwritable(&error))?;
         tokio::select! {
             finished = running => finished,
-            error = server.serve(&*call.workspace.head) => {
+            error = server.serve(tools) => {
                 let message = format!("cannot serve `{}` its tools: {error}", self.preset.program());
                 Err(Failure::new(FailureKind::Unavailable, message))
             }
@@ -158,7 +223,7 @@ impl CliAgent {
 
     fn answer(&self, finished: &Finished, usage: &mut Usage) -> Result<String, Failure> {
         let name = self.preset.program();
-        match self.preset.read(&output::events(&finished.stdout), usage) {
+        let answer = match self.preset.read(&output::events(&finished.stdout), usage) {
             Ok(text) if finished.end == End::Exit(0) => Ok(text),
             Err(Trouble::Said(failure)) => Err(output::explain(name, &failure)),
             Err(Trouble::Unfinished) if finished.end == End::Exit(0) => {
@@ -170,7 +235,8 @@ impl CliAgent {
                 let message = format!("{ending} (rallygate is tested with {package})");
                 Err(Failure::new(FailureKind::Unavailable, message))
             }
-        }
+        };
+        answer.map_err(|failure| self.credential.hide_in(failure))
     }
 }
 

@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use super::credential::Logins;
 use super::output::{Trouble, of_type, text, tokens};
-use super::{Plan, Preset, Question, args};
+use super::{Plan, Preset, Question, Role, args};
 use crate::domain::finding::{Failure, FailureKind, Usage};
 
 const SWITCHED_OFF: [&str; 6] = [
@@ -62,7 +62,7 @@ impl Preset for Opencode {
             server["npm"] = "@ai-sdk/openai-compatible".into();
             server["options"]["baseURL"] = url.into();
         }
-        let config = json!({
+        let mut config = json!({
             "provider": {provider: server},
             "permission": {"*": "deny", "read": "allow", "grep": "allow", "glob": "allow"},
             // A language server would run the change's build scripts.
@@ -70,11 +70,19 @@ impl Preset for Opencode {
             "formatter": false,
             "share": "disabled",
         });
+        if question.role != Role::Reader {
+            config["permission"]["edit"] = "allow".into();
+        }
         let mut env = SWITCHED_OFF.map(|name| (name, "1".to_owned())).to_vec();
         env.push(("OPENCODE_CONFIG_CONTENT", config.to_string()));
         let model = format!("{provider}/{model}");
-        let args = args("run --pure --format json --title rallygate", ["-m", &model]);
+        let mut args = args("run --pure --format json --title rallygate", ["-m", &model]);
+        args.extend(question.role.resuming("--session"));
         Ok(Plan { args, env, input: question.prompt, ..Plan::default() })
+    }
+
+    fn is_session(&self, path: &str) -> bool {
+        path.starts_with(".local/share/opencode/opencode.db")
     }
 
     fn read(&self, events: &[Value], usage: &mut Usage) -> Result<String, Trouble> {

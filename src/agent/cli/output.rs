@@ -47,6 +47,15 @@ pub fn events(stdout: &[u8]) -> Vec<Value> {
     lines.filter_map(|line| serde_json::from_slice(line).ok()).collect()
 }
 
+/// The id of the run's session, under each CLI's name for it. It becomes an argument.
+pub fn session(events: &[Value]) -> Option<String> {
+    let names = ["session_id", "thread_id", "sessionID"];
+    let id = events.iter().find_map(|event| names.iter().find_map(|name| event[name].as_str()))?;
+    let is_plain = id.starts_with(|c: char| c.is_ascii_alphanumeric())
+        && id.chars().all(|c| c.is_ascii_alphanumeric() || "-_".contains(c));
+    is_plain.then(|| id.to_owned())
+}
+
 pub fn of_type<'a>(
     events: &'a [Value],
     name: &'a str,

@@ -3,8 +3,8 @@
 use std::io;
 use std::sync::Arc;
 
-use crate::agent::Workspace;
-use crate::agent::export::{Source, export};
+use crate::agent::tree::export::{Source, export};
+use crate::agent::tree::{Ignores, Overlay};
 use crate::domain::finding::{Failure, FailureKind};
 use crate::domain::text;
 use crate::process::{self, Confinement, Error, Finished, Launch, Scratch};
@@ -12,10 +12,15 @@ use crate::process::{self, Confinement, Error, Finished, Launch, Scratch};
 const QUOTED_LINES: usize = 12;
 const QUOTED_CHARS: usize = 800;
 
-/// A scratch folder whose working folder holds the head.
-pub async fn stage(workspace: &Workspace) -> Result<Arc<Scratch>, Failure> {
-    let scratch = Arc::new(Scratch::new().map_err(|error| unwritable(&error))?);
-    export(&*workspace.head, Source::Change, &scratch, scratch.work()).await?;
+/// The folder of an earlier run, or else a new one.
+pub fn scratch(earlier: Option<Arc<Scratch>>) -> Result<Arc<Scratch>, Failure> {
+    earlier.map_or_else(|| Scratch::new().map(Arc::new).map_err(|error| unwritable(&error)), Ok)
+}
+
+/// A scratch folder whose working folder holds `tree` without its agent settings, and nothing else.
+pub async fn stage(tree: &Overlay, earlier: Option<Arc<Scratch>>) -> Result<Arc<Scratch>, Failure> {
+    let scratch = scratch(earlier)?;
+    export(tree, Source::Change, &Ignores::default(), &scratch, scratch.work()).await?;
     Ok(scratch)
 }
 

@@ -2,9 +2,14 @@
 
 use std::ffi::OsString;
 use std::path::{Component, Path, PathBuf};
+use std::sync::Arc;
 
 use super::host::Host;
+use crate::agent::Workspace;
+use crate::agent::tree::export::{Source, export};
+use crate::agent::tree::{Ignores, Overlay};
 use crate::domain::finding::{Failure, FailureKind};
+use crate::process::{Access, Scratch};
 
 /// In an argument, stands for the folder that holds the default branch.
 const TRUSTED: &str = "{trusted}";
@@ -17,33 +22,77 @@ pub struct CommandLine {
     pub name: String,
     installed: Option<PathBuf>,
     args: Vec<String>,
+    purpose: Purpose,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Purpose {
+    Agent,
+    /// An interpreter's script comes from the change, as it may import the code that it tests.
+    Check,
 }
 
 impl CommandLine {
     pub fn new(program: &str, args: &[String], host: &Host<'_>) -> Result<Self, Failure> {
+        Self::find(program, args, host, Purpose::Agent)
+    }
+
+    pub fn check(command: &[String], host: &Host<'_>) -> Result<Self, Failure> {
+        let empty = || unready("a check names no program; correct `checks` in [fix]".into());
+        let (program, args) = command.split_first().ok_or_else(empty)?;
+        Self::find(program, args, host, Purpose::Check)
+    }
+
+    fn find(
+        program: &str,
+        args: &[String],
+        host: &Host<'_>,
+        purpose: Purpose,
+    ) -> Result<Self, Failure> {
         let installed = if program.contains('/') && !program.starts_with('/') {
             None
         } else {
-            let missing = format!(
-                "cannot find the program `{program}`; install it, or correct the agent's `command`"
-            );
+            let setting = match purpose {
+                Purpose::Agent => "the agent's `command`",
+                Purpose::Check => "`checks` in [fix]",
+            };
+            let missing =
+                format!("cannot find the program `{program}`; install it, or correct {setting}");
             Some(host.find(program).ok_or_else(|| unready(missing))?)
         };
-        Ok(Self { name: program.to_owned(), installed, args: args.to_vec() })
+        Ok(Self { name: program.to_owned(), installed, args: args.to_vec(), purpose })
     }
 
     pub fn installed(&self) -> Option<&Path> {
         self.installed.as_deref()
     }
 
-    pub fn needs_default_branch(&self) -> bool {
+    /// The program and its arguments, for a run that may write to its working folder. Exports the
+    /// default branch if they need it.
+    pub async fn stage(
+        &self,
+        workspace: &Workspace,
+        scratch: &Arc<Scratch>,
+        access: &mut Access,
+    ) -> Result<(PathBuf, Vec<OsString>), Failure> {
+        let trusted = scratch.root().join("trusted");
+        if self.needs_default_branch() {
+            let files = Overlay::of(&workspace.trusted);
+            export(&files, Source::Whole, &Ignores::default(), scratch, trusted.clone()).await?;
+        }
+        access.read.push(trusted.clone());
+        access.write.push(scratch.work());
+        self.resolve(&trusted)
+    }
+
+    fn needs_default_branch(&self) -> bool {
         self.installed.is_none()
             || self.script().is_some()
             || self.args.iter().any(|arg| arg.contains(TRUSTED))
     }
 
     /// The program and its arguments, given the folder that holds the default branch.
-    pub fn resolve(&self, trusted: &Path) -> Result<(PathBuf, Vec<OsString>), Failure> {
+    fn resolve(&self, trusted: &Path) -> Result<(PathBuf, Vec<OsString>), Failure> {
         let program = match &self.installed {
             Some(program) => program.clone(),
             None => executable(from_default_branch(&self.name, trusted)?, &self.name)?,
@@ -65,7 +114,10 @@ impl CommandLine {
             && first.chars().all(|c| c.is_alphanumeric() || "/._-".contains(c))
             && !self.args[..at].iter().any(|option| ["-c", "-m"].contains(&option.as_str()));
         let is_relative = !first.starts_with('/') && !first.contains(TRUSTED);
-        (INTERPRETERS.contains(&name) && is_relative && (at == 0 || is_file))
+        (self.purpose == Purpose::Agent
+            && INTERPRETERS.contains(&name)
+            && is_relative
+            && (at == 0 || is_file))
             .then_some((at, first.as_str()))
     }
 }
@@ -103,7 +155,8 @@ mod tests {
 
     fn script(command: &[&str]) -> Option<String> {
         let args = command[1..].iter().map(ToString::to_string).collect();
-        let line = CommandLine { name: command[0].into(), installed: None, args };
+        let line =
+            CommandLine { name: command[0].into(), installed: None, args, purpose: Purpose::Agent };
         line.script().map(|(_, script)| script.to_owned())
     }
 

@@ -3,6 +3,7 @@
 use serde::Serialize;
 
 use crate::agent::{Call, Prompt, Task};
+use crate::domain::brief::{Background, FixBrief, Objective, TriageBrief};
 use crate::domain::finding::Claim;
 use crate::domain::ids::{FindingId, Oid};
 use crate::domain::path::RepoPath;
@@ -44,17 +45,38 @@ struct File<'a> {
 
 impl<'a> Request<'a> {
     pub fn of(call: &Call<'a>) -> Self {
-        let (task, background, review, findings) = match call.task {
-            Task::Review(brief) => {
-                let open = brief.open_findings.iter().map(|(id, claim)| Finding::of(*id, claim));
-                ("review", &brief.background, Some(brief), open.collect())
-            }
-            Task::Judge(brief) => {
-                let cases = brief.cases.iter().map(|case| Finding::of(case.id, &case.claim));
-                ("judge", &brief.background, None, cases.collect())
-            }
+        match call.task {
+            Task::Review(brief) => Self {
+                axis: Some(brief.axis.name()),
+                findings: Finding::all(&brief.open_findings),
+                marker: brief.marker.as_deref(),
+                files: brief
+                    .changed_lines
+                    .iter()
+                    .map(|(path, lines)| File { path, lines })
+                    .collect(),
+                ..Self::new("review", &brief.background, call)
+            },
+            Task::Judge(brief) => Self {
+                findings: brief.cases.iter().map(|it| Finding::of(it.id, &it.claim)).collect(),
+                ..Self::new("judge", &brief.background, call)
+            },
+        }
+    }
+
+    pub fn triage(call: &Call<'a, &'a TriageBrief>) -> Self {
+        Self::new("triage", &call.task.background, call)
+    }
+
+    pub fn implement(call: &Call<'a, &'a FixBrief>, session: Option<&'a str>) -> Self {
+        let findings = match &call.task.objective {
+            Objective::Findings(findings) => Finding::all(findings),
+            Objective::Issue | Objective::Note { .. } => Vec::new(),
         };
-        let changed = review.iter().flat_map(|brief| &brief.changed_lines);
+        Self { findings, session, ..Self::new("implement", &call.task.background, call) }
+    }
+
+    fn new<T>(task: &'static str, background: &'a Background, call: &Call<'a, T>) -> Self {
         Self {
             v: 1,
             task,
@@ -62,17 +84,21 @@ impl<'a> Request<'a> {
             base: &background.base,
             head: &background.head,
             rally: background.rally,
-            axis: review.map(|brief| brief.axis.name()),
-            findings,
+            axis: None,
+            findings: Vec::new(),
             session: None,
             schema: call.schema,
-            marker: review.and_then(|brief| brief.marker.as_deref()),
-            files: changed.map(|(path, lines)| File { path, lines }).collect(),
+            marker: None,
+            files: Vec::new(),
         }
     }
 }
 
 impl<'a> Finding<'a> {
+    fn all(findings: &'a [(FindingId, Claim)]) -> Vec<Self> {
+        findings.iter().map(|(id, claim)| Self::of(*id, claim)).collect()
+    }
+
     fn of(id: FindingId, claim: &'a Claim) -> Self {
         Self {
             id,

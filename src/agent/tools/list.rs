@@ -3,15 +3,16 @@
 use serde::Deserialize;
 
 use super::{Found, Lines, Scope};
+use crate::agent::tree::Overlay;
 use crate::domain::path::RepoPath;
-use crate::git::{Entry, EntryKind, Files};
+use crate::git::{Entry, EntryKind};
 
 #[derive(Deserialize)]
 pub struct Arguments {
     path: Option<String>,
 }
 
-pub async fn run(files: &dyn Files, asked: Arguments, mut lines: Lines) -> Result<Found, String> {
+pub async fn run(files: &Overlay, asked: Arguments, mut lines: Lines) -> Result<Found, String> {
     let scope = Scope::new(asked.path.as_deref())?;
     let entries = files.list().await.map_err(|fault| fault.message)?;
     let within = entries.iter().filter(|entry| scope.holds(&entry.path));

@@ -1,7 +1,9 @@
-//! The tools with which a model reads, searches and lists the pinned files.
+//! The tools with which a model reads, searches, lists and edits the pinned files.
 //!
-//! They read git objects, never a disk, so no path can lead outside the tree.
+//! They work on git objects and an overlay in memory, never on a disk, so no path can lead outside the tree.
 
+mod declare;
+mod edit;
 mod list;
 mod read;
 mod search;
@@ -10,15 +12,17 @@ mod tests;
 
 use globset::{Glob, GlobSet};
 use serde::de::DeserializeOwned;
-use serde_json::{Value, json};
+use serde_json::Value;
 
+pub use self::declare::declare;
+pub use self::edit::Bounds;
 use super::prompt;
+use super::tree::Overlay;
 use crate::domain::path::RepoPath;
 use crate::domain::text::clip;
-use crate::git::Files;
 
 /// One result.
-const RESULT_BYTES: usize = 32 * 1024;
+pub const RESULT_BYTES: usize = 32 * 1024;
 /// Kept free for a result's delimiters and its closing remark.
 const FRAME_BYTES: usize = 300;
 
@@ -42,65 +46,61 @@ impl Outcome {
     }
 }
 
-/// Each tool's name, description and parameters. The APIs differ in the key of the last.
-pub fn declare(parameters_key: &str) -> Vec<Value> {
-    let string = |about: &str| json!({"type": "string", "description": about});
-    let integer = |about: &str| json!({"type": "integer", "description": about});
-    let tool = |name: &str, about: &str, properties: Value, required: &[&str]| {
-        let parameters = json!({"type": "object", "properties": properties, "required": required});
-        json!({"name": name, "description": about, parameters_key: parameters})
-    };
-    vec![
-        tool(
-            "read",
-            "Read a file as it is after the change, with line numbers. Turns are few, so make all \
-             the calls that you need in one turn.",
-            json!({
-                "path": string("From the repository's root."),
-                "start_line": integer("The first line, from 1. Default: 1."),
-                "end_line": integer("The last line. Default: as many as fit."),
-            }),
-            &["path"],
-        ),
-        tool(
-            "search",
-            "Find the lines that contain a text, in the repository after the change: definitions, \
-             callers, tests. Letter case counts only if the text has a capital.",
-            json!({
-                "query": string("Literal text within one line, not a regular expression."),
-                "path": string("A file, a folder, or a glob such as *.py. Default: everywhere."),
-            }),
-            &["query"],
-        ),
-        tool(
-            "list",
-            "List the files and folders in a folder, or the files that match a glob.",
-            json!({"path": string("A folder, or a glob such as **/*_test.go. Default: the root.")}),
-            &[],
-        ),
-    ]
+/// Which tools a model gets.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Kit {
+    Read,
+    Edit,
 }
 
-/// Runs one call, whose result takes at most `room` bytes. What cannot be done is the result too.
-pub async fn run(files: &dyn Files, call: &ToolCall, room: usize) -> Outcome {
-    let lines =
-        Lines { text: String::new(), room: room.min(RESULT_BYTES).saturating_sub(FRAME_BYTES) };
-    let found = async {
-        match call.name.as_str() {
-            "read" => read::run(files, arguments(call)?, lines).await,
-            "search" => search::run(files, arguments(call)?, lines).await,
-            "list" => list::run(files, arguments(call)?, lines).await,
-            _ => Err("there is no such tool; there are read, search and list".into()),
+pub struct Toolbox<'a> {
+    tree: &'a mut Overlay,
+    /// `None` for a model that only reads.
+    bounds: Option<&'a Bounds>,
+}
+
+impl<'a> Toolbox<'a> {
+    pub fn reading(tree: &'a mut Overlay) -> Self {
+        Self { tree, bounds: None }
+    }
+
+    pub fn editing(tree: &'a mut Overlay, bounds: &'a Bounds) -> Self {
+        Self { tree, bounds: Some(bounds) }
+    }
+
+    pub fn kit(&self) -> Kit {
+        self.bounds.map_or(Kit::Read, |_| Kit::Edit)
+    }
+
+    /// Runs one call, whose result takes at most `room` bytes. What cannot be done is the result too.
+    pub async fn run(&mut self, call: &ToolCall, room: usize) -> Outcome {
+        let lines =
+            Lines { text: String::new(), room: room.min(RESULT_BYTES).saturating_sub(FRAME_BYTES) };
+        let found = async {
+            match (call.name.as_str(), self.bounds) {
+                ("read", _) => read::run(self.tree, arguments(call)?, lines).await,
+                ("search", _) => search::run(self.tree, arguments(call)?, lines).await,
+                ("list", _) => list::run(self.tree, arguments(call)?, lines).await,
+                ("edit", Some(_)) => edit::replace(self.tree, arguments(call)?).await,
+                ("write", Some(bounds)) => edit::write(self.tree, bounds, arguments(call)?).await,
+                ("delete", Some(_)) => edit::delete(self.tree, arguments(call)?).await,
+                (_, Some(_)) => Err(
+                    "there is no such tool; there are read, search, list, edit, write and delete"
+                        .into(),
+                ),
+                (_, None) => Err("there is no such tool; there are read, search and list".into()),
+            }
+        };
+        match found.await {
+            Ok(Found { lines, remark }) if lines.text.is_empty() => {
+                Outcome { text: remark, refused: false }
+            }
+            Ok(Found { lines, remark }) => Outcome {
+                text: prompt::block("tool-result", &lines.text) + &remark,
+                refused: false,
+            },
+            Err(why) => Outcome::refusal(&format!("Refused: {}.", clip(&why, FRAME_BYTES / 2))),
         }
-    };
-    match found.await {
-        Ok(Found { lines, remark }) if lines.text.is_empty() => {
-            Outcome { text: remark, refused: false }
-        }
-        Ok(Found { lines, remark }) => {
-            Outcome { text: prompt::block("tool-result", &lines.text) + &remark, refused: false }
-        }
-        Err(why) => Outcome::refusal(&format!("Refused: {}.", clip(&why, FRAME_BYTES / 2))),
     }
 }
 

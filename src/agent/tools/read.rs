@@ -3,8 +3,9 @@
 use serde::Deserialize;
 
 use super::{Found, Lines, inside};
+use crate::agent::tree::Overlay;
 use crate::domain::text;
-use crate::git::{EntryKind, Files};
+use crate::git::EntryKind;
 
 /// Keeps a minified line from using up the whole result.
 const LINE_CHARS: usize = 2000;
@@ -16,7 +17,7 @@ pub struct Arguments {
     end_line: Option<usize>,
 }
 
-pub async fn run(files: &dyn Files, asked: Arguments, mut lines: Lines) -> Result<Found, String> {
+pub async fn run(files: &Overlay, asked: Arguments, mut lines: Lines) -> Result<Found, String> {
     let path = inside(&asked.path)?;
     // One answer for all of these, so that it does not tell whether a hidden path exists.
     let absent = "no file can be read there: the path is absent, a folder, withheld, or leads \
@@ -24,17 +25,17 @@ pub async fn run(files: &dyn Files, asked: Arguments, mut lines: Lines) -> Resul
     if path.as_bytes().is_empty() {
         return Err(absent.into());
     }
-    let blob = files.read(&path).await.map_err(|fault| fault.message)?.ok_or(absent)?;
-    match blob.kind {
+    let (kind, bytes) = files.read(&path).await.map_err(|fault| fault.message)?.ok_or(absent)?;
+    match kind {
         EntryKind::Symlink => {
             return Err("this is a symbolic link, and links are not followed".into());
         }
         EntryKind::Submodule => return Err("this is a submodule, whose files are not here".into()),
-        _ if !text::is_text(&blob.bytes) => return Err("this file is binary".into()),
+        _ if !text::is_text(&bytes) => return Err("this file is binary".into()),
         EntryKind::File | EntryKind::Executable => {}
     }
 
-    let content = text::decode(&blob.bytes);
+    let content = text::decode(&bytes);
     let total = content.lines().count();
     let first = asked.start_line.unwrap_or(1).max(1);
     let last = asked.end_line.filter(|last| *last > 0).unwrap_or(total).min(total);

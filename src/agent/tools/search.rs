@@ -6,10 +6,11 @@ use std::sync::{Arc, Mutex, PoisonError};
 use serde::Deserialize;
 
 use super::{Found, Lines, Scope};
+use crate::agent::tree::Overlay;
 use crate::domain::limits::FILE_BYTES;
 use crate::domain::path::RepoPath;
 use crate::domain::text;
-use crate::git::{Entry, EntryKind, Files};
+use crate::git::{Entry, EntryKind};
 
 const MATCHES: usize = 200;
 /// So that one generated file cannot hide the matches in all others.
@@ -35,7 +36,7 @@ struct Search {
     cut_short: bool,
 }
 
-pub async fn run(files: &dyn Files, asked: Arguments, lines: Lines) -> Result<Found, String> {
+pub async fn run(files: &Overlay, asked: Arguments, lines: Lines) -> Result<Found, String> {
     let Arguments { query, path } = asked;
     if query.trim().is_empty() || query.contains('\n') {
         return Err("the query must be some text within one line".into());
@@ -50,7 +51,7 @@ pub async fn run(files: &dyn Files, asked: Arguments, lines: Lines) -> Result<Fo
         Arc::strong_count(&shared) > 1
             && shared.lock().unwrap_or_else(PoisonError::into_inner).file(&entry.path, bytes)
     };
-    files.walk(Box::new(choose), Box::new(visit)).await.map_err(|fault| fault.message)?;
+    files.walk(choose, visit).await.map_err(|fault| fault.message)?;
 
     let search = std::mem::take(&mut *search.lock().unwrap_or_else(PoisonError::into_inner));
     let mut remark = match search {

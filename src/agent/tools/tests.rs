@@ -1,5 +1,7 @@
 //! What the tools show, and what they refuse.
 
+use serde_json::json;
+
 use super::*;
 use crate::agent::fixtures::Tree;
 use crate::git::EntryKind;
@@ -18,7 +20,8 @@ fn tree() -> Tree {
 }
 
 async fn call(tree: &Tree, name: &str, arguments: Value, room: usize) -> Outcome {
-    run(tree, &ToolCall { id: String::new(), name: name.into(), arguments }, room).await
+    let call = ToolCall { id: String::new(), name: name.into(), arguments };
+    Toolbox::reading(&mut Overlay::of(&tree.clone().files())).run(&call, room).await
 }
 
 /// The result without its delimiters.
@@ -92,6 +95,7 @@ async fn what_is_not_a_text_file_of_the_tree_is_refused_with_the_reason() {
         ("search", json!({"query": "pay", "path": "link"}), "no file can be searched"),
         ("search", json!({"query": ""}), "some text"),
         ("list", json!({"path": "absent"}), "no file can be listed"),
+        ("write", json!({"path": "a", "content": ""}), "no such tool"),
         ("bash", json!({}), "no such tool"),
     ];
     for (name, arguments, why) in refused {

@@ -1,5 +1,7 @@
 //! A scriptable stand-in for the three model APIs, on mockito.
 
+pub mod work;
+
 use std::sync::mpsc::sync_channel;
 use std::sync::{Arc, Condvar, Mutex};
 use std::time::Duration;
@@ -42,6 +44,7 @@ struct Script {
     delay: Duration,
     hold: Option<Arc<Latch>>,
     requests: Vec<Value>,
+    work: work::Work,
 }
 
 #[derive(Default)]
@@ -73,6 +76,7 @@ impl Model {
             delay: Duration::ZERO,
             hold: None,
             requests: Vec::new(),
+            work: work::Work::default(),
         }));
         let mut server = mockito::Server::new_with_opts(ServerOpts::default());
         // mockito shows the request only to callbacks that block its whole server, and lets only a
@@ -87,13 +91,16 @@ impl Model {
             .with_status_code_from_request(move |request| {
                 let body = serde_json::from_slice(request.body().unwrap()).unwrap();
                 let mut script = scripted.lock().unwrap();
-                let (status, reply) = match script.answer(body) {
+                script.requests.push(Value::clone(&body));
+                let (reply, hold) =
+                    script.work.answer(api, &body).unwrap_or_else(|| (script.answer(&body), None));
+                let (status, reply) = match reply {
                     Reply::Text(text) => (200, envelope(api, &text).to_string()),
                     Reply::Raw(status, body) => (status, body),
                 };
                 *previous.1.wait_while(previous.0.lock().unwrap(), |taken| !*taken).unwrap() =
                     false;
-                hand_over.send((reply, script.delay, script.hold.clone())).unwrap();
+                hand_over.send((reply, script.delay, hold.or(script.hold.clone()))).unwrap();
                 status.into()
             })
             .with_chunked_body(move |out| {
@@ -196,9 +203,8 @@ impl Model {
 }
 
 impl Script {
-    fn answer(&mut self, request: Value) -> Reply {
-        let prompt = text_of(&request);
-        self.requests.push(request);
+    fn answer(&self, request: &Value) -> Reply {
+        let prompt = text_of(request);
         let Some(ids) = prompt.lines().rev().find_map(|line| line.strip_prefix("Rule on: ")) else {
             return (self.reviewer)(&prompt);
         };

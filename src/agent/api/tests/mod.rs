@@ -1,5 +1,6 @@
 //! The three APIs against a scripted server.
 
+mod editing;
 mod errors;
 mod replies;
 mod tool_loops;
@@ -178,6 +179,7 @@ fn only_openai_itself_gets_a_cache_key_and_it_ignores_the_diff() {
             history: &[],
             schema: None,
             tools: Tools::Absent,
+            kit: agent::tools::Kit::Read,
             stream: true,
             max_output_tokens: None,
             old_limit_name: false,

@@ -1,18 +1,22 @@
 //! Turns a brief into a prompt: what never changes first, so that providers can cache it.
 
+mod work;
+
+pub use self::work::{implement, setback, triage};
 use super::Prompt;
 use crate::domain::brief::{Background, Case, JudgeBrief, QuoteIs, ReviewBrief};
 use crate::domain::finding::{Axis, Claim};
 use crate::domain::ids::{Digest, FindingId};
 use crate::domain::text;
 
-const REVIEW: &str = include_str!("prompts/review.md");
-const STANDARDS: &str = include_str!("prompts/standards.md");
-const SPEC: &str = include_str!("prompts/spec.md");
-const JUDGE: &str = include_str!("prompts/judge.md");
-const MATERIAL: &str = include_str!("prompts/material.md");
-const FOLLOW_UP: &str = include_str!("prompts/follow-up.md");
-const OPEN_FINDINGS: &str = include_str!("prompts/open-findings.md");
+const REVIEW: &str = include_str!("../prompts/review.md");
+const STANDARDS: &str = include_str!("../prompts/standards.md");
+const SPEC: &str = include_str!("../prompts/spec.md");
+const JUDGE: &str = include_str!("../prompts/judge.md");
+const MATERIAL: &str = include_str!("../prompts/material.md");
+const DIFF: &str = include_str!("../prompts/diff.md");
+const FOLLOW_UP: &str = include_str!("../prompts/follow-up.md");
+const OPEN_FINDINGS: &str = include_str!("../prompts/open-findings.md");
 
 /// How much of a list or a text that only gives context is shown, so that it cannot crowd out the diff.
 const OTHER_FILES: usize = 200;
@@ -53,7 +57,7 @@ pub fn review(brief: &ReviewBrief) -> Prompt {
     }
     page.say("Review the diff on your axis, and answer with the JSON object alone.");
 
-    let instructions = [REVIEW, axis, MATERIAL].join("\n");
+    let instructions = [REVIEW, axis, MATERIAL, DIFF].join("\n");
     Prompt { instructions, background: background.0, material: page.0 }
 }
 
@@ -77,7 +81,7 @@ pub fn judge(brief: &JudgeBrief) -> Prompt {
     }
     page.say("Rule once on each case, and answer with the JSON object alone.");
 
-    let instructions = [JUDGE, MATERIAL].join("\n");
+    let instructions = [JUDGE, MATERIAL, DIFF].join("\n");
     Prompt { instructions, background: background.0, material: page.0 }
 }
 

@@ -1,15 +1,20 @@
 //! Writes a commit's files to a folder, so that no name or link in it leads outside.
 
+use std::collections::BTreeSet;
 use std::fs::{self, OpenOptions};
 use std::io::{self, Write as _};
 use std::os::unix::fs::{OpenOptionsExt as _, symlink};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError};
 
-use crate::domain::finding::{Failure, FailureKind};
+use super::harvest::is_same;
+use super::scan::{Expected, prune};
+use super::{Ignores, Overlay, failure, on_disk, unlisted};
+use crate::domain::draft::FileMode;
+use crate::domain::finding::Failure;
 use crate::domain::path::RepoPath;
 use crate::domain::text;
-use crate::git::{Entry, EntryKind, Files};
+use crate::git::{Entry, EntryKind};
 use crate::process::Scratch;
 
 /// Files and folders that agent CLIs obey, in lower case.
@@ -39,22 +44,36 @@ const AGENT_SETTINGS: [&str; 19] = [
 const MOST_FILES: usize = 1_000_000;
 const MOST_BYTES: u64 = 8 << 30;
 
-/// Whose files these are.
+/// Which files are written.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Source {
     /// Its agent settings and instruction files are left out.
     Change,
-    DefaultBranch,
+    Whole,
 }
 
-/// Writes `files` under `root`, a folder of `scratch`.
+/// Makes `root`, a folder of `scratch`, hold `files`. A file that is already right is not touched, so
+/// that builds stay incremental. Of all else, only what `spared` ignores is left.
 pub async fn export(
-    files: &dyn Files,
+    files: &Overlay,
     source: Source,
+    spared: &Ignores,
     scratch: &Arc<Scratch>,
     root: PathBuf,
 ) -> Result<(), Failure> {
-    let writer = Arc::new(Mutex::new(Ok(Writer::new(root))));
+    let mut writer = Writer::new(root.clone());
+    if !is_unused(&root) {
+        let mut entries = files.list().await.map_err(unlisted)?;
+        entries.retain(|it| it.kind != EntryKind::Submodule && is_exported(&it.path, source));
+        let (expected, spared) =
+            (Expected::new(entries.into_iter().map(|it| it.path)), spared.clone());
+        let pruning = on_disk(move || {
+            prune(&root, &expected, &spared)
+                .map_err(|error| failure(format!("cannot clear the last run's files: {error}")))
+        });
+        writer.kept = pruning.await?;
+    }
+    let writer = Arc::new(Mutex::new(Ok(writer)));
     let (shared, scratch) = (Arc::clone(&writer), Arc::downgrade(scratch));
     let visit = move |entry: &Entry, bytes: &[u8]| {
         // The walk goes on after its caller is dropped, and must not bring the folder back.
@@ -66,22 +85,43 @@ pub async fn export(
         state.is_ok()
     };
     let choose = move |entry: &Entry| is_exported(&entry.path, source);
-    let walked = files.walk(Box::new(choose), Box::new(visit)).await;
+    let walked = files.walk(choose, visit).await;
     walked.map_err(|fault| failure(format!("cannot export the files: {fault}")))?;
     let state = writer.lock().unwrap_or_else(PoisonError::into_inner);
     state.as_ref().map_err(Failure::clone)?.finish()
 }
 
-pub fn is_agent_setting(path: &RepoPath) -> bool {
+pub fn is_setting(path: &RepoPath) -> bool {
     path.components().any(|name| AGENT_SETTINGS.contains(&fold(name).as_str()))
 }
 
-fn is_exported(path: &RepoPath, source: Source) -> bool {
-    if path.components().any(|name| matches!(fold(name).as_str(), "" | "." | ".." | ".git")) {
+fn is_unused(folder: &Path) -> bool {
+    match fs::read_dir(folder) {
+        Ok(mut entries) => !folder.is_symlink() && entries.next().is_none(),
+        Err(error) => error.kind() == io::ErrorKind::NotFound,
+    }
+}
+
+pub fn is_refused_by_git(path: &RepoPath) -> bool {
+    path.components().any(|name| matches!(fold(name).as_str(), "" | "." | ".." | ".git"))
+}
+
+/// A link that could lead outside becomes a file that holds its target, as with git's
+/// `core.symlinks=false`.
+pub(super) fn mode_on_disk(entry: &Entry, bytes: &[u8]) -> FileMode {
+    match entry.kind {
+        EntryKind::Symlink if stays_inside(&entry.path, bytes) => FileMode::Link,
+        EntryKind::Executable => FileMode::Executable,
+        EntryKind::File | EntryKind::Symlink | EntryKind::Submodule => FileMode::Plain,
+    }
+}
+
+pub(super) fn is_exported(path: &RepoPath, source: Source) -> bool {
+    if is_refused_by_git(path) {
         tracing::warn!("{path} is not exported: git refuses to check out such a path");
         return false;
     }
-    source == Source::DefaultBranch || !is_agent_setting(path)
+    source == Source::Whole || !is_setting(path)
 }
 
 /// A name as a file system that ignores case and invisible characters would take it.
@@ -108,13 +148,15 @@ struct Writer {
     root: PathBuf,
     /// Made last, so that nothing is written through one.
     links: Vec<(RepoPath, RepoPath)>,
+    /// The regular files that an earlier export or its child left.
+    kept: BTreeSet<RepoPath>,
     files: usize,
     bytes: u64,
 }
 
 impl Writer {
     fn new(root: PathBuf) -> Self {
-        Self { root, links: Vec::new(), files: 0, bytes: 0 }
+        Self { root, links: Vec::new(), kept: BTreeSet::new(), files: 0, bytes: 0 }
     }
 
     fn add(&mut self, entry: &Entry, bytes: &[u8]) -> Result<(), Failure> {
@@ -129,13 +171,21 @@ impl Writer {
 
     fn write(&mut self, entry: &Entry, bytes: &[u8]) -> io::Result<()> {
         let path = self.root.join(entry.path.as_path());
-        fs::create_dir_all(path.parent().unwrap_or(Path::new("/")))?;
-        if entry.kind == EntryKind::Symlink && stays_inside(&entry.path, bytes) {
-            self.links.push((entry.path.clone(), RepoPath::from_bytes(bytes)));
-            return Ok(());
+        if self.kept.remove(&entry.path) {
+            if is_same(&path, &path.symlink_metadata()?, entry, bytes) {
+                return Ok(());
+            }
+            fs::remove_file(&path)?;
         }
-        // Any other link becomes a file that holds its target, as with git's `core.symlinks=false`.
-        let mode = if entry.kind == EntryKind::Executable { 0o755 } else { 0o644 };
+        fs::create_dir_all(path.parent().unwrap_or(Path::new("/")))?;
+        let mode = match mode_on_disk(entry, bytes) {
+            FileMode::Link => {
+                self.links.push((entry.path.clone(), RepoPath::from_bytes(bytes)));
+                return Ok(());
+            }
+            FileMode::Executable => 0o755,
+            FileMode::Plain => 0o644,
+        };
         OpenOptions::new().write(true).create_new(true).mode(mode).open(path)?.write_all(bytes)
     }
 
@@ -156,10 +206,6 @@ fn unwritten(path: &RepoPath, error: &io::Error) -> Failure {
     })
 }
 
-fn failure(message: String) -> Failure {
-    Failure::new(FailureKind::Unavailable, message)
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -173,7 +219,7 @@ mod tests {
         for bad in
             ["../x", "a/../../x", "/etc/x", "a//b", ".git/config", "a/.GiT/x", ".g\u{200c}it/x"]
         {
-            assert!(!is_exported(&path(bad), Source::DefaultBranch), "{bad}");
+            assert!(!is_exported(&path(bad), Source::Whole), "{bad}");
         }
         assert!(is_exported(&path("a/.github/..x"), Source::Change));
     }
@@ -184,7 +230,7 @@ mod tests {
             ["a/b/.Claude/settings.json", "Agents.MD", "x/.mcp.j\u{17f}on", "opencode.jsonc"]
         {
             assert!(!is_exported(&path(planted), Source::Change), "{planted}");
-            assert!(is_exported(&path(planted), Source::DefaultBranch), "{planted}");
+            assert!(is_exported(&path(planted), Source::Whole), "{planted}");
         }
     }
 

@@ -1,0 +1,147 @@
+//! Runs the policy's checks on a candidate commit, in a folder that keeps their build output.
+
+#[cfg(test)]
+mod tests;
+
+use std::ffi::OsStr;
+use std::sync::Arc;
+
+use async_trait::async_trait;
+use jiff::SignedDuration;
+
+use super::command::child;
+use super::command::host::{Env, Host};
+use super::command::program::CommandLine;
+use super::tree::export::{Source, export};
+use super::tree::{Ignores, Overlay};
+use super::{Checker, Workspace};
+use crate::domain::draft::Objection;
+use crate::domain::finding::{Failure, FailureKind};
+use crate::domain::text;
+use crate::policy::Checks;
+use crate::process::{self, Capture, End, Error, Launch, Scratch};
+
+const OUTPUT_BYTES: usize = 16_000;
+/// A check runs code that a model wrote, and its output goes back to that model.
+const NEVER_PASSED: [&str; 11] = [
+    "RALLYGATE_TOKEN",
+    "GITHUB_TOKEN",
+    "GITLAB_TOKEN",
+    "GITEA_TOKEN",
+    "ANTHROPIC_API_KEY",
+    "CLAUDE_CODE_OAUTH_TOKEN",
+    "OPENAI_API_KEY",
+    "CODEX_API_KEY",
+    "GEMINI_API_KEY",
+    "GOOGLE_API_KEY",
+    "GOOGLE_GENERATIVE_AI_API_KEY",
+];
+
+pub struct Runner {
+    checks: Checks,
+    env: Env,
+    /// Taken while checks run, as a run that is stopped removes the folder.
+    scratch: Option<Arc<Scratch>>,
+}
+
+#[async_trait]
+impl Checker for Runner {
+    async fn check(&mut self, workspace: &Workspace) -> Result<Option<Objection>, Failure> {
+        if self.checks.commands.is_empty() {
+            return Ok(None);
+        }
+        self.vet_variables()?;
+        let lines = self.checks.commands.iter().map(|it| CommandLine::check(it, &self.host()));
+        let lines = lines.collect::<Result<Vec<_>, _>>()?;
+
+        let scratch = child::scratch(self.scratch.take())?;
+        let (head, output) = (Overlay::of(&workspace.head), Ignores::of(&*workspace.head).await?);
+        export(&head, Source::Whole, &output, &scratch, scratch.work()).await?;
+        let mut objection = None;
+        for (line, command) in lines.iter().zip(&self.checks.commands) {
+            objection = self.run(line, command, workspace, &scratch).await?;
+            if objection.is_some() {
+                break;
+            }
+        }
+        self.scratch = Some(scratch);
+        Ok(objection)
+    }
+}
+
+impl Runner {
+    pub fn new(checks: &Checks, env: &Env) -> Self {
+        Self { checks: checks.clone(), env: env.clone(), scratch: None }
+    }
+
+    fn host(&self) -> Host<'_> {
+        Host::new(&self.env)
+    }
+
+    fn vet_variables(&self) -> Result<(), Failure> {
+        let host = self.host();
+        for name in &self.checks.env {
+            let is_it = |secret: &str| {
+                secret == name || host.var(secret).is_some_and(|it| host.var(name) == Some(it))
+            };
+            let cause = if NEVER_PASSED.into_iter().any(is_it) {
+                "holds a forge token or a model's key, which no check gets;"
+            } else if !self.env.contains_key(OsStr::new(name)) {
+                "is not set; set it, or"
+            } else {
+                continue;
+            };
+            let message = format!("{name} {cause} take it out of `env` in [fix]");
+            return Err(Failure::new(FailureKind::Unready, message));
+        }
+        Ok(())
+    }
+
+    async fn run(
+        &self,
+        line: &CommandLine,
+        command: &[String],
+        workspace: &Workspace,
+        scratch: &Arc<Scratch>,
+    ) -> Result<Option<Objection>, Failure> {
+        let Checks { env, read, timeout, .. } = &self.checks;
+        let mut access = self.host().access(line.installed(), read);
+        let (program, args) = line.stage(workspace, scratch, &mut access).await?;
+        let env = self.host().child_env(env.iter().map(String::as_str));
+        let capture = Capture::Log { timeout: *timeout };
+        let launch = Launch { program, args, env, input: Vec::new(), access, capture };
+        let finished = process::run(scratch, launch).await.map_err(|it| not_run(line, &it))?;
+        let ending = match finished.end {
+            End::Exit(0) => return Ok(None),
+            End::Exit(code) => format!("exited with {code}"),
+            End::Signal(_) => finished.end.to_string(),
+            End::Timeout => {
+                let timeout = SignedDuration::try_from(*timeout).unwrap_or(SignedDuration::MAX);
+                format!("timed out after {timeout:#}")
+            }
+        };
+        let output = tail(&finished.stderr);
+        Ok(Some(Objection::Check { command: command.to_vec(), ending, output }))
+    }
+}
+
+fn not_run(line: &CommandLine, error: &Error) -> Failure {
+    let (kind, hint) = match error {
+        Error::NotStarted(_) => (
+            FailureKind::Unready,
+            "check its `#!` line, and that its interpreter is on PATH or in `read` in [fix]",
+        ),
+        Error::TooMuchOutput { .. } | Error::Supervision(_) => {
+            (FailureKind::Unavailable, "run again")
+        }
+    };
+    Failure::new(kind, format!("the check `{}` {error}; {hint}", line.name))
+}
+
+/// The end of a log, without its colours.
+fn tail(log: &[u8]) -> String {
+    let log = String::from_utf8_lossy(log);
+    let plain = console::strip_ansi_codes(&log);
+    let text = text::escape(plain.as_bytes());
+    text[text.ceil_char_boundary(text.len().saturating_sub(OUTPUT_BYTES))..].to_owned()
+}

@@ -1,0 +1,158 @@
+//! One implementer's work, whatever kind of agent does it: ask, validate, and hand back the edits.
+
+#[cfg(test)]
+mod tests;
+
+use async_trait::async_trait;
+
+use super::attempt::{self, Asker, Tries};
+use super::tools::Bounds;
+use super::tree::{Ignores, Overlay, Patterns};
+use super::{Attempt, Call, Implementer, Workspace, answer, is_setting, prompt};
+use crate::domain::brief::{FixBrief, Objective};
+use crate::domain::draft::{Draft, Objection};
+use crate::domain::finding::{Claim, Failure, FailureKind, Usage};
+use crate::domain::ids::FindingId;
+use crate::policy::AgentSpec;
+
+/// How one kind of agent holds a conversation.
+#[async_trait]
+pub trait Session: Send {
+    /// The agent's final text. Its edits go into `tree`.
+    async fn say(
+        &mut self,
+        message: &Message<'_>,
+        tree: &mut Overlay,
+        usage: &mut Usage,
+    ) -> Result<String, Failure>;
+
+    fn remembers(&self) -> bool;
+
+    fn forget(&mut self);
+
+    /// Takes the `session` of a valid answer.
+    fn answered(&mut self, _session: Option<String>) {}
+}
+
+/// What an implementer is told next.
+pub struct Message<'a> {
+    /// Its prompt is for an agent that knows nothing yet.
+    pub call: Call<'a, &'a FixBrief>,
+    /// The same, for one that remembers.
+    pub sequel: &'a str,
+    pub bounds: &'a Bounds,
+}
+
+pub fn implementer(spec: &AgentSpec, session: impl Session + 'static) -> Box<dyn Implementer> {
+    let session = Box::new(session);
+    Box::new(Worker { spec: spec.clone(), session, job: None, given: Vec::new() })
+}
+
+struct Worker {
+    spec: AgentSpec,
+    session: Box<dyn Session>,
+    job: Option<Job>,
+    /// The findings of its earlier jobs, in case the conversation is lost without warning.
+    given: Vec<(FindingId, Claim)>,
+}
+
+struct Job {
+    brief: FixBrief,
+    workspace: Workspace,
+    tree: Overlay,
+    bounds: Bounds,
+}
+
+#[async_trait]
+impl Implementer for Worker {
+    async fn implement(&mut self, brief: &FixBrief, workspace: &Workspace) -> Attempt<Draft> {
+        self.job = None;
+        match Job::new(self.with_earlier(brief), workspace).await {
+            Ok(job) => self.job = Some(job),
+            Err(failure) => return Attempt { result: Err(failure), usage: Usage::default() },
+        }
+        self.work(None).await
+    }
+
+    async fn mend(&mut self, objection: &Objection) -> Attempt<Draft> {
+        self.work(Some(objection)).await
+    }
+
+    fn remembers(&self) -> bool {
+        self.session.remembers()
+    }
+}
+
+impl Worker {
+    fn with_earlier(&mut self, brief: &FixBrief) -> FixBrief {
+        let now = match &brief.objective {
+            Objective::Findings(findings) => findings.as_slice(),
+            Objective::Issue | Objective::Note { .. } => &[],
+        };
+        self.given.retain(|(id, _)| !now.iter().chain(&brief.earlier).any(|(it, _)| it == id));
+        self.given.extend_from_slice(&brief.earlier);
+        let earlier = self.given.clone();
+        self.given.extend_from_slice(now);
+        FixBrief { earlier, ..brief.clone() }
+    }
+
+    async fn work(&mut self, objection: Option<&Objection>) -> Attempt<Draft> {
+        let Self { spec, session, job: Some(job), .. } = self else {
+            let failure = Failure::new(FailureKind::Unready, "there is no draft to mend");
+            return Attempt { result: Err(failure), usage: Usage::default() };
+        };
+        let setback = objection.map(|objection| {
+            // An agent may be unable to restore a file, so this is done for it.
+            let is_barred =
+                |path: &_| matches!(objection, Objection::Barred(it) if it.contains(path));
+            let undone = job.tree.undo(|path| is_barred(path) || is_setting(path));
+            let edited: Vec<_> = job.tree.edits().into_iter().map(|edit| edit.path).collect();
+            prompt::setback(objection, &undone, &edited)
+        });
+        let mut round = Round { session: session.as_mut(), job, setback };
+        let Attempt { result, usage } =
+            attempt::settle(&mut round, spec, Tries::Two, answer::work).await;
+        let result = result.map(|answer| {
+            session.answered(answer.session);
+            Draft { summary: answer.summary, edits: job.tree.edits() }
+        });
+        Attempt { result, usage }
+    }
+}
+
+impl Job {
+    async fn new(brief: FixBrief, workspace: &Workspace) -> Result<Self, Failure> {
+        let ignores = Ignores::of(&*workspace.head).await?;
+        let barred = Patterns::new(brief.barred.iter().map(String::as_str))?;
+        let (tree, bounds) = (Overlay::of(&workspace.head), Bounds { ignores, barred });
+        Ok(Self { brief, workspace: workspace.clone(), tree, bounds })
+    }
+}
+
+/// The question of one call.
+struct Round<'a> {
+    session: &'a mut dyn Session,
+    job: &'a mut Job,
+    /// Why the last draft came back.
+    setback: Option<String>,
+}
+
+#[async_trait]
+impl Asker for Round<'_> {
+    async fn ask(&mut self, error: Option<&str>, usage: &mut Usage) -> Result<String, Failure> {
+        let Job { brief, workspace, tree, bounds } = &mut *self.job;
+        let (whole, sequel) = prompt::implement(brief, self.setback.as_deref(), error);
+        let schema = answer::schema::implement();
+        let call = Call { task: &*brief, prompt: &whole, schema: &schema, workspace };
+        let message = Message { call, sequel: &sequel, bounds };
+        let resumes = self.session.remembers();
+        match self.session.say(&message, tree, usage).await {
+            Err(failure) if resumes && failure.kind == FailureKind::PromptTooLarge => {
+                tracing::warn!("the implementer starts a new conversation, because {failure}");
+                self.session.forget();
+                self.session.say(&message, tree, usage).await
+            }
+            said => said,
+        }
+    }
+}
