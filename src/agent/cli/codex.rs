@@ -67,8 +67,11 @@ impl Preset for Codex {
             env: question.key.map(|key| ("CODEX_API_KEY", key.into())).into_iter().collect(),
             files: vec![(".codex/config.toml", config), (SCHEMA_FILE, question.schema.to_string())],
             input,
-            needs_tools: true,
         })
+    }
+
+    fn needs_tools(&self) -> bool {
+        true
     }
 
     fn is_session(&self, path: &str) -> bool {

@@ -70,6 +70,9 @@ impl Session for Editor {
         let id = output::session(&output::events(&finished.stdout)).filter(|_| can_resume);
         let work = scratch.work();
         (self.scratch, self.thread) = (Some(scratch), id.map(|id| Thread { id, reported }));
+        if preset.needs_tools() {
+            return answer;
+        }
         let harvested = harvest(tree, &message.bounds.ignores, work).await;
         answer.and_then(|text| harvested.map(|()| text))
     }

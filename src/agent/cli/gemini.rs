@@ -77,13 +77,7 @@ impl Preset for Gemini {
         let mut env = vec![("NO_BROWSER", "true".into())];
         env.extend(question.key.map(|key| ("GEMINI_API_KEY", key.into())));
         env.extend(question.base_url.map(|url| ("GOOGLE_GEMINI_BASE_URL", url.into())));
-        Ok(Plan {
-            args,
-            env,
-            files: vec![(".gemini/settings.json", settings.to_string())],
-            input,
-            needs_tools: false,
-        })
+        Ok(Plan { args, env, files: vec![(".gemini/settings.json", settings.to_string())], input })
     }
 
     fn is_session(&self, path: &str) -> bool {

@@ -49,6 +49,10 @@ trait Preset: Sync {
     fn plan(&self, question: Question<'_>) -> Result<Plan, Failure>;
     /// The final text in its events. Adds the tokens that they report to `usage`.
     fn read(&self, events: &[Value], usage: &mut Usage) -> Result<String, Trouble>;
+    /// Whether it reaches the repository through our own tools, and not by the disk.
+    fn needs_tools(&self) -> bool {
+        false
+    }
     /// Whether a file in its HOME is needed to resume a session.
     fn is_session(&self, path: &str) -> bool;
     /// Whether a resumed session reports the tokens of its earlier runs again.
@@ -92,8 +96,6 @@ struct Plan {
     /// Files for its HOME.
     files: Vec<(&'static str, String)>,
     input: String,
-    /// Whether it reaches the repository through our own tools, and not by the disk.
-    needs_tools: bool,
 }
 
 struct CliAgent {
@@ -198,7 +200,9 @@ impl CliAgent {
         env.extend(git.map(|(name, value)| (format!("GIT_CONFIG_{name}").into(), value.into())));
         env.insert("GIT_CEILING_DIRECTORIES".into(), scratch.root().into());
         let mut access = self.access.clone();
-        access.write.extend((role != Role::Reader && !plan.needs_tools).then(|| scratch.work()));
+        access
+            .write
+            .extend((role != Role::Reader && !self.preset.needs_tools()).then(|| scratch.work()));
         let launch = Launch {
             program: self.program.clone(),
             args: plan.args.into_iter().map(Into::into).collect(),
@@ -208,7 +212,7 @@ impl CliAgent {
             capture: Capture::Answer { bytes: EVENT_BYTES },
         };
         let running = child::run(self.preset.program(), scratch, launch);
-        if !plan.needs_tools {
+        if !self.preset.needs_tools() {
             return running.await;
         }
         let server = mcp::Server::open(scratch).map_err(|error| child::unwritable(&error))?;

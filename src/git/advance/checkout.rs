@@ -81,6 +81,7 @@ fn plan(
 
     let mut options = git2::StatusOptions::new();
     options.include_untracked(true).recurse_untracked_dirs(true).exclude_submodules(true);
+    options.include_ignored(true);
     let staged = Status::INDEX_NEW
         | Status::INDEX_MODIFIED
         | Status::INDEX_DELETED
@@ -88,17 +89,32 @@ fn plan(
     let mut dirty = Vec::new();
     for entry in checkout.statuses(Some(&mut options))?.iter() {
         let path = entry.path_bytes();
+        let is_ignored_folder = entry.status().is_ignored() && path.ends_with(b"/");
         let path = RepoPath::from_bytes(path.strip_suffix(b"/").unwrap_or(path));
+        if is_ignored_folder && paths.iter().any(|it| is_below(it, &path)) {
+            // A new file may join an ignored folder, if its own place is free.
+            let taken = paths.iter().filter(|it| is_below(it, &path) && is_taken(checkout, it));
+            dirty.extend(taken.cloned());
+            continue;
+        }
         // A run that was killed before it moved the branch leaves its files staged.
         if !(staged.contains(entry.status()) && !unlike.contains(&path) && paths.remove(&path)) {
             dirty.push(path);
         }
     }
     let collides = |dirty: &RepoPath| {
-        let dirty = dirty.as_path();
-        paths.iter().any(|it| it.as_path().starts_with(dirty) || dirty.starts_with(it.as_path()))
+        paths.iter().any(|it| it == dirty || is_below(it, dirty) || is_below(dirty, it))
     };
     Ok(dirty.into_iter().find(collides).map_or(Ok(paths), Err))
+}
+
+fn is_below(path: &RepoPath, folder: &RepoPath) -> bool {
+    path.as_bytes().strip_prefix(folder.as_bytes()).is_some_and(|rest| rest.starts_with(b"/"))
+}
+
+fn is_taken(checkout: &Repository, path: &RepoPath) -> bool {
+    let found = checkout.workdir().map(|root| root.join(path.as_path()).symlink_metadata());
+    !matches!(found, Some(Err(error)) if error.kind() == std::io::ErrorKind::NotFound)
 }
 
 fn paths_of(diff: &git2::Diff<'_>) -> BTreeSet<RepoPath> {
@@ -106,7 +122,7 @@ fn paths_of(diff: &git2::Diff<'_>) -> BTreeSet<RepoPath> {
     paths.map(RepoPath::from_bytes).collect()
 }
 
-/// libgit2 looks for conflicts, such as an ignored file, before it writes anything.
+/// libgit2 looks for conflicts once more before it writes anything.
 fn write(
     checkout: &Repository,
     paths: &BTreeSet<RepoPath>,

@@ -10,7 +10,7 @@ const FILES: [(&str, &str); 6] = [
     ("c", "1\n"),
     ("d/e", "1\n"),
     ("f", "1\n"),
-    (".gitignore", "*.log\n"),
+    (".gitignore", "*.log\nout/\n"),
 ];
 
 async fn fix(checkout: &Checkout) -> Oid {
@@ -22,6 +22,7 @@ async fn fix(checkout: &Checkout) -> Oid {
         put("f/[x]", Plain, "2\n"),
         put("new/file", Plain, "2\n"),
         put("kept.log", Plain, "2\n"),
+        put("out/kept", Plain, "2\n"),
     ];
     checkout.repo.author(checkout.how(), edits).await.unwrap()
 }
@@ -41,6 +42,7 @@ async fn a_checkout_follows_and_keeps_its_unrelated_work() {
     checkout.write("b", "staged\n");
     checkout.git("add b");
     checkout.write("b", "unstaged\n");
+    checkout.write("out/built", "mine\n");
     checkout.write("new/untracked", "mine\n");
     std::fs::remove_file(checkout.path().join("c")).unwrap();
     checkout.write(".git/info/attributes", "a filter=broken\n");
@@ -63,6 +65,7 @@ async fn work_that_is_in_the_way_stops_everything() {
         ("d/x", false),
         ("kept.log", false),
         ("d/x.log", false),
+        ("out/kept", false),
     ] {
         let checkout = Checkout::with(&FILES);
         let (old, new) = (checkout.tip("main"), fix(&checkout).await);

@@ -1,6 +1,7 @@
 //! A model server for the real agent CLIs, which takes scripted turns in each one's own API.
 
 use std::collections::VecDeque;
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex};
 
 use serde_json::{Value, json};
@@ -23,10 +24,11 @@ pub async fn start(cli: Cli) -> (mockito::Server, Arc<Mutex<Script>>) {
     let mut server = mockito::Server::new_with_opts_async(mockito::ServerOpts::default()).await;
     let script = Arc::<Mutex<Script>>::default();
     let shared = Arc::clone(&script);
+    let ids = AtomicUsize::new(0);
     let reply = move |request: &mockito::Request| {
         let mut script = shared.lock().unwrap();
         script.requests.push(serde_json::from_slice(request.body().unwrap()).unwrap());
-        let id = format!("id{}", script.requests.len());
+        let id = format!("id{}", ids.fetch_add(1, Ordering::Relaxed));
         let turn = script.turns.pop_front().unwrap_or(Turn::Say("Nothing more.".into()));
         let events = match cli {
             Cli::Claude => anthropic(turn, &id),

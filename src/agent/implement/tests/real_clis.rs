@@ -69,9 +69,10 @@ async fn edits_and_resumes(cli: Cli, rules_file: &str, tools: &str) {
         answer(cli, "First words"),
     ]);
     let first = shown(&editor.implement(&fix_brief(1), &workspace()).await.result.unwrap());
-    assert!(first.contains(&"new.txt Plain 1\\n".into()), "{first:?} {}", sent().last().unwrap());
+    assert!(first.contains(&"new.txt Plain 1\\n".into()), "{first:?}");
     assert_eq!(offered(&sent()[0]["tools"]).join(" "), tools);
     assert!(editor.remembers());
+    let in_history = sent().last().unwrap().to_string().matches(PLANTED).count();
 
     play(vec![write(cli, "d/more.txt", "2\n"), answer(cli, "Second words")]);
     let (command, ending) = (vec!["test".into()], "exited with 1".into());
@@ -81,8 +82,7 @@ async fn edits_and_resumes(cli: Cli, rules_file: &str, tools: &str) {
     assert_eq!(mended.usage.input, 100 * sent().len() as u64, "it counts earlier turns again");
     let resumed = sent()[0].to_string();
     assert!(resumed.contains("First words") && resumed.contains("It broke."), "it does not resume");
-    // The call that wrote it is in the history, and no more.
-    assert!(resumed.matches(PLANTED).count() <= 1 + usize::from(cli == Cli::Gemini), "{resumed}");
+    assert_eq!(resumed.matches(PLANTED).count(), in_history, "it loads what it planted");
 
     play(vec![write(cli, "last.txt", "3\n"), answer(cli, "Third words")]);
     let next = editor.implement(&fix_brief(2), &workspace()).await;
