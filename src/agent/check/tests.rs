@@ -132,3 +132,23 @@ async fn real_npm_test_runs_confined() {
     assert!(output.contains("2 !== 3"), "{output}");
     assert_eq!(failed(&mut checker, project(2)).await, None);
 }
+
+#[tokio::test]
+async fn a_toolchain_outside_path_works_once_read_and_env_name_it() {
+    let toolchain = std::path::Path::new(env!("CARGO")).ancestors().nth(2).unwrap();
+    let toolchain = toolchain.to_str().unwrap();
+    let script = r#"PATH=$TOOLCHAIN/bin:$PATH exec "$TOOLCHAIN/bin/cargo" test --offline"#;
+    let mut checks = Checks { env: vec!["TOOLCHAIN".into()], ..checks(&[&["sh", "-c", script]]) };
+    let project = Tree::default()
+        .file("Cargo.toml", "[package]\nname = \"app\"\nversion = \"0.1.0\"\n[workspace]")
+        .file("src/lib.rs", "#[test] fn passes() {}");
+    let agents = installed(&[("TOOLCHAIN", toolchain)]);
+    let is_open = process::confinement() == process::Confinement::Unavailable
+        || process::SYSTEM_FOLDERS.iter().any(|folder| toolchain.starts_with(folder));
+
+    let unlisted = failed(&mut agents.checker(&checks), project.clone()).await;
+    checks.read.push(toolchain.into());
+
+    assert_eq!(unlisted.is_none(), is_open, "{unlisted:?}");
+    assert_eq!(failed(&mut agents.checker(&checks), project).await, None);
+}
