@@ -11,6 +11,7 @@ use tokio::time::Instant;
 
 use crate::domain::facts::State;
 use crate::domain::fault::{Code, Fault, Result, chain};
+use crate::domain::people::Group;
 use crate::domain::{limits, text};
 use crate::http::{self, Reply};
 
@@ -149,10 +150,7 @@ impl Rest {
             }
             _ => (Code::Unavailable, "run again when the forge has recovered".into()),
         };
-        let said = text::escape(&reply.body);
-        let message = serde_json::from_slice::<serde_json::Value>(&reply.body).ok();
-        let message = message.as_ref().and_then(|json| json["message"].as_str());
-        let said = text::clip(message.unwrap_or(&said).trim(), 300);
+        let said = said(reply);
         let (action, status) = (purpose.action, reply.status);
         Fault::new(code, format!("cannot {action}: {} answered {status}: {said}", self.host), hint)
     }
@@ -169,6 +167,43 @@ impl Rest {
             )
         })
     }
+}
+
+/// The forge's own words in a refusal.
+pub fn said(reply: &Reply) -> String {
+    let whole = text::escape(&reply.body);
+    let json = serde_json::from_slice::<serde_json::Value>(&reply.body).ok();
+    let message = json.as_ref().and_then(|json| json["message"].as_str());
+    text::clip(message.unwrap_or(&whole).trim(), 300).into_owned()
+}
+
+/// Whether a status, a job or a workflow of this name is one of ours.
+pub fn is_ours(name: &str) -> bool {
+    name.starts_with("rallygate")
+}
+
+/// The title without the marks by which a forge knows a draft, in any letter case.
+pub fn without_marks<'a>(mut title: &'a str, marks: &[&str]) -> &'a str {
+    let after = |title: &'a str, mark: &str| {
+        let (start, rest) = title.split_at_checked(mark.len())?;
+        start.eq_ignore_ascii_case(mark).then(|| rest.trim_start())
+    };
+    while let Some(rest) = marks.iter().find_map(|mark| after(title, mark)) {
+        title = rest;
+    }
+    title
+}
+
+/// The error for a group that names nobody on this forge.
+pub fn unknown_group(group: &Group) -> Fault {
+    let hint = match group {
+        Group::Email(_) => "name the user by login, or have them make that address public",
+        Group::Rank(_) => "only GitLab has roles as owners: @@developer, @@maintainer or @@owner",
+        Group::Team(_) | Group::UserOrTeam(_) => {
+            "check its spelling, and that the token may see it"
+        }
+    };
+    Fault::new(Code::NotFound, format!("cannot find {group} on the forge"), hint)
 }
 
 const TOO_LARGE_HINT: &str = "delete some comments, or continue in a new pull request";

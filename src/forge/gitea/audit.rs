@@ -14,15 +14,17 @@ use crate::forge::Audit;
 
 /// Unlike the rules themselves, this is shown to every reader.
 #[derive(Deserialize)]
-struct Found {
-    protected: bool,
+pub struct Found {
+    pub protected: bool,
     user_can_push: bool,
-    enable_status_check: bool,
-    status_check_contexts: Option<Vec<String>>,
+    pub user_can_merge: bool,
+    pub required_approvals: usize,
+    pub enable_status_check: bool,
+    pub status_check_contexts: Option<Vec<String>>,
 }
 
 impl Gitea {
-    async fn branch(&self, branch: &Branch) -> Result<Found> {
+    pub(super) async fn branch(&self, branch: &Branch) -> Result<Found> {
         let url = join(&self.client.repo("branches"), branch.as_ref().split('/'));
         self.client.get(read("read a branch's protection", READ_REPOSITORY), url).await
     }

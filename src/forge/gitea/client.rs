@@ -16,11 +16,12 @@ use crate::http::{self, Reply};
 
 pub const READ_REPOSITORY: &str = "read:repository";
 pub const READ_ISSUE: &str = "read:issue";
+pub const READ_ORGANIZATION: &str = "read:organization";
 pub const WRITE_REPOSITORY: &str = "write:repository";
 pub const WRITE_ISSUE: &str = "write:issue";
 
 /// The most that Gitea puts on a page, unless it is set up to give fewer.
-const PAGE: usize = 50;
+pub const PAGE: usize = 50;
 
 pub struct Client {
     http: reqwest::Client,
@@ -31,6 +32,15 @@ pub struct Client {
 }
 
 pub fn read<'a>(action: &'a str, permission: &'a str) -> Purpose<'a> {
+    Purpose { action, permission, repeatable: true }
+}
+
+/// A write that is never sent twice.
+pub fn create<'a>(action: &'a str, permission: &'a str) -> Purpose<'a> {
+    Purpose { action, permission, repeatable: false }
+}
+
+pub fn change<'a>(action: &'a str, permission: &'a str) -> Purpose<'a> {
     Purpose { action, permission, repeatable: true }
 }
 

@@ -3,8 +3,14 @@
 mod access;
 mod audit;
 mod client;
+mod issues;
+mod members;
+mod merges;
 mod observe;
+mod pulls;
+mod reviews;
 mod threads;
+mod timeline;
 mod wire;
 mod write;
 
@@ -26,6 +32,7 @@ struct Gitea {
     own_access: Access,
     assignees: OnceCell<Vec<Login>>,
     teams: OnceCell<Vec<wire::Team>>,
+    recent: reviews::Recent,
 }
 
 pub async fn connect(connection: Connection) -> Result<Hosted> {
@@ -68,6 +75,7 @@ pub async fn connect(connection: Connection) -> Result<Hosted> {
         own_access: permissions.map_or(Access::Outsider, Access::from),
         assignees: OnceCell::new(),
         teams: OnceCell::new(),
+        recent: reviews::Recent::default(),
     };
     Ok(Hosted::new(gitea, remote))
 }
@@ -76,6 +84,14 @@ fn number(subject: &Subject) -> Result<Number> {
     match subject {
         Subject::Pull(number) => Ok(*number),
         other => Err(invalid(format!("`{other}` is not a pull request"), "give its number or URL")),
+    }
+}
+
+/// The number of a pull request or an issue, and its name in a message.
+fn topic(subject: &Subject) -> Result<(Number, String)> {
+    match subject {
+        Subject::Issue(number) => Ok((*number, format!("issue {number}"))),
+        other => number(other).map(|number| (number, format!("pull request {number}"))),
     }
 }
 

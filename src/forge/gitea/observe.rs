@@ -4,40 +4,39 @@ use std::ops::ControlFlow;
 
 use async_trait::async_trait;
 use jiff::Timestamp;
+use tokio::time::Instant;
 
 use super::client::{READ_ISSUE, READ_REPOSITORY, append, read};
-use super::{Gitea, number, wire, write};
+use super::pulls::translate;
+use super::{Gitea, number, topic, wire, write};
 use crate::domain::facts::{
-    Abilities, Access, Comment, Issue, Listing, PostedStatus, Pull, QueueEntry, Repository, Slot,
-    Suggestions, Thread,
+    Abilities, Access, Comment, Conversation, ForgeKind, Issue, Labelling, Listing, PostedStatus,
+    Pull, QueueEntry, Repository, Slot, Suggestions, Thread,
 };
 use crate::domain::fault::Result;
-use crate::domain::ids::{Login, Number, Subject};
-use crate::forge::{Observe, rest};
+use crate::domain::ids::{Branch, Login, Number, Subject};
+use crate::domain::merge::{Check, Mergeable};
+use crate::domain::people::Group;
+use crate::forge::{Observe, Which, rest};
 
 impl Gitea {
-    fn pulls_url(&self, query: &str) -> url::Url {
-        let mut url = self.client.repo("pulls");
-        url.set_query(Some(query));
-        url
+    /// The newest status of each context.
+    pub(super) async fn latest_statuses(&self, slot: &Slot) -> Result<Vec<wire::Status>> {
+        let commit = write::commit(slot)?;
+        let action = format!("read the statuses of {}", commit.short());
+        let url = self.client.repo(&format!("commits/{commit}/status"));
+        let mut statuses = Vec::new();
+        let take = |page: wire::Combined| append(&mut statuses, page.statuses);
+        self.client.pages(read(&action, READ_REPOSITORY), url, take).await?;
+        Ok(statuses)
     }
-}
-
-fn translate(pull: wire::Pull) -> Result<Pull> {
-    let number = pull.number;
-    pull.try_into().map_err(|error| {
-        super::invalid(
-            format!("cannot use the head of pull request {number}: {error}"),
-            "push its branch again; repositories in git's SHA-256 format are not supported",
-        )
-    })
 }
 
 #[async_trait]
 impl Observe for Gitea {
     fn abilities(&self) -> Abilities {
         Abilities {
-            kind: crate::domain::facts::ForgeKind::Gitea,
+            kind: ForgeKind::Gitea,
             hosted: true,
             sigil: '#',
             pull_refs: "refs/pull/",
@@ -59,10 +58,7 @@ impl Observe for Gitea {
     }
 
     async fn pull(&self, subject: &Subject) -> Result<Pull> {
-        let number = number(subject)?;
-        let action = format!("read pull request {number}");
-        let url = self.client.repo(&format!("pulls/{number}"));
-        translate(self.client.get(read(&action, READ_REPOSITORY), url).await?)
+        self.read_pull(number(subject)?).await
     }
 
     async fn open_pulls(&self) -> Result<Vec<Listing>> {
@@ -101,19 +97,27 @@ impl Observe for Gitea {
         Ok(merged)
     }
 
-    async fn conversation(&self, subject: &Subject) -> Result<crate::domain::facts::Conversation> {
-        let number = number(subject)?;
-        let action = format!("read the comments of pull request {number}");
+    async fn conversation(&self, subject: &Subject) -> Result<Conversation> {
+        let (started, (number, name)) = (Instant::now(), topic(subject)?);
+        let action = format!("read the comments of {name}");
         let purpose = read(&action, READ_ISSUE);
         // This list ignores paging, and always comes whole.
         let url = self.client.repo(&format!("issues/{number}/comments"));
         let mut comments: Vec<wire::Comment> = self.client.get(purpose, url).await?;
         rest::check_list(purpose, comments.len(), 0)?;
         comments.sort_by_key(|comment| comment.id);
-        Ok(crate::domain::facts::Conversation {
+        let reviews = match subject {
+            Subject::Pull(_) => self.reviews_since(number, started).await?,
+            _ => Vec::new(),
+        };
+        Ok(Conversation {
             comments: comments.into_iter().map(Comment::from).collect(),
-            reviews: Vec::new(),
+            reviews: reviews.into_iter().filter_map(wire::Review::submitted).collect(),
         })
+    }
+
+    async fn moved_at(&self, subject: &Subject) -> Result<Option<Timestamp>> {
+        self.retargeted_at(number(subject)?).await
     }
 
     async fn threads(&self, subject: &Subject) -> Result<Vec<Thread>> {
@@ -121,13 +125,8 @@ impl Observe for Gitea {
     }
 
     async fn statuses(&self, slot: &Slot) -> Result<Vec<PostedStatus>> {
-        let commit = write::commit(slot)?;
-        let action = format!("read the statuses of {}", commit.short());
-        let url = self.client.repo(&format!("commits/{commit}/status"));
-        let mut statuses = Vec::new();
-        let take = |page: wire::Combined| append(&mut statuses, page.statuses);
-        self.client.pages(read(&action, READ_REPOSITORY), url, take).await?;
-        statuses.retain(|status| status.context.as_ref().starts_with("rallygate"));
+        let mut statuses = self.latest_statuses(slot).await?;
+        statuses.retain(|status| rest::is_ours(status.context.as_ref()));
         Ok(statuses.into_iter().map(PostedStatus::from).collect())
     }
 
@@ -135,22 +134,34 @@ impl Observe for Gitea {
         self.read_access(user).await
     }
 
+    async fn members(&self, group: &Group) -> Result<Vec<Login>> {
+        self.read_members(group).await
+    }
+
     async fn issue(&self, number: Number) -> Result<Option<Issue>> {
-        let action = format!("read issue {number}");
-        let url = self.client.repo(&format!("issues/{number}"));
-        let issue: Option<wire::Issue> =
-            self.client.get_if_allowed(read(&action, READ_ISSUE), url).await?;
-        let issue = issue.filter(|issue| issue.pull_request.is_none());
-        Ok(issue.map(|issue| Issue {
-            url: String::new(),
-            author: Login::new("ghost"),
-            open: true,
-            labels: Vec::new(),
-            updated_at: jiff::Timestamp::default(),
-            number,
-            title: issue.title,
-            body: issue.body.unwrap_or_default(),
-        }))
+        self.read_issue(number).await
+    }
+
+    async fn issues(&self, label: &str, which: Which) -> Result<Vec<Issue>> {
+        self.read_issues(label, which).await
+    }
+
+    async fn labelling(&self, issue: Number, label: &str) -> Result<Option<Labelling>> {
+        self.read_labelling(issue, label).await
+    }
+
+    async fn pull_from(&self, branch: &Branch) -> Result<Option<Number>> {
+        self.newest_from(branch).await
+    }
+
+    async fn checks(&self, slot: &Slot) -> Result<Vec<Check>> {
+        let mut statuses = self.latest_statuses(slot).await?;
+        statuses.retain(|status| !rest::is_ours(status.context.as_ref()));
+        Ok(statuses.into_iter().map(Check::from).collect())
+    }
+
+    async fn mergeable(&self, pull: &Pull) -> Result<Mergeable> {
+        self.read_mergeable(pull).await
     }
 
     /// Gitea has no merge queue.
@@ -158,7 +169,3 @@ impl Observe for Gitea {
         Ok(Vec::new())
     }
 }
-
-impl crate::forge::Pulls for Gitea {}
-impl crate::forge::Merges for Gitea {}
-impl crate::forge::Issues for Gitea {}

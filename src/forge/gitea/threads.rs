@@ -1,37 +1,101 @@
 //! Inline threads. Gitea has only reviews with comments, and shows those on one line as a thread.
 
 use std::collections::HashMap;
+use std::time::Duration;
 
 use async_trait::async_trait;
 use futures_util::{StreamExt as _, TryStreamExt as _, stream};
 use reqwest::{Method, StatusCode};
 use serde_json::{Value, json};
 
-use super::client::{READ_REPOSITORY, WRITE_REPOSITORY, read};
+use super::client::{READ_REPOSITORY, WRITE_REPOSITORY, create, read};
 use super::{Gitea, number, wire};
 use crate::domain::facts::{Comment, DiffLine, NewThread, Pull, Thread};
 use crate::domain::fault::{Code, Fault, Result};
 use crate::domain::ids::{CommentId, Number, Oid, Subject, ThreadId};
+use crate::domain::path::RepoPath;
 use crate::forge::rest::{self, Purpose};
 use crate::forge::{Comments, Threads};
 
 const READS_AT_ONCE: usize = 4;
+/// How long a list of reviews that came with the pull request also serves to find its threads.
+const SHARED_FOR: Duration = Duration::from_secs(5);
 
 impl Gitea {
     pub(super) async fn read_threads(&self, number: Number) -> Result<Vec<Thread>> {
-        Ok(group(self.review_comments(number, |review| !review.is_draft()).await?))
+        let mut known = self.recent.of(number).await;
+        let reviews = match known.reviews.take().filter(|(at, _)| at.elapsed() < SHARED_FOR) {
+            Some((_, reviews)) => reviews,
+            None => self.read_reviews(number).await?,
+        };
+        let comments = self.review_comments(number, reviews, |review| !review.is_draft()).await?;
+        let threads = group(comments);
+        known.places =
+            threads.iter().map(|(place, thread)| (thread.id.clone(), place.clone())).collect();
+        Ok(threads.into_iter().map(|(_, thread)| thread).collect())
+    }
+
+    /// Publishes our draft, if there is one, with these comments.
+    async fn submit(
+        &self,
+        purpose: Purpose<'_>,
+        pull: &Pull,
+        comments: Vec<Value>,
+    ) -> Result<wire::Review> {
+        let number = number(&pull.subject)?;
+        let mut known = self.recent.of(number).await;
+        known.reviews = None;
+        // Gitea refuses a review that has neither new comments nor a body.
+        let text = if comments.is_empty() { "<!-- -->" } else { "" };
+        let body =
+            json!({"event": "COMMENT", "commit_id": pull.head, "body": text, "comments": comments});
+        let reply = self
+            .client
+            .write(purpose, Method::POST, &format!("pulls/{number}/reviews"), &body)
+            .await?;
+        let review: wire::Review = self.client.parse(purpose, &reply)?;
+        if review.is_draft() {
+            let message = format!("cannot {}: Gitea kept the review as a draft", purpose.action);
+            return Err(Fault::new(Code::Unavailable, message, "run again"));
+        }
+        Ok(review)
+    }
+
+    /// A comment joins the thread that has its path, side and line, whatever was pushed since.
+    async fn reply_on_line(
+        &self,
+        purpose: Purpose<'_>,
+        pull: &Pull,
+        thread: &ThreadId,
+        body: &str,
+    ) -> Result<CommentId> {
+        let number = number(&pull.subject)?;
+        let fault =
+            |code, why| Fault::new(code, format!("cannot {}: {why}", purpose.action), "run again");
+        if !self.recent.of(number).await.places.contains_key(thread) {
+            self.read_threads(number).await?;
+        }
+        let place = self.recent.of(number).await.places.get(thread).cloned();
+        let place = place.ok_or_else(|| fault(Code::NotFound, "it was deleted"))?;
+        let comment = json!({
+            "path": place.path, "new_position": place.position, "old_position": place.original_position,
+            "body": body,
+        });
+        let review = self.submit(purpose, pull, vec![comment]).await?;
+        let notes = self.review_comments(number, vec![review], |_| true).await?;
+        let id = notes.iter().filter(|note| note.place == place).map(|note| note.comment.id).max();
+        id.ok_or_else(|| fault(Code::Unavailable, "Gitea does not show the reply"))
     }
 
     async fn review_comments(
         &self,
         number: Number,
+        mut reviews: Vec<wire::Review>,
         wanted: impl Fn(&wire::Review) -> bool,
     ) -> Result<Vec<wire::ReviewComment>> {
         let action = format!("read the reviews of pull request {number}");
         let purpose = read(&action, READ_REPOSITORY);
         let path = format!("pulls/{number}/reviews");
-        let mut reviews: Vec<wire::Review> =
-            self.client.list(purpose, self.client.repo(&path)).await?;
         reviews.retain(|review| review.comments_count > 0 && wanted(review));
         let mut batches = stream::iter(reviews)
             .map(|review| self.client.repo(&format!("{path}/{}/comments", review.id)))
@@ -47,24 +111,25 @@ impl Gitea {
     }
 }
 
-fn group(mut comments: Vec<wire::ReviewComment>) -> Vec<Thread> {
+fn group(mut comments: Vec<wire::ReviewComment>) -> Vec<(wire::Place, Thread)> {
     comments.sort_by_key(|note| note.comment.id);
-    let mut threads: Vec<Thread> = Vec::new();
+    let mut threads = Vec::new();
     let mut by_place = HashMap::new();
     for wire::ReviewComment { comment, place, resolver } in comments {
-        let index = *by_place.entry(place).or_insert_with(|| {
-            let id = ThreadId::new(comment.id.to_string());
-            threads.push(Thread {
-                resolver: None,
-                resolvable: true,
-                place: None,
-                id,
+        let index = *by_place.entry(place.clone()).or_insert_with(|| {
+            let line = u32::try_from(place.position).ok().filter(|line| *line > 0);
+            let thread = Thread {
+                id: ThreadId::new(comment.id.to_string()),
                 resolved: resolver.is_some(),
+                resolver: resolver.map(|user| user.login),
+                resolvable: true,
+                place: Some((RepoPath::from_bytes(place.path.as_str()), line)),
                 notes: Vec::new(),
-            });
+            };
+            threads.push((place, thread));
             threads.len() - 1
         });
-        threads[index].notes.push(Comment::from(comment));
+        threads[index].1.notes.push(Comment::from(comment));
     }
     threads
 }
@@ -89,26 +154,33 @@ impl Threads for Gitea {
         let ours = |user: &wire::User| user.login == self.repository.me;
         let our_draft =
             |review: &wire::Review| review.is_draft() && review.user.as_ref().is_some_and(ours);
-        let drafted = self.review_comments(number, our_draft).await?;
+        let drafted =
+            self.review_comments(number, self.read_reviews(number).await?, our_draft).await?;
         let is_new =
             |thread: &&NewThread| drafted.iter().all(|note| note.comment.body != thread.body);
         let comments: Vec<Value> = threads.iter().filter(is_new).map(review_comment).collect();
-        // Gitea refuses a review that has neither new comments nor a body.
-        let text = if comments.is_empty() { "<!-- -->" } else { "" };
-        let body =
-            json!({"event": "COMMENT", "commit_id": pull.head, "body": text, "comments": comments});
-
         let action = format!("open threads on pull request {number}");
-        let purpose = Purpose { action: &action, permission: WRITE_REPOSITORY, repeatable: false };
-        let reply = self
-            .client
-            .write(purpose, Method::POST, &format!("pulls/{number}/reviews"), &body)
-            .await?;
-        if self.client.parse::<wire::Review>(purpose, &reply)?.is_draft() {
-            let message = format!("cannot {action}: Gitea kept the review as a draft");
-            return Err(Fault::new(Code::Unavailable, message, "run again"));
+        self.submit(create(&action, WRITE_REPOSITORY), pull, comments).await.map(drop)
+    }
+
+    async fn reply(&self, pull: &Pull, thread: &Thread, body: &str) -> Result<CommentId> {
+        let number = number(&pull.subject)?;
+        let action = format!("reply in thread {}", thread.id);
+        let purpose = create(&action, WRITE_REPOSITORY);
+        let path = format!("pulls/{number}/comments/{}/replies", thread.id);
+        self.recent.of(number).await.reviews = None;
+        let reply =
+            self.client.try_write(purpose, Method::POST, &path, &json!({"body": body})).await?;
+        match reply.status {
+            StatusCode::NOT_FOUND | StatusCode::METHOD_NOT_ALLOWED => {
+                self.reply_on_line(purpose, pull, &thread.id, body).await
+            }
+            _ => Ok(self.client.parse::<wire::Comment>(purpose, &reply)?.id),
         }
-        Ok(())
+    }
+
+    async fn react_to_note(&self, subject: &Subject, id: CommentId) -> Result<()> {
+        self.react(subject, id).await
     }
 
     async fn edit_note(&self, subject: &Subject, id: CommentId, body: &str) -> Result<()> {

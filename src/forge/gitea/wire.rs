@@ -5,17 +5,21 @@ use std::collections::HashMap;
 use jiff::Timestamp;
 use serde::Deserialize;
 
-use crate::domain::facts::{self, Access, PullState, Slot, State};
+use crate::domain::facts::{self, Access, PullState, Slot, Stance, State};
 use crate::domain::ids::{Branch, CommentId, Context, Login, Number, Oid, Subject};
-use crate::forge::rest::state_name;
+use crate::domain::merge::{Check, CheckKind, CheckState};
+use crate::forge::rest::{state_name, without_marks};
 
-#[derive(Deserialize)]
+/// The prefixes by which Gitea knows a draft, unless it is set up with others.
+const DRAFT_MARKS: [&str; 2] = ["WIP:", "[WIP]"];
+
+#[derive(Clone, Deserialize)]
 pub struct User {
     pub login: Login,
 }
 
 /// Gitea's own name for a deleted account.
-fn login(user: Option<User>) -> Login {
+pub fn login(user: Option<User>) -> Login {
     user.map_or_else(|| Login::new("Ghost"), |user| user.login)
 }
 
@@ -80,7 +84,14 @@ pub struct Pull {
     user: Option<User>,
     state: String,
     pub merged: bool,
-    draft: bool,
+    pub draft: bool,
+    /// False for a draft, for a conflict, and while Gitea looks for one.
+    pub mergeable: bool,
+    /// Also holds everyone who has reviewed it unasked.
+    pub requested_reviewers: Option<Vec<Option<User>>>,
+    /// How many reviews were submitted.
+    #[serde(default)]
+    pub review_comments: usize,
     head: Head,
     base: Base,
     merge_base: Option<String>,
@@ -91,18 +102,32 @@ pub struct Pull {
 struct Head {
     /// Empty when Gitea has lost the commit.
     sha: String,
+    /// The branch's name, even after its deletion.
+    label: String,
+    /// The pull request's own ref where there is no branch.
+    #[serde(rename = "ref")]
+    git_ref: String,
+    repo_id: i64,
 }
 
 #[derive(Deserialize)]
 struct Base {
     #[serde(rename = "ref")]
     branch: Branch,
+    repo_id: i64,
+}
+
+impl Pull {
+    pub fn is_from(&self, branch: &Branch) -> bool {
+        self.head.repo_id == self.base.repo_id && self.head.label == branch.as_ref()
+    }
 }
 
 impl TryFrom<Pull> for facts::Pull {
     type Error = crate::domain::ids::BadId;
 
     fn try_from(pull: Pull) -> Result<Self, Self::Error> {
+        let branch = Some(Branch::new(&pull.head.git_ref)).filter(|name| pull.is_from(name));
         let head = Oid::try_from(pull.head.sha)?;
         let state = match pull.state.as_str() {
             _ if pull.merged => PullState::Merged,
@@ -112,10 +137,16 @@ impl TryFrom<Pull> for facts::Pull {
         let merge_base = pull.merge_base.filter(|_| pull.merged);
         Ok(Self {
             subject: Subject::Pull(pull.number),
-            branch: None,
-            reviewers: Vec::new(),
+            branch,
+            reviewers: pull
+                .requested_reviewers
+                .into_iter()
+                .flatten()
+                .flatten()
+                .map(|user| user.login)
+                .collect(),
             url: pull.html_url,
-            title: pull.title,
+            title: without_marks(&pull.title, &DRAFT_MARKS).into(),
             description: pull.body.unwrap_or_default(),
             author: login(pull.user),
             state,
@@ -127,13 +158,6 @@ impl TryFrom<Pull> for facts::Pull {
             updated_at: pull.updated_at,
         })
     }
-}
-
-#[derive(Deserialize)]
-pub struct Issue {
-    pub title: String,
-    pub body: Option<String>,
-    pub pull_request: Option<serde::de::IgnoredAny>,
 }
 
 #[derive(Deserialize)]
@@ -152,18 +176,51 @@ impl From<Comment> for facts::Comment {
     }
 }
 
-#[derive(Deserialize)]
+#[derive(Clone, Deserialize)]
 pub struct Review {
     pub id: i64,
     pub user: Option<User>,
     state: String,
     pub comments_count: usize,
+    body: String,
+    commit_id: String,
+    dismissed: bool,
+    /// Whether it counts for branch protection.
+    official: bool,
+    submitted_at: Timestamp,
 }
 
 impl Review {
     /// Only its author sees it.
     pub fn is_draft(&self) -> bool {
         self.state == "PENDING"
+    }
+
+    /// Gitea lists a request for a review among the reviews.
+    pub fn is_request(&self) -> bool {
+        self.state == "REQUEST_REVIEW"
+    }
+
+    pub fn is_official_approval(&self) -> bool {
+        self.state == "APPROVED" && self.official && !self.dismissed
+    }
+
+    pub fn submitted(self) -> Option<facts::PeerReview> {
+        let stance = match self.state.as_str() {
+            "APPROVED" => Some(Stance::Approve),
+            "REQUEST_CHANGES" => Some(Stance::Changes),
+            "COMMENT" => None,
+            _ => return None,
+        };
+        Some(facts::PeerReview {
+            id: CommentId(self.id),
+            author: login(self.user),
+            stance,
+            dismissed: self.dismissed,
+            commit: self.commit_id.try_into().ok(),
+            body: self.body,
+            at: self.submitted_at,
+        })
     }
 }
 
@@ -173,15 +230,15 @@ pub struct ReviewComment {
     pub comment: Comment,
     #[serde(flatten)]
     pub place: Place,
-    pub resolver: Option<serde::de::IgnoredAny>,
+    pub resolver: Option<User>,
 }
 
 /// One of the two lines is 0.
-#[derive(PartialEq, Eq, Hash, Deserialize)]
+#[derive(Clone, PartialEq, Eq, Hash, Deserialize)]
 pub struct Place {
-    path: String,
-    position: u64,
-    original_position: u64,
+    pub path: String,
+    pub position: u64,
+    pub original_position: u64,
 }
 
 /// A page of each context's latest status.
@@ -192,6 +249,7 @@ pub struct Combined {
 
 #[derive(Deserialize)]
 pub struct Status {
+    id: i64,
     pub context: Context,
     status: String,
     description: String,
@@ -212,5 +270,22 @@ impl From<Status> for facts::PostedStatus {
             url: Some(posted.target_url).filter(|url| !url.is_empty()),
         };
         Self { status, creator: posted.creator.map(|user| user.login) }
+    }
+}
+
+impl From<Status> for Check {
+    fn from(posted: Status) -> Self {
+        let state = match posted.status.as_str() {
+            "success" | "warning" | "skipped" => CheckState::Passed,
+            "pending" => CheckState::Pending,
+            _ => CheckState::Failed,
+        };
+        Self {
+            id: posted.id.to_string(),
+            name: posted.context.to_string(),
+            kind: CheckKind::Status,
+            state,
+            url: Some(posted.target_url).filter(|url| !url.is_empty()),
+        }
     }
 }

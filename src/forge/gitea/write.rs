@@ -4,8 +4,8 @@ use async_trait::async_trait;
 use reqwest::Method;
 use serde_json::json;
 
-use super::client::{WRITE_ISSUE, WRITE_REPOSITORY};
-use super::{Gitea, number, wire};
+use super::client::{WRITE_ISSUE, WRITE_REPOSITORY, create};
+use super::{Gitea, topic, wire};
 use crate::domain::facts::{Slot, Status};
 use crate::domain::fault::Result;
 use crate::domain::ids::{CommentId, Oid, Subject};
@@ -24,8 +24,8 @@ pub fn commit(slot: &Slot) -> Result<&Oid> {
 #[async_trait]
 impl Comments for Gitea {
     async fn post(&self, subject: &Subject, body: &str) -> Result<CommentId> {
-        let number = number(subject)?;
-        let action = format!("comment on pull request {number}");
+        let (number, name) = topic(subject)?;
+        let action = format!("comment on {name}");
         let purpose = Purpose { action: &action, permission: WRITE_ISSUE, repeatable: false };
         let path = format!("issues/{number}/comments");
         let reply = self.client.write(purpose, Method::POST, &path, &json!({"body": body})).await?;
@@ -37,6 +37,13 @@ impl Comments for Gitea {
         let purpose = Purpose { action: &action, permission: WRITE_ISSUE, repeatable: true };
         let path = format!("issues/comments/{id}");
         self.client.write(purpose, Method::PATCH, &path, &json!({"body": body})).await.map(drop)
+    }
+
+    /// Gitea takes a second reaction of the same kind for the first.
+    async fn react(&self, _: &Subject, id: CommentId) -> Result<()> {
+        let action = format!("react to comment {id}");
+        let (path, body) = (format!("issues/comments/{id}/reactions"), json!({"content": "eyes"}));
+        self.client.write(create(&action, WRITE_ISSUE), Method::POST, &path, &body).await.map(drop)
     }
 }
 

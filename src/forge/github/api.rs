@@ -6,6 +6,7 @@ use reqwest::StatusCode;
 use secrecy::SecretString;
 use serde::de::DeserializeOwned;
 use tokio::sync::Mutex;
+use url::Url;
 
 use super::address::Address;
 use super::app::App;
@@ -60,16 +61,29 @@ impl Api {
         self.transport.rest.json(purpose, &self.transport.accept(purpose, reply)?)
     }
 
+    pub async fn get<T: DeserializeOwned>(&self, purpose: Purpose<'_>, url: Url) -> Result<T> {
+        self.parse(purpose, self.exchange(&Request::get(purpose, url)).await?)
+    }
+
     /// Reads a REST list to its end.
     pub async fn list<T: DeserializeOwned>(
         &self,
         purpose: Purpose<'_>,
         route: &[&str],
     ) -> Result<Vec<T>> {
+        self.list_at(purpose, self.address.route(route)).await
+    }
+
+    /// The same, outside the repository.
+    pub async fn list_at<T: DeserializeOwned>(
+        &self,
+        purpose: Purpose<'_>,
+        list: Url,
+    ) -> Result<Vec<T>> {
         let (mut all, mut bytes, mut page) = (Vec::new(), 0, 1);
         loop {
             // The link itself is not followed, as the token would go wherever it points.
-            let mut url = self.address.route(route);
+            let mut url = list.clone();
             url.set_query(Some(&format!("per_page=100&page={page}")));
             let reply = self.exchange(&Request::get(purpose, url)).await?;
             let more = reply.header("link").is_some_and(|link| link.contains(r#"rel="next""#));

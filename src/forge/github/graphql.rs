@@ -31,6 +31,7 @@ struct Problem {
     #[serde(rename = "type")]
     kind: Option<String>,
     message: String,
+    path: Option<Vec<Value>>,
 }
 
 #[derive(Deserialize)]
@@ -45,6 +46,12 @@ pub struct Page<T> {
 struct PageInfo {
     has_next_page: bool,
     end_cursor: Option<String>,
+}
+
+/// A connection that cannot outgrow one page.
+#[derive(Deserialize)]
+pub struct Few<T> {
+    pub nodes: Vec<T>,
 }
 
 /// A connection that an operation pages with its variable `$after`.
@@ -89,7 +96,7 @@ impl Api {
         };
         let bytes = reply.body.len();
         let Envelope { mut data, errors } = self.parse(purpose, reply)?;
-        if let Some(problem) = errors.iter().flatten().next() {
+        if let Some(problem) = errors.iter().flatten().find(|problem| !problem.hides_a_team()) {
             return Err(problem.fault(purpose));
         }
         let part = data.pointer_mut(at).map(Value::take).unwrap_or_default();
@@ -132,6 +139,14 @@ impl Api {
 }
 
 impl Problem {
+    /// A token that may not read teams gets an error for each team that is asked for a review.
+    /// Only people are wanted there, so nothing is lost.
+    fn hides_a_team(&self) -> bool {
+        let field = self.path.as_ref().and_then(|path| path.last());
+        self.kind.as_deref() == Some("FORBIDDEN")
+            && field.is_some_and(|it| it == "requestedReviewer")
+    }
+
     fn fault(&self, purpose: Purpose<'_>) -> Fault {
         let needed = format!("`{}`", purpose.permission);
         let (code, hint) = match self.kind.as_deref() {
@@ -140,6 +155,7 @@ impl Problem {
                 format!("check the repository and the target, and that the token has {needed}"),
             ),
             Some("FORBIDDEN" | "INSUFFICIENT_SCOPES") => (Code::Unauthorized, grant(&needed)),
+            Some("UNPROCESSABLE") => (Code::Conflict, "see to that, then run again".into()),
             _ if self.message.contains("doesn't exist on type") => (
                 Code::InvalidInput,
                 "upgrade GitHub Enterprise Server to a supported release".into(),

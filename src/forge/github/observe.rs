@@ -1,7 +1,6 @@
 //! Reads pull requests, comments, statuses and people's rights from GitHub.
 
 use std::cmp::Reverse;
-use std::collections::HashSet;
 
 use async_trait::async_trait;
 use jiff::Timestamp;
@@ -13,13 +12,15 @@ use super::graphql::{Paged, operation};
 use super::transport::Request;
 use super::{GitHub, wire};
 use crate::domain::facts::{
-    Abilities, Access, Comment, Issue, Listing, PostedStatus, Pull, QueueEntry, Repository, Slot,
-    Suggestions, Thread,
+    Abilities, Access, Conversation, ForgeKind, Issue, Labelling, Listing, PostedStatus, Pull,
+    QueueEntry, Repository, Slot, Suggestions, Thread,
 };
-use crate::domain::fault::{Code, Result};
-use crate::domain::ids::{Login, Number, Subject};
-use crate::forge::Observe;
-use crate::forge::rest::Purpose;
+use crate::domain::fault::Result;
+use crate::domain::ids::{Branch, Login, Number, Subject};
+use crate::domain::merge::{Check, Mergeable};
+use crate::domain::people::Group;
+use crate::forge::rest::{Purpose, is_ours};
+use crate::forge::{Observe, Which};
 
 /// A read that needs `pull-requests: read`.
 pub fn reading(action: &str) -> Purpose<'_> {
@@ -30,7 +31,7 @@ pub fn reading(action: &str) -> Purpose<'_> {
 impl Observe for GitHub {
     fn abilities(&self) -> Abilities {
         Abilities {
-            kind: crate::domain::facts::ForgeKind::GitHub,
+            kind: ForgeKind::GitHub,
             hosted: true,
             sigil: '#',
             pull_refs: "refs/pull/",
@@ -52,7 +53,7 @@ impl Observe for GitHub {
     async fn pull(&self, subject: &Subject) -> Result<Pull> {
         let number = wire::number(subject)?;
         let action = format!("read pull request {number}");
-        let (query, at) = (operation!("Pull"), "/repository/pullRequest");
+        let (query, at) = (operation!("Pull", "PullFacts"), "/repository/pullRequest");
         let pull = self.api.query(reading(&action), query, json!({ "number": number }), at);
         pull.await.map(|pull: wire::Pull| pull.into())
     }
@@ -91,38 +92,32 @@ impl Observe for GitHub {
         Ok(rows.iter().take(count).map(|row| Subject::Pull(row.number)).collect())
     }
 
-    async fn conversation(&self, subject: &Subject) -> Result<crate::domain::facts::Conversation> {
-        let number = wire::number(subject)?;
-        let action = format!("read the comments of pull request {number}");
-        let comments = self.api.all::<wire::Comment>(Paged {
-            purpose: reading(&action),
-            operation: operation!("Comments"),
-            variables: json!({ "number": number }),
-            at: "/repository/pullRequest/comments",
-        });
-        Ok(crate::domain::facts::Conversation {
-            comments: comments.await?.into_iter().map(Into::into).collect(),
-            reviews: Vec::new(),
-        })
+    async fn conversation(&self, subject: &Subject) -> Result<Conversation> {
+        match subject {
+            Subject::Issue(number) => self.issue_conversation(wire::issue_number(*number)?).await,
+            other => self.pull_conversation(wire::number(other)?).await,
+        }
+    }
+
+    async fn open_conversations(&self) -> Result<Vec<(Pull, Conversation)>> {
+        self.read_open_conversations().await
+    }
+
+    async fn moved_at(&self, subject: &Subject) -> Result<Option<Timestamp>> {
+        self.last_move(wire::number(subject)?).await
     }
 
     async fn threads(&self, subject: &Subject) -> Result<Vec<Thread>> {
         self.read_threads(wire::number(subject)?).await
     }
 
-    /// The combined status omits creators, so this reads the whole history, newest first.
     async fn statuses(&self, slot: &Slot) -> Result<Vec<PostedStatus>> {
         let Slot::Commit(commit) = slot else { return Ok(Vec::new()) };
-        let action = format!("read the statuses of {}", commit.short());
-        let purpose = Purpose { action: &action, permission: "statuses: read", repeatable: true };
-        let route = ["commits", commit.as_ref(), "statuses"];
-        let mut history: Vec<wire::Status> = self.api.list(purpose, &route).await?;
-        let mut seen = HashSet::new();
-        history.retain(|status| {
-            let context = status.context.to_lowercase();
-            context.starts_with("rallygate") && seen.insert(context)
-        });
-        Ok(history.into_iter().map(Into::into).collect())
+        let statuses = self.latest_statuses(commit).await?.into_iter();
+        Ok(statuses
+            .filter(|status| is_ours(&status.context.to_lowercase()))
+            .map(Into::into)
+            .collect())
     }
 
     async fn access(&self, user: &Login) -> Result<Access> {
@@ -145,38 +140,35 @@ impl Observe for GitHub {
         })
     }
 
+    async fn members(&self, group: &Group) -> Result<Vec<Login>> {
+        self.read_members(group).await
+    }
+
     async fn issue(&self, number: Number) -> Result<Option<Issue>> {
-        #[derive(Deserialize)]
-        struct Text {
-            title: String,
-            body: String,
-        }
-        let Ok(small) = i32::try_from(number.0) else { return Ok(None) };
-        let action = format!("read issue {number}");
-        let purpose = Purpose { action: &action, permission: "issues: read", repeatable: true };
-        let variables = json!({ "number": small });
-        match self.api.query(purpose, operation!("Issue"), variables, "/repository/issue").await {
-            Ok(Some(Text { title, body })) => Ok(Some(Issue {
-                url: String::new(),
-                author: Login::new("ghost"),
-                open: true,
-                labels: Vec::new(),
-                updated_at: jiff::Timestamp::default(),
-                number,
-                title,
-                body,
-            })),
-            Ok(None) => Ok(None),
-            Err(fault) if matches!(fault.code, Code::NotFound | Code::Unauthorized) => Ok(None),
-            Err(fault) => Err(fault),
-        }
+        self.read_issue(number).await
+    }
+
+    async fn issues(&self, label: &str, which: Which) -> Result<Vec<Issue>> {
+        self.read_issues(label, which).await
+    }
+
+    async fn labelling(&self, issue: Number, label: &str) -> Result<Option<Labelling>> {
+        self.read_labelling(issue, label).await
+    }
+
+    async fn pull_from(&self, branch: &Branch) -> Result<Option<Number>> {
+        self.newest_from(branch).await
+    }
+
+    async fn checks(&self, slot: &Slot) -> Result<Vec<Check>> {
+        self.read_checks(slot).await
+    }
+
+    async fn mergeable(&self, pull: &Pull) -> Result<Mergeable> {
+        self.read_mergeable(pull).await
     }
 
     async fn queue(&self) -> Result<Vec<QueueEntry>> {
         self.read_queues().await
     }
 }
-
-impl crate::forge::Pulls for GitHub {}
-impl crate::forge::Merges for GitHub {}
-impl crate::forge::Issues for GitHub {}

@@ -18,8 +18,9 @@ use super::write::PULLS_WRITE;
 use crate::domain::facts::{Comment, DiffLine, NewThread, Pull, Thread};
 use crate::domain::fault::{Code, Fault, Result};
 use crate::domain::ids::{CommentId, Oid, Subject, ThreadId};
-use crate::forge::Threads;
+use crate::domain::path::RepoPath;
 use crate::forge::rest::{Purpose, check_list};
+use crate::forge::{Comments as _, Threads};
 
 /// Opens the id of a thread that is really a review.
 const STAND_IN: &str = "review:";
@@ -36,6 +37,11 @@ struct FirstPages {
 struct ReviewThread {
     id: ThreadId,
     is_resolved: bool,
+    resolved_by: Option<wire::User>,
+    path: String,
+    /// Absent on a whole file, and once the line has changed.
+    line: Option<u32>,
+    diff_side: String,
     comments: Page<Note>,
 }
 
@@ -108,10 +114,11 @@ impl GitHub {
         let notes = self.api.resume(list, Some(thread.comments), |_| false).await?;
         let public = notes.into_iter().filter(|note| note.state == "SUBMITTED");
         let notes = public.map(|note| note.comment.into()).collect();
+        let line = thread.line.filter(|_| thread.diff_side == "RIGHT");
         Ok(Thread {
-            resolver: None,
+            resolver: thread.resolved_by.filter(|_| thread.is_resolved).map(|user| user.login),
             resolvable: true,
-            place: None,
+            place: Some((RepoPath::from_bytes(thread.path), line)),
             id: thread.id,
             resolved: thread.is_resolved,
             notes,
@@ -122,7 +129,7 @@ impl GitHub {
         let note = Comment::from(review.text);
         (review.comments.total_count == 0 && note.author == self.repository.me).then(|| Thread {
             resolver: None,
-            resolvable: true,
+            resolvable: false,
             place: None,
             id: ThreadId::new(format!("{STAND_IN}{}", review.id)),
             resolved: review.is_minimized,
@@ -205,12 +212,28 @@ impl Threads for GitHub {
 
     async fn edit_note(&self, subject: &Subject, id: CommentId, body: &str) -> Result<()> {
         let (number, id) = (wire::number(subject)?.to_string(), id.to_string());
-        match self.rewrite(Method::PATCH, &["pulls", "comments", &id], body).await {
+        match self.rewrite(subject, Method::PATCH, &["pulls", "comments", &id], body).await {
             Err(fault) if fault.code == Code::NotFound => {
-                self.rewrite(Method::PUT, &["pulls", &number, "reviews", &id], body).await
+                self.rewrite(subject, Method::PUT, &["pulls", &number, "reviews", &id], body).await
             }
             other => other,
         }
+    }
+
+    /// A stand-in takes no replies, so one to it is a top-level comment.
+    async fn reply(&self, pull: &Pull, thread: &Thread, body: &str) -> Result<CommentId> {
+        let first = thread.notes.first().filter(|_| !thread.id.as_ref().starts_with(STAND_IN));
+        let Some(first) = first else { return self.post(&pull.subject, body).await };
+        let (number, first) = (wire::number(&pull.subject)?.to_string(), first.id.to_string());
+        let action = format!("reply in a thread of pull request {number}");
+        let purpose = Purpose { action: &action, permission: PULLS_WRITE, repeatable: false };
+        let url = self.api.address.route(&["pulls", &number, "comments", &first, "replies"]);
+        let written = self.submit(Request::post(purpose, url, json!({ "body": body }))).await?;
+        Ok(CommentId(written.id))
+    }
+
+    async fn react_to_note(&self, subject: &Subject, id: CommentId) -> Result<()> {
+        self.eye(subject, "pulls", id).await
     }
 
     async fn set_resolved(&self, _: &Subject, thread: &Thread, resolved: bool) -> Result<()> {

@@ -3,9 +3,11 @@
 use jiff::Timestamp;
 use serde::{Deserialize, Deserializer};
 
+use super::graphql::Few;
 use crate::domain::facts::{self, PostedStatus, PullState, Slot, State};
 use crate::domain::fault::{Code, Fault, Result};
 use crate::domain::ids::{Branch, CommentId, Context, Login, Number, Oid, Subject};
+use crate::domain::merge::{Check, CheckKind, CheckState};
 use crate::forge::rest::state_name;
 
 /// The number of a pull request. GraphQL's integers have 32 bits.
@@ -17,6 +19,13 @@ pub fn number(subject: &Subject) -> Result<i32> {
     number.ok_or_else(|| {
         let message = format!("`{name}` is not a pull request on GitHub");
         Fault::new(Code::NotFound, message, "give a pull request's number or URL")
+    })
+}
+
+pub fn issue_number(number: Number) -> Result<i32> {
+    i32::try_from(number.0).map_err(|_| {
+        let message = format!("`{number}` is not an issue on GitHub");
+        Fault::new(Code::NotFound, message, "give an issue's number or URL")
     })
 }
 
@@ -72,11 +81,35 @@ pub struct Pull {
     state: PullState,
     is_draft: bool,
     base_ref_oid: Oid,
+    head_ref_name: Branch,
+    is_cross_repository: bool,
+    review_requests: Option<Few<ReviewRequest>>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct ReviewRequest {
+    requested_reviewer: Option<Reviewer>,
+}
+
+#[derive(Deserialize)]
+struct Reviewer {
+    #[serde(rename = "__typename")]
+    kind: String,
+    /// A team has none.
+    login: Option<String>,
+}
+
+impl ReviewRequest {
+    fn person(self) -> Option<Login> {
+        let reviewer = self.requested_reviewer?;
+        Some(login(Some(Actor { kind: reviewer.kind, login: reviewer.login? })))
+    }
 }
 
 #[derive(Deserialize)]
 #[serde(remote = "PullState", rename_all = "UPPERCASE")]
-enum WirePullState {
+pub enum WirePullState {
     Open,
     Closed,
     Merged,
@@ -85,9 +118,10 @@ enum WirePullState {
 impl From<Pull> for facts::Pull {
     fn from(pull: Pull) -> Self {
         let facts::Listing { subject, head, target, updated_at } = pull.listing.into();
+        let requests = pull.review_requests.into_iter().flat_map(|requests| requests.nodes);
         Self {
-            branch: None,
-            reviewers: Vec::new(),
+            branch: (!pull.is_cross_repository).then_some(pull.head_ref_name),
+            reviewers: requests.filter_map(ReviewRequest::person).collect(),
             subject,
             url: Some(pull.url),
             title: pull.title,
@@ -119,7 +153,7 @@ pub struct Comment {
     last_edited_at: Option<Timestamp>,
 }
 
-fn big_int<'de, D: Deserializer<'de>>(deserializer: D) -> Result<CommentId, D::Error> {
+pub fn big_int<'de, D: Deserializer<'de>>(deserializer: D) -> Result<CommentId, D::Error> {
     String::deserialize(deserializer)?.parse().map(CommentId).map_err(serde::de::Error::custom)
 }
 
@@ -143,6 +177,7 @@ pub struct Written {
 
 #[derive(Deserialize)]
 pub struct Status {
+    id: i64,
     pub context: String,
     state: String,
     description: Option<String>,
@@ -151,8 +186,8 @@ pub struct Status {
 }
 
 #[derive(Deserialize)]
-struct User {
-    login: Login,
+pub struct User {
+    pub login: Login,
 }
 
 impl From<Status> for PostedStatus {
@@ -167,6 +202,23 @@ impl From<Status> for PostedStatus {
                 url: status.target_url,
             },
             creator: status.creator.map(|user| user.login),
+        }
+    }
+}
+
+impl From<Status> for Check {
+    fn from(status: Status) -> Self {
+        let state = match status.state.as_str() {
+            "success" => CheckState::Passed,
+            "pending" => CheckState::Pending,
+            _ => CheckState::Failed,
+        };
+        Self {
+            id: status.id.to_string(),
+            name: status.context,
+            kind: CheckKind::Status,
+            state,
+            url: status.target_url,
         }
     }
 }

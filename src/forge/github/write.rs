@@ -14,16 +14,37 @@ use crate::forge::rest::{Purpose, state_name};
 use crate::forge::{Comments, Statuses};
 
 pub const PULLS_WRITE: &str = "pull-requests: write";
+pub const ISSUES_WRITE: &str = "issues: write";
+
+/// The permission to write in the subject's conversation.
+fn permission(subject: &Subject) -> &'static str {
+    if matches!(subject, Subject::Issue(_)) { ISSUES_WRITE } else { PULLS_WRITE }
+}
 
 impl GitHub {
-    async fn submit(&self, request: Request<'_>) -> Result<Written> {
+    /// Reacts to a comment below `issues` or `pulls`. GitHub takes a repeat for the first.
+    pub(super) async fn eye(&self, subject: &Subject, below: &str, id: CommentId) -> Result<()> {
+        let action = format!("react to comment {id}");
+        let purpose =
+            Purpose { action: &action, permission: permission(subject), repeatable: false };
+        let url = self.api.address.route(&[below, "comments", &id.to_string(), "reactions"]);
+        self.submit(Request::post(purpose, url, json!({ "content": "eyes" }))).await.map(drop)
+    }
+
+    pub(super) async fn submit(&self, request: Request<'_>) -> Result<Written> {
         self.api.parse(request.purpose, self.api.write(&request).await?)
     }
 
     /// Replaces the text of the comment or review at `route`.
-    pub(super) async fn rewrite(&self, method: Method, route: &[&str], body: &str) -> Result<()> {
+    pub(super) async fn rewrite(
+        &self,
+        subject: &Subject,
+        method: Method,
+        route: &[&str],
+        body: &str,
+    ) -> Result<()> {
         let purpose =
-            Purpose { action: "edit a comment", permission: PULLS_WRITE, repeatable: true };
+            Purpose { action: "edit a comment", permission: permission(subject), repeatable: true };
         let (url, body) = (self.api.address.route(route), Some(json!({ "body": body })));
         self.submit(Request { purpose, method, url, body }).await.map(drop)
     }
@@ -32,16 +53,24 @@ impl GitHub {
 #[async_trait]
 impl Comments for GitHub {
     async fn post(&self, subject: &Subject, body: &str) -> Result<CommentId> {
-        let number = wire::number(subject)?.to_string();
-        let action = format!("comment on pull request {number}");
-        let purpose = Purpose { action: &action, permission: PULLS_WRITE, repeatable: false };
+        let (kind, number) = match subject {
+            Subject::Issue(number) => ("issue", number.to_string()),
+            other => ("pull request", wire::number(other)?.to_string()),
+        };
+        let action = format!("comment on {kind} {number}");
+        let purpose =
+            Purpose { action: &action, permission: permission(subject), repeatable: false };
         let url = self.api.address.route(&["issues", &number, "comments"]);
         let written = self.submit(Request::post(purpose, url, json!({ "body": body }))).await?;
         Ok(CommentId(written.id))
     }
 
-    async fn edit(&self, _: &Subject, id: CommentId, body: &str) -> Result<()> {
-        self.rewrite(Method::PATCH, &["issues", "comments", &id.to_string()], body).await
+    async fn edit(&self, subject: &Subject, id: CommentId, body: &str) -> Result<()> {
+        self.rewrite(subject, Method::PATCH, &["issues", "comments", &id.to_string()], body).await
+    }
+
+    async fn react(&self, subject: &Subject, id: CommentId) -> Result<()> {
+        self.eye(subject, "issues", id).await
     }
 }
 

@@ -10,9 +10,9 @@ use serde_json::{Value, json};
 use tokio::time::Instant;
 use url::Url;
 
+use super::Topic;
 use super::locate::{Site, under};
 use crate::domain::fault::{Code, Fault, Result, chain};
-use crate::domain::ids::Number;
 use crate::domain::text;
 use crate::forge::rest::{self, Purpose, Rest};
 use crate::http::{self, Reply};
@@ -149,37 +149,55 @@ impl Api {
         Ok(entries)
     }
 
-    /// Selects `fields` of one merge request, for the few facts that only GraphQL tells.
+    /// Selects `fields` of a merge request or an issue, for the few facts that only GraphQL tells.
     pub async fn query<T: DeserializeOwned>(
         &self,
         purpose: Purpose<'_>,
         project: &str,
-        iid: Number,
+        topic: Topic,
         fields: &str,
     ) -> Result<T> {
+        let (kind, iid) = match topic {
+            Topic::Request(iid) => ("mergeRequest", iid),
+            Topic::Issue(iid) => ("issue", iid),
+        };
         let query = format!(
             "query($project: ID!, $iid: String!) \
-             {{ project(fullPath: $project) {{ mergeRequest(iid: $iid) {{ {fields} }} }} }}"
+             {{ project(fullPath: $project) {{ {kind}(iid: $iid) {{ {fields} }} }} }}"
         );
-        let body =
-            json!({"query": query, "variables": {"project": project, "iid": iid.to_string()}});
+        let variables = json!({"project": project, "iid": iid.to_string()});
+        let data: Data<T> = self.graphql(purpose, &query, variables).await?;
+        let found = data.project.and_then(|project| project.topic);
+        found.ok_or_else(|| unanswered(purpose, &format!("there is no {topic}")))
+    }
+
+    /// The data of a reply that has no errors.
+    pub async fn graphql<T: DeserializeOwned>(
+        &self,
+        purpose: Purpose<'_>,
+        query: &str,
+        variables: Value,
+    ) -> Result<T> {
+        let body = json!({"query": query, "variables": variables});
         let reply = self.send(purpose, Method::POST, self.graphql.clone(), Some(&body)).await?;
         let answer: Answer<T> = self.parse(purpose, &reply)?;
-        let found = answer.data.and_then(|data| data.project?.merge_request);
-        let problem = answer.errors.first().map(|error| text::clip(&error.message, 300));
-        match (found, problem) {
-            (Some(found), None) => Ok(found),
-            (_, problem) => Err(Fault::new(
-                Code::Unavailable,
-                format!(
-                    "cannot {}: GitLab's GraphQL API answered: {}",
-                    purpose.action,
-                    problem.as_deref().unwrap_or("no such merge request")
-                ),
-                "check that the token has the scope `api`, then run again",
-            )),
+        match answer.errors.first() {
+            Some(problem) => Err(unanswered(purpose, &problem.message)),
+            None => answer.data.ok_or_else(|| unanswered(purpose, "nothing")),
         }
     }
+}
+
+pub fn unanswered(purpose: Purpose<'_>, problem: &str) -> Fault {
+    Fault::new(
+        Code::Unavailable,
+        format!(
+            "cannot {}: GitLab's GraphQL API answered: {}",
+            purpose.action,
+            text::clip(problem, 300)
+        ),
+        "check that the token has the scope `api`, then run again",
+    )
 }
 
 /// Whether the token's scopes, rather than its user's role, were refused.
@@ -190,7 +208,7 @@ pub fn lacks_scope(reply: &Reply) -> bool {
 
 #[derive(Deserialize)]
 struct Answer<T> {
-    data: Option<Data<T>>,
+    data: Option<T>,
     #[serde(default)]
     errors: Vec<Problem>,
 }
@@ -201,9 +219,9 @@ struct Data<T> {
 }
 
 #[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
 struct InProject<T> {
-    merge_request: Option<T>,
+    #[serde(alias = "mergeRequest", alias = "issue")]
+    topic: Option<T>,
 }
 
 #[derive(Deserialize)]

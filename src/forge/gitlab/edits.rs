@@ -9,11 +9,11 @@ use serde::Deserialize;
 use serde::de::IgnoredAny;
 use serde_json::json;
 
-use super::GitLab;
 use super::api::{GlobalId, repeatable};
 use super::notes::Note;
+use super::{GitLab, Topic};
 use crate::domain::fault::Result;
-use crate::domain::ids::{CommentId, Number};
+use crate::domain::ids::CommentId;
 use crate::forge::rest;
 
 #[derive(Deserialize)]
@@ -53,10 +53,10 @@ impl GitLab {
     }
 
     /// Settles the doubts about these notes.
-    pub(super) async fn learn_edits(&self, iid: Number, notes: Vec<&Note>) -> Result<()> {
+    pub(super) async fn learn_edits(&self, topic: Topic, notes: Vec<&Note>) -> Result<()> {
         let doubted = notes.into_iter().filter(|note| self.edited(note).is_none());
         let mut doubted: HashMap<_, _> = doubted.map(|note| (note.id, note.updated_at)).collect();
-        let action = format!("read which notes of merge request !{iid} were edited");
+        let action = format!("read which notes of {topic} were edited");
         let purpose = repeatable(&action);
         let (mut cursor, mut read) = (None, 0);
         while !doubted.is_empty() {
@@ -66,7 +66,7 @@ impl GitLab {
                 json!(cursor)
             );
             let Found { notes: page } =
-                self.api.query(purpose, &self.repository.name, iid, &fields).await?;
+                self.api.query(purpose, &self.repository.name, topic, &fields).await?;
             for node in page.nodes {
                 let id = node.id.number().map(CommentId);
                 if let Some((id, seen)) = id.and_then(|id| doubted.remove_entry(&id)) {

@@ -4,10 +4,14 @@ use jiff::Timestamp;
 use serde::Deserialize;
 
 use super::api::{GlobalId, repeatable};
-use super::{GitLab, User};
+use super::{GitLab, Topic, User};
 use crate::domain::facts::{Listing, Pull, PullState, Slot};
 use crate::domain::fault::{Code, Fault, Result};
 use crate::domain::ids::{Branch, Login, Number, Oid, Subject};
+use crate::forge::rest::without_marks;
+
+/// A mark is how GitLab stores `draft`. Taking it off does not change what is asked for.
+const DRAFT_MARKS: [&str; 3] = ["draft:", "[draft]", "(draft)"];
 
 #[derive(Deserialize)]
 struct MergeRequest {
@@ -17,6 +21,10 @@ struct MergeRequest {
     author: User,
     state: Stage,
     draft: bool,
+    source_branch: Branch,
+    /// Absent once a fork is deleted.
+    source_project_id: Option<u64>,
+    reviewers: Option<Vec<User>>,
     head_pipeline: Option<Pipeline>,
     diff_refs: Option<DiffRefs>,
     #[serde(flatten)]
@@ -97,10 +105,10 @@ impl GitLab {
         }
         Ok(Pull {
             subject: Subject::Pull(iid),
-            branch: None,
-            reviewers: Vec::new(),
+            branch: (found.source_project_id == Some(self.project)).then_some(found.source_branch),
+            reviewers: found.reviewers.into_iter().flatten().map(|user| self.meet(user)).collect(),
             url: Some(found.web_url),
-            title: without_draft_mark(&found.title).into(),
+            title: without_marks(&found.title, &DRAFT_MARKS).into(),
             description: found.description.unwrap_or_default(),
             author: self.meet(found.author),
             state,
@@ -147,8 +155,10 @@ impl GitLab {
         if self.merged_heads.get(&pipeline).is_none() {
             let action = format!("read the pipeline of merge request !{iid}");
             let fields = "diffHeadSha headPipeline { id }";
-            let heads: Heads =
-                self.api.query(repeatable(&action), &self.repository.name, iid, fields).await?;
+            let heads: Heads = self
+                .api
+                .query(repeatable(&action), &self.repository.name, Topic::Request(iid), fields)
+                .await?;
             let id = heads.head_pipeline.and_then(|node| node.id.number());
             if let Some((id, tested)) = id.zip(heads.diff_head_sha) {
                 self.merged_heads.put(id, tested);
@@ -177,13 +187,4 @@ impl GitLab {
         let rows: Vec<Row> = self.api.first(purpose, &path, count).await?;
         Ok(rows.into_iter().map(|row| Subject::Pull(row.iid)).collect())
     }
-}
-
-/// The mark is how GitLab stores `draft`. Taking it off does not change what is asked for.
-fn without_draft_mark(title: &str) -> &str {
-    let after = |mark: &str| {
-        let (start, rest) = title.split_at_checked(mark.len())?;
-        start.eq_ignore_ascii_case(mark).then(|| rest.trim_start())
-    };
-    ["draft:", "[draft]", "(draft)"].into_iter().find_map(after).unwrap_or(title)
 }

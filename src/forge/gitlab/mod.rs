@@ -2,16 +2,23 @@
 
 mod api;
 mod audit;
+mod checks;
 mod edits;
+mod issues;
 mod locate;
+mod members;
 mod merge_requests;
+mod merges;
 mod notes;
 mod observe;
+mod pulls;
 mod quick_actions;
+mod reviews;
 mod statuses;
 mod threads;
 
 use std::collections::HashMap;
+use std::fmt;
 use std::hash::Hash;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
@@ -30,6 +37,7 @@ use crate::git::Remote;
 struct GitLab {
     api: Api,
     project: u64,
+    merging: merges::Settings,
     repository: Repository,
     /// The ids of the users met so far, by lower-case login.
     user_ids: Memo<String, u64>,
@@ -48,9 +56,11 @@ struct Project {
     id: u64,
     path_with_namespace: String,
     default_branch: Option<Branch>,
+    #[serde(flatten)]
+    merging: merges::Settings,
 }
 
-#[derive(Deserialize)]
+#[derive(Clone, Deserialize)]
 struct User {
     id: u64,
     username: Login,
@@ -81,6 +91,7 @@ pub async fn connect(connection: Connection) -> Result<Hosted> {
     let forge = GitLab {
         api,
         project: project.id,
+        merging: project.merging,
         repository: Repository { name, default_branch, me: me.username },
         user_ids: Memo::default(),
         diffs: Memo::default(),
@@ -129,6 +140,39 @@ fn iid(subject: &Subject) -> Result<Number> {
             format!("`{other}` is not a merge request"),
             "give the merge request's number or URL",
         )),
+    }
+}
+
+/// What takes notes. Merge requests and issues are numbered apart.
+#[derive(Clone, Copy)]
+enum Topic {
+    Request(Number),
+    Issue(Number),
+}
+
+impl Topic {
+    fn of(subject: &Subject) -> Result<Self> {
+        match subject {
+            Subject::Issue(number) => Ok(Self::Issue(*number)),
+            other => iid(other).map(Self::Request),
+        }
+    }
+
+    /// The path of something in it, below the project's.
+    fn path(self, tail: &str) -> String {
+        match self {
+            Self::Request(iid) => format!("merge_requests/{iid}/{tail}"),
+            Self::Issue(iid) => format!("issues/{iid}/{tail}"),
+        }
+    }
+}
+
+impl fmt::Display for Topic {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Request(iid) => write!(f, "merge request !{iid}"),
+            Self::Issue(iid) => write!(f, "issue #{iid}"),
+        }
     }
 }
 

@@ -1,16 +1,18 @@
-//! Reads a merge request's notes as comments and threads, and writes comments.
+//! Reads notes as comments and threads, and writes comments and reactions.
 
 use async_trait::async_trait;
 use jiff::Timestamp;
 use reqwest::Method;
 use serde::Deserialize;
+use serde::de::IgnoredAny;
 use serde_json::{Value, json};
 
 use super::api::{creating, repeatable};
-use super::{GitLab, User, iid, quick_actions, threads};
+use super::{GitLab, Topic, User, quick_actions, threads};
 use crate::domain::facts::{Comment, Thread};
-use crate::domain::fault::Result;
-use crate::domain::ids::{CommentId, Number, Subject, ThreadId};
+use crate::domain::fault::{Code, Result};
+use crate::domain::ids::{CommentId, Subject, ThreadId};
+use crate::domain::path::RepoPath;
 use crate::forge::Comments;
 
 /// Every note belongs to a discussion, if only to its own.
@@ -25,8 +27,8 @@ pub struct Note {
     pub id: CommentId,
     #[serde(rename = "type")]
     kind: Option<String>,
-    body: String,
-    author: User,
+    pub body: String,
+    pub author: User,
     pub created_at: Timestamp,
     pub updated_at: Timestamp,
     system: bool,
@@ -35,6 +37,21 @@ pub struct Note {
     confidential: Option<bool>,
     /// Absent on a note that cannot be resolved.
     resolved: Option<bool>,
+    resolved_by: Option<User>,
+    position: Option<Position>,
+}
+
+#[derive(Deserialize)]
+struct Position {
+    new_path: Option<String>,
+    old_path: Option<String>,
+    new_line: Option<u32>,
+}
+
+impl Position {
+    fn place(self) -> Option<(RepoPath, Option<u32>)> {
+        Some((RepoPath::from_bytes(self.new_path.or(self.old_path)?), self.new_line))
+    }
 }
 
 impl Note {
@@ -44,45 +61,68 @@ impl Note {
 }
 
 #[derive(Default)]
-pub struct Conversation {
+pub struct Notes {
     pub comments: Vec<Comment>,
     pub threads: Vec<Thread>,
+    /// What GitLab itself recorded, oldest first.
+    pub system: Vec<Note>,
 }
 
 impl GitLab {
-    pub(super) async fn conversation(&self, iid: Number) -> Result<Conversation> {
-        let action = format!("read the notes of merge request !{iid}");
-        let path = self.path(&format!("merge_requests/{iid}/discussions"));
+    pub(super) async fn notes(&self, topic: Topic) -> Result<Notes> {
+        let action = format!("read the notes of {topic}");
+        let path = self.path(&topic.path("discussions"));
         let mut discussions: Vec<Discussion> = self.api.list(repeatable(&action), &path).await?;
+        let mut all = Notes::default();
         for discussion in &mut discussions {
+            all.system.extend(discussion.notes.extract_if(.., |note| note.system));
             discussion.notes.retain(Note::is_public);
         }
-        self.learn_edits(iid, discussions.iter().flat_map(|found| &found.notes).collect()).await?;
+        self.learn_edits(topic, discussions.iter().flat_map(|found| &found.notes).collect())
+            .await?;
 
-        let mut conversation = Conversation::default();
         for Discussion { id, mut notes } in discussions {
             let Some(first) = notes.first_mut() else { continue };
             let on_diff = matches!(first.kind.as_deref(), Some("DiffNote" | "LegacyDiffNote"));
-            let is_thread = on_diff || self.take_heading(first);
-            let marks: Vec<bool> = notes.iter().filter_map(|note| note.resolved).collect();
-            let notes = notes.into_iter().map(|note| self.comment(note));
-            if is_thread {
-                let resolved = !marks.is_empty() && !marks.contains(&false);
-                conversation.threads.push(Thread {
-                    resolver: None,
-                    resolvable: true,
-                    place: None,
-                    id,
-                    resolved,
-                    notes: notes.collect(),
-                });
-            } else {
-                conversation.comments.extend(notes);
+            let is_inline = on_diff || self.take_heading(first);
+            let place = first.position.take().and_then(Position::place);
+            let resolvable = notes.iter().any(|note| note.resolved.is_some());
+            let resolved = resolvable && notes.iter().all(|note| note.resolved != Some(false));
+            let resolver = notes.iter().rev().find_map(|note| note.resolved_by.clone());
+            let resolver = resolver.filter(|_| resolved).map(|user| self.meet(user));
+            let notes: Vec<Comment> = notes.into_iter().map(|note| self.comment(note)).collect();
+            if !is_inline {
+                all.comments.extend(notes.iter().cloned());
+            }
+            if is_inline || resolvable {
+                all.threads.push(Thread { id, resolved, resolver, resolvable, place, notes });
             }
         }
-        conversation.comments.sort_by_key(|comment| comment.id);
-        conversation.comments.dedup_by_key(|comment| comment.id);
-        Ok(conversation)
+        all.comments.sort_by_key(|comment| comment.id);
+        all.comments.dedup_by_key(|comment| comment.id);
+        all.system.sort_by_key(|note| note.id);
+        all.system.dedup_by_key(|note| note.id);
+        Ok(all)
+    }
+
+    /// Posts a note to the list at `path`, below the project's.
+    pub(super) async fn add_note(&self, action: &str, path: &str, body: &str) -> Result<CommentId> {
+        let note: Note =
+            self.api.write(creating(action), Method::POST, &self.path(path), &saying(body)).await?;
+        self.edits.put(note.id, (note.updated_at, false));
+        Ok(note.id)
+    }
+
+    async fn has_our_reaction(&self, action: &str, path: &str) -> Result<bool> {
+        #[derive(Deserialize)]
+        struct Award {
+            name: String,
+            user: User,
+        }
+        let awards: Vec<Award> = self.api.list(repeatable(action), path).await?;
+        Ok(awards
+            .iter()
+            .any(|award| award.name == "eyes" && award.user.username == self.repository.me))
     }
 
     /// Whether this is our stand-in for a refused thread. If so, it loses its heading.
@@ -114,22 +154,37 @@ pub fn saying(text: &str) -> Value {
 #[async_trait]
 impl Comments for GitLab {
     async fn post(&self, subject: &Subject, body: &str) -> Result<CommentId> {
-        let iid = iid(subject)?;
-        let action = format!("comment on merge request !{iid}");
-        let path = self.path(&format!("merge_requests/{iid}/notes"));
-        let note: Note =
-            self.api.write(creating(&action), Method::POST, &path, &saying(body)).await?;
-        self.edits.put(note.id, (note.updated_at, false));
-        Ok(note.id)
+        let topic = Topic::of(subject)?;
+        self.add_note(&format!("comment on {topic}"), &topic.path("notes"), body).await
     }
 
     async fn edit(&self, subject: &Subject, id: CommentId, body: &str) -> Result<()> {
-        let iid = iid(subject)?;
-        let action = format!("edit note {id} of merge request !{iid}");
-        let path = self.path(&format!("merge_requests/{iid}/notes/{id}"));
+        let topic = Topic::of(subject)?;
+        let action = format!("edit note {id} of {topic}");
+        let path = self.path(&topic.path(&format!("notes/{id}")));
         let note: Note =
             self.api.write(repeatable(&action), Method::PUT, &path, &saying(body)).await?;
         self.edits.put(id, (note.updated_at, true));
         Ok(())
+    }
+
+    /// GitLab answers 404 to a repeat, as it does for a note that is gone.
+    async fn react(&self, subject: &Subject, id: CommentId) -> Result<()> {
+        let topic = Topic::of(subject)?;
+        let action = format!("react to note {id} of {topic}");
+        let path = self.path(&topic.path(&format!("notes/{id}/award_emoji")));
+        if self.has_our_reaction(&action, &path).await? {
+            return Ok(());
+        }
+        let body = json!({"name": "eyes"});
+        match self.api.write::<IgnoredAny>(creating(&action), Method::POST, &path, &body).await {
+            Err(fault)
+                if fault.code == Code::NotFound
+                    && self.has_our_reaction(&action, &path).await? =>
+            {
+                Ok(())
+            }
+            added => added.map(drop),
+        }
     }
 }

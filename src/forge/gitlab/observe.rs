@@ -2,43 +2,23 @@
 
 use async_trait::async_trait;
 use jiff::Timestamp;
-use reqwest::{Method, StatusCode};
-use serde::Deserialize;
 
-use super::api::repeatable;
-use super::{GitLab, User, encode, iid};
+use super::{GitLab, Topic, iid};
 use crate::domain::facts::{
-    Abilities, Access, Comment, Issue, Listing, PostedStatus, Pull, QueueEntry, Repository, Slot,
-    Suggestions, Thread,
+    Abilities, Access, Conversation, ForgeKind, Issue, Labelling, Listing, PostedStatus, Pull,
+    QueueEntry, Repository, Slot, Suggestions, Thread,
 };
 use crate::domain::fault::Result;
-use crate::domain::ids::{Login, Number, Subject};
-use crate::forge::Observe;
-
-const DEVELOPER: u32 = 30;
-const MAINTAINER: u32 = 40;
-
-#[derive(Deserialize)]
-struct Member {
-    access_level: u32,
-    /// The account's state; a blocked user stays a member.
-    state: String,
-    /// `awaiting` for someone whom an administrator has yet to let in.
-    membership_state: Option<String>,
-}
-
-#[derive(Deserialize)]
-struct FoundIssue {
-    title: String,
-    description: Option<String>,
-    confidential: bool,
-}
+use crate::domain::ids::{Branch, Login, Number, Subject};
+use crate::domain::merge::{Check, Mergeable};
+use crate::domain::people::Group;
+use crate::forge::{Observe, Which};
 
 #[async_trait]
 impl Observe for GitLab {
     fn abilities(&self) -> Abilities {
         Abilities {
-            kind: crate::domain::facts::ForgeKind::GitLab,
+            kind: ForgeKind::GitLab,
             hosted: true,
             sigil: '!',
             pull_refs: "refs/merge-requests/",
@@ -70,15 +50,22 @@ impl Observe for GitLab {
         self.merged_merge_requests(count).await
     }
 
-    async fn conversation(&self, subject: &Subject) -> Result<crate::domain::facts::Conversation> {
-        Ok(crate::domain::facts::Conversation {
-            comments: self.conversation(iid(subject)?).await?.comments,
-            reviews: Vec::new(),
-        })
+    async fn conversation(&self, subject: &Subject) -> Result<Conversation> {
+        let topic = Topic::of(subject)?;
+        let notes = self.notes(topic).await?;
+        let reviews = match topic {
+            Topic::Request(iid) => self.reviews(iid, &notes.system).await?,
+            Topic::Issue(_) => Vec::new(),
+        };
+        Ok(Conversation { comments: notes.comments, reviews })
+    }
+
+    async fn moved_at(&self, subject: &Subject) -> Result<Option<Timestamp>> {
+        self.last_move(iid(subject)?).await
     }
 
     async fn threads(&self, subject: &Subject) -> Result<Vec<Thread>> {
-        Ok(self.conversation(iid(subject)?).await?.threads)
+        Ok(self.notes(Topic::Request(iid(subject)?)).await?.threads)
     }
 
     async fn statuses(&self, slot: &Slot) -> Result<Vec<PostedStatus>> {
@@ -86,50 +73,35 @@ impl Observe for GitLab {
     }
 
     async fn access(&self, user: &Login) -> Result<Access> {
-        let action = format!("read the role of {user}");
-        let purpose = repeatable(&action);
-        let key = user.as_ref().to_ascii_lowercase();
-        if self.user_ids.get(&key).is_none() {
-            let path = format!("users?username={}", encode(&key));
-            for found in self.api.get::<Vec<User>>(purpose, &path).await? {
-                self.meet(found);
-            }
-        }
-        let Some(id) = self.user_ids.get(&key) else { return Ok(Access::Outsider) };
-        let path = self.path(&format!("members/all/{id}"));
-        let reply = self.api.exchange(purpose, Method::GET, &path, None).await?;
-        if reply.status == StatusCode::NOT_FOUND {
-            return Ok(Access::Outsider);
-        }
-        let member: Member = self.api.parse(purpose, &reply)?;
-        let active =
-            member.state == "active" && member.membership_state.is_none_or(|is| is == "active");
-        Ok(match member.access_level {
-            MAINTAINER.. if active => Access::Admin,
-            DEVELOPER.. if active => Access::Writer,
-            _ => Access::Outsider,
-        })
+        self.read_access(user).await
+    }
+
+    async fn members(&self, group: &Group) -> Result<Vec<Login>> {
+        self.read_members(group).await
     }
 
     async fn issue(&self, number: Number) -> Result<Option<Issue>> {
-        let action = format!("read issue #{number}");
-        let purpose = repeatable(&action);
-        let path = self.path(&format!("issues/{number}"));
-        let reply = self.api.exchange(purpose, Method::GET, &path, None).await?;
-        if matches!(reply.status, StatusCode::NOT_FOUND | StatusCode::FORBIDDEN) {
-            return Ok(None);
-        }
-        let FoundIssue { title, description, confidential } = self.api.parse(purpose, &reply)?;
-        Ok((!confidential).then(|| Issue {
-            url: String::new(),
-            author: Login::new("ghost"),
-            open: true,
-            labels: Vec::new(),
-            updated_at: jiff::Timestamp::default(),
-            number,
-            title,
-            body: description.unwrap_or_default(),
-        }))
+        self.read_issue(number).await
+    }
+
+    async fn issues(&self, label: &str, which: Which) -> Result<Vec<Issue>> {
+        self.read_issues(label, which).await
+    }
+
+    async fn labelling(&self, issue: Number, label: &str) -> Result<Option<Labelling>> {
+        self.read_labelling(issue, label).await
+    }
+
+    async fn pull_from(&self, branch: &Branch) -> Result<Option<Number>> {
+        self.newest_from(branch).await
+    }
+
+    async fn checks(&self, slot: &Slot) -> Result<Vec<Check>> {
+        self.read_checks(slot).await
+    }
+
+    async fn mergeable(&self, pull: &Pull) -> Result<Mergeable> {
+        self.read_mergeable(pull).await
     }
 
     /// A merge train's pipeline becomes its merge request's head pipeline, so it is that one's slot.
@@ -137,7 +109,3 @@ impl Observe for GitLab {
         Ok(Vec::new())
     }
 }
-
-impl crate::forge::Pulls for GitLab {}
-impl crate::forge::Merges for GitLab {}
-impl crate::forge::Issues for GitLab {}

@@ -42,6 +42,21 @@ impl Threads for GitLab {
         self.edit(subject, id, &format!("{heading}{body}")).await
     }
 
+    async fn reply(&self, pull: &Pull, thread: &Thread, body: &str) -> Result<CommentId> {
+        let iid = iid(&pull.subject)?;
+        let action = format!("reply in a thread of merge request !{iid}");
+        self.add_note(
+            &action,
+            &format!("merge_requests/{iid}/discussions/{}/notes", thread.id),
+            body,
+        )
+        .await
+    }
+
+    async fn react_to_note(&self, subject: &Subject, id: CommentId) -> Result<()> {
+        self.react(subject, id).await
+    }
+
     async fn set_resolved(&self, subject: &Subject, thread: &Thread, resolved: bool) -> Result<()> {
         let iid = iid(subject)?;
         let action = format!("resolve or reopen a thread of merge request !{iid}");

@@ -1,0 +1,110 @@
+//! Tells whether Gitea would merge a pull request, and asks it to.
+
+use std::time::Duration;
+
+use async_trait::async_trait;
+use reqwest::{Method as Verb, StatusCode};
+use serde_json::json;
+
+use super::client::{WRITE_REPOSITORY, create};
+use super::pulls::translate;
+use super::{Gitea, number};
+use crate::domain::facts::{Pull, PullState};
+use crate::domain::fault::Result;
+use crate::domain::ids::Number;
+use crate::domain::merge::{Check, CheckState, Mergeable, Merging, Method};
+use crate::forge::{Merges, rest};
+
+/// Gitea reports a conflict, and that it is still looking for one, in the same way. These are the
+/// waits that tell them apart.
+const PAUSES_MS: [u64; 5] = [250, 500, 1000, 2000, 4000];
+
+impl Gitea {
+    pub(super) async fn read_mergeable(&self, pull: &Pull) -> Result<Mergeable> {
+        let number = number(&pull.subject)?;
+        let mut pauses = PAUSES_MS.into_iter();
+        loop {
+            let found = self.raw_pull(number).await?;
+            let is_clean = found.mergeable;
+            let now = translate(found)?;
+            match pauses.next() {
+                _ if now.state != PullState::Open => {
+                    return Ok(Mergeable::No("it is not open".into()));
+                }
+                _ if now.head != pull.head => return Ok(Mergeable::Unknown),
+                _ if now.draft => return Ok(Mergeable::No("it is a draft".into())),
+                _ if is_clean => {
+                    return Ok(self
+                        .unmet_rule(number, &now)
+                        .await?
+                        .map_or(Mergeable::Yes, Mergeable::No));
+                }
+                Some(pause) => tokio::time::sleep(Duration::from_millis(pause)).await,
+                None => return Ok(Mergeable::Conflict),
+            }
+        }
+    }
+
+    /// Of the rules that Gitea shows to a writer. It enforces the others at the merge.
+    async fn unmet_rule(&self, number: Number, pull: &Pull) -> Result<Option<String>> {
+        let rules = self.branch(&pull.target).await?;
+        if !rules.user_can_merge {
+            return Ok(Some(format!("{} may not merge into {}", self.repository.me, pull.target)));
+        }
+        if rules.required_approvals > 0 {
+            let reviews = self.read_reviews(number).await?;
+            if reviews.iter().filter(|review| review.is_official_approval()).count()
+                < rules.required_approvals
+            {
+                return Ok(Some("it lacks a required approval".into()));
+            }
+        }
+        if !rules.enable_status_check {
+            return Ok(None);
+        }
+        let checks: Vec<Check> =
+            self.latest_statuses(&pull.slot).await?.into_iter().map(Check::from).collect();
+        let passed = |name: &str| {
+            checks.iter().any(|check| check.name == name && check.state == CheckState::Passed)
+        };
+        let mut required = rules.status_check_contexts.iter().flatten();
+        let unmet =
+            required.find(|name| !name.contains(['*', '?', '[', '{', '\\']) && !passed(name));
+        Ok(unmet.map(|name| format!("the required status {name} has not passed")))
+    }
+}
+
+#[async_trait]
+impl Merges for Gitea {
+    async fn merge(&self, pull: &Pull, method: Method) -> Result<Merging> {
+        let number = number(&pull.subject)?;
+        let action = format!("merge pull request {number}");
+        let purpose = create(&action, WRITE_REPOSITORY);
+        let style = match method {
+            Method::Merge => "merge",
+            Method::Squash => "squash",
+            Method::Rebase => "rebase",
+        };
+        // Without `force_merge`, the rules hold for an admin too.
+        let (path, body) =
+            (format!("pulls/{number}/merge"), json!({"Do": style, "head_commit_id": pull.head}));
+        let mut pauses = PAUSES_MS.into_iter();
+        let reason = loop {
+            let reply = self.client.try_write(purpose, Verb::POST, &path, &body).await?;
+            if !matches!(reply.status, StatusCode::METHOD_NOT_ALLOWED | StatusCode::CONFLICT) {
+                return self.client.check(purpose, &reply).map(|()| Merging::Merged);
+            }
+            let reason = rest::said(&reply);
+            match pauses.next().filter(|_| reason.contains("try again later")) {
+                Some(pause) => tokio::time::sleep(Duration::from_millis(pause)).await,
+                None => break reason,
+            }
+        };
+        let now = translate(self.raw_pull(number).await?)?;
+        Ok(match now.state {
+            _ if now.head != pull.head => Merging::Moved,
+            PullState::Merged => Merging::Merged,
+            PullState::Open | PullState::Closed => Merging::Refused(reason),
+        })
+    }
+}

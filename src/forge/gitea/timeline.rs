@@ -1,0 +1,70 @@
+//! Reads when a pull request got another target, and who labelled an issue.
+
+use jiff::Timestamp;
+use serde::Deserialize;
+
+use super::client::{PAGE, READ_ISSUE, read};
+use super::issues::Label;
+use super::{Gitea, wire};
+use crate::domain::facts::Labelling;
+use crate::domain::fault::Result;
+use crate::domain::ids::Number;
+use crate::forge::rest;
+
+#[derive(Deserialize)]
+struct Event {
+    id: i64,
+    #[serde(rename = "type")]
+    kind: String,
+    user: Option<wire::User>,
+    /// `1` where a label was added.
+    body: String,
+    label: Option<Label>,
+    created_at: Timestamp,
+}
+
+impl Gitea {
+    pub(super) async fn retargeted_at(&self, number: Number) -> Result<Option<Timestamp>> {
+        let event = self.last_event(number, |event| event.kind == "change_target_branch").await?;
+        Ok(event.map(|event| event.created_at))
+    }
+
+    pub(super) async fn read_labelling(
+        &self,
+        issue: Number,
+        name: &str,
+    ) -> Result<Option<Labelling>> {
+        let adds = |event: &Event| {
+            event.kind == "label"
+                && event.body == "1"
+                && event.label.as_ref().is_some_and(|label| label.name == name)
+        };
+        let event = self.last_event(issue, adds).await?;
+        Ok(event.map(|event| Labelling { by: wire::login(event.user), at: event.created_at }))
+    }
+
+    /// Pages of the timeline have gaps and no true total, but without a page number it comes
+    /// whole. Later pages are tried in case a server took that for the first.
+    async fn last_event(
+        &self,
+        number: Number,
+        wanted: impl Fn(&Event) -> bool,
+    ) -> Result<Option<Event>> {
+        let action = format!("read the timeline of #{number}");
+        let purpose = read(&action, READ_ISSUE);
+        let mut url = self.client.repo(&format!("issues/{number}/timeline"));
+        let mut events = Vec::new();
+        for next in 2.. {
+            let page: Option<Vec<Event>> = self.client.get(purpose, url.clone()).await?;
+            let page = page.unwrap_or_default();
+            let is_last = page.is_empty() || page.len() > PAGE;
+            events.extend(page);
+            rest::check_list(purpose, events.len(), 0)?;
+            if is_last {
+                break;
+            }
+            url.set_query(Some(&format!("page={next}")));
+        }
+        Ok(events.into_iter().filter(wanted).max_by_key(|event| event.id))
+    }
+}

@@ -1,0 +1,135 @@
+//! Reads comments and reviews from GitHub, whose first pages come in one reply.
+
+use jiff::Timestamp;
+use serde::Deserialize;
+use serde_json::json;
+
+use super::graphql::{Few, Page, Paged, operation};
+use super::issues::reading_issues;
+use super::observe::reading;
+use super::{GitHub, wire};
+use crate::domain::facts::{Conversation, PeerReview, Pull, Stance};
+use crate::domain::fault::Result;
+use crate::domain::ids::{CommentId, Oid};
+
+#[derive(Deserialize)]
+struct FirstPages {
+    comments: Page<wire::Comment>,
+    reviews: Page<Review>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Review {
+    #[serde(deserialize_with = "wire::big_int")]
+    full_database_id: CommentId,
+    author: Option<wire::Actor>,
+    body: String,
+    state: String,
+    /// Absent on a draft.
+    submitted_at: Option<Timestamp>,
+    commit: Option<Commit>,
+}
+
+#[derive(Deserialize)]
+struct Commit {
+    oid: Oid,
+}
+
+impl Review {
+    fn submitted(self) -> Option<PeerReview> {
+        let stance = match self.state.as_str() {
+            "APPROVED" => Some(Stance::Approve),
+            "CHANGES_REQUESTED" => Some(Stance::Changes),
+            "PENDING" => return None,
+            _ => None,
+        };
+        Some(PeerReview {
+            id: self.full_database_id,
+            author: wire::login(self.author),
+            stance,
+            dismissed: self.state == "DISMISSED",
+            commit: self.commit.map(|commit| commit.oid),
+            body: self.body,
+            at: self.submitted_at?,
+        })
+    }
+}
+
+impl GitHub {
+    pub(super) async fn pull_conversation(&self, number: i32) -> Result<Conversation> {
+        let action = format!("read the comments of pull request {number}");
+        let (query, at) =
+            (operation!("Conversation", "Remarks", "Verdicts"), "/repository/pullRequest");
+        let first =
+            self.api.query(reading(&action), query, json!({ "number": number }), at).await?;
+        self.whole_conversation(number, first).await
+    }
+
+    pub(super) async fn issue_conversation(&self, number: i32) -> Result<Conversation> {
+        let action = format!("read the comments of issue {number}");
+        let comments = self.api.all::<wire::Comment>(Paged {
+            purpose: reading_issues(&action),
+            operation: operation!("IssueComments", "Remarks"),
+            variables: json!({ "number": number }),
+            at: "/repository/issue/comments",
+        });
+        let comments = comments.await?.into_iter().map(Into::into).collect();
+        Ok(Conversation { comments, reviews: Vec::new() })
+    }
+
+    pub(super) async fn read_open_conversations(&self) -> Result<Vec<(Pull, Conversation)>> {
+        #[derive(Deserialize)]
+        struct Row {
+            #[serde(flatten)]
+            pull: wire::Pull,
+            #[serde(flatten)]
+            first: FirstPages,
+        }
+        let rows = self.api.all::<Row>(Paged {
+            purpose: reading("read the open pull requests"),
+            operation: operation!("OpenConversations", "PullFacts", "Remarks", "Verdicts"),
+            variables: json!({}),
+            at: "/repository/pullRequests",
+        });
+        let mut all = Vec::new();
+        for Row { pull, first } in rows.await? {
+            let pull = Pull::from(pull);
+            let conversation = self.whole_conversation(wire::number(&pull.subject)?, first).await?;
+            all.push((pull, conversation));
+        }
+        Ok(all)
+    }
+
+    async fn whole_conversation(&self, number: i32, first: FirstPages) -> Result<Conversation> {
+        let action = format!("read the comments of pull request {number}");
+        let list = |operation, at| Paged {
+            purpose: reading(&action),
+            operation,
+            variables: json!({ "number": number }),
+            at,
+        };
+        let comments = list(operation!("Comments", "Remarks"), "/repository/pullRequest/comments");
+        let comments = self.api.resume(comments, Some(first.comments), |_| false).await?;
+        let reviews = list(operation!("Reviews", "Verdicts"), "/repository/pullRequest/reviews");
+        let reviews = self.api.resume(reviews, Some(first.reviews), |_| false).await?;
+        let mut reviews: Vec<_> = reviews.into_iter().filter_map(Review::submitted).collect();
+        // A review gets its id as a draft, which may be long before it is submitted.
+        reviews.sort_by_key(|review| (review.at, review.id));
+        Ok(Conversation { comments: comments.into_iter().map(Into::into).collect(), reviews })
+    }
+
+    /// The last retarget or force-push.
+    pub(super) async fn last_move(&self, number: i32) -> Result<Option<Timestamp>> {
+        #[derive(Deserialize)]
+        #[serde(rename_all = "camelCase")]
+        struct Event {
+            created_at: Timestamp,
+        }
+        let action = format!("read the timeline of pull request {number}");
+        let (query, at) = (operation!("Moves"), "/repository/pullRequest/timelineItems");
+        let last: Few<Event> =
+            self.api.query(reading(&action), query, json!({ "number": number }), at).await?;
+        Ok(last.nodes.last().map(|event| event.created_at))
+    }
+}

@@ -1,0 +1,70 @@
+//! Turns a team or an email address into GitHub's users.
+
+use serde::Deserialize;
+
+use super::address::below;
+use super::{GitHub, wire};
+use crate::domain::fault::{Code, Result};
+use crate::domain::ids::Login;
+use crate::domain::people::Group;
+use crate::forge::rest::{Purpose, unknown_group};
+
+/// The most results of a search whose profiles are read.
+const CANDIDATES: usize = 10;
+
+impl GitHub {
+    pub(super) async fn read_members(&self, group: &Group) -> Result<Vec<Login>> {
+        let found = match group {
+            Group::Team(path) | Group::UserOrTeam(path) => match path.split_once('/') {
+                Some((org, team)) => Some(self.team(org, team).await?),
+                None => matches!(group, Group::UserOrTeam(_)).then(|| vec![Login::new(path)]),
+            },
+            Group::Email(address) => self.user_at(address).await?.map(|login| vec![login]),
+            Group::Rank(_) => None,
+        };
+        found.ok_or_else(|| unknown_group(group))
+    }
+
+    /// With the members of its child teams.
+    async fn team(&self, org: &str, team: &str) -> Result<Vec<Login>> {
+        let action = format!("read the team @{org}/{team}");
+        let purpose = Purpose { action: &action, permission: "members: read", repeatable: true };
+        let url = below(&self.api.address.rest, &["orgs", org, "teams", team, "members"]);
+        let members = self.api.list_at::<wire::User>(purpose, url).await.map_err(|mut fault| {
+            if matches!(fault.code, Code::NotFound | Code::Unauthorized) && !fault.hint.contains("sign-on") {
+                fault.hint = "check the team's name, and use an App or a token with the organization's \
+                    permission `members: read`, or the scope `read:org`; GITHUB_TOKEN cannot read teams"
+                    .into();
+            }
+            fault
+        });
+        Ok(members?.into_iter().map(|user| user.login).collect())
+    }
+
+    /// The search matches loosely and shows no addresses, so each result's profile is read.
+    async fn user_at(&self, address: &str) -> Result<Option<Login>> {
+        #[derive(Deserialize)]
+        struct Results {
+            items: Vec<wire::User>,
+        }
+        #[derive(Deserialize)]
+        struct Profile {
+            email: Option<String>,
+        }
+        let action = format!("find the user with the address {address}");
+        let purpose = Purpose { action: &action, permission: "metadata: read", repeatable: true };
+        let root = &self.api.address.rest;
+        let mut url = below(root, &["search", "users"]);
+        let terms = format!("\"{}\" in:email type:user", address.replace('"', ""));
+        url.query_pairs_mut().append_pair("q", &terms);
+        let results: Results = self.api.get(purpose, url).await?;
+        for wire::User { login } in results.items.into_iter().take(CANDIDATES) {
+            let profile: Profile =
+                self.api.get(purpose, below(root, &["users", login.as_ref()])).await?;
+            if profile.email.is_some_and(|email| email.eq_ignore_ascii_case(address)) {
+                return Ok(Some(login));
+            }
+        }
+        Ok(None)
+    }
+}

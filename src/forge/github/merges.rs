@@ -1,0 +1,186 @@
+//! Tells whether GitHub would merge a pull request, and asks it to.
+
+use std::time::Duration;
+
+use async_trait::async_trait;
+use reqwest::Method as Verb;
+use serde::Deserialize;
+use serde::de::IgnoredAny;
+use serde_json::json;
+
+use super::graphql::{Page, Paged, operation};
+use super::observe::reading;
+use super::transport::Request;
+use super::{GitHub, wire};
+use crate::domain::facts::{Pull, PullState};
+use crate::domain::fault::{Code, Result};
+use crate::domain::ids::Oid;
+use crate::domain::merge::{Mergeable, Merging, Method};
+use crate::forge::Merges;
+use crate::forge::rest::{self, Purpose};
+
+/// The waits for GitHub to work out whether it can merge, which it starts when first asked.
+const PAUSES_MS: [u64; 3] = [500, 1500, 3000];
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Readiness {
+    id: String,
+    head_ref_oid: Oid,
+    #[serde(with = "wire::WirePullState")]
+    state: PullState,
+    is_draft: bool,
+    mergeable: String,
+    merge_state_status: String,
+    is_merge_queue_enabled: bool,
+    is_in_merge_queue: bool,
+    auto_merge_request: Option<IgnoredAny>,
+}
+
+impl Readiness {
+    fn verdict(&self) -> Mergeable {
+        let no = |reason: &str| Mergeable::No(reason.into());
+        match (self.mergeable.as_str(), self.merge_state_status.as_str()) {
+            _ if self.state != PullState::Open => no("it is not open"),
+            _ if self.is_in_merge_queue => Mergeable::Queued,
+            _ if self.is_draft => no("it is a draft"),
+            ("CONFLICTING", _) | (_, "DIRTY") => Mergeable::Conflict,
+            _ if self.auto_merge_request.is_some() => Mergeable::Queued,
+            ("UNKNOWN", _) | (_, "UNKNOWN") => Mergeable::Unknown,
+            (_, "CLEAN" | "HAS_HOOKS" | "UNSTABLE") => Mergeable::Yes,
+            (_, "BEHIND") => no("its branch is behind the target"),
+            _ => no("a rule of the target branch blocks it"),
+        }
+    }
+}
+
+impl GitHub {
+    pub(super) async fn read_mergeable(&self, pull: &Pull) -> Result<Mergeable> {
+        let (now, verdict) = self.assess(wire::number(&pull.subject)?).await?;
+        Ok(if now.head_ref_oid == pull.head { verdict } else { Mergeable::Unknown })
+    }
+
+    async fn assess(&self, number: i32) -> Result<(Readiness, Mergeable)> {
+        let action = format!("read whether pull request {number} can merge");
+        let (query, at) = (operation!("Readiness"), "/repository/pullRequest");
+        let mut pauses = PAUSES_MS.into_iter();
+        loop {
+            let now: Readiness =
+                self.api.query(reading(&action), query, json!({ "number": number }), at).await?;
+            match (now.verdict(), pauses.next()) {
+                (Mergeable::Unknown, Some(pause)) => {
+                    tokio::time::sleep(Duration::from_millis(pause)).await
+                }
+                (Mergeable::Yes, _) if self.rests_on_another(number).await? => {
+                    return Ok((
+                        now,
+                        Mergeable::No("a pull request below it in its stack is not merged".into()),
+                    ));
+                }
+                (verdict, _) => return Ok((now, verdict)),
+            }
+        }
+    }
+
+    /// Merging a stacked pull request also merges those below it.
+    async fn rests_on_another(&self, number: i32) -> Result<bool> {
+        #[derive(Deserialize)]
+        #[serde(rename_all = "camelCase")]
+        struct Entry {
+            position: i64,
+            pull_request: Option<Member>,
+        }
+        #[derive(Deserialize)]
+        struct Member {
+            number: i32,
+            state: String,
+        }
+        let action = format!("read the stack of pull request {number}");
+        let list = Paged {
+            purpose: reading(&action),
+            operation: operation!("Stack"),
+            variables: json!({ "number": number }),
+            at: "/repository/pullRequest/stack/entries",
+        };
+        let first = self.api.query(list.purpose, list.operation, list.variables.clone(), list.at);
+        let first: Option<Page<Entry>> = match first.await {
+            // This server's schema has no stacks.
+            Err(fault) if fault.code == Code::InvalidInput => None,
+            other => other?,
+        };
+        if first.is_none() {
+            return Ok(false);
+        }
+        let entries = self.api.resume(list, first, |_| false).await?.into_iter();
+        let unmerged = entries
+            .filter(|entry| entry.pull_request.as_ref().is_none_or(|it| it.state != "MERGED"));
+        let lowest =
+            unmerged.min_by_key(|entry| entry.position).and_then(|entry| entry.pull_request);
+        Ok(lowest.is_none_or(|lowest| lowest.number != number))
+    }
+
+    /// The queue has its own method.
+    async fn enqueue(&self, purpose: Purpose<'_>, id: &str, head: &Oid) -> Result<Merging> {
+        let variables = json!({ "id": id, "head": head });
+        match self.api.query::<IgnoredAny>(purpose, operation!("Enqueue"), variables, "").await {
+            Err(fault) if fault.code == Code::Conflict => Ok(Merging::Refused(fault.message)),
+            queued => queued.map(|_| Merging::Queued),
+        }
+    }
+
+    async fn merge_now(
+        &self,
+        purpose: Purpose<'_>,
+        number: i32,
+        head: &Oid,
+        method: Method,
+    ) -> Result<Merging> {
+        let method = match method {
+            Method::Merge => "merge",
+            Method::Squash => "squash",
+            Method::Rebase => "rebase",
+        };
+        let url = self.api.address.route(&["pulls", &number.to_string(), "merge"]);
+        let body = Some(json!({ "sha": head, "merge_method": method }));
+        let reply = self.api.write(&Request { purpose, method: Verb::PUT, url, body }).await?;
+        match reply.status.as_u16() {
+            405 | 409 | 422 => Ok(Merging::Refused(rest::said(&reply))),
+            _ => self.api.transport.accept(purpose, reply).map(|_| Merging::Merged),
+        }
+    }
+}
+
+#[async_trait]
+impl Merges for GitHub {
+    /// GitHub lets an admin's token through a blocked merge unasked, so this looks first.
+    async fn merge(&self, pull: &Pull, method: Method) -> Result<Merging> {
+        let number = wire::number(&pull.subject)?;
+        let action = format!("merge pull request {number}");
+        let purpose = Purpose { action: &action, permission: "contents: write", repeatable: false };
+        let (now, verdict) = self.assess(number).await?;
+        let outcome = match verdict {
+            _ if now.head_ref_oid != pull.head => return Ok(Merging::Moved),
+            _ if now.state == PullState::Merged => return Ok(Merging::Merged),
+            Mergeable::Queued => return Ok(Merging::Queued),
+            Mergeable::No(reason) => return Ok(Merging::Refused(reason)),
+            Mergeable::Conflict => return Ok(Merging::Refused("it has conflicts".into())),
+            Mergeable::Unknown => {
+                return Ok(Merging::Refused("GitHub is still checking it".into()));
+            }
+            Mergeable::Yes if now.is_merge_queue_enabled => {
+                self.enqueue(purpose, &now.id, &pull.head).await?
+            }
+            Mergeable::Yes => self.merge_now(purpose, number, &pull.head, method).await?,
+        };
+        if !matches!(outcome, Merging::Refused(_)) {
+            return Ok(outcome);
+        }
+        let (after, verdict) = self.assess(number).await?;
+        Ok(match after.state {
+            _ if after.head_ref_oid != pull.head => Merging::Moved,
+            PullState::Merged => Merging::Merged,
+            _ if verdict == Mergeable::Queued => Merging::Queued,
+            _ => outcome,
+        })
+    }
+}

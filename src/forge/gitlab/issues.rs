@@ -1,0 +1,126 @@
+//! Reads, files and closes issues on GitLab.
+
+use async_trait::async_trait;
+use jiff::Timestamp;
+use reqwest::{Method, StatusCode};
+use serde::Deserialize;
+use serde::de::IgnoredAny;
+use serde_json::json;
+
+use super::api::{creating, repeatable};
+use super::{GitLab, User, encode, quick_actions};
+use crate::domain::facts::{Issue, Labelling};
+use crate::domain::fault::{Code, Result};
+use crate::domain::ids::{Login, Number};
+use crate::forge::{Issues, Which};
+
+#[derive(Deserialize)]
+struct Found {
+    iid: Number,
+    web_url: String,
+    title: String,
+    description: Option<String>,
+    author: User,
+    state: String,
+    labels: Vec<String>,
+    updated_at: Timestamp,
+    confidential: bool,
+}
+
+impl GitLab {
+    fn translate_issue(&self, found: Found) -> Issue {
+        Issue {
+            number: found.iid,
+            url: found.web_url,
+            title: found.title,
+            body: found.description.unwrap_or_default(),
+            author: self.meet(found.author),
+            open: found.state == "opened",
+            labels: found.labels,
+            updated_at: found.updated_at,
+        }
+    }
+
+    pub(super) async fn read_issue(&self, number: Number) -> Result<Option<Issue>> {
+        let action = format!("read issue #{number}");
+        let purpose = repeatable(&action);
+        let path = self.path(&format!("issues/{number}"));
+        let reply = self.api.exchange(purpose, Method::GET, &path, None).await?;
+        if matches!(reply.status, StatusCode::NOT_FOUND | StatusCode::FORBIDDEN) {
+            return Ok(None);
+        }
+        let found: Found = self.api.parse(purpose, &reply)?;
+        Ok((!found.confidential).then(|| self.translate_issue(found)))
+    }
+
+    pub(super) async fn read_issues(&self, label: &str, which: Which) -> Result<Vec<Issue>> {
+        let action = format!("list the issues labelled {label}");
+        let state = if which == Which::Open { "opened" } else { "all" };
+        let query = format!("labels={}&state={state}&order_by=created_at&sort=asc", encode(label));
+        let mut found: Vec<Found> = match self
+            .api
+            .list(repeatable(&action), &self.path(&format!("issues?{query}")))
+            .await
+        {
+            // The project has turned issues off.
+            Err(fault)
+                if fault.code == Code::NotFound || fault.message.contains("answered 403") =>
+            {
+                Vec::new()
+            }
+            found => found?,
+        };
+        // As filters, `None` and `Any` are not labels.
+        found.retain(|issue| !issue.confidential && issue.labels.iter().any(|name| name == label));
+        Ok(found.into_iter().map(|found| self.translate_issue(found)).collect())
+    }
+
+    pub(super) async fn read_labelling(
+        &self,
+        issue: Number,
+        name: &str,
+    ) -> Result<Option<Labelling>> {
+        #[derive(Deserialize)]
+        struct Event {
+            id: u64,
+            action: String,
+            user: Option<User>,
+            label: Option<Label>,
+            created_at: Timestamp,
+        }
+        #[derive(Deserialize)]
+        struct Label {
+            name: String,
+        }
+        let action = format!("read who labelled issue #{issue}");
+        let path = self.path(&format!("issues/{issue}/resource_label_events"));
+        let events: Vec<Event> = self.api.list(repeatable(&action), &path).await?;
+        let adds = |event: &Event| {
+            event.action == "add" && event.label.as_ref().is_some_and(|label| label.name == name)
+        };
+        Ok(events.into_iter().filter(adds).max_by_key(|event| event.id).map(|event| Labelling {
+            by: event.user.map_or_else(|| Login::new("ghost"), |user| self.meet(user)),
+            at: event.created_at,
+        }))
+    }
+}
+
+#[async_trait]
+impl Issues for GitLab {
+    /// GitLab makes a missing label by itself.
+    async fn file(&self, title: &str, body: &str, label: &str) -> Result<Issue> {
+        let body =
+            json!({"title": title, "description": quick_actions::escape(body), "labels": label});
+        let filed = self
+            .api
+            .write(creating("open an issue"), Method::POST, &self.path("issues"), &body)
+            .await?;
+        Ok(self.translate_issue(filed))
+    }
+
+    async fn close(&self, issue: Number) -> Result<()> {
+        let action = format!("close issue #{issue}");
+        let (path, body) = (self.path(&format!("issues/{issue}")), json!({"state_event": "close"}));
+        self.api.write::<IgnoredAny>(repeatable(&action), Method::PUT, &path, &body).await.map(drop)
+    }
+}

@@ -1,0 +1,106 @@
+//! Tells whether GitLab would merge a merge request, and asks it to.
+
+use async_trait::async_trait;
+use reqwest::Method as Verb;
+use serde::Deserialize;
+use serde::de::IgnoredAny;
+use serde_json::json;
+
+use super::api::{creating, repeatable};
+use super::{GitLab, iid};
+use crate::domain::facts::Pull;
+use crate::domain::fault::Result;
+use crate::domain::ids::{Number, Oid};
+use crate::domain::merge::{Mergeable, Merging, Method};
+use crate::forge::{Merges, rest};
+
+/// How the project merges. The Free plan has no trains.
+#[derive(Deserialize)]
+pub struct Settings {
+    merge_method: Option<String>,
+    merge_pipelines_enabled: Option<bool>,
+    merge_trains_enabled: Option<bool>,
+}
+
+#[derive(Deserialize)]
+struct Readiness {
+    sha: Option<Oid>,
+    state: String,
+    detailed_merge_status: String,
+    /// Any kind of automatic merge, a train included.
+    merge_when_pipeline_succeeds: bool,
+    user: Option<Rights>,
+}
+
+#[derive(Deserialize)]
+struct Rights {
+    can_merge: bool,
+}
+
+impl GitLab {
+    async fn readiness(&self, iid: Number) -> Result<Readiness> {
+        let action = format!("read whether merge request !{iid} can merge");
+        self.api.get(repeatable(&action), &self.path(&format!("merge_requests/{iid}"))).await
+    }
+
+    pub(super) async fn read_mergeable(&self, pull: &Pull) -> Result<Mergeable> {
+        let now = self.readiness(iid(&pull.subject)?).await?;
+        let no = |reason: &str| Mergeable::No(reason.into());
+        Ok(match now.detailed_merge_status.as_str() {
+            _ if now.state == "locked" => Mergeable::Queued,
+            _ if now.state != "opened" => no("it is not open"),
+            _ if now.sha.as_ref() != Some(&pull.head) => Mergeable::Unknown,
+            "conflict" | "broken_status" => Mergeable::Conflict,
+            _ if now.merge_when_pipeline_succeeds => Mergeable::Queued,
+            "checking" | "unchecked" | "preparing" | "approvals_syncing" => Mergeable::Unknown,
+            "mergeable" if now.user.is_some_and(|user| !user.can_merge) => {
+                Mergeable::No(format!("{} may not merge into {}", self.repository.me, pull.target))
+            }
+            "mergeable" => Mergeable::Yes,
+            "draft_status" => no("it is a draft"),
+            "ci_must_pass" | "ci_still_running" => no("its pipeline has not passed"),
+            "not_approved" => no("it lacks a required approval"),
+            "discussions_not_resolved" => no("a thread is not resolved"),
+            "need_rebase" => no("its branch is behind the target"),
+            other => Mergeable::No(format!("GitLab reports `{other}`")),
+        })
+    }
+}
+
+#[async_trait]
+impl Merges for GitLab {
+    /// Whether there is a merge commit is the project's setting. A request only chooses to squash.
+    async fn merge(&self, pull: &Pull, method: Method) -> Result<Merging> {
+        let iid = iid(&pull.subject)?;
+        let settings = &self.merging;
+        if method == Method::Rebase && settings.merge_method.as_deref() == Some("merge") {
+            return Ok(Merging::Refused(
+                "the project merges with merge commits, not by rebase".into(),
+            ));
+        }
+        let action = format!("merge merge request !{iid}");
+        let purpose = creating(&action);
+        let (verb, path, done) =
+            match settings.merge_trains_enabled.zip(settings.merge_pipelines_enabled) {
+                Some((true, true)) => {
+                    (Verb::POST, format!("merge_trains/merge_requests/{iid}"), Merging::Queued)
+                }
+                _ => (Verb::PUT, format!("merge_requests/{iid}/merge"), Merging::Merged),
+            };
+        let body = json!({"sha": pull.head, "squash": method == Method::Squash});
+        let reply = self.api.exchange(purpose, verb, &self.path(&path), Some(&body)).await?;
+        let reason = match reply.status.as_u16() {
+            // Here it means a user who may not merge. A bad token fails the read below.
+            401 => format!("{} may not merge into {}", self.repository.me, pull.target),
+            400 | 405 | 406 | 409 | 422 => rest::said(&reply),
+            _ => return self.api.parse::<IgnoredAny>(purpose, &reply).map(|_| done),
+        };
+        let now = self.readiness(iid).await?;
+        Ok(match now.state.as_str() {
+            _ if now.sha.as_ref() != Some(&pull.head) => Merging::Moved,
+            "merged" => Merging::Merged,
+            "opened" if now.merge_when_pipeline_succeeds => Merging::Queued,
+            _ => Merging::Refused(format!("{reason} ({})", now.detailed_merge_status)),
+        })
+    }
+}
