@@ -1,5 +1,7 @@
 //! A forge under test, as its users see it. Nothing done through this trait is logged as traffic.
 
+use super::reviewing::Reviewing;
+use super::tracking::Tracking;
 use super::traffic::Traffic;
 
 /// The status that branch protection requires.
@@ -15,10 +17,24 @@ pub enum User {
     Outsider,
     /// Owns the binary's token, and may write.
     Bot,
+    /// Two more who may write.
+    Carol,
+    Dave,
 }
 
 impl User {
-    pub const ALL: [Self; 4] = [Self::Alice, Self::Bob, Self::Outsider, Self::Bot];
+    pub const ALL: [Self; 6] =
+        [Self::Alice, Self::Bob, Self::Outsider, Self::Bot, Self::Carol, Self::Dave];
+    pub const WRITERS: [Self; 4] = [Self::Bob, Self::Bot, Self::Carol, Self::Dave];
+
+    pub fn named(login: &str) -> Option<Self> {
+        Self::ALL.into_iter().find(|user| user.login().eq_ignore_ascii_case(login))
+    }
+
+    /// Public on every forge.
+    pub fn email(self) -> String {
+        format!("{}@example.com", self.login())
+    }
 
     pub fn login(self) -> &'static str {
         match self {
@@ -26,6 +42,8 @@ impl User {
             Self::Bob => "bob",
             Self::Outsider => "outsider",
             Self::Bot => "rally-bot",
+            Self::Carol => "carol",
+            Self::Dave => "dave",
         }
     }
 }
@@ -40,6 +58,21 @@ pub struct NewPull {
     pub from_fork: bool,
     pub target: String,
     pub draft: bool,
+}
+
+impl NewPull {
+    /// Bob's, from the branch that `git_http::seed_branches` made for this number.
+    pub fn seeded(number: u64, draft: bool) -> Self {
+        Self {
+            author: User::Bob,
+            title: format!("Add note {number}"),
+            description: String::new(),
+            branch: format!("seed-{number}"),
+            from_fork: false,
+            target: "main".into(),
+            draft,
+        }
+    }
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -85,7 +118,7 @@ pub struct Status {
 }
 
 /// One fresh, empty repository whose default branch is `main`. Each call panics if it is refused.
-pub trait Forge: Send + Sync {
+pub trait Forge: Reviewing + Tracking + Send + Sync {
     /// `RALLYGATE_REPO`, `RALLYGATE_FORGE` and the bot's `RALLYGATE_TOKEN`.
     fn variables(&self) -> Vec<(&'static str, String)>;
 
@@ -117,6 +150,7 @@ pub trait Forge: Send + Sync {
 
     fn open_issue(&self, author: User, title: &str, body: &str) -> u64;
 
+    /// This and the next three also take an issue's number.
     fn comment(&self, pull: u64, author: User, body: &str) -> i64;
 
     fn edit_comment(&self, pull: u64, id: i64, editor: User, body: &str);

@@ -1,7 +1,9 @@
 //! Real git over HTTP for the fake forges: bare repositories behind `git http-backend`.
 
 use std::io::Write as _;
-use std::path::PathBuf;
+use std::ops::Range;
+use std::os::unix::fs::PermissionsExt as _;
+use std::path::{Path, PathBuf};
 use std::process::Stdio;
 use std::sync::Arc;
 
@@ -15,7 +17,7 @@ use axum::response::{IntoResponse as _, Response};
 use base64::Engine as _;
 use tempfile::TempDir;
 
-use super::checkout::{git, git_command};
+use super::checkout::{fast_import, git, git_command};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum GitAccess {
@@ -49,14 +51,16 @@ impl GitHost {
     }
 
     /// Answers git's requests ahead of `api`. `access` is given the user name and the password.
+    /// `pushed` is given each branch that a push names, before the pusher hears back.
     pub fn serve(
         &self,
         api: Router,
         access: impl Fn(&str, &str) -> GitAccess + Send + Sync + 'static,
+        pushed: impl Fn(&str) + Send + Sync + 'static,
     ) -> Router {
-        let (host, access) = (self.clone(), Arc::new(access));
+        let (host, access, pushed) = (self.clone(), Arc::new(access), Arc::new(pushed));
         api.layer(from_fn(move |request: Request, next: Next| {
-            let (host, access) = (host.clone(), access.clone());
+            let (host, access, pushed) = (host.clone(), access.clone(), pushed.clone());
             async move {
                 if !request.uri().path().contains(".git/") {
                     return next.run(request).await;
@@ -71,7 +75,13 @@ impl GitHost {
                     GitAccess::Read if pushes => StatusCode::FORBIDDEN.into_response(),
                     GitAccess::Read | GitAccess::Write => {
                         let body = to_bytes(body, usize::MAX).await.unwrap();
-                        let answer = move || host.backend(&parts, &body);
+                        let answer = move || {
+                            let response = host.backend(&parts, &body);
+                            if pushes {
+                                named_branches(&body).for_each(|branch| pushed(&branch));
+                            }
+                            response
+                        };
                         tokio::task::spawn_blocking(answer).await.unwrap()
                     }
                 }
@@ -123,4 +133,47 @@ fn basic_auth(request: &Parts) -> Option<(String, String)> {
     let pair = base64::engine::general_purpose::STANDARD.decode(encoded).ok()?;
     let (user, password) = std::str::from_utf8(&pair).ok()?.split_once(':')?;
     Some((user.into(), password.into()))
+}
+
+/// The branches in the commands that open a push.
+fn named_branches(mut body: &[u8]) -> impl Iterator<Item = String> {
+    let lines = std::iter::from_fn(move || {
+        let length = usize::from_str_radix(std::str::from_utf8(body.get(..4)?).ok()?, 16).ok()?;
+        let line = String::from_utf8_lossy(body.get(4..length)?);
+        body = &body[length..];
+        Some(line)
+    });
+    lines.filter_map(|line| {
+        Some(line.split(['\0', '\n']).next()?.split_once(" refs/heads/")?.1.into())
+    })
+}
+
+/// Makes the bare repository refuse pushes to the branch, as a forge's protection does.
+pub fn forbid_pushes(dir: &Path, branch: &str) {
+    const HOOK: &str = r#"#!/bin/sh
+git config --get-all forge.protected | grep -qxF "$1" || exit 0
+echo "error: protected branch update failed for $1" >&2
+exit 1
+"#;
+    git(dir, &["config", "--add", "forge.protected", &format!("refs/heads/{branch}")]);
+    let hook = dir.join("hooks/update");
+    std::fs::create_dir_all(dir.join("hooks")).unwrap();
+    std::fs::write(&hook, HOOK).unwrap();
+    std::fs::set_permissions(&hook, std::fs::Permissions::from_mode(0o755)).unwrap();
+}
+
+/// Makes a branch `seed-N` on `base` for each number, with a file of its own and with the ref
+/// `<pull_refs>N/head`, by one git process. Gives their heads.
+pub fn seed_branches(dir: &Path, base: &str, numbers: Range<u64>, pull_refs: &str) -> Vec<String> {
+    let commit = |n| {
+        format!(
+            "commit refs/heads/seed-{n}\nmark :{n}\ncommitter bob <bob@example.com> 0 +0000\n\
+             data <<END\nAdd note {n}\nEND\nfrom {base}\n\
+             M 100644 inline note-{n}.txt\ndata <<END\nnote {n}\nEND\n\n\
+             reset {pull_refs}{n}/head\nfrom :{n}\n\nget-mark :{n}\n"
+        )
+    };
+    let heads = fast_import(dir, &numbers.map(commit).collect::<String>());
+    git(dir, &["pack-refs", "--all"]);
+    heads.lines().map(String::from).collect()
 }

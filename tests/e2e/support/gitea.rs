@@ -1,5 +1,8 @@
 //! A repository on the real Gitea that `scripts/test` starts, behind a proxy that logs the binary's traffic.
 
+mod people;
+mod work;
+
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, LazyLock};
 
@@ -89,21 +92,19 @@ fn unique(stem: &str) -> String {
 }
 
 impl Gitea {
-    /// Alice's own repository, with Bob and the bot as collaborators.
+    /// Alice's own repository, with the writers as collaborators.
     pub fn start() -> Arc<Self> {
         let gitea = Self::create(User::Alice.login(), "/user/repos");
-        gitea.grant(User::Bob, "write");
-        gitea.grant(User::Bot, "write");
+        User::WRITERS.into_iter().for_each(|user| gitea.grant(user, "write"));
         gitea
     }
 
-    /// A repository of Alice's organization. Bob and the bot are in a team that writes, and the
+    /// A repository of Alice's organization. The writers are in a team that writes, and the
     /// outsider in one that reads.
     pub fn in_organization() -> Arc<Self> {
         let org = unique("acme");
         SITE.call(User::Alice, Method::POST, "/orgs", json!({"username": org}));
-        for (mode, members) in [("write", &[User::Bob, User::Bot][..]), ("read", &[User::Outsider])]
-        {
+        for (mode, members) in [("write", &User::WRITERS[..]), ("read", &[User::Outsider])] {
             let units = json!({"repo.code": mode, "repo.issues": mode, "repo.pulls": mode});
             let team = json!({"name": mode, "permission": "read", "units_map": units, "includes_all_repositories": true});
             let team = SITE.call(User::Alice, Method::POST, &format!("/orgs/{org}/teams"), team);
@@ -167,7 +168,9 @@ impl Gitea {
     }
 
     fn pages(&self, path: &str) -> Vec<Value> {
-        let pages = (1..).map(|page| items(self.get(&format!("{path}?limit=50&page={page}"))));
+        let joint = if path.contains('?') { '&' } else { '?' };
+        let pages =
+            (1..).map(|page| items(self.get(&format!("{path}{joint}limit=50&page={page}"))));
         pages.take_while(|page| !page.is_empty()).flatten().collect()
     }
 

@@ -1,5 +1,6 @@
 //! The black-box harness. It knows the binary only by its arguments, its variables and its effects.
 
+pub mod acts;
 pub mod branch;
 pub mod checkout;
 pub mod forge;
@@ -9,8 +10,10 @@ pub mod github;
 pub mod gitlab;
 pub mod models;
 pub mod pull;
+pub mod reviewing;
 pub mod run;
 pub mod server;
 pub mod sweep;
+pub mod tracking;
 pub mod traffic;
 pub mod world;

@@ -73,7 +73,7 @@ impl<'a> Proposal<'a> {
 
 /// On the local forge it is only a branch.
 pub struct Pull<'a> {
-    world: &'a World,
+    pub(super) world: &'a World,
     pub number: u64,
     /// Its branch in the clone.
     pub branch: String,
@@ -81,7 +81,15 @@ pub struct Pull<'a> {
     refspec: String,
 }
 
-impl Pull<'_> {
+impl<'a> Pull<'a> {
+    /// One that someone else opened. Bob makes any further push.
+    pub(super) fn adopt(world: &'a World, number: u64, branch: &str) -> Self {
+        world.sync(branch);
+        let (remote, refspec) =
+            (world.forge().remote(User::Bob), format!("+refs/heads/{branch}:refs/heads/{branch}"));
+        Self { world, number, branch: branch.into(), remote, refspec }
+    }
+
     /// How the command line names it.
     pub fn target(&self) -> String {
         self.world.hosted().map_or(self.branch.clone(), |_| self.number.to_string())

@@ -16,8 +16,12 @@ pub struct Asked {
 
 impl Asked {
     pub fn parameter(&self, name: &str) -> Option<usize> {
-        let mut pairs = self.query.split('&').filter_map(|pair| pair.split_once('='));
-        pairs.find(|(key, _)| *key == name)?.1.parse().ok()
+        self.text(name)?.parse().ok()
+    }
+
+    pub fn text(&self, name: &str) -> Option<String> {
+        let mut pairs = url::form_urlencoded::parse(self.query.as_bytes());
+        Some(pairs.find(|(key, _)| key == name)?.1.into())
     }
 }
 

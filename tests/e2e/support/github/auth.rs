@@ -22,6 +22,16 @@ pub const INSTALLATION: u64 = 77;
 /// All that a review needs, spelled as in a workflow.
 pub const FULL: &[&str] =
     &["contents: write", "pull-requests: write", "statuses: write", "issues: read"];
+/// What a person's token has.
+pub const EVERYTHING: &[&str] = &[
+    "contents: write",
+    "pull-requests: write",
+    "statuses: write",
+    "issues: write",
+    "checks: read",
+    "actions: read",
+    "members: read",
+];
 /// What a run for a fork or for Dependabot gets.
 pub const READ_ONLY: &[&str] =
     &["contents: read", "pull-requests: read", "statuses: read", "issues: read"];

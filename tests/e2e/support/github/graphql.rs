@@ -79,7 +79,8 @@ impl<'d> Execution<'_, 'd> {
                         self.object(field.arguments.iter().map(|(name, it)| (name, it)));
                     let found = self.state.field(&self.token, object, field.name, &arguments);
                     let value = found.unwrap_or_else(|Problem(kind, message)| {
-                        self.errors.push(json!({"type": kind, "message": message}));
+                        self.errors
+                            .push(json!({"type": kind, "message": message, "path": [field.name]}));
                         Value::Null
                     });
                     let value = self.complete(value, &field.selection_set);

@@ -6,17 +6,21 @@
 
 mod answer;
 mod auth;
+mod checks;
 mod graphql;
+mod issues;
 mod limits;
+mod merges;
 mod objects;
+mod people;
 mod rest;
 mod reviews;
 mod settings;
 mod state;
 mod tunnel;
 mod users;
+mod work;
 
-use std::fmt::Write as _;
 use std::io::Write as _;
 use std::sync::{Arc, Mutex, MutexGuard};
 
@@ -26,7 +30,7 @@ use axum::http::{HeaderMap, Method, Uri, header};
 use serde_json::json;
 
 use self::answer::{Answer, Asked};
-use self::auth::{APP_ID, APP_KEY, App, Token};
+use self::auth::{APP_ID, APP_KEY, App, EVERYTHING, Token};
 pub use self::auth::{APP_LOGIN, FULL, READ_ONLY, rsa_key};
 pub use self::limits::Limit;
 use self::limits::Throttle;
@@ -35,9 +39,9 @@ pub use self::settings::Ruleset;
 pub use self::state::Omitted;
 use self::state::{Queued, State};
 pub use self::tunnel::Tunnel;
-use super::checkout::{fast_import, git};
+use super::checkout::git;
 use super::forge::{self, NewPull, Status, User};
-use super::git_http::GitHost;
+use super::git_http::{GitHost, seed_branches};
 use super::server::Server;
 
 const PERSONAL_TOKEN: &str = "github_pat_fake";
@@ -57,15 +61,16 @@ impl GitHub {
         let host = GitHost::new();
         git(&host.create(Self::REPOSITORY), &["config", "receive.hideRefs", "refs/pull"]);
         let state = Arc::new(Mutex::new(State::new(host.clone())));
-        let (for_api, for_git) = (state.clone(), state.clone());
+        let (for_api, for_git, for_push) = (state.clone(), state.clone(), state.clone());
         let api = Router::new().fallback(async move |method, uri, headers, body| {
             serve(&mut for_api.lock().unwrap(), method, uri, headers, body)
         });
         let access = move |_: &str, password: &str| for_git.lock().unwrap().git_access(password);
-        let github = Self { state, server: Server::start("", |_| host.serve(api, access)) };
+        let pushed = move |branch: &str| for_push.lock().unwrap().follow(branch);
+        let github = Self { state, server: Server::start("", |_| host.serve(api, access, pushed)) };
         let mut state = github.state();
         (state.url, state.traffic) = (github.server.url.clone(), github.server.traffic.clone());
-        state.tokens.insert(PERSONAL_TOKEN.into(), Token::new(User::Bot.login(), FULL));
+        state.tokens.insert(PERSONAL_TOKEN.into(), Token::new(User::Bot.login(), EVERYTHING));
         drop(state);
         Arc::new(github)
     }
@@ -123,7 +128,7 @@ impl GitHub {
         let mut comment = state.write("", body);
         let id = comment.id;
         comment.author = login.map(String::from);
-        state.touch(pull).comments.push(comment);
+        state.comments_mut(pull).push(comment);
         id
     }
 
@@ -163,13 +168,7 @@ impl GitHub {
 
     /// Adds a pull request to the merge queue of `main`, and gives the commit that tests it.
     pub fn enqueue(&self, pull: u64) -> String {
-        let mut state = self.state();
-        let onto = state.queue.last().map_or_else(|| state.tip("main"), |last| last.commit.clone());
-        let commit = state.merge_commit(pull, &onto).unwrap();
-        let branch = format!("refs/heads/gh-readonly-queue/main/pr-{pull}-{onto}");
-        git(&state.dir(), &["update-ref", &branch, &commit]);
-        state.queue.push(Queued { pull, commit: commit.clone() });
-        commit
+        self.state().enqueue(pull).unwrap()
     }
 
     /// Merges from the front of the queue while its commits pass, and gives the merged numbers.
@@ -191,32 +190,9 @@ impl GitHub {
     pub fn seed_pulls(&self, count: u64, draft: bool) -> Vec<u64> {
         let mut state = self.state();
         let (base, first) = (state.tip("main"), state.next_number());
-        let mut script = String::new();
-        for n in first..first + count {
-            writeln!(
-                script,
-                "commit refs/heads/seed-{n}\nmark :{n}\ncommitter bob <bob@example.com> 0 +0000\n\
-                 data <<END\nAdd note {n}\nEND\nfrom {base}\n\
-                 M 100644 inline note-{n}.txt\ndata <<END\nnote {n}\nEND\n\n\
-                 reset refs/pull/{n}/head\nfrom :{n}\n\nget-mark :{n}"
-            )
-            .unwrap();
-        }
-        let heads = fast_import(&state.dir(), &script);
-        git(&state.dir(), &["pack-refs", "--all"]);
-        let open = |(n, head): (u64, &str)| {
-            let new = NewPull {
-                author: User::Bob,
-                title: format!("Add note {n}"),
-                description: String::new(),
-                branch: format!("seed-{n}"),
-                from_fork: false,
-                target: "main".into(),
-                draft,
-            };
-            state.add_pull(new, head.into(), base.clone())
-        };
-        (first..).zip(heads.lines()).map(open).collect()
+        let heads = seed_branches(&state.dir(), &base, first..first + count, "refs/pull/");
+        let open = |(n, head)| state.add_pull(NewPull::seeded(n, draft), head, base.clone());
+        (first..).zip(heads).map(open).collect()
     }
 }
 

@@ -10,12 +10,12 @@ use super::state::{Comment, NAME, OWNER, Pull, PullState, Review, State, Thread}
 /// An error's type and message. One without a type says that the query is invalid.
 pub struct Problem(pub Option<&'static str>, pub String);
 
-type Resolved = Result<Value, Problem>;
+pub type Resolved = Result<Value, Problem>;
 
 /// The failure of a field that this server's schema lacks.
 pub const UNDEFINED: &str = "undefinedField";
 
-fn missing(what: &str) -> Problem {
+pub fn missing(what: &str) -> Problem {
     Problem(Some("NOT_FOUND"), format!("Could not resolve to {what}."))
 }
 
@@ -30,6 +30,13 @@ impl State {
         }
         if needed(kind, name).is_some_and(|permission| !token.has(permission)) {
             return Err(Problem(Some("FORBIDDEN"), token.denial().into()));
+        }
+        if let Some(found) = self
+            .issue_field(object, name, args)
+            .or_else(|| self.check_field(object, name, args))
+            .or_else(|| self.merge_field(object, name, args))
+        {
+            return found;
         }
         let pull = || self.pull(object["number"].as_u64().unwrap());
         match (kind, name) {
@@ -47,16 +54,17 @@ impl State {
             }
             ("Repository", "pullRequests") => {
                 let mut pulls: Vec<_> = self.pulls.iter().collect();
-                pulls.retain(|pull| args["states"] == state_name(pull.state));
+                let fits = |name: &str, value: &str| args[name].is_null() || args[name] == value;
+                pulls.retain(|pull| {
+                    fits("states", state_name(pull.state)) && fits("headRefName", &pull.new.branch)
+                });
+                if args["orderBy"] == json!({"field": "CREATED_AT", "direction": "DESC"}) {
+                    pulls.reverse();
+                }
                 if args["orderBy"] == json!({"field": "UPDATED_AT", "direction": "DESC"}) {
                     pulls.sort_by_key(|pull| Reverse((pull.updated_at, pull.number)));
                 }
                 connection(&pulls, args, |pull| self.pull_json(pull))
-            }
-            ("Repository", "issue") => {
-                let issue = self.issues.iter().find(|(number, ..)| args["number"] == *number);
-                let (_, title, body) = issue.ok_or_else(|| missing("an Issue"))?;
-                Ok(json!({"title": title, "body": body}))
             }
             ("Repository", "mergeQueue") if args["branch"] == "main" => {
                 Ok(json!({"__typename": "MergeQueue"}))
@@ -71,7 +79,28 @@ impl State {
             }
             ("PullRequest", "comments") => connection(&pull().comments, args, comment_json),
             ("PullRequest", "reviewThreads") => connection(&pull().threads, args, thread_json),
-            ("PullRequest", "reviews") => connection(&pull().reviews, args, review_json),
+            ("PullRequest", "reviews") => {
+                let mut reviews: Vec<_> = pull().reviews.iter().collect();
+                reviews.retain(|review| args["states"].is_null() || args["states"] == review.state);
+                connection(&reviews, args, |review| review_json(review))
+            }
+            ("PullRequest", "reviewRequests") => connection(
+                &pull().requested,
+                args,
+                |name| json!({"__typename": "ReviewRequest", "name": name}),
+            ),
+            ("ReviewRequest", "requestedReviewer") => match object["name"].as_str() {
+                Some(name) if !name.contains('/') => Ok(actor(Some(name))),
+                _ if token.has("members: read") => Ok(json!({"__typename": "Team"})),
+                _ => Err(Problem(Some("FORBIDDEN"), token.denial().into())),
+            },
+            ("PullRequest", "timelineItems") => {
+                let last = pull()
+                    .moves
+                    .last()
+                    .map(|(kind, at)| json!({"__typename": kind, "createdAt": at}));
+                Ok(json!({"nodes": last.as_slice()}))
+            }
             ("PullRequestReviewThread", "comments") => {
                 connection(&self.find_thread(&object["id"]).unwrap().notes, args, |note| {
                     extended(comment_json(note), json!({"state": "SUBMITTED"}))
@@ -79,7 +108,8 @@ impl State {
             }
             ("Mutation", "resolveReviewThread" | "unresolveReviewThread") => {
                 let thread = self.find_thread(&args["input"]["threadId"]);
-                thread.ok_or_else(|| missing("a node"))?.resolved = name == "resolveReviewThread";
+                thread.ok_or_else(|| missing("a node"))?.resolver =
+                    (name == "resolveReviewThread").then(|| token.login.clone());
                 Ok(json!({"clientMutationId": null}))
             }
             ("Mutation", "minimizeComment" | "unminimizeComment") => {
@@ -97,7 +127,7 @@ impl State {
         threads.find(|thread| *id == thread.node_id())
     }
 
-    fn pull_json(&self, pull: &Pull) -> Value {
+    pub fn pull_json(&self, pull: &Pull) -> Value {
         let merged_at = if let PullState::Merged(at) = pull.state { Some(at) } else { None };
         json!({
             "__typename": "PullRequest", "number": pull.number,
@@ -107,6 +137,8 @@ impl State {
             "state": state_name(pull.state), "isDraft": pull.new.draft,
             "headRefOid": pull.head, "baseRefName": pull.new.target, "baseRefOid": pull.base,
             "updatedAt": pull.updated_at, "mergedAt": merged_at,
+            "id": format!("PR_{}", pull.number),
+            "headRefName": pull.new.branch, "isCrossRepository": pull.new.from_fork,
         })
     }
 }
@@ -114,7 +146,10 @@ impl State {
 fn needed(kind: &str, field: &str) -> Option<&'static str> {
     Some(match (kind, field) {
         ("Repository", "defaultBranchRef") => "contents: read",
-        ("Repository", "issue") => "issues: read",
+        ("Repository", "issue" | "issues") => "issues: read",
+        ("Commit", "checkSuites") => "checks: read",
+        ("CheckSuite", "workflowRun") => "actions: read",
+        ("Mutation", "enqueuePullRequest" | "markPullRequestReadyForReview") => "contents: write",
         ("Repository", "pullRequest" | "pullRequests" | "mergeQueue") => "pull-requests: read",
         ("Mutation", "resolveReviewThread" | "unresolveReviewThread") => "contents: write",
         ("Mutation", _) => "pull-requests: write",
@@ -135,7 +170,7 @@ fn repository(args: &Value) -> Resolved {
     Ok(json!({"__typename": "Repository", "nameWithOwner": format!("{OWNER}/{NAME}")}))
 }
 
-fn connection<T>(all: &[T], args: &Value, node: impl Fn(&T) -> Value) -> Resolved {
+pub fn connection<T>(all: &[T], args: &Value, node: impl Fn(&T) -> Value) -> Resolved {
     let size = args["first"].as_u64().filter(|size| *size <= 100).ok_or_else(|| {
         Problem(Some("EXCESSIVE_PAGINATION"), "`first` must be given, and at most 100.".into())
     })?;
@@ -157,14 +192,14 @@ fn state_name(state: PullState) -> &'static str {
 }
 
 /// Here a bot's login has no suffix.
-fn actor(login: Option<&str>) -> Value {
+pub fn actor(login: Option<&str>) -> Value {
     login.map_or(Value::Null, |login| match login.strip_suffix("[bot]") {
         Some(slug) => json!({"__typename": "Bot", "login": slug}),
         None => json!({"__typename": "User", "login": login}),
     })
 }
 
-fn comment_json(comment: &Comment) -> Value {
+pub fn comment_json(comment: &Comment) -> Value {
     json!({
         "fullDatabaseId": comment.id.to_string(), "author": actor(comment.author.as_deref()),
         "body": comment.body, "createdAt": comment.created_at, "lastEditedAt": comment.edited_at,
@@ -172,12 +207,21 @@ fn comment_json(comment: &Comment) -> Value {
 }
 
 fn thread_json(thread: &Thread) -> Value {
-    json!({"__typename": "PullRequestReviewThread", "id": thread.node_id(), "isResolved": thread.resolved})
+    json!({
+        "__typename": "PullRequestReviewThread", "id": thread.node_id(),
+        "isResolved": thread.resolver.is_some(),
+        "resolvedBy": thread.resolver.as_ref().map(|login| json!({"login": login})),
+        "path": thread.path, "line": (thread.line > 0).then_some(thread.line),
+        "diffSide": if thread.on_old_side { "LEFT" } else { "RIGHT" },
+    })
 }
 
 fn review_json(review: &Review) -> Value {
     let comments = json!({"totalCount": review.comments});
-    let own = json!({"id": review.node_id(), "isMinimized": review.hidden, "comments": comments});
+    let own = json!({
+        "id": review.node_id(), "isMinimized": review.hidden, "comments": comments,
+        "state": review.state, "submittedAt": review.text.created_at, "commit": {"oid": review.commit},
+    });
     extended(comment_json(&review.text), own)
 }
 

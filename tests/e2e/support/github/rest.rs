@@ -9,7 +9,6 @@ use super::state::{BODY_LIMIT, Comment, NAME, OWNER, State, Status};
 use crate::support::forge::User;
 
 pub const PULLS_WRITE: &[&str] = &["pull-requests: write"];
-const COMMENTS_WRITE: &[&str] = &["issues: write", "pull-requests: write"];
 
 impl State {
     pub fn rest(&mut self, asked: &Asked) -> Outcome {
@@ -28,6 +27,7 @@ impl State {
                 let token = self.authenticate(&asked.bearer)?;
                 self.repository_route(asked, &token, route)
             }
+            ("GET", route) => self.directory(asked, route),
             _ => Err(Answer::not_found()),
         }
     }
@@ -35,7 +35,7 @@ impl State {
     fn repository_route(&mut self, asked: &Asked, token: &Token, route: &[&str]) -> Outcome {
         let body = &asked.body;
         match (asked.method.as_str(), route) {
-            ("GET", ["collaborators", login, "permission"]) => permission(login),
+            ("GET", ["collaborators", login, "permission"]) => permission(login, &self.demoted),
             ("GET", [] | ["branches" | "rules" | "rulesets", ..]) => {
                 self.setting(asked, token, route)
             }
@@ -52,18 +52,7 @@ impl State {
                 token.needs(&["statuses: write"])?;
                 self.post_status(&token.login, commit, body)
             }
-            ("POST", ["issues", number, "comments"]) => {
-                token.needs(COMMENTS_WRITE)?;
-                let number = self.number(number)?;
-                let comment = self.write(&token.login, text(body)?);
-                self.touch(number).comments.push(comment.clone());
-                Ok(Answer::new(201, comment_json(&comment)))
-            }
-            ("PATCH", ["issues", "comments", id]) => {
-                token.needs(COMMENTS_WRITE)?;
-                let now = self.now();
-                edit(self.pulls.iter_mut().flat_map(|pull| &mut pull.comments), id, body, now)
-            }
+            (_, ["issues" | "labels", ..]) => self.issue_route(asked, token, route),
             (_, ["pulls", route @ ..]) => self.review_route(asked, token, route),
             _ => Err(Answer::not_found()),
         }
@@ -123,12 +112,12 @@ impl State {
 }
 
 /// Bots are no collaborators, and anyone may read a public repository.
-fn permission(login: &str) -> Outcome {
-    let user = User::ALL.into_iter().find(|user| user.login().eq_ignore_ascii_case(login));
-    let (permission, role) = match user {
+fn permission(login: &str, demoted: &[User]) -> Outcome {
+    let (permission, role) = match User::named(login) {
+        Some(user) if demoted.contains(&user) => ("read", "read"),
         Some(User::Alice) => ("admin", "admin"),
         Some(User::Bob) => ("write", "maintain"),
-        Some(User::Bot) => ("write", "write"),
+        Some(User::Bot | User::Carol | User::Dave) => ("write", "write"),
         Some(User::Outsider) => ("read", "triage"),
         None if login.ends_with("[bot]") || login == "ghost" => ("none", ""),
         None => return Err(Answer::refusal(404, &format!("{login} is not a user"))),

@@ -7,11 +7,15 @@ use serde_json::{Value, json};
 use super::answer::{Answer, Asked, Outcome};
 use super::auth::Token;
 use super::rest::{PULLS_WRITE, comment_json, edit, text};
-use super::state::{Omitted, Review, State, Thread};
+use super::state::{Comment, Omitted, Review, State, Thread};
 
 impl State {
     /// The routes below `/pulls`.
     pub fn review_route(&mut self, asked: &Asked, token: &Token, route: &[&str]) -> Outcome {
+        if let ("PUT", [number, "merge"]) = (asked.method.as_str(), route) {
+            token.needs(&["contents: write"])?;
+            return self.merge_route(self.number(number)?, token, &asked.body);
+        }
         token.needs(PULLS_WRITE)?;
         let (body, now) = (&asked.body, self.now());
         match (asked.method.as_str(), route) {
@@ -20,8 +24,27 @@ impl State {
                 let number = self.number(number)?;
                 let thread = self.thread(number, token, &body["commit_id"], body)?;
                 let answer = Answer::new(201, comment_json(&thread.notes[0]));
-                self.submit(number, token, "", vec![thread]);
+                self.submit(number, &token.login, "", vec![thread]);
                 Ok(answer)
+            }
+            ("POST", []) => self.propose(token, body),
+            ("POST", [number, "requested_reviewers"]) => {
+                self.request_reviewers(self.number(number)?, body)
+            }
+            ("POST", [number, "comments", id, "replies"]) => {
+                let reply = self.reply(
+                    self.number(number)?,
+                    id.parse().unwrap(),
+                    &token.login,
+                    text(body)?,
+                );
+                Ok(Answer::new(201, comment_json(&reply.ok_or_else(Answer::not_found)?)))
+            }
+            ("POST", ["comments", id, "reactions"]) => {
+                let threads = self.pulls.iter().flat_map(|pull| &pull.threads);
+                let note =
+                    threads.flat_map(|thread| &thread.notes).find(|it| id.parse() == Ok(it.id));
+                Ok(self.react(note.ok_or_else(Answer::not_found)?.id, token, body))
             }
             ("PATCH", ["comments", id]) => {
                 let threads = self.pulls.iter_mut().flat_map(|pull| &mut pull.threads);
@@ -49,17 +72,33 @@ impl State {
         let comments = request["comments"].as_array().into_iter().flatten();
         let threads = comments.map(|it| self.thread(number, token, &request["commit_id"], it));
         let threads = threads.collect::<Outcome<_>>().map_err(plain)?;
-        Ok(Answer::new(200, self.submit(number, token, body, threads)))
+        Ok(Answer::new(200, self.submit(number, &token.login, body, threads)))
     }
 
     /// Every inline comment belongs to a review, if only to one without a text.
-    fn submit(&mut self, number: u64, token: &Token, body: &str, threads: Vec<Thread>) -> Value {
-        let text = self.write(&token.login, body);
+    pub fn submit(&mut self, number: u64, login: &str, body: &str, threads: Vec<Thread>) -> Value {
+        let text = self.write(login, body);
         let json = comment_json(&text);
         let pull = self.touch(number);
-        pull.reviews.push(Review { text, comments: threads.len(), hidden: false });
+        let (comments, commit) = (threads.len(), pull.head.clone());
+        pull.reviews.push(Review { text, comments, hidden: false, state: "COMMENTED", commit });
         pull.threads.extend(threads);
+        pull.requested.retain(|asked| asked != login);
         json
+    }
+
+    /// Only a thread's first comment takes replies.
+    pub fn reply(&mut self, number: u64, first: i64, login: &str, body: &str) -> Option<Comment> {
+        let reply = self.write(login, body);
+        self.touch(number)
+            .threads
+            .iter_mut()
+            .find(|it| it.notes[0].id == first)?
+            .notes
+            .push(reply.clone());
+        self.submit(number, login, "", Vec::new());
+        self.touch(number).reviews.last_mut()?.comments = 1;
+        Some(reply)
     }
 
     fn thread(
@@ -83,7 +122,13 @@ impl State {
             }
         }
         let notes = vec![self.write(&token.login, text(at)?)];
-        Ok(Thread { path: path.into(), line: line.try_into().unwrap(), resolved: false, notes })
+        Ok(Thread {
+            path: path.into(),
+            line: line.try_into().unwrap(),
+            resolver: None,
+            on_old_side: at["side"] == "LEFT",
+            notes,
+        })
     }
 
     /// The lines that the diff shows on one side of a file; `None` for a file that it lacks.

@@ -13,11 +13,23 @@ pub struct Settings {
     pub app_permissions: &'static [&'static str],
     /// The bot's personal token is a classic one with these scopes.
     pub scopes: Option<&'static str>,
+    pub has_drafts: bool,
+    /// Whether `main` has a merge queue.
+    pub has_queue: bool,
+    /// A stack of pull requests, the lowest first.
+    pub stack: Vec<u64>,
 }
 
 impl Default for Settings {
     fn default() -> Self {
-        Self { rulesets: Vec::new(), app_permissions: FULL, scopes: None }
+        Self {
+            rulesets: Vec::new(),
+            app_permissions: FULL,
+            scopes: None,
+            has_drafts: true,
+            has_queue: false,
+            stack: Vec::new(),
+        }
     }
 }
 

@@ -6,11 +6,14 @@ use std::path::PathBuf;
 use jiff::Timestamp;
 
 use super::auth::{App, Token};
+use super::checks::Suite;
+use super::issues::Issue;
 use super::limits::Throttle;
 use super::settings::Settings;
 use crate::support::checkout::{git, git_command};
 use crate::support::forge::{CONTEXT, NewPull, User};
 use crate::support::git_http::GitHost;
+use crate::support::tracking::closed_by;
 use crate::support::traffic::Traffic;
 
 pub const OWNER: &str = "alice";
@@ -35,6 +38,10 @@ pub struct Pull {
     pub comments: Vec<Comment>,
     pub reviews: Vec<Review>,
     pub threads: Vec<Thread>,
+    /// Logins, and teams as `org/team`.
+    pub requested: Vec<String>,
+    /// The type and time of each retarget and force-push.
+    pub moves: Vec<(&'static str, Timestamp)>,
 }
 
 #[derive(Clone)]
@@ -51,13 +58,16 @@ pub struct Review {
     pub text: Comment,
     pub comments: usize,
     pub hidden: bool,
+    pub state: &'static str,
+    pub commit: String,
 }
 
 pub struct Thread {
     pub path: String,
     /// 0 for a thread on the whole file.
     pub line: u32,
-    pub resolved: bool,
+    pub resolver: Option<String>,
+    pub on_old_side: bool,
     pub notes: Vec<Comment>,
 }
 
@@ -106,8 +116,14 @@ pub struct State {
     pub app: Option<App>,
     pub throttle: Option<Throttle>,
     pub pulls: Vec<Pull>,
-    /// Number, title and body.
-    pub issues: Vec<(u64, String, String)>,
+    pub issues: Vec<Issue>,
+    pub labels: Vec<String>,
+    /// A comment's id, a login and a reaction.
+    pub reactions: Vec<(i64, String, String)>,
+    pub teams: HashMap<String, Vec<User>>,
+    /// Writers who now only read.
+    pub demoted: Vec<User>,
+    pub suites: Vec<Suite>,
     /// Oldest first.
     pub statuses: Vec<Status>,
     pub protected: Vec<String>,
@@ -130,6 +146,11 @@ impl State {
             throttle: None,
             pulls: Vec::new(),
             issues: Vec::new(),
+            labels: Vec::new(),
+            reactions: Vec::new(),
+            teams: HashMap::new(),
+            demoted: Vec::new(),
+            suites: Vec::new(),
             statuses: Vec::new(),
             protected: Vec::new(),
             settings: Settings::default(),
@@ -204,6 +225,8 @@ impl State {
             comments: Vec::new(),
             reviews: Vec::new(),
             threads: Vec::new(),
+            requested: Vec::new(),
+            moves: Vec::new(),
         });
         number
     }
@@ -219,8 +242,23 @@ impl State {
             git(&self.dir(), &["fetch", "--quiet", source.to_str().unwrap(), &branch]);
         }
         git(&self.dir(), &["update-ref", &name, &head]);
+        let old = &self.pull(number).head;
+        let is_forced =
+            !old.is_empty() && self.try_git(&["merge-base", "--is-ancestor", old, &head]).is_none();
         let pull = self.touch(number);
+        pull.moves.extend(is_forced.then_some(("HeadRefForcePushedEvent", pull.updated_at)));
         (pull.head, pull.base) = (head, base);
+    }
+
+    /// Follows a push to a branch of the repository itself.
+    pub fn follow(&mut self, branch: &str) {
+        let from_it = |pull: &&Pull| {
+            pull.state == PullState::Open && !pull.new.from_fork && pull.new.branch == branch
+        };
+        let moved = self.pulls.iter().filter(from_it).filter(|pull| pull.head != self.tip(branch));
+        for number in moved.map(|pull| pull.number).collect::<Vec<_>>() {
+            self.synchronize(number);
+        }
     }
 
     pub fn write(&mut self, author: &str, body: &str) -> Comment {
@@ -257,6 +295,12 @@ impl State {
         let target = format!("refs/heads/{}", self.pull(number).new.target);
         git(&self.dir(), &["update-ref", &target, commit]);
         self.touch(number).state = PullState::Merged(self.now());
+        let new = &self.pull(number).new;
+        let closed = if new.target == "main" { closed_by(&new.description) } else { Vec::new() };
+        self.issues
+            .iter_mut()
+            .filter(|it| closed.contains(&it.number))
+            .for_each(|it| it.open = false);
     }
 }
 

@@ -60,17 +60,17 @@ impl Forge for GitHub {
         match edit {
             Edit::Draft(draft) => pull.new.draft = draft,
             Edit::Description(description) => pull.new.description = description.into(),
-            Edit::Target(branch) => pull.new.target = branch.into(),
+            Edit::Target(branch) => {
+                pull.new.target = branch.into();
+                pull.moves.push(("BaseRefChangedEvent", pull.updated_at));
+            }
             Edit::Reopen => pull.state = PullState::Open,
             Edit::Close => pull.state = PullState::Closed,
         }
     }
 
-    fn open_issue(&self, _: User, title: &str, body: &str) -> u64 {
-        let mut state = self.state();
-        let number = state.next_number();
-        state.issues.push((number, title.into(), body.into()));
-        number
+    fn open_issue(&self, author: User, title: &str, body: &str) -> u64 {
+        self.state().add_issue(author.login(), title, body)
     }
 
     fn comment(&self, pull: u64, author: User, body: &str) -> i64 {
@@ -80,15 +80,15 @@ impl Forge for GitHub {
     fn edit_comment(&self, pull: u64, id: i64, _: User, body: &str) {
         let mut state = self.state();
         let now = state.now();
-        state.touch(pull).comments.iter_mut().find(|it| it.id == id).unwrap().edit(body, now);
+        state.comments_mut(pull).iter_mut().find(|it| it.id == id).unwrap().edit(body, now);
     }
 
     fn delete_comment(&self, pull: u64, id: i64, _: User) {
-        self.state().touch(pull).comments.retain(|comment| comment.id != id);
+        self.state().comments_mut(pull).retain(|comment| comment.id != id);
     }
 
     fn comments(&self, pull: u64) -> Vec<Note> {
-        self.state().pull(pull).comments.iter().map(note).collect()
+        self.state().comments_of(pull).iter().map(note).collect()
     }
 
     fn threads(&self, pull: u64) -> Vec<Thread> {
@@ -97,16 +97,13 @@ impl Forge for GitHub {
             path: thread.path.clone(),
             line: thread.line,
             notes: thread.notes.iter().map(note).collect(),
-            resolved: Some(thread.resolved),
+            resolved: Some(thread.resolver.is_some()),
         });
         threads.collect()
     }
 
     fn reply(&self, pull: u64, thread: &Thread, author: User, body: &str) {
-        let mut state = self.state();
-        let reply = state.write(author.login(), body);
-        let mut threads = state.touch(pull).threads.iter_mut();
-        threads.find(|it| it.notes[0].id == thread.notes[0].id).unwrap().notes.push(reply);
+        self.state().reply(pull, thread.notes[0].id, author.login(), body).unwrap();
     }
 
     fn status(&self, pull: u64, context: &str) -> Option<Status> {

@@ -1,11 +1,15 @@
 //! A stateful fake of GitLab, which refuses what the real one refuses.
 //!
-//! `project`, `notes` and `pipelines` hold its rules, `routes` its API, and this file its users.
+//! `routes` holds its API. This file, `people` and `work` hold its users, and the rest its rules.
 
+mod issues;
+mod merges;
 mod notes;
+mod people;
 mod pipelines;
 mod project;
 mod routes;
+mod work;
 
 use std::sync::{Arc, Mutex, MutexGuard};
 
@@ -14,8 +18,8 @@ use serde_json::Value;
 
 pub use self::notes::Place;
 pub use self::pipelines::{Kind, REVIEW_JOB};
-use self::project::{FoundIssue, Project, REPORTER};
 pub use self::project::{JOB_TOKEN, PROJECT_ID, READ_TOKEN, TOKEN};
+use self::project::{Project, REPORTER};
 use super::checkout::git;
 use super::forge::{Edit, Forge, NewPull, Note, State, Status, Thread, User};
 use super::git_http::GitHost;
@@ -40,8 +44,10 @@ impl GitLab {
         let server = Server::start(prefix, |url| {
             project.lock().unwrap().url = format!("{url}/{path}");
             let api = Router::new().fallback(routes::answer).with_state(project.clone());
-            let project = project.clone();
-            host.serve(api, move |user, token| project.lock().unwrap().git_access(user, token))
+            let (for_git, for_push) = (project.clone(), project.clone());
+            let access =
+                move |user: &str, token: &str| for_git.lock().unwrap().git_access(user, token);
+            host.serve(api, access, move |branch| for_push.lock().unwrap().follow(branch))
         });
         project.lock().unwrap().clock = server.traffic.clone();
         Arc::new(Self { project, host, server })
@@ -147,12 +153,8 @@ impl Forge for GitLab {
         self.project().edit(pull, edit);
     }
 
-    fn open_issue(&self, _: User, title: &str, body: &str) -> u64 {
-        let mut project = self.project();
-        let iid = project.next_iid();
-        let issue = FoundIssue { title: title.into(), body: body.into(), confidential: false };
-        project.issues.insert(iid, issue);
-        iid
+    fn open_issue(&self, author: User, title: &str, body: &str) -> u64 {
+        self.project().add_issue(author, title, body)
     }
 
     fn comment(&self, pull: u64, author: User, body: &str) -> i64 {
@@ -213,6 +215,6 @@ impl Forge for GitLab {
     }
 
     fn merge(&self, pull: u64) -> Result<(), String> {
-        self.project().merge(pull)
+        self.project().merge(pull, false)
     }
 }

@@ -28,13 +28,15 @@ pub struct Stored {
     iid: u64,
     /// The id of its discussion's first note.
     root: i64,
-    author: User,
+    pub author: User,
     pub body: String,
     pub position: Option<Value>,
     pub system: bool,
     internal: bool,
     resolvable: bool,
     pub resolved: bool,
+    resolver: Option<User>,
+    pub awards: Vec<(User, String)>,
     editor: Option<User>,
     created_at: Timestamp,
     updated_at: Timestamp,
@@ -65,6 +67,7 @@ impl Stored {
         });
         if self.resolvable {
             json["resolved"] = self.resolved.into();
+            json["resolved_by"] = self.resolver.map(user_json).into();
         }
         if let Some(position) = &self.position {
             json["position"] = position.clone();
@@ -98,8 +101,14 @@ impl Project {
     }
 
     pub fn system_note(&mut self, iid: u64, body: &str) {
-        let id = self.write_note(iid, self.request(iid).author, body, Place::Alone).unwrap();
+        self.record(iid, self.request(iid).author, body);
+    }
+
+    /// A system note about what `user` did.
+    pub fn record(&mut self, iid: u64, user: User, body: &str) -> i64 {
+        let id = self.write_note(iid, user, body, Place::Alone).unwrap();
         self.notes.get_mut(&id).unwrap().system = true;
+        id
     }
 
     pub fn write_note(
@@ -118,7 +127,7 @@ impl Project {
             );
         }
         let body = self.accept(iid, author, body)?;
-        let (id, now) = (self.next_id().cast_signed(), self.touch(iid).updated_at);
+        let (id, now) = (self.next_id().cast_signed(), self.stir(iid));
         let mut note = Stored {
             id,
             iid,
@@ -130,6 +139,8 @@ impl Project {
             internal: false,
             resolvable: false,
             resolved: false,
+            resolver: None,
+            awards: Vec::new(),
             editor: None,
             created_at: now,
             updated_at: now,
@@ -163,7 +174,7 @@ impl Project {
         if note.system || note.author != editor && self.role(editor) < MAINTAINER {
             return refuse(403, "403 Forbidden");
         }
-        let (body, now) = (self.accept(iid, editor, body)?, self.touch(iid).updated_at);
+        let (body, now) = (self.accept(iid, editor, body)?, self.stir(iid));
         let note = self.notes.get_mut(&id).unwrap();
         if note.body != body {
             (note.body, note.editor, note.updated_at) = (body, Some(editor), now);
@@ -192,13 +203,14 @@ impl Project {
         }
         let (root, now) = (first.root, self.moment());
         for note in self.notes.values_mut().filter(|note| note.root == root) {
-            (note.resolved, note.updated_at) = (resolved, now);
+            (note.resolved, note.resolver, note.updated_at) =
+                (resolved, resolved.then_some(user), now);
         }
         Ok(root)
     }
 
     /// Runs the body's quick actions, and gives what is left to store.
-    fn accept(&mut self, iid: u64, author: User, body: &str) -> Result<String, Refusal> {
+    pub fn accept(&mut self, iid: u64, author: User, body: &str) -> Result<String, Refusal> {
         if body.trim().is_empty() || body.chars().count() > BODY_CHARS {
             return refuse(400, r#"400 Bad request - Note {:note=>["is blank or too long"]}"#);
         }
@@ -218,6 +230,7 @@ impl Project {
                 Some(name) => {
                     self.quick_actions.push(line.into());
                     match name {
+                        _ if !self.requests.contains_key(&iid) => {}
                         "close" => self.edit(iid, Edit::Close),
                         "draft" => self.edit(iid, Edit::Draft(true)),
                         _ => {}

@@ -179,6 +179,18 @@ impl Project {
         Ok(rows)
     }
 
+    /// A pipeline's CI jobs.
+    pub fn jobs(&self, pipeline: &str) -> Result<Vec<Value>, Refusal> {
+        let Some(found) = pipeline.parse().ok().and_then(|id| self.pipelines.get(&id)) else {
+            return refuse(404, "404 Not found");
+        };
+        Ok(found
+            .shown()
+            .filter(|job| job.poster.is_none())
+            .map(|job| found.job_json(job))
+            .collect())
+    }
+
     /// The newest pipeline that matches. With none, GitLab makes one.
     fn pipeline_for(&mut self, sha: &str, params: &Value) -> Result<u64, Refusal> {
         let (git_ref, wanted) = (params["ref"].as_str(), params["pipeline_id"].as_u64());

@@ -6,6 +6,7 @@ use std::path::PathBuf;
 use jiff::{SignedDuration, Timestamp};
 use serde_json::{Value, json};
 
+use super::issues::Issue;
 use super::notes::Stored;
 use super::pipelines::{Kind, Pipeline};
 use crate::support::checkout::git;
@@ -31,18 +32,12 @@ pub fn refuse<T>(status: u16, message: impl Into<Value>) -> Result<T, Refusal> {
     Err(Refusal(status, json!({"message": message.into()})))
 }
 
-pub struct FoundIssue {
-    pub title: String,
-    pub body: String,
-    pub confidential: bool,
-}
-
 pub struct MergeRequest {
     pub iid: u64,
     pub author: User,
-    title: String,
-    description: String,
-    draft: bool,
+    pub title: String,
+    pub description: String,
+    pub draft: bool,
     pub state: &'static str,
     pub source: String,
     pub fork: Option<PathBuf>,
@@ -55,6 +50,11 @@ pub struct MergeRequest {
     pub head_pipeline: Option<u64>,
     pub updated_at: Timestamp,
     pub merged_at: Option<Timestamp>,
+    pub approvers: Vec<User>,
+    /// With the state of each one's review.
+    pub reviewers: Vec<(User, &'static str)>,
+    /// When each version of the diff was made.
+    pub versions: Vec<Timestamp>,
 }
 
 #[derive(Default)]
@@ -66,7 +66,10 @@ pub struct Project {
     last_moment: Timestamp,
     last_id: u64,
     pub roles: HashMap<User, u32>,
-    pub issues: BTreeMap<u64, FoundIssue>,
+    pub groups: HashMap<String, Vec<User>>,
+    /// The merge train, if the project has one.
+    pub train: Option<Vec<u64>>,
+    pub issues: BTreeMap<u64, Issue>,
     pub requests: BTreeMap<u64, MergeRequest>,
     pub notes: BTreeMap<i64, Stored>,
     pub pipelines: BTreeMap<u64, Pipeline>,
@@ -85,6 +88,15 @@ pub struct Project {
     pub makes_missing_pipelines: bool,
 }
 
+pub fn token_of(user: User) -> String {
+    if user == User::Bot { TOKEN.into() } else { format!("glpat-{}", user.login()) }
+}
+
+/// The owner of a token with the scope `api`.
+pub fn owner_of(token: &str) -> Option<User> {
+    User::ALL.into_iter().find(|user| token_of(*user) == token)
+}
+
 pub fn user_id(user: User) -> u64 {
     user as u64 + 11
 }
@@ -95,9 +107,12 @@ pub fn user_json(user: User) -> Value {
 
 impl Project {
     pub fn new(path: &str, dir: PathBuf) -> Self {
-        let roles = [(User::Alice, MAINTAINER), (User::Bob, DEVELOPER), (User::Bot, DEVELOPER)];
+        let roles = User::WRITERS
+            .map(|user| (user, DEVELOPER))
+            .into_iter()
+            .chain([(User::Alice, MAINTAINER)]);
         let on_push = Some(Kind::Detached);
-        Self { path: path.into(), dir, roles: roles.into(), on_push, ..Self::default() }
+        Self { path: path.into(), dir, roles: roles.collect(), on_push, ..Self::default() }
     }
 
     pub fn role(&self, user: User) -> u32 {
@@ -106,8 +121,10 @@ impl Project {
 
     pub fn git_access(&self, user: &str, token: &str) -> GitAccess {
         match token {
-            TOKEN if self.role(User::Bot) >= DEVELOPER => GitAccess::Write,
-            TOKEN | READ_TOKEN => GitAccess::Read,
+            _ if owner_of(token).is_some_and(|owner| self.role(owner) >= DEVELOPER) => {
+                GitAccess::Write
+            }
+            _ if owner_of(token).is_some() || token == READ_TOKEN => GitAccess::Read,
             JOB_TOKEN if user == "gitlab-ci-token" => GitAccess::Read,
             _ => GitAccess::Denied,
         }
@@ -142,6 +159,13 @@ impl Project {
     }
 
     pub fn open(&mut self, new: &NewPull, fork: Option<PathBuf>) -> u64 {
+        let iid = self.add_request(new, fork);
+        self.refresh(iid);
+        iid
+    }
+
+    /// Still without a head.
+    pub fn add_request(&mut self, new: &NewPull, fork: Option<PathBuf>) -> u64 {
         let iid = self.next_iid();
         let request = MergeRequest {
             iid,
@@ -159,10 +183,24 @@ impl Project {
             head_pipeline: None,
             updated_at: Timestamp::UNIX_EPOCH,
             merged_at: None,
+            approvers: Vec::new(),
+            reviewers: Vec::new(),
+            versions: Vec::new(),
         };
         self.requests.insert(iid, request);
-        self.refresh(iid);
         iid
+    }
+
+    /// Follows a push to a branch of the project itself.
+    pub fn follow(&mut self, branch: &str) {
+        let tip = || git(&self.dir, &["rev-parse", &format!("refs/heads/{branch}")]);
+        let from_it = self
+            .requests
+            .values()
+            .filter(|it| it.state == "opened" && it.fork.is_none() && it.source == branch);
+        for iid in from_it.filter(|it| it.sha != tip()).map(|it| it.iid).collect::<Vec<_>>() {
+            self.refresh(iid);
+        }
     }
 
     /// Follows a push to the source branch.
@@ -185,6 +223,7 @@ impl Project {
         let base = git(&self.dir, &["merge-base", &start, &request.sha]);
         let request = self.touch(iid);
         (request.base_sha, request.start_sha) = (base, start);
+        request.versions.push(request.updated_at);
     }
 
     pub fn edit(&mut self, iid: u64, edit: Edit<'_>) {
@@ -195,7 +234,8 @@ impl Project {
             Edit::Reopen => request.state = "opened",
             Edit::Close => request.state = "closed",
             Edit::Target(branch) => {
-                request.target = branch.into();
+                let old = std::mem::replace(&mut request.target, branch.into());
+                self.system_note(iid, &format!("changed target branch from `{old}` to `{branch}`"));
                 self.compute_diff(iid);
             }
         }
@@ -211,22 +251,6 @@ impl Project {
         git(&self.dir, &args)
     }
 
-    pub fn merge(&mut self, iid: u64) -> Result<(), String> {
-        let request = self.request(iid);
-        if request.state != "opened" || request.draft {
-            return Err("405 Method Not Allowed: not_open or draft_status".into());
-        }
-        let status = self.current_pipeline(iid).map(Pipeline::status);
-        if self.pipelines_must_succeed && status != Some("success") {
-            return Err(format!("405 Method Not Allowed: ci_must_pass, and it is {status:?}"));
-        }
-        let target = format!("refs/heads/{}", request.target);
-        git(&self.dir, &["update-ref", &target, &self.merge_commit(iid, false)]);
-        let request = self.touch(iid);
-        (request.state, request.merged_at) = ("merged", Some(request.updated_at));
-        Ok(())
-    }
-
     /// As a list shows it, without the pipeline and the diff.
     pub fn row_json(&self, request: &MergeRequest) -> Value {
         json!({
@@ -236,11 +260,14 @@ impl Project {
             "state": request.state, "draft": request.draft, "author": user_json(request.author),
             "source_branch": request.source, "target_branch": request.target, "sha": request.sha,
             "updated_at": request.updated_at, "merged_at": request.merged_at,
+            "source_project_id": PROJECT_ID + u64::from(request.fork.is_some()),
+            "reviewers": request.reviewers.iter().map(|(user, _)| user_json(*user)).collect::<Value>(),
+            "merge_when_pipeline_succeeds": self.train.iter().flatten().any(|iid| *iid == request.iid),
             "web_url": format!("{}/-/merge_requests/{}", self.url, request.iid),
         })
     }
 
-    pub fn request_json(&mut self, iid: u64) -> Value {
+    pub fn request_json(&mut self, iid: u64, reader: User) -> Value {
         let computed = self.reads_without_diff == 0;
         self.reads_without_diff = self.reads_without_diff.saturating_sub(1);
         let request = self.request(iid);
@@ -249,6 +276,8 @@ impl Project {
         let refs = json!({
             "base_sha": request.base_sha, "start_sha": request.start_sha, "head_sha": request.sha,
         });
+        json["detailed_merge_status"] = self.merge_status(iid).into();
+        json["user"] = json!({"can_merge": self.may_merge(iid, reader)});
         json["diff_refs"] = computed.then_some(refs).into();
         json
     }

@@ -12,20 +12,22 @@ use percent_encoding::percent_decode_str;
 use serde_json::{Value, json};
 
 use super::notes::{Place, Stored, discussion_json};
+use super::people::member_json;
 use super::project::{
-    DEVELOPER, JOB_TOKEN, MAINTAINER, PROJECT_ID, Project, READ_TOKEN, Refusal, TOKEN, refuse,
+    DEVELOPER, JOB_TOKEN, MAINTAINER, PROJECT_ID, Project, READ_TOKEN, Refusal, owner_of, refuse,
     user_id, user_json,
 };
 use crate::support::checkout::git;
 use crate::support::forge::User;
 
-type Answer = Result<Response, Refusal>;
+pub type Answer = Result<Response, Refusal>;
 
-struct Request<'a> {
-    method: &'a str,
+pub struct Request<'a> {
+    pub method: &'a str,
     token: &'a str,
+    pub user: User,
     query: HashMap<String, String>,
-    body: Value,
+    pub body: Value,
 }
 
 pub async fn answer(
@@ -40,7 +42,13 @@ pub async fn answer(
     let bearer = header("authorization").and_then(|value| value.strip_prefix("Bearer "));
     let token = bearer.or(header("private-token")).or(header("job-token")).unwrap_or_default();
     let body = serde_json::from_slice(&body).unwrap_or_default();
-    let request = Request { method: method.as_str(), token, query, body };
+    let request = Request {
+        method: method.as_str(),
+        token,
+        user: owner_of(token).unwrap_or(User::Bot),
+        query,
+        body,
+    };
     let path: Vec<_> =
         uri.path().split('/').map(|part| percent_decode_str(part).decode_utf8_lossy()).collect();
     let path: Vec<&str> = path.iter().skip(1).map(AsRef::as_ref).collect();
@@ -49,22 +57,22 @@ pub async fn answer(
     })
 }
 
-fn no_route() -> Answer {
+pub fn no_route() -> Answer {
     Err(Refusal(404, json!({"error": "404 Not Found"})))
 }
 
 impl Request<'_> {
-    fn param(&self, name: &str) -> Option<&str> {
+    pub fn param(&self, name: &str) -> Option<&str> {
         self.query.get(name).map(String::as_str)
     }
 
-    fn one(&self, json: Value) -> Answer {
+    pub fn one(&self, json: Value) -> Answer {
         let status = if self.method == "POST" { StatusCode::CREATED } else { StatusCode::OK };
         Ok((status, Json(json)).into_response())
     }
 
     /// One page. Null rows are those that GitLab filters out after paging.
-    fn page(&self, rows: Vec<Value>) -> Answer {
+    pub fn page(&self, rows: Vec<Value>) -> Answer {
         let number = |name, default| self.param(name).map_or(default, |text| text.parse().unwrap());
         let (page, size): (usize, usize) = (number("page", 1), number("per_page", 20).min(100));
         let next = if rows.len() > page * size { (page + 1).to_string() } else { String::new() };
@@ -80,7 +88,7 @@ impl Request<'_> {
             ["v4", "projects", _, "merge_requests", tail @ ..] if matches!(tail, [] | [_] | [_, "notes", ..])
         );
         match self.token {
-            TOKEN => Ok(()),
+            token if owner_of(token).is_some() => Ok(()),
             READ_TOKEN if reads => Ok(()),
             READ_TOKEN => Err(Refusal(403, json!({"error": "insufficient_scope", "scope": "api"}))),
             JOB_TOKEN if reads && for_jobs => Ok(()),
@@ -93,15 +101,12 @@ impl Request<'_> {
         self.authorise(path)?;
         match (self.method, path) {
             ("POST", ["graphql"]) => Ok(Json(self.graphql(project)).into_response()),
-            ("GET", ["v4", "user"]) => self.one(user_json(User::Bot)),
-            ("GET", ["v4", "personal_access_tokens", "self"]) => {
-                self.one(json!({"scopes": [if self.token == TOKEN { "api" } else { "read_api" }]}))
-            }
-            ("GET", ["v4", "users"]) => {
-                let name = self.param("username").unwrap_or_default();
-                let users =
-                    User::ALL.into_iter().filter(|user| user.login().eq_ignore_ascii_case(name));
-                self.page(users.map(user_json).collect())
+            ("GET", ["v4", "user"]) => self.one(user_json(self.user)),
+            ("GET", ["v4", "personal_access_tokens", "self"]) => self.one(
+                json!({"scopes": [if self.token == READ_TOKEN { "read_api" } else { "api" }]}),
+            ),
+            ("GET", ["v4", route @ ..]) if matches!(route, ["users" | "groups", ..]) => {
+                self.directory(project, route)
             }
             (_, ["v4", "projects", id, tail @ ..]) => {
                 if *id != PROJECT_ID.to_string() && !id.eq_ignore_ascii_case(&project.path) {
@@ -120,35 +125,50 @@ impl Request<'_> {
                 "web_url": project.url,
                 "only_allow_merge_if_pipeline_succeeds": project.pipelines_must_succeed,
                 "allow_merge_on_skipped_pipeline": false,
+                "merge_pipelines_enabled": project.train.is_some(),
+                "merge_trains_enabled": project.train.is_some(),
             })),
             ("GET", ["members", "all", id]) => {
-                let member = project.roles.iter().find(|(user, _)| user_id(**user).to_string() == *id);
+                let member =
+                    project.roles.iter().find(|(user, _)| user_id(**user).to_string() == *id);
                 let Some((user, level)) = member else { return refuse(404, "404 Not found") };
-                let mut json = user_json(*user);
-                json["access_level"] = (*level).into();
-                self.one(json)
+                self.one(member_json(*user, *level))
             }
-            ("GET", ["issues", iid]) => match iid.parse().ok().and_then(|iid| project.issues.get(&iid)) {
-                Some(issue) => self.one(json!({
-                    "title": issue.title, "description": issue.body, "confidential": issue.confidential,
-                })),
-                None => refuse(404, "404 Not found"),
-            },
+            ("GET", ["members"]) => self.page(
+                User::ALL
+                    .into_iter()
+                    .map(|user| member_json(user, project.role(user)))
+                    .filter(|row| row["access_level"] != 0)
+                    .collect(),
+            ),
+            (_, ["issues", tail @ ..]) => self.in_issues(project, tail),
+            ("GET", ["pipelines", id, "jobs"]) => self.page(project.jobs(id)?),
+            ("GET", ["pipelines", _, "bridges"]) => self.page(Vec::new()),
+            ("POST", ["merge_requests"]) => self.propose(project),
+            ("POST", ["merge_trains", "merge_requests", iid]) => {
+                self.merge(project, iid.parse().unwrap(), true)
+            }
             ("GET", ["repository", "branches", name]) => {
                 if git(&project.dir, &["branch", "--list", name]).is_empty() {
                     return refuse(404, "404 Branch Not Found");
                 }
                 let protected = project.protected.iter().any(|branch| branch == name);
                 let least = if protected { MAINTAINER } else { DEVELOPER };
-                self.one(json!({"protected": protected, "can_push": project.role(User::Bot) >= least}))
+                self.one(
+                    json!({"protected": protected, "can_push": project.role(self.user) >= least}),
+                )
             }
             ("GET", ["repository", "commits", sha, "statuses"]) => {
                 self.page(project.statuses(sha, self.param("pipeline_id"), self.param("stage"))?)
             }
-            ("POST", ["statuses", sha]) => self.one(project.post_status(User::Bot, sha, &self.body)?),
+            ("POST", ["statuses", sha]) => {
+                self.one(project.post_status(self.user, sha, &self.body)?)
+            }
             ("GET", ["merge_requests"]) => self.merge_requests(project),
             (_, ["merge_requests", iid, tail @ ..]) => match iid.parse() {
-                Ok(iid) if project.requests.contains_key(&iid) => self.in_request(project, iid, tail),
+                Ok(iid) if project.requests.contains_key(&iid) => {
+                    self.in_request(project, iid, tail)
+                }
                 _ => refuse(404, "404 Not found"),
             },
             _ => no_route(),
@@ -160,6 +180,7 @@ impl Request<'_> {
         let all = project.requests.values();
         let mut found: Vec<_> =
             all.filter(|found| state.is_none_or(|state| state == found.state)).collect();
+        found.retain(|it| self.param("source_branch").is_none_or(|branch| branch == it.source));
         match self.param("order_by") {
             None | Some("created_at") => {}
             Some("updated_at") => found.sort_by_key(|request| request.updated_at),
@@ -175,9 +196,42 @@ impl Request<'_> {
     }
 
     fn in_request(&self, project: &mut Project, iid: u64, path: &[&str]) -> Answer {
+        let request = project.request(iid);
+        match (self.method, path) {
+            ("GET", []) => self.one(project.request_json(iid, self.user)),
+            ("PUT", []) => self.update(project, iid),
+            ("PUT", ["merge"]) => self.merge(project, iid, false),
+            ("GET", ["approvals"]) => {
+                let approvers =
+                    request.approvers.iter().map(|user| json!({"user": user_json(*user)}));
+                self.one(json!({"approved_by": approvers.collect::<Value>()}))
+            }
+            ("GET", ["reviewers"]) => self.page(
+                request
+                    .reviewers
+                    .iter()
+                    .map(|(user, state)| json!({"user": user_json(*user), "state": state}))
+                    .collect(),
+            ),
+            ("GET", ["versions"]) => self
+                .page(request.versions.iter().rev().map(|at| json!({"created_at": at})).collect()),
+            _ => self.in_notes(project, iid, path),
+        }
+    }
+
+    /// Of a merge request or an issue.
+    pub fn in_notes(&self, project: &mut Project, iid: u64, path: &[&str]) -> Answer {
         let text = self.body["body"].as_str().unwrap_or_default();
         match (self.method, path) {
-            ("GET", []) => self.one(project.request_json(iid)),
+            (_, ["notes", id, "award_emoji"]) => self.awards(project, iid, id.parse().unwrap_or(0)),
+            ("POST", ["discussions", id, "notes"]) => {
+                let Some(first) = project.notes_of(iid).find(|note| note.discussion_id() == *id)
+                else {
+                    return refuse(404, "404 Discussion Not Found");
+                };
+                let id = project.write_note(iid, self.user, text, Place::Under(first.id))?;
+                self.one(project.notes[&id].json())
+            }
             ("GET", ["discussions"]) => {
                 let readable = |notes: &Vec<&Stored>| {
                     let hidden = notes[0].system && notes[0].body.starts_with("mentioned in");
@@ -186,37 +240,42 @@ impl Request<'_> {
                 self.page(project.discussions(iid).iter().map(readable).collect())
             }
             ("POST", ["notes"]) => {
-                let id = project.write_note(iid, User::Bot, text, Place::Alone)?;
+                let id = project.write_note(iid, self.user, text, Place::Alone)?;
                 self.one(project.notes[&id].json())
             }
             ("PUT", ["notes", id]) => {
                 let id = id.parse().unwrap_or(0);
-                project.edit_note(iid, id, User::Bot, text)?;
+                project.edit_note(iid, id, self.user, text)?;
                 self.one(project.notes[&id].json())
             }
             ("POST", ["discussions"]) => {
                 let place = Place::Thread(self.body.get("position").cloned());
-                let id = project.write_note(iid, User::Bot, text, place)?;
+                let id = project.write_note(iid, self.user, text, place)?;
                 self.one(discussion_json(&[&project.notes[&id]]))
             }
             ("PUT", ["discussions", id]) => {
                 let Some(resolved) = self.body["resolved"].as_bool() else {
                     return Err(Refusal(400, json!({"error": "resolved is missing"})));
                 };
-                let first = project.resolve(iid, id, User::Bot, resolved)?;
+                let first = project.resolve(iid, id, self.user, resolved)?;
                 self.one(discussion_json(&[&project.notes[&first]]))
             }
             _ => no_route(),
         }
     }
 
-    /// Knows two selections of a merge request, and answers any other with an error.
-    fn graphql(&self, project: &Project) -> Value {
+    /// Knows two selections and one mutation, and answers any other with an error.
+    fn graphql(&self, project: &mut Project) -> Value {
         let (query, variables) = (self.body["query"].as_str().unwrap(), &self.body["variables"]);
         if variables["project"] != project.path {
             return json!({"data": {"project": null}});
         }
         let iid = variables["iid"].as_str().unwrap().parse().unwrap();
+        if query.contains("mergeRequestReviewerRereview") {
+            let errors = project.rereview(iid, variables["user"].as_str().unwrap()).err();
+            return json!({"data": {"asked": {"errors": errors.as_slice()}}});
+        }
+        let kind = if query.contains("issue(iid") { "issue" } else { "mergeRequest" };
         let found = if query.contains("{ diffHeadSha headPipeline { id } }") {
             let id = project
                 .current_pipeline(iid)
@@ -236,6 +295,6 @@ impl Request<'_> {
         } else {
             return json!({"errors": [{"message": "the fake does not know this query"}]});
         };
-        json!({"data": {"project": {"mergeRequest": found}}})
+        json!({"data": {"project": {kind: found}}})
     }
 }
