@@ -10,7 +10,7 @@ use serde_json::json;
 use super::api::{creating, repeatable};
 use super::{GitLab, User, encode, quick_actions};
 use crate::domain::facts::{Issue, Labelling};
-use crate::domain::fault::{Code, Result};
+use crate::domain::fault::Result;
 use crate::domain::ids::{Login, Number};
 use crate::forge::{Issues, Which};
 
@@ -54,22 +54,14 @@ impl GitLab {
     }
 
     pub(super) async fn read_issues(&self, label: &str, which: Which) -> Result<Vec<Issue>> {
+        if !self.has_issues {
+            return Ok(Vec::new());
+        }
         let action = format!("list the issues labelled {label}");
         let state = if which == Which::Open { "opened" } else { "all" };
         let query = format!("labels={}&state={state}&order_by=created_at&sort=asc", encode(label));
-        let mut found: Vec<Found> = match self
-            .api
-            .list(repeatable(&action), &self.path(&format!("issues?{query}")))
-            .await
-        {
-            // The project has turned issues off.
-            Err(fault)
-                if fault.code == Code::NotFound || fault.message.contains("answered 403") =>
-            {
-                Vec::new()
-            }
-            found => found?,
-        };
+        let path = self.path(&format!("issues?{query}"));
+        let mut found: Vec<Found> = self.api.list(repeatable(&action), &path).await?;
         // As filters, `None` and `Any` are not labels.
         found.retain(|issue| !issue.confidential && issue.labels.iter().any(|name| name == label));
         Ok(found.into_iter().map(|found| self.translate_issue(found)).collect())

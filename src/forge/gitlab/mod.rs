@@ -37,6 +37,7 @@ use crate::git::Remote;
 struct GitLab {
     api: Api,
     project: u64,
+    has_issues: bool,
     merging: merges::Settings,
     repository: Repository,
     /// The ids of the users met so far, by lower-case login.
@@ -56,6 +57,7 @@ struct Project {
     id: u64,
     path_with_namespace: String,
     default_branch: Option<Branch>,
+    issues_enabled: Option<bool>,
     #[serde(flatten)]
     merging: merges::Settings,
 }
@@ -91,6 +93,7 @@ pub async fn connect(connection: Connection) -> Result<Hosted> {
     let forge = GitLab {
         api,
         project: project.id,
+        has_issues: project.issues_enabled != Some(false),
         merging: project.merging,
         repository: Repository { name, default_branch, me: me.username },
         user_ids: Memo::default(),

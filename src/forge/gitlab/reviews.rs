@@ -28,7 +28,14 @@ impl GitLab {
                     take_back(&mut reviews, &note.author.username);
                     continue;
                 }
-                _ => continue,
+                other => {
+                    let removed = removed_reviewers(other);
+                    for review in reviews.iter_mut().filter(|it| it.stance == Some(Stance::Changes))
+                    {
+                        review.dismissed |= removed.contains(&review.author);
+                    }
+                    continue;
+                }
             };
             let author = self.meet(note.author.clone());
             if stance == Some(Stance::Approve) {
@@ -81,7 +88,9 @@ impl GitLab {
         for review in reviews.iter_mut().rev() {
             match review.stance {
                 Some(Stance::Approve) => approvers.push(review.author.clone()),
-                Some(Stance::Changes) if !approvers.contains(&review.author) => {
+                Some(Stance::Changes)
+                    if !review.dismissed && !approvers.contains(&review.author) =>
+                {
                     standing.push(review)
                 }
                 _ => {}
@@ -120,7 +129,7 @@ impl GitLab {
             versions.iter().map(|version| version.created_at).max().filter(|_| versions.len() > 1);
         let retargets = |note: &&Note| {
             note.body.starts_with("changed target branch from")
-                || note.body.contains("automatically changed the target branch")
+                || (note.body.starts_with("deleted the ") && note.body.contains("now targets"))
         };
         Ok(notes.system.iter().filter(retargets).map(|note| note.created_at).chain(pushed).max())
     }
@@ -129,5 +138,27 @@ impl GitLab {
 fn take_back(reviews: &mut [PeerReview], author: &Login) {
     for review in reviews {
         review.dismissed |= review.author == *author && review.stance == Some(Stance::Approve);
+    }
+}
+
+/// Other system notes quote titles and commit messages, so only the start of a note counts.
+fn removed_reviewers(note: &str) -> Vec<Login> {
+    let names = note.strip_prefix("removed review request for ").or_else(|| {
+        let rest = note.strip_prefix("requested review from ")?;
+        Some(rest.split_once(" removed review request for ")?.1)
+    });
+    let words = names.unwrap_or_default().split([' ', ',']);
+    words.filter_map(|word| word.strip_prefix('@')).map(Login::new).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_a_note_about_reviewers_removes_one() {
+        let both = "requested review from @a and removed review request for @b, @c.d, and @e";
+        assert_eq!(removed_reviewers(both), ["b", "c.d", "e"].map(Login::new));
+        assert_eq!(removed_reviewers("changed title to removed review request for @b"), []);
     }
 }

@@ -73,7 +73,12 @@ impl Reviewing for Gitea {
         let mut visit = |method: Method, path: &str, form: &[(&str, &str)]| {
             let jar: Vec<_> =
                 cookies.iter().map(|(name, value)| format!("{name}={value}")).collect();
-            let request = browser.request(method, format!("{}{path}", SITE.url)).query(form);
+            let request = browser.request(method, format!("{}{path}", SITE.url));
+            let form =
+                url::form_urlencoded::Serializer::new(String::new()).extend_pairs(form).finish();
+            let request = request
+                .header(header::CONTENT_TYPE, "application/x-www-form-urlencoded")
+                .body(form);
             let request =
                 request.header("x-csrf-token", cookies.get("_csrf").map_or("", String::as_str));
             let reply = request.header(header::COOKIE, jar.join("; ")).send().unwrap();

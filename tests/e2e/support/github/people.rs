@@ -42,7 +42,9 @@ impl State {
             }
             ["users", login] => {
                 let user = User::named(login).ok_or_else(Answer::not_found)?;
-                Ok(Answer::new(200, json!({"login": login, "email": user.email()})))
+                // The schema has two forms of profile, and a reply must fit just one.
+                let profile = json!({"login": login, "email": user.email(), "two_factor_authentication": true});
+                Ok(Answer::new(200, profile))
             }
             _ => Err(Answer::not_found()),
         }

@@ -147,6 +147,11 @@ impl Reviewing for GitLab {
         let request = project.touch(pull);
         request.approvers.retain(|other| *other != author);
         request.reviewers.retain(|(other, _)| *other != author);
+        let note = match project.notes[&review].body.as_str() {
+            "requested changes" => format!("removed review request for @{}", author.login()),
+            _ => format!("reset approvals from @{} by pushing to the branch", author.login()),
+        };
+        project.record(pull, User::Alice, &note);
     }
 
     fn resolve(&self, pull: u64, thread: &Thread, user: User, resolved: bool) {
