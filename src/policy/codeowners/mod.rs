@@ -1,18 +1,47 @@
 //! CODEOWNERS, read as each forge reads it.
 
+mod gitea;
+mod github;
+mod gitlab;
+mod glob;
+mod syntax;
+#[cfg(test)]
+mod tests;
+
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+
+use self::syntax::Syntax;
 use crate::domain::facts::ForgeKind;
 use crate::domain::path::RepoPath;
 use crate::domain::people::Holder;
+use crate::domain::text;
 
 /// Where the forge looks for the file. The first that exists is the only one read.
-pub fn locations(_forge: ForgeKind) -> &'static [&'static str] {
-    &["CODEOWNERS"]
+pub fn locations(forge: ForgeKind) -> &'static [&'static str] {
+    match forge {
+        ForgeKind::GitHub => &[".github/CODEOWNERS", "CODEOWNERS", "docs/CODEOWNERS"],
+        ForgeKind::GitLab => &["CODEOWNERS", "docs/CODEOWNERS", ".gitlab/CODEOWNERS"],
+        ForgeKind::Gitea => &["CODEOWNERS", "docs/CODEOWNERS", ".gitea/CODEOWNERS"],
+        ForgeKind::Local => &[
+            ".github/CODEOWNERS",
+            "CODEOWNERS",
+            "docs/CODEOWNERS",
+            ".gitlab/CODEOWNERS",
+            ".gitea/CODEOWNERS",
+        ],
+    }
 }
 
 #[derive(Clone, Debug, Default)]
 pub struct CodeOwners {
-    /// The lines that could not be read, and so own nothing.
+    /// The lines that could not be read, and so own nothing. GitLab and Gitea skip only the word
+    /// that is no owner, and there the line's other owners stand.
     pub flaws: Vec<Flaw>,
+    entries: Vec<Entry>,
+    /// The entries that match only paths with this file's or folder's name in them.
+    by_name: HashMap<String, Vec<usize>>,
+    /// The other entries.
+    general: Vec<usize>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -36,14 +65,102 @@ pub struct Rule {
     pub approvals: u32,
 }
 
+#[derive(Clone, Debug)]
+struct Entry {
+    matcher: Matcher,
+    /// Of the entries with the same number that match a path, the last decides.
+    contest: usize,
+    effect: Effect,
+}
+
+#[derive(Clone, Debug)]
+enum Matcher {
+    Glob(glob::Glob),
+    Expression(gitea::Expression),
+}
+
+#[derive(Clone, Debug)]
+enum Effect {
+    Own(Rule),
+    Disown,
+    /// Disowns, and later entries do not undo it.
+    Exclude,
+}
+
+impl Effect {
+    fn of(line: usize, pattern: &str, named: Vec<Holder>) -> Self {
+        let mut owners = Vec::new();
+        for owner in named {
+            if !owners.contains(&owner) {
+                owners.push(owner);
+            }
+        }
+        if owners.is_empty() {
+            return Self::Disown;
+        }
+        Self::Own(Rule { line, pattern: pattern.into(), section: None, owners, approvals: 1 })
+    }
+}
+
 impl CodeOwners {
     /// `at` is where the file was found. The local forge tells the syntax by it, and by the text.
-    pub fn parse(_forge: ForgeKind, _at: &str, _bytes: &[u8]) -> Self {
-        Self::default()
+    pub fn parse(forge: ForgeKind, at: &str, bytes: &[u8]) -> Self {
+        let text = text::from_utf16(bytes).unwrap_or_else(|| String::from_utf8_lossy(bytes).into());
+        let text = text.trim_start_matches('\u{feff}').replace("\r\n", "\n");
+        let lines: Vec<(usize, &str)> = (1..)
+            .zip(text.split(['\n', '\r']).map(str::trim_ascii))
+            .filter(|(_, line)| !line.trim().is_empty() && !line.starts_with('#'))
+            .collect();
+        let mut file = Self::default();
+        match Syntax::of(forge, at, &lines) {
+            Syntax::GitHub => github::read(&lines, &mut file),
+            Syntax::GitLab => gitlab::read(&lines, &mut file),
+            Syntax::Gitea => gitea::read(&lines, &mut file),
+        }
+        for (index, entry) in file.entries.iter().enumerate() {
+            let name = match &entry.matcher {
+                Matcher::Glob(glob) => glob.required_name(),
+                Matcher::Expression(expression) => expression.required_name(),
+            };
+            match name {
+                Some(name) => file.by_name.entry(name.into()).or_default().push(index),
+                None => file.general.push(index),
+            }
+        }
+        file
     }
 
     /// The rules that decide who owns this path.
-    pub fn rules_for(&self, _path: &RepoPath) -> Vec<&Rule> {
-        Vec::new()
+    pub fn rules_for(&self, path: &RepoPath) -> Vec<&Rule> {
+        let path = String::from_utf8_lossy(path.as_bytes());
+        let names: Vec<&str> = path.split('/').collect();
+        let distinct: BTreeSet<&str> = names.iter().copied().collect();
+        let named = distinct.into_iter().filter_map(|name| self.by_name.get(name)).flatten();
+        let mut matching: Vec<usize> = named
+            .chain(&self.general)
+            .copied()
+            .filter(|index| match &self.entries[*index].matcher {
+                Matcher::Glob(glob) => glob.matches(&names),
+                Matcher::Expression(expression) => expression.matches(&path),
+            })
+            .collect();
+        matching.sort_unstable();
+
+        let mut winners = BTreeMap::new();
+        for entry in matching.into_iter().map(|index| &self.entries[index]) {
+            let winner = winners.entry(entry.contest).or_insert(&entry.effect);
+            if !matches!(winner, Effect::Exclude) {
+                *winner = &entry.effect;
+            }
+        }
+        let rules = winners.into_values().filter_map(|effect| match effect {
+            Effect::Own(rule) => Some(rule),
+            Effect::Disown | Effect::Exclude => None,
+        });
+        rules.collect()
+    }
+
+    fn flaw(&mut self, line: usize, why: impl Into<String>) {
+        self.flaws.push(Flaw { line, why: why.into() });
     }
 }
