@@ -89,6 +89,7 @@ impl Site {
         deadline: Option<Instant>,
     ) -> Result<Self> {
         let Address { web, forge: kind, job, subjects } = address;
+        let checkout = super::checkout::find(&context.env, &web, job.is_some()).await;
         let (server, path) =
             job.as_ref().map_or_else(|| web.split(kind), |it| (it.server.clone(), it.path.clone()));
         let connection = Connection {
@@ -119,9 +120,9 @@ impl Site {
             forge: hosted.observe,
             writer: Some(hosted.writer),
             audit: Some(hosted.audit),
-            // Two repositories, since the journal is shallow and the code is not.
+            // Two repositories, so that neither's fetches wait for the other's or tell of its commits.
             journal: JournalBranch::new(Repo::scratch()?, Home::Remote(hosted.remote.clone())),
-            code: Repo::scratch()?,
+            code: Repo::scratch_beside(checkout)?,
             remote: Some(hosted.remote),
             subjects,
             implied,

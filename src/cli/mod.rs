@@ -1,6 +1,7 @@
 //! Arguments, the CI environment, output and exit codes.
 
 mod args;
+mod checkout;
 mod ci;
 mod connect;
 mod doctor;

@@ -32,38 +32,24 @@ pub struct Sources {
     pub remote: Option<Remote>,
 }
 
-impl Sources {
-    async fn missing(&self, wanted: &[(String, Oid)]) -> Result<Vec<String>> {
-        let mut missing = Vec::new();
-        for (reference, commit) in wanted {
-            if !missing.contains(reference) && !self.repo.has_commit(commit).await? {
-                missing.push(reference.clone());
-            }
-        }
-        Ok(missing)
-    }
-}
-
 #[async_trait]
 impl Source for Sources {
     async fn obtain(&self, wanted: &[(String, Oid)]) -> Result<bool> {
-        match (self.missing(wanted).await?, &self.remote) {
-            (missing, Some(remote)) if !missing.is_empty() => {
-                self.repo.fetch(remote, missing, Depth::Full).await?;
-                Ok(self.missing(wanted).await?.is_empty())
+        match (self.repo.holds(wanted).await?, &self.remote) {
+            (false, Some(remote)) => {
+                let names = wanted.iter().map(|(name, _)| name.clone()).collect();
+                self.repo.fetch_code(remote, names, Depth::RECENT).await?;
+                self.repo.holds(wanted).await
             }
-            (missing, _) => Ok(missing.is_empty()),
+            (held, _) => Ok(held),
         }
     }
 
     async fn change(&self, target: &Oid, head: &Oid) -> Result<Change> {
-        let base = self.repo.merge_base(target, head).await?.ok_or_else(|| {
+        let base = self.repo.merge_base(self.remote.as_ref(), target, head).await?;
+        let base = base.ok_or_else(|| {
             let message = format!("{} shares no history with its target", head.short());
-            Fault::new(
-                Code::Conflict,
-                message,
-                "rebase it on the target; in a shallow clone, `git fetch --unshallow`",
-            )
+            Fault::new(Code::Conflict, message, "rebase it on the target")
         })?;
         self.repo.diff(&base, head).await
     }
@@ -73,15 +59,13 @@ impl Source for Sources {
     }
 
     async fn glance(&self, (reference, mut tip): (String, Oid)) -> Result<Arc<dyn Files>> {
-        let mut repo = self.repo.clone();
         if let Some(remote) = &self.remote
-            && !repo.has_commit(&tip).await?
+            && !self.repo.holds(&[(reference.clone(), tip.clone())]).await?
         {
-            // In a repository of its own, since a shallow one gives wrong merge bases.
-            repo = Repo::scratch()?;
-            let mut refs = repo.fetch(remote, vec![reference.clone()], Depth::Tip).await?;
+            let mut refs =
+                self.repo.fetch_code(remote, vec![reference.clone()], Depth::Tip).await?;
             tip = refs.remove(&reference).unwrap_or(tip);
         }
-        Ok(repo.files(&tip, Arc::new(|_| false)))
+        Ok(self.files(&tip, Arc::new(|_| false)))
     }
 }

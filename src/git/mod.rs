@@ -1,12 +1,16 @@
 //! A cloneable handle over git2 that returns owned values from blocking threads.
 
 mod advance;
+mod ancestry;
 mod author;
+mod checkout;
 mod commit;
 mod diff;
 mod files;
+mod history;
 mod local;
 mod remote;
+mod shallow;
 mod snapshot;
 
 use std::path::{Path, PathBuf};
@@ -32,6 +36,7 @@ struct Inner {
     git_dir: PathBuf,
     /// Opening reads the list of shallow commits, so a fetch closes it again.
     open: Mutex<Option<git2::Repository>>,
+    origins: Mutex<history::Origins>,
     _scratch: Option<tempfile::TempDir>,
 }
 
@@ -65,7 +70,8 @@ impl Repo {
 
     fn new(repository: git2::Repository, scratch: Option<tempfile::TempDir>) -> Self {
         let git_dir = repository.path().to_owned();
-        Self(Arc::new(Inner { git_dir, open: Mutex::new(Some(repository)), _scratch: scratch }))
+        let open = Mutex::new(Some(repository));
+        Self(Arc::new(Inner { git_dir, open, origins: Mutex::default(), _scratch: scratch }))
     }
 
     /// Runs `work` on a blocking thread, alone with the repository.
@@ -103,12 +109,6 @@ impl Repo {
     pub async fn has_commit(&self, commit: &Oid) -> Result<bool> {
         let commit = raw(commit)?;
         self.with(move |repo| Ok(absent_is_none(repo.find_commit(commit))?.is_some())).await
-    }
-
-    /// `None` for two commits that share no history.
-    pub async fn merge_base(&self, a: &Oid, b: &Oid) -> Result<Option<Oid>> {
-        let (a, b) = (raw(a)?, raw(b)?);
-        self.with(move |repo| Ok(absent_is_none(repo.merge_base(a, b))?.map(owned))).await
     }
 }
 
@@ -148,6 +148,11 @@ fn absent_is_none<T>(result: Result<T, git2::Error>) -> Result<Option<T>, git2::
         Err(error) if error.code() == git2::ErrorCode::NotFound => Ok(None),
         other => other.map(Some),
     }
+}
+
+/// A reference tells the next fetch what we have, and fails if the commit is absent.
+fn remember(repo: &git2::Repository, commit: git2::Oid) -> Result<(), git2::Error> {
+    repo.reference(&format!("refs/fetched/{commit}"), commit, true, "").map(drop)
 }
 
 fn raw(oid: &Oid) -> Result<git2::Oid> {

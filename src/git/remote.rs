@@ -11,7 +11,7 @@ use git2::{ErrorClass, ErrorCode, ProxyOptions, RemoteCallbacks};
 use secrecy::{ExposeSecret as _, SecretString};
 use url::Url;
 
-use super::{Error, Repo, owned, raw};
+use super::{Error, Repo, owned, raw, remember};
 use crate::domain::fault::{Code, Fault, Result};
 use crate::domain::ids::Oid;
 
@@ -43,7 +43,22 @@ pub type Refs = BTreeMap<String, Oid>;
 pub enum Depth {
     /// The commit alone.
     Tip,
+    /// This many commits along every line of parents.
+    Commits(u16),
     Full,
+}
+
+impl Depth {
+    /// Holds the merge base of most pull requests, and costs little more than the tip's files.
+    pub const RECENT: Self = Self::Commits(32);
+}
+
+/// What a download is for.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Need {
+    /// There is none if all the tips are here.
+    Tips,
+    History,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -93,6 +108,8 @@ impl Session {
             (Code::Unauthorized, format!("use a token that can {permission}"))
         } else if status("404") {
             (Code::NotFound, format!("check the repository, and that the token can {permission}"))
+        } else if said.contains("cannot fetch a specific object") || said.contains("not our ref") {
+            (Code::NotFound, "run again, since a force-push may have replaced the commit".into())
         } else if status("429") {
             (Code::RateLimited, "run again in a few minutes".into())
         } else {
@@ -119,14 +136,30 @@ fn proxy() -> ProxyOptions<'static> {
 impl Repo {
     /// Lists the remote's references, and downloads those of `wanted` that it has and we lack.
     pub async fn fetch(&self, remote: &Remote, wanted: Vec<String>, depth: Depth) -> Result<Refs> {
+        self.download(remote, wanted, depth, Need::Tips).await
+    }
+
+    pub(super) async fn download(
+        &self,
+        remote: &Remote,
+        wanted: Vec<String>,
+        depth: Depth,
+        need: Need,
+    ) -> Result<Refs> {
         let pauses = ExponentialBuilder::new().with_min_delay(Duration::from_millis(250));
-        (|| self.fetch_once(remote, wanted.clone(), depth))
+        (|| self.fetch_once(remote, wanted.clone(), depth, need))
             .retry(pauses.with_jitter().with_max_times(3))
             .when(|fault| matches!(fault.code, Code::Unavailable | Code::RateLimited))
             .await
     }
 
-    async fn fetch_once(&self, remote: &Remote, wanted: Vec<String>, depth: Depth) -> Result<Refs> {
+    async fn fetch_once(
+        &self,
+        remote: &Remote,
+        wanted: Vec<String>,
+        depth: Depth,
+        need: Need,
+    ) -> Result<Refs> {
         let session = Session::new(remote).await?;
         self.on_thread(false, move |repo| {
             let fault = |error| session.fault("fetch from", READ, &error);
@@ -138,29 +171,21 @@ impl Repo {
             let refs: Refs =
                 heads.filter_map(|head| Some((name_of(head)?, owned(head.oid())))).collect();
 
-            let mut missing = Vec::new();
-            for name in wanted {
-                // A wanted name that is no reference is a commit id.
-                let Some(tip) = refs.get(&name).cloned().or_else(|| name.clone().try_into().ok())
-                else {
-                    continue;
-                };
-                if !repo.odb()?.exists(raw(&tip)?) {
-                    missing.push((name, raw(&tip)?));
-                }
-            }
-            if missing.is_empty() {
+            let tips = to_ask_for(repo, &refs, wanted, depth, need)?;
+            if tips.is_empty() {
                 return Ok(refs);
             }
             let mut options = git2::FetchOptions::new();
             options.remote_callbacks(session.callbacks()).proxy_options(proxy());
-            options.download_tags(git2::AutotagOption::None).depth(i32::from(depth == Depth::Tip));
-            let names: Vec<&String> = missing.iter().map(|(name, _)| name).collect();
+            options.download_tags(git2::AutotagOption::None).depth(match depth {
+                Depth::Tip => 1,
+                Depth::Commits(count) => count.into(),
+                Depth::Full if repo.is_shallow() => i32::MAX,
+                Depth::Full => 0,
+            });
+            let names: Vec<&String> = tips.keys().collect();
             connection.remote().download(&names, Some(&mut options)).map_err(fault)?;
-            for (_, tip) in &missing {
-                // A reference tells the next fetch what we have, and fails if the commit is absent.
-                repo.reference(&format!("refs/fetched/{tip}"), *tip, true, "")?;
-            }
+            tips.into_values().try_for_each(|tip| remember(repo, tip))?;
             Ok(refs)
         })
         .await
@@ -220,13 +245,44 @@ impl Repo {
                 }
                 (Ok(()), Some(why)) => Ok(Pushed::Rejected(why)),
                 (Ok(()), None) => {
-                    repo.reference(&format!("refs/fetched/{commit}"), commit, true, "")?;
+                    remember(repo, commit)?;
                     Ok(Pushed::Done)
                 }
             }
         })
         .await
     }
+}
+
+/// The names to download, each with its commit. A wanted name that is no reference is a commit id.
+fn to_ask_for(
+    repo: &git2::Repository,
+    refs: &Refs,
+    wanted: Vec<String>,
+    depth: Depth,
+    need: Need,
+) -> Result<BTreeMap<String, git2::Oid>, Error> {
+    let (odb, mut asked, mut companions) = (repo.odb()?, BTreeMap::new(), BTreeMap::new());
+    for name in wanted {
+        let Some(tip) = refs.get(&name).cloned().or_else(|| name.clone().try_into().ok()) else {
+            continue;
+        };
+        // Not every server gives out a commit by its id.
+        let reference = refs.get_key_value(&name).or_else(|| {
+            refs.iter().find(|(name, at)| **at == tip && !name.starts_with("refs/tags/"))
+        });
+        let (reference, tip) = (reference.map(|(name, _)| name.clone()), raw(&tip)?);
+        if need == Need::History || !odb.exists(tip) {
+            asked.insert(reference.unwrap_or(name), tip);
+        } else if let (Some(reference), Depth::Commits(_)) = (reference, depth) {
+            companions.insert(reference, tip);
+        }
+    }
+    // A tip that is here may have no history. Getting that now saves a second download.
+    if !asked.is_empty() && repo.is_shallow() {
+        asked.append(&mut companions);
+    }
+    Ok(asked)
 }
 
 /// A reference's name, unless it is not UTF-8: git2 has no accessor for that which does not panic.

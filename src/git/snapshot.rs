@@ -5,7 +5,7 @@ use std::os::unix::ffi::OsStrExt as _;
 use git2::{ErrorCode, IndexAddOption};
 
 use super::commit::signature;
-use super::{Repo, owned};
+use super::{Repo, owned, shallow};
 use crate::domain::fault::{Code, Fault, Result};
 use crate::domain::ids::Oid;
 
@@ -20,7 +20,7 @@ pub enum Uncommitted {
 impl Repo {
     /// A scratch repository that can read all our objects.
     pub async fn borrow(&self) -> Result<Self> {
-        let ours = self.with(|repo| Ok(repo.commondir().to_owned())).await?;
+        let ours = self.common_dir().await?;
         let scratch = Self::scratch()?;
         let theirs = scratch.0.git_dir.clone();
         let link = move || {
@@ -31,11 +31,7 @@ impl Repo {
             }
             Ok(())
         };
-        let worded = |error: std::io::Error| {
-            let message = format!("cannot set up a scratch repository: {error}");
-            Fault::new(Code::Unavailable, message, "point TMPDIR at a folder with free space")
-        };
-        scratch.on_thread(false, move |_| Ok(link().map_err(worded)?)).await?;
+        scratch.on_thread(false, move |_| link().map_err(shallow::unwritable)).await?;
         Ok(scratch)
     }
 

@@ -9,6 +9,7 @@ mod faults;
 mod gitea;
 mod github;
 mod gitlab;
+mod history;
 mod init;
 mod llama;
 mod local;

@@ -149,7 +149,12 @@ impl Changes {
         }
         wanted.sort();
         wanted.dedup();
-        let refs = self.repo.fetch(remote, wanted, Depth::Full).await?;
+        let refs = match last {
+            None if pulls.iter().all(|pull| pull.merged_from.is_none()) => {
+                self.repo.fetch_code(remote, wanted, Depth::RECENT).await?
+            }
+            _ => self.repo.fetch(remote, wanted, Depth::Full).await?,
+        };
         self.trust(&refs).await?;
         for pull in pulls {
             let name = site.name(&pull.subject);
@@ -161,7 +166,11 @@ impl Changes {
                 None => false,
             };
             match base.filter(|_| is_whole) {
-                Some(base) => self.add(pull, &base).await?,
+                Some(base) => {
+                    // The review itself has no remote to deepen from.
+                    self.repo.merge_base(Some(remote), &base, &pull.head).await?;
+                    self.add(pull, &base).await?;
+                }
                 None if last.is_some() => {
                     tracing::warn!("{name} is left out: the forge no longer has its commits")
                 }
