@@ -9,6 +9,8 @@ pub mod change;
 
 mod history;
 mod measure;
+mod peer;
+mod repository;
 mod review;
 mod scale;
 
@@ -17,12 +19,14 @@ use std::process::ExitCode;
 /// Prints a table from this many rounds, and gives the targets that it missed.
 type Benchmark = fn(usize) -> Vec<String>;
 
-const ALL: [(&str, Benchmark); 5] = [
+const ALL: [(&str, Benchmark); 7] = [
     ("review", review::report),
     ("sweep-github", scale::sweep_on_github),
     ("sweep-gitea", scale::sweep_on_gitea),
     ("history", history::report),
     ("large-change", scale::large_change),
+    ("large-repository", repository::report),
+    ("peer", peer::report),
 ];
 
 fn main() -> ExitCode {
@@ -42,7 +46,9 @@ fn main() -> ExitCode {
             }
         }
     }
-    let chosen = if chosen.is_empty() { ALL.into() } else { chosen };
+    if chosen.is_empty() {
+        chosen.extend(ALL.into_iter().filter(|(name, _)| *name != "peer"));
+    }
     let missed: Vec<String> = chosen.iter().flat_map(|(_, benchmark)| benchmark(rounds)).collect();
     if missed.is_empty() {
         println!("\nEvery target is met.");

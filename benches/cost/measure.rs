@@ -3,6 +3,7 @@
 use std::process::{Command, ExitCode};
 use std::time::Instant;
 
+use crate::support::run::Invocation;
 use crate::support::world::World;
 
 /// Makes this program [`wrap`] a command.
@@ -14,6 +15,7 @@ pub const MEMORY: usize = 2;
 pub const PUSHES: usize = 3;
 pub const REQUESTS: usize = 4;
 pub const WRITES: usize = 5;
+pub const DOWNLOAD: usize = 6;
 /// Each with its decimals.
 const COLUMNS: [(&str, usize); 7] = [
     ("wall (s)", 2),
@@ -33,13 +35,16 @@ pub fn heading(title: &str, rounds: usize) {
     println!("|---|{}", "---:|".repeat(COLUMNS.len()));
 }
 
+pub fn median(values: impl Iterator<Item = f64>) -> f64 {
+    let mut values: Vec<f64> = values.collect();
+    values.sort_by(f64::total_cmp);
+    values[values.len() / 2]
+}
+
 /// Prints and gives each column's median.
 pub fn row(name: &str, samples: &[Figures]) -> Figures {
-    let medians: Figures = std::array::from_fn(|column| {
-        let mut values: Vec<f64> = samples.iter().map(|sample| sample[column]).collect();
-        values.sort_by(f64::total_cmp);
-        values[values.len() / 2]
-    });
+    let medians: Figures =
+        std::array::from_fn(|column| median(samples.iter().map(|sample| sample[column])));
     let cells = medians.iter().zip(COLUMNS).map(|(value, (_, digits))| format!("{value:.digits$}"));
     println!("| {name} | {} |", cells.collect::<Vec<_>>().join(" | "));
     medians
@@ -53,7 +58,11 @@ pub fn misses(what: &str, samples: &[Figures], targets: &[(usize, f64)]) -> Vec<
 
 /// The run must exit 0.
 pub fn run(world: &World, args: &[&str]) -> Figures {
-    let mut invocation = world.rallygate(args);
+    invocation(world, world.rallygate(args))
+}
+
+/// The same for any program.
+pub fn invocation(world: &World, mut invocation: Invocation) -> Figures {
     let inner = &invocation.command;
     let mut outer = Command::new(std::env::current_exe().unwrap());
     outer.arg(FLAG).arg(inner.get_program()).args(inner.get_args());
