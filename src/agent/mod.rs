@@ -88,13 +88,9 @@ pub trait Agents: Send + Sync {
     fn get(&self, spec: &AgentSpec) -> Result<Arc<dyn Agent>, Failure>;
 
     /// A new conversation. As cheap as [`Agents::get`], and fails like it.
-    fn implementer(&self, _spec: &AgentSpec) -> Result<Box<dyn Implementer>, Failure> {
-        todo!()
-    }
+    fn implementer(&self, spec: &AgentSpec) -> Result<Box<dyn Implementer>, Failure>;
 
-    fn checker(&self, _checks: &Checks) -> Box<dyn Checker> {
-        todo!()
-    }
+    fn checker(&self, checks: &Checks) -> Box<dyn Checker>;
 }
 
 /// One conversation with an agent that edits files. Each call is under the agent's timeout, and
@@ -205,8 +201,4 @@ pub async fn triage(
     let call = Call { task: brief, prompt: &prompt, schema: &schema, workspace };
     let parse = |text: &str| answer::advice(text, brief.errand);
     attempt::settle(&mut Fresh { agent, call }, spec, Tries::Two, parse).await
-}
-
-pub fn is_setting(_path: &crate::domain::path::RepoPath) -> bool {
-    false
 }

@@ -66,11 +66,14 @@ impl Site {
         let mut resolved = Vec::new();
         for subject in subjects {
             let other = match subject {
-                Subject::Issue(number) => self.observer(context, Mode::Look, None)?.on_issue(*number).await?,
+                Subject::Issue(number) => {
+                    self.observer(context, Mode::Look, None)?.on_issue(*number).await?
+                }
                 Subject::Branch(name) if let Some(slug) = Slug::parse(name.as_ref()) => {
                     let is_branch = local::tip(&self.journal.sync().await?, name).is_some();
                     let document = Subject::Document(slug);
-                    (!is_branch && self.journal.load(&document).await?.is_some()).then_some(document)
+                    (!is_branch && self.journal.load(&document).await?.is_some())
+                        .then_some(document)
                 }
                 _ => None,
             };

@@ -54,23 +54,38 @@ pub enum Decision {
 }
 
 pub async fn events(context: &Context, command: Command) -> Result<Exit> {
-    let (Command::Pull { target } | Command::List { target } | Command::Validate { target, .. } | Command::Resolve { target, .. }) = &command;
+    let (Command::Pull { target }
+    | Command::List { target }
+    | Command::Validate { target, .. }
+    | Command::Resolve { target, .. }) = &command;
     let site = Site::open(context, std::slice::from_ref(target), None).await?;
-    let (subject, engine) = (super::watch::pull(&site, "events list")?, start::clerk(context, &site, Mode::Act, None)?);
+    let (subject, engine) =
+        (super::watch::pull(&site, "events list")?, start::clerk(context, &site, Mode::Act, None)?);
     match command {
         Command::Pull { .. } => {
             let new = RefCell::new(Vec::new());
-            let pull = |snapshot: &Snapshot| watch::pull(snapshot).inspect(|records| new.borrow_mut().clone_from(records));
+            let pull = |snapshot: &Snapshot| {
+                watch::pull(snapshot).inspect(|records| new.borrow_mut().clone_from(records))
+            };
             let snapshot = engine.amend(subject, pull).await?;
-            let is_new = |key: &EventKey| new.borrow().iter().any(|it| matches!(&it.entry, Entry::Event(event) if event.key == *key));
+            let is_new = |key: &EventKey| {
+                new.borrow()
+                    .iter()
+                    .any(|it| matches!(&it.entry, Entry::Event(event) if event.key == *key))
+            };
             list(context, &snapshot.journal, is_new, "Nothing new has happened.")
         }
         Command::List { .. } => {
             site.journal.sync().await?;
             let page = engine.observer.page(subject).await?;
             if let Some(damage) = &page.damage {
-                let message = format!("the journal cannot be read to its end: {}", records::damage(damage));
-                return Err(Fault::new(Code::Conflict, message, "a maintainer can give `/rally reset REASON`"));
+                let message =
+                    format!("the journal cannot be read to its end: {}", records::damage(damage));
+                return Err(Fault::new(
+                    Code::Conflict,
+                    message,
+                    "a maintainer can give `/rally reset REASON`",
+                ));
             }
             if page.records.is_empty() {
                 // Tells a target that does not exist from one that has no events.
@@ -86,7 +101,11 @@ pub async fn events(context: &Context, command: Command) -> Result<Exit> {
                 Decision::Deferred => Resolution::Deferred,
             };
             if reason.trim().is_empty() {
-                return Err(Fault::new(Code::InvalidInput, "--reason is empty", "say why in one line"));
+                return Err(Fault::new(
+                    Code::InvalidInput,
+                    "--reason is empty",
+                    "say why in one line",
+                ));
             }
             let snapshot = engine.observer.snapshot(subject).await?;
             let key = watch::event(&snapshot.journal, key.trim())?.event.key.clone();
@@ -103,9 +122,15 @@ pub async fn events(context: &Context, command: Command) -> Result<Exit> {
     }
 }
 
-fn list(context: &Context, journal: &Page, is_shown: impl Fn(&EventKey) -> bool, none: &str) -> Result<Exit> {
+fn list(
+    context: &Context,
+    journal: &Page,
+    is_shown: impl Fn(&EventKey) -> bool,
+    none: &str,
+) -> Result<Exit> {
     let inbox = watch::inbox(journal);
-    let shown: Vec<(usize, &Entered<'_>)> = (1..).zip(&inbox).filter(|(_, it)| is_shown(&it.event.key)).collect();
+    let shown: Vec<(usize, &Entered<'_>)> =
+        (1..).zip(&inbox).filter(|(_, it)| is_shown(&it.event.key)).collect();
     let row = |(index, Entered { event, resolved }): &(usize, &Entered<'_>)| {
         json!({
             "key": event.key, "type": event.kind.name(), "summary": event.summary,
@@ -120,27 +145,42 @@ fn list(context: &Context, journal: &Page, is_shown: impl Fn(&EventKey) -> bool,
         format!("{index:>3}  {state:<8}  {}  {who}{}\n", event.key, event.summary)
     };
     match (context.output.json, shown.is_empty()) {
-        (true, _) => context.output.document(&json!({ "events": shown.iter().map(row).collect::<Vec<_>>() })),
+        (true, _) => {
+            context.output.document(&json!({ "events": shown.iter().map(row).collect::<Vec<_>>() }))
+        }
         (false, true) => context.output.text(&format!("{none}\n")),
         (false, false) => context.output.text(&shown.iter().map(line).collect::<String>()),
     }?;
     Ok(Exit::Done)
 }
 
-async fn validate(context: &Context, engine: &Engine, subject: &Subject, which: &str) -> Result<Exit> {
+async fn validate(
+    context: &Context,
+    engine: &Engine,
+    subject: &Subject,
+    which: &str,
+) -> Result<Exit> {
     let snapshot = engine.observer.snapshot(subject).await?;
     let is_all = which.eq_ignore_ascii_case("all");
     let chosen = match is_all {
-        true => watch::inbox(&snapshot.journal).into_iter().filter(|it| it.resolved.is_none()).collect(),
+        true => {
+            watch::inbox(&snapshot.journal).into_iter().filter(|it| it.resolved.is_none()).collect()
+        }
         false => vec![watch::event(&snapshot.journal, which.trim())?],
     };
-    let (mut rows, mut text, mut exit): (Vec<Value>, _, _) = (Vec::new(), String::new(), Exit::Done);
+    let (mut rows, mut text, mut exit): (Vec<Value>, _, _) =
+        (Vec::new(), String::new(), Exit::Done);
     for Entered { event, .. } in chosen {
         match engine.validate(&snapshot, event).await {
             Ok(advice) => {
                 let (outcome, decision) = (advice.outcome.name(), advice.decision.name());
-                let options: String = (1..).zip(&advice.options).map(|(at, it)| format!("  {at}. {it}\n")).collect();
-                text += &format!("{}: {decision} ({outcome})\n  {}\n{options}", event.key, advice.reply.replace('\n', "\n  "));
+                let options: String =
+                    (1..).zip(&advice.options).map(|(at, it)| format!("  {at}. {it}\n")).collect();
+                text += &format!(
+                    "{}: {decision} ({outcome})\n  {}\n{options}",
+                    event.key,
+                    advice.reply.replace('\n', "\n  ")
+                );
                 rows.push(json!({ "key": event.key, "outcome": outcome, "decision": decision, "reply": advice.reply, "options": advice.options }));
             }
             Err(fault) if is_all => {
@@ -153,7 +193,9 @@ async fn validate(context: &Context, engine: &Engine, subject: &Subject, which: 
     }
     match context.output.json {
         true => context.output.document(&json!({ "validations": rows })),
-        false => context.output.text(if rows.is_empty() { "No event is pending.\n" } else { &text }),
+        false => {
+            context.output.text(if rows.is_empty() { "No event is pending.\n" } else { &text })
+        }
     }?;
     Ok(exit)
 }

@@ -143,9 +143,17 @@ impl From<&Fixing> for Fix {
             agent: fix.agent.clone(),
             rallies: fix.rallies.0,
             max_rallies: fix.rallies.1,
-            stop: if let FixState::Stopped { why, .. } = &fix.state { Some(render::halt_name(why.halt())) } else { None },
+            stop: if let FixState::Stopped { why, .. } = &fix.state {
+                Some(render::halt_name(why.halt()))
+            } else {
+                None
+            },
             commits: fix.landed.iter().map(|draft| draft.commit.clone()).collect(),
-            pull_request: if let FixState::Opened(number) = fix.state { Some(number) } else { None },
+            pull_request: if let FixState::Opened(number) = fix.state {
+                Some(number)
+            } else {
+                None
+            },
         }
     }
 }
@@ -153,7 +161,12 @@ impl From<&Fixing> for Fix {
 impl From<&Standpoint> for Role {
     fn from(it: &Standpoint) -> Self {
         let waiting_for = if it.is_met() { Vec::new() } else { it.candidates.clone() };
-        Self { name: it.role.name.clone(), approved_by: it.approvers.clone(), waiting_for, stale: it.again.clone() }
+        Self {
+            name: it.role.name.clone(),
+            approved_by: it.approvers.clone(),
+            waiting_for,
+            stale: it.again.clone(),
+        }
     }
 }
 
@@ -227,8 +240,16 @@ impl Status {
             v: VERSION,
             cost: Bill {
                 total: bill.total.into(),
-                agents: bill.by_agent.into_iter().map(|(agent, spent)| (agent, spent.into())).collect(),
-                rallies: bill.by_rally.into_iter().map(|(rally, spent)| (rally, spent.into())).collect(),
+                agents: bill
+                    .by_agent
+                    .into_iter()
+                    .map(|(agent, spent)| (agent, spent.into()))
+                    .collect(),
+                rallies: bill
+                    .by_rally
+                    .into_iter()
+                    .map(|(rally, spent)| (rally, spent.into()))
+                    .collect(),
             },
             roles: gate.into_iter().flat_map(|gate| &gate.tally.roles).map(Role::from).collect(),
             fix: gate.and_then(|gate| gate.fix.as_ref()).map(Fix::from),
@@ -239,9 +260,9 @@ impl Status {
             rally: gate.map_or(0, |gate| gate.rally),
             state: render::state_name(gate.map_or(State::Unknown, |gate| gate.state)),
             required: names.required,
- approvals: names.approvals,
- changes: names.changes,
- pending_required: names.pending,
+            approvals: names.approvals,
+            changes: names.changes,
+            pending_required: names.pending,
             findings: gate.into_iter().flat_map(|gate| &gate.findings).map(Finding::from).collect(),
             unreviewed: unread
                 .map(|(path, why)| Unreviewed { path: path.clone(), reason: why.name() })
@@ -261,20 +282,27 @@ impl RunResult {
             Left::RateLimited => "rateLimited",
             Left::Stopped => "stopped",
         });
-        let notes = outcome.seen.iter().flat_map(|seen| &seen.gate.inbox.suppressed).map(|(key, why)| Suppressed {
-            key: Some(key.clone()),
-            reason: match why {
-                Dropped::Closed => "closed",
-                Dropped::Arbitration | Dropped::SecurityBot => "arbitration",
-                Dropped::Cap => "cap",
-            },
-        });
+        let notes =
+            outcome.seen.iter().flat_map(|seen| &seen.gate.inbox.suppressed).map(|(key, why)| {
+                Suppressed {
+                    key: Some(key.clone()),
+                    reason: match why {
+                        Dropped::Closed => "closed",
+                        Dropped::Arbitration | Dropped::SecurityBot => "arbitration",
+                        Dropped::Cap => "cap",
+                    },
+                }
+            });
         let actions = outcome.actions.iter().map(Done::from).collect();
         Self {
             status: Status::new(subject, outcome),
             actions,
-            suppressed: left.map(|reason| Suppressed { key: None, reason }).into_iter().chain(notes).collect(),
- estimate: outcome.estimate.map(Cost::from),
+            suppressed: left
+                .map(|reason| Suppressed { key: None, reason })
+                .into_iter()
+                .chain(notes)
+                .collect(),
+            estimate: outcome.estimate.map(Cost::from),
         }
     }
 }

@@ -50,12 +50,14 @@ enum Stance {
 }
 
 fn commit(text: &str) -> Result<String, &'static str> {
-    let is_commit = (7..=40).contains(&text.len()) && text.bytes().all(|byte| byte.is_ascii_hexdigit());
+    let is_commit =
+        (7..=40).contains(&text.len()) && text.bytes().all(|byte| byte.is_ascii_hexdigit());
     is_commit.then(|| text.to_lowercase()).ok_or("give at least 7 digits of a commit's id")
 }
 
 pub async fn verdict(context: &Context, args: Verdict) -> Result<Exit> {
-    let (role, note) = (args.role.map(|role| RoleName::new(role.trim())), args.note.unwrap_or_default());
+    let (role, note) =
+        (args.role.map(|role| RoleName::new(role.trim())), args.note.unwrap_or_default());
     let verb = match args.verdict {
         Stance::Approve => Verb::Approve { role, head: args.head },
         Stance::Changes => Verb::Changes { role, note: text::gist(&note) },
@@ -81,13 +83,18 @@ fn granted(snapshot: &Snapshot) -> Result<Verb> {
     render::terminal::typed(snapshot).map(|intent| intent.verb.clone()).ok_or_else(|| {
         let state = if snapshot.pull.state == PullState::Open { "UNKNOWN" } else { "not open" };
         let why = gate.reasons.first().map(|reason| render::Audience::of(snapshot).explain(reason));
-        Fault::new(Code::Conflict, format!("{} is {state}", snapshot.subject), why.unwrap_or_default())
+        Fault::new(
+            Code::Conflict,
+            format!("{} is {state}", snapshot.subject),
+            why.unwrap_or_default(),
+        )
     })
 }
 
 async fn give(context: &Context, target: String, verb: Verb, note: &str) -> Result<Exit> {
     let site = Site::open(context, &[target], None).await?;
-    let (subject, engine) = (site.subject("verdict")?, start::clerk(context, &site, Mode::Look, Some(verb))?);
+    let (subject, engine) =
+        (site.subject("verdict")?, start::clerk(context, &site, Mode::Look, Some(verb))?);
     let mut snapshot = engine.observer.snapshot(subject).await?;
     let verb = granted(&snapshot)?;
     match &engine.writer {
@@ -104,28 +111,45 @@ async fn give(context: &Context, target: String, verb: Verb, note: &str) -> Resu
 }
 
 fn comment(snapshot: &Snapshot, verb: &Verb, note: &str) -> String {
-    let role = |role: &Option<RoleName>| role.as_ref().map(|role| format!(" {role}")).unwrap_or_default();
-    let head = if snapshot.is_change() { format!(" {}", snapshot.pull.head) } else { String::new() };
+    let role =
+        |role: &Option<RoleName>| role.as_ref().map(|role| format!(" {role}")).unwrap_or_default();
+    let head =
+        if snapshot.is_change() { format!(" {}", snapshot.pull.head) } else { String::new() };
     let (words, is_said) = match verb {
         Verb::Approve { role: name, .. } => (format!("approve{}{head}", role(name)), false),
-        Verb::Changes { role: name, note: gist } => (format!("changes{} {gist}", role(name)), gist == note.trim()),
-        Verb::Request { roles } => (format!("request {}", roles.iter().map(AsRef::as_ref).collect::<Vec<&str>>().join(" ")), true),
+        Verb::Changes { role: name, note: gist } => {
+            (format!("changes{} {gist}", role(name)), gist == note.trim())
+        }
+        Verb::Request { roles } => (
+            format!("request {}", roles.iter().map(AsRef::as_ref).collect::<Vec<&str>>().join(" ")),
+            true,
+        ),
         _ => (String::new(), true),
     };
     // Quoted, so that no line of it is read as a command.
-    let more = note.lines().filter(|_| !is_said).map(|line| format!("\n> {}", line.replace('\r', " ")));
+    let more =
+        note.lines().filter(|_| !is_said).map(|line| format!("\n> {}", line.replace('\r', " ")));
     format!("/rally {}\n{}", words.trim_end(), more.collect::<String>())
 }
 
 async fn open(context: &Context, title: &str, of: &str, verb: Verb) -> Result<Exit> {
     let slug = Slug::of(title).ok_or_else(|| {
-        Fault::new(Code::InvalidInput, "the title has no word to make a slug of", "give one such as \"Billing plan\"")
+        Fault::new(
+            Code::InvalidInput,
+            "the title has no word to make a slug of",
+            "give one such as \"Billing plan\"",
+        )
     })?;
     if of.is_empty() || of.len() > 2000 {
-        return Err(Fault::new(Code::InvalidInput, "--of names no document", "give its URL or its path"));
+        return Err(Fault::new(
+            Code::InvalidInput,
+            "--of names no document",
+            "give its URL or its path",
+        ));
     }
     let site = Site::open(context, &[], None).await?;
-    let (subject, engine) = (Subject::Document(slug.clone()), start::clerk(context, &site, Mode::Look, Some(verb))?);
+    let (subject, engine) =
+        (Subject::Document(slug.clone()), start::clerk(context, &site, Mode::Look, Some(verb))?);
     let exists = || {
         let hint = format!("see `rallygate status {slug}`, or give another title");
         Fault::new(Code::Conflict, format!("a review named `{slug}` already exists"), hint)
@@ -135,7 +159,8 @@ async fn open(context: &Context, title: &str, of: &str, verb: Verb) -> Result<Ex
         return Err(exists());
     }
     let by = site.forge.repository().me.clone();
-    let mut asked = Asked { title: text::gist(title), of: of.into(), by, roles: Vec::new(), issue: None };
+    let mut asked =
+        Asked { title: text::gist(title), of: of.into(), by, roles: Vec::new(), issue: None };
     let snapshot = engine.observer.foresee(&subject, asked.clone()).await?;
     if let Verb::Request { roles } = granted(&snapshot)? {
         asked.roles = roles;

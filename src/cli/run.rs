@@ -10,8 +10,8 @@ use super::{Context, args, ci, json, start};
 use crate::domain::fault::{Code, Fault, Result};
 use crate::domain::ids::{AgentName, Subject};
 use crate::domain::record::Verb;
-use crate::policy::Overrides;
 use crate::engine::{Left, Outcome, Stop};
+use crate::policy::Overrides;
 use crate::render::{self, Action};
 use crate::rules::{Mode, command};
 
@@ -42,12 +42,17 @@ pub async fn run(context: &Context, args: args::Run) -> Result<Exit> {
 async fn work(context: &Context, site: &Site, args: &args::Run, stop: &Stop) -> Result<Work> {
     let takes_implied = site.subjects.is_empty() && args.shard.is_none();
     let given = if takes_implied { &site.implied } else { &site.subjects };
-    let given = &if args.fix { with_issues(context, site, given, &args.targets).await? } else { given.clone() };
+    let given = &if args.fix {
+        with_issues(context, site, given, &args.targets).await?
+    } else {
+        given.clone()
+    };
     let for_queue = site.for_queue && args.shard.is_none();
     let is_sweep = given.is_empty() && !for_queue;
     let command = args.command.as_deref().map(|words| local_command(site, words, given.len()));
     let mode = if is_sweep { Mode::Sweep } else { Mode::Act };
-    let asks = (args.fix && !takes_implied && site.forge.abilities().hosted).then(|| Verb::Fix { findings: Vec::new() });
+    let asks = (args.fix && !takes_implied && site.forge.abilities().hosted)
+        .then(|| Verb::Fix { findings: Vec::new() });
     let asks = asks.filter(|_| given.iter().any(|subject| matches!(subject, Subject::Issue(_))));
     let observer = site.observer(context, mode, command.transpose()?.or(asks))?;
     let mut observer = observer.with_overrides(overrides(args)).await?;
@@ -98,15 +103,22 @@ fn overrides(args: &args::Run) -> Overrides {
 }
 
 /// A number that is no pull request's is an issue's. GitLab numbers the two apart, and `#` tells.
-async fn with_issues(context: &Context, site: &Site, given: &[Subject], typed: &[String]) -> Result<Vec<Subject>> {
+async fn with_issues(
+    context: &Context,
+    site: &Site,
+    given: &[Subject],
+    typed: &[String],
+) -> Result<Vec<Subject>> {
     let mut subjects = Vec::new();
     for subject in given {
         let Subject::Pull(number) = subject else {
             subjects.push(subject.clone());
             continue;
         };
-        let is_marked = site.forge.abilities().sigil != '#' && typed.iter().any(|it| it.trim().ends_with(&format!("#{number}")));
-        let is_issue = (is_marked || site.forge.pull(subject).await.is_err_and(|it| it.code == Code::NotFound))
+        let is_marked = site.forge.abilities().sigil != '#'
+            && typed.iter().any(|it| it.trim().ends_with(&format!("#{number}")));
+        let is_issue = (is_marked
+            || site.forge.pull(subject).await.is_err_and(|it| it.code == Code::NotFound))
             && site.forge.issue(*number).await?.is_some();
         subjects.push(if is_issue { Subject::Issue(*number) } else { subject.clone() });
     }

@@ -7,8 +7,8 @@ use tokio::signal::unix::{SignalKind, signal};
 use super::Context;
 use super::connect::Site;
 use crate::domain::fault::{Code, Fault, Result};
-use crate::engine::{Engine, Observer, Stop, Workers};
 use crate::domain::record::Verb;
+use crate::engine::{Engine, Observer, Stop, Workers};
 use crate::notify::Post;
 use crate::rules::Mode;
 
@@ -18,8 +18,12 @@ pub fn engine(context: &Context, site: &Site, observer: Observer, stop: &Stop) -
 }
 
 fn assemble(context: &Context, site: &Site, observer: Observer, stop: &Stop) -> Engine {
-    let workers =
-        Arc::new(Workers::new(&observer, site.sources(), context.progress.clone(), context.env.secrets()));
+    let workers = Arc::new(Workers::new(
+        &observer,
+        site.sources(),
+        context.progress.clone(),
+        context.env.secrets(),
+    ));
     let (store, writer) = (Arc::new(site.journal.clone()), site.writer.clone());
     let variables = context.env.texts().map(|(name, value)| (name.into(), value.into()));
     let (merges, courier) = (site.merges.clone(), Arc::new(Post(variables.collect())));

@@ -46,8 +46,13 @@ async fn wait(observer: &Observer, subject: &Subject, until: Option<Instant>) ->
         let outcome = observer.look(subject).await;
         let is_away = outcome.fault.as_ref().is_some_and(|fault| fault.code == Code::Unavailable);
         outages = if is_away { outages + 1 } else { 0 };
-        let is_pending = outcome.seen.as_ref().is_some_and(|it| it.gate.state == State::Pending && it.pull.state == PullState::Open);
-        if !(is_pending || (1..=OUTAGES).contains(&outages)) || until.is_some_and(|until| until <= Instant::now()) {
+        let is_pending = outcome
+            .seen
+            .as_ref()
+            .is_some_and(|it| it.gate.state == State::Pending && it.pull.state == PullState::Open);
+        if !(is_pending || (1..=OUTAGES).contains(&outages))
+            || until.is_some_and(|until| until <= Instant::now())
+        {
             return outcome;
         }
         if pause == PAUSES.0 {

@@ -149,6 +149,8 @@ pub struct Labelling {
 pub struct Conversation {
     pub comments: Vec<Comment>,
     pub reviews: Vec<PeerReview>,
+    /// Where they come in the same list, and so cost nothing.
+    pub threads: Option<Vec<Thread>>,
 }
 
 /// A review that someone submitted in the forge's own way. Drafts are left out.

@@ -37,7 +37,9 @@ impl Branches for Sources {
 
     async fn push(&self, branch: &Branch, expected: Option<&Oid>, commit: &Oid) -> Result<Pushed> {
         match &self.remote {
-            Some(remote) => self.repo.push(remote, &format!("refs/heads/{branch}"), expected, commit).await,
+            Some(remote) => {
+                self.repo.push(remote, &format!("refs/heads/{branch}"), expected, commit).await
+            }
             None => self.repo.advance(branch, expected, commit).await,
         }
     }
@@ -46,9 +48,14 @@ impl Branches for Sources {
 /// Makes again the commits that other runs made and did not push.
 pub async fn restore(branches: &dyn Branches, drafts: &[Drafted], run: &RunId) -> Result<()> {
     for draft in drafts.iter().filter(|draft| draft.run != *run) {
-        let how = Authoring { parent: draft.parent.clone(), message: draft.message.clone(), at: draft.dated };
+        let how = Authoring {
+            parent: draft.parent.clone(),
+            message: draft.message.clone(),
+            at: draft.dated,
+        };
         if branches.replay(how, draft.patch.clone().unwrap_or_default()).await? != draft.commit {
-            let message = format!("commit {} cannot be made again from its record", draft.commit.short());
+            let message =
+                format!("commit {} cannot be made again from its record", draft.commit.short());
             return Err(Fault::new(Code::Conflict, message, "run again"));
         }
     }

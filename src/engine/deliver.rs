@@ -15,14 +15,26 @@ pub async fn all(engine: &Engine, snapshot: &Snapshot, consignment: &Consignment
     let (watch, mut records) = (&consignment.watch, Vec::new());
     for parcel in &consignment.parcels {
         let sent = send(engine, snapshot, consignment, parcel).await;
-        let error = sent.err().map(|fault| engine.workers.clean(&format!("{}; {}", fault.message, fault.hint)));
+        let error = sent
+            .err()
+            .map(|fault| engine.workers.clean(&format!("{}; {}", fault.message, fault.hint)));
         if let Some(error) = &error {
             tracing::warn!("{} did not reach `{}`: {error}", parcel.event.key, watch.target);
         }
         let (has_failed, run) = (error.is_some(), snapshot.run.id.clone());
         let cause = format!("{} {} {run}", parcel.id, parcel.attempt);
-        let delivery = Delivery { id: parcel.id.clone(), watch: watch.id.clone(), key: parcel.event.key.clone(), run, error };
-        records.push(Record::new(&[&cause], engine.observer.forge.now(), Entry::Delivery(delivery)));
+        let delivery = Delivery {
+            id: parcel.id.clone(),
+            watch: watch.id.clone(),
+            key: parcel.event.key.clone(),
+            run,
+            error,
+        };
+        records.push(Record::new(
+            &[&cause],
+            engine.observer.forge.now(),
+            Entry::Delivery(delivery),
+        ));
         if has_failed {
             break;
         }
@@ -30,11 +42,21 @@ pub async fn all(engine: &Engine, snapshot: &Snapshot, consignment: &Consignment
     records
 }
 
-async fn send(engine: &Engine, snapshot: &Snapshot, consignment: &Consignment, parcel: &Parcel) -> Result<()> {
+async fn send(
+    engine: &Engine,
+    snapshot: &Snapshot,
+    consignment: &Consignment,
+    parcel: &Parcel,
+) -> Result<()> {
     let watch = &consignment.watch;
     if !consignment.is_allowed {
-        let message = format!("the policy no longer has `{}` as it was when the watch started", watch.target);
-        return Err(Fault::new(Code::InvalidPolicy, message, "restore it, or start the watch anew"));
+        let message =
+            format!("the policy no longer has `{}` as it was when the watch started", watch.target);
+        return Err(Fault::new(
+            Code::InvalidPolicy,
+            message,
+            "restore it, or start the watch anew",
+        ));
     }
     if let Destination::Issue { number } = watch.destination {
         let issue = Subject::Issue(number);

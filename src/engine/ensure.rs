@@ -49,7 +49,10 @@ async fn write(writer: &Writer, snapshot: &Snapshot, effect: &Effect) -> Result<
             writer.threads.set_resolved(subject, thread, *resolved).await?
         }
         Effect::Reply { effect, thread, body } => {
-            return Ok(vec![posted(effect, Some(writer.threads.reply(&snapshot.pull, thread, body).await?))]);
+            return Ok(vec![posted(
+                effect,
+                Some(writer.threads.reply(&snapshot.pull, thread, body).await?),
+            )]);
         }
         Effect::React { effect, id, in_thread } => {
             courtesy(match in_thread {

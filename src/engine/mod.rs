@@ -31,10 +31,10 @@ use crate::domain::facts::Pull;
 use crate::domain::fault::{Code, Fault, Result};
 use crate::domain::ids::{Oid, Subject};
 use crate::forge::{Merges, Writer};
-use crate::notify::Courier;
-use crate::rules::budget::Spending;
 use crate::journal::Store;
+use crate::notify::Courier;
 use crate::render::{Action, Audience};
+use crate::rules::budget::Spending;
 use crate::rules::{Gate, Snapshot};
 
 /// All that a run may do. Reports and dry runs get the [`Observer`] alone.
@@ -51,7 +51,9 @@ pub struct Engine {
 
 impl Engine {
     pub fn writer(&self) -> Result<&Writer> {
-        let refusal = || Fault::new(Code::InvalidInput, "the local forge takes no posts", "use a hosted forge");
+        let refusal = || {
+            Fault::new(Code::InvalidInput, "the local forge takes no posts", "use a hosted forge")
+        };
         self.writer.as_ref().ok_or_else(refusal)
     }
 }
@@ -94,7 +96,14 @@ pub struct Seen {
 
 impl Outcome {
     fn new(subject: &Subject) -> Self {
-        Self { subject: subject.clone(), seen: None, actions: Vec::new(), fault: None, left: None, estimate: None }
+        Self {
+            subject: subject.clone(),
+            seen: None,
+            actions: Vec::new(),
+            fault: None,
+            left: None,
+            estimate: None,
+        }
     }
 
     /// For a subject that this run did not get to.
@@ -111,7 +120,11 @@ impl Outcome {
     fn see(&mut self, snapshot: &Snapshot, gate: Gate) {
         self.seen = Some(Seen {
             pull: snapshot.pull.clone(),
-            base: snapshot.pinned.as_ref().filter(|_| snapshot.is_change()).map(|pinned| pinned.change.base.clone()),
+            base: snapshot
+                .pinned
+                .as_ref()
+                .filter(|_| snapshot.is_change())
+                .map(|pinned| pinned.change.base.clone()),
             audience: Audience::of(snapshot),
             siblings: snapshot.siblings.iter().map(|sibling| sibling.subject.clone()).collect(),
             gate,

@@ -18,7 +18,11 @@ const ATTEMPTS: usize = 20;
 
 impl Engine {
     /// Appends what `decide` gives for the subject as it is now. Gives the snapshot with those records.
-    pub async fn amend(&self, subject: &Subject, decide: impl Fn(&Snapshot) -> Result<Vec<Record>>) -> Result<Snapshot> {
+    pub async fn amend(
+        &self,
+        subject: &Subject,
+        decide: impl Fn(&Snapshot) -> Result<Vec<Record>>,
+    ) -> Result<Snapshot> {
         self.extend(subject, |snapshot| {
             let records = decide(snapshot)?;
             snapshot.journal.records.extend(records);
@@ -32,19 +36,27 @@ impl Engine {
         self.extend(subject, |snapshot| staging::add(snapshot, rules::noted)).await
     }
 
-    async fn extend(&self, subject: &Subject, stage: impl Fn(&mut Snapshot) -> Result<()>) -> Result<Snapshot> {
+    async fn extend(
+        &self,
+        subject: &Subject,
+        stage: impl Fn(&mut Snapshot) -> Result<()>,
+    ) -> Result<Snapshot> {
         let mut memory = Memory::default();
         for _ in 0..ATTEMPTS {
             let seen = self.observer.observe(subject, &[], &mut memory).await?;
             let mut snapshot = seen.snapshot;
             if snapshot.damage().is_some() {
-                let why = Gate::of(&snapshot).reasons.first().map(|it| Audience::of(&snapshot).explain(it));
+                let why = Gate::of(&snapshot)
+                    .reasons
+                    .first()
+                    .map(|it| Audience::of(&snapshot).explain(it));
                 let message = format!("{subject} is {}", render::state_name(State::Unknown));
                 return Err(Fault::new(Code::Conflict, message, why.unwrap_or_default()));
             }
             stage(&mut snapshot)?;
             let lines = journal::encode(&snapshot.journal.records[seen.stored..]);
-            let write = Write { subject: subject.clone(), expected: seen.version, lines, set_aside: false };
+            let write =
+                Write { subject: subject.clone(), expected: seen.version, lines, set_aside: false };
             if write.lines.is_empty() || self.store.store(write).await? != Written::Conflict {
                 return Ok(snapshot);
             }
@@ -54,12 +66,22 @@ impl Engine {
 
     /// Starts a journal. False if the subject has one.
     pub async fn open(&self, subject: &Subject, first: Record) -> Result<bool> {
-        let write = Write { subject: subject.clone(), expected: None, lines: journal::encode(&[first]), set_aside: false };
+        let write = Write {
+            subject: subject.clone(),
+            expected: None,
+            lines: journal::encode(&[first]),
+            set_aside: false,
+        };
         Ok(self.store.store(write).await? != Written::Conflict)
     }
 
     /// Posts a person's reply to an event, unless it has one.
-    pub async fn reply(&self, snapshot: &Snapshot, key: &EventKey, text: &str) -> Result<Option<CommentId>> {
+    pub async fn reply(
+        &self,
+        snapshot: &Snapshot,
+        key: &EventKey,
+        text: &str,
+    ) -> Result<Option<CommentId>> {
         let effect = match triage::reply_effect(snapshot, key, text) {
             Ok(effect) => effect,
             Err(sent) => return Ok(Some(sent)),
@@ -80,7 +102,11 @@ impl Engine {
         match entry {
             Entry::Triaged(triaged) => Ok(triaged.advice),
             failed => {
-                let message = format!("{}: the triage agent {}", event.key, render::records::outcome(&failed));
+                let message = format!(
+                    "{}: the triage agent {}",
+                    event.key,
+                    render::records::outcome(&failed)
+                );
                 Err(Fault::new(Code::Unavailable, message, "mend that, then run again"))
             }
         }

@@ -62,7 +62,9 @@ impl Source for Sources {
     }
 
     async fn holds(&self, head: &Oid, commit: &Oid) -> Result<bool> {
-        Ok(self.repo.has_commit(commit).await? && self.repo.merge_base(head, commit).await?.as_ref() == Some(commit))
+        Ok(self.repo.has_commit(commit).await?
+            && self.repo.merge_base(self.remote.as_ref(), head, commit).await?.as_ref()
+                == Some(commit))
     }
 
     async fn glance(&self, (reference, mut tip): (String, Oid)) -> Result<Arc<dyn Files>> {

@@ -34,6 +34,7 @@ pub fn add(snapshot: &mut Snapshot, next: impl Fn(&Snapshot) -> Vec<Record>) -> 
 }
 
 pub fn circling() -> Fault {
-    let hint = "run again; if this repeats, raise `journal.lease`, and report it with `rallygate log`";
+    let hint =
+        "run again; if this repeats, raise `journal.lease`, and report it with `rallygate log`";
     Fault::new(Code::Conflict, "the run makes no headway", hint)
 }

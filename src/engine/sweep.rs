@@ -10,8 +10,8 @@ use super::{Engine, Left, Observer, Outcome};
 use crate::domain::facts::PullState;
 use crate::domain::fault::{Code, Result};
 use crate::domain::ids::{Oid, Subject};
-use crate::rules::fix::FixState;
 use crate::journal;
+use crate::rules::fix::FixState;
 pub use crate::rules::sweep::Shard;
 use crate::rules::sweep::{self, End, Row};
 
@@ -36,24 +36,44 @@ impl Observer {
         let is_ours = |subject: &Subject| shard.is_none_or(|shard| shard.holds(subject));
         listings.retain(|listing| is_ours(&listing.subject));
         // Some of them are read in any case, and their merge bases need the default branch's history.
-        let policy = if listings.is_empty() { self.policy_alone(&refs).await? } else { self.policy(&refs).await? }.ok();
-        listings.extend(self.open_issues(policy.as_deref()).await?.into_iter().filter(|it| is_ours(&it.subject)));
+        let policy = if listings.is_empty() {
+            self.policy_alone(&refs).await?
+        } else {
+            self.policy(&refs).await?
+        }
+        .ok();
+        listings.extend(
+            self.open_issues(policy.as_deref())
+                .await?
+                .into_iter()
+                .filter(|it| is_ours(&it.subject)),
+        );
         let mut rows = Vec::new();
         for listing in &listings {
             // One that cannot be loaded is owed a run, which reports why.
             let file = self.shelf.load(&listing.subject).await.unwrap_or_default();
-            rows.push(Row::new(listing, &journal::decode(file.as_ref()), policy.as_deref(), self.forge.now()));
+            rows.push(Row::new(
+                listing,
+                &journal::decode(file.as_ref()),
+                policy.as_deref(),
+                self.forge.now(),
+            ));
         }
         let choice = sweep::choose(rows, self.forge.now());
 
         let listed: BTreeSet<&Subject> = listings.iter().map(|listing| &listing.subject).collect();
         let (mut ended, mut interrupted) = (BTreeMap::new(), Vec::new());
-        let mut unlisted = if self.forge.abilities().hosted { self.shelf.subjects().await? } else { Vec::new() };
+        let mut unlisted =
+            if self.forge.abilities().hosted { self.shelf.subjects().await? } else { Vec::new() };
         unlisted.retain(|subject| is_ours(subject) && !listed.contains(subject));
         for subject in unlisted {
             match subject {
-                Subject::Pull(_) => ended.extend(self.end_of(&subject).await?.map(|end| (subject, end))),
-                Subject::Issue(_) if sweep::is_interrupted(&self.page(&subject).await?) => interrupted.push(subject),
+                Subject::Pull(_) => {
+                    ended.extend(self.end_of(&subject).await?.map(|end| (subject, end)))
+                }
+                Subject::Issue(_) if sweep::is_interrupted(&self.page(&subject).await?) => {
+                    interrupted.push(subject)
+                }
                 _ => {}
             }
         }
@@ -73,11 +93,7 @@ impl Observer {
     }
 
     /// What goes to the archive after these outcomes, each with the blob that it must still be.
-    pub fn to_archive(
-        &self,
-        survey: &Survey,
-        outcomes: &[Outcome],
-    ) -> Vec<(Subject, Oid)> {
+    pub fn to_archive(&self, survey: &Survey, outcomes: &[Outcome]) -> Vec<(Subject, Oid)> {
         let is_unrecordable = |subject: &Subject| {
             let done = outcomes
                 .iter()
@@ -121,7 +137,8 @@ impl Engine {
             .flat_map(|seen| seen.siblings.clone())
             .collect();
         // The pull request of an issue gets no event either, if our token starts no CI.
-        let fixes = outcomes.iter().filter_map(|(_, outcome)| outcome.seen.as_ref()?.gate.fix.as_ref());
+        let fixes =
+            outcomes.iter().filter_map(|(_, outcome)| outcome.seen.as_ref()?.gate.fix.as_ref());
         freed.extend(fixes.filter_map(|fix| match fix.state {
             FixState::Opened(number) => Some(Subject::Pull(number)),
             _ => None,

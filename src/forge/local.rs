@@ -8,14 +8,14 @@ use async_trait::async_trait;
 use jiff::Timestamp;
 
 use super::{Merges, Observe, Which};
-use crate::domain::merge::{Check, Mergeable, Merging, Method};
-use crate::domain::people::Group;
 use crate::domain::facts::{
-    Abilities, Access, Conversation, ForgeKind, Issue, Labelling, Listing, PostedStatus, Pull, PullState,
-    QueueEntry, Repository, Slot, Suggestions, Thread,
+    Abilities, Access, Conversation, ForgeKind, Issue, Labelling, Listing, PostedStatus, Pull,
+    PullState, QueueEntry, Repository, Slot, Suggestions, Thread,
 };
 use crate::domain::fault::{Code, Fault, Result};
 use crate::domain::ids::{Branch, Login, Number, Oid, Subject};
+use crate::domain::merge::{Check, Mergeable, Merging, Method};
+use crate::domain::people::Group;
 use crate::git::{Commit, Pushed, Refs, Repo, Worktree};
 
 /// The most commit messages that make up a branch's description.
@@ -235,7 +235,9 @@ impl Merges for Local {
         let Some(target) = tip(&refs, &pull.target).filter(|_| head == Some(&pull.head)) else {
             return Ok(Merging::Moved);
         };
-        let Some(merged) = self.repo.merged(target, &pull.head, method, pull.description.clone()).await? else {
+        let Some(merged) =
+            self.repo.merged(target, &pull.head, method, pull.description.clone()).await?
+        else {
             return Ok(Merging::Refused(format!("it conflicts with {}", pull.target)));
         };
         Ok(match self.repo.advance(&pull.target, Some(target), &merged).await? {

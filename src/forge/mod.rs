@@ -59,9 +59,7 @@ pub trait Observe: Send + Sync {
 
     /// The last time that the pull request got another target, or a head that a review's `commit`
     /// would not give away.
-    async fn moved_at(&self, _subject: &Subject) -> Result<Option<Timestamp>> {
-        pending()
-    }
+    async fn moved_at(&self, subject: &Subject) -> Result<Option<Timestamp>>;
 
     /// The public threads, and any note that stands in for a refused one.
     async fn threads(&self, subject: &Subject) -> Result<Vec<Thread>>;
@@ -72,9 +70,7 @@ pub trait Observe: Send + Sync {
     async fn access(&self, user: &Login) -> Result<Access>;
 
     /// Fails with `NotFound` or `Unauthorized` for a group that is missing or closed to our token.
-    async fn members(&self, _group: &Group) -> Result<Vec<Login>> {
-        pending()
-    }
+    async fn members(&self, group: &Group) -> Result<Vec<Login>>;
 
     /// `None` for an issue that is missing, confidential or closed to our token, and for a number
     /// that is a pull request's.
@@ -82,27 +78,17 @@ pub trait Observe: Send + Sync {
 
     /// The issues with this label, without confidential ones, the oldest first. A label that does
     /// not exist, or a repository without issues, has none.
-    async fn issues(&self, _label: &str, _which: Which) -> Result<Vec<Issue>> {
-        pending()
-    }
+    async fn issues(&self, label: &str, which: Which) -> Result<Vec<Issue>>;
 
-    async fn labelling(&self, _issue: Number, _label: &str) -> Result<Option<Labelling>> {
-        pending()
-    }
+    async fn labelling(&self, issue: Number, label: &str) -> Result<Option<Labelling>>;
 
     /// The newest pull request from this branch of the repository itself, open or not.
-    async fn pull_from(&self, _branch: &Branch) -> Result<Option<Number>> {
-        pending()
-    }
+    async fn pull_from(&self, branch: &Branch) -> Result<Option<Number>>;
 
     /// Every job and status but ours, which are those whose name or workflow starts with `rallygate`.
-    async fn checks(&self, _slot: &Slot) -> Result<Vec<Check>> {
-        pending()
-    }
+    async fn checks(&self, slot: &Slot) -> Result<Vec<Check>>;
 
-    async fn mergeable(&self, _pull: &Pull) -> Result<Mergeable> {
-        pending()
-    }
+    async fn mergeable(&self, pull: &Pull) -> Result<Mergeable>;
 
     /// The commits that merge queues are testing now.
     async fn queue(&self) -> Result<Vec<QueueEntry>>;
@@ -112,14 +98,6 @@ pub trait Observe: Send + Sync {
 pub enum Which {
     Open,
     All,
-}
-
-fn pending<T>() -> Result<T> {
-    Err(crate::domain::fault::Fault::new(
-        crate::domain::fault::Code::InvalidInput,
-        "this forge cannot do that",
-        "use another",
-    ))
 }
 
 /// Reads how the repository is set up.
@@ -144,9 +122,7 @@ pub trait Comments: Send + Sync {
     async fn edit(&self, subject: &Subject, id: CommentId, body: &str) -> Result<()>;
 
     /// Adds our reaction, unless it is there. Fails with `NotFound` for a comment that was deleted.
-    async fn react(&self, _subject: &Subject, _id: CommentId) -> Result<()> {
-        pending()
-    }
+    async fn react(&self, subject: &Subject, id: CommentId) -> Result<()>;
 }
 
 #[async_trait]
@@ -167,51 +143,35 @@ pub trait Threads: Send + Sync {
     async fn set_resolved(&self, subject: &Subject, thread: &Thread, resolved: bool) -> Result<()>;
 
     /// Adds a note to the thread, and leaves it resolved or not as it was.
-    async fn reply(&self, _pull: &Pull, _thread: &Thread, _body: &str) -> Result<CommentId> {
-        pending()
-    }
+    async fn reply(&self, pull: &Pull, thread: &Thread, body: &str) -> Result<CommentId>;
 
     /// Like [`Comments::react`], for a note in a thread.
-    async fn react_to_note(&self, _subject: &Subject, _id: CommentId) -> Result<()> {
-        pending()
-    }
+    async fn react_to_note(&self, subject: &Subject, id: CommentId) -> Result<()>;
 }
 
 #[async_trait]
 pub trait Pulls: Send + Sync {
     /// Opens it as a draft. Fails with `Conflict` if the branch has an open one.
-    async fn propose(&self, _pull: &NewPull) -> Result<Number> {
-        pending()
-    }
+    async fn propose(&self, pull: &NewPull) -> Result<Number>;
 
-    async fn mark_ready(&self, _pull: &Pull) -> Result<()> {
-        pending()
-    }
+    async fn mark_ready(&self, pull: &Pull) -> Result<()>;
 
     /// Asks someone for a review, or for another, in the forge's own way.
-    async fn ask_again(&self, _pull: &Pull, _reviewer: &Login) -> Result<()> {
-        pending()
-    }
+    async fn ask_again(&self, pull: &Pull, reviewer: &Login) -> Result<()>;
 }
 
 #[async_trait]
 pub trait Merges: Send + Sync {
     /// Merges just `pull.head`, through the queue where there is one, and bypasses no rule.
-    async fn merge(&self, _pull: &Pull, _method: Method) -> Result<Merging> {
-        pending()
-    }
+    async fn merge(&self, pull: &Pull, method: Method) -> Result<Merging>;
 }
 
 #[async_trait]
 pub trait Issues: Send + Sync {
     /// Makes the label first, if the repository lacks it.
-    async fn file(&self, _title: &str, _body: &str, _label: &str) -> Result<Issue> {
-        pending()
-    }
+    async fn file(&self, title: &str, body: &str, label: &str) -> Result<Issue>;
 
-    async fn close(&self, _issue: Number) -> Result<()> {
-        pending()
-    }
+    async fn close(&self, issue: Number) -> Result<()>;
 }
 
 /// The authority to write on a hosted forge.

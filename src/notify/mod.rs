@@ -41,14 +41,28 @@ pub struct Post(pub BTreeMap<String, String>);
 
 impl Post {
     fn variable(&self, name: &str) -> Result<&str> {
-        self.0.get(name).map(|value| value.trim()).filter(|value| !value.is_empty()).ok_or_else(|| {
-            Fault::new(Code::InvalidInput, format!("{name} is not set"), "pass it to the job that runs rallygate")
-        })
+        self.0.get(name).map(|value| value.trim()).filter(|value| !value.is_empty()).ok_or_else(
+            || {
+                Fault::new(
+                    Code::InvalidInput,
+                    format!("{name} is not set"),
+                    "pass it to the job that runs rallygate",
+                )
+            },
+        )
     }
 
     fn url(&self, name: &str) -> Result<Url> {
-        let url = Url::parse(self.variable(name)?).ok().filter(|url| matches!(url.scheme(), "http" | "https"));
-        url.ok_or_else(|| Fault::new(Code::InvalidInput, format!("{name} holds no URL"), "set it to the target's address"))
+        let url = Url::parse(self.variable(name)?)
+            .ok()
+            .filter(|url| matches!(url.scheme(), "http" | "https"));
+        url.ok_or_else(|| {
+            Fault::new(
+                Code::InvalidInput,
+                format!("{name} holds no URL"),
+                "set it to the target's address",
+            )
+        })
     }
 }
 
@@ -62,7 +76,12 @@ impl Courier for Post {
             }
             Destination::Webhook { url_env, secret_env } => {
                 let body = webhook::body(notice);
-                let headers = webhook::headers(notice.id, &body, self.variable(secret_env)?, Timestamp::now());
+                let headers = webhook::headers(
+                    notice.id,
+                    &body,
+                    self.variable(secret_env)?,
+                    Timestamp::now(),
+                );
                 let headers = headers.ok_or_else(|| {
                     let hint = "make one with `echo whsec_$(openssl rand -base64 32)`";
                     Fault::new(Code::InvalidInput, format!("{secret_env} is not in base64"), hint)
@@ -73,14 +92,20 @@ impl Courier for Post {
         };
         let down = |why: String| Fault::new(Code::Unavailable, why, "a later run tries again");
         let client = http::client().map_err(|error| down(fault::chain(&error)))?;
-        let request = client.post(url.clone()).timeout(TIMEOUT).header("content-type", "application/json");
-        let request = headers.into_iter().fold(request, |request, (name, value)| request.header(name, value));
+        let request =
+            client.post(url.clone()).timeout(TIMEOUT).header("content-type", "application/json");
+        let request =
+            headers.into_iter().fold(request, |request, (name, value)| request.header(name, value));
         match request.body(body).send().await {
             // A redirect may have turned the POST into a GET, whose success means nothing.
-            Ok(reply) if reply.url().path() != url.path() => Err(down("it redirects to another address".into())),
+            Ok(reply) if reply.url().path() != url.path() => {
+                Err(down("it redirects to another address".into()))
+            }
             Ok(reply) if reply.status().is_success() => Ok(()),
             Ok(reply) => Err(down(format!("it answered {}", reply.status()))),
-            Err(error) if error.is_timeout() => Err(down(format!("it did not answer in {} s", TIMEOUT.as_secs()))),
+            Err(error) if error.is_timeout() => {
+                Err(down(format!("it did not answer in {} s", TIMEOUT.as_secs())))
+            }
             Err(_) => Err(down("it cannot be reached".into())),
         }
     }

@@ -16,15 +16,24 @@ pub fn body(notice: &Notice<'_>) -> String {
         "watchId": watch.id, "note": watch.note, "labels": watch.labels, "notify": watch.notify,
         "pending": notice.pending,
     });
-    serde_json::json!({ "type": event.kind.name(), "timestamp": notice.at, "data": data }).to_string()
+    serde_json::json!({ "type": event.kind.name(), "timestamp": notice.at, "data": data })
+        .to_string()
 }
 
 /// `None` for a secret that is not base64.
-pub fn headers(id: &Digest, body: &str, secret: &str, now: Timestamp) -> Option<[(&'static str, String); 3]> {
+pub fn headers(
+    id: &Digest,
+    body: &str,
+    secret: &str,
+    now: Timestamp,
+) -> Option<[(&'static str, String); 3]> {
     let secret = secret.strip_prefix("whsec_").unwrap_or(secret).trim_end_matches('=');
     let key = STANDARD_NO_PAD.decode(secret).ok().filter(|key| !key.is_empty())?;
     let (id, time) = (format!("msg_{id}"), now.as_second().to_string());
-    let signed = hmac::sign(&hmac::Key::new(hmac::HMAC_SHA256, &key), format!("{id}.{time}.{body}").as_bytes());
+    let signed = hmac::sign(
+        &hmac::Key::new(hmac::HMAC_SHA256, &key),
+        format!("{id}.{time}.{body}").as_bytes(),
+    );
     let signature = format!("v1,{}", STANDARD.encode(signed));
     Some([("webhook-id", id), ("webhook-timestamp", time), ("webhook-signature", signature)])
 }

@@ -55,7 +55,9 @@ pub fn job_label(job: &Job) -> String {
         Work::Fix(order) => match &order.purpose {
             Purpose::Findings { findings } => format!("fixing {}", list(findings)),
             Purpose::Issue => "implementing the issue".into(),
-            Purpose::Note { key } if order.task.is_mechanical() => return format!("the checks: the rule of {key}"),
+            Purpose::Note { key } if order.task.is_mechanical() => {
+                return format!("the checks: the rule of {key}");
+            }
             Purpose::Note { key } => format!("fixing {key}"),
         },
     };
@@ -76,9 +78,10 @@ impl Action {
     pub fn guarded(guarded: &Guarded) -> Self {
         let (kind, text) = match guarded {
             Guarded::SetAside { .. } => (ActionKind::Reset, "set the journal aside".into()),
-            Guarded::Push { branch, drafts, .. } => {
-                (ActionKind::Push, format!("push {} to {branch}", list(drafts.iter().map(|it| it.commit.short()))))
-            }
+            Guarded::Push { branch, drafts, .. } => (
+                ActionKind::Push,
+                format!("push {} to {branch}", list(drafts.iter().map(|it| it.commit.short()))),
+            ),
             Guarded::Merge(_) => (ActionKind::Merge, "merge it".into()),
         };
         Self { kind, text }
@@ -107,13 +110,20 @@ impl Action {
             }
             Effect::Reply { .. } => (ActionKind::Thread, "reply in a thread".into()),
             Effect::React { id, .. } => (ActionKind::Reaction, format!("react to comment {id}")),
-            Effect::AskAgain { reviewer, .. } => (ActionKind::Pull, format!("ask {reviewer} to look again")),
-            Effect::Propose(pull) => (ActionKind::Pull, format!("open a draft from {}", pull.branch)),
-            Effect::MarkReady { .. } => (ActionKind::Pull, "mark it ready".into()),
-            Effect::CloseIssue { issue, .. } => (ActionKind::Comment, format!("close issue {issue}")),
-            Effect::Deliver(it) => {
-                (ActionKind::Delivery, format!("send {} to {}", count(it.parcels.len(), "event"), it.watch.target))
+            Effect::AskAgain { reviewer, .. } => {
+                (ActionKind::Pull, format!("ask {reviewer} to look again"))
             }
+            Effect::Propose(pull) => {
+                (ActionKind::Pull, format!("open a draft from {}", pull.branch))
+            }
+            Effect::MarkReady { .. } => (ActionKind::Pull, "mark it ready".into()),
+            Effect::CloseIssue { issue, .. } => {
+                (ActionKind::Comment, format!("close issue {issue}"))
+            }
+            Effect::Deliver(it) => (
+                ActionKind::Delivery,
+                format!("send {} to {}", count(it.parcels.len(), "event"), it.watch.target),
+            ),
         };
         Self { kind, text }
     }

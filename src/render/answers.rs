@@ -31,8 +31,15 @@ pub fn answer(snapshot: &Snapshot, gate: &Gate, intents: &[&Intent]) -> String {
                     Cause::Label(_) => "The label".into(),
                     _ => escape::code(&format!("/rally {}", verb_name(verb))),
                 };
-                let help = if refusal == Refusal::UnknownCommand { format!("\n\n{HELP}") } else { String::new() };
-                format!("{what} from {who} did nothing: {}{help}", why_refused(&audience, snapshot, gate, intent))
+                let help = if refusal == Refusal::UnknownCommand {
+                    format!("\n\n{HELP}")
+                } else {
+                    String::new()
+                };
+                format!(
+                    "{what} from {who} did nothing: {}{help}",
+                    why_refused(&audience, snapshot, gate, intent)
+                )
             }
             (None, Verb::Reset { .. }) => "The journal was set aside, and the review starts anew. \
              Earlier findings, waivers and commands no longer count."
@@ -43,7 +50,10 @@ pub fn answer(snapshot: &Snapshot, gate: &Gate, intents: &[&Intent]) -> String {
                     true => format!("{} has approved already.", audience.role(&it.role.name)),
                     false => audience.owed(it),
                 });
-                format!("{who} asks for a review.\n\n{}", summary::bullets(rows.collect(), usize::MAX))
+                format!(
+                    "{who} asks for a review.\n\n{}",
+                    summary::bullets(rows.collect(), usize::MAX)
+                )
             }
             (None, _) => HELP.into(),
         };
@@ -72,7 +82,12 @@ pub fn verb_name(verb: &Verb) -> &str {
     }
 }
 
-pub fn why_refused(audience: &Audience, snapshot: &Snapshot, gate: &Gate, intent: &Intent) -> String {
+pub fn why_refused(
+    audience: &Audience,
+    snapshot: &Snapshot,
+    gate: &Gate,
+    intent: &Intent,
+) -> String {
     let Some(refusal) = intent.refusal else { return String::new() };
     let (roles, head) = (people::known(snapshot), snapshot.pull.head.short());
     match (refusal, &intent.verb) {

@@ -11,11 +11,14 @@ pub fn dollars(spent: Spending) -> String {
 /// `None` before the first call.
 pub fn line(spent: Spending) -> Option<String> {
     let usage = spent.usage;
-    let cached = if usage.cached > 0 { format!(" ({} cached)", usage.cached) } else { String::new() };
+    let cached =
+        if usage.cached > 0 { format!(" ({} cached)", usage.cached) } else { String::new() };
     let price = spent.cost().map_or("price unknown".into(), |cost| cost.to_string());
     let input = usage.input.saturating_add(usage.cached);
-    let tokens = (input > 0).then(|| format!(", {input} tokens in{cached} and {} out, {price}", usage.output));
-    (spent.calls > 0).then(|| format!("{}{}", count(spent.calls, "agent call"), tokens.unwrap_or_default()))
+    let tokens = (input > 0)
+        .then(|| format!(", {input} tokens in{cached} and {} out, {price}", usage.output));
+    (spent.calls > 0)
+        .then(|| format!("{}{}", count(spent.calls, "agent call"), tokens.unwrap_or_default()))
 }
 
 /// Empty if no tokens were spent.
@@ -23,18 +26,36 @@ pub fn table(bill: &Bill) -> String {
     if bill.total.tokens() == 0 {
         return String::new();
     }
-    let agents = bill.by_agent.iter().map(|(agent, spent)| (escape::inline(agent.as_ref(), 100), *spent));
-    let rallies = bill.by_rally.iter().filter(|(rally, _)| **rally > 0 && bill.by_rally.len() > 1).rev().take(10);
+    let agents =
+        bill.by_agent.iter().map(|(agent, spent)| (escape::inline(agent.as_ref(), 100), *spent));
+    let rallies = bill
+        .by_rally
+        .iter()
+        .filter(|(rally, _)| **rally > 0 && bill.by_rally.len() > 1)
+        .rev()
+        .take(10);
     let rallies = rallies.map(|(rally, spent)| (format!("rally {rally}"), *spent));
-    let rows = agents.chain(rallies).chain([("**all**".into(), bill.total)]).map(|(name, spent)| {
-        let usage = spent.usage;
-        format!("| {name} | {} | {} | {} | {} | {} |", spent.calls, usage.input, usage.cached, usage.output, dollars(spent))
-    });
-    format!("| | calls | input | cached input | output | cost |\n|---|--:|--:|--:|--:|--:|\n{}", rows.collect::<Vec<_>>().join("\n"))
+    let rows =
+        agents.chain(rallies).chain([("**all**".into(), bill.total)]).map(|(name, spent)| {
+            let usage = spent.usage;
+            format!(
+                "| {name} | {} | {} | {} | {} | {} |",
+                spent.calls,
+                usage.input,
+                usage.cached,
+                usage.output,
+                dollars(spent)
+            )
+        });
+    format!(
+        "| | calls | input | cached input | output | cost |\n|---|--:|--:|--:|--:|--:|\n{}",
+        rows.collect::<Vec<_>>().join("\n")
+    )
 }
 
 pub fn estimate(spent: Spending) -> Option<String> {
-    let price = spent.cost().map_or("at an unknown price".into(), |cost| format!("for about {cost}"));
+    let price =
+        spent.cost().map_or("at an unknown price".into(), |cost| format!("for about {cost}"));
     (spent.tokens() > 0).then(|| {
         format!("These calls would take about {} tokens, {price}. Tool calls, the judge and fixes come on top.", spent.tokens())
     })
@@ -45,5 +66,8 @@ pub fn budget(overrun: Overrun) -> String {
         Limit::Tokens(tokens) => format!("{tokens} tokens"),
         Limit::Dollars(dollars) => dollars.to_string(),
     };
-    format!("The budget of {limit} for {}", if overrun.monthly { "this month" } else { "this change" })
+    format!(
+        "The budget of {limit} for {}",
+        if overrun.monthly { "this month" } else { "this change" }
+    )
 }

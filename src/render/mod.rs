@@ -78,7 +78,11 @@ impl Wording for English {
 /// `acme/app#12`, a local branch's name, or a slug.
 pub fn full_name(abilities: &Abilities, repository: &Repository, subject: &Subject) -> String {
     let is_numbered = abilities.hosted && matches!(subject, Subject::Pull(_) | Subject::Issue(_));
-    format!("{}{}", if is_numbered { &repository.name } else { "" }, subject_name(abilities, subject))
+    format!(
+        "{}{}",
+        if is_numbered { &repository.name } else { "" },
+        subject_name(abilities, subject)
+    )
 }
 
 /// `#12`, `!12` or a branch's name.

@@ -11,7 +11,9 @@ use crate::rules::watch::Parcel;
 fn lines(watch: &Watch, parcel: &Parcel, quote: impl Fn(&str) -> String) -> Vec<String> {
     let event = &parcel.event;
     let did = match (event.kind, event.revision) {
-        (EventKind::IssueComment | EventKind::ReviewComment | EventKind::Review, 2..) => "edited a comment",
+        (EventKind::IssueComment | EventKind::ReviewComment | EventKind::Review, 2..) => {
+            "edited a comment"
+        }
         (EventKind::IssueComment, _) => "commented",
         (EventKind::ReviewComment, _) => "commented on the code",
         _ => "reviewed",
@@ -19,20 +21,32 @@ fn lines(watch: &Watch, parcel: &Parcel, quote: impl Fn(&str) -> String) -> Vec<
     let who = event.author.as_ref().map(|author| format!("{} {did}: ", quote(author.as_ref())));
     let mut lines = vec![format!("{}{}", who.unwrap_or_default(), quote(&event.summary))];
     if !parcel.pending.is_empty() {
-        lines.push(format!("{} left unresolved: {}", count(parcel.pending.len(), "event"), quote(&list(&parcel.pending))));
+        lines.push(format!(
+            "{} left unresolved: {}",
+            count(parcel.pending.len(), "event"),
+            quote(&list(&parcel.pending))
+        ));
     }
     lines.extend(watch.note.as_deref().map(&quote));
-    lines.extend((!watch.labels.is_empty()).then(|| format!("Labels: {}", quote(&watch.labels.join(", ")))));
+    lines.extend(
+        (!watch.labels.is_empty()).then(|| format!("Labels: {}", quote(&watch.labels.join(", ")))),
+    );
     lines
 }
 
 pub fn slack(snapshot: &Snapshot, watch: &Watch, parcel: &Parcel) -> String {
     // Slack reads mentions and links between angle brackets alone.
-    let quote = |text: &str| escape::terminal(text).replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;");
+    let quote = |text: &str| {
+        escape::terminal(text).replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;")
+    };
     let name = quote(&full_name(&snapshot.abilities, &snapshot.repository, &snapshot.subject));
-    let name = snapshot.pull.url.as_deref().map_or(name.clone(), |url| format!("<{}|{name}>", quote(url)));
+    let name =
+        snapshot.pull.url.as_deref().map_or(name.clone(), |url| format!("<{}|{name}>", quote(url)));
     let mut lines = lines(watch, parcel, quote);
-    let is_member_id = |id: &str| id.starts_with(['U', 'W']) && id.bytes().all(|it| it.is_ascii_uppercase() || it.is_ascii_digit());
+    let is_member_id = |id: &str| {
+        id.starts_with(['U', 'W'])
+            && id.bytes().all(|it| it.is_ascii_uppercase() || it.is_ascii_digit())
+    };
     let notify = watch.notify.iter().map(|user| match is_member_id(user.as_ref()) {
         true => format!("<@{user}>"),
         false => quote(&format!("@{user}")),
@@ -43,6 +57,9 @@ pub fn slack(snapshot: &Snapshot, watch: &Watch, parcel: &Parcel) -> String {
 
 pub fn comment(snapshot: &Snapshot, watch: &Watch, parcel: &Parcel) -> String {
     let mut lines = lines(watch, parcel, |text| escape::inline(text, 500));
-    lines.extend((!watch.notify.is_empty()).then(|| Audience::of(snapshot).in_markdown().mentions(&watch.notify, "and")));
+    lines.extend(
+        (!watch.notify.is_empty())
+            .then(|| Audience::of(snapshot).in_markdown().mentions(&watch.notify, "and")),
+    );
     format!("On {}: {}", subject_name(&snapshot.abilities, &snapshot.subject), lines.join("\n\n"))
 }

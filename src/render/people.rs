@@ -39,12 +39,18 @@ impl Audience {
         } else {
             approve
         };
-        let anyone = if self.abilities.hosted { "Someone with write access, other than the author," } else { "Someone other than the author" };
+        let anyone = if self.abilities.hosted {
+            "Someone with write access, other than the author,"
+        } else {
+            "Someone other than the author"
+        };
         let again = match &owed.again[..] {
             [] => String::new(),
             again => format!(" {} must look again.", self.mentions(again, "or")),
         };
-        let unreadable = owed.unreadable.first().map(|(group, fault)| format!(" {} cannot be read: {}.", self.group(group), self.fault(fault)));
+        let unreadable = owed.unreadable.first().map(|(group, fault)| {
+            format!(" {} cannot be read: {}.", self.group(group), self.fault(fault))
+        });
         let unreadable = unreadable.unwrap_or_default();
         match role.need {
             Some(Need::Unread(files)) if self.of_review => {
@@ -61,12 +67,17 @@ impl Audience {
                     (true, 1) => " Nobody but the author holds it.",
                     (true, _) => " Too few people other than the author hold it.",
                 };
-                format!("{name} cannot be met.{why}{unreadable} Mend its holders, or {}.", self.way_through())
+                format!(
+                    "{name} cannot be met.{why}{unreadable} Mend its holders, or {}.",
+                    self.way_through()
+                )
             }
             _ => {
                 let who = self.mentions(&owed.candidates, "or");
                 let ask = match role.approvals - owed.approvers.len() {
-                    _ if role.name.user().is_some() => format!("{who} is asked for a review, and must {how}"),
+                    _ if role.name.user().is_some() => {
+                        format!("{who} is asked for a review, and must {how}")
+                    }
                     1 => format!("{name} is owed: {who} must {how}"),
                     more => format!("{name} is owed: {more} of {who} must {how}"),
                 };
@@ -76,7 +87,8 @@ impl Audience {
     }
 
     pub(super) fn objected(&self, objection: &Objection) -> String {
-        let roles: Vec<&RoleName> = objection.roles.iter().filter(|role| role.user().is_none()).collect();
+        let roles: Vec<&RoleName> =
+            objection.roles.iter().filter(|role| role.user().is_none()).collect();
         let held = match list(roles.iter().map(|role| self.role(role))) {
             none if none.is_empty() => none,
             roles => format!(" for {roles}"),
@@ -85,7 +97,12 @@ impl Audience {
             "" => String::new(),
             note => format!(": {}", (self.quote)(note)),
         };
-        let other = roles.first().map(|role| format!(" Another holder can {}.", self.command(&format!("approve {role}{}", self.commit()))));
+        let other = roles.first().map(|role| {
+            format!(
+                " Another holder can {}.",
+                self.command(&format!("approve {role}{}", self.commit()))
+            )
+        });
         format!(
             "{} asks for changes{held}{note}. The author must answer that, and then they can {}.{}",
             self.mention(&objection.by),
@@ -97,7 +114,9 @@ impl Audience {
     fn stale(&self, stale: &Stale) -> String {
         let why = match &stale.why {
             Lapse::Changed => "the code that it was given for has changed".into(),
-            Lapse::Retargeted(target) => format!("it was given for a merge into {}", self.code(target.as_ref())),
+            Lapse::Retargeted(target) => {
+                format!("it was given for a merge into {}", self.code(target.as_ref()))
+            }
             Lapse::Dismissed => "it was dismissed".into(),
             Lapse::NotWriter => "they have no write access".into(),
             Lapse::NotHolder => "they no longer hold the role".into(),
@@ -116,8 +135,12 @@ impl Audience {
         let given = gate.tally.roles.iter().filter(|it| !it.approvers.is_empty()).map(|it| {
             let who = (self.quote)(&list(&it.approvers));
             match it.role.need {
-                Some(Need::Unread(files)) => format!("{who} approved {} that no reviewer could read.", count(files, "file")),
-                _ if it.role.holders.is_empty() || it.role.name.user().is_some() => format!("{who} approved."),
+                Some(Need::Unread(files)) => {
+                    format!("{who} approved {} that no reviewer could read.", count(files, "file"))
+                }
+                _ if it.role.holders.is_empty() || it.role.name.user().is_some() => {
+                    format!("{who} approved.")
+                }
                 _ => format!("{who} approved for {}.", self.role(&it.role.name)),
             }
         });
@@ -134,7 +157,8 @@ pub fn reminder(snapshot: &Snapshot, owed: &[&Standpoint]) -> String {
 /// The text of the issue that a document's review lives on.
 pub fn invitation(snapshot: &Snapshot, gate: &Gate, asked: &Asked) -> String {
     let audience = Audience::of(snapshot).in_markdown();
-    let is_link = asked.of.starts_with("http") && asked.of.chars().all(|c| c.is_ascii_graphic() && !"<>`".contains(c));
+    let is_link = asked.of.starts_with("http")
+        && asked.of.chars().all(|c| c.is_ascii_graphic() && !"<>`".contains(c));
     let document = if is_link { format!("<{}>", asked.of) } else { escape::code(&asked.of) };
     let rows = gate.owed().map(|it| audience.owed(it));
     format!(

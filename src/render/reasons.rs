@@ -8,7 +8,7 @@ use crate::domain::finding::FailureKind;
 use crate::domain::ids::{Login, Oid, Subject};
 use crate::domain::limits::{self, MIB};
 use crate::domain::record::{Damage, Verb};
-use crate::rules::{Gate, Reason, Setback, Snapshot};
+use crate::rules::{Reason, Setback, Snapshot};
 
 /// Who reads a reason, and so how commands and names are spelled.
 #[derive(Clone, Debug)]
@@ -38,7 +38,7 @@ impl Audience {
                 .ok()
                 .and_then(|policy| policy.maintainers.clone()),
             quote: str::to_owned,
-is_markdown: false,
+            is_markdown: false,
         }
     }
 
@@ -53,11 +53,18 @@ is_markdown: false,
         match words.split_once(' ').unwrap_or((words, "")) {
             _ if self.abilities.hosted => format!("comment {}", code(format!("/rally {words}"))),
             (verb @ ("approve" | "changes"), rest) => {
-                let role = rest.split(' ').find(|word| !word.is_empty() && *word != self.head.short());
+                let role =
+                    rest.split(' ').find(|word| !word.is_empty() && *word != self.head.short());
                 let role = role.map(|role| format!(" --role '{role}'")).unwrap_or_default();
-                format!("run {}", code(format!("rallygate verdict {subject} {verb}{role} --repo .")))
+                format!(
+                    "run {}",
+                    code(format!("rallygate verdict {subject} {verb}{role} --repo ."))
+                )
             }
-            _ => format!("run {}", code(format!("rallygate run {subject} --repo . --command '{words}'"))),
+            _ => format!(
+                "run {}",
+                code(format!("rallygate run {subject} --repo . --command '{words}'"))
+            ),
         }
     }
 
@@ -215,22 +222,33 @@ is_markdown: false,
                 "The policy asks for CODEOWNERS, and the default branch has no such file. Add one, or {through}."
             ),
             Reason::OwnersFlawed(flaws) => {
-                let first = flaws.first().map(|it| format!(" Line {}: {}.", it.line, quote(&it.why)));
-                format!("CODEOWNERS has {} that cannot be read in full.{}", count(flaws.len(), "line"), first.unwrap_or_default())
+                let first =
+                    flaws.first().map(|it| format!(" Line {}: {}.", it.line, quote(&it.why)));
+                format!(
+                    "CODEOWNERS has {} that cannot be read in full.{}",
+                    count(flaws.len(), "line"),
+                    first.unwrap_or_default()
+                )
             }
             Reason::Skipped(rule) => format!(
                 "No model reviews it, by the policy's skip rule for {}. To have it reviewed, {}.",
                 quote(rule),
                 self.command("review")
             ),
-            Reason::Sealed(sealed) => format!("Approved by {}, and settled for good.", quote(&list(&sealed.approvers))),
+            Reason::Sealed(sealed) => {
+                format!("Approved by {}, and settled for good.", quote(&list(&sealed.approvers)))
+            }
             Reason::BudgetSpent { overrun, holds } => format!(
                 "{} is spent, so {}. To go on, {} can {}{}.",
                 super::cost::budget(*overrun),
                 if *holds { "the review waits" } else { "no agent fixes or answers anything" },
                 self.maintainer(),
                 self.command("retry"),
-                if *holds { format!(", or {}", self.command(&format!("override{} REASON", self.commit()))) } else { String::new() }
+                if *holds {
+                    format!(", or {}", self.command(&format!("override{} REASON", self.commit())))
+                } else {
+                    String::new()
+                }
             ),
             Reason::Issue => "It is an issue; its pull request gets the gate.".into(),
             Reason::Fixing { agent, state, rallies } => self.fixing(agent, state, *rallies),

@@ -5,8 +5,8 @@ pub use super::reasons::damage;
 use super::reasons::{failure, reason_of};
 use super::{count, list, state_name};
 use crate::domain::facts::PullState;
-use crate::domain::record::{Entry, Landing, Verb};
 use crate::domain::merge::Merging;
+use crate::domain::record::{Entry, Landing, Verb};
 
 pub fn describe(entry: &Entry) -> String {
     match entry {
@@ -17,7 +17,9 @@ pub fn describe(entry: &Entry) -> String {
         Entry::Intent(intent) => {
             let finding = match &intent.verb {
                 Verb::Waive { finding: Some(finding), .. } => format!(" {finding}"),
-                Verb::Approve { role: Some(role), .. } | Verb::Changes { role: Some(role), .. } => format!(" {role}"),
+                Verb::Approve { role: Some(role), .. } | Verb::Changes { role: Some(role), .. } => {
+                    format!(" {role}")
+                }
                 Verb::Request { roles } => format!(" {}", list(roles)),
                 Verb::Fix { findings } => format!(" {}", list(findings)),
                 _ => String::new(),
@@ -51,9 +53,9 @@ pub fn describe(entry: &Entry) -> String {
             format!("{}: {}", judgement.by.agent, list(rulings))
         }
         Entry::Receipt(receipt) => format!("{} has read everything", receipt.agent),
-        Entry::Posted(posted) => {
-            posted.comment.map_or("a thread, a reaction or a request".into(), |id| format!("comment {id}"))
-        }
+        Entry::Posted(posted) => posted
+            .comment
+            .map_or("a thread, a reaction or a request".into(), |id| format!("comment {id}")),
         Entry::Gate(gate) => match gate.pull {
             PullState::Open => format!("{} on {}", state_name(gate.state), gate.head.short()),
             PullState::Closed => "closed".into(),
@@ -61,9 +63,13 @@ pub fn describe(entry: &Entry) -> String {
         },
         Entry::Settled(_) => "nothing is owed".into(),
         Entry::Restart(_) => "an earlier journal was set aside".into(),
-        Entry::Asked(asked) => format!("{} asks {} to review {}", asked.by, list(&asked.roles), asked.of),
+        Entry::Asked(asked) => {
+            format!("{} asks {} to review {}", asked.by, list(&asked.roles), asked.of)
+        }
         Entry::Sealed(sealed) => format!("approved for good by {}", list(&sealed.approvers)),
-        Entry::Drafted(draft) => format!("{} {}", draft.commit.short(), draft.message.lines().next().unwrap_or_default()),
+        Entry::Drafted(draft) => {
+            format!("{} {}", draft.commit.short(), draft.message.lines().next().unwrap_or_default())
+        }
         Entry::Pushed(pushed) => {
             let commits = list(pushed.commits.iter().map(|commit| commit.short()));
             match &pushed.landing {
@@ -83,16 +89,26 @@ pub fn describe(entry: &Entry) -> String {
             Some(Merging::Refused(why)) => format!("refused: {why}"),
         },
         Entry::WatchStart(watch) => format!("{} to {}, by {}", watch.id, watch.target, watch.by),
-        Entry::WatchMove(it) => format!("{} {} by {}", it.watch, if it.paused { "paused" } else { "resumed" }, it.by),
-        Entry::WatchStop(it) => format!("{} ({}), with {} pending", it.watch, it.why.name(), count(it.pending.len(), "event")),
+        Entry::WatchMove(it) => {
+            format!("{} {} by {}", it.watch, if it.paused { "paused" } else { "resumed" }, it.by)
+        }
+        Entry::WatchStop(it) => format!(
+            "{} ({}), with {} pending",
+            it.watch,
+            it.why.name(),
+            count(it.pending.len(), "event")
+        ),
         Entry::Event(event) => {
-            let who = event.author.as_ref().map(|author| format!(" by {author}")).unwrap_or_default();
+            let who =
+                event.author.as_ref().map(|author| format!(" by {author}")).unwrap_or_default();
             format!("{}{who}: {}", event.key, event.summary)
         }
         Entry::Raised(raised) => format!("{} by {}: {}", raised.finding, raised.by, raised.title),
         Entry::Triaged(it) => format!("{}: {} {}", it.by.agent, it.key, it.advice.outcome.name()),
         Entry::Resolved(it) => format!("{} {}: {}", it.key, it.decision.name(), it.reason),
-        Entry::Delivery(it) => format!("{} for {}: {}", it.key, it.watch, it.error.as_deref().unwrap_or("delivered")),
+        Entry::Delivery(it) => {
+            format!("{} for {}: {}", it.key, it.watch, it.error.as_deref().unwrap_or("delivered"))
+        }
     }
 }
 

@@ -21,7 +21,8 @@ pub fn of_gate(audience: &Audience, gate: &Gate) -> String {
         format!("{who} {}; {next}", failure(setback.failure.kind))
     };
     let is_notable = |reason: &&Reason| {
-        reason.state() > State::Approved || matches!(reason, Reason::Overridden(_) | Reason::Skipped(_))
+        reason.state() > State::Approved
+            || matches!(reason, Reason::Overridden(_) | Reason::Skipped(_))
     };
     let text = match gate.reasons.iter().find(is_notable) {
         None => {
@@ -47,12 +48,23 @@ pub fn of_gate(audience: &Audience, gate: &Gate) -> String {
             format!("Rally {} is under way", gate.rally)
         }
         Some(Reason::Owed(owed)) => match owed.role.need {
-            Some(Need::Unread(files)) => format!("A person must check {} that no reviewer could read", count(files, "file")),
+            Some(Need::Unread(files)) => {
+                format!("A person must check {} that no reviewer could read", count(files, "file"))
+            }
             Some(Need::Anyone) => "Waiting for an approval from someone with write access".into(),
-            _ if owed.is_stuck() => format!("{} cannot be met; see the summary comment", owed.role.name),
+            _ if owed.is_stuck() => {
+                format!("{} cannot be met; see the summary comment", owed.role.name)
+            }
             _ => {
                 let named = gate.owed().filter(|it| !it.candidates.is_empty());
-                format!("Waiting for {}", list(named.map(|it| format!("{} ({})", it.role.name, list(&it.candidates).replace(" and ", " or ")))))
+                format!(
+                    "Waiting for {}",
+                    list(named.map(|it| format!(
+                        "{} ({})",
+                        it.role.name,
+                        list(&it.candidates).replace(" and ", " or ")
+                    )))
+                )
             }
         },
         Some(Reason::Objected(objection)) => format!("{} asks for changes", objection.by),

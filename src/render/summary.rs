@@ -30,7 +30,8 @@ fn compose(snapshot: &Snapshot, gate: &Gate, whole: usize, rows: usize) -> Strin
     let audience = Audience::of(snapshot).in_markdown();
     let is_issue = gate.reasons.contains(&Reason::Issue);
     let mut blocks = vec![format!("### {}", if is_issue { "rallygate" } else { headline(gate) })];
-    let reasons = gate.reasons.iter().filter(|it| **it != Reason::Issue).map(|it| audience.explain(it));
+    let reasons =
+        gate.reasons.iter().filter(|it| **it != Reason::Issue).map(|it| audience.explain(it));
     blocks.push(bullets(reasons.collect(), rows.max(20)));
     blocks.push(bullets(audience.approvals(gate), rows.min(20)));
     blocks.extend(work::unpushed(gate).filter(|_| whole > 0).map(work::patch));
@@ -61,7 +62,10 @@ fn compose(snapshot: &Snapshot, gate: &Gate, whole: usize, rows: usize) -> Strin
         bullets(unread.collect(), rows),
     ));
     let commits = audience.commits(gate);
-    blocks.push(folded(&format!("{} by rallygate", count(commits.len(), "commit")), bullets(commits, rows)));
+    blocks.push(folded(
+        &format!("{} by rallygate", count(commits.len(), "commit")),
+        bullets(commits, rows),
+    ));
     blocks.push(folded("Reading guide", guide(snapshot, gate)));
     blocks.push(folded("Cost", cost::table(&gate.bill)));
     blocks.push(footer(snapshot, gate));
@@ -193,7 +197,11 @@ pub fn panel(gate: &Gate) -> String {
     let judge =
         gate.judge.as_ref().map_or("no judge".into(), |judge| format!("judged by {}", judge.agent));
     let fix = gate.fix.as_ref().map(|fix| {
-        let model = if fix.model.as_ref() == fix.agent.as_ref() { String::new() } else { format!(" ({})", fix.model) };
+        let model = if fix.model.as_ref() == fix.agent.as_ref() {
+            String::new()
+        } else {
+            format!(" ({})", fix.model)
+        };
         format!("; fixes by {}{model}, at most {}", fix.agent, fix.rallies.1)
     });
     format!("{}; {judge}{}", list(gate.seats.iter().map(seat)), fix.unwrap_or_default())

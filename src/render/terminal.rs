@@ -6,9 +6,9 @@ use super::reasons::{self, Audience};
 pub use super::summary::{cost, panel};
 use super::{answers, list, standing_name, work};
 use crate::domain::brief::QuoteIs;
+use crate::domain::fault::{Code, Fault};
 use crate::domain::finding::Decision;
 use crate::domain::record::{Cause, Entry, Intent, Refusal};
-use crate::domain::fault::{Code, Fault};
 use crate::rules::{Finding, Gate, Human, Snapshot, Standing};
 
 /// All that follows the line with the state.
@@ -114,7 +114,9 @@ pub(super) fn ruling(finding: &Finding) -> Option<String> {
 /// The command from the command line, as it was judged.
 pub fn typed(snapshot: &Snapshot) -> Option<&Intent> {
     snapshot.journal.records.iter().find_map(|record| match &record.entry {
-        Entry::Intent(intent) if intent.cause == Cause::CommandLine(snapshot.run.id.clone()) => Some(intent),
+        Entry::Intent(intent) if intent.cause == Cause::CommandLine(snapshot.run.id.clone()) => {
+            Some(intent)
+        }
         _ => None,
     })
 }
@@ -123,10 +125,16 @@ pub fn typed(snapshot: &Snapshot) -> Option<&Intent> {
 pub fn refused_command(snapshot: &Snapshot, gate: &Gate) -> Option<Fault> {
     let intent = typed(snapshot)?;
     let code = match intent.refusal? {
-        Refusal::NotWriter | Refusal::NotMaintainer | Refusal::OwnChange | Refusal::NotHolder => Code::Unauthorized,
+        Refusal::NotWriter | Refusal::NotMaintainer | Refusal::OwnChange | Refusal::NotHolder => {
+            Code::Unauthorized
+        }
         Refusal::Sealed | Refusal::UnseenHead => Code::Conflict,
         _ => Code::InvalidInput,
     };
     let why = answers::why_refused(&Audience::of(snapshot), snapshot, gate, intent);
-    Some(Fault::new(code, format!("`{}` from {} did nothing", answers::verb_name(&intent.verb), intent.actor), why))
+    Some(Fault::new(
+        code,
+        format!("`{}` from {} did nothing", answers::verb_name(&intent.verb), intent.actor),
+        why,
+    ))
 }

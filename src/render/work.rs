@@ -11,23 +11,48 @@ use crate::rules::{Gate, MergeState};
 const PATCH_CHARS: usize = 20_000;
 
 impl Audience {
-    pub(super) fn fixing(&self, agent: &AgentName, state: &FixState, (used, most): (u32, u32)) -> String {
+    pub(super) fn fixing(
+        &self,
+        agent: &AgentName,
+        state: &FixState,
+        (used, most): (u32, u32),
+    ) -> String {
         let (quote, agent) = (self.quote, (self.quote)(agent.as_ref()));
         let again = format!("{} can {}", self.writer(), self.command("fix"));
         let (why, remaining) = match state {
             FixState::Idle | FixState::Waiting => return "The pull request is on its way.".into(),
-            FixState::Opened(number) => return format!("The work goes on in {}{number}.", self.abilities.sigil),
-            FixState::Working(ids) if ids.is_empty() => return format!("{agent} is implementing it."),
-            FixState::Working(ids) => return format!("{agent} is fixing {} (fix {} of at most {most}).", list(ids), used + 1),
+            FixState::Opened(number) => {
+                return format!("The work goes on in {}{number}.", self.abilities.sigil);
+            }
+            FixState::Working(ids) if ids.is_empty() => {
+                return format!("{agent} is implementing it.");
+            }
+            FixState::Working(ids) => {
+                return format!(
+                    "{agent} is fixing {} (fix {} of at most {most}).",
+                    list(ids),
+                    used + 1
+                );
+            }
             FixState::Stopped { why, remaining } => (why, remaining),
         };
-        let left = if remaining.is_empty() { String::new() } else { format!(" Still open: {}.", list(remaining)) };
+        let left = if remaining.is_empty() {
+            String::new()
+        } else {
+            format!(" Still open: {}.", list(remaining))
+        };
         let is_issue = matches!(self.subject, Subject::Issue(_));
         let by_hand = if is_issue { "" } else { " The author can apply the suggestions." };
         match why {
-            Stop::Pass if remaining.is_empty() => format!("Fixing stopped on `pass`, after {used} of at most {most} rallies."),
-            Stop::Pass => format!("Fixing stopped on `pass`: what remains is not for {agent} to fix.{left}"),
-            Stop::Budget => format!("Fixing stopped on `budget`, after {used} of {most} rallies.{left} For as many again, {again}."),
+            Stop::Pass if remaining.is_empty() => {
+                format!("Fixing stopped on `pass`, after {used} of at most {most} rallies.")
+            }
+            Stop::Pass => {
+                format!("Fixing stopped on `pass`: what remains is not for {agent} to fix.{left}")
+            }
+            Stop::Budget => format!(
+                "Fixing stopped on `budget`, after {used} of {most} rallies.{left} For as many again, {again}."
+            ),
             Stop::Failed(it) => format!(
                 "Fixing stopped on `failure`, and nothing was pushed: {agent} {}: {}.{left} To try again, {again}.",
                 failure(it.kind),
@@ -41,9 +66,15 @@ impl Audience {
             Stop::Obstacle(obstacle) => {
                 let why = match obstacle {
                     Obstacle::Fork => "rallygate never runs a fork's code, nor pushes to it".into(),
-                    Obstacle::SharedBranch => "rallygate pushes to no branch that others merge into".into(),
-                    Obstacle::Restricted => format!("{agent} may not see paths that this change touches"),
-                    Obstacle::BranchTaken => format!("its branch exists already. Delete that, and then {again}"),
+                    Obstacle::SharedBranch => {
+                        "rallygate pushes to no branch that others merge into".into()
+                    }
+                    Obstacle::Restricted => {
+                        format!("{agent} may not see paths that this change touches")
+                    }
+                    Obstacle::BranchTaken => {
+                        format!("its branch exists already. Delete that, and then {again}")
+                    }
                 };
                 format!("Fixing stopped on `failure`: {why}.{left}{by_hand}")
             }
@@ -51,31 +82,56 @@ impl Audience {
     }
 
     pub(super) fn checks_idle(&self, names: &[String]) -> String {
-        let which = if names.is_empty() { String::new() } else { format!(" ({})", (self.quote)(&list(names))) };
-        let how = match self.abilities.kind {
-            ForgeKind::GitHub => "approve the waiting workflow runs, or close and reopen the pull request. With a GitHub App's token they start by themselves",
-            ForgeKind::GitLab => "run a pipeline for the merge request",
-            ForgeKind::Gitea | ForgeKind::Local => "close and reopen the pull request, or push an empty commit. With a bot user's token they start by themselves",
+        let which = if names.is_empty() {
+            String::new()
+        } else {
+            format!(" ({})", (self.quote)(&list(names)))
         };
-        format!("The other checks{which} have not started on rallygate's commit {}. If they do not, {how}.", self.head.short())
+        let how = match self.abilities.kind {
+            ForgeKind::GitHub => {
+                "approve the waiting workflow runs, or close and reopen the pull request. With a GitHub App's token they start by themselves"
+            }
+            ForgeKind::GitLab => "run a pipeline for the merge request",
+            ForgeKind::Gitea | ForgeKind::Local => {
+                "close and reopen the pull request, or push an empty commit. With a bot user's token they start by themselves"
+            }
+        };
+        format!(
+            "The other checks{which} have not started on rallygate's commit {}. If they do not, {how}.",
+            self.head.short()
+        )
     }
 
     pub(super) fn merge(&self, state: &MergeState) -> String {
         let quote = self.quote;
         let why = match state {
-            MergeState::Due | MergeState::Unclear => return "It is merged as soon as the forge allows.".into(),
+            MergeState::Due | MergeState::Unclear => {
+                return "It is merged as soon as the forge allows.".into();
+            }
             MergeState::Queued => return "It is in the merge queue.".into(),
             MergeState::Refused(why, false) => {
-                return format!("The merge was refused ({}). Mend that, then {}.", quote(why), self.command("retry"));
+                return format!(
+                    "The merge was refused ({}). Mend that, then {}.",
+                    quote(why),
+                    self.command("retry")
+                );
             }
             MergeState::Draft => "it is a draft, which its author can mark ready".into(),
             MergeState::Escalated => "a note was escalated".into(),
-            MergeState::ChecksMissing(names) if names.is_empty() => "no other check has reported".into(),
+            MergeState::ChecksMissing(names) if names.is_empty() => {
+                "no other check has reported".into()
+            }
             MergeState::ChecksMissing(names) => format!("{} did not report", quote(&list(names))),
             MergeState::ChecksRunning(names) => format!("it waits for {}", quote(&list(names))),
-            MergeState::ChecksFailed(names) => format!("{} failed, which the author must mend", quote(&list(names))),
-            MergeState::Conflict => "it conflicts with its target, which the author must resolve".into(),
-            MergeState::Blocked(why) | MergeState::Refused(why, true) => format!("the forge refuses ({})", quote(why)),
+            MergeState::ChecksFailed(names) => {
+                format!("{} failed, which the author must mend", quote(&list(names)))
+            }
+            MergeState::Conflict => {
+                "it conflicts with its target, which the author must resolve".into()
+            }
+            MergeState::Blocked(why) | MergeState::Refused(why, true) => {
+                format!("the forge refuses ({})", quote(why))
+            }
         };
         format!("Not merged yet: {why}. A later run merges it.")
     }
@@ -83,14 +139,21 @@ impl Audience {
     /// One line for each commit of ours on the branch.
     pub(super) fn commits(&self, gate: &Gate) -> Vec<String> {
         let line = |draft: &Drafted| {
-            let who = draft.by.as_ref().map_or("rallygate".into(), |by| (self.quote)(by.agent.as_ref()));
+            let who =
+                draft.by.as_ref().map_or("rallygate".into(), |by| (self.quote)(by.agent.as_ref()));
             let what = match &draft.purpose {
                 Purpose::Findings { findings } => list(findings),
                 Purpose::Issue => "the issue".into(),
                 Purpose::Note { .. } => "a note".into(),
             };
-            let anew = if draft.replaced { " It started a new conversation, and was given the earlier findings." } else { "" };
-            let said = (self.quote)(draft.summary.lines().next().unwrap_or_default().trim_end_matches('.'));
+            let anew = if draft.replaced {
+                " It started a new conversation, and was given the earlier findings."
+            } else {
+                ""
+            };
+            let said = (self.quote)(
+                draft.summary.lines().next().unwrap_or_default().trim_end_matches('.'),
+            );
             format!("{} by {who}, for {what}: {said}.{anew}", draft.commit.short())
         };
         gate.fix.iter().flat_map(|fix| &fix.landed).map(line).collect()

@@ -3,19 +3,22 @@
 use std::fmt::Write as _;
 use std::sync::Arc;
 
+use super::rally::Rally;
+use super::snapshot::Pinned;
 use super::step::Job;
 use crate::domain::anchor::Place;
-use crate::domain::brief::{Background, Case, Errand, FixBrief, JudgeBrief, Note, Objective, QuoteIs, ReviewBrief, TriageBrief};
+use crate::domain::brief::{
+    Background, Case, Errand, FixBrief, JudgeBrief, Note, Objective, QuoteIs, ReviewBrief,
+    TriageBrief,
+};
 use crate::domain::change::Unread;
 use crate::domain::facts::Issue;
 use crate::domain::finding::{Axis, Claim};
 use crate::domain::ids::{CommentId, EventKey, FindingId, Number, Oid};
 use crate::domain::path::RepoPath;
 use crate::domain::record::{Assignment, Drafted, Purpose};
-use crate::policy::{Checks, Globs};
-use super::rally::Rally;
-use super::snapshot::Pinned;
 use crate::domain::text;
+use crate::policy::{Checks, Globs};
 
 /// The lines shown above and below a finding's quote.
 const EXCERPT_LINES: u32 = 20;
@@ -69,9 +72,15 @@ pub struct FixOrder {
 
 #[derive(Clone, Debug)]
 pub enum Task {
-    Findings { owed: Vec<(FindingId, Claim)>, earlier: Vec<(FindingId, Claim)> },
+    Findings {
+        owed: Vec<(FindingId, Claim)>,
+        earlier: Vec<(FindingId, Claim)>,
+    },
     Issue(Issue),
-    Note { note: Note, advice: String },
+    Note {
+        note: Note,
+        advice: String,
+    },
     /// Adds this rule to `AGENTS.md`.
     Remember(String),
 }
@@ -95,7 +104,8 @@ pub struct TriageOrder {
 /// The change, with one file ahead of the others, as far as it fits `room` bytes.
 pub(super) fn diff(rally: &Rally<'_>, first: Option<&RepoPath>, room: usize) -> String {
     let is_first = |at: &usize| Some(&rally.change.files[*at].path) == first;
-    let (ahead, rest): (Vec<usize>, Vec<usize>) = rally.readable.iter().partition(|at| is_first(at));
+    let (ahead, rest): (Vec<usize>, Vec<usize>) =
+        rally.readable.iter().partition(|at| is_first(at));
     let ahead = fitting_diff(rally.pinned, &ahead, room);
     let room = room.saturating_sub(ahead.len());
     ahead + &fitting_diff(rally.pinned, &rest, room)
@@ -103,7 +113,10 @@ pub(super) fn diff(rally: &Rally<'_>, first: Option<&RepoPath>, room: usize) -> 
 
 fn fitting_diff(pinned: &Pinned, files: &[usize], room: usize) -> String {
     let parts = pinned.units.pack(files, room);
-    let mut diff = parts.first().map(|part| pinned.units.show(&pinned.change, &part.units).0).unwrap_or_default();
+    let mut diff = parts
+        .first()
+        .map(|part| pinned.units.show(&pinned.change, &part.units).0)
+        .unwrap_or_default();
     if parts.len() > 1 {
         diff.push_str("[cut here, to fit the context]\n");
     }
@@ -125,7 +138,9 @@ pub fn fix(job: &Job, order: &FixOrder, issues: Vec<Issue>, remembers: bool) -> 
     let (objective, issues, earlier) = match order.task.clone() {
         Task::Findings { owed, earlier } => (Objective::Findings(owed), issues, earlier),
         Task::Issue(issue) => (Objective::Issue, vec![issue], Vec::new()),
-        Task::Note { note, advice } => (Objective::Note { note: fitting_note(note, room), advice }, issues, Vec::new()),
+        Task::Note { note, advice } => {
+            (Objective::Note { note: fitting_note(note, room), advice }, issues, Vec::new())
+        }
         Task::Remember(rule) => {
             let note = Note { thread: Vec::new(), index: 0, place: None };
             (Objective::Note { note, advice: rule }, issues, Vec::new())
@@ -142,13 +157,20 @@ pub fn fix(job: &Job, order: &FixOrder, issues: Vec<Issue>, remembers: bool) -> 
 }
 
 /// `source` is the text at the head of the note's file.
-pub fn triage(job: &Job, order: &TriageOrder, source: Option<&str>, issues: Vec<Issue>) -> TriageBrief {
+pub fn triage(
+    job: &Job,
+    order: &TriageOrder,
+    source: Option<&str>,
+    issues: Vec<Issue>,
+) -> TriageBrief {
     let line = order.note.place.as_ref().and_then(|(_, line)| *line).unwrap_or(1);
     TriageBrief {
         background: background(job, issues),
         note: fitting_note(order.note.clone(), job.budget / 4),
         errand: order.errand,
-        excerpt: source.map(|source| excerpt(source, (line, line), job.budget / 4)).unwrap_or_default(),
+        excerpt: source
+            .map(|source| excerpt(source, (line, line), job.budget / 4))
+            .unwrap_or_default(),
         diff: order.diff.clone(),
         may_fix: order.may_fix,
     }

@@ -31,7 +31,9 @@ impl Spending {
     /// A call that was made before its agent had a price gets today's.
     pub fn of_call(spent: &Spent, policy: Option<&Policy>) -> Self {
         let agent = policy.and_then(|policy| policy.agent(&spent.agent));
-        let today = agent.filter(|it| it.model == spent.model).and_then(|it| Some(it.price?.of(spent.usage)));
+        let today = agent
+            .filter(|it| it.model == spent.model)
+            .and_then(|it| Some(it.price?.of(spent.usage)));
         Self::one(spent.usage, spent.cost.or(today))
     }
 
@@ -41,7 +43,11 @@ impl Spending {
     }
 
     pub fn of<'a>(records: impl IntoIterator<Item = &'a Record>, policy: Option<&Policy>) -> Self {
-        records.into_iter().filter_map(|it| it.entry.spent()).map(|it| Self::of_call(it, policy)).sum()
+        records
+            .into_iter()
+            .filter_map(|it| it.entry.spent())
+            .map(|it| Self::of_call(it, policy))
+            .sum()
     }
 
     /// What a job's first request will take. Tool calls come on top.
@@ -49,7 +55,11 @@ impl Spending {
         if is_free(job) {
             return Self::one(Usage::default(), Some(Money::default()));
         }
-        let usage = Usage { input: job.size as u64 / TOKEN_BYTES + INSTRUCTIONS, cached: 0, output: ANSWER };
+        let usage = Usage {
+            input: job.size as u64 / TOKEN_BYTES + INSTRUCTIONS,
+            cached: 0,
+            output: ANSWER,
+        };
         Self::one(usage, job.agent.price.map(|price| price.of(usage)))
     }
 
@@ -96,7 +106,8 @@ impl Bill {
             }
             let Some(spent) = record.entry.spent() else { continue };
             let call = Spending::of_call(spent, snapshot.valid_policy());
-            let its_rally = if let Entry::Review(review) = &record.entry { review.of.rally } else { rally };
+            let its_rally =
+                if let Entry::Review(review) = &record.entry { review.of.rally } else { rally };
             let agent = bill.by_agent.entry(spent.agent.clone()).or_default();
             for sum in [&mut bill.total, agent, bill.by_rally.entry(its_rally).or_default()] {
                 *sum = *sum + call;

@@ -18,7 +18,8 @@ const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'
 /// The hidden line by which an issue asks for a review.
 pub fn marker(slug: &Slug, of: &str, roles: &[RoleName]) -> String {
     let words = [slug.as_ref(), of].into_iter().chain(roles.iter().map(AsRef::as_ref));
-    let words: Vec<String> = words.map(|word| utf8_percent_encode(word, ESCAPED).to_string()).collect();
+    let words: Vec<String> =
+        words.map(|word| utf8_percent_encode(word, ESCAPED).to_string()).collect();
     format!("{OPENING}{} -->", words.join(" "))
 }
 

@@ -129,7 +129,7 @@ fn alone(rally: &Rally<'_>, history: &History<'_>, judge: Option<&AgentSpec>) ->
         blocks: false,
         ruling: None,
         waiver: history.waiver.cloned(),
- person: None,
+        person: None,
         effect: Digest::of(["thread", first.review.record.id.as_ref(), &history.id.to_string()]),
         line: first.review.line,
     };

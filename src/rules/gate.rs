@@ -60,10 +60,10 @@ impl Gate {
             reasons: Vec::new(),
             busy: false,
             tally: Tally::default(),
-inbox: Inbox::default(),
-fix: None,
-merge: None,
-bill: Bill::of(snapshot),
+            inbox: Inbox::default(),
+            fix: None,
+            merge: None,
+            bill: Bill::of(snapshot),
         };
         if let Some(damage) = snapshot.damage() {
             gate.reasons.push(Reason::Damaged(damage));
@@ -92,7 +92,9 @@ bill: Bill::of(snapshot),
             // It answers what its giver could know of.
             gate.reasons.retain(|reason| match reason {
                 Reason::Objected(objection) => objection.line > intent.line,
-                Reason::Raised(id, _) => ledger.raisings().any(|it| it.finding == *id && it.written > intent.given),
+                Reason::Raised(id, _) => {
+                    ledger.raisings().any(|it| it.finding == *id && it.written > intent.given)
+                }
                 _ => false,
             });
             gate.reasons.push(Reason::Overridden(intent.it.clone()));
@@ -145,7 +147,9 @@ bill: Bill::of(snapshot),
         self.reasons.extend(rally.skip().map(Reason::Skipped));
         self.reasons.extend(match &rally.pinned.owners {
             None => rally.policy.codeowners.then_some(Reason::NoCodeOwners),
-            Some(owners) => (!owners.flaws.is_empty()).then(|| Reason::OwnersFlawed(owners.flaws.clone())),
+            Some(owners) => {
+                (!owners.flaws.is_empty()).then(|| Reason::OwnersFlawed(owners.flaws.clone()))
+            }
         });
     }
 
@@ -164,10 +168,14 @@ bill: Bill::of(snapshot),
         self.fix = fix::assess(rally, self, is_free);
         self.merge = merge::state(snapshot, self);
 
-        let mut reasons: Vec<Reason> = self.inbox.escalation.clone().map(Reason::Escalated).into_iter().collect();
-        reasons.extend(self.inbox.failures.iter().cloned().map(|(key, why)| Reason::NoteFailed(key, why)));
-        let work = self.fix.iter().flat_map(|fix| &fix.job).chain(self.inbox.jobs());
-        let is_withheld = work.clone().next().is_some() && budget::admit(snapshot, work).is_empty();
+        let mut reasons: Vec<Reason> =
+            self.inbox.escalation.clone().map(Reason::Escalated).into_iter().collect();
+        reasons.extend(
+            self.inbox.failures.iter().cloned().map(|(key, why)| Reason::NoteFailed(key, why)),
+        );
+        let work: Vec<&Job> =
+            self.fix.iter().flat_map(|fix| &fix.job).chain(self.inbox.jobs()).collect();
+        let is_withheld = !work.is_empty() && budget::admit(snapshot, work).is_empty();
         let is_said = self.reasons.iter().any(|it| matches!(it, Reason::BudgetSpent { .. }));
         let overrun = budget::spent(snapshot).filter(|_| is_withheld && !is_said);
         reasons.extend(overrun.map(|overrun| Reason::BudgetSpent { overrun, holds: false }));
@@ -175,12 +183,19 @@ bill: Bill::of(snapshot),
             FixState::Idle => false,
             FixState::Waiting => !snapshot.is_change(),
             FixState::Working(_) => !is_withheld,
-            FixState::Stopped { why: Stop::Pass, remaining } => fix.rallies.0 > 0 || !remaining.is_empty(),
+            FixState::Stopped { why: Stop::Pass, remaining } => {
+                fix.rallies.0 > 0 || !remaining.is_empty()
+            }
             FixState::Stopped { .. } | FixState::Opened(_) => true,
         };
         let fixing = self.fix.iter().filter(is_news);
-        reasons.extend(fixing.map(|it| Reason::Fixing { agent: it.agent.clone(), state: it.state.clone(), rallies: it.rallies }));
-        let idle = merge::missing_checks(snapshot).filter(|_| rally.ledger.is_ours(&snapshot.pull.head) || snapshot.origin.is_some());
+        reasons.extend(fixing.map(|it| Reason::Fixing {
+            agent: it.agent.clone(),
+            state: it.state.clone(),
+            rallies: it.rallies,
+        }));
+        let idle = merge::missing_checks(snapshot)
+            .filter(|_| rally.ledger.is_ours(&snapshot.pull.head) || snapshot.origin.is_some());
         reasons.extend(idle.map(Reason::ChecksIdle));
         reasons.extend(self.merge.clone().filter(|it| *it != MergeState::Due).map(Reason::Merge));
         self.reasons.extend(reasons);
@@ -248,8 +263,10 @@ bill: Bill::of(snapshot),
             Hold::Outsider => Reason::Outsider,
             Hold::TooLarge => Reason::TooLarge,
         }));
-        reasons
-            .extend((rally.needs_seats() && !self.seats.iter().any(|seat| seat.required)).then_some(Reason::NoReviewers));
+        reasons.extend(
+            (rally.needs_seats() && !self.seats.iter().any(|seat| seat.required))
+                .then_some(Reason::NoReviewers),
+        );
         reasons.extend(self.seats.iter().filter_map(|seat| {
             let (name, required) = (seat.name.clone(), seat.required);
             match &seat.progress {

@@ -7,8 +7,9 @@ use jiff::Timestamp;
 use crate::domain::ids::{CommentId, Digest, FindingId, Identity, Login, Number, Oid};
 use crate::domain::path::RepoPath;
 use crate::domain::record::{
-    Announced, Cause, Entry, Failed, Intent, Judgement, Lease, Pin, Pooled, Posted, Receipt,
-    Record, Review, Verb, Asked, Sealed, Drafted, Pushed, MergeAttempt, Event, Raised, Triaged, Resolved, Delivery,
+    Announced, Asked, Cause, Delivery, Drafted, Entry, Event, Failed, Intent, Judgement, Lease,
+    MergeAttempt, Pin, Pooled, Posted, Pushed, Raised, Receipt, Record, Resolved, Review, Sealed,
+    Triaged, Verb,
 };
 
 #[derive(Clone, Copy)]

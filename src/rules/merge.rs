@@ -44,9 +44,11 @@ pub(super) fn persons_head(snapshot: &Snapshot) -> Option<&Oid> {
 
 /// The other checks that the head should have and lacks; an empty list if it lacks all.
 pub(super) fn missing_checks(snapshot: &Snapshot) -> Option<Vec<String>> {
-    let (checks, (before, on_target)) = (snapshot.found.checks.as_ref()?, &snapshot.found.usual_checks);
+    let (checks, (before, on_target)) =
+        (snapshot.found.checks.as_ref()?, &snapshot.found.usual_checks);
     let named = snapshot.valid_policy().into_iter().flat_map(|policy| &policy.merge.checks);
-    let mut missing: Vec<String> = named.chain(before.iter().map(|check| &check.name)).cloned().collect();
+    let mut missing: Vec<String> =
+        named.chain(before.iter().map(|check| &check.name)).cloned().collect();
     missing.retain(|name| checks.iter().all(|check| check.name != *name));
     missing.sort();
     missing.dedup();
@@ -68,7 +70,10 @@ pub(super) fn is_wanted(snapshot: &Snapshot, gate: &Gate) -> bool {
 fn attempts(snapshot: &Snapshot) -> impl DoubleEndedIterator<Item = &MergeAttempt> {
     let ledger = snapshot.ledger();
     let since = snapshot.identity().and_then(|it| ledger.last_request(it)).map_or(0, |it| it.line);
-    ledger.merges().filter(move |it| it.line > since && it.head == snapshot.pull.head).map(|it| it.it)
+    ledger
+        .merges()
+        .filter(move |it| it.line > since && it.head == snapshot.pull.head)
+        .map(|it| it.it)
 }
 
 pub(super) fn state(snapshot: &Snapshot, gate: &Gate) -> Option<MergeState> {
@@ -79,7 +84,8 @@ pub(super) fn state(snapshot: &Snapshot, gate: &Gate) -> Option<MergeState> {
     let local = (!snapshot.abilities.hosted).then_some(Mergeable::Yes);
     let checks = snapshot.found.checks.as_deref().unwrap_or_default();
     let those = |state| {
-        let names = checks.iter().filter(|check: &&Check| check.state == state).map(|it| it.name.clone());
+        let names =
+            checks.iter().filter(|check: &&Check| check.state == state).map(|it| it.name.clone());
         Some(names.collect::<Vec<_>>()).filter(|names| !names.is_empty())
     };
     let hindrance = (snapshot.pull.draft.then_some(MergeState::Draft))
@@ -91,18 +97,27 @@ pub(super) fn state(snapshot: &Snapshot, gate: &Gate) -> Option<MergeState> {
     let may_retry = results.len() < ATTEMPTS || !snapshot.abilities.hosted;
     let last = results.last().filter(|last| last.run == snapshot.run.id || !may_retry);
     let is_gated = matches!(snapshot.pull.slot, Slot::Commit(_) | Slot::Pipeline { .. });
-    Some(hindrance.unwrap_or_else(|| match (snapshot.found.mergeable.as_ref().or(local.as_ref()), last.and_then(|it| it.result.as_ref())) {
-        (Some(Mergeable::Queued), _) => MergeState::Queued,
-        (_, Some(Merging::Refused(why))) => MergeState::Refused(why.clone(), may_retry),
-        (_, Some(Merging::Queued)) if last.is_some_and(|it| it.run != snapshot.run.id) => {
-            MergeState::Refused("it keeps leaving the merge queue".into(), false)
+    Some(hindrance.unwrap_or_else(|| {
+        match (
+            snapshot.found.mergeable.as_ref().or(local.as_ref()),
+            last.and_then(|it| it.result.as_ref()),
+        ) {
+            (Some(Mergeable::Queued), _) => MergeState::Queued,
+            (_, Some(Merging::Refused(why))) => MergeState::Refused(why.clone(), may_retry),
+            (_, Some(Merging::Queued)) if last.is_some_and(|it| it.run != snapshot.run.id) => {
+                MergeState::Refused("it keeps leaving the merge queue".into(), false)
+            }
+            (_, Some(Merging::Queued)) => MergeState::Queued,
+            (_, Some(Merging::Merged | Merging::Moved)) | (None | Some(Mergeable::Unknown), _) => {
+                MergeState::Unclear
+            }
+            (Some(Mergeable::Conflict), _) => MergeState::Conflict,
+            (Some(Mergeable::No(why)), _) => MergeState::Blocked(why.clone()),
+            (Some(Mergeable::Yes), _) if !is_gated => {
+                MergeState::Blocked("no pipeline carries the status".into())
+            }
+            (Some(Mergeable::Yes), _) => MergeState::Due,
         }
-        (_, Some(Merging::Queued)) => MergeState::Queued,
-        (_, Some(Merging::Merged | Merging::Moved)) | (None | Some(Mergeable::Unknown), _) => MergeState::Unclear,
-        (Some(Mergeable::Conflict), _) => MergeState::Conflict,
-        (Some(Mergeable::No(why)), _) => MergeState::Blocked(why.clone()),
-        (Some(Mergeable::Yes), _) if !is_gated => MergeState::Blocked("no pipeline carries the status".into()),
-        (Some(Mergeable::Yes), _) => MergeState::Due,
     }))
 }
 

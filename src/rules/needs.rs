@@ -2,21 +2,20 @@
 
 use std::collections::BTreeSet;
 
-use super::rally::{self, Rally};
-use super::snapshot::Snapshot;
 use super::fix::Chain;
 use super::gate::Gate;
 use super::ledger::Ledger;
-use crate::domain::merge::Merging;
+use super::rally::{self, Rally};
+use super::snapshot::Snapshot;
 use super::{history, intents, merge, people, pool, threads, triage, watch};
-use crate::domain::facts::ForgeKind;
-use crate::domain::people::Group;
-use crate::domain::watch::EventKind;
 use crate::domain::change::Change;
 use crate::domain::finding::{Citation, Severity};
 use crate::domain::ids::{Branch, Login, Number, Oid, Subject};
+use crate::domain::merge::Merging;
 use crate::domain::path::RepoPath;
+use crate::domain::people::Group;
 use crate::domain::record::{Asked, Cause, Entry, Page, Pin, Verb};
+use crate::domain::watch::EventKind;
 use crate::policy::Policy;
 
 /// The people whose verdicts or commands depend on their access.
@@ -26,10 +25,12 @@ pub fn voters(snapshot: &Snapshot) -> Vec<Login> {
         Verb::Request { roles } => &roles[..],
         _ => &[],
     });
-    let asked = asked.filter(|word| people::find(snapshot, word).is_none_or(|role| !role.name.is(word)));
+    let asked =
+        asked.filter(|word| people::find(snapshot, word).is_none_or(|role| !role.name.is(word)));
     let users = asked.map(|word| word.user().unwrap_or_else(|| Login::new(word.as_ref())));
     let is_verdict = |verb: &Verb| matches!(verb, Verb::Approve { .. } | Verb::Changes { .. });
-    let givers = snapshot.ledger().granted().filter(|it| is_verdict(&it.verb)).map(|it| it.actor.clone());
+    let givers =
+        snapshot.ledger().granted().filter(|it| is_verdict(&it.verb)).map(|it| it.actor.clone());
     let users = users.filter(|user| user.is_plain() || !snapshot.abilities.hosted);
     distinct(requests.iter().map(|it| it.actor.clone()).chain(users).chain(givers))
 }
@@ -37,10 +38,13 @@ pub fn voters(snapshot: &Snapshot) -> Vec<Login> {
 /// The other people whose access decides something.
 pub fn others(snapshot: &Snapshot) -> Vec<Login> {
     let may_wait = Rally::of(snapshot).is_some_and(|rally| {
-        (rally.has_seats() || triage::is_listening(snapshot)) && !rally.has_started() && !rally.policy.review_outsiders
+        (rally.has_seats() || triage::is_listening(snapshot))
+            && !rally.has_started()
+            && !rally.policy.review_outsiders
     });
     let repliers = snapshot.threads.iter().flat_map(|thread| threads::responses(snapshot, thread));
-    let repliers = repliers.map(|note| &note.author).filter(|login| **login != snapshot.pull.author);
+    let repliers =
+        repliers.map(|note| &note.author).filter(|login| **login != snapshot.pull.author);
     let all = may_wait.then_some(&snapshot.pull.author).into_iter().chain(repliers).cloned();
     distinct(all.chain(triage::authors(snapshot)))
 }
@@ -53,8 +57,14 @@ fn distinct(logins: impl Iterator<Item = Login>) -> Vec<Login> {
 /// The groups whose members decide something.
 pub fn groups(snapshot: &Snapshot) -> BTreeSet<Group> {
     let requests = intents::unrecorded(snapshot);
-    let mut verbs = requests.iter().map(|it| &it.verb).chain(snapshot.ledger().granted().map(|it| &it.it.verb));
-    let names_any = |verb: &Verb| matches!(verb, Verb::Approve { role: Some(_), .. } | Verb::Changes { .. } | Verb::Request { .. });
+    let mut verbs =
+        requests.iter().map(|it| &it.verb).chain(snapshot.ledger().granted().map(|it| &it.it.verb));
+    let names_any = |verb: &Verb| {
+        matches!(
+            verb,
+            Verb::Approve { role: Some(_), .. } | Verb::Changes { .. } | Verb::Request { .. }
+        )
+    };
     let is_opening = snapshot.issue.is_some() && snapshot.ledger().askings().next().is_none();
     let wants_all = is_opening || verbs.any(names_any);
     let roles = people::known(snapshot);
@@ -69,23 +79,35 @@ pub fn moves(snapshot: &Snapshot) -> bool {
         Verb::Approve { head, .. } | Verb::Override { head, .. } => head.is_some(),
         _ => false,
     };
-    snapshot.is_change() && snapshot.abilities.hosted && intents::unrecorded(snapshot).iter().any(is_dated)
+    snapshot.is_change()
+        && snapshot.abilities.hosted
+        && intents::unrecorded(snapshot).iter().any(is_dated)
 }
 
 /// The label that asks for a pull request, if the issue has it and has none yet.
 pub fn label(snapshot: &Snapshot) -> Option<(Number, &str)> {
-    let (Subject::Issue(number), Some(policy)) = (&snapshot.subject, snapshot.valid_policy()) else {
+    let (Subject::Issue(number), Some(policy)) = (&snapshot.subject, snapshot.valid_policy())
+    else {
         return None;
     };
     let is_it = |label: &&String| label.eq_ignore_ascii_case(&policy.fix.label);
     let is_due = policy.fix.agent.is_some() && snapshot.ledger().openings().next().is_none();
-    snapshot.issue.as_ref()?.labels.iter().find(is_it).filter(|_| is_due).map(|label| (*number, &**label))
+    snapshot
+        .issue
+        .as_ref()?
+        .labels
+        .iter()
+        .find(is_it)
+        .filter(|_| is_due)
+        .map(|label| (*number, &**label))
 }
 
 /// The branch of an issue whose pull request may exist by now.
 pub fn proposal(snapshot: &Snapshot) -> Option<&Branch> {
     let ledger = snapshot.ledger();
-    let is_due = !snapshot.is_change() && snapshot.branch_tip.is_some() && ledger.openings().next().is_none();
+    let is_due = !snapshot.is_change()
+        && snapshot.branch_tip.is_some()
+        && ledger.openings().next().is_none();
     snapshot.pull.branch.as_ref().filter(|_| is_due && ledger.drafts().next().is_some())
 }
 
@@ -108,7 +130,9 @@ pub fn checks(snapshot: &Snapshot) -> Checks {
     let may_merge = snapshot.valid_policy().is_some_and(|policy| policy.merge.on_pass);
     let mergeable = may_merge && merge::is_wanted(snapshot, &Gate::of(snapshot));
     let is_ours = snapshot.ledger().is_ours(&snapshot.pull.head) || snapshot.origin.is_some();
-    let is_watched = watch::wanted(snapshot).iter().any(|it| matches!(it, EventKind::CheckRun | EventKind::Status));
+    let is_watched = watch::wanted(snapshot)
+        .iter()
+        .any(|it| matches!(it, EventKind::CheckRun | EventKind::Status));
     match (snapshot.is_change(), snapshot.pinned.is_some() && (mergeable || is_ours)) {
         (false, _) => Checks::default(),
         (_, false) => Checks { head: is_watched, ..Checks::default() },
@@ -163,8 +187,8 @@ pub fn has_threads(journal: &Page) -> bool {
 
 /// Whether people's threads could hold a command, a note or an event.
 pub fn hears_threads(snapshot: &Snapshot) -> bool {
-    // On GitLab a thread needs no review, and comes with the comments.
-    let may_exist = !snapshot.reviews.is_empty() || snapshot.abilities.kind == ForgeKind::GitLab;
+    // Where threads are read apart from comments, each belongs to a review.
+    let may_exist = !snapshot.reviews.is_empty();
     let is_open = snapshot.pinned.is_some();
     snapshot.is_change() && may_exist && (is_open || !watch::wanted(snapshot).is_empty())
 }
@@ -179,7 +203,9 @@ pub fn is_behind(snapshot: &Snapshot) -> bool {
 
 /// Whether rallygate has merged this head. After a squash, git alone could not tell.
 pub fn is_merged(journal: &Page, head: &Oid) -> bool {
-    Ledger(&journal.records).merges().any(|it| it.head == *head && it.result == Some(Merging::Merged))
+    Ledger(&journal.records)
+        .merges()
+        .any(|it| it.head == *head && it.result == Some(Merging::Merged))
 }
 
 /// Whether an issue has the pull request that it asked for.

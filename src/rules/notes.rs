@@ -26,18 +26,30 @@ pub struct Written<'a> {
 pub fn all(snapshot: &Snapshot) -> Vec<Written<'_>> {
     fn written<'a>(kind: EventKind, note: &'a Comment, thread: Option<&'a Thread>) -> Written<'a> {
         let Comment { id, author, body, created_at, .. } = note;
-        Written { key: kind.key(id), kind, id: *id, author, body, at: *created_at, thread, stance: None }
+        Written {
+            key: kind.key(id),
+            kind,
+            id: *id,
+            author,
+            body,
+            at: *created_at,
+            thread,
+            stance: None,
+        }
     }
     let threads = snapshot.threads.iter();
     let mut all: Vec<Written<'_>> = threads
-        .flat_map(|thread| thread.notes.iter().map(move |it| written(EventKind::ReviewComment, it, Some(thread))))
+        .flat_map(|thread| {
+            thread.notes.iter().map(move |it| written(EventKind::ReviewComment, it, Some(thread)))
+        })
         .collect();
     // A thread about the whole change is among the comments too.
     let placeless = all.iter().filter(|it| it.thread.is_some_and(|thread| thread.place.is_none()));
     let listed: HashSet<(CommentId, &str)> = placeless.map(|it| (it.id, it.body)).collect();
     let comments = snapshot.comments.iter().filter(|it| !listed.contains(&(it.id, &*it.body)));
     all.extend(comments.map(|it| written(EventKind::IssueComment, it, None)).collect::<Vec<_>>());
-    let reviews = snapshot.reviews.iter().filter(|it| it.stance.is_some() || !it.body.trim().is_empty());
+    let reviews =
+        snapshot.reviews.iter().filter(|it| it.stance.is_some() || !it.body.trim().is_empty());
     all.extend(reviews.map(|review| Written {
         key: EventKind::Review.key(review.id),
         kind: EventKind::Review,

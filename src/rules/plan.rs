@@ -8,7 +8,10 @@ use super::reason::Reason;
 use super::snapshot::Snapshot;
 use super::step::{Effect, Plan, Step, Wording};
 use super::triage::{self, blocking};
-use super::{budget, document, intents, merge, pool, receipts, reminders, settle, show, status, threads, watch};
+use super::{
+    budget, document, intents, merge, pool, receipts, reminders, settle, show, status, threads,
+    watch,
+};
 use crate::domain::facts::{PullState, State};
 use crate::domain::ids::{Digest, Identity, Subject};
 use crate::domain::record::{Announced, Entry, Record};
@@ -33,7 +36,8 @@ pub fn heard(snapshot: &Snapshot) -> Vec<Record> {
         return Vec::new();
     };
     let is_document = matches!(snapshot.subject, Subject::Document(_));
-    let of_document = || document::ask(snapshot).or_else(|| document::seal(snapshot, &Gate::of(snapshot)));
+    let of_document =
+        || document::ask(snapshot).or_else(|| document::seal(snapshot, &Gate::of(snapshot)));
     if let Some(record) = is_document.then(of_document).flatten() {
         return vec![record];
     }
@@ -86,8 +90,13 @@ fn ended(snapshot: &Snapshot, plan: &mut Plan, words: &dyn Wording) -> Vec<Step>
     let deliveries = ensures(snapshot, watch::deliveries_due(snapshot));
     if !deliveries.is_empty() {
         let identity = Digest::of(["ended"]);
-        plan.standing_by = lease::holder(snapshot, &identity).is_some_and(|it| it.run != snapshot.run.id);
-        return if plan.standing_by { Vec::new() } else { under_lease(snapshot, &identity, plan, deliveries) };
+        plan.standing_by =
+            lease::holder(snapshot, &identity).is_some_and(|it| it.run != snapshot.run.id);
+        return if plan.standing_by {
+            Vec::new()
+        } else {
+            under_lease(snapshot, &identity, plan, deliveries)
+        };
     }
     if watch::next_delivery_at(snapshot).is_some() {
         return appends(release(snapshot));
@@ -149,11 +158,16 @@ fn open(
     }
 
     let quiet = Quiet::of(snapshot);
-    let mut leased = ensures(snapshot, posts(snapshot, rally.as_ref(), gate, words, &quiet).into_iter().chain(opening));
+    let mut leased = ensures(
+        snapshot,
+        posts(snapshot, rally.as_ref(), gate, words, &quiet).into_iter().chain(opening),
+    );
     leased.extend(work(snapshot, gate));
     leased.extend(ensures(snapshot, watch::deliveries_due(snapshot)));
     // A merge ends the pull request, so all else comes before it.
-    match merge::step(snapshot, gate).filter(|_| is_shown && leased.is_empty() && quiet.ends_at().is_none()) {
+    match merge::step(snapshot, gate)
+        .filter(|_| is_shown && leased.is_empty() && quiet.ends_at().is_none())
+    {
         Some(Ok(merge)) => leased.push(Step::Guarded(merge)),
         Some(Err(record)) => return appends([record]),
         None => {}
@@ -162,7 +176,11 @@ fn open(
     if leased.is_empty() && quiet.ends_at().is_none() && (wake_at.is_none() || holder.is_none()) {
         plan.wake_at = wake_at;
         let is_done = steps.is_empty() && wake_at.is_none();
-        return if is_done { appends(settle::records(snapshot, gate, release(snapshot))) } else { steps };
+        return if is_done {
+            appends(settle::records(snapshot, gate, release(snapshot)))
+        } else {
+            steps
+        };
     }
     plan.wake_at = wake_at;
     steps.extend(leased);
@@ -170,7 +188,12 @@ fn open(
 }
 
 /// These steps, once the lease is ours and fresh.
-fn under_lease(snapshot: &Snapshot, identity: &Identity, plan: &mut Plan, steps: Vec<Step>) -> Vec<Step> {
+fn under_lease(
+    snapshot: &Snapshot,
+    identity: &Identity,
+    plan: &mut Plan,
+    steps: Vec<Step>,
+) -> Vec<Step> {
     let holder = lease::holder(snapshot, identity);
     let Some(lease) = holder.filter(|lease| snapshot.now < lease::renew_at(snapshot, lease)) else {
         return appends([lease::take(snapshot, identity)]);

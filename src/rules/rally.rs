@@ -11,7 +11,7 @@ use crate::domain::change::{Change, Content, FileChange, Unread};
 use crate::domain::finding::Axis;
 use crate::domain::ids::{Digest, Identity, Subject};
 use crate::domain::path::RepoPath;
-use crate::domain::record::{Entry, Pin, Record};
+use crate::domain::record::{Entry, Pin, Record, Verb};
 use crate::policy::{AgentKind, AgentSpec, Globs, Panel, Policy, Restriction};
 
 /// An open pull request under a valid policy.
@@ -87,16 +87,21 @@ impl<'a> Rally<'a> {
 
     /// What matches, of the first skip rule that does. Asking for a review sets the rules aside.
     pub fn skip(&self) -> Option<String> {
-        let is_asked = self.ledger.granted().any(|it| it.verb == Verb::Review && it.identity == *self.identity);
+        let is_asked = self
+            .ledger
+            .granted()
+            .any(|it| it.verb == Verb::Review && it.identity == *self.identity);
         let author = &self.snapshot.pull.author;
         let rule = self.policy.skips.iter().filter(|_| !is_asked).find(|rule| {
             rule.authors.as_ref().is_none_or(|authors| authors.contains(author))
                 && rule.paths.as_ref().is_none_or(|paths| {
-                    !self.change.files.is_empty() && self.change.paths().all(|path| paths.matches(path))
+                    !self.change.files.is_empty()
+                        && self.change.paths().all(|path| paths.matches(path))
                 })
         })?;
         let by_author = rule.authors.as_ref().map(|_| format!("author {author}"));
-        let by_paths = rule.paths.as_ref().map(|paths| format!("paths {}", paths.patterns.join(" ")));
+        let by_paths =
+            rule.paths.as_ref().map(|paths| format!("paths {}", paths.patterns.join(" ")));
         Some(by_author.into_iter().chain(by_paths).collect::<Vec<_>>().join(", "))
     }
 
@@ -215,7 +220,7 @@ impl<'a> Rally<'a> {
         };
         let is_same = |last: &Pin| Pin { files: BTreeMap::new(), ..last.clone() } == pin;
         if seats.is_empty()
- || (pin.required.is_empty() && self.needs_seats())
+            || (pin.required.is_empty() && self.needs_seats())
             || self.hold().is_some()
             || self.ledger.pins().next_back().is_some_and(|last| is_same(&last))
         {

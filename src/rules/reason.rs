@@ -30,10 +30,23 @@ pub enum Reason {
     TooLarge,
     NoReviewers,
     /// It holds the gate only if it keeps a reviewer or the judge from their work.
-    BudgetSpent { overrun: Overrun, holds: bool },
-    SeatFailed { seat: AgentName, required: bool, setback: Setback },
-    SeatBarred { seat: AgentName, required: bool },
-    JudgeFailed { judge: AgentName, setback: Setback },
+    BudgetSpent {
+        overrun: Overrun,
+        holds: bool,
+    },
+    SeatFailed {
+        seat: AgentName,
+        required: bool,
+        setback: Setback,
+    },
+    SeatBarred {
+        seat: AgentName,
+        required: bool,
+    },
+    JudgeFailed {
+        judge: AgentName,
+        setback: Setback,
+    },
     Reviewing(Vec<AgentName>),
     Unjudged,
     Owed(Standpoint),
@@ -47,7 +60,11 @@ pub enum Reason {
     ForkPipeline,
     /// An issue has no gate to pass.
     Issue,
-    Fixing { agent: AgentName, state: FixState, rallies: (u32, u32) },
+    Fixing {
+        agent: AgentName,
+        state: FixState,
+        rallies: (u32, u32),
+    },
     /// Our push has not started these checks, or any.
     ChecksIdle(Vec<String>),
     Merge(MergeState),
@@ -62,7 +79,9 @@ impl Reason {
     pub fn state(&self) -> State {
         match self {
             Self::Damaged(_) | Self::PolicyBroken(_) => State::Unknown,
-            Self::BreaksPolicy(_) | Self::Blocking(_) | Self::Raised(..) | Self::Objected(_) => State::Changes,
+            Self::BreaksPolicy(_) | Self::Blocking(_) | Self::Raised(..) | Self::Objected(_) => {
+                State::Changes
+            }
             Self::Sibling(sibling) => sibling.state,
             Self::SeatFailed { required: false, .. }
             | Self::SeatBarred { required: false, .. }

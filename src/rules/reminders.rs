@@ -28,11 +28,14 @@ fn sent(snapshot: &Snapshot) -> Vec<Timestamp> {
 /// Each role that someone in particular owes, with the time of its next reminder.
 fn schedule<'a>(snapshot: &Snapshot, gate: &'a Gate) -> Vec<(&'a Standpoint, Timestamp)> {
     let interval = snapshot.valid_policy().and_then(|policy| policy.remind_after);
-    let is_their_turn = snapshot.abilities.hosted && !snapshot.pull.draft && gate.own_state == State::Pending;
+    let is_their_turn =
+        snapshot.abilities.hosted && !snapshot.pull.draft && gate.own_state == State::Pending;
     let Some(interval) = interval.filter(|_| is_their_turn) else { return Vec::new() };
     let due = |owed: &'a Standpoint| {
         let waiting = snapshot.ledger().gates().rev();
-        let since = waiting.take_while(|it| it.state == State::Pending && it.owed.contains(&owed.role.name)).last()?;
+        let since = waiting
+            .take_while(|it| it.state == State::Pending && it.owed.contains(&owed.role.name))
+            .last()?;
         let since = sent(snapshot).pop().map_or(since.record.at, |last| last.max(since.record.at));
         Some((owed, since.checked_add(interval).ok()?))
     };

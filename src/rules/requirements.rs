@@ -19,8 +19,10 @@ impl Gate {
     pub fn requirements(&self) -> Requirements {
         let mut all = Requirements::default();
         for seat in &self.seats {
-            let (name, approves, objects) = (seat.name.to_string(), self.approves(seat), self.asks_changes(seat));
-            let is_owed = (seat.progress != Progress::Done || !(approves || objects)) && self.own_state != State::Approved;
+            let (name, approves, objects) =
+                (seat.name.to_string(), self.approves(seat), self.asks_changes(seat));
+            let is_owed = (seat.progress != Progress::Done || !(approves || objects))
+                && self.own_state != State::Approved;
             all.required.extend(seat.required.then(|| name.clone()));
             all.approvals.extend((seat.required && approves).then(|| name.clone()));
             all.pending.extend((seat.required && is_owed).then(|| name.clone()));
@@ -28,11 +30,14 @@ impl Gate {
         }
         for it in &self.tally.roles {
             all.required.push(it.role.name.to_string());
-            all.approvals.extend((it.is_met() && !it.is_objected).then(|| it.role.name.to_string()));
+            all.approvals
+                .extend((it.is_met() && !it.is_objected).then(|| it.role.name.to_string()));
         }
         for reason in &self.reasons {
             let objectors = match reason {
-                Reason::Objected(it) if !it.roles.is_empty() => it.roles.iter().map(ToString::to_string).collect(),
+                Reason::Objected(it) if !it.roles.is_empty() => {
+                    it.roles.iter().map(ToString::to_string).collect()
+                }
                 Reason::Objected(it) => vec![format!("@{}", it.by)],
                 Reason::Raised(_, by) => vec![format!("@{by}")],
                 _ => Vec::new(),
@@ -57,7 +62,9 @@ impl Gate {
         let is_its = |finding: &Finding| {
             finding.reviewers.contains(&seat.agent) || finding.reviewers.contains(&seat.name)
         };
-        self.findings.iter().any(|finding| finding.blocks && finding.person.is_none() && is_its(finding))
+        self.findings
+            .iter()
+            .any(|finding| finding.blocks && finding.person.is_none() && is_its(finding))
     }
 
     /// Whether this seat has finished, and nothing that it raised blocks or awaits the judge.

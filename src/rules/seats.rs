@@ -111,7 +111,12 @@ fn roster(rally: &Rally<'_>) -> (Vec<AgentName>, Vec<AgentName>) {
     let is_fallback = |name: &AgentName| policy.fallback.values().flatten().any(|it| it == name);
     let implementer = policy.fix.agent.as_ref().and_then(|name| policy.agent(name));
     let is_worker = |name: &AgentName| {
-        policy.fix.agent.iter().chain(policy.triage.as_ref().map(|it| &it.agent)).any(|it| it == name)
+        policy
+            .fix
+            .agent
+            .iter()
+            .chain(policy.triage.as_ref().map(|it| &it.agent))
+            .any(|it| it == name)
     };
     let last = rally.ledger.pins().next_back();
     let kept = |names: &[AgentName]| -> Vec<&AgentSpec> {
@@ -132,7 +137,9 @@ fn roster(rally: &Rally<'_>) -> (Vec<AgentName>, Vec<AgentName>) {
                 || (needs_login && rally.snapshot.abilities.hosted))
         });
         // The implementer's provider judges its own work only where keys allow no better.
-        ready.sort_by_key(|agent| (!agent.is_model(), implementer.is_some_and(|it| it.provider == agent.provider)));
+        ready.sort_by_key(|agent| {
+            (!agent.is_model(), implementer.is_some_and(|it| it.provider == agent.provider))
+        });
         for agent in ready {
             let has = |seated: &[&AgentSpec]| seated.iter().any(|it| it.provider == agent.provider);
             if required.len() < 2 && !has(&required) {

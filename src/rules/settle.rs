@@ -14,16 +14,27 @@ use crate::domain::watch::EventKind;
 /// Whether something could change that moves no update time, or that the next run is to try again.
 fn is_restless(snapshot: &Snapshot, gate: &Gate) -> bool {
     let may_change = |reason: &Reason| match reason {
-        Reason::SeatFailed { setback, required: true, .. } | Reason::JudgeFailed { setback, .. } => {
+        Reason::SeatFailed { setback, required: true, .. }
+        | Reason::JudgeFailed { setback, .. } => {
             setback.retry_at.is_some() || setback.failure.kind == FailureKind::Unready
         }
-        Reason::Merge(state) => !matches!(state, MergeState::Draft | MergeState::Escalated | MergeState::Refused(_, false)),
+        Reason::Merge(state) => !matches!(
+            state,
+            MergeState::Draft | MergeState::Escalated | MergeState::Refused(_, false)
+        ),
         Reason::BudgetSpent { overrun, .. } => overrun.monthly,
         _ => matches!(reason, Reason::NoReviewers | Reason::NoPipeline),
     };
-    let is_running = snapshot.found.checks.iter().flatten().any(|it| it.state == CheckState::Pending);
+    let is_running =
+        snapshot.found.checks.iter().flatten().any(|it| it.state == CheckState::Pending);
     let hears_checks = |it: &watch::Watching| {
-        it.is_live() && !it.is_inbox() && it.watch.events.iter().any(|it| matches!(it, EventKind::CheckRun | EventKind::Status))
+        it.is_live()
+            && !it.is_inbox()
+            && it
+                .watch
+                .events
+                .iter()
+                .any(|it| matches!(it, EventKind::CheckRun | EventKind::Status))
     };
     gate.busy
         || gate.inbox.is_at_work()
@@ -37,12 +48,18 @@ fn is_restless(snapshot: &Snapshot, gate: &Gate) -> bool {
 /// Lets go of the lease, and notes for sweeps until when time alone will change nothing.
 pub fn records(snapshot: &Snapshot, gate: &Gate, release: Option<Record>) -> Vec<Record> {
     let pull = &snapshot.pull;
-    let may_write = snapshot.abilities.hosted && (release.is_some() || snapshot.run.mode == Mode::Sweep);
+    let may_write =
+        snapshot.abilities.hosted && (release.is_some() || snapshot.run.mode == Mode::Sweep);
     let policy = snapshot.valid_policy().filter(|_| may_write && !is_restless(snapshot, gate));
     let settled = policy.and_then(|policy| {
-        let (subject, head, target) = (pull.subject.clone(), pull.head.clone(), pull.target.clone());
-        let stamp = sweep::stamp(&Listing { subject, head, target, updated_at: pull.updated_at }, policy);
-        let until = reminders::next_at(snapshot, gate).into_iter().chain(watch::next_delivery_at(snapshot)).min();
+        let (subject, head, target) =
+            (pull.subject.clone(), pull.head.clone(), pull.target.clone());
+        let stamp =
+            sweep::stamp(&Listing { subject, head, target, updated_at: pull.updated_at }, policy);
+        let until = reminders::next_at(snapshot, gate)
+            .into_iter()
+            .chain(watch::next_delivery_at(snapshot))
+            .min();
         let entry = Entry::Settled(Settled { stamp, until });
         let is_news = snapshot.journal.records.last().is_none_or(|last| last.entry != entry);
         is_news.then(|| snapshot.decide(entry))

@@ -3,10 +3,10 @@
 use super::gate::Gate;
 use super::lease::Quiet;
 use super::ledger::Row;
-use crate::domain::ids::{CommentId, Digest};
 use super::marker::{self, Marker};
 use super::snapshot::Snapshot;
 use super::step::{Effect, Wording};
+use crate::domain::ids::{CommentId, Digest};
 use crate::domain::record::{Cause, Intent, Verb};
 
 /// The write that a comment needs, if any.
@@ -61,14 +61,16 @@ pub fn answers(
     quiet: &Quiet,
 ) -> Vec<Effect> {
     let needs_one = |it: &Intent| {
-        it.refusal.is_some() || matches!(it.verb, Verb::Help | Verb::Reset { .. } | Verb::Request { .. })
+        it.refusal.is_some()
+            || matches!(it.verb, Verb::Help | Verb::Reset { .. } | Verb::Request { .. })
     };
     let intents: Vec<_> = snapshot.ledger().intents().collect();
     let asked = intents.chunk_by(|a, b| marker::answer(&a.cause) == marker::answer(&b.cause));
     let respond = |intents: &[Row<'_, Intent>]| {
         let first = intents.first()?;
         let effect = marker::answer(&first.cause)?;
-        let answered: Vec<&Intent> = intents.iter().map(|it| it.it).filter(|it| needs_one(it)).collect();
+        let answered: Vec<&Intent> =
+            intents.iter().map(|it| it.it).filter(|it| needs_one(it)).collect();
         match first.cause {
             Cause::Comment(id, _) if answered.is_empty() => reaction(snapshot, id, effect),
             _ if answered.is_empty() => None,
@@ -86,5 +88,9 @@ fn reaction(snapshot: &Snapshot, id: CommentId, effect: Digest) -> Option<Effect
     }
     let in_thread = snapshot.comments.iter().all(|comment| comment.id != id);
     let mut notes = snapshot.threads.iter().flat_map(|thread| &thread.notes);
-    (!in_thread || notes.any(|note| note.id == id)).then_some(Effect::React { effect, id, in_thread })
+    (!in_thread || notes.any(|note| note.id == id)).then_some(Effect::React {
+        effect,
+        id,
+        in_thread,
+    })
 }

@@ -5,25 +5,28 @@ use std::sync::Arc;
 
 use jiff::Timestamp;
 
+use super::budget::Spending;
 use super::ledger::Ledger;
 use super::marker::{self, Marker};
-use super::budget::Spending;
 use super::people::{self, Owned};
 use super::units::Units;
-use crate::domain::merge::{Check, Mergeable};
-use crate::domain::people::Group;
-use crate::policy::codeowners::CodeOwners;
 use crate::domain::anchor::Place;
 use crate::domain::brief::{Guidance, QuoteIs};
 use crate::domain::change::Change;
 use crate::domain::facts::{
-    Abilities, Access, Comment, Issue, Labelling, PeerReview, PostedStatus, Pull, Repository, State, Thread,
+    Abilities, Access, Comment, Issue, Labelling, PeerReview, PostedStatus, Pull, Repository,
+    State, Thread,
 };
 use crate::domain::fault::{Fault, Result};
 use crate::domain::finding::{Citation, Failure};
-use crate::domain::ids::{AgentName, Context, Digest, Identity, Login, Number, Oid, RunId, Subject};
+use crate::domain::ids::{
+    AgentName, Context, Digest, Identity, Login, Number, Oid, RunId, Subject,
+};
+use crate::domain::merge::{Check, Mergeable};
+use crate::domain::people::Group;
 use crate::domain::record::{Damage, Entry, Page, Record, Verb};
 use crate::policy::Policy;
+use crate::policy::codeowners::CodeOwners;
 
 #[derive(Clone, Debug)]
 pub struct Snapshot {
@@ -128,8 +131,14 @@ pub struct Pinned {
 }
 
 impl Pinned {
-    pub fn new(change: Change, guidance: Vec<Guidance>, policy_error: Option<Fault>, owners: Option<Arc<CodeOwners>>) -> Self {
-        let owned = owners.as_ref().map(|owners| people::owned(owners, &change)).unwrap_or_default();
+    pub fn new(
+        change: Change,
+        guidance: Vec<Guidance>,
+        policy_error: Option<Fault>,
+        owners: Option<Arc<CodeOwners>>,
+    ) -> Self {
+        let owned =
+            owners.as_ref().map(|owners| people::owned(owners, &change)).unwrap_or_default();
         Self { units: Units::of(&change), change, guidance, policy_error, owners, owned }
     }
 }

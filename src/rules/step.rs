@@ -5,16 +5,16 @@ use std::sync::Arc;
 use jiff::Timestamp;
 
 use super::briefs::{FixOrder, JudgeOrder, ReviewOrder, TriageOrder};
-use super::people::Standpoint;
-use super::triage::{Heard, Response};
-use super::watch::Consignment;
-use crate::domain::merge::{Method, NewPull};
 use super::findings::Finding;
 use super::gate::Gate;
+use super::people::Standpoint;
 use super::snapshot::{Pinned, Snapshot};
+use super::triage::{Heard, Response};
+use super::watch::Consignment;
 use crate::domain::brief::Background;
 use crate::domain::facts::{NewThread, Slot, Status, Thread};
 use crate::domain::ids::{Branch, CommentId, Digest, Login, Number, Oid};
+use crate::domain::merge::{Method, NewPull};
 use crate::domain::record::{Drafted, Duty, Intent, Purpose, Record, Review};
 use crate::policy::{AgentSpec, Globs};
 
@@ -85,7 +85,7 @@ impl Job {
             Work::Review(_) => Duty::Review,
             Work::Judge(_) => Duty::Judge,
             Work::Fix(order) if matches!(order.purpose, Purpose::Note { .. }) => Duty::Triage,
-Work::Triage(_) => Duty::Triage,
+            Work::Triage(_) => Duty::Triage,
             Work::Fix(_) => Duty::Fix,
         }
     }
@@ -153,7 +153,9 @@ impl Effect {
             | Self::MarkReady { effect }
             | Self::CloseIssue { effect, .. } => effect.clone(),
             Self::Propose(pull) => Digest::of(["propose", pull.branch.as_ref()]),
-            Self::Deliver(it) => Digest::of(it.parcels.iter().map(|parcel| format!("{} {}", parcel.id, parcel.attempt))),
+            Self::Deliver(it) => Digest::of(
+                it.parcels.iter().map(|parcel| format!("{} {}", parcel.id, parcel.attempt)),
+            ),
         }
     }
 
@@ -163,7 +165,14 @@ impl Effect {
 
     /// Whether nobody is left without word if it is refused, so that the run need not fail.
     pub fn is_optional(&self) -> bool {
-        !matches!(self, Self::Status { .. } | Self::Comment { .. } | Self::Reply { .. } | Self::Propose(_) | Self::MarkReady { .. })
+        !matches!(
+            self,
+            Self::Status { .. }
+                | Self::Comment { .. }
+                | Self::Reply { .. }
+                | Self::Propose(_)
+                | Self::MarkReady { .. }
+        )
     }
 }
 

@@ -5,8 +5,8 @@ use std::time::Duration;
 use jiff::Timestamp;
 
 use super::gate::Gate;
-use super::reason::Reason;
 use super::ledger::Ledger;
+use super::reason::Reason;
 use crate::domain::facts::{Listing, PullState};
 use crate::domain::ids::{Digest, Subject};
 use crate::domain::record::{Entry, Page};
@@ -45,7 +45,8 @@ pub struct Row {
 
 impl Row {
     pub fn new(listing: &Listing, journal: &Page, policy: Option<&Policy>, now: Timestamp) -> Self {
-        let is_settled = policy.is_some_and(|policy| is_settled(journal, &stamp(listing, policy), now));
+        let is_settled =
+            policy.is_some_and(|policy| is_settled(journal, &stamp(listing, policy), now));
         Self { subject: listing.subject.clone(), updated_at: listing.updated_at, is_settled }
     }
 }
@@ -66,13 +67,18 @@ pub(super) fn stamp(listing: &Listing, policy: &Policy) -> Digest {
 /// Whether the last run left nothing owed, and nothing that a sweep can see has changed since.
 fn is_settled(journal: &Page, stamp: &Digest, now: Timestamp) -> bool {
     let last = journal.records.last().map(|last| &last.entry);
-    journal.damage.is_none() && matches!(last, Some(Entry::Settled(it)) if it.stamp == *stamp && it.until.is_none_or(|until| now < until))
+    journal.damage.is_none()
+        && matches!(last, Some(Entry::Settled(it)) if it.stamp == *stamp && it.until.is_none_or(|until| now < until))
 }
 
 /// Whether a run left off in the middle of an issue that carries no label to find it by.
 pub fn is_interrupted(journal: &Page) -> bool {
-    let is_settled = matches!(journal.records.last().map(|last| &last.entry), Some(Entry::Settled(_)));
-    !is_settled && journal.damage.is_none() && End::of(journal) == End::Unrecorded && !super::needs::is_opened(journal)
+    let is_settled =
+        matches!(journal.records.last().map(|last| &last.entry), Some(Entry::Settled(_)));
+    !is_settled
+        && journal.damage.is_none()
+        && End::of(journal) == End::Unrecorded
+        && !super::needs::is_opened(journal)
 }
 
 /// What a sweep does with the open pull requests.

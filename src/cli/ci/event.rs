@@ -23,7 +23,9 @@ pub enum Wake {
 pub fn of_actions(name: &str, event: &Value) -> Wake {
     let (issue, run) = (&event["issue"], &event["workflow_run"]);
     match name {
-        "issues" | "issue_label" | "issue_comment" if issue.is_object() && issue["pull_request"].is_null() => {
+        "issues" | "issue_label" | "issue_comment"
+            if issue.is_object() && issue["pull_request"].is_null() =>
+        {
             on_issue(&issue["number"], &issue["labels"], &event["comment"]["body"])
         }
         "issue_comment" | "pull_request_comment" => numbered([&issue["number"]]),
@@ -74,7 +76,10 @@ pub fn of_webhook(hook: &Value, path: &str) -> Wake {
 fn on_issue(number: &Value, labels: &Value, comment: &Value) -> Wake {
     let has_label = labels.as_array().is_some_and(|labels| !labels.is_empty());
     let has_command = comment.as_str().is_some_and(|text| text.to_lowercase().contains("/rally"));
-    number.as_u64().filter(|_| has_label || has_command).map_or(Wake::Nothing, |it| Wake::Issue(Number(it)))
+    number
+        .as_u64()
+        .filter(|_| has_label || has_command)
+        .map_or(Wake::Nothing, |it| Wake::Issue(Number(it)))
 }
 
 fn numbered<'a>(numbers: impl IntoIterator<Item = &'a Value>) -> Wake {

@@ -111,7 +111,7 @@ impl Job {
         let segments = segments.filter(|it| !it.is_empty()).map(String::from).collect();
         let mut origin = self.server.clone();
         origin.set_path("");
-        Web { origin, segments, pull: None }
+        Web { origin, segments, pull: None, issue: None }
     }
 
     pub fn serves(&self, web: &Web) -> bool {

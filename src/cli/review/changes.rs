@@ -27,7 +27,8 @@ pub async fn gather(context: &Context, args: &Args) -> Result<Changes> {
         let repo =
             context.global.repo.as_deref().or(context.env.get("RALLYGATE_REPO")).map(Path::new);
         Site::local(
-context,            repo.filter(|path| path.exists() || context.global.repo.is_some())
+            context,
+            repo.filter(|path| path.exists() || context.global.repo.is_some())
                 .unwrap_or(Path::new(".")),
             &[],
         )

@@ -40,7 +40,11 @@ pub async fn all(site: &Site, only: Option<&Subject>) -> Result<Vec<(Subject, Wa
     for subject in subjects {
         let page = journal::decode(site.journal.load(&subject).await?.as_ref());
         if let Some(damage) = &page.damage {
-            tracing::warn!("the watches of {} may be incomplete: {}", site.name(&subject), records::damage(damage));
+            tracing::warn!(
+                "the watches of {} may be incomplete: {}",
+                site.name(&subject),
+                records::damage(damage)
+            );
         }
         all.extend(watch::all(&page).into_iter().map(|it| (subject.clone(), it)));
     }
@@ -54,9 +58,16 @@ fn cursor(it: &Watching) -> String {
 }
 
 pub async fn list(context: &Context, args: Args) -> Result<Exit> {
-    let is_cursor = |text: &str| text.split_once(".w_").is_some_and(|(time, _)| time.len() == 20 && time.parse::<u64>().is_ok());
+    let is_cursor = |text: &str| {
+        text.split_once(".w_")
+            .is_some_and(|(time, _)| time.len() == 20 && time.parse::<u64>().is_ok())
+    };
     if args.cursor.as_deref().is_some_and(|text| !is_cursor(text)) {
-        return Err(Fault::new(Code::InvalidInput, "that is no cursor", "give the `nextCursor` of an earlier page"));
+        return Err(Fault::new(
+            Code::InvalidInput,
+            "that is no cursor",
+            "give the `nextCursor` of an earlier page",
+        ));
     }
     let site = Site::open(context, args.resource.as_slice(), None).await?;
     site.journal.sync().await?;
@@ -64,19 +75,27 @@ pub async fn list(context: &Context, args: Args) -> Result<Exit> {
     let mut page = all(&site, only).await?;
     page.retain(|(_, it)| {
         args.to.as_ref().is_none_or(|to| it.watch.target.as_ref() == to.trim())
-            && args.status.as_ref().is_none_or(|status| status.eq_ignore_ascii_case(status_name(it.status)))
+            && args
+                .status
+                .as_ref()
+                .is_none_or(|status| status.eq_ignore_ascii_case(status_name(it.status)))
             && args.cursor.as_ref().is_none_or(|after| cursor(it) > *after)
     });
     let has_more = page.len() > args.limit.get().into();
     page.truncate(args.limit.get().into());
     let next = page.last().filter(|_| has_more).map(|(_, it)| cursor(it));
-    let shown: Vec<Shown> = page.iter().map(|(subject, it)| Shown::new(&site, subject, it)).collect();
+    let shown: Vec<Shown> =
+        page.iter().map(|(subject, it)| Shown::new(&site, subject, it)).collect();
     if context.output.json {
-        context.output.document(&json!({ "watches": shown, "hasMore": has_more, "nextCursor": next }))?;
+        context
+            .output
+            .document(&json!({ "watches": shown, "hasMore": has_more, "nextCursor": next }))?;
     } else {
         let more = next.map(|next| format!("For more, add --cursor {next}\n"));
         let none = shown.is_empty().then(|| "There is no such watch.\n".to_owned());
-        context.output.text(&shown.iter().map(Shown::line).chain(more).chain(none).collect::<String>())?;
+        context
+            .output
+            .text(&shown.iter().map(Shown::line).chain(more).chain(none).collect::<String>())?;
     }
     Ok(Exit::Done)
 }

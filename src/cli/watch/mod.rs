@@ -74,7 +74,11 @@ pub async fn watch(context: &Context, command: Command) -> Result<Exit> {
 fn kinds(typed: Option<&str>) -> Result<Vec<EventKind>> {
     let Some(typed) = typed else { return Ok(EventKind::ALL.into()) };
     let invalid = |message: String| {
-        Fault::new(Code::InvalidInput, message, format!("choose among {}", EventKind::ALL.map(EventKind::name).join(", ")))
+        Fault::new(
+            Code::InvalidInput,
+            message,
+            format!("choose among {}", EventKind::ALL.map(EventKind::name).join(", ")),
+        )
     };
     let kind = |word: &str| {
         let known = EventKind::ALL.into_iter().find(|kind| kind.name().eq_ignore_ascii_case(word));
@@ -91,24 +95,42 @@ fn kinds(typed: Option<&str>) -> Result<Vec<EventKind>> {
 pub fn pull<'a>(site: &'a Site, command: &str) -> Result<&'a Subject> {
     match site.subject(command)? {
         pull @ (Subject::Pull(_) | Subject::Branch(_)) => Ok(pull),
-        other => Err(Fault::new(Code::NotFound, format!("`{other}` is no pull request and no watch"), "`rallygate watch list` shows the watches")),
+        other => Err(Fault::new(
+            Code::NotFound,
+            format!("`{other}` is no pull request and no watch"),
+            "`rallygate watch list` shows the watches",
+        )),
     }
 }
 
 async fn start(context: &Context, args: StartArgs) -> Result<Exit> {
-    let notify: Vec<Login> = args.notify.iter().map(|user| Login::new(user.trim().trim_start_matches('@'))).collect();
+    let notify: Vec<Login> =
+        args.notify.iter().map(|user| Login::new(user.trim().trim_start_matches('@'))).collect();
     if let Some(odd) = notify.iter().find(|user| !user.is_plain()) {
-        return Err(Fault::new(Code::InvalidInput, format!("`{odd}` is not a user's name"), "give a login, or a Slack member id"));
+        return Err(Fault::new(
+            Code::InvalidInput,
+            format!("`{odd}` is not a user's name"),
+            "give a login, or a Slack member id",
+        ));
     }
     let asked = Start {
         target: TargetName::new(args.to.trim()),
         events: kinds(args.events.as_deref())?,
-        note: args.note.map(|note| text::clip(note.trim(), 500).into_owned()).filter(|note| !note.is_empty()),
-        labels: args.labels.iter().map(|label| text::gist(label)).filter(|label| !label.is_empty()).collect(),
+        note: args
+            .note
+            .map(|note| text::clip(note.trim(), 500).into_owned())
+            .filter(|note| !note.is_empty()),
+        labels: args
+            .labels
+            .iter()
+            .map(|label| text::gist(label))
+            .filter(|label| !label.is_empty())
+            .collect(),
         notify,
     };
     let site = Site::open(context, &[args.target], None).await?;
-    let (subject, engine) = (pull(&site, "watch start")?, start::clerk(context, &site, Mode::Act, None)?);
+    let (subject, engine) =
+        (pull(&site, "watch start")?, start::clerk(context, &site, Mode::Act, None)?);
     let snapshot = engine.amend(subject, |snapshot| watch::start(snapshot, &asked)).await?;
     let it = Selector::Target(Some(asked.target)).pick(&snapshot.journal)?;
     if it.watch.events != asked.events && args.events.is_some() {
@@ -126,19 +148,31 @@ async fn switch(context: &Context, select: Select, order: Order) -> Result<Exit>
     let (subject, it) = match id {
         Some(id) => {
             let found = list::all(&site, None).await?.into_iter().find(|(_, it)| it.watch.id == id);
-            found.ok_or_else(|| Fault::new(Code::NotFound, format!("there is no watch {id} in this repository"), "`rallygate watch list` shows those that exist"))?
+            found.ok_or_else(|| {
+                Fault::new(
+                    Code::NotFound,
+                    format!("there is no watch {id} in this repository"),
+                    "`rallygate watch list` shows those that exist",
+                )
+            })?
         }
         None => {
-            let (subject, to) = (pull(&site, "watch")?, select.to.map(|to| TargetName::new(to.trim())));
+            let (subject, to) =
+                (pull(&site, "watch")?, select.to.map(|to| TargetName::new(to.trim())));
             (subject.clone(), Selector::Target(to).pick(&engine.observer.page(subject).await?)?)
         }
     };
-    let snapshot = engine.amend(&subject, |snapshot| watch::switch(snapshot, &it.watch.id, order)).await?;
+    let snapshot =
+        engine.amend(&subject, |snapshot| watch::switch(snapshot, &it.watch.id, order)).await?;
     show(context, &site, &subject, &Selector::Id(it.watch.id).pick(&snapshot.journal)?)
 }
 
 fn show(context: &Context, site: &Site, subject: &Subject, it: &Watching) -> Result<Exit> {
     let shown = Shown::new(site, subject, it);
-    if context.output.json { context.output.document(&shown) } else { context.output.text(&shown.line()) }?;
+    if context.output.json {
+        context.output.document(&shown)
+    } else {
+        context.output.text(&shown.line())
+    }?;
     Ok(Exit::Done)
 }

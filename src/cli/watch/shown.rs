@@ -48,7 +48,11 @@ impl Shown {
             watch_id: watch.id,
             provider: site.forge.abilities().kind.name(),
             target: watch.target,
-            pull_request: if let Subject::Pull(number) = subject { number.0.into() } else { subject.to_string().into() },
+            pull_request: if let Subject::Pull(number) = subject {
+                number.0.into()
+            } else {
+                subject.to_string().into()
+            },
             resource: site.name(subject),
             status: status_name(it.status),
             events: watch.events.iter().map(|kind| kind.name()).collect(),
@@ -57,14 +61,29 @@ impl Shown {
             note: watch.note,
             labels: watch.labels,
             notify: watch.notify,
-            stop_reason: if let WatchStatus::Stopped(why) = it.status { Some(why.name()) } else { None },
+            stop_reason: if let WatchStatus::Stopped(why) = it.status {
+                Some(why.name())
+            } else {
+                None
+            },
             pending: it.left.clone(),
         }
     }
 
     pub fn line(&self) -> String {
         let why = self.stop_reason.map(|why| format!(" ({why})")).unwrap_or_default();
-        let left = if self.pending.is_empty() { String::new() } else { format!("  pending: {}", render::list(&self.pending)) };
-        format!("{}  {} -> {}  {}{why}  {}{left}\n", self.watch_id, self.resource, self.target, self.status, self.events.join(","))
+        let left = if self.pending.is_empty() {
+            String::new()
+        } else {
+            format!("  pending: {}", render::list(&self.pending))
+        };
+        format!(
+            "{}  {} -> {}  {}{why}  {}{left}\n",
+            self.watch_id,
+            self.resource,
+            self.target,
+            self.status,
+            self.events.join(",")
+        )
     }
 }

@@ -45,7 +45,9 @@ pub enum Landing {
     Overtaken,
     /// The run that made them ended, and they cannot be made again.
     Lost,
-    Refused { why: String },
+    Refused {
+        why: String,
+    },
 }
 
 /// Why the implementer stopped.

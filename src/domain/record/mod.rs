@@ -16,8 +16,8 @@ pub use watch::{Delivery, Event, Raised, Resolved, Triaged, Watch, WatchMove, Wa
 use crate::domain::facts::{PullState, State};
 use crate::domain::finding::{Axis, Failure, Report, Ruling, Usage};
 use crate::domain::ids::{
-    AgentName, Branch, CommentId, Context, Digest, FindingId, Identity, Login, Model, Number, Oid, RoleName,
-    Provider, RecordId, RunId,
+    AgentName, Branch, CommentId, Context, Digest, FindingId, Identity, Login, Model, Number, Oid,
+    Provider, RecordId, RoleName, RunId,
 };
 use crate::domain::money::Money;
 use crate::domain::path::RepoPath;

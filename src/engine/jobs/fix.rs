@@ -37,31 +37,52 @@ struct Scope<'a> {
 }
 
 impl Workers {
-    pub(super) async fn fix(&self, job: &Job, order: &FixOrder, trusted: &Oid, bench: &Bench, usage: &mut Usage) -> Result<Drafted, Failure> {
+    pub(super) async fn fix(
+        &self,
+        job: &Job,
+        order: &FixOrder,
+        trusted: &Oid,
+        bench: &Bench,
+        usage: &mut Usage,
+    ) -> Result<Drafted, Failure> {
         let Tools { implementer, checker } = &mut *bench.0.lock().await;
         branches::restore(&*self.branches, &order.unpushed, &self.run).await.map_err(ours)?;
-        let scope = Scope { job, order, trusted, start: self.workspace(job, &order.parent, trusted) };
+        let scope =
+            Scope { job, order, trusted, start: self.workspace(job, &order.parent, trusted) };
         checker.take_if(|(commands, _)| *commands != order.checks.commands);
-        let (_, checker) = checker.get_or_insert_with(|| (order.checks.commands.clone(), self.agents.checker(&order.checks)));
+        let (_, checker) = checker.get_or_insert_with(|| {
+            (order.checks.commands.clone(), self.agents.checker(&order.checks))
+        });
         if let Task::Remember(rule) = &order.task {
             let draft = remembered(&scope.start, rule).await?;
-            return self.inspect(&scope, draft, &mut **checker).await?.map_err(|it| commits::refusal(&it));
+            return self
+                .inspect(&scope, draft, &mut **checker)
+                .await?
+                .map_err(|it| commits::refusal(&it));
         }
 
-        let (_, implementer) = match implementer.take().filter(|(name, _)| *name == job.agent.name) {
-            Some(known) => implementer.insert(known),
-            None => implementer.insert((job.agent.name.clone(), self.agents.implementer(&job.agent)?)),
-        };
+        let (_, implementer) =
+            match implementer.take().filter(|(name, _)| *name == job.agent.name) {
+                Some(known) => implementer.insert(known),
+                None => implementer
+                    .insert((job.agent.name.clone(), self.agents.implementer(&job.agent)?)),
+            };
         let remembers = implementer.remembers();
         let brief = briefs::fix(job, order, self.linked_issues(job).await?, remembers);
         let mut draft = spend(implementer.implement(&brief, &scope.start).await, usage)?;
         let mut retries = order.retries;
         loop {
             match self.inspect(&scope, draft, &mut **checker).await? {
-                Ok(drafted) => return Ok(Drafted { replaced: order.follows && !remembers, ..drafted }),
+                Ok(drafted) => {
+                    return Ok(Drafted { replaced: order.follows && !remembers, ..drafted });
+                }
                 Err(objection) if retries == 0 => return Err(commits::refusal(&objection)),
                 Err(objection) => {
-                    tracing::info!("back to {}: {}", job.agent.name, commits::objection(&objection));
+                    tracing::info!(
+                        "back to {}: {}",
+                        job.agent.name,
+                        commits::objection(&objection)
+                    );
                     retries -= 1;
                     draft = spend(implementer.mend(&objection).await, usage)?;
                 }
@@ -70,7 +91,12 @@ impl Workers {
     }
 
     /// The inner error is for the implementer to mend.
-    async fn inspect(&self, scope: &Scope<'_>, mut draft: Draft, checker: &mut dyn Checker) -> Result<Result<Drafted, Objection>, Failure> {
+    async fn inspect(
+        &self,
+        scope: &Scope<'_>,
+        mut draft: Draft,
+        checker: &mut dyn Checker,
+    ) -> Result<Result<Drafted, Objection>, Failure> {
         let (order, secrets) = (scope.order, self.secrets_of(scope.job));
         secrets.scrub(&mut draft.summary);
         let summary = text::clip(draft.summary.trim(), TEXT_CHARS).into_owned();
@@ -87,7 +113,10 @@ impl Workers {
             for secret in secrets.values().filter(|secret| new.contains(secret)) {
                 let old = scope.start.head.read(&edit.path).await.map_err(ours)?;
                 if old.is_none_or(|old| !String::from_utf8_lossy(&old.bytes).contains(secret)) {
-                    return Err(Failure::new(FailureKind::BarredEdit, format!("it wrote a secret into {}", edit.path)));
+                    return Err(Failure::new(
+                        FailureKind::BarredEdit,
+                        format!("it wrote a secret into {}", edit.path),
+                    ));
                 }
             }
         }
@@ -95,7 +124,9 @@ impl Workers {
         let dated = Timestamp::from_second(now.as_second()).unwrap_or(now);
         let how = Authoring { parent: order.parent.clone(), message: message.clone(), at: dated };
         let (commit, patch) = self.branches.author(how, draft.edits).await.map_err(ours)?;
-        if let Some(mut objection) = checker.check(&self.workspace(scope.job, &commit, scope.trusted)).await? {
+        if let Some(mut objection) =
+            checker.check(&self.workspace(scope.job, &commit, scope.trusted)).await?
+        {
             if let Objection::Check { output, .. } = &mut objection {
                 secrets.scrub(output);
             }
@@ -122,13 +153,19 @@ async fn remembered(start: &Workspace, rule: &str) -> Result<Draft, Failure> {
     let mut blob = start.head.read(&path).await.map_err(ours)?;
     if let Some(link) = blob.take_if(|blob| blob.kind == EntryKind::Symlink) {
         path = RepoPath::parse(&String::from_utf8_lossy(&link.bytes));
-        blob = start.head.read(&path).await.map_err(ours)?.filter(|it| it.kind != EntryKind::Symlink);
+        blob =
+            start.head.read(&path).await.map_err(ours)?.filter(|it| it.kind != EntryKind::Symlink);
         if blob.is_none() {
-            return Err(Failure::new(FailureKind::BarredEdit, format!("{} links to no file", fix::GUIDANCE)));
+            return Err(Failure::new(
+                FailureKind::BarredEdit,
+                format!("{} links to no file", fix::GUIDANCE),
+            ));
         }
     }
     let bytes = fix::remembering(&blob.map(|blob| blob.bytes).unwrap_or_default(), rule)
-        .ok_or_else(|| Failure::new(FailureKind::NoChange, format!("{path} has this rule already")))?;
+        .ok_or_else(|| {
+            Failure::new(FailureKind::NoChange, format!("{path} has this rule already"))
+        })?;
     let summary = format!("{path}: {rule}");
     Ok(Draft { summary, edits: vec![FileEdit { path, content: Some((FileMode::Plain, bytes)) }] })
 }

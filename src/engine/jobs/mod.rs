@@ -11,7 +11,6 @@ use tokio::time::Instant;
 
 use super::branches::Branches;
 use super::pin;
-use crate::domain::triage::Advice;
 use super::source::Source;
 use crate::agent::{self, Agents, Attempt, Workspace};
 use crate::domain::brief::QuoteIs;
@@ -19,9 +18,12 @@ use crate::domain::facts::Issue;
 use crate::domain::fault::Fault;
 use crate::domain::finding::{Axis, Citation, Failure, FailureKind, Report, Ruling, Usage};
 use crate::domain::ids::{AgentName, EventKey, Number, Oid, RunId};
-use crate::domain::record::{Assignment, Drafted, Entry, Failed, Judgement, Record, Review, Ruled, Spent, Triaged};
+use crate::domain::record::{
+    Assignment, Drafted, Entry, Failed, Judgement, Record, Review, Ruled, Spent, Triaged,
+};
 use crate::domain::secrets::Secrets;
 use crate::domain::text;
+use crate::domain::triage::Advice;
 use crate::forge::Observe;
 use crate::render;
 use crate::rules::briefs::{self, JudgeOrder};
@@ -58,7 +60,12 @@ enum Answer {
 }
 
 impl Workers {
-    pub fn new(observer: &super::Observer, branches: Arc<dyn Branches>, progress: Arc<dyn Progress>, secrets: Secrets) -> Self {
+    pub fn new(
+        observer: &super::Observer,
+        branches: Arc<dyn Branches>,
+        progress: Arc<dyn Progress>,
+        secrets: Secrets,
+    ) -> Self {
         Self {
             forge: observer.forge.clone(),
             source: observer.source.clone(),
@@ -103,10 +110,13 @@ impl Workers {
             Ok(Answer::Review(report, of)) => Entry::Review(Review { by, of, report }),
             Ok(Answer::Rulings(rulings)) => Entry::Judgement(Judgement { by, identity, rulings }),
             Ok(Answer::Drafted(drafted)) => {
-                let is_agents = !matches!(&job.work, Work::Fix(order) if order.task.is_mechanical());
+                let is_agents =
+                    !matches!(&job.work, Work::Fix(order) if order.task.is_mechanical());
                 Entry::Drafted(Drafted { by: is_agents.then_some(by), ..drafted })
             }
-            Ok(Answer::Advice(key, advice)) => Entry::Triaged(Triaged { by, run: self.run.clone(), key, advice }),
+            Ok(Answer::Advice(key, advice)) => {
+                Entry::Triaged(Triaged { by, run: self.run.clone(), key, advice })
+            }
             Err(failure) => {
                 let (run, duty, size) = (self.run.clone(), job.duty(), job.size);
                 Entry::Failed(Failed {
@@ -152,21 +162,34 @@ impl Workers {
     fn workspace(&self, job: &Job, commit: &Oid, trusted: &Oid) -> Workspace {
         let hidden = job.hidden.clone();
         let hidden = Arc::new(move |path: &_| hidden.iter().any(|globs| globs.matches(path)));
-        Workspace { head: self.source.files(commit, hidden.clone()), trusted: self.source.files(trusted, hidden) }
+        Workspace {
+            head: self.source.files(commit, hidden.clone()),
+            trusted: self.source.files(trusted, hidden),
+        }
     }
 
-    async fn ask(&self, job: &Job, trusted: &Oid, bench: &Bench, usage: &mut Usage) -> Result<Answer, Failure> {
+    async fn ask(
+        &self,
+        job: &Job,
+        trusted: &Oid,
+        bench: &Bench,
+        usage: &mut Usage,
+    ) -> Result<Answer, Failure> {
         let workspace = self.workspace(job, &job.pinned.change.head, trusted);
         let agent = || self.agents.get(&job.agent);
         match &job.work {
-            Work::Fix(order) => self.fix(job, order, trusted, bench, usage).await.map(Answer::Drafted),
+            Work::Fix(order) => {
+                self.fix(job, order, trusted, bench, usage).await.map(Answer::Drafted)
+            }
             Work::Triage(order) => {
                 let source = match &order.note.place {
                     Some((path, _)) => pin::text_of(&*workspace.head, path).await.map_err(ours)?,
                     None => None,
                 };
-                let brief = briefs::triage(job, order, source.as_deref(), self.linked_issues(job).await?);
-                let advice = spend(agent::triage(&*agent()?, &job.agent, &brief, &workspace).await, usage)?;
+                let brief =
+                    briefs::triage(job, order, source.as_deref(), self.linked_issues(job).await?);
+                let advice =
+                    spend(agent::triage(&*agent()?, &job.agent, &brief, &workspace).await, usage)?;
                 Ok(Answer::Advice(order.key.clone(), advice))
             }
             Work::Review(order) => {
@@ -265,7 +288,9 @@ fn texts(entry: &mut Entry) -> Vec<&mut String> {
                 ruling.evidence.iter_mut().map(|cited| &mut cited.quote).chain([&mut ruling.reason])
             })
             .collect(),
-        Entry::Triaged(Triaged { advice, .. }) => advice.options.iter_mut().chain([&mut advice.reply]).collect(),
+        Entry::Triaged(Triaged { advice, .. }) => {
+            advice.options.iter_mut().chain([&mut advice.reply]).collect()
+        }
         Entry::Failed(failed) => vec![&mut failed.failure.message],
         _ => Vec::new(),
     }

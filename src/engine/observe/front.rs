@@ -16,14 +16,19 @@ impl Observer {
     pub(super) async fn front(&self, subject: &Subject, memory: &mut Memory) -> Result<Front> {
         match subject {
             Subject::Pull(_) | Subject::Branch(_) => {
-                let (pull, said) = tokio::join!(self.forge.pull(subject), self.forge.conversation(subject));
+                let (pull, said) =
+                    tokio::join!(self.forge.pull(subject), self.forge.conversation(subject));
                 let pull = memory.pull.insert(pull?).clone();
                 Ok(Front { pull, conversation: said?, issue: None })
             }
             Subject::Issue(number) => {
                 let mut front = self.issue_front(*number).await?.ok_or_else(|| {
                     let message = format!("there is no issue {number} that this token can read");
-                    Fault::new(Code::NotFound, message, "check the number; a confidential issue is never read")
+                    Fault::new(
+                        Code::NotFound,
+                        message,
+                        "check the number; a confidential issue is never read",
+                    )
                 })?;
                 front.pull.branch = Some(fix::branch_for(*number));
                 Ok(front)
@@ -43,7 +48,11 @@ impl Observer {
                     // A deleted issue is as good as closed.
                     pull.state = PullState::Closed;
                 }
-                let mut front = front.unwrap_or(Front { pull, conversation: Conversation::default(), issue: None });
+                let mut front = front.unwrap_or(Front {
+                    pull,
+                    conversation: Conversation::default(),
+                    issue: None,
+                });
                 front.pull.author = asked.by.clone();
                 memory.asked = Some(asked);
                 Ok(front)

@@ -34,7 +34,8 @@ impl Observer {
 
     /// An issue template can put the label on anyone's issue.
     async fn may_ask(&self, asked: &Asked) -> Result<bool> {
-        Ok(asked.by == self.forge.repository().me || self.forge.access(&asked.by).await? >= Access::Writer)
+        Ok(asked.by == self.forge.repository().me
+            || self.forge.access(&asked.by).await? >= Access::Writer)
     }
 
     /// The review that lives on this issue, as of the last sync.
@@ -58,12 +59,20 @@ impl Observer {
     }
 
     /// The open reviews of documents and, with a policy, the issues that ask for a pull request.
-    pub(in crate::engine) async fn open_issues(&self, policy: Option<&Policy>) -> Result<Vec<Listing>> {
+    pub(in crate::engine) async fn open_issues(
+        &self,
+        policy: Option<&Policy>,
+    ) -> Result<Vec<Listing>> {
         let mut listings: Vec<Listing> = Vec::new();
         let mut list = |subject: Subject, issue: &Issue| {
             let (head, target) = (Oid::null(), self.forge.repository().default_branch.clone());
             let is_new = listings.iter().all(|it| it.subject != subject);
-            listings.extend(is_new.then_some(Listing { subject, head, target, updated_at: issue.updated_at }));
+            listings.extend(is_new.then_some(Listing {
+                subject,
+                head,
+                target,
+                updated_at: issue.updated_at,
+            }));
         };
         for issue in self.forge.issues(document::LABEL, Which::Open).await? {
             if let Some(subject) = self.review_on(&issue).await? {

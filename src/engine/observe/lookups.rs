@@ -31,7 +31,11 @@ impl Observer {
     }
 
     /// All that the tally needs.
-    pub(super) async fn look_up_people(&self, snapshot: &mut Snapshot, memory: &mut Memory) -> Result<()> {
+    pub(super) async fn look_up_people(
+        &self,
+        snapshot: &mut Snapshot,
+        memory: &mut Memory,
+    ) -> Result<()> {
         if snapshot.pinned.is_none() {
             return Ok(());
         }
@@ -39,7 +43,9 @@ impl Observer {
         for group in needs::groups(snapshot) {
             if let Entry::Vacant(slot) = memory.members.entry(group) {
                 match self.forge.members(slot.key()).await {
-                    Err(fault) if matches!(fault.code, Code::Unavailable | Code::RateLimited) => return Err(fault),
+                    Err(fault) if matches!(fault.code, Code::Unavailable | Code::RateLimited) => {
+                        return Err(fault);
+                    }
                     members => slot.insert(members),
                 };
             }
@@ -51,7 +57,12 @@ impl Observer {
         Ok(())
     }
 
-    async fn look_up_access(&self, logins: Vec<Login>, snapshot: &mut Snapshot, memory: &mut Memory) -> Result<()> {
+    async fn look_up_access(
+        &self,
+        logins: Vec<Login>,
+        snapshot: &mut Snapshot,
+        memory: &mut Memory,
+    ) -> Result<()> {
         for login in logins {
             if memory.access.iter().all(|(known, _)| *known != login) {
                 let access = self.forge.access(&login).await?;
@@ -84,7 +95,12 @@ impl Observer {
             }
         }
         if let Some((theirs, ours)) = needs::ancestry(snapshot) {
-            let branch = snapshot.pull.branch.as_ref().map(|it| format!("refs/heads/{it}")).unwrap_or_default();
+            let branch = snapshot
+                .pull
+                .branch
+                .as_ref()
+                .map(|it| format!("refs/heads/{it}"))
+                .unwrap_or_default();
             let has_theirs = self.source.obtain(&[(branch, theirs.clone())]).await?;
             snapshot.found.has_landed = has_theirs && self.source.holds(theirs, ours).await?;
         }
@@ -92,17 +108,19 @@ impl Observer {
     }
 
     async fn look_up_month(&self, snapshot: &mut Snapshot) -> Result<()> {
-        let Some(policy) = snapshot.policy.as_deref().ok().filter(|it| it.budget.is_monthly()) else {
+        let Some(policy) = snapshot.policy.as_deref().ok().filter(|it| it.budget.is_monthly())
+        else {
             return Ok(());
         };
         let (start, mut month) = (budget::month_start(snapshot.now), Spending::default());
         for subject in self.shelf.subjects().await?.iter().filter(|it| **it != snapshot.subject) {
             let Some(file) = self.shelf.load(subject).await? else { continue };
             let mut known = self.spending.lock().unwrap_or_else(PoisonError::into_inner);
-            month = month + *known.entry(file.blob.clone()).or_insert_with(|| {
-                let records = journal::decode(Some(&file)).records;
-                Spending::of(records.iter().filter(|record| record.at >= start), Some(policy))
-            });
+            month = month
+                + *known.entry(file.blob.clone()).or_insert_with(|| {
+                    let records = journal::decode(Some(&file)).records;
+                    Spending::of(records.iter().filter(|record| record.at >= start), Some(policy))
+                });
         }
         snapshot.found.month = month;
         Ok(())

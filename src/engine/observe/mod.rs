@@ -89,7 +89,17 @@ impl Observer {
         policy: Option<PolicyFile>,
     ) -> Self {
         let given_policy = policy.map(|file| Policy::parse(&file.name, &file.bytes).map(Arc::new));
-        Self { forge, shelf, source, agents, run, given_policy, last_policy: Mutex::default(), overrides: Overrides::default(), spending: Mutex::default() }
+        Self {
+            forge,
+            shelf,
+            source,
+            agents,
+            run,
+            given_policy,
+            last_policy: Mutex::default(),
+            overrides: Overrides::default(),
+            spending: Mutex::default(),
+        }
     }
 
     pub fn with_policy(self, policy: Policy) -> Self {
@@ -167,10 +177,11 @@ impl Observer {
         let mut seen = self.alone(subject, facts, memory).await?;
         let (pull, prefix) = (&seen.snapshot.pull, self.forge.abilities().pull_refs);
         // The references name every pull request with this head, open or not, at no cost.
-        let same_head = seen
-            .refs
-            .iter()
-            .filter(|(_, tip)| **tip == pull.head && pull.state != PullState::Merged && matches!(subject, Subject::Pull(_)));
+        let same_head = seen.refs.iter().filter(|(_, tip)| {
+            **tip == pull.head
+                && pull.state != PullState::Merged
+                && matches!(subject, Subject::Pull(_))
+        });
         let numbers = same_head
             .filter_map(|(name, _)| name.strip_prefix(prefix)?.strip_suffix("/head")?.parse().ok());
         let mut siblings = Vec::new();

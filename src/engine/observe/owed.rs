@@ -45,8 +45,15 @@ impl Observer {
         Ok(all)
     }
 
-    async fn tallied(&self, subject: &Subject, front: Front, refs: &Refs, memory: &mut Memory) -> Result<Snapshot> {
-        let Some(seen) = self.assemble(subject, front, refs, self.forge.now(), memory).await? else {
+    async fn tallied(
+        &self,
+        subject: &Subject,
+        front: Front,
+        refs: &Refs,
+        memory: &mut Memory,
+    ) -> Result<Snapshot> {
+        let Some(seen) = self.assemble(subject, front, refs, self.forge.now(), memory).await?
+        else {
             return self.snapshot(subject).await;
         };
         let mut snapshot = seen.snapshot;
@@ -62,9 +69,11 @@ fn debts(snapshot: &Snapshot, user: &Login) -> Result<Debts> {
     let unreadable = gate.owed().flat_map(|it| &it.unreadable).next();
     let roles = people::owed_by(snapshot, &gate, user);
     match (gate.reasons.first(), unreadable) {
-        (Some(why), _) if gate.state == State::Unknown => {
-            Err(Fault::new(Code::Conflict, "its tally is UNKNOWN", Audience::of(snapshot).explain(why)))
-        }
+        (Some(why), _) if gate.state == State::Unknown => Err(Fault::new(
+            Code::Conflict,
+            "its tally is UNKNOWN",
+            Audience::of(snapshot).explain(why),
+        )),
         (_, Some((_, fault))) if roles.is_empty() => Err(fault.clone()),
         _ => Ok(Debts { title: pull.title.clone(), url: pull.url.clone(), roles }),
     }

@@ -19,13 +19,20 @@ use crate::rules::{Found, Pinned, Places, Snapshot, fix, needs};
 
 impl Observer {
     /// `None` if the head moved while we read.
-    pub(super) async fn read(&self, subject: &Subject, memory: &mut Memory) -> Result<Option<Observation>> {
+    pub(super) async fn read(
+        &self,
+        subject: &Subject,
+        memory: &mut Memory,
+    ) -> Result<Option<Observation>> {
         let read_at = self.forge.now();
         // Comments come before the journal: a summary must never be newer than the journal beside it.
         let front = self.front(subject, memory).await?;
+        let has_threads = front.conversation.threads.is_some();
         let statuses = async {
             match subject {
-                Subject::Pull(_) | Subject::Branch(_) => self.forge.statuses(&front.pull.slot).await,
+                Subject::Pull(_) | Subject::Branch(_) => {
+                    self.forge.statuses(&front.pull.slot).await
+                }
                 Subject::Issue(_) | Subject::Document(_) => Ok(Vec::new()),
             }
         };
@@ -37,8 +44,9 @@ impl Observer {
         if !needs::has_threads(&snapshot.journal) {
             memory.threadless = Some(seen.version.clone());
         }
-        let has_ours = snapshot.pinned.is_some() && memory.threadless.as_ref() != Some(&seen.version);
-        if snapshot.threads.is_empty() && (has_ours || needs::hears_threads(snapshot)) {
+        let has_ours =
+            snapshot.pinned.is_some() && memory.threadless.as_ref() != Some(&seen.version);
+        if !has_threads && (has_ours || needs::hears_threads(snapshot)) {
             snapshot.threads = self.forge.threads(subject).await?;
         }
         snapshot.statuses = statuses;
@@ -62,7 +70,7 @@ impl Observer {
         Ok(Some(wanted))
     }
 
-    /// Asks the forge's API nothing, so the snapshot lacks statuses and threads.
+    /// Asks the forge's API nothing, so the snapshot lacks statuses and may lack threads.
     pub(super) async fn assemble(
         &self,
         subject: &Subject,
@@ -88,16 +96,24 @@ impl Observer {
         let policy = self.policy_at(&trusted).await?;
         memory.policy = policy.clone().ok();
         let pinned = match &target_tip {
-            Some(target) => Some(self.pin([pull.head.clone(), target.clone(), trusted.clone()], memory).await?),
+            Some(target) => {
+                Some(self.pin([pull.head.clone(), target.clone(), trusted.clone()], memory).await?)
+            }
             None => None,
         };
-        let asker = pull.branch.as_ref().and_then(fix::issue_of).filter(|_| matches!(subject, Subject::Pull(_)));
+        let asker = pull
+            .branch
+            .as_ref()
+            .and_then(fix::issue_of)
+            .filter(|_| matches!(subject, Subject::Pull(_)));
         let origin = match asker {
             Some(issue) => fix::origin(issue, &self.page(&Subject::Issue(issue)).await?),
             None => None,
         };
         let agents = policy.iter().flat_map(|policy| &policy.agents);
-        let unready = agents.filter_map(|spec| Some((spec.name.clone(), self.agents.get(spec).err()?))).collect();
+        let unready = agents
+            .filter_map(|spec| Some((spec.name.clone(), self.agents.get(spec).err()?)))
+            .collect();
         let stored = journal.records.len();
         let snapshot = Snapshot {
             now: self.forge.now(),
@@ -116,7 +132,10 @@ impl Observer {
             journal,
             comments: conversation.comments,
             reviews: conversation.reviews,
-            threads: Vec::new(),
+            threads: conversation
+                .threads
+                .filter(|_| matches!(subject, Subject::Pull(_)))
+                .unwrap_or_default(),
             statuses: Vec::new(),
             unready,
             found: Found::default(),
@@ -139,11 +158,15 @@ impl Observer {
             false => self.source.change(target, head).await?,
         };
         let policy = memory.policy.as_deref();
-        if policy.is_some_and(|it| it.codeowners) && memory.owners.as_ref().is_none_or(|(at, _)| at != trusted) {
+        if policy.is_some_and(|it| it.codeowners)
+            && memory.owners.as_ref().is_none_or(|(at, _)| at != trusted)
+        {
             let files = pin::all_files(&*self.source, trusted);
-            memory.owners = Some((trusted.clone(), pin::owners(&*files, self.forge.abilities().kind).await?));
+            memory.owners =
+                Some((trusted.clone(), pin::owners(&*files, self.forge.abilities().kind).await?));
         }
-        let owners = memory.owners.as_ref().filter(|(at, _)| at == trusted).and_then(|(_, it)| it.clone());
+        let owners =
+            memory.owners.as_ref().filter(|(at, _)| at == trusted).and_then(|(_, it)| it.clone());
         let pinned = Arc::new(pin::pinned(&*self.source, policy, trusted, change, owners).await?);
         (memory.pinned, memory.places) = (Some((commits, pinned.clone())), Places::default());
         Ok(pinned)

@@ -47,7 +47,7 @@ impl Session<'_> {
                     job.clone(),
                     seen.trusted.clone(),
                     self.calls,
- self.bench.clone(),
+                    self.bench.clone(),
                     name.clone(),
                 );
                 let id = job.id.clone();
@@ -88,5 +88,4 @@ impl Session<'_> {
             )),
         }
     }
-
 }

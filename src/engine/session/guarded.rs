@@ -57,7 +57,12 @@ impl Session<'_> {
     }
 
     /// `None` if the branch has moved: only the next observation can tell whose commit is there.
-    async fn push(&self, branch: &Branch, expected: Option<&Oid>, drafts: &[Drafted]) -> Result<Option<Landing>> {
+    async fn push(
+        &self,
+        branch: &Branch,
+        expected: Option<&Oid>,
+        drafts: &[Drafted],
+    ) -> Result<Option<Landing>> {
         let (observer, branches) = (&self.engine.observer, &*self.engine.workers.branches);
         if let Err(fault) = branches::restore(branches, drafts, &observer.run.id).await {
             tracing::warn!("{fault}");

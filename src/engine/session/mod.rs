@@ -66,7 +66,7 @@ impl Engine {
             jobs: JoinSet::new(),
             running: BTreeMap::new(),
             calls: 0,
- bench: Arc::default(),
+            bench: Arc::default(),
             attempts: BTreeMap::new(),
             abandoned: BTreeSet::new(),
         };
@@ -201,8 +201,11 @@ impl Session<'_> {
                 has_written = true;
             }
         }
-        if let Some(Step::Guarded(guarded)) = plan.steps.iter().find(|it| matches!(it, Step::Guarded(_))) {
-            let is_fresh = self.confirmed.elapsed() <= TRUST || self.is_still(&seen.version).await?;
+        if let Some(Step::Guarded(guarded)) =
+            plan.steps.iter().find(|it| matches!(it, Step::Guarded(_)))
+        {
+            let is_fresh =
+                self.confirmed.elapsed() <= TRUST || self.is_still(&seen.version).await?;
             if is_fresh && !self.engine.stop.is_due() {
                 self.guarded(&seen.snapshot, guarded).await?;
             }
@@ -222,5 +225,4 @@ impl Session<'_> {
         let left = time.duration_since(self.engine.observer.forge.now());
         Instant::now() + left.try_into().unwrap_or(Duration::ZERO)
     }
-
 }

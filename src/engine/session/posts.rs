@@ -83,5 +83,4 @@ impl Session<'_> {
         }
         Ok(false)
     }
-
 }

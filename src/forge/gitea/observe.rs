@@ -111,6 +111,7 @@ impl Observe for Gitea {
             _ => Vec::new(),
         };
         Ok(Conversation {
+            threads: None,
             comments: comments.into_iter().map(Comment::from).collect(),
             reviews: reviews.into_iter().filter_map(wire::Review::submitted).collect(),
         })

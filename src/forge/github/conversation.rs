@@ -75,7 +75,7 @@ impl GitHub {
             at: "/repository/issue/comments",
         });
         let comments = comments.await?.into_iter().map(Into::into).collect();
-        Ok(Conversation { comments, reviews: Vec::new() })
+        Ok(Conversation { comments, reviews: Vec::new(), threads: None })
     }
 
     pub(super) async fn read_open_conversations(&self) -> Result<Vec<(Pull, Conversation)>> {
@@ -116,7 +116,11 @@ impl GitHub {
         let mut reviews: Vec<_> = reviews.into_iter().filter_map(Review::submitted).collect();
         // A review gets its id as a draft, which may be long before it is submitted.
         reviews.sort_by_key(|review| (review.at, review.id));
-        Ok(Conversation { comments: comments.into_iter().map(Into::into).collect(), reviews })
+        Ok(Conversation {
+            comments: comments.into_iter().map(Into::into).collect(),
+            reviews,
+            threads: None,
+        })
     }
 
     /// The last retarget or force-push.

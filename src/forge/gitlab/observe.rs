@@ -57,7 +57,7 @@ impl Observe for GitLab {
             Topic::Request(iid) => self.reviews(iid, &notes.system).await?,
             Topic::Issue(_) => Vec::new(),
         };
-        Ok(Conversation { comments: notes.comments, reviews })
+        Ok(Conversation { comments: notes.comments, reviews, threads: Some(notes.threads) })
     }
 
     async fn moved_at(&self, subject: &Subject) -> Result<Option<Timestamp>> {

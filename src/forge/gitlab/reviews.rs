@@ -28,14 +28,8 @@ impl GitLab {
                     take_back(&mut reviews, &note.author.username);
                     continue;
                 }
-                other => {
-                    let removed = removed_reviewers(other);
-                    for review in reviews.iter_mut().filter(|it| it.stance == Some(Stance::Changes))
-                    {
-                        review.dismissed |= removed.contains(&review.author);
-                    }
-                    continue;
-                }
+                // Removing a reviewer dismisses nothing, as the author can do that.
+                _ => continue,
             };
             let author = self.meet(note.author.clone());
             if stance == Some(Stance::Approve) {
@@ -53,7 +47,6 @@ impl GitLab {
             });
         }
         self.confirm_approvals(iid, &mut reviews).await?;
-        self.confirm_changes(iid, &mut reviews).await?;
         Ok(reviews)
     }
 
@@ -77,31 +70,6 @@ impl GitLab {
         for review in reviews.iter_mut().filter(|review| stands(review)) {
             review.dismissed =
                 approved_by.iter().all(|listed| listed.user.username != review.author);
-        }
-        Ok(())
-    }
-
-    /// A request for changes falls with its reviewer's removal. Their state is no guide, as asking
-    /// them to look again resets it.
-    async fn confirm_changes(&self, iid: Number, reviews: &mut [PeerReview]) -> Result<()> {
-        let (mut approvers, mut standing) = (Vec::new(), Vec::new());
-        for review in reviews.iter_mut().rev() {
-            match review.stance {
-                Some(Stance::Approve) => approvers.push(review.author.clone()),
-                Some(Stance::Changes)
-                    if !review.dismissed && !approvers.contains(&review.author) =>
-                {
-                    standing.push(review)
-                }
-                _ => {}
-            }
-        }
-        if standing.is_empty() {
-            return Ok(());
-        }
-        let reviewers = self.reviewers(iid).await?;
-        for review in standing {
-            review.dismissed = reviewers.iter().all(|listed| listed.user.username != review.author);
         }
         Ok(())
     }
@@ -138,27 +106,5 @@ impl GitLab {
 fn take_back(reviews: &mut [PeerReview], author: &Login) {
     for review in reviews {
         review.dismissed |= review.author == *author && review.stance == Some(Stance::Approve);
-    }
-}
-
-/// Other system notes quote titles and commit messages, so only the start of a note counts.
-fn removed_reviewers(note: &str) -> Vec<Login> {
-    let names = note.strip_prefix("removed review request for ").or_else(|| {
-        let rest = note.strip_prefix("requested review from ")?;
-        Some(rest.split_once(" removed review request for ")?.1)
-    });
-    let words = names.unwrap_or_default().split([' ', ',']);
-    words.filter_map(|word| word.strip_prefix('@')).map(Login::new).collect()
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn only_a_note_about_reviewers_removes_one() {
-        let both = "requested review from @a and removed review request for @b, @c.d, and @e";
-        assert_eq!(removed_reviewers(both), ["b", "c.d", "e"].map(Login::new));
-        assert_eq!(removed_reviewers("changed title to removed review request for @b"), []);
     }
 }

@@ -11,22 +11,24 @@ use std::time::Duration;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use crate::journal::mirror::{Mirrored, convert, object, plain, words};
 use crate::domain::facts::{PullState, State};
 use crate::domain::finding::{
     Axis, Citation, Claim, Decision, Failure, FailureKind, Report, Ruling, Severity, Usage,
 };
 use crate::domain::ids::{
-    AgentName, Branch, CommentId, Context, Digest, FindingId, Login, Model, Oid, Provider,
-    RecordId, RunId, EventKey, Number, RoleName, TargetName, WatchId,
+    AgentName, Branch, CommentId, Context, Digest, EventKey, FindingId, Login, Model, Number, Oid,
+    Provider, RecordId, RoleName, RunId, TargetName, WatchId,
 };
 use crate::domain::money::Money;
 use crate::domain::path::RepoPath;
 use crate::domain::record::{
-    Announced, Assignment, Asked, Sealed, Settled, Drafted, Pushed, MergeAttempt, Halt, Watch, WatchMove, WatchStop, Event, Raised, Triaged, Resolved, Delivery, Damage, Duty, Entry, Failed, Intent, Judgement, Lease, Pin,
-    Pooled, Posted, Receipt, Record, Review, Ruled, Sighting, Spent,
+    Announced, Asked, Assignment, Damage, Delivery, Drafted, Duty, Entry, Event, Failed, Halt,
+    Intent, Judgement, Lease, MergeAttempt, Pin, Pooled, Posted, Pushed, Raised, Receipt, Record,
+    Resolved, Review, Ruled, Sealed, Settled, Sighting, Spent, Triaged, Watch, WatchMove,
+    WatchStop,
 };
 use crate::domain::text;
+use crate::journal::mirror::{Mirrored, convert, object, plain, words};
 
 const VERSION: u64 = 1;
 

@@ -159,11 +159,15 @@ pub fn target((name, target): (&Text, &file::Target)) -> Checked<(TargetName, De
     }
     let variable = agents::variable;
     let target = match (target.kind, &target.url_env, &target.secret_env, &target.number) {
-        (TargetKind::Slack, Some(url), None, None) => Destination::Slack { url_env: variable(url)? },
+        (TargetKind::Slack, Some(url), None, None) => {
+            Destination::Slack { url_env: variable(url)? }
+        }
         (TargetKind::Webhook, Some(url), Some(secret), None) => {
             Destination::Webhook { url_env: variable(url)?, secret_env: variable(secret)? }
         }
-        (TargetKind::Issue, None, None, Some(number)) => Destination::Issue { number: Number(*number.get_ref()) },
+        (TargetKind::Issue, None, None, Some(number)) => {
+            Destination::Issue { number: Number(*number.get_ref()) }
+        }
         (kind, ..) => {
             let hint = match kind {
                 TargetKind::Slack => "a Slack target takes `url_env` alone",

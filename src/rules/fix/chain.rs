@@ -5,12 +5,12 @@ use jiff::Timestamp;
 use crate::domain::ids::{Digest, Oid};
 use crate::domain::record::{Drafted, Entry, Landing, Purpose, Pushed, Record};
 use crate::policy::{AgentSpec, Globs, Policy};
+use crate::rules::attempts;
 use crate::rules::briefs::{self, FixOrder, Task};
 use crate::rules::ledger::Ledger;
 use crate::rules::rally::Rally;
 use crate::rules::snapshot::Snapshot;
 use crate::rules::step::{Guarded, Job, Work};
-use crate::rules::attempts;
 
 /// The commits whose push has no record, oldest first. Each is the parent of the next.
 pub struct Chain<'a> {
@@ -21,9 +21,12 @@ pub struct Chain<'a> {
 }
 
 /// Each draft with what became of it, if that is recorded.
-pub(in crate::rules) fn fates(ledger: Ledger<'_>) -> impl DoubleEndedIterator<Item = (&Drafted, Option<&Landing>)> {
+pub(in crate::rules) fn fates(
+    ledger: Ledger<'_>,
+) -> impl DoubleEndedIterator<Item = (&Drafted, Option<&Landing>)> {
     ledger.drafts().map(move |draft| {
-        let pushed = ledger.pushes().find(|it| it.line > draft.line && it.commits.contains(&draft.commit));
+        let pushed =
+            ledger.pushes().find(|it| it.line > draft.line && it.commits.contains(&draft.commit));
         (draft.it, pushed.map(|it| &it.it.landing))
     })
 }
@@ -86,8 +89,13 @@ impl<'a> Chain<'a> {
 }
 
 /// The same record, whichever run learns what became of these commits.
-pub fn pushed<'a>(drafts: impl IntoIterator<Item = &'a Drafted>, landing: Landing, now: Timestamp) -> Record {
-    let (commits, runs): (Vec<Oid>, Vec<&str>) = drafts.into_iter().map(|it| (it.commit.clone(), it.run.as_ref())).unzip();
+pub fn pushed<'a>(
+    drafts: impl IntoIterator<Item = &'a Drafted>,
+    landing: Landing,
+    now: Timestamp,
+) -> Record {
+    let (commits, runs): (Vec<Oid>, Vec<&str>) =
+        drafts.into_iter().map(|it| (it.commit.clone(), it.run.as_ref())).unzip();
     let cause: Vec<&str> = commits.iter().map(AsRef::as_ref).chain(runs).collect();
     Record::new(&cause, now, Entry::Pushed(Pushed { commits: commits.clone(), landing }))
 }
@@ -99,7 +107,13 @@ pub fn barred(policy: &Policy) -> Vec<Globs> {
 }
 
 /// The job that makes the next commit.
-pub fn order(rally: &Rally<'_>, agent: &AgentSpec, id: Digest, purpose: Purpose, task: Task) -> Job {
+pub fn order(
+    rally: &Rally<'_>,
+    agent: &AgentSpec,
+    id: Digest,
+    purpose: Purpose,
+    task: Task,
+) -> Job {
     let chain = Chain::of(rally.snapshot);
     let budget = attempts::budget(rally, agent);
     let (diff, background) = (briefs::diff(rally, None, budget / 2), rally.background());
@@ -109,7 +123,8 @@ pub fn order(rally: &Rally<'_>, agent: &AgentSpec, id: Digest, purpose: Purpose,
         barred: barred(rally.policy),
         checks: rally.policy.fix.checks.clone(),
         retries: rally.policy.fix.retries,
-        follows: landed(rally.ledger).any(|it| it.by.is_some() && matches!(it.purpose, Purpose::Findings { .. })),
+        follows: landed(rally.ledger)
+            .any(|it| it.by.is_some() && matches!(it.purpose, Purpose::Findings { .. })),
         purpose,
         task,
         diff,

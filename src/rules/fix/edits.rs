@@ -8,11 +8,18 @@ use crate::rules::briefs::FixOrder;
 pub const GUIDANCE: &str = "AGENTS.md";
 
 /// The paths of a draft that are not ours to commit. `is_setting` knows agents' own settings.
-pub fn barred_edits(order: &FixOrder, draft: &Draft, is_setting: fn(&RepoPath) -> bool) -> Vec<RepoPath> {
+pub fn barred_edits(
+    order: &FixOrder,
+    draft: &Draft,
+    is_setting: fn(&RepoPath) -> bool,
+) -> Vec<RepoPath> {
     let is_barred = |edit: &&FileEdit| {
         order.barred.iter().any(|globs| globs.matches(&edit.path))
             || (is_setting(&edit.path) && !order.task.is_mechanical())
-            || edit.path.components().any(|name| name == b".." || name.eq_ignore_ascii_case(b".git"))
+            || edit
+                .path
+                .components()
+                .any(|name| name == b".." || name.eq_ignore_ascii_case(b".git"))
             || matches!(&edit.content, Some((FileMode::Link, target)) if leaves_the_tree(&edit.path, target))
     };
     draft.edits.iter().filter(is_barred).map(|edit| edit.path.clone()).collect()
@@ -21,13 +28,18 @@ pub fn barred_edits(order: &FixOrder, draft: &Draft, is_setting: fn(&RepoPath) -
 fn leaves_the_tree(link: &RepoPath, target: &[u8]) -> bool {
     let steps: Vec<&[u8]> = target.split(|byte| *byte == b'/').collect();
     let ups = steps.iter().take_while(|step| **step == b"..").count();
-    target.starts_with(b"/") || ups >= link.components().count() || steps[ups..].contains(&&b".."[..])
+    target.starts_with(b"/")
+        || ups >= link.components().count()
+        || steps[ups..].contains(&&b".."[..])
 }
 
 /// The guidance with one more rule, in its own line ends. `None` if it has that rule.
 pub fn remembering(guidance: &[u8], rule: &str) -> Option<Vec<u8>> {
     let end = if guidance.windows(2).any(|pair| pair == b"\r\n") { "\r\n" } else { "\n" };
-    let item = format!("- {}", rule.lines().map(str::trim_end).collect::<Vec<_>>().join(&format!("{end}  ")));
+    let item = format!(
+        "- {}",
+        rule.lines().map(str::trim_end).collect::<Vec<_>>().join(&format!("{end}  "))
+    );
     let text = String::from_utf8_lossy(guidance);
     if format!("\n{text}{end}").contains(&format!("\n{item}{end}")) {
         return None;
@@ -51,7 +63,10 @@ mod tests {
             ("- Be brief", None),
             ("- Be briefer\n", Some("- Be briefer\n- Be brief\n")),
         ] {
-            assert_eq!(remembering(before.as_bytes(), "Be brief"), after.map(|it| it.as_bytes().to_vec()));
+            assert_eq!(
+                remembering(before.as_bytes(), "Be brief"),
+                after.map(|it| it.as_bytes().to_vec())
+            );
         }
     }
 
@@ -64,7 +79,11 @@ mod tests {
             ("a", "/etc/passwd", true),
             ("a", "b/../../c", true),
         ] {
-            assert_eq!(leaves_the_tree(&RepoPath::parse(link), target.as_bytes()), leaves, "{target}");
+            assert_eq!(
+                leaves_the_tree(&RepoPath::parse(link), target.as_bytes()),
+                leaves,
+                "{target}"
+            );
         }
     }
 }

@@ -46,7 +46,10 @@ pub enum FixState {
     /// It has been asked, and the review or a push comes first.
     Waiting,
     Working(Vec<FindingId>),
-    Stopped { why: Stop, remaining: Vec<FindingId> },
+    Stopped {
+        why: Stop,
+        remaining: Vec<FindingId>,
+    },
     /// An issue's pull request exists.
     Opened(Number),
 }
@@ -57,7 +60,10 @@ pub enum Stop {
     Budget,
     Failed(Failure),
     /// With the patch that could not be pushed, if it was kept.
-    Refused { why: String, patch: Option<String> },
+    Refused {
+        why: String,
+        patch: Option<String>,
+    },
     Obstacle(Obstacle),
 }
 
@@ -94,7 +100,9 @@ pub(super) fn obstacle(rally: &Rally<'_>, agent: Option<&AgentSpec>) -> Option<O
     let mut shared = gated.chain([&snapshot.repository.default_branch, &snapshot.pull.target]);
     match &snapshot.pull.branch {
         None => Some(Obstacle::Fork),
-        Some(branch) if shared.any(|it| it == branch) || branch.as_ref().starts_with("rallygate/") => {
+        Some(branch)
+            if shared.any(|it| it == branch) || branch.as_ref().starts_with("rallygate/") =>
+        {
             Some(Obstacle::SharedBranch)
         }
         Some(_) => agent.is_some_and(|agent| rally.bars(agent)).then_some(Obstacle::Restricted),
@@ -148,10 +156,12 @@ pub(super) fn assess(rally: &Rally<'_>, gate: &Gate, is_free: bool) -> Option<Fi
         None if is_wanted => {
             let placed = owed.iter().map(|finding| {
                 let mut claim = finding.claim.clone();
-                (claim.at.path, claim.at.line) = (finding.place.path.clone(), finding.place.lines.0);
+                (claim.at.path, claim.at.line) =
+                    (finding.place.path.clone(), finding.place.lines.0);
                 (finding.id, claim)
             });
-            let task = Task::Findings { owed: placed.collect(), earlier: earlier(rally, agent, gate) };
+            let task =
+                Task::Findings { owed: placed.collect(), earlier: earlier(rally, agent, gate) };
             start(rally, agent, Purpose::Findings { findings: ids.clone() }, task, &mut fixing);
             fixing.state = FixState::Working(ids);
         }
@@ -163,7 +173,9 @@ pub(super) fn assess(rally: &Rally<'_>, gate: &Gate, is_free: bool) -> Option<Fi
 fn start(rally: &Rally<'_>, agent: &AgentSpec, purpose: Purpose, task: Task, fixing: &mut Fixing) {
     let snapshot = rally.snapshot;
     match snapshot.unready.get(&agent.name).filter(|_| snapshot.run.mode != Mode::Look) {
-        Some(failure) => fixing.unrecorded = Some(attempts::failed(rally, agent, Duty::Fix, failure.clone())),
+        Some(failure) => {
+            fixing.unrecorded = Some(attempts::failed(rally, agent, Duty::Fix, failure.clone()))
+        }
         None => {
             let id = Digest::of(["fix", snapshot.pull.head.as_ref(), &format!("{purpose:?}")]);
             fixing.job = Some(order(rally, agent, id, purpose, task));
@@ -172,7 +184,12 @@ fn start(rally: &Rally<'_>, agent: &AgentSpec, purpose: Purpose, task: Task, fix
 }
 
 /// The findings that the implementer is to fix.
-fn owed<'a>(rally: &Rally<'_>, agent: &AgentSpec, spell: &Spell, all: &'a [Finding]) -> Vec<&'a Finding> {
+fn owed<'a>(
+    rally: &Rally<'_>,
+    agent: &AgentSpec,
+    spell: &Spell,
+    all: &'a [Finding],
+) -> Vec<&'a Finding> {
     let known = history::all(rally.ledger);
     let is_owed = |finding: &&Finding| {
         let (severity, is_named) = (finding.claim.severity, spell.named.contains(&finding.id));
@@ -194,11 +211,15 @@ fn owed<'a>(rally: &Rally<'_>, agent: &AgentSpec, spell: &Spell, all: &'a [Findi
 /// What earlier rallies gave to an implementer.
 fn earlier(rally: &Rally<'_>, agent: &AgentSpec, gate: &Gate) -> Vec<(FindingId, Claim)> {
     let was_given = |id: FindingId| {
-        chain::landed(rally.ledger).any(|it| matches!(&it.purpose, Purpose::Findings { findings } if findings.contains(&id)))
+        chain::landed(rally.ledger).any(
+            |it| matches!(&it.purpose, Purpose::Findings { findings } if findings.contains(&id)),
+        )
     };
     let known = history::all(rally.ledger);
     let told = known.iter().zip(&gate.findings).filter(|(history, finding)| {
-        was_given(finding.id) && finding.standing != Standing::Open && findings::may_read(rally, history, agent)
+        was_given(finding.id)
+            && finding.standing != Standing::Open
+            && findings::may_read(rally, history, agent)
     });
     told.map(|(_, finding)| (finding.id, finding.claim.clone())).collect()
 }
@@ -211,5 +232,6 @@ pub(super) fn effect(rally: &Rally<'_>, gate: &Gate, words: &dyn Wording) -> Opt
     }
     let has_passed = gate.fix.as_ref().is_some_and(|it| matches!(&it.state, FixState::Stopped { why: Stop::Pass, remaining } if remaining.is_empty()));
     let is_due = snapshot.origin.is_some() && snapshot.pull.draft && has_passed;
-    (is_due && rally.ledger.postings().all(|it| it.effect != effect)).then_some(Effect::MarkReady { effect })
+    (is_due && rally.ledger.postings().all(|it| it.effect != effect))
+        .then_some(Effect::MarkReady { effect })
 }

@@ -29,12 +29,19 @@ impl Spell {
         let snapshot = rally.snapshot;
         let mut spell = Self { is_asked: snapshot.origin.is_some(), ..Self::default() };
         let mut head: Option<&Oid> = None;
-        let is_persons = |last: Option<&Oid>, new: &Oid| last.is_some_and(|last| last != new) && !rally.ledger.is_ours(new);
+        let is_persons = |last: Option<&Oid>, new: &Oid| {
+            last.is_some_and(|last| last != new) && !rally.ledger.is_ours(new)
+        };
         for (line, record) in rally.ledger.0.iter().enumerate() {
             match &record.entry {
                 Entry::Intent(intent) if intent.refusal.is_none() => match &intent.verb {
                     Verb::Fix { findings } => {
-                        spell = Self { is_asked: true, named: findings.clone(), line, ..Self::default() };
+                        spell = Self {
+                            is_asked: true,
+                            named: findings.clone(),
+                            line,
+                            ..Self::default()
+                        };
                     }
                     Verb::Retry => {
                         spell.is_asked |= std::mem::take(&mut spell.has_failed);
@@ -48,7 +55,8 @@ impl Spell {
                     }
                 }
                 Entry::Failed(failed) if failed.duty == Duty::Fix => {
-                    let is_unready = failed.failure.kind == FailureKind::Unready && failed.size == 0;
+                    let is_unready =
+                        failed.failure.kind == FailureKind::Unready && failed.size == 0;
                     let is_mended = is_unready
                         && snapshot.run.mode != Mode::Look
                         && !snapshot.unready.contains_key(&failed.by.agent);
@@ -59,22 +67,31 @@ impl Spell {
                     // It may have ended only after a person's push made it pointless.
                     if failed.identity == *rally.identity {
                         spell.used += u32::from(!is_unready);
-                        spell.setback = (!is_mended && !is_retried).then(|| Stop::Failed(failed.failure.clone()));
+                        spell.setback = (!is_mended && !is_retried)
+                            .then(|| Stop::Failed(failed.failure.clone()));
                     }
                 }
                 Entry::Pushed(pushed) => {
-                    let drafts = rally.ledger.drafts().filter(|it| pushed.commits.contains(&it.commit));
-                    let Some(draft) = drafts.filter(|it| !matches!(it.purpose, Purpose::Note { .. })).last() else {
+                    let drafts =
+                        rally.ledger.drafts().filter(|it| pushed.commits.contains(&it.commit));
+                    let Some(draft) =
+                        drafts.filter(|it| !matches!(it.purpose, Purpose::Note { .. })).last()
+                    else {
                         continue;
                     };
                     spell.used += u32::from(pushed.landing != Landing::Overtaken);
                     match (&pushed.landing, &draft.purpose) {
-                        (Landing::Landed, Purpose::Findings { findings }) => spell.tried.extend(findings),
+                        (Landing::Landed, Purpose::Findings { findings }) => {
+                            spell.tried.extend(findings)
+                        }
                         (Landing::Refused { why }, _) => {
                             let is_retried = !snapshot.abilities.hosted
                                 && snapshot.run.mode != Mode::Look
                                 && draft.run != snapshot.run.id;
-                            spell.setback = (!is_retried).then(|| Stop::Refused { why: why.clone(), patch: draft.patch.clone() });
+                            spell.setback = (!is_retried).then(|| Stop::Refused {
+                                why: why.clone(),
+                                patch: draft.patch.clone(),
+                            });
                         }
                         _ => {}
                     }

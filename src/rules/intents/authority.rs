@@ -48,7 +48,10 @@ impl Case<'_> {
         unless(!self.request.edited, Refusal::Edited)?;
         // A CI job's token belongs to no writer, but may push what it asks for.
         let is_ours = self.request.written.is_none()
- && matches!((&snapshot.subject, &intent.verb), (Subject::Issue(_), _) | (Subject::Document(_), Verb::Request { .. }));
+            && matches!(
+                (&snapshot.subject, &intent.verb),
+                (Subject::Issue(_), _) | (Subject::Document(_), Verb::Request { .. })
+            );
         unless(snapshot.is_writer(actor) || is_ours, Refusal::NotWriter)?;
         unless(self.is_in_place(), Refusal::NotHere)?;
         unless(snapshot.ledger().seals().next().is_none(), Refusal::Sealed)?;
@@ -115,7 +118,13 @@ impl Case<'_> {
             (Subject::Pull(_) | Subject::Branch(_), _) | (_, Verb::Reset { .. }) => true,
             (Subject::Issue(_), verb) => matches!(verb, Verb::Fix { .. } | Verb::Retry),
             (Subject::Document(_), verb) => {
-                matches!(verb, Verb::Approve { .. } | Verb::Changes { .. } | Verb::Request { .. } | Verb::Override { .. })
+                matches!(
+                    verb,
+                    Verb::Approve { .. }
+                        | Verb::Changes { .. }
+                        | Verb::Request { .. }
+                        | Verb::Override { .. }
+                )
             }
         }
     }
@@ -136,7 +145,8 @@ impl Case<'_> {
 
     fn was_raised(&self, id: FindingId) -> bool {
         let ledger = self.snapshot.ledger();
-        let by_seats = history::all(ledger).into_iter().map(|it| (it.id, it.first().review.record.at));
+        let by_seats =
+            history::all(ledger).into_iter().map(|it| (it.id, it.first().review.record.at));
         let mut all = by_seats.chain(ledger.raisings().map(|it| (it.finding, it.record.at)));
         all.any(|(known, at)| known == id && self.came_after(at))
     }
@@ -162,7 +172,8 @@ impl Case<'_> {
     }
 
     fn is_current(&self, gate: &Announced) -> bool {
-        gate.identity.as_ref() == self.snapshot.identity() && gate.target == self.snapshot.pull.target
+        gate.identity.as_ref() == self.snapshot.identity()
+            && gate.target == self.snapshot.pull.target
     }
 
     /// Whether a command can only have meant the change as it is now.
@@ -174,7 +185,10 @@ impl Case<'_> {
             _ if self.request.written.is_none() => is_head || head.is_none(),
             (None, shown) => shown.is_some_and(|gate| self.is_current(&gate)),
             // Against another target, the same commit is another change.
-            (Some(_), Some(gate)) => self.is_current(&gate) || (gate.head == snapshot.pull.head && self.follows_moves() == Some(true)),
+            (Some(_), Some(gate)) => {
+                self.is_current(&gate)
+                    || (gate.head == snapshot.pull.head && self.follows_moves() == Some(true))
+            }
             (Some(_), None) => is_head && self.follows_moves() != Some(false),
         };
         unless(is_meant, Refusal::UnseenHead)
@@ -194,7 +208,8 @@ impl Case<'_> {
             Some(follows) => follows,
             // Without a commit or a move to go by, only our own word says what was there.
             None => last.is_none_or(|gate| {
-                gate.target == self.snapshot.pull.target && (commit.is_some() || self.is_current(&gate))
+                gate.target == self.snapshot.pull.target
+                    && (commit.is_some() || self.is_current(&gate))
             }),
         };
         if is_head && is_seen {

@@ -23,7 +23,10 @@ pub fn records(snapshot: &Snapshot, identity: &Identity) -> Vec<Record> {
         }
         // An approval may seal a document, which then takes no more.
         let is_comment_done = requests.peek().is_none_or(|next| !next.continues());
-        if matches!(snapshot.subject, Subject::Document(_)) && is_comment_done && !records.is_empty() {
+        if matches!(snapshot.subject, Subject::Document(_))
+            && is_comment_done
+            && !records.is_empty()
+        {
             break;
         }
     }
@@ -36,9 +39,11 @@ pub fn reset(snapshot: &Snapshot, identity: &Identity) -> Option<Guarded> {
         marker::answer(&request.cause).is_some_and(|effect| snapshot.comment_for(&effect).is_some())
     };
     let requests = unrecorded(snapshot);
-    let resets = requests.iter().filter(|it| matches!(it.verb, Verb::Reset { .. }) && !is_answered(it));
-    let intent =
-        resets.map(|it| authority::judge(snapshot, identity, it)).rfind(|it| it.refusal.is_none())?;
+    let resets =
+        requests.iter().filter(|it| matches!(it.verb, Verb::Reset { .. }) && !is_answered(it));
+    let intent = resets
+        .map(|it| authority::judge(snapshot, identity, it))
+        .rfind(|it| it.refusal.is_none())?;
     let seen = snapshot.comment_for(&marker::summary()).and_then(|(_, marker)| marker.seen);
     let intent = record(snapshot, intent);
     let restart = Record::new(&[intent.id.as_ref()], snapshot.now, Entry::Restart(seen));

@@ -38,7 +38,11 @@ pub fn unrecorded(snapshot: &Snapshot) -> Vec<Request<'_>> {
     let typed = match snapshot.subject {
         Subject::Issue(_) if ledger.openings().next().is_some() => None,
         Subject::Issue(_) => snapshot.run.command.clone(),
-        _ => snapshot.run.command.clone().filter(|_| !snapshot.abilities.hosted || snapshot.run.mode == Mode::Look),
+        _ => snapshot
+            .run
+            .command
+            .clone()
+            .filter(|_| !snapshot.abilities.hosted || snapshot.run.mode == Mode::Look),
     };
     let typed = typed.filter(|_| is_new(&cause));
     requests.extend(typed.map(|verb| Request { actor, cause, verb, written: None, edited: false }));

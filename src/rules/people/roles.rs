@@ -57,7 +57,9 @@ pub fn owned(owners: &CodeOwners, change: &Change) -> Vec<Owned> {
         // It must be one word of a command.
         let is_odd = |c: char| c.is_whitespace() || ",`\"".contains(c);
         let mut name = words.collect::<Vec<_>>().join(":").replace(is_odd, "_");
-        if roles.iter().any(|it| it.0.name.is(&RoleName::new(&name))) || name.ends_with(['.', '!', ':']) {
+        if roles.iter().any(|it| it.0.name.is(&RoleName::new(&name)))
+            || name.ends_with(['.', '!', ':'])
+        {
             name += &format!("#{}", rule.line);
         }
         roles.push(Owned(Role {
@@ -85,7 +87,8 @@ pub fn known(snapshot: &Snapshot) -> Vec<Role> {
         let need = if is_always { Some(Need::Always) } else { part.as_ref().map(|_| Need::Paths) };
         Role { name: role.name.clone(), holders: role.holders.clone(), approvals: 1, need, part }
     });
-    let mut roles: Vec<Role> = of_policy.chain(pinned.owned.iter().map(|it| it.0.clone())).collect();
+    let mut roles: Vec<Role> =
+        of_policy.chain(pinned.owned.iter().map(|it| it.0.clone())).collect();
 
     let ledger = snapshot.ledger();
     let requested = ledger.granted().flat_map(|intent| match &intent.it.verb {
@@ -123,12 +126,16 @@ pub fn required(snapshot: &Snapshot) -> Vec<Role> {
     };
     let rally = Rally::of(snapshot);
     if let Some(rally) = rally.as_ref().filter(|rally| rally.needs_seats()) {
-        let needs_person =
-            |file: &&FileChange| rally::unread(rally.policy, file).is_some_and(|why| why.needs_person());
+        let needs_person = |file: &&FileChange| {
+            rally::unread(rally.policy, file).is_some_and(|why| why.needs_person())
+        };
         let files: Vec<_> = rally.change.files.iter().filter(needs_person).collect();
         let need = Need::Unread(files.len());
         roles.extend(part(files).map(|part| of_writers("unread files", need, Some(part))));
-    } else if roles.is_empty() && snapshot.policy.is_ok() && rally.is_none_or(|it| it.skip().is_none()) {
+    } else if roles.is_empty()
+        && snapshot.policy.is_ok()
+        && rally.is_none_or(|it| it.skip().is_none())
+    {
         roles.push(of_writers("any writer", Need::Anyone, None));
     }
     roles
@@ -179,7 +186,9 @@ impl Role {
     }
 
     pub(super) fn unreadable(&self, snapshot: &Snapshot) -> Vec<(Group, Fault)> {
-        let failed = |group: &Group| Some((group.clone(), snapshot.found.members.get(group)?.clone().err()?));
+        let failed = |group: &Group| {
+            Some((group.clone(), snapshot.found.members.get(group)?.clone().err()?))
+        };
         self.groups().filter_map(failed).collect()
     }
 

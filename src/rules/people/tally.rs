@@ -102,12 +102,15 @@ impl Tally {
         for giver in givers {
             // Only what they approved since they last objected.
             let own = verdicts.iter().rev().filter(|it| it.actor == *giver && is_for(it, &role));
-            let mut approvals = own.take_while(|it| matches!(it.verb, Verb::Approve { .. })).peekable();
+            let mut approvals =
+                own.take_while(|it| matches!(it.verb, Verb::Approve { .. })).peekable();
             let Some(newest) = approvals.peek().copied() else { continue };
             let why = lapse(snapshot, newest, &role);
             if approvals.any(|it| lapse(snapshot, it, &role).is_none()) {
                 approvers.push(giver.clone());
-            } else if let Some(why) = why.filter(|why| *why != Lapse::NotHolder || named(newest).is_some()) {
+            } else if let Some(why) =
+                why.filter(|why| *why != Lapse::NotHolder || named(newest).is_some())
+            {
                 again.push(giver.clone());
                 self.note_stale(giver, &role, why);
             }
@@ -115,9 +118,15 @@ impl Tally {
         let mut candidates = role.people(snapshot);
         candidates.retain(|user| !snapshot.is_author(user) && !approvers.contains(user));
         again.retain(|user| {
-            candidates.contains(user) || (role.holders.is_empty() && snapshot.is_writer(user) && !snapshot.is_author(user))
+            candidates.contains(user)
+                || (role.holders.is_empty()
+                    && snapshot.is_writer(user)
+                    && !snapshot.is_author(user))
         });
-        let is_objected = self.objections.iter().any(|it| role.holders.is_empty() || it.roles.contains(&role.name));
+        let is_objected = self
+            .objections
+            .iter()
+            .any(|it| role.holders.is_empty() || it.roles.contains(&role.name));
         let unreadable = role.unreadable(snapshot);
         self.roles.push(Standpoint { role, approvers, candidates, again, unreadable, is_objected });
     }
@@ -126,7 +135,9 @@ impl Tally {
         let name = Some(role.name.clone()).filter(|_| role.need != Some(Need::Anyone));
         match self.stale.iter_mut().find(|it| it.by == *by && it.why == why) {
             Some(stale) => stale.roles.extend(name),
-            None => self.stale.push(Stale { by: by.clone(), roles: name.into_iter().collect(), why }),
+            None => {
+                self.stale.push(Stale { by: by.clone(), roles: name.into_iter().collect(), why })
+            }
         }
     }
 
@@ -168,7 +179,8 @@ fn is_dismissed(snapshot: &Snapshot, verdict: &Intent) -> Option<bool> {
 /// Why an approval does not count for a role, if it does not.
 fn lapse(snapshot: &Snapshot, approval: &Intent, role: &Role) -> Option<Lapse> {
     let saw_its_part = || {
-        let mut shown = snapshot.ledger().gates().filter(|it| it.identity.as_ref() == Some(&approval.identity));
+        let mut shown =
+            snapshot.ledger().gates().filter(|it| it.identity.as_ref() == Some(&approval.identity));
         role.part.as_ref().is_some_and(|part| shown.any(|gate| gate.parts.contains(part)))
     };
     if !role.is_held_by(snapshot, &approval.actor) {
@@ -184,7 +196,8 @@ fn lapse(snapshot: &Snapshot, approval: &Intent, role: &Role) -> Option<Lapse> {
     } else if approval.target != snapshot.pull.target && snapshot.is_change() {
         Some(Lapse::Retargeted(approval.target.clone()))
     } else {
-        (Some(&approval.identity) != snapshot.identity() && !saw_its_part()).then_some(Lapse::Changed)
+        (Some(&approval.identity) != snapshot.identity() && !saw_its_part())
+            .then_some(Lapse::Changed)
     }
 }
 
@@ -197,14 +210,21 @@ fn objections(snapshot: &Snapshot, verdicts: &[Verdict<'_>]) -> Vec<Objection> {
             if is_dismissed(snapshot, verdict) == Some(true) || !snapshot.is_writer(by) {
                 continue;
             }
-            let mut held: Vec<&Role> =
-                known.iter().filter(|it| is_for(verdict, it) && it.is_held_by(snapshot, by)).collect();
+            let mut held: Vec<&Role> = known
+                .iter()
+                .filter(|it| is_for(verdict, it) && it.is_held_by(snapshot, by))
+                .collect();
             if held.iter().any(|it| it.need.is_some()) {
                 held.retain(|it| it.need.is_some());
             }
             let roles: Vec<RoleName> = held.iter().map(|it| it.name.clone()).collect();
             standing.retain(|it| it.by != *by || it.roles != roles);
-            standing.push(Objection { by: by.clone(), roles, note: note.clone(), line: verdict.line });
+            standing.push(Objection {
+                by: by.clone(),
+                roles,
+                note: note.clone(),
+                line: verdict.line,
+            });
             continue;
         }
         standing.retain_mut(|objection| match role {

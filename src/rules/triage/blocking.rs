@@ -60,18 +60,23 @@ pub fn findings(snapshot: &Snapshot) -> Vec<Finding> {
     let finding = |raised: Row<'_, Raised>| {
         let note = notes.iter().find(|note| note.key == raised.key);
         let thread = note.and_then(|note| note.thread);
-        let is_resolved = thread.is_some_and(|it| it.resolved && it.resolver.as_ref() == Some(&raised.by));
+        let is_resolved =
+            thread.is_some_and(|it| it.resolved && it.resolver.as_ref() == Some(&raised.by));
         let has_approved = ledger.granted().any(|it| {
-            let is_later = (it.given.as_second(), it.line) > (raised.written.as_second(), raised.line);
+            let is_later =
+                (it.given.as_second(), it.line) > (raised.written.as_second(), raised.line);
             matches!(it.verb, Verb::Approve { .. }) && it.actor == raised.by && is_later
         });
-        let waiver = ledger.granted().find(|it| matches!(it.verb, Verb::Waive { finding, .. } if finding == Some(raised.finding)));
+        let waiver = ledger.granted().find(
+            |it| matches!(it.verb, Verb::Waive { finding, .. } if finding == Some(raised.finding)),
+        );
         let standing = match waiver {
             Some(_) => Standing::Waived,
             None if is_resolved || has_approved => Standing::Fixed,
             None => Standing::Open,
         };
-        let (path, line) = (raised.path.clone().unwrap_or(RepoPath::from_bytes([])), raised.it.line.unwrap_or(0));
+        let (path, line) =
+            (raised.path.clone().unwrap_or(RepoPath::from_bytes([])), raised.it.line.unwrap_or(0));
         let body = note.map(|note| said(snapshot, note)).filter(|body| *body != raised.title);
         Finding {
             id: raised.finding,

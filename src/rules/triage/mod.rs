@@ -11,11 +11,11 @@ mod tests;
 use std::collections::{HashMap, HashSet};
 
 pub use class::Class;
+use next::Next;
 pub use next::{Response, job_for};
 pub use posts::reply_effect;
 pub(super) use posts::{effects, records};
 pub use rows::Dropped;
-use next::Next;
 use rows::{Candidate, Stage, Within};
 
 use super::gate::Gate;
@@ -122,7 +122,8 @@ fn classified(snapshot: &Snapshot) -> Vec<(Written<'_>, Class)> {
         Some(_) => return Vec::new(),
         None => watch::wanted_by_new_inbox(snapshot),
     };
-    let notes = notes::all(snapshot).into_iter().filter(|note| has_agent && kinds.contains(&note.kind));
+    let notes =
+        notes::all(snapshot).into_iter().filter(|note| has_agent && kinds.contains(&note.kind));
     notes.filter_map(|note| class_of(snapshot, &note).map(|class| (note, class))).collect()
 }
 
@@ -130,7 +131,8 @@ fn classified(snapshot: &Snapshot) -> Vec<(Written<'_>, Class)> {
 pub(super) fn authors(snapshot: &Snapshot) -> Vec<Login> {
     let closed: HashSet<_> = snapshot.ledger().resolutions().map(|it| &it.it.key).collect();
     let is_open = |(note, class): &(Written<'_>, Class)| {
-        let counts = class.is_prefixed() || (*class == Class::Unprefixed && note.thread.is_some_and(|it| it.resolvable));
+        let counts = class.is_prefixed()
+            || (*class == Class::Unprefixed && note.thread.is_some_and(|it| it.resolvable));
         counts && !closed.contains(&note.key)
     };
     let open = classified(snapshot).into_iter().filter(is_open).map(|(note, _)| note);
@@ -140,14 +142,18 @@ pub(super) fn authors(snapshot: &Snapshot) -> Vec<Login> {
 pub(super) fn assess(rally: &Rally<'_>, gate: &Gate) -> Inbox {
     let (snapshot, ledger) = (rally.snapshot, rally.ledger);
     let paused_by = watch::live_inbox(snapshot).and_then(|it| it.escalation);
-    let escalation = paused_by.and_then(|key| ledger.events().find(|it| it.key == key)?.author.clone());
+    let escalation =
+        paused_by.and_then(|key| ledger.events().find(|it| it.key == key)?.author.clone());
     let mut inbox = Inbox { escalation, ..Inbox::default() };
 
     let closed: HashMap<_, _> = ledger.resolutions().map(|it| (&it.it.key, it.it)).collect();
     // An outsider's notes cost money too, so they wait with the review.
-    let hears_guests = rally.has_started() || rally.policy.review_outsiders || snapshot.is_writer(&snapshot.pull.author);
+    let hears_guests = rally.has_started()
+        || rally.policy.review_outsiders
+        || snapshot.is_writer(&snapshot.pull.author);
     let is_heard = |note: &Written<'_>, class| {
-        let is_guest = *note.author == snapshot.pull.author || snapshot.pull.reviewers.contains(note.author);
+        let is_guest =
+            *note.author == snapshot.pull.author || snapshot.pull.reviewers.contains(note.author);
         matches!(class, Class::ReviewBot | Class::SecurityBot)
             || closed.contains_key(&note.key)
             || snapshot.is_writer(note.author)
@@ -155,22 +161,34 @@ pub(super) fn assess(rally: &Rally<'_>, gate: &Gate) -> Inbox {
     };
     let mut notes = classified(snapshot);
     notes.retain(|(note, class)| is_heard(note, *class));
-    let failures: Vec<_> = ledger.failures().filter(|it| it.duty == Duty::Triage && it.run == snapshot.run.id).collect();
+    let failures: Vec<_> = ledger
+        .failures()
+        .filter(|it| it.duty == Duty::Triage && it.run == snapshot.run.id)
+        .collect();
     let begun: HashSet<&EventKey> = ledger.triagings().map(|it| &it.it.key).collect();
     let mut candidates = Vec::new();
     for (note, class) in &mut notes {
-        if *class == Class::Blocking && !snapshot.is_writer(note.author) && !closed.contains_key(&note.key) {
+        if *class == Class::Blocking
+            && !snapshot.is_writer(note.author)
+            && !closed.contains_key(&note.key)
+        {
             *class = Class::Unprefixed;
         }
-        let ids = if closed.contains_key(&note.key) { None } else { Some(next::job_ids(&note.key)) };
+        let ids =
+            if closed.contains_key(&note.key) { None } else { Some(next::job_ids(&note.key)) };
         let is_its = |id: &_| ids.as_ref().is_some_and(|ids| ids.contains(id));
-        let failure = failures.iter().find(|it| is_its(&it.job)).filter(|_| next::given_up(rally, &note.key).is_none());
+        let failure = failures
+            .iter()
+            .find(|it| is_its(&it.job))
+            .filter(|_| next::given_up(rally, &note.key).is_none());
         inbox.failures.extend(failure.map(|it| (note.key.clone(), it.failure.clone())));
         let progress = match closed.get(&note.key) {
             Some(resolved) if resolved.run == snapshot.run.id => Stage::Served,
             Some(_) => Stage::Closed,
             None if failure.is_some() => Stage::Failed,
-            None if begun.contains(&note.key) || snapshot.running.iter().any(is_its) => Stage::Begun,
+            None if begun.contains(&note.key) || snapshot.running.iter().any(is_its) => {
+                Stage::Begun
+            }
             None if posts::sent(snapshot, &note.key, note.thread).is_some() => Stage::Begun,
             None => Stage::Fresh,
         };
@@ -182,11 +200,15 @@ pub(super) fn assess(rally: &Rally<'_>, gate: &Gate) -> Inbox {
         candidates.push(Candidate { key: note.key.clone(), class: *class, thread, progress });
     }
     let choice = rows::choose(&candidates);
-    let later = choice.suppressed.iter().filter(|(_, why)| matches!(why, Dropped::Arbitration | Dropped::Cap));
+    let later = choice
+        .suppressed
+        .iter()
+        .filter(|(_, why)| matches!(why, Dropped::Arbitration | Dropped::Cap));
     let failed = (0..candidates.len()).filter(|at| candidates[*at].progress == Stage::Failed);
     let open = choice.rows.iter().copied().chain(later.map(|(at, _)| *at)).chain(failed);
     inbox.waiting = open.map(|at| notes[at].0.author.clone()).collect();
-    inbox.suppressed = choice.suppressed.iter().map(|(at, why)| (candidates[*at].key.clone(), *why)).collect();
+    inbox.suppressed =
+        choice.suppressed.iter().map(|(at, why)| (candidates[*at].key.clone(), *why)).collect();
 
     let mut rows = choice.rows;
     // An escalation stops all else, so it goes alone.
@@ -197,9 +219,13 @@ pub(super) fn assess(rally: &Rally<'_>, gate: &Gate) -> Inbox {
     for (note, class) in rows.into_iter().map(|at| &notes[at]) {
         let mut next = next::of(rally, note, *class);
         match &next {
-            Next::Call(job) if gate.busy && !snapshot.running.contains(&job.id) => next = Next::Wait,
+            Next::Call(job) if gate.busy && !snapshot.running.contains(&job.id) => {
+                next = Next::Wait
+            }
             // Each commit is the parent of the next.
-            Next::Call(job) if job.commits() && std::mem::replace(&mut has_implementer, true) => next = Next::Queued,
+            Next::Call(job) if job.commits() && std::mem::replace(&mut has_implementer, true) => {
+                next = Next::Queued
+            }
             Next::Unready(failure) if snapshot.run.mode != Mode::Look => {
                 inbox.failures.push((note.key.clone(), failure.clone()));
             }

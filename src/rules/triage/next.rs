@@ -36,7 +36,10 @@ pub enum Response {
     /// The agent's answer, its thanks, its question to the operators, or what it would change.
     Advised(Advice),
     Committed(Drafted),
-    Unpushed { draft: Drafted, why: String },
+    Unpushed {
+        draft: Drafted,
+        why: String,
+    },
     /// A rule that someone else has to commit.
     Rule(String),
     Raised(FindingId),
@@ -44,7 +47,9 @@ pub enum Response {
     Ruled(Ruling),
     Escalated,
     /// It is a security bot's, and left to people. Only a thread's first gets a reply.
-    Confidential { is_first: bool },
+    Confidential {
+        is_first: bool,
+    },
     GivenUp(Failure),
     /// It was answered under a journal that has been set aside.
     Answered,
@@ -53,22 +58,34 @@ pub enum Response {
 impl Response {
     pub(super) fn decision(&self) -> (Resolution, Handling) {
         match self {
-            Self::Advised(Advice { outcome: Handling::Ask, .. }) => (Resolution::Deferred, Handling::Ask),
-            Self::Advised(Advice { outcome: Handling::Fix, decision, .. }) => (*decision, Handling::Acknowledge),
+            Self::Advised(Advice { outcome: Handling::Ask, .. }) => {
+                (Resolution::Deferred, Handling::Ask)
+            }
+            Self::Advised(Advice { outcome: Handling::Fix, decision, .. }) => {
+                (*decision, Handling::Acknowledge)
+            }
             Self::Advised(advice) => (advice.decision, advice.outcome),
             Self::Committed(_) => (Resolution::Accepted, Handling::Fix),
-            Self::Ruled(ruling) if ruling.decision == Decision::Accepted => (Resolution::Rejected, Handling::Acknowledge),
-            Self::Unpushed { .. } | Self::Rule(_) | Self::Raised(_) | Self::Ruled(_) | Self::Answered => {
-                (Resolution::Accepted, Handling::Acknowledge)
+            Self::Ruled(ruling) if ruling.decision == Decision::Accepted => {
+                (Resolution::Rejected, Handling::Acknowledge)
             }
-            Self::Escalated | Self::Confidential { .. } | Self::GivenUp(_) => (Resolution::Deferred, Handling::Ask),
+            Self::Unpushed { .. }
+            | Self::Rule(_)
+            | Self::Raised(_)
+            | Self::Ruled(_)
+            | Self::Answered => (Resolution::Accepted, Handling::Acknowledge),
+            Self::Escalated | Self::Confidential { .. } | Self::GivenUp(_) => {
+                (Resolution::Deferred, Handling::Ask)
+            }
         }
     }
 
     pub(super) fn has_words(&self) -> bool {
         !matches!(
             self,
-            Self::Advised(Advice { outcome: Handling::Acknowledge, .. }) | Self::Confidential { is_first: false } | Self::Answered
+            Self::Advised(Advice { outcome: Handling::Acknowledge, .. })
+                | Self::Confidential { is_first: false }
+                | Self::Answered
         )
     }
 }
@@ -93,17 +110,23 @@ pub(super) fn given_up<'a>(rally: &Rally<'a>, key: &EventKey) -> Option<&'a Fail
 
 pub(super) fn of(rally: &Rally<'_>, note: &Written<'_>, class: Class) -> Next {
     let (snapshot, ledger) = (rally.snapshot, rally.ledger);
-    let is_its = |draft: &Drafted| matches!(&draft.purpose, Purpose::Note { key } if *key == note.key);
+    let is_its =
+        |draft: &Drafted| matches!(&draft.purpose, Purpose::Note { key } if *key == note.key);
     match fix::fates(ledger).rfind(|(draft, _)| is_its(draft)) {
         Some((_, None)) => return Next::Wait,
-        Some((draft, Some(Landing::Landed))) => return Next::Respond(Response::Committed(draft.clone())),
+        Some((draft, Some(Landing::Landed))) => {
+            return Next::Respond(Response::Committed(draft.clone()));
+        }
         Some((draft, Some(Landing::Refused { why }))) => {
             return Next::Respond(Response::Unpushed { draft: draft.clone(), why: why.clone() });
         }
         Some((_, Some(Landing::Overtaken | Landing::Lost))) | None => {}
     }
     let advice = ledger.triagings().find(|it| it.key == note.key).map(|it| &it.it.advice);
-    let ruled = ledger.judgements().flat_map(|it| &it.it.rulings).find(|it| note.thread.is_some() && it.reply == Some(note.id));
+    let ruled = ledger
+        .judgements()
+        .flat_map(|it| &it.it.rulings)
+        .find(|it| note.thread.is_some() && it.reply == Some(note.id));
     let is_answered = || super::posts::sent(snapshot, &note.key, note.thread).is_some();
     let rule = class::prefix(note.body).map_or("", |(_, rest)| rest);
     Next::Respond(match (class, advice, given_up(rally, &note.key)) {
@@ -117,14 +140,26 @@ pub(super) fn of(rally: &Rally<'_>, note: &Written<'_>, class: Class) -> Next {
             let has_reply = others.any(|it| marker::read(&it.body).is_some());
             Response::Confidential { is_first: !has_reply || is_answered() }
         }
-        (Class::Remember, ..) if note.is_confidential(snapshot) => Response::Confidential { is_first: true },
+        (Class::Remember, ..) if note.is_confidential(snapshot) => {
+            Response::Confidential { is_first: true }
+        }
         (_, _, Some(failure)) => Response::GivenUp(failure.clone()),
-        (Class::Remember, ..) if rule.is_empty() || !may_commit(rally, note, class, None) => Response::Rule(rule.into()),
-        (Class::Unprefixed, None, _) if let Some(ruled) = ruled => Response::Ruled(ruled.ruling.clone()),
+        (Class::Remember, ..) if rule.is_empty() || !may_commit(rally, note, class, None) => {
+            Response::Rule(rule.into())
+        }
+        (Class::Unprefixed, None, _) if let Some(ruled) = ruled => {
+            Response::Ruled(ruled.ruling.clone())
+        }
         (_, None, _) if is_answered() => Response::Answered,
         (Class::Remember, ..) => return commit(rally, note, Task::Remember(rule.into())),
-        (_, Some(advice), _) if advice.outcome == Handling::Fix && may_fix(rally, note, class) && !is_answered() => {
-            return commit(rally, note, Task::Note { note: briefed(snapshot, note), advice: advice.reply.clone() });
+        (_, Some(advice), _)
+            if advice.outcome == Handling::Fix && may_fix(rally, note, class) && !is_answered() =>
+        {
+            return commit(
+                rally,
+                note,
+                Task::Note { note: briefed(snapshot, note), advice: advice.reply.clone() },
+            );
         }
         (Class::Question, Some(advice), _) if advice.outcome != Handling::Ask => {
             Response::Advised(Advice { outcome: Handling::Answer, ..advice.clone() })
@@ -142,19 +177,26 @@ fn implementer<'a>(rally: &Rally<'a>) -> Option<&'a AgentSpec> {
     rally.policy.fix.agent.as_ref().and_then(|name| rally.policy.agent(name)).or(triager(rally))
 }
 
-fn may_commit(rally: &Rally<'_>, note: &Written<'_>, class: Class, agent: Option<&AgentSpec>) -> bool {
+fn may_commit(
+    rally: &Rally<'_>,
+    note: &Written<'_>,
+    class: Class,
+    agent: Option<&AgentSpec>,
+) -> bool {
     rally.policy.triage.as_ref().is_some_and(|it| it.fixes)
         && (class == Class::ReviewBot || rally.snapshot.is_writer(note.author))
         && fix::obstacle(rally, agent).is_none()
 }
 
 fn may_fix(rally: &Rally<'_>, note: &Written<'_>, class: Class) -> bool {
-    matches!(class, Class::Unprefixed | Class::ReviewBot) && may_commit(rally, note, class, implementer(rally))
+    matches!(class, Class::Unprefixed | Class::ReviewBot)
+        && may_commit(rally, note, class, implementer(rally))
 }
 
 fn commit(rally: &Rally<'_>, note: &Written<'_>, task: Task) -> Next {
     let Some(agent) = implementer(rally) else { return Next::Wait };
-    if let Some(failure) = rally.snapshot.unready.get(&agent.name).filter(|_| !task.is_mechanical()) {
+    if let Some(failure) = rally.snapshot.unready.get(&agent.name).filter(|_| !task.is_mechanical())
+    {
         return Next::Unready(failure.clone());
     }
     let ([_, id], purpose) = (job_ids(&note.key), Purpose::Note { key: note.key.clone() });
@@ -192,7 +234,11 @@ fn barred() -> Failure {
 /// The note in its whole thread, less what a security bot wrote.
 fn briefed(snapshot: &Snapshot, note: &Written<'_>) -> Note {
     let Some(thread) = note.thread else {
-        return Note { thread: vec![(note.author.clone(), note.body.into())], index: 0, place: None };
+        return Note {
+            thread: vec![(note.author.clone(), note.body.into())],
+            index: 0,
+            place: None,
+        };
     };
     let said = thread.notes.iter().map(|it| match super::is_security_bot(snapshot, &it.author) {
         true => (it.author.clone(), "(withheld)".to_owned()),
@@ -202,8 +248,16 @@ fn briefed(snapshot: &Snapshot, note: &Written<'_>) -> Note {
     Note { thread: said.collect(), index, place: thread.place.clone() }
 }
 
-fn job(rally: &Rally<'_>, agent: &AgentSpec, key: &EventKey, note: Note, errand: Errand, may_fix: bool) -> Job {
-    let (budget, background, [id, _]) = (attempts::budget(rally, agent), rally.background(), job_ids(key));
+fn job(
+    rally: &Rally<'_>,
+    agent: &AgentSpec,
+    key: &EventKey,
+    note: Note,
+    errand: Errand,
+    may_fix: bool,
+) -> Job {
+    let (budget, background, [id, _]) =
+        (attempts::budget(rally, agent), rally.background(), job_ids(key));
     let diff = briefs::diff(rally, note.place.as_ref().map(|(path, _)| path), budget / 2);
     Job {
         id,
@@ -219,22 +273,45 @@ fn job(rally: &Rally<'_>, agent: &AgentSpec, key: &EventKey, note: Note, errand:
 
 /// The call that checks any event against the code, and leads to nothing else.
 pub fn job_for(snapshot: &Snapshot, event: &Event) -> Result<Job> {
-    let refuse = |code, message: &str, hint: &str| Fault::new(code, format!("{}: {message}", event.key), hint);
+    let refuse = |code, message: &str, hint: &str| {
+        Fault::new(code, format!("{}: {message}", event.key), hint)
+    };
     snapshot.policy.clone()?;
-    let rally = Rally::of(snapshot)
-        .ok_or_else(|| refuse(Code::Conflict, "the pull request is not open", "resolve it with `rallygate events resolve`"))?;
-    let agent = triager(&rally)
-        .ok_or_else(|| refuse(Code::InvalidInput, "there is no triage agent", "set `agent` under [triage] in the policy"))?;
+    let rally = Rally::of(snapshot).ok_or_else(|| {
+        refuse(
+            Code::Conflict,
+            "the pull request is not open",
+            "resolve it with `rallygate events resolve`",
+        )
+    })?;
+    let agent = triager(&rally).ok_or_else(|| {
+        refuse(
+            Code::InvalidInput,
+            "there is no triage agent",
+            "set `agent` under [triage] in the policy",
+        )
+    })?;
     let notes = notes::all(snapshot);
     let written = notes.iter().find(|note| note.key == event.key);
-    if rally.bars(agent) || written.is_some_and(|it| it.is_confidential(snapshot) || is_barred(&rally, agent, it)) {
-        return Err(refuse(Code::Conflict, "the triage agent may not see it", "a person must read it"));
+    if rally.bars(agent)
+        || written.is_some_and(|it| it.is_confidential(snapshot) || is_barred(&rally, agent, it))
+    {
+        return Err(refuse(
+            Code::Conflict,
+            "the triage agent may not see it",
+            "a person must read it",
+        ));
     }
     if budget::spent(snapshot).is_some() && agent.is_model() {
-        return Err(refuse(Code::Conflict, "the budget is spent", "a maintainer can comment `/rally retry`"));
+        return Err(refuse(
+            Code::Conflict,
+            "the budget is spent",
+            "a maintainer can comment `/rally retry`",
+        ));
     }
     let author = event.author.as_ref().unwrap_or(&snapshot.repository.me);
-    let bare = || Note { thread: vec![(author.clone(), event.summary.clone())], index: 0, place: None };
+    let bare =
+        || Note { thread: vec![(author.clone(), event.summary.clone())], index: 0, place: None };
     let note = written.map_or_else(bare, |it| briefed(snapshot, it));
     let errand = if event.author.is_some() { Errand::Sort } else { Errand::Claim };
     Ok(job(&rally, agent, &event.key, note, errand, false))

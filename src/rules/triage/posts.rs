@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 
 use super::next::{Next, Response};
 use super::{Class, Inbox, class_of};
-use crate::domain::facts::Thread;
+use crate::domain::facts::{Stance, Thread};
 use crate::domain::ids::{CommentId, Digest, EventKey, Login};
 use crate::domain::record::{Entry, Record, Resolved};
 use crate::domain::text;
@@ -17,7 +17,11 @@ use crate::rules::step::{Effect, Wording};
 use crate::rules::{notes, watch};
 
 /// Our reply to an event, if there is one.
-pub(super) fn sent(snapshot: &Snapshot, key: &EventKey, thread: Option<&Thread>) -> Option<CommentId> {
+pub(super) fn sent(
+    snapshot: &Snapshot,
+    key: &EventKey,
+    thread: Option<&Thread>,
+) -> Option<CommentId> {
     let effect = marker::reply(key);
     let mut listed = thread.map_or(&snapshot.comments, |thread| &thread.notes).iter();
     let is_it = |note: &&_| snapshot.marker_of(note).is_some_and(|it| it.effect == effect);
@@ -36,7 +40,8 @@ fn reply(key: &EventKey, thread: Option<&Thread>, text: &str) -> Effect {
 
 /// The write that a person's reply to an event needs, or the id of the reply that it has.
 pub fn reply_effect(snapshot: &Snapshot, key: &EventKey, text: &str) -> Result<Effect, CommentId> {
-    let thread = notes::all(snapshot).into_iter().find(|note| note.key == *key).and_then(|it| it.thread);
+    let thread =
+        notes::all(snapshot).into_iter().find(|note| note.key == *key).and_then(|it| it.thread);
     sent(snapshot, key, thread).map_or_else(|| Ok(reply(key, thread, text)), Err)
 }
 
@@ -61,18 +66,32 @@ pub fn records(snapshot: &Snapshot, inbox: &Inbox, words: &dyn Wording) -> Vec<R
         };
         records.push(Record::new(&[key.as_ref()], snapshot.now, Entry::Resolved(resolved)));
         let inbox = watch::live_inbox(snapshot).filter(|_| matches!(response, Response::Escalated));
-        records.extend(inbox.map(|it| watch::pause(snapshot, it.watch.id, row.heard.author.clone(), key.clone())));
+        records.extend(
+            inbox.map(|it| {
+                watch::pause(snapshot, it.watch.id, row.heard.author.clone(), key.clone())
+            }),
+        );
     }
     records
 }
 
-pub fn effects(snapshot: &Snapshot, inbox: &Inbox, words: &dyn Wording, quiet: &Quiet) -> Vec<Effect> {
+pub fn effects(
+    snapshot: &Snapshot,
+    inbox: &Inbox,
+    words: &dyn Wording,
+    quiet: &Quiet,
+) -> Vec<Effect> {
     let ledger = snapshot.ledger();
     let posted: HashSet<&Digest> = ledger.postings().map(|it| &it.it.effect).collect();
     let react = |key: &EventKey, kind, id| {
-        let (effect, in_thread) = (Digest::of(["react", key.as_ref()]), kind == EventKind::ReviewComment);
+        let (effect, in_thread) =
+            (Digest::of(["react", key.as_ref()]), kind == EventKind::ReviewComment);
         // A review's own text takes no reaction.
-        (kind != EventKind::Review && !posted.contains(&effect)).then_some(Effect::React { effect, id, in_thread })
+        (kind != EventKind::Review && !posted.contains(&effect)).then_some(Effect::React {
+            effect,
+            id,
+            in_thread,
+        })
     };
     let mut effects = Vec::new();
     for row in inbox.rows.iter().filter(|row| !matches!(row.next, Next::Unready(_))) {
@@ -85,11 +104,19 @@ pub fn effects(snapshot: &Snapshot, inbox: &Inbox, words: &dyn Wording, quiet: &
             && response.has_words()
             && quiet.allows(cause())
         {
-            effects.push(reply(&heard.key, heard.thread.as_ref(), &words.reply(snapshot, heard, response)));
+            effects.push(reply(
+                &heard.key,
+                heard.thread.as_ref(),
+                &words.reply(snapshot, heard, response),
+            ));
         }
     }
 
-    let handled: HashMap<_, _> = ledger.resolutions().filter(|it| it.handling.is_some()).map(|it| (&it.it.key, it)).collect();
+    let handled: HashMap<_, _> = ledger
+        .resolutions()
+        .filter(|it| it.handling.is_some())
+        .map(|it| (&it.it.key, it))
+        .collect();
     let notes = if handled.is_empty() { Vec::new() } else { notes::all(snapshot) };
     let mut answered: Vec<(&Login, usize)> = Vec::new();
     for (note, resolved) in notes.iter().filter_map(|note| Some((note, handled.get(&note.key)?))) {
@@ -107,7 +134,11 @@ pub fn effects(snapshot: &Snapshot, inbox: &Inbox, words: &dyn Wording, quiet: &
     // Once for all of a reviewer's notes, when the last of them is closed.
     for (reviewer, line) in answered.into_iter().filter(|(who, _)| !inbox.waiting.contains(who)) {
         let effect = Digest::of(["again", ledger.0[line].id.as_ref()]);
-        let is_due = !posted.contains(&effect) && inbox.escalation.is_none();
+        // On GitLab, asking again takes an approval away.
+        let has_approved = snapshot.reviews.iter().any(|it| {
+            it.author == *reviewer && it.stance == Some(Stance::Approve) && !it.dismissed
+        });
+        let is_due = !posted.contains(&effect) && inbox.escalation.is_none() && !has_approved;
         effects.extend(is_due.then(|| Effect::AskAgain { effect, reviewer: reviewer.clone() }));
     }
     effects

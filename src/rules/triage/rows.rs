@@ -66,7 +66,9 @@ pub fn choose(candidates: &[Candidate]) -> Choice {
         match it.progress {
             Stage::Fresh | Stage::Closed if !is_open && !it.class.is_prefixed() => {}
             Stage::Closed => choice.suppressed.push((at, Dropped::Closed)),
-            Stage::Fresh if is_owned && matches!(it.class, Class::Unprefixed | Class::ReviewBot) => {
+            Stage::Fresh
+                if is_owned && matches!(it.class, Class::Unprefixed | Class::ReviewBot) =>
+            {
                 choice.suppressed.push((at, Dropped::SecurityBot));
             }
             _ => groups.entry(it.thread.as_ref().map(|it| &it.id).ok_or(at)).or_default().push(at),
@@ -80,18 +82,26 @@ pub fn choose(candidates: &[Candidate]) -> Choice {
             (it.progress == Stage::Begun, has_turn, it.class.is_prefixed(), *at)
         };
         let winner = group.iter().copied().max_by_key(rank);
-        let is_loser = |at: &usize| Some(*at) != winner && matches!(candidates[*at].progress, Stage::Fresh | Stage::Begun);
-        choice.suppressed.extend(group.iter().copied().filter(is_loser).map(|at| (at, Dropped::Arbitration)));
+        let is_loser = |at: &usize| {
+            Some(*at) != winner && matches!(candidates[*at].progress, Stage::Fresh | Stage::Begun)
+        };
+        choice
+            .suppressed
+            .extend(group.iter().copied().filter(is_loser).map(|at| (at, Dropped::Arbitration)));
         winners.extend(winner);
     }
     winners.sort_unstable();
     let is_capped = |at: usize| candidates[at].class == Class::Unprefixed;
-    let is_taken = |it: &&Candidate| it.class == Class::Unprefixed && !matches!(it.progress, Stage::Fresh | Stage::Closed);
+    let is_taken = |it: &&Candidate| {
+        it.class == Class::Unprefixed && !matches!(it.progress, Stage::Fresh | Stage::Closed)
+    };
     let mut room = CAP.saturating_sub(candidates.iter().filter(is_taken).count());
     for at in winners {
         match candidates[at].progress {
             Stage::Served | Stage::Failed | Stage::Closed => {}
-            Stage::Fresh if is_capped(at) && room == 0 => choice.suppressed.push((at, Dropped::Cap)),
+            Stage::Fresh if is_capped(at) && room == 0 => {
+                choice.suppressed.push((at, Dropped::Cap))
+            }
             Stage::Fresh | Stage::Begun => {
                 room -= usize::from(is_capped(at) && candidates[at].progress == Stage::Fresh);
                 choice.rows.push(at);

@@ -57,8 +57,11 @@ fn queue(ledger: Ledger<'_>, it: &Watching) -> Vec<(Parcel, Option<Timestamp>)> 
         let id = Digest::of([it.watch.id.as_ref(), event.record.id.as_ref()]);
         let made = attempts.get(&id).map_or(&[][..], Vec::as_slice);
         let (event, recorded_at) = (event.it.clone(), event.record.at);
-        let parcel = Parcel { id, attempt: made.len() + 1, event, recorded_at, pending: Vec::new() };
-        made.iter().all(|it| it.error.is_some()).then(|| (parcel, made.last().map(|it| it.record.at)))
+        let parcel =
+            Parcel { id, attempt: made.len() + 1, event, recorded_at, pending: Vec::new() };
+        made.iter()
+            .all(|it| it.error.is_some())
+            .then(|| (parcel, made.last().map(|it| it.record.at)))
     };
     ledger.events().filter(is_its).filter_map(parcel).collect()
 }
@@ -78,7 +81,8 @@ fn owed(snapshot: &Snapshot) -> Vec<(Watch, Vec<Parcel>, Option<Timestamp>)> {
     let watches = super::all(&snapshot.journal);
     let owed = watches.iter().filter(|it| it.status != WatchStatus::Paused).filter_map(|it| {
         let queue = queue(ledger, it);
-        let (first, last_try) = queue.first().filter(|(first, _)| it.is_live() || first.attempt <= ATTEMPTS)?;
+        let (first, last_try) =
+            queue.first().filter(|(first, _)| it.is_live() || first.attempt <= ATTEMPTS)?;
         let pause = PAUSES[first.attempt.saturating_sub(2).min(PAUSES.len() - 1)];
         let at = last_try.and_then(|at| at.checked_add(SignedDuration::from_mins(pause)).ok());
         Some((it.watch.clone(), queue.into_iter().map(|(parcel, _)| parcel).collect(), at))
@@ -94,9 +98,14 @@ pub fn due(snapshot: &Snapshot) -> Vec<Effect> {
     let inbox = super::all(&snapshot.journal).into_iter().rfind(Watching::is_inbox);
     // A target that has failed is left alone for the rest of the run.
     let has_failed = |watch: &Watch| {
-        snapshot.ledger().deliveries().any(|it| it.watch == watch.id && it.run == snapshot.run.id && it.error.is_some())
+        snapshot
+            .ledger()
+            .deliveries()
+            .any(|it| it.watch == watch.id && it.run == snapshot.run.id && it.error.is_some())
     };
-    let due = owed(snapshot).into_iter().filter(|(watch, _, at)| at.is_none_or(|at| at <= snapshot.now) && !has_failed(watch));
+    let due = owed(snapshot)
+        .into_iter()
+        .filter(|(watch, _, at)| at.is_none_or(|at| at <= snapshot.now) && !has_failed(watch));
     let consign = |(watch, mut parcels, _): (Watch, Vec<Parcel>, _)| {
         parcels.truncate(BATCH);
         for parcel in parcels.iter_mut().filter(|parcel| is_end(&parcel.event)) {

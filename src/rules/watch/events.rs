@@ -22,7 +22,8 @@ pub struct Entered<'a> {
 /// In the order in which they were first recorded.
 pub fn inbox(journal: &Page) -> Vec<Entered<'_>> {
     let ledger = Ledger(&journal.records);
-    let resolved: HashMap<_, _> = ledger.resolutions().rev().map(|it| (&it.it.key, it.it)).collect();
+    let resolved: HashMap<_, _> =
+        ledger.resolutions().rev().map(|it| (&it.it.key, it.it)).collect();
     let (mut all, mut places): (Vec<Entered<'_>>, HashMap<&EventKey, usize>) = Default::default();
     for event in ledger.events().map(|row| row.it) {
         let entered = Entered { event, resolved: resolved.get(&event.key).copied() };
@@ -54,7 +55,15 @@ fn of_note(snapshot: &Snapshot, note: &Written<'_>) -> Event {
 
 fn plain(kind: EventKind, id: &str, summary: &str) -> Event {
     let (key, digest) = (kind.key(id), Digest::of([summary]));
-    Event { key, kind, revision: 1, digest, author: None, summary: text::gist(summary), happened: None }
+    Event {
+        key,
+        kind,
+        revision: 1,
+        digest,
+        author: None,
+        summary: text::gist(summary),
+        happened: None,
+    }
 }
 
 pub(super) fn unrecorded(snapshot: &Snapshot) -> Vec<Record> {
@@ -64,7 +73,8 @@ pub(super) fn unrecorded(snapshot: &Snapshot) -> Vec<Record> {
     }
     let notes = notes::all(snapshot);
     let checks = snapshot.found.checks.iter().flatten().filter_map(|check| {
-        let kind = if check.kind == CheckKind::Run { EventKind::CheckRun } else { EventKind::Status };
+        let kind =
+            if check.kind == CheckKind::Run { EventKind::CheckRun } else { EventKind::Status };
         let ending = match check.state {
             CheckState::Pending => return None,
             CheckState::Passed => "passed",
@@ -83,11 +93,15 @@ pub(super) fn unrecorded(snapshot: &Snapshot) -> Vec<Record> {
     let seen = notes.iter().map(|note| of_note(snapshot, note)).chain(checks).chain(end);
     // Of two with one key, each would be the other's next revision for ever.
     let mut keys = HashSet::new();
-    let new = seen.filter(|event| wanted.contains(&event.kind) && keys.insert(event.key.clone())).filter_map(|event| match known.get(&event.key) {
-        Some(last) if last.digest == event.digest => None,
-        Some(last) => Some(Event { revision: last.revision.saturating_add(1), happened: None, ..event }),
-        None => Some(event),
-    });
+    let new = seen
+        .filter(|event| wanted.contains(&event.kind) && keys.insert(event.key.clone()))
+        .filter_map(|event| match known.get(&event.key) {
+            Some(last) if last.digest == event.digest => None,
+            Some(last) => {
+                Some(Event { revision: last.revision.saturating_add(1), happened: None, ..event })
+            }
+            None => Some(event),
+        });
     let record = |event: Event| {
         let (key, revision) = (event.key.to_string(), event.revision.to_string());
         Record::new(&[&key, &revision], snapshot.now, Entry::Event(event))

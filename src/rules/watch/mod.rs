@@ -116,10 +116,12 @@ pub(super) fn wanted_by_new_inbox(snapshot: &Snapshot) -> Vec<EventKind> {
 pub(super) fn wanted(snapshot: &Snapshot) -> Vec<EventKind> {
     let watches = all(&snapshot.journal);
     let is_last_call = snapshot.pull.state != PullState::Open;
-    let listens = |it: &&Watching| it.status == WatchStatus::Active || (is_last_call && it.is_live());
+    let listens =
+        |it: &&Watching| it.status == WatchStatus::Active || (is_last_call && it.is_live());
     let mut kinds = EventKind::ALL.to_vec();
     if !is_inbox_due(snapshot) {
-        kinds.retain(|kind| watches.iter().filter(listens).any(|it| it.watch.events.contains(kind)));
+        kinds
+            .retain(|kind| watches.iter().filter(listens).any(|it| it.watch.events.contains(kind)));
     }
     kinds
 }
@@ -130,14 +132,24 @@ fn begin(snapshot: &Snapshot, start: Start, destination: Destination) -> Record 
     let id = Digest::of([&snapshot.repository.name, &subject, &number, &at]);
     let Start { target, events, note, labels, notify } = start;
     let (id, by) = (WatchId::new(format!("w_{id:.12}")), snapshot.repository.me.clone());
-    snapshot.decide(Entry::WatchStart(Watch { id, target, destination, events, note, labels, notify, by }))
+    snapshot.decide(Entry::WatchStart(Watch {
+        id,
+        target,
+        destination,
+        events,
+        note,
+        labels,
+        notify,
+        by,
+    }))
 }
 
 fn end(snapshot: &Snapshot, it: &Watching, why: WatchEnd) -> Record {
     let pending = match it.is_inbox() {
         true => {
             let open = inbox(&snapshot.journal).into_iter().filter(|it| it.resolved.is_none());
-            let open = open.filter(|it| !matches!(it.event.kind, EventKind::Merge | EventKind::Close));
+            let open =
+                open.filter(|it| !matches!(it.event.kind, EventKind::Merge | EventKind::Close));
             open.map(|it| it.event.key.clone()).collect()
         }
         false => deliveries::unsent(Ledger(&snapshot.journal.records), it),
@@ -169,5 +181,9 @@ pub(super) fn records(snapshot: &Snapshot) -> Vec<Record> {
         PullState::Closed if events.is_empty() => WatchEnd::Closed,
         _ => return events,
     };
-    all(&snapshot.journal).iter().filter(|it| it.is_live()).map(|it| end(snapshot, it, why)).collect()
+    all(&snapshot.journal)
+        .iter()
+        .filter(|it| it.is_live())
+        .map(|it| end(snapshot, it, why))
+        .collect()
 }

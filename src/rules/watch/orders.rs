@@ -43,13 +43,22 @@ pub fn start(snapshot: &Snapshot, start: &Start) -> Result<Vec<Record>> {
         None => {
             let known = policy.targets.keys().map(AsRef::as_ref).chain([TargetName::INBOX]);
             let hint = format!("known: {}", known.collect::<Vec<_>>().join(", "));
-            return Err(Fault::new(Code::InvalidInput, format!("no target is named `{}`", start.target), hint));
+            return Err(Fault::new(
+                Code::InvalidInput,
+                format!("no target is named `{}`", start.target),
+                hint,
+            ));
         }
     };
     if snapshot.pull.state != PullState::Open {
-        return Err(Fault::new(Code::Conflict, "the pull request is not open", "reopen it, then start the watch"));
+        return Err(Fault::new(
+            Code::Conflict,
+            "the pull request is not open",
+            "reopen it, then start the watch",
+        ));
     }
-    let is_live = all(&snapshot.journal).iter().any(|it| it.is_live() && it.watch.target == start.target);
+    let is_live =
+        all(&snapshot.journal).iter().any(|it| it.is_live() && it.watch.target == start.target);
     Ok((!is_live).then(|| begin(snapshot, start.clone(), destination)).into_iter().collect())
 }
 
@@ -65,10 +74,17 @@ impl Selector {
         match live[..] {
             [only] => Ok(only.clone()),
             [] => fitting.pop().ok_or_else(|| {
-                Fault::new(Code::NotFound, "there is no such watch", "`rallygate watch list` shows those that exist")
+                Fault::new(
+                    Code::NotFound,
+                    "there is no such watch",
+                    "`rallygate watch list` shows those that exist",
+                )
             }),
             _ => {
-                let names: Vec<String> = live.iter().map(|it| format!("{} ({})", it.watch.id, it.watch.target)).collect();
+                let names: Vec<String> = live
+                    .iter()
+                    .map(|it| format!("{} ({})", it.watch.id, it.watch.target))
+                    .collect();
                 let hint = format!("add --to NAME, or give one of these ids: {}", names.join(", "));
                 Err(Fault::new(Code::Conflict, "the pull request has more than one watch", hint))
             }
@@ -85,7 +101,11 @@ pub fn switch(snapshot: &Snapshot, id: &WatchId, order: Order) -> Result<Vec<Rec
         | (Order::Resume, WatchStatus::Active) => Vec::new(),
         (_, WatchStatus::Stopped(why)) => {
             let message = format!("watch {id} has stopped ({})", why.name());
-            return Err(Fault::new(Code::Conflict, message, "start another with `rallygate watch start`"));
+            return Err(Fault::new(
+                Code::Conflict,
+                message,
+                "start another with `rallygate watch start`",
+            ));
         }
         (Order::Stop, _) => vec![end(snapshot, &it, WatchEnd::Manual)],
         (Order::Pause | Order::Resume, _) => {
@@ -116,15 +136,33 @@ pub fn event<'a>(journal: &'a Page, name: &str) -> Result<Entered<'a>> {
         }
         Some(Entered { event, resolved: Some(resolved) }) => {
             let message = format!("{} is {} already", event.key, resolved.decision.name());
-            Err(Fault::new(Code::Conflict, message, "`rallygate log --kind pr_event_resolved` says why"))
+            Err(Fault::new(
+                Code::Conflict,
+                message,
+                "`rallygate log --kind pr_event_resolved` says why",
+            ))
         }
         Some(entered) => Ok(*entered),
     }
 }
 
 /// A person's word on an event.
-pub fn resolution(snapshot: &Snapshot, key: &EventKey, decision: Resolution, reason: &str, reply: Option<CommentId>) -> Record {
+pub fn resolution(
+    snapshot: &Snapshot,
+    key: &EventKey,
+    decision: Resolution,
+    reason: &str,
+    reply: Option<CommentId>,
+) -> Record {
     let (by, run) = (snapshot.repository.me.clone(), snapshot.run.id.clone());
-    let resolved = Resolved { key: key.clone(), decision, reason: text::gist(reason), reply, by, run, handling: None };
+    let resolved = Resolved {
+        key: key.clone(),
+        decision,
+        reason: text::gist(reason),
+        reply,
+        by,
+        run,
+        handling: None,
+    };
     Record::new(&[key.as_ref()], snapshot.now, Entry::Resolved(resolved))
 }
