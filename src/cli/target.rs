@@ -77,7 +77,7 @@ mod tests {
             let url = format!("https://git.example/{handle}/{page}/{number}{tail}");
             for text in [format!(" {number}\n"), format!("#{number}"), format!("{handle}!{number}"), url] {
                 let target = Target::parse(&text).unwrap();
-                prop_assert_eq!(target.number, Number(number));
+                prop_assert_eq!(target.subject, Subject::Pull(Number(number)));
                 match target.repository {
                     Some(Named::Handle(found) | Named::Web(Web { segments: found, .. })) => prop_assert_eq!(&found, &path),
                     None => prop_assert!(!text.contains('x')),
@@ -88,7 +88,8 @@ mod tests {
         #[test]
         fn other_text_is_refused_or_holds_the_number_that_is_read(text in seeded::foreign_text()) {
             match Target::parse(&text) {
-                Ok(target) => prop_assert!(text.contains(&target.number.to_string())),
+                Ok(Target { subject: Subject::Pull(number) | Subject::Issue(number), .. }) => prop_assert!(text.contains(&number.to_string())),
+                Ok(target) => prop_assert_eq!(Some(target.subject), Slug::parse(text.trim()).map(Subject::Document)),
                 Err(fault) => prop_assert_eq!(fault.code, Code::InvalidInput),
             }
         }

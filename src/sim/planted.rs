@@ -101,6 +101,10 @@ struct BlindRetry(Arc<dyn Comments>);
 
 #[async_trait]
 impl Comments for BlindRetry {
+    async fn react(&self, subject: &Subject, id: CommentId) -> Result<()> {
+        self.0.react(subject, id).await
+    }
+
     async fn post(&self, subject: &Subject, body: &str) -> Result<CommentId> {
         match self.0.post(subject, body).await {
             Err(_) => self.0.post(subject, body).await,
@@ -166,6 +170,10 @@ impl Source for OneIdentity {
 
     async fn change(&self, target: &Oid, head: &Oid) -> Result<Change> {
         Ok(Change { identity: Digest::of(["any"]), ..self.0.change(target, head).await? })
+    }
+
+    async fn holds(&self, head: &Oid, commit: &Oid) -> Result<bool> {
+        self.0.holds(head, commit).await
     }
 
     fn files(&self, commit: &Oid, hidden: Hidden) -> Arc<dyn Files> {

@@ -139,12 +139,13 @@ impl Progress for Unseen {
 
 /// What the command `run` does, and the errors that it would print.
 async fn serve(seams: Seams, prs: Option<Vec<Pr>>, stop: Stop) -> Vec<String> {
-    let Seams { run, forge, shelf, store, source, agents, writer } = seams;
+    let Seams { run, forge, shelf, store, source, agents, writer, branches, merges, courier } =
+        seams;
     let mode = if prs.is_some() { Mode::Act } else { Mode::Sweep };
     let run = Run { id: run, mode, command: None };
     let observer = Observer::new(forge, shelf, source, agents, run, None);
-    let workers = Arc::new(Workers::new(&observer, Arc::new(Unseen), Secrets::default()));
-    let engine = Engine { observer, store, writer: Some(writer), workers, stop };
+    let workers = Arc::new(Workers::new(&observer, branches, Arc::new(Unseen), Secrets::default()));
+    let engine = Engine { observer, store, writer: Some(writer), merges, courier, workers, stop };
     let subjects = match prs {
         Some(prs) => prs.into_iter().map(subject).collect(),
         None => match engine.observer.survey(None).await {

@@ -22,6 +22,14 @@ struct Model {
 }
 
 impl Agents for Link {
+    fn implementer(&self, _: &AgentSpec) -> Result<Box<dyn agent::Implementer>, Failure> {
+        unreachable!("no story fixes")
+    }
+
+    fn checker(&self, _: &crate::policy::Checks) -> Box<dyn agent::Checker> {
+        unreachable!("no story fixes")
+    }
+
     fn get(&self, spec: &AgentSpec) -> Result<Arc<dyn agent::Agent>, Failure> {
         let agent = Agent::named(spec.name.as_ref());
         match self.runner(|runner| runner.ailment(agent)) {

@@ -5,13 +5,18 @@ use std::sync::Arc;
 use async_trait::async_trait;
 use jiff::{SignedDuration, Timestamp};
 
+use crate::domain::facts::Labelling;
 use crate::domain::facts::{
     Abilities, Access, Comment, Issue, Listing, NewThread, PostedStatus, Pull, PullState,
     QueueEntry, Repository, Slot, State, Status, Suggestions, Thread,
 };
 use crate::domain::fault::Result;
 use crate::domain::ids::{Branch, CommentId, Login, Number, Oid, Subject, ThreadId};
-use crate::forge::{Comments, Observe, Statuses, Threads};
+use crate::domain::merge::{Check, Mergeable, Merging, Method, NewPull};
+use crate::domain::people::Group;
+use crate::domain::watch::Destination;
+use crate::forge::{Comments, Observe, Statuses, Threads, Which};
+use crate::notify::{Courier, Notice};
 use crate::sim::oracle;
 use crate::sim::runner::{Link, no_reply, number, subject};
 use crate::sim::story::{Flavour, Person, Quirk};
@@ -108,6 +113,7 @@ impl Observe for Link {
         self.query(|_, forge| crate::domain::facts::Conversation {
             comments: owned(&forge.pulls[&pr].comments),
             reviews: Vec::new(),
+            threads: None,
         })
         .await
     }
@@ -145,6 +151,34 @@ impl Observe for Link {
         self.query(|_, _| None).await
     }
 
+    async fn moved_at(&self, _: &Subject) -> Result<Option<Timestamp>> {
+        self.query(|_, _| None).await
+    }
+
+    async fn members(&self, _: &Group) -> Result<Vec<Login>> {
+        unreachable!("no story has teams")
+    }
+
+    async fn issues(&self, _: &str, _: Which) -> Result<Vec<Issue>> {
+        self.query(|_, _| Vec::new()).await
+    }
+
+    async fn labelling(&self, _: Number, _: &str) -> Result<Option<Labelling>> {
+        unreachable!("no story has issues")
+    }
+
+    async fn pull_from(&self, _: &Branch) -> Result<Option<Number>> {
+        unreachable!("no story has issues")
+    }
+
+    async fn checks(&self, _: &Slot) -> Result<Vec<Check>> {
+        self.query(|_, _| Vec::new()).await
+    }
+
+    async fn mergeable(&self, _: &Pull) -> Result<Mergeable> {
+        unreachable!("no story merges")
+    }
+
     async fn queue(&self) -> Result<Vec<QueueEntry>> {
         self.query(|_, _| Vec::new()).await
     }
@@ -152,6 +186,10 @@ impl Observe for Link {
 
 #[async_trait]
 impl Comments for Link {
+    async fn react(&self, _: &Subject, _: CommentId) -> Result<()> {
+        self.write(Err(no_reply()), |_| Ok(())).await
+    }
+
     async fn post(&self, subject: &Subject, body: &str) -> Result<CommentId> {
         let (run, pr, body) = (self.run, number(subject), body.to_owned());
         self.write(Err(no_reply()), move |world| {
@@ -200,6 +238,14 @@ impl Statuses for Link {
 
 #[async_trait]
 impl Threads for Link {
+    async fn reply(&self, _: &Pull, _: &Thread, _: &str) -> Result<CommentId> {
+        unreachable!("no story has triage")
+    }
+
+    async fn react_to_note(&self, _: &Subject, _: CommentId) -> Result<()> {
+        unreachable!("no story has triage")
+    }
+
     async fn open(&self, pull: &Pull, _: &Oid, threads: &[NewThread]) -> Result<()> {
         let (run, pr, threads) = (self.run, number(&pull.subject), threads.to_vec());
         self.write(Err(no_reply()), move |world| {
@@ -250,6 +296,42 @@ impl Threads for Link {
     }
 }
 
-impl crate::forge::Pulls for Link {}
-impl crate::forge::Merges for Link {}
-impl crate::forge::Issues for Link {}
+#[async_trait]
+impl crate::forge::Pulls for Link {
+    async fn propose(&self, _: &NewPull) -> Result<Number> {
+        unreachable!("no story has issues")
+    }
+
+    async fn mark_ready(&self, _: &Pull) -> Result<()> {
+        unreachable!("no story has issues")
+    }
+
+    async fn ask_again(&self, _: &Pull, _: &Login) -> Result<()> {
+        unreachable!("no story has roles")
+    }
+}
+
+#[async_trait]
+impl crate::forge::Merges for Link {
+    async fn merge(&self, _: &Pull, _: Method) -> Result<Merging> {
+        unreachable!("no story merges")
+    }
+}
+
+#[async_trait]
+impl crate::forge::Issues for Link {
+    async fn file(&self, _: &str, _: &str, _: &str) -> Result<Issue> {
+        unreachable!("no story has issues")
+    }
+
+    async fn close(&self, _: Number) -> Result<()> {
+        unreachable!("no story has issues")
+    }
+}
+
+#[async_trait]
+impl Courier for Link {
+    async fn send(&self, _: &Destination, _: &Notice<'_>) -> Result<()> {
+        unreachable!("no story has watches")
+    }
+}

@@ -9,7 +9,9 @@ use crate::domain::fault::Result;
 use crate::domain::ids::{Digest, Oid, Subject};
 use crate::domain::path::RepoPath;
 use crate::engine::Source;
-use crate::git::{Blob, Chooser, Entry, EntryKind, Files, Hidden, Refs, Stored, Visitor};
+use crate::git::{
+    Authoring, Blob, Chooser, Entry, EntryKind, Files, Hidden, Pushed, Refs, Stored, Visitor,
+};
 use crate::journal::{Shelf, Store, Version, Write, Written};
 use crate::sim::code::{Diff, PATHS, Rules};
 use crate::sim::oracle;
@@ -125,6 +127,10 @@ impl Source for Link {
         Ok(change)
     }
 
+    async fn holds(&self, head: &Oid, commit: &Oid) -> Result<bool> {
+        Ok(head == commit)
+    }
+
     fn files(&self, commit: &Oid, hidden: Hidden) -> Arc<dyn Files> {
         let world = self.shared.lock();
         let (work, base) = match Object::of(commit.as_ref()) {
@@ -132,6 +138,30 @@ impl Source for Link {
             (_, at) => (Diff::default(), at),
         };
         Arc::new(Tree { work: work.against(Target::Legacy), rules: world.trunk.0[base].1, hidden })
+    }
+}
+
+#[async_trait]
+impl crate::engine::Branches for Link {
+    async fn author(
+        &self,
+        _: Authoring,
+        _: Vec<crate::domain::draft::FileEdit>,
+    ) -> Result<(Oid, Option<String>)> {
+        unreachable!("no story fixes")
+    }
+
+    async fn replay(&self, _: Authoring, _: String) -> Result<Oid> {
+        unreachable!("no story fixes")
+    }
+
+    async fn push(
+        &self,
+        _: &crate::domain::ids::Branch,
+        _: Option<&Oid>,
+        _: &Oid,
+    ) -> Result<Pushed> {
+        unreachable!("no story fixes")
     }
 }
 

@@ -9,9 +9,10 @@ use std::sync::Arc;
 use super::runner::Link;
 use crate::agent::Agents;
 use crate::domain::ids::RunId;
-use crate::engine::Source;
-use crate::forge::{Observe, Writer};
+use crate::engine::{Branches, Source};
+use crate::forge::{Merges, Observe, Writer};
 use crate::journal::{Shelf, Store};
+use crate::notify::Courier;
 
 #[derive(Clone)]
 pub struct Seams {
@@ -22,6 +23,9 @@ pub struct Seams {
     pub source: Arc<dyn Source>,
     pub agents: Arc<dyn Agents>,
     pub writer: Writer,
+    pub branches: Arc<dyn Branches>,
+    pub merges: Arc<dyn Merges>,
+    pub courier: Arc<dyn Courier>,
 }
 
 /// Wraps the seams of every run, to make the engine seem to have a fault.
@@ -37,6 +41,9 @@ impl Seams {
             store: link.clone(),
             source: link.clone(),
             agents: link.clone(),
+            branches: link.clone(),
+            merges: link.clone(),
+            courier: link.clone(),
             writer: Writer {
                 comments: link.clone(),
                 statuses: link.clone(),
