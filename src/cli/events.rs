@@ -110,6 +110,10 @@ pub async fn events(context: &Context, command: Command) -> Result<Exit> {
             let snapshot = engine.observer.snapshot(subject).await?;
             let key = watch::event(&snapshot.journal, key.trim())?.event.key.clone();
             let reply = match reply.filter(|text| !text.trim().is_empty()) {
+                Some(_) if !snapshot.abilities.hosted => {
+                    let message = "the local forge has no comments to reply to";
+                    return Err(Fault::new(Code::InvalidInput, message, "leave out --reply"));
+                }
                 Some(text) => engine.reply(&snapshot, &key, &text).await?,
                 None => None,
             };

@@ -26,7 +26,7 @@ fn assemble(context: &Context, site: &Site, observer: Observer, stop: &Stop) -> 
     ));
     let (store, writer) = (Arc::new(site.journal.clone()), site.writer.clone());
     let variables = context.env.texts().map(|(name, value)| (name.into(), value.into()));
-    let (merges, courier) = (site.merges.clone(), Arc::new(Post(variables.collect())));
+    let (merges, courier) = (site.merges.clone(), Arc::new(Post::new(variables.collect())));
     Engine { observer, store, writer, merges, courier, workers, stop: stop.clone() }
 }
 

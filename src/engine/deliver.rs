@@ -1,8 +1,13 @@
 //! Sends a watch's events to its target. A failure is a record, and never the run's.
 
+use std::collections::HashSet;
+use std::time::Duration;
+
+use tokio::time::Instant;
+
 use super::Engine;
 use crate::domain::fault::{Code, Fault, Result};
-use crate::domain::ids::Subject;
+use crate::domain::ids::{Digest, Subject};
 use crate::domain::record::{Delivery, Entry, Record};
 use crate::domain::watch::Destination;
 use crate::notify::Notice;
@@ -11,10 +16,14 @@ use crate::rules::Snapshot;
 use crate::rules::marker::{self, Marker};
 use crate::rules::watch::{Consignment, Parcel};
 
+/// After this, the rest waits for the next turn, so that the lease is renewed and reviews start.
+const TURN: Duration = Duration::from_secs(15);
+
 pub async fn all(engine: &Engine, snapshot: &Snapshot, consignment: &Consignment) -> Vec<Record> {
     let (watch, mut records) = (&consignment.watch, Vec::new());
+    let (started, mut on_issue) = (Instant::now(), None);
     for parcel in &consignment.parcels {
-        let sent = send(engine, snapshot, consignment, parcel).await;
+        let sent = send(engine, snapshot, consignment, parcel, &mut on_issue).await;
         let error = sent
             .err()
             .map(|fault| engine.workers.clean(&format!("{}; {}", fault.message, fault.hint)));
@@ -35,11 +44,18 @@ pub async fn all(engine: &Engine, snapshot: &Snapshot, consignment: &Consignment
             engine.observer.forge.now(),
             Entry::Delivery(delivery),
         ));
-        if has_failed {
+        if has_failed || started.elapsed() > TURN || engine.stop.is_due() {
             break;
         }
     }
     records
+}
+
+/// The markers of our comments on an issue.
+async fn markers(engine: &Engine, snapshot: &Snapshot, issue: &Subject) -> Result<HashSet<Digest>> {
+    let comments = engine.observer.forge.conversation(issue).await?.comments;
+    let ours = comments.iter().filter(|it| it.author == snapshot.repository.me);
+    Ok(ours.filter_map(|it| Some(marker::read(&it.body)?.effect)).collect())
 }
 
 async fn send(
@@ -47,8 +63,10 @@ async fn send(
     snapshot: &Snapshot,
     consignment: &Consignment,
     parcel: &Parcel,
+    on_issue: &mut Option<HashSet<Digest>>,
 ) -> Result<()> {
     let watch = &consignment.watch;
+    snapshot.policy.clone()?;
     if !consignment.is_allowed {
         let message =
             format!("the policy no longer has `{}` as it was when the watch started", watch.target);
@@ -61,8 +79,11 @@ async fn send(
     if let Destination::Issue { number } = watch.destination {
         let issue = Subject::Issue(number);
         let marker = Marker { effect: parcel.id.clone(), seen: None };
-        let comments = engine.observer.forge.conversation(&issue).await?.comments;
-        if comments.iter().all(|it| marker::read(&it.body).as_ref() != Some(&marker)) {
+        let there = match on_issue {
+            Some(there) => there,
+            None => on_issue.insert(markers(engine, snapshot, &issue).await?),
+        };
+        if !there.contains(&parcel.id) {
             let body = marker::attach(&notices::comment(snapshot, watch, parcel), &marker);
             engine.writer()?.comments.post(&issue, &body).await?;
         }

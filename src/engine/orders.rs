@@ -84,7 +84,10 @@ impl Engine {
     ) -> Result<Option<CommentId>> {
         let effect = match triage::reply_effect(snapshot, key, text) {
             Ok(effect) => effect,
-            Err(sent) => return Ok(Some(sent)),
+            Err(sent) => {
+                tracing::warn!("{key} has a reply already, so this one is not posted");
+                return Ok(Some(sent));
+            }
         };
         let posted = ensure::apply(self, snapshot, &effect).await?;
         Ok(posted.into_iter().find_map(|record| match record.entry {

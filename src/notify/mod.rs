@@ -2,7 +2,8 @@
 
 mod webhook;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 use async_trait::async_trait;
@@ -37,19 +38,33 @@ pub trait Courier: Send + Sync {
 }
 
 /// Posts to the addresses in these variables.
-pub struct Post(pub BTreeMap<String, String>);
+pub struct Post {
+    variables: BTreeMap<String, String>,
+    /// The addresses that have timed out, so that a sweep waits for each only once.
+    silent: Mutex<BTreeSet<Url>>,
+}
 
 impl Post {
+    pub fn new(variables: BTreeMap<String, String>) -> Self {
+        Self { variables, silent: Mutex::default() }
+    }
+
+    fn silent(&self) -> MutexGuard<'_, BTreeSet<Url>> {
+        self.silent.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
     fn variable(&self, name: &str) -> Result<&str> {
-        self.0.get(name).map(|value| value.trim()).filter(|value| !value.is_empty()).ok_or_else(
-            || {
+        self.variables
+            .get(name)
+            .map(|value| value.trim())
+            .filter(|value| !value.is_empty())
+            .ok_or_else(|| {
                 Fault::new(
                     Code::InvalidInput,
                     format!("{name} is not set"),
                     "pass it to the job that runs rallygate",
                 )
-            },
-        )
+            })
     }
 
     fn url(&self, name: &str) -> Result<Url> {
@@ -91,6 +106,10 @@ impl Courier for Post {
             Destination::Inbox | Destination::Issue { .. } => return Ok(()),
         };
         let down = |why: String| Fault::new(Code::Unavailable, why, "a later run tries again");
+        let no_answer = || down(format!("it did not answer in {} s", TIMEOUT.as_secs()));
+        if self.silent().contains(&url) {
+            return Err(no_answer());
+        }
         let client = http::client().map_err(|error| down(fault::chain(&error)))?;
         let request =
             client.post(url.clone()).timeout(TIMEOUT).header("content-type", "application/json");
@@ -98,13 +117,14 @@ impl Courier for Post {
             headers.into_iter().fold(request, |request, (name, value)| request.header(name, value));
         match request.body(body).send().await {
             // A redirect may have turned the POST into a GET, whose success means nothing.
-            Ok(reply) if reply.url().path() != url.path() => {
+            Ok(reply) if (reply.url().path(), reply.url().query()) != (url.path(), url.query()) => {
                 Err(down("it redirects to another address".into()))
             }
             Ok(reply) if reply.status().is_success() => Ok(()),
             Ok(reply) => Err(down(format!("it answered {}", reply.status()))),
             Err(error) if error.is_timeout() => {
-                Err(down(format!("it did not answer in {} s", TIMEOUT.as_secs())))
+                self.silent().insert(url);
+                Err(no_answer())
             }
             Err(_) => Err(down("it cannot be reached".into())),
         }

@@ -17,10 +17,10 @@ pub fn reply(snapshot: &Snapshot, heard: &Heard, response: &Response) -> String 
         .map(|it| &it.operators)
         .filter(|it| !it.is_empty());
     let author = vec![snapshot.pull.author.clone()];
-    let operators = audience.mentions(
-        named.or(policy.and_then(|it| it.maintainers.as_ref())).unwrap_or(&author),
-        "and",
-    );
+    let operators = named.or(policy.and_then(|it| it.maintainers.as_ref())).unwrap_or(&author);
+    let operators: Vec<_> = operators.chunks(1).map(|one| audience.mentions(one, "")).collect();
+    let operators = operators.join(" ");
+    let author = audience.mentions(&author, "");
     let quoted = if heard.text.is_empty() {
         String::new()
     } else {
@@ -43,44 +43,44 @@ pub fn reply(snapshot: &Snapshot, heard: &Heard, response: &Response) -> String 
             format!("{context}{}", escape::prose(&advice.reply, REPLY_CHARS))
         }
         Response::Committed(draft) => {
-            format!("{} {}", draft.commit, escape::inline(&draft.summary, 600))
+            format!("{} {}\n\n{context}", draft.commit, escape::inline(&draft.summary, 600))
         }
+        // No model words the rest, so each leads with what reads the same in any language.
         Response::Unpushed { draft, why } => format!(
-            "{context}{}\n\nThe push was refused ({}), so the author has to apply this.\n\n{}",
+            "{context}⚠️ `git push` ✗ {author}: {}\n\n{}\n\nThe push was refused, so please apply this: {}",
             escape::inline(&draft.summary, 600),
+            draft.patch.as_deref().map(work::patch).unwrap_or_default(),
             escape::inline(why, 300),
-            draft.patch.as_deref().map(work::patch).unwrap_or_default()
         ),
         Response::Rule(rule) if rule.is_empty() => {
-            format!("{context}Write the rule after `remember:`, in a new note.")
+            format!("{context}📝 `remember: …`\n\nWrite the rule after the prefix, in a new note.")
         }
         Response::Rule(rule) => format!(
-            "rallygate does not commit here. To keep the rule, add it to `{GUIDANCE}`:\n\n{}",
+            "📝 `{GUIDANCE}`\n\n{}\n\nAdd this line to keep the rule; rallygate does not commit it here.",
             escape::block(&format!("- {rule}"), REPLY_CHARS)
         ),
-        Response::Raised(id) => {
-            let until =
-                if heard.thread.is_some() { "resolve this thread or approve" } else { "approve" };
+        Response::Raised { finding, resolvable } => {
+            let until = if *resolvable { "resolve this thread or approve" } else { "approve" };
             format!(
-                "{context}Recorded as {id}. It blocks the merge until you {until}, or it is waived."
+                "{context}⛔ {finding} · `/rally approve` · `/rally waive {finding} …`\n\nThis blocks the merge until you {until}, or it is waived."
             )
         }
-        Response::Ruled(ruling) => {
-            format!(
-                "The judge has read this, and rules {} {}: {}",
-                ruling.finding,
-                ruling.decision.name(),
-                escape::inline(&ruling.reason, 1000)
-            )
-        }
+        Response::Ruled(ruling) => format!(
+            "⚖️ {} `{}`: {}",
+            ruling.finding,
+            ruling.decision.name(),
+            escape::inline(&ruling.reason, 1000)
+        ),
         Response::Escalated => format!(
-            "{quoted}{operators}: this was escalated. Triage, fixes and merging are paused until someone with write access comments `/rally resume`."
+            "{quoted}⏸️ {operators} · `/rally resume`\n\nTriage, fixes and merging are paused until someone with write access comments that."
         ),
-        Response::Confidential { .. } => format!(
-            "{operators}: a security bot has written here, so this thread is left to people."
-        ),
+        Response::Confidential { .. } => {
+            format!(
+                "🔒 {operators}\n\nThis concerns a security bot's report, so it is left to you."
+            )
+        }
         Response::GivenUp(why) => format!(
-            "{quoted}{operators}: this is left to you, as the agent {}: {}",
+            "{quoted}⚠️ {operators}\n\nThis is left to you, as the agent {}: {}",
             failure(why.kind),
             escape::inline(&why.message, 500)
         ),
@@ -95,12 +95,12 @@ pub fn closing(response: &Response) -> String {
         Response::Committed(draft) => format!("fixed in {}", draft.commit.short()),
         Response::Unpushed { .. } => "the push was refused, so the reply has the patch".into(),
         Response::Rule(_) => "the reply has the rule to add".into(),
-        Response::Raised(id) => format!("recorded as {id}"),
+        Response::Raised { finding, .. } => format!("recorded as {finding}"),
         Response::Ruled(ruling) => {
             format!("{} {}: {}", ruling.finding, ruling.decision.name(), ruling.reason)
         }
         Response::Escalated => "escalated to the operators".into(),
-        Response::Confidential { .. } => "a security bot's thread, left to the operators".into(),
+        Response::Confidential { .. } => "a security bot's report, left to the operators".into(),
         Response::GivenUp(why) => {
             format!("left to the operators, as the agent {}", failure(why.kind))
         }

@@ -1,11 +1,12 @@
 //! Everything that was written on a pull request, as one list.
 
-use std::collections::HashSet;
+use std::collections::HashMap;
 
 use jiff::Timestamp;
 
 use super::marker;
 use super::snapshot::Snapshot;
+use super::triage::is_security_bot;
 use crate::domain::facts::{Comment, Stance, Thread};
 use crate::domain::ids::{CommentId, EventKey, Login};
 use crate::domain::watch::EventKind;
@@ -20,34 +21,44 @@ pub struct Written<'a> {
     pub at: Timestamp,
     pub thread: Option<&'a Thread>,
     pub stance: Option<Stance>,
+    pub edited: bool,
+    /// A security bot wrote it, has written in its thread, or is quoted in it.
+    pub is_confidential: bool,
 }
+
+/// A shorter quotation could be anyone's.
+const QUOTE_CHARS: usize = 12;
 
 /// Oldest first, without our own. Those are known by their marker, as the token may be a person's.
 pub fn all(snapshot: &Snapshot) -> Vec<Written<'_>> {
     fn written<'a>(kind: EventKind, note: &'a Comment, thread: Option<&'a Thread>) -> Written<'a> {
-        let Comment { id, author, body, created_at, .. } = note;
         Written {
-            key: kind.key(id),
+            key: kind.key(note.id),
             kind,
-            id: *id,
-            author,
-            body,
-            at: *created_at,
+            id: note.id,
+            author: &note.author,
+            body: &note.body,
+            at: note.created_at,
             thread,
             stance: None,
+            edited: note.edited,
+            is_confidential: false,
         }
     }
-    let threads = snapshot.threads.iter();
-    let mut all: Vec<Written<'_>> = threads
-        .flat_map(|thread| {
-            thread.notes.iter().map(move |it| written(EventKind::ReviewComment, it, Some(thread)))
-        })
-        .collect();
-    // A thread about the whole change is among the comments too.
-    let placeless = all.iter().filter(|it| it.thread.is_some_and(|thread| thread.place.is_none()));
-    let listed: HashSet<(CommentId, &str)> = placeless.map(|it| (it.id, it.body)).collect();
-    let comments = snapshot.comments.iter().filter(|it| !listed.contains(&(it.id, &*it.body)));
-    all.extend(comments.map(|it| written(EventKind::IssueComment, it, None)).collect::<Vec<_>>());
+    // A thread about the whole change is among the comments too. On GitLab a reply turns a comment
+    // into such a thread, and its key must not change then.
+    let mut comments: HashMap<CommentId, &Comment> =
+        snapshot.comments.iter().map(|it| (it.id, it)).collect();
+    let mut all = Vec::new();
+    for thread in &snapshot.threads {
+        let is_confidential = is_owned(snapshot, thread);
+        for note in &thread.notes {
+            let is_listed = thread.place.is_none() && comments.remove(&note.id).is_some();
+            let kind = if is_listed { EventKind::IssueComment } else { EventKind::ReviewComment };
+            all.push(Written { is_confidential, ..written(kind, note, Some(thread)) });
+        }
+    }
+    all.extend(comments.into_values().map(|it| written(EventKind::IssueComment, it, None)));
     let reviews =
         snapshot.reviews.iter().filter(|it| it.stance.is_some() || !it.body.trim().is_empty());
     all.extend(reviews.map(|review| Written {
@@ -59,16 +70,44 @@ pub fn all(snapshot: &Snapshot) -> Vec<Written<'_>> {
         at: review.at,
         thread: None,
         stance: review.stance,
+        edited: false,
+        is_confidential: false,
     }));
     all.retain(|note| marker::read(note.body).is_none());
-    all.sort_by_key(|note| (note.at, note.id));
+    let secrets = Secrets::of(snapshot);
+    for note in &mut all {
+        // Without the policy, nothing tells who the security bots are.
+        note.is_confidential |= snapshot.policy.is_err()
+            || is_security_bot(snapshot, note.author)
+            || secrets.are_quoted_in(note.body);
+    }
+    all.sort_by_key(|note| (note.at, note.id, note.kind));
     all
 }
 
-impl Written<'_> {
-    /// Whether a security bot wrote it, or it stands in a thread where one did.
-    pub fn is_confidential(&self, snapshot: &Snapshot) -> bool {
-        let others = self.thread.into_iter().flat_map(|thread| &thread.notes).map(|it| &it.author);
-        others.chain([self.author]).any(|author| super::triage::is_security_bot(snapshot, author))
+/// Whether a security bot has written in it.
+pub fn is_owned(snapshot: &Snapshot, thread: &Thread) -> bool {
+    thread.notes.iter().any(|it| is_security_bot(snapshot, &it.author))
+}
+
+/// All that security bots have written.
+pub struct Secrets<'a>(Vec<&'a str>);
+
+impl<'a> Secrets<'a> {
+    pub fn of(snapshot: &'a Snapshot) -> Self {
+        let notes = snapshot.threads.iter().flat_map(|it| &it.notes).chain(&snapshot.comments);
+        let said = notes
+            .map(|it| (&it.author, &*it.body))
+            .chain(snapshot.reviews.iter().map(|it| (&it.author, &*it.body)));
+        Self(said.filter(|(by, _)| is_security_bot(snapshot, by)).map(|(_, body)| body).collect())
+    }
+
+    /// As a forge's "quote reply" does it.
+    pub fn are_quoted_in(&self, body: &str) -> bool {
+        let quoted = body.lines().filter_map(|line| line.trim_start().strip_prefix('>'));
+        quoted
+            .map(|line| line.trim_start_matches(['>', ' ']).trim_end())
+            .filter(|line| line.chars().count() >= QUOTE_CHARS)
+            .any(|line| self.0.iter().any(|secret| secret.contains(line)))
     }
 }

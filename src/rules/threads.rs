@@ -37,10 +37,14 @@ pub fn responses<'a>(
 /// What the author or a writer replied to a finding, oldest first. A command is no reply.
 pub fn replies<'a>(snapshot: &'a Snapshot, effect: &Digest) -> Vec<&'a Comment> {
     let Some((thread, ours)) = find(snapshot, effect) else { return Vec::new() };
+    // What follows a security bot's note may repeat it.
+    let bot = thread.notes.iter().find(|it| super::triage::is_security_bot(snapshot, &it.author));
+    let secrets = super::notes::Secrets::of(snapshot);
     let counts = |note: &&Comment| {
         note.id > ours.id
             && (note.author == snapshot.pull.author || snapshot.is_writer(&note.author))
-            && !super::triage::is_security_bot(snapshot, &note.author)
+            && bot.is_none_or(|bot| note.id < bot.id)
+            && !secrets.are_quoted_in(&note.body)
             && super::command::in_comment(&note.body).is_empty()
     };
     responses(snapshot, thread).filter(counts).collect()

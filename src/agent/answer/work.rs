@@ -63,7 +63,8 @@ pub fn advice(text: &str, errand: Errand) -> Result<Advice, Failure> {
     options.retain(|option| outcome == Handling::Ask && !is_blank(option));
     // A question's reply is posted whatever the outcome.
     let is_question = errand == Errand::Question;
-    if is_blank(&reply) && (is_question || outcome != Handling::Acknowledge) {
+    let is_thanks = outcome == Handling::Acknowledge && decision == Resolution::Accepted;
+    if is_blank(&reply) && (is_question || !is_thanks) {
         return Err(malformed("`reply` is empty"));
     }
     match outcome {
@@ -91,6 +92,7 @@ mod tests {
             ("ask", "deferred", "Which?", json!(["This.", "That."]), true, true),
             ("ask", "deferred", "Which?", json!(["This.", " "]), false, true),
             ("acknowledge", "accepted", "", json!([]), true, false),
+            ("acknowledge", "rejected", "", json!([]), false, false),
             ("answer", "rejected", " ", json!(null), false, false),
             ("merge", "accepted", "Done.", json!(null), false, false),
         ] {

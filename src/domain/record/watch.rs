@@ -67,6 +67,8 @@ pub struct Raised {
     pub title: String,
     pub path: Option<RepoPath>,
     pub line: Option<u32>,
+    /// False outside a thread, and in one that may have been resolved before the note was written.
+    pub resolvable: bool,
 }
 
 /// The triage agent's answer about one note.

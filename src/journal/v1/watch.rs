@@ -46,7 +46,7 @@ object!(Event => EventV1 {
 object!(Raised => RaisedV1 {
     finding: FindingId = "finding", key: EventKey = "key", by: Login = "by",
     written: Timestamp = "written", title: String = "title", path: Option<RepoPath> = "path",
-    line: Option<u32> = "line",
+    line: Option<u32> = "line", resolvable: bool = "resolvable",
 });
 object!(Triaged => TriagedV1 {
     by: Spent = "by", run: RunId = "run", key: EventKey = "key", advice: Advice = "advice",

@@ -1,6 +1,6 @@
 //! A writer's `blocking:` note, as a finding. It needs no watch, so that no pause opens the gate.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap, HashSet};
 
 use super::class::{self, Class};
 use crate::domain::anchor::Place;
@@ -21,9 +21,11 @@ pub fn unrecorded(snapshot: &Snapshot) -> Vec<Written<'_>> {
         return Vec::new();
     }
     let mut notes = notes::all(snapshot);
+    let raised: HashSet<_> = snapshot.ledger().raisings().map(|it| &it.it.key).collect();
     notes.retain(|note| {
-        super::class_of(snapshot, note) == Some(Class::Blocking)
-            && snapshot.ledger().raisings().all(|it| it.key != note.key)
+        class::prefix(note.body).is_some()
+            && super::class_of(snapshot, note) == Some(Class::Blocking)
+            && !raised.contains(&note.key)
     });
     notes
 }
@@ -32,12 +34,19 @@ pub fn records(snapshot: &Snapshot) -> Vec<Record> {
     let notes = unrecorded(snapshot).into_iter().filter(|note| snapshot.is_writer(note.author));
     let record = |(id, note): (u32, Written<'_>)| {
         let place = note.thread.and_then(|thread| thread.place.clone());
+        // No forge tells when a thread was resolved, but it cannot have been before its first note.
+        let resolvable = note.thread.is_some_and(|thread| {
+            let is_first = thread.notes.first().is_some_and(|it| it.id == note.id);
+            thread.resolvable && (!thread.resolved || (is_first && !note.edited))
+        });
         let raised = Raised {
+            resolvable,
             finding: FindingId(id),
             key: note.key.clone(),
             by: note.author.clone(),
-            written: note.at,
-            title: text::gist(said(snapshot, &note)),
+            // An edit may have added the prefix after an approval.
+            written: if note.edited { snapshot.now } else { note.at },
+            title: text::gist(said(&note)),
             line: place.as_ref().and_then(|(_, line)| *line),
             path: place.map(|(path, _)| path),
         };
@@ -46,9 +55,9 @@ pub fn records(snapshot: &Snapshot) -> Vec<Record> {
     (snapshot.ledger().last_finding().0.saturating_add(1)..).zip(notes).map(record).collect()
 }
 
-fn said<'a>(snapshot: &Snapshot, note: &Written<'a>) -> &'a str {
+fn said<'a>(note: &Written<'a>) -> &'a str {
     match class::prefix(note.body) {
-        _ if note.is_confidential(snapshot) => "A note in a security bot's thread",
+        _ if note.is_confidential => "A note about a security bot's report",
         Some((_, rest)) => rest,
         None => note.body,
     }
@@ -57,17 +66,19 @@ fn said<'a>(snapshot: &Snapshot, note: &Written<'a>) -> &'a str {
 pub fn findings(snapshot: &Snapshot) -> Vec<Finding> {
     let ledger = snapshot.ledger();
     let notes = if ledger.raisings().next().is_some() { notes::all(snapshot) } else { Vec::new() };
+    let notes: HashMap<_, _> = notes.iter().map(|note| (&note.key, note)).collect();
+    let granted: Vec<_> = ledger.granted().collect();
     let finding = |raised: Row<'_, Raised>| {
-        let note = notes.iter().find(|note| note.key == raised.key);
-        let thread = note.and_then(|note| note.thread);
+        let note = notes.get(&raised.key).copied();
+        let thread = note.and_then(|note| note.thread).filter(|_| raised.resolvable);
         let is_resolved =
             thread.is_some_and(|it| it.resolved && it.resolver.as_ref() == Some(&raised.by));
-        let has_approved = ledger.granted().any(|it| {
+        let has_approved = granted.iter().any(|it| {
             let is_later =
                 (it.given.as_second(), it.line) > (raised.written.as_second(), raised.line);
             matches!(it.verb, Verb::Approve { .. }) && it.actor == raised.by && is_later
         });
-        let waiver = ledger.granted().find(
+        let waiver = granted.iter().find(
             |it| matches!(it.verb, Verb::Waive { finding, .. } if finding == Some(raised.finding)),
         );
         let standing = match waiver {
@@ -77,7 +88,7 @@ pub fn findings(snapshot: &Snapshot) -> Vec<Finding> {
         };
         let (path, line) =
             (raised.path.clone().unwrap_or(RepoPath::from_bytes([])), raised.it.line.unwrap_or(0));
-        let body = note.map(|note| said(snapshot, note)).filter(|body| *body != raised.title);
+        let body = note.map(|note| said(note)).filter(|body| *body != raised.title);
         Finding {
             id: raised.finding,
             claim: Claim {

@@ -1,6 +1,7 @@
 //! Triage: which notes are handled now, and the next step for each.
 
 pub(super) mod blocking;
+mod calls;
 mod class;
 mod next;
 mod posts;
@@ -10,9 +11,11 @@ mod tests;
 
 use std::collections::{HashMap, HashSet};
 
+pub use calls::job_for;
 pub use class::Class;
 use next::Next;
-pub use next::{Response, job_for};
+pub use next::Response;
+use posts::Sent;
 pub use posts::reply_effect;
 pub(super) use posts::{effects, records};
 pub use rows::Dropped;
@@ -27,7 +30,7 @@ use super::watch::{self, WatchStatus};
 use crate::domain::facts::Thread;
 use crate::domain::finding::Failure;
 use crate::domain::ids::{CommentId, EventKey, Login};
-use crate::domain::record::Duty;
+use crate::domain::record::{Duty, Purpose};
 use crate::domain::watch::EventKind;
 
 /// What triage has before it.
@@ -63,12 +66,12 @@ pub struct Heard {
 }
 
 impl Heard {
-    fn of(snapshot: &Snapshot, note: &Written<'_>, class: Class) -> Self {
+    fn of(note: &Written<'_>, class: Class) -> Self {
         Self {
             key: note.key.clone(),
             class,
             author: note.author.clone(),
-            text: if note.is_confidential(snapshot) { String::new() } else { note.body.into() },
+            text: if note.is_confidential { String::new() } else { note.body.into() },
             thread: note.thread.cloned(),
             kind: note.kind,
             id: note.id,
@@ -106,8 +109,9 @@ pub(super) fn is_security_bot(snapshot: &Snapshot, user: &Login) -> bool {
 /// Whether people's notes mean anything here.
 pub(super) fn is_listening(snapshot: &Snapshot) -> bool {
     snapshot.is_change()
-        && (snapshot.valid_policy().is_some_and(|policy| policy.triage.is_some())
-            || watch::all(&snapshot.journal).iter().any(|it| it.is_inbox()))
+        && snapshot.valid_policy().is_some_and(|policy| {
+            policy.triage.is_some() || watch::all(&snapshot.journal).iter().any(|it| it.is_inbox())
+        })
 }
 
 fn class_of(snapshot: &Snapshot, note: &Written<'_>) -> Option<Class> {
@@ -116,23 +120,29 @@ fn class_of(snapshot: &Snapshot, note: &Written<'_>) -> Option<Class> {
 
 /// The notes that the active inbox has recorded and that have a class, whoever wrote them.
 fn classified(snapshot: &Snapshot) -> Vec<(Written<'_>, Class)> {
-    let has_agent = snapshot.valid_policy().is_some_and(|policy| policy.triage.is_some());
+    if snapshot.valid_policy().is_none_or(|policy| policy.triage.is_none()) {
+        return Vec::new();
+    }
     let kinds = match watch::live_inbox(snapshot) {
         Some(it) if it.status == WatchStatus::Active => it.watch.events,
         Some(_) => return Vec::new(),
         None => watch::wanted_by_new_inbox(snapshot),
     };
-    let notes =
-        notes::all(snapshot).into_iter().filter(|note| has_agent && kinds.contains(&note.kind));
+    let notes = notes::all(snapshot).into_iter().filter(|note| kinds.contains(&note.kind));
+    // At the top level only a prefix makes a note triage's.
+    let notes = notes.filter(|note| note.thread.is_some() || class::prefix(note.body).is_some());
     notes.filter_map(|note| class_of(snapshot, &note).map(|class| (note, class))).collect()
 }
 
 /// The authors of the open notes that could become rows.
 pub(super) fn authors(snapshot: &Snapshot) -> Vec<Login> {
     let closed: HashSet<_> = snapshot.ledger().resolutions().map(|it| &it.it.key).collect();
+    let begun: HashSet<_> = snapshot.ledger().triagings().map(|it| &it.it.key).collect();
     let is_open = |(note, class): &(Written<'_>, Class)| {
         let counts = class.is_prefixed()
-            || (*class == Class::Unprefixed && note.thread.is_some_and(|it| it.resolvable));
+            || (*class == Class::Unprefixed
+                && note.thread.is_some_and(|it| it.resolvable && !it.resolved))
+            || (*class == Class::Unprefixed && begun.contains(&note.key));
         counts && !closed.contains(&note.key)
     };
     let open = classified(snapshot).into_iter().filter(is_open).map(|(note, _)| note);
@@ -166,16 +176,21 @@ pub(super) fn assess(rally: &Rally<'_>, gate: &Gate) -> Inbox {
         .filter(|it| it.duty == Duty::Triage && it.run == snapshot.run.id)
         .collect();
     let begun: HashSet<&EventKey> = ledger.triagings().map(|it| &it.it.key).collect();
-    let mut candidates = Vec::new();
+    let raised: HashSet<&EventKey> = ledger.raisings().map(|it| &it.it.key).collect();
+    let drafted = ledger.drafts().filter_map(|draft| match &draft.it.purpose {
+        Purpose::Note { key } => Some(key),
+        _ => None,
+    });
+    let (drafted, sent): (HashSet<_>, _) = (drafted.collect(), Sent::of(snapshot));
+    let (mut candidates, mut owned) = (Vec::new(), HashMap::new());
     for (note, class) in &mut notes {
-        if *class == Class::Blocking
-            && !snapshot.is_writer(note.author)
-            && !closed.contains_key(&note.key)
-        {
+        // A writer's is a finding by now. Anyone else's is a note like any other.
+        let may_raise = snapshot.is_writer(note.author) && !closed.contains_key(&note.key);
+        if *class == Class::Blocking && !may_raise && !raised.contains(&note.key) {
             *class = Class::Unprefixed;
         }
         let ids =
-            if closed.contains_key(&note.key) { None } else { Some(next::job_ids(&note.key)) };
+            if closed.contains_key(&note.key) { None } else { Some(calls::job_ids(&note.key)) };
         let is_its = |id: &_| ids.as_ref().is_some_and(|ids| ids.contains(id));
         let failure = failures
             .iter()
@@ -186,16 +201,22 @@ pub(super) fn assess(rally: &Rally<'_>, gate: &Gate) -> Inbox {
             Some(resolved) if resolved.run == snapshot.run.id => Stage::Served,
             Some(_) => Stage::Closed,
             None if failure.is_some() => Stage::Failed,
+            None if drafted.contains(&note.key) || sent.reply_to(&note.key).is_some() => {
+                Stage::Begun
+            }
+            // Until there is something to show for it, resolving its thread withdraws a note.
+            None if !class.is_prefixed() && note.thread.is_some_and(|it| it.resolved) => {
+                Stage::Fresh
+            }
             None if begun.contains(&note.key) || snapshot.running.iter().any(is_its) => {
                 Stage::Begun
             }
-            None if posts::sent(snapshot, &note.key, note.thread).is_some() => Stage::Begun,
             None => Stage::Fresh,
         };
         let thread = note.thread.map(|thread| Within {
             id: thread.id.clone(),
             is_open: thread.resolvable && !thread.resolved,
-            is_owned: note.is_confidential(snapshot),
+            is_owned: *owned.entry(&thread.id).or_insert_with(|| notes::is_owned(snapshot, thread)),
         });
         candidates.push(Candidate { key: note.key.clone(), class: *class, thread, progress });
     }
@@ -217,7 +238,7 @@ pub(super) fn assess(rally: &Rally<'_>, gate: &Gate) -> Inbox {
     }
     let mut has_implementer = false;
     for (note, class) in rows.into_iter().map(|at| &notes[at]) {
-        let mut next = next::of(rally, note, *class);
+        let mut next = next::of(rally, &sent, note, *class);
         match &next {
             Next::Call(job) if gate.busy && !snapshot.running.contains(&job.id) => {
                 next = Next::Wait
@@ -231,7 +252,7 @@ pub(super) fn assess(rally: &Rally<'_>, gate: &Gate) -> Inbox {
             }
             _ => {}
         }
-        inbox.rows.push(Row { heard: Heard::of(snapshot, note, *class), next });
+        inbox.rows.push(Row { heard: Heard::of(note, *class), next });
     }
     inbox
 }

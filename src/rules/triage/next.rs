@@ -1,19 +1,19 @@
 //! The next step for one note.
 
+use super::calls::{barred, briefed, is_barred, job, job_ids, triager};
 use super::class::{self, Class};
-use crate::domain::brief::{Errand, Note};
-use crate::domain::fault::{Code, Fault, Result};
+use super::posts::Sent;
+use crate::domain::brief::Errand;
 use crate::domain::finding::{Decision, Failure, FailureKind, Ruling};
-use crate::domain::ids::{Digest, EventKey, FindingId};
-use crate::domain::record::{Drafted, Duty, Event, Landing, Purpose};
+use crate::domain::ids::{EventKey, FindingId};
+use crate::domain::record::{Drafted, Duty, Landing, Purpose};
 use crate::domain::triage::{Advice, Handling, Resolution};
 use crate::policy::AgentSpec;
-use crate::rules::briefs::{self, Task, TriageOrder};
-use crate::rules::notes::{self, Written};
+use crate::rules::briefs::Task;
+use crate::rules::fix;
+use crate::rules::notes::Written;
 use crate::rules::rally::Rally;
-use crate::rules::snapshot::Snapshot;
-use crate::rules::step::{Job, Work};
-use crate::rules::{attempts, budget, fix, marker};
+use crate::rules::step::Job;
 
 /// The failures after which a note goes to the operators: of its own, and of any kind.
 const ATTEMPTS: (usize, usize) = (3, 10);
@@ -42,11 +42,14 @@ pub enum Response {
     },
     /// A rule that someone else has to commit.
     Rule(String),
-    Raised(FindingId),
+    Raised {
+        finding: FindingId,
+        resolvable: bool,
+    },
     /// The judge has ruled on a finding with this reply before it.
     Ruled(Ruling),
     Escalated,
-    /// It is a security bot's, and left to people. Only a thread's first gets a reply.
+    /// It is left to people. Of a security bot's own notes, only a thread's first gets a reply.
     Confidential {
         is_first: bool,
     },
@@ -71,7 +74,7 @@ impl Response {
             }
             Self::Unpushed { .. }
             | Self::Rule(_)
-            | Self::Raised(_)
+            | Self::Raised { .. }
             | Self::Ruled(_)
             | Self::Answered => (Resolution::Accepted, Handling::Acknowledge),
             Self::Escalated | Self::Confidential { .. } | Self::GivenUp(_) => {
@@ -90,11 +93,6 @@ impl Response {
     }
 }
 
-/// Of the call that sorts a note, and of the one that commits for it.
-pub(super) fn job_ids(key: &EventKey) -> [Digest; 2] {
-    ["triage", "commit"].map(|duty| Digest::of([duty, key.as_ref()]))
-}
-
 /// The last failure, once there have been too many.
 pub(super) fn given_up<'a>(rally: &Rally<'a>, key: &EventKey) -> Option<&'a Failure> {
     let ids = job_ids(key);
@@ -108,7 +106,7 @@ pub(super) fn given_up<'a>(rally: &Rally<'a>, key: &EventKey) -> Option<&'a Fail
     own.last().copied().filter(|_| lasting >= ATTEMPTS.0 || own.len() >= ATTEMPTS.1)
 }
 
-pub(super) fn of(rally: &Rally<'_>, note: &Written<'_>, class: Class) -> Next {
+pub(super) fn of(rally: &Rally<'_>, sent: &Sent, note: &Written<'_>, class: Class) -> Next {
     let (snapshot, ledger) = (rally.snapshot, rally.ledger);
     let is_its =
         |draft: &Drafted| matches!(&draft.purpose, Purpose::Note { key } if *key == note.key);
@@ -127,22 +125,26 @@ pub(super) fn of(rally: &Rally<'_>, note: &Written<'_>, class: Class) -> Next {
         .judgements()
         .flat_map(|it| &it.it.rulings)
         .find(|it| note.thread.is_some() && it.reply == Some(note.id));
-    let is_answered = || super::posts::sent(snapshot, &note.key, note.thread).is_some();
+    let is_answered = || sent.reply_to(&note.key).is_some();
     let rule = class::prefix(note.body).map_or("", |(_, rest)| rest);
     Next::Respond(match (class, advice, given_up(rally, &note.key)) {
         (Class::Escalate, ..) => Response::Escalated,
         (Class::Blocking, ..) => match ledger.raisings().find(|it| it.key == note.key) {
-            Some(raised) => Response::Raised(raised.finding),
+            Some(raised) => {
+                Response::Raised { finding: raised.finding, resolvable: raised.resolvable }
+            }
             None => return Next::Wait,
         },
         (Class::SecurityBot, ..) => {
             let mut others = note.thread.into_iter().flat_map(|thread| &thread.notes);
-            let has_reply = others.any(|it| marker::read(&it.body).is_some());
+            let has_reply = others.any(|it| {
+                super::is_security_bot(snapshot, &it.author)
+                    && sent.reply_to(&note.kind.key(it.id)).is_some()
+            });
             Response::Confidential { is_first: !has_reply || is_answered() }
         }
-        (Class::Remember, ..) if note.is_confidential(snapshot) => {
-            Response::Confidential { is_first: true }
-        }
+        // A person may repeat what the bot said, so no model reads it and no commit holds it.
+        _ if note.is_confidential => Response::Confidential { is_first: true },
         (_, _, Some(failure)) => Response::GivenUp(failure.clone()),
         (Class::Remember, ..) if rule.is_empty() || !may_commit(rally, note, class, None) => {
             Response::Rule(rule.into())
@@ -164,13 +166,16 @@ pub(super) fn of(rally: &Rally<'_>, note: &Written<'_>, class: Class) -> Next {
         (Class::Question, Some(advice), _) if advice.outcome != Handling::Ask => {
             Response::Advised(Advice { outcome: Handling::Answer, ..advice.clone() })
         }
+        // Nothing is turned down or put off without a word.
+        (_, Some(advice), _)
+            if advice.outcome == Handling::Acknowledge
+                && advice.decision != Resolution::Accepted =>
+        {
+            Response::Advised(Advice { outcome: Handling::Answer, ..advice.clone() })
+        }
         (_, Some(advice), _) => Response::Advised(advice.clone()),
         (_, None, _) => return sort(rally, note, class),
     })
-}
-
-fn triager<'a>(rally: &Rally<'a>) -> Option<&'a AgentSpec> {
-    rally.policy.agent(&rally.policy.triage.as_ref()?.agent)
 }
 
 fn implementer<'a>(rally: &Rally<'a>) -> Option<&'a AgentSpec> {
@@ -218,101 +223,4 @@ fn sort(rally: &Rally<'_>, note: &Written<'_>, class: Class) -> Next {
             Next::Call(Box::new(job(rally, agent, &note.key, briefed, errand, may_fix)))
         }
     }
-}
-
-/// A thread on a restricted path may quote it, even once the change has left that path alone.
-fn is_barred(rally: &Rally<'_>, agent: &AgentSpec, note: &Written<'_>) -> bool {
-    let path = note.thread.and_then(|thread| thread.place.as_ref()).map(|(path, _)| path);
-    let is_hidden = path.is_some_and(|path| rally.hidden().iter().any(|it| it.matches(path)));
-    rally.bars(agent) || (is_hidden && !rally.trusts(agent))
-}
-
-fn barred() -> Failure {
-    Failure::new(FailureKind::Unready, "it may not see the paths that this is about")
-}
-
-/// The note in its whole thread, less what a security bot wrote.
-fn briefed(snapshot: &Snapshot, note: &Written<'_>) -> Note {
-    let Some(thread) = note.thread else {
-        return Note {
-            thread: vec![(note.author.clone(), note.body.into())],
-            index: 0,
-            place: None,
-        };
-    };
-    let said = thread.notes.iter().map(|it| match super::is_security_bot(snapshot, &it.author) {
-        true => (it.author.clone(), "(withheld)".to_owned()),
-        false => (it.author.clone(), it.body.clone()),
-    });
-    let index = thread.notes.iter().position(|it| it.id == note.id).unwrap_or(0);
-    Note { thread: said.collect(), index, place: thread.place.clone() }
-}
-
-fn job(
-    rally: &Rally<'_>,
-    agent: &AgentSpec,
-    key: &EventKey,
-    note: Note,
-    errand: Errand,
-    may_fix: bool,
-) -> Job {
-    let (budget, background, [id, _]) =
-        (attempts::budget(rally, agent), rally.background(), job_ids(key));
-    let diff = briefs::diff(rally, note.place.as_ref().map(|(path, _)| path), budget / 2);
-    Job {
-        id,
-        agent: agent.clone(),
-        hidden: rally.hidden(),
-        pinned: rally.pinned.clone(),
-        size: (diff.len() + briefs::background_bytes(&background)).max(1),
-        background,
-        budget,
-        work: Work::Triage(TriageOrder { key: key.clone(), note, errand, may_fix, diff }),
-    }
-}
-
-/// The call that checks any event against the code, and leads to nothing else.
-pub fn job_for(snapshot: &Snapshot, event: &Event) -> Result<Job> {
-    let refuse = |code, message: &str, hint: &str| {
-        Fault::new(code, format!("{}: {message}", event.key), hint)
-    };
-    snapshot.policy.clone()?;
-    let rally = Rally::of(snapshot).ok_or_else(|| {
-        refuse(
-            Code::Conflict,
-            "the pull request is not open",
-            "resolve it with `rallygate events resolve`",
-        )
-    })?;
-    let agent = triager(&rally).ok_or_else(|| {
-        refuse(
-            Code::InvalidInput,
-            "there is no triage agent",
-            "set `agent` under [triage] in the policy",
-        )
-    })?;
-    let notes = notes::all(snapshot);
-    let written = notes.iter().find(|note| note.key == event.key);
-    if rally.bars(agent)
-        || written.is_some_and(|it| it.is_confidential(snapshot) || is_barred(&rally, agent, it))
-    {
-        return Err(refuse(
-            Code::Conflict,
-            "the triage agent may not see it",
-            "a person must read it",
-        ));
-    }
-    if budget::spent(snapshot).is_some() && agent.is_model() {
-        return Err(refuse(
-            Code::Conflict,
-            "the budget is spent",
-            "a maintainer can comment `/rally retry`",
-        ));
-    }
-    let author = event.author.as_ref().unwrap_or(&snapshot.repository.me);
-    let bare =
-        || Note { thread: vec![(author.clone(), event.summary.clone())], index: 0, place: None };
-    let note = written.map_or_else(bare, |it| briefed(snapshot, it));
-    let errand = if event.author.is_some() { Errand::Sort } else { Errand::Claim };
-    Ok(job(&rally, agent, &event.key, note, errand, false))
 }

@@ -16,17 +16,21 @@ use crate::rules::snapshot::Snapshot;
 use crate::rules::step::{Effect, Wording};
 use crate::rules::{notes, watch};
 
-/// Our reply to an event, if there is one.
-pub(super) fn sent(
-    snapshot: &Snapshot,
-    key: &EventKey,
-    thread: Option<&Thread>,
-) -> Option<CommentId> {
-    let effect = marker::reply(key);
-    let mut listed = thread.map_or(&snapshot.comments, |thread| &thread.notes).iter();
-    let is_it = |note: &&_| snapshot.marker_of(note).is_some_and(|it| it.effect == effect);
-    let recorded = || snapshot.ledger().postings().find(|it| it.effect == effect)?.comment;
-    listed.find(is_it).map(|note| note.id).or_else(recorded)
+/// What we have posted, by its marker or by the journal. A reply that was deleted still counts.
+pub(super) struct Sent(HashMap<Digest, CommentId>);
+
+impl Sent {
+    pub(super) fn of(snapshot: &Snapshot) -> Self {
+        let recorded =
+            snapshot.ledger().postings().filter_map(|it| Some((it.effect.clone(), it.comment?)));
+        let notes = snapshot.threads.iter().flat_map(|it| &it.notes).chain(&snapshot.comments);
+        let shown = notes.filter_map(|note| Some((snapshot.marker_of(note)?.effect, note.id)));
+        Self(recorded.chain(shown).collect())
+    }
+
+    pub(super) fn reply_to(&self, key: &EventKey) -> Option<CommentId> {
+        self.0.get(&marker::reply(key)).copied()
+    }
 }
 
 fn reply(key: &EventKey, thread: Option<&Thread>, text: &str) -> Effect {
@@ -42,15 +46,18 @@ fn reply(key: &EventKey, thread: Option<&Thread>, text: &str) -> Effect {
 pub fn reply_effect(snapshot: &Snapshot, key: &EventKey, text: &str) -> Result<Effect, CommentId> {
     let thread =
         notes::all(snapshot).into_iter().find(|note| note.key == *key).and_then(|it| it.thread);
-    sent(snapshot, key, thread).map_or_else(|| Ok(reply(key, thread, text)), Err)
+    Sent::of(snapshot).reply_to(key).map_or_else(|| Ok(reply(key, thread, text)), Err)
 }
 
 /// Closes each note whose outcome has landed.
 pub fn records(snapshot: &Snapshot, inbox: &Inbox, words: &dyn Wording) -> Vec<Record> {
-    let mut records = Vec::new();
+    if inbox.rows.is_empty() {
+        return Vec::new();
+    }
+    let (mut records, sent) = (Vec::new(), Sent::of(snapshot));
     for row in &inbox.rows {
         let (Next::Respond(response), key) = (&row.next, &row.heard.key) else { continue };
-        let reply = sent(snapshot, key, row.heard.thread.as_ref());
+        let reply = sent.reply_to(key);
         if reply.is_none() && response.has_words() {
             continue;
         }
@@ -93,16 +100,16 @@ pub fn effects(
             in_thread,
         })
     };
+    let recorded: HashMap<_, _> = ledger.events().rev().map(|it| (&it.it.key, it.line)).collect();
     let mut effects = Vec::new();
     for row in inbox.rows.iter().filter(|row| !matches!(row.next, Next::Unready(_))) {
         let heard = &row.heard;
         if heard.class.is_prefixed() || heard.class == Class::ReviewBot {
             effects.extend(react(&heard.key, heard.kind, heard.id));
         }
-        let cause = || ledger.events().find(|it| it.key == heard.key).map_or(0, |it| it.line);
         if let Next::Respond(response) = &row.next
             && response.has_words()
-            && quiet.allows(cause())
+            && quiet.allows(recorded.get(&heard.key).copied().unwrap_or(0))
         {
             effects.push(reply(
                 &heard.key,
@@ -135,10 +142,13 @@ pub fn effects(
     for (reviewer, line) in answered.into_iter().filter(|(who, _)| !inbox.waiting.contains(who)) {
         let effect = Digest::of(["again", ledger.0[line].id.as_ref()]);
         // On GitLab, asking again takes an approval away.
-        let has_approved = snapshot.reviews.iter().any(|it| {
-            it.author == *reviewer && it.stance == Some(Stance::Approve) && !it.dismissed
-        });
-        let is_due = !posted.contains(&effect) && inbox.escalation.is_none() && !has_approved;
+        let verdict =
+            snapshot.reviews.iter().rfind(|it| it.author == *reviewer && it.stance.is_some());
+        let has_approved =
+            verdict.is_some_and(|it| it.stance == Some(Stance::Approve) && !it.dismissed);
+        // A paused inbox does not tell which of their notes are still open.
+        let is_due =
+            !posted.contains(&effect) && !has_approved && !watch::is_inbox_paused(snapshot);
         effects.extend(is_due.then(|| Effect::AskAgain { effect, reviewer: reviewer.clone() }));
     }
     effects

@@ -17,7 +17,7 @@ const PAUSES: [i64; 6] = [0, 1, 5, 30, 120, 360];
 /// After about a month of failures, a stopped watch gives up, so that its journal can be archived.
 const ATTEMPTS: usize = 120;
 /// For each watch, between two writes of the journal.
-const BATCH: usize = 25;
+const BATCH: usize = 200;
 
 /// What one watch sends now, in order. The first failure holds back the rest.
 #[derive(Clone, Debug)]

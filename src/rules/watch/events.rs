@@ -35,13 +35,13 @@ pub fn inbox(journal: &Page) -> Vec<Entered<'_>> {
     all
 }
 
-fn of_note(snapshot: &Snapshot, note: &Written<'_>) -> Event {
+fn of_note(note: &Written<'_>) -> Event {
     let stance = match note.stance {
         Some(Stance::Approve) => "approved: ",
         Some(Stance::Changes) => "requested changes: ",
         None => "",
     };
-    let said = if note.is_confidential(snapshot) { "(confidential)" } else { note.body };
+    let said = if note.is_confidential { "(confidential)" } else { note.body };
     Event {
         key: note.key.clone(),
         kind: note.kind,
@@ -68,7 +68,8 @@ fn plain(kind: EventKind, id: &str, summary: &str) -> Event {
 
 pub(super) fn unrecorded(snapshot: &Snapshot) -> Vec<Record> {
     let wanted = super::wanted(snapshot);
-    if wanted.is_empty() {
+    // Without the policy every note would pass for confidential, so they wait for it while they can.
+    if wanted.is_empty() || (snapshot.policy.is_err() && snapshot.pull.state == PullState::Open) {
         return Vec::new();
     }
     let notes = notes::all(snapshot);
@@ -90,7 +91,7 @@ pub(super) fn unrecorded(snapshot: &Snapshot) -> Vec<Record> {
         PullState::Closed => Some(plain(EventKind::Close, &watches.to_string(), "closed")),
     };
     let known: HashMap<_, _> = snapshot.ledger().events().map(|it| (&it.it.key, it.it)).collect();
-    let seen = notes.iter().map(|note| of_note(snapshot, note)).chain(checks).chain(end);
+    let seen = notes.iter().map(of_note).chain(checks).chain(end);
     // Of two with one key, each would be the other's next revision for ever.
     let mut keys = HashSet::new();
     let new = seen

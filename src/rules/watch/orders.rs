@@ -122,6 +122,7 @@ pub fn pull(snapshot: &Snapshot) -> Result<Vec<Record>> {
         let hint = "start or resume one with `rallygate watch`";
         return Err(Fault::new(Code::Conflict, "the pull request has no active watch", hint));
     }
+    snapshot.policy.clone()?;
     Ok(events::unrecorded(snapshot))
 }
 
