@@ -7,7 +7,7 @@ branding:
 # An empty input is an unset one. Give the providers' keys in the step's `env`.
 inputs:
   command:
-    description: "`run`, `status` or `doctor`."
+    description: "`run`, `status`, `doctor` or `stats`."
     default: run
   target:
     description: Pull requests, separated by spaces. By default the event's, or else all that are open.

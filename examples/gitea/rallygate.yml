@@ -13,7 +13,10 @@ on:
     types: [opened, reopened, synchronize, edited, closed]
   issue_comment:
     types: [created]
-  # Serves replies in threads, comments on forks' pull requests, and whatever an event has missed.
+  pull_request_review:
+  issues:
+    types: [labeled]
+  # Serves notes, what people do on forks' pull requests, and whatever an event has missed.
   schedule:
     - cron: "*/15 * * * *"
   workflow_dispatch:
@@ -25,8 +28,10 @@ permissions: {}
 
 jobs:
   review:
-    # Of comments, only commands need a run.
-    if: github.event_name != 'issue_comment' || contains(github.event.comment.body, '/rally')
+    # Of comments, only commands need a run. A review of a fork's pull request gets no secrets.
+    if: >-
+      (github.event_name != 'issue_comment' || contains(github.event.comment.body, '/rally')) &&
+      (!github.event.review || github.event.pull_request.head.repo.full_name == github.repository)
     runs-on: ubuntu-latest
     timeout-minutes: 60
     steps:

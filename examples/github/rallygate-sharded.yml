@@ -19,10 +19,12 @@ jobs:
     timeout-minutes: 60
     # For the hardened set-up, replace these with its `environment`, and pass the App's id and key.
     permissions:
-      contents: write # the journal branch
+      contents: write # the journal branch, fixes and merges
       pull-requests: write # comments and threads
       statuses: write # the gate
-      issues: read # the linked issue
+      issues: write # linked issues, and reviews of documents
+      checks: read # the other checks, for merges and watches
+      actions: read # likewise
     steps:
       - uses: rallygate/rallygate@main
         with:

@@ -12,6 +12,8 @@ on:
     types: [created]
   issue_comment: # zizmor: ignore[dangerous-triggers] the change is never checked out
     types: [created]
+  issues:
+    types: [labeled]
   merge_group:
   # Serves forks, Dependabot, and whatever an event has missed.
   schedule:
@@ -27,19 +29,22 @@ permissions: {}
 jobs:
   # The job must not be called `rallygate`, which is the name of the status.
   review:
-    # Skips comments on issues, and runs for forks and Dependabot, which get no secrets.
+    # Of issues' comments, only commands need a run. Forks and Dependabot get no secrets.
     if: >-
-      (github.event_name != 'issue_comment' || github.event.issue.pull_request) &&
+      (github.event_name != 'issue_comment' || github.event.issue.pull_request ||
+       contains(github.event.comment.body, '/rally')) &&
       (!github.event.pull_request ||
        (github.event.pull_request.head.repo.full_name == github.repository &&
         github.actor != 'dependabot[bot]'))
     runs-on: ubuntu-latest
     timeout-minutes: 60
     permissions:
-      contents: write # the journal branch
+      contents: write # the journal branch, fixes and merges
       pull-requests: write # comments and threads
       statuses: write # the gate
-      issues: read # the linked issue
+      issues: write # linked issues, and reviews of documents
+      checks: read # the other checks, for merges and watches
+      actions: read # likewise
     steps:
       # No checkout: rallygate fetches the change itself. Replace `main` with a release's commit.
       - uses: rallygate/rallygate@main

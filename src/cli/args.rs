@@ -80,12 +80,18 @@ pub enum Command {
     Events(super::events::Command),
     /// Show the journal
     Log(Log),
+    /// Show what each reviewer finds and costs, and how long approvals take
+    Stats(super::stats::Args),
     /// In a GitLab merge-request job: fail unless rallygate's status is on this pipeline
     Guard(Guard),
     /// Write a first policy and the CI workflow; overwrites nothing
     Init(Init),
     /// Check the token, the agents, the journal and the required status; writes nothing
     Doctor,
+    /// Print the JSON Schema of the policy, for editors
+    Schema,
+    /// Print completions for a shell
+    Completions { shell: clap_complete::Shell },
 }
 
 #[derive(Debug, clap::Args)]

@@ -12,10 +12,7 @@ pub async fn log(context: &Context, args: args::Log) -> Result<Exit> {
     let site = Site::open(context, args.target.as_slice(), None).await?;
     site.journal.sync().await?;
     let subjects = if site.subjects.is_empty() {
-        let mut all = [site.journal.subjects().await?, site.journal.archived().await?].concat();
-        all.sort();
-        all.dedup();
-        all
+        site.journal.all_subjects().await?
     } else {
         site.subjects.clone()
     };

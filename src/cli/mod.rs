@@ -21,6 +21,7 @@ mod progress;
 mod review;
 mod run;
 mod start;
+mod stats;
 mod status;
 mod sweep;
 mod target;
@@ -29,12 +30,13 @@ mod watch;
 use std::process::ExitCode;
 
 use args::{Args, Command};
-use clap::Parser as _;
+use clap::{CommandFactory as _, Parser as _};
 use env::Env;
 use exit::Exit;
 use output::Output;
 
 use crate::domain::fault::{Code, Fault, Result};
+use crate::policy;
 
 pub fn main() -> ExitCode {
     let env = Env::of_process();
@@ -90,6 +92,13 @@ async fn dispatch(context: &Context, command: Command) -> Result<Exit> {
         Command::NeedsMe(args) => needs_me::needs_me(context, args).await,
         Command::Watch(command) => watch::watch(context, command).await,
         Command::Events(command) => events::events(context, command).await,
+        Command::Stats(args) => stats::stats(context, args).await,
+        Command::Schema => context.output.script(policy::SCHEMA).map(|()| Exit::Done),
+        Command::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Args::command(), "rallygate", &mut script);
+            context.output.script(&String::from_utf8_lossy(&script)).map(|()| Exit::Done)
+        }
         Command::Guard(args) => guard::guard(context, args).await,
         Command::Log(args) => log::log(context, args).await,
         Command::Init(args) => init::init(context, args).await,

@@ -33,6 +33,11 @@ impl Output {
         write(&self.safe(text))
     }
 
+    /// Our own text for another program, byte for byte.
+    pub fn script(&self, text: &str) -> Result<()> {
+        write(text)
+    }
+
     pub fn document(&self, document: &impl Serialize) -> Result<()> {
         let mut text =
             serde_json::to_string_pretty(document).map_err(|error| unwritable(&error))?;

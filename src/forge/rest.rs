@@ -88,15 +88,6 @@ impl Rest {
         }
     }
 
-    /// Like [`Self::exchange`], but only a 2xx reply is `Ok`.
-    pub async fn send<F>(&self, purpose: Purpose<'_>, send: impl Fn() -> F) -> Result<Reply>
-    where
-        F: Future<Output = Result<Reply, http::Error>>,
-    {
-        let reply = self.exchange(purpose, send).await?;
-        if reply.status.is_success() { Ok(reply) } else { Err(self.refusal(purpose, &reply)) }
-    }
-
     async fn wait_out(&self, purpose: Purpose<'_>, wait: Duration, count: usize) -> Result<()> {
         let left = self.deadline.saturating_duration_since(Instant::now());
         let seconds = wait.as_secs().max(1);

@@ -41,9 +41,17 @@ impl JournalBranch {
     }
 
     /// The subjects that are in the archive, as of the last sync or write.
-    pub async fn archived(&self) -> Result<Vec<Subject>> {
+    async fn archived(&self) -> Result<Vec<Subject>> {
         let Some(tip) = self.0.tip.lock().await.clone() else { return Ok(Vec::new()) };
         Ok(self.0.archive.index(&tip).await?.subjects().collect())
+    }
+
+    /// Every subject that has a file, here or in the archive.
+    pub async fn all_subjects(&self) -> Result<Vec<Subject>> {
+        let mut all = [self.subjects().await?, self.archived().await?].concat();
+        all.sort();
+        all.dedup();
+        Ok(all)
     }
 
     /// Moves to the archive the subjects whose journals are still these blobs, and gives those of

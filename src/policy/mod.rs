@@ -6,6 +6,8 @@ pub mod codeowners;
 mod error;
 mod file;
 mod globs;
+#[cfg(test)]
+mod manual;
 mod overrides;
 mod people;
 #[cfg(test)]
@@ -29,6 +31,7 @@ use crate::domain::text;
 use crate::domain::watch::Destination;
 
 pub const FILE_NAME: &str = ".rallygate.toml";
+pub const SCHEMA: &str = include_str!("schema.json");
 
 #[derive(Clone, Debug)]
 pub struct Policy {

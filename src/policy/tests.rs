@@ -98,10 +98,3 @@ fn patterns_match_as_in_gitignore() {
     assert!(matches("a/b/Cargo.lock") && matches("dist/a/b.js") && matches("docs/a.svg"));
     assert!(!matches("src/dist/a.js") && !matches("docs/deep/a.svg") && !matches("a.lock.rs"));
 }
-
-#[test]
-fn the_manuals_sample_is_a_valid_policy() {
-    let page = include_str!("../../docs/policy.md");
-    let sample = page.split("```toml").nth(1).unwrap().split("```").next().unwrap();
-    assert_eq!(parse(sample).agents.len(), 4);
-}

@@ -14,6 +14,7 @@ pub mod people;
 mod reasons;
 pub mod records;
 mod replies;
+pub mod stats;
 mod status;
 mod summary;
 pub mod terminal;

@@ -29,6 +29,7 @@ mod seats;
 mod settle;
 mod show;
 mod snapshot;
+pub mod stats;
 pub mod status;
 mod step;
 pub mod sweep;

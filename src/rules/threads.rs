@@ -108,7 +108,7 @@ pub fn effects(
             let deserves_one = finding.blocks || finding.claim.severity > Severity::Nit;
             if is_open && is_posted(finding) {
                 open += 1;
-            } else if is_open && deserves_one && quiet.allows(finding.line) {
+            } else if is_open && deserves_one {
                 wanted.extend(anchor(rally, finding).map(|anchor| (finding, anchor)));
             }
             continue;
@@ -129,6 +129,8 @@ pub fn effects(
         (Reverse((finding.blocks, finding.claim.severity)), finding.id)
     });
     wanted.truncate(MOST_THREADS.saturating_sub(open));
+    // Asked last, since what is held back keeps the run waiting.
+    wanted.retain(|(finding, _)| quiet.allows(finding.line));
     let new = wanted.into_iter().map(|(finding, (thread, suggest))| {
         (finding.effect.clone(), NewThread { body: body(finding, suggest), ..thread })
     });

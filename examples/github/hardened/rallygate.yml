@@ -1,8 +1,8 @@
 # .github/workflows/rallygate.yml, with rallygate-relay.yml beside it. No pull request's code meets
 # a secret: not a fork's, not a dependency bot's, not a colleague's. Nobody can forge the gate.
 #
-# 1. Create a GitHub App with write access to contents, pull requests and commit statuses, and read
-#    access to issues. It needs no webhook. Install it on the repository.
+# 1. Create a GitHub App with write access to contents, pull requests, issues and commit statuses,
+#    and read access to checks, actions and members. It needs no webhook. Install it on the repository.
 # 2. Create the environment `rallygate`, limited by name to the default branch. Give it the secrets
 #    RALLYGATE_APP_ID and RALLYGATE_APP_KEY, and the keys of two providers.
 # 3. Require the status check `rallygate` on the default branch, with the App as its source.
@@ -17,6 +17,8 @@ on:
     types: [completed]
   issue_comment:
     types: [created]
+  issues:
+    types: [labeled]
   # Serves whatever an event has missed, such as a first-time contributor's unapproved relay.
   schedule:
     - cron: "17 * * * *"
@@ -31,11 +33,12 @@ permissions: {}
 # There is no concurrency group: runs take turns through the journal, and a new push must not wait.
 jobs:
   review:
-    # Skips a skipped relay, comments on issues, and bots' comments, such as rallygate's own.
+    # Skips a skipped relay, bots' comments such as rallygate's own, and issues' comments but commands.
     if: >-
       github.event.workflow_run.conclusion != 'skipped' &&
       (github.event_name != 'issue_comment' ||
-       (github.event.issue.pull_request && github.event.sender.type != 'Bot'))
+       (github.event.sender.type != 'Bot' &&
+        (github.event.issue.pull_request || contains(github.event.comment.body, '/rally'))))
     runs-on: ubuntu-latest
     timeout-minutes: 60
     environment:

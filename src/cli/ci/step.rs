@@ -74,6 +74,12 @@ fn leave(
     }
 }
 
+/// Adds to the job's summary page, and sets no output.
+pub fn summarise(context: &Context, mut markdown: String) -> Result<()> {
+    context.env.secrets().scrub(&mut markdown);
+    append(&context.env, "GITHUB_STEP_SUMMARY", &markdown)
+}
+
 fn append(env: &Env, variable: &str, text: &str) -> Result<()> {
     let Some(path) = env.get(variable).filter(|_| ci::is_actions(env)) else { return Ok(()) };
     let file = std::fs::OpenOptions::new().append(true).create(true).open(path);

@@ -1,0 +1,148 @@
+//! What each reviewer has been worth, and how changes have fared, summed over journals.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::time::Duration;
+
+use super::budget::Spending;
+use super::history::{self, History};
+use super::ledger::Ledger;
+use crate::domain::facts::State;
+use crate::domain::finding::Decision;
+use crate::domain::ids::{AgentName, FindingId};
+use crate::domain::money::Money;
+use crate::domain::record::{Duty, Entry, Page, Verb};
+use crate::policy::Policy;
+
+#[derive(Clone, Debug, Default)]
+pub struct Stats {
+    pub changes: usize,
+    /// From the first run to the first APPROVED, for each change that got there. Shortest first.
+    pub waits: Vec<Duration>,
+    pub overrides: usize,
+    pub waivers: usize,
+    pub skips: usize,
+    pub reviewers: BTreeMap<AgentName, Reviewer>,
+    /// Of judges, implementers and triage.
+    pub other: Spending,
+}
+
+/// A finding and its duplicates count as one.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Reviewer {
+    pub raised: usize,
+    pub accepted: usize,
+    pub fixed: usize,
+    /// Accepted, and raised by no other reviewer.
+    pub alone: usize,
+    pub failures: usize,
+    pub time: Duration,
+    pub spent: Spending,
+}
+
+impl Reviewer {
+    /// `None` without a price, or without an accepted finding.
+    pub fn cost_per_accepted(&self) -> Option<Money> {
+        self.spent.cost()?.0.checked_div(self.accepted as u64).map(Money)
+    }
+
+    pub fn time_per_accepted(&self) -> Option<Duration> {
+        self.time.checked_div(self.accepted.try_into().ok()?)
+    }
+}
+
+impl Stats {
+    pub fn add(&mut self, journal: &Page, policy: Option<&Policy>) {
+        let ledger = Ledger(&journal.records);
+        self.add_calls(ledger, policy);
+        self.add_findings(ledger);
+        let Some(first) = ledger.gates().next() else { return };
+        self.changes += 1;
+        if let Some(passed) = ledger.gates().find(|gate| gate.state == State::Approved) {
+            let wait =
+                passed.record.at.duration_since(first.record.at).try_into().unwrap_or_default();
+            self.waits.insert(self.waits.partition_point(|other| *other < wait), wait);
+        }
+        self.overrides +=
+            ledger.granted().filter(|it| matches!(it.verb, Verb::Override { .. })).count();
+        self.waivers += ledger.granted().filter(|it| matches!(it.verb, Verb::Waive { .. })).count();
+        self.skips += usize::from(ledger.gates().any(|gate| gate.skipped.is_some()));
+    }
+
+    fn add_calls(&mut self, ledger: Ledger<'_>, policy: Option<&Policy>) {
+        for (entry, by) in ledger.0.iter().filter_map(|it| Some((&it.entry, it.entry.spent()?))) {
+            let call = Spending::of_call(by, policy);
+            let has_failed = matches!(entry, Entry::Failed(failed) if failed.duty == Duty::Review);
+            if has_failed || matches!(entry, Entry::Review(_)) {
+                let reviewer = self.reviewers.entry(by.agent.clone()).or_default();
+                reviewer.failures += usize::from(has_failed);
+                reviewer.time = reviewer.time.saturating_add(by.time);
+                reviewer.spent = reviewer.spent + call;
+            } else {
+                self.other = self.other + call;
+            }
+        }
+    }
+
+    fn add_findings(&mut self, ledger: Ledger<'_>) {
+        let known = history::all(ledger);
+        let mut groups: BTreeMap<FindingId, (&History<'_>, BTreeSet<&AgentName>)> = BTreeMap::new();
+        for history in &known {
+            let original = original(&known, history);
+            let finders = history.sightings.iter().map(|seen| &seen.review.it.by.agent);
+            groups.entry(original.id).or_insert((original, BTreeSet::new())).1.extend(finders);
+        }
+        for (history, finders) in groups.into_values() {
+            let (is_accepted, is_fixed) = fate(ledger, history);
+            for finder in &finders {
+                let reviewer = self.reviewers.entry((*finder).clone()).or_default();
+                reviewer.raised += 1;
+                reviewer.accepted += usize::from(is_accepted);
+                reviewer.fixed += usize::from(is_accepted && is_fixed);
+                reviewer.alone += usize::from(is_accepted && finders.len() == 1);
+            }
+        }
+    }
+
+    /// The wait that this share of approved changes stayed within.
+    pub fn wait(&self, percent: usize) -> Option<Duration> {
+        self.waits.get((self.waits.len() * percent).div_ceil(100).checked_sub(1)?).copied()
+    }
+
+    pub fn total(&self) -> Spending {
+        self.reviewers.values().map(|it| it.spent).sum::<Spending>() + self.other
+    }
+}
+
+fn original<'h, 'a>(known: &'h [History<'a>], history: &'h History<'a>) -> &'h History<'a> {
+    let next = |history: &&'h History<'a>| match history.rulings.last()?.1.ruling.decision {
+        Decision::Duplicate(of) => known.iter().find(|other| other.id == of),
+        _ => None,
+    };
+    std::iter::successors(Some(history), next).take(known.len()).last().unwrap_or(history)
+}
+
+/// Whether it was accepted, and whether it was fixed.
+fn fate(ledger: Ledger<'_>, history: &History<'_>) -> (bool, bool) {
+    match history.rulings.last().map(|(_, ruled)| ruled) {
+        Some(last) => {
+            let stands = match last.ruling.decision {
+                Decision::Accepted | Decision::Fixed => true,
+                Decision::Rejected => !last.evidence_found,
+                Decision::Deferred | Decision::Duplicate(_) => false,
+            };
+            (stands, last.ruling.decision == Decision::Fixed)
+        }
+        // With no judge it stands unless waived, and is fixed once its seat reads its changed file without it.
+        None => {
+            let last = history.last();
+            let mut later = ledger
+                .receipts()
+                .filter(|it| it.line > last.review.line && it.agent == last.review.by.agent);
+            let is_gone = later.any(|it| {
+                let file = ledger.scope(&it.scope).and_then(|files| files.get(&last.claim.at.path));
+                !history.is_seen_at(&it.identity) && file != last.sighting.file.as_ref()
+            });
+            (history.waiver.is_none(), is_gone)
+        }
+    }
+}
