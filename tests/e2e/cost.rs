@@ -7,10 +7,10 @@ use serde_json::{Value, json};
 use crate::contract::change::{self, FAULTY, PATH};
 use crate::support::forge::User;
 use crate::support::github::GitHub;
-use crate::support::models::{finding, ruling};
+use crate::support::models::finding;
 use crate::support::world::World;
 
-const PANEL: &str = "[review]\nrequired = [\"claude\", \"codex\"]\naxes = [\"standards\"]\n";
+const PANEL: &str = "[review]\njudge = \"claude\"\nrequired = [\"claude\", \"gpt\"]\naxes = [\"standards\"]\n";
 
 /// Each stub call takes 1,000 tokens in and 100 out, and so costs 2 cents.
 fn priced(world: &World, rules: &str) {
@@ -42,11 +42,11 @@ fn cost_is_shown_by_seat_and_rally_and_a_dry_run_estimates_it() {
     assert_eq!(cost["calls"], world.model_calls());
     assert_eq!((&cost["usd"], &cost["rallies"]["1"]["usd"]), (&json!(0.12), &json!(0.06)));
     assert_eq!(
-        (&cost["agents"]["claude"]["calls"], &cost["agents"]["codex"]["usd"]),
+        (&cost["agents"]["claude"]["calls"], &cost["agents"]["gpt"]["usd"]),
         (&json!(4), &json!(0.04))
     );
     let summary = pr.summary().body;
-    for row in ["| codex | 2 | 2000 | 0 | 200 | $0.040 |", "| rally 2 | 3 |", "600 out, $0.12"] {
+    for row in ["| gpt | 2 | 2000 | 0 | 200 | $0.040 |", "| rally 2 | 3 |", "600 out, $0.12"] {
         assert!(summary.contains(row), "{row} in {summary}");
     }
 }
@@ -76,7 +76,7 @@ fn a_spent_budget_holds_across_runs_until_a_maintainer_renews_it() {
 
     let first = world.run(&pr);
     assert_eq!((first.state().as_str(), world.model_calls()), ("PENDING", 1));
-    assert_eq!(first.result()["pendingRequired"], json!(["codex"]));
+    assert_eq!(first.result()["pendingRequired"], json!(["gpt"]));
     assert!(pr.summary().body.contains("The budget of 1000 tokens for this change is spent"));
     assert!(pr.summary().body.contains("`/rally retry`"));
     world.run(&pr).wrote_nothing();
@@ -133,14 +133,14 @@ fn stats_tell_what_each_seat_is_worth() {
         shared.clone(),
         finding("blocker", PATH, lines + 2, "let b = 2;", "b shadows a constant"),
     ]);
-    world.codex.finds(&[shared]);
+    world.gpt.finds(&[shared]);
     assert_eq!(world.run(&pr).state(), "CHANGES");
     pr.push("Drop them", &[(PATH, FAULTY)]);
     world
         .claude
         .finds_nothing()
-        .rules_with(|_| json!({"rulings": [ruling("F1", "fixed"), ruling("F2", "fixed")]}));
-    world.codex.finds_nothing();
+        .rules("fixed");
+    world.gpt.finds_nothing();
     assert_eq!(world.run(&pr).state(), "APPROVED");
     let other = world.open_pr("Add a note", &[("note.txt", "one\n")]);
     world
@@ -156,7 +156,7 @@ fn stats_tell_what_each_seat_is_worth() {
     };
     assert_eq!(
         json!([row(0), row(1)]),
-        json!([["claude", 2, 2, 2, 1, 0.02], ["codex", 1, 1, 1, 0, 0.04]])
+        json!([["claude", 2, 2, 2, 1, 0.02], ["gpt", 1, 1, 1, 0, 0.04]])
     );
     assert_eq!(
         json!([stats["changes"], stats["approved"], stats["overrides"], stats["cost"]["usd"]]),
