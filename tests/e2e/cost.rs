@@ -10,7 +10,8 @@ use crate::support::github::GitHub;
 use crate::support::models::finding;
 use crate::support::world::World;
 
-const PANEL: &str = "[review]\njudge = \"claude\"\nrequired = [\"claude\", \"gpt\"]\naxes = [\"standards\"]\n";
+const PANEL: &str =
+    "[review]\njudge = \"claude\"\nrequired = [\"claude\", \"gpt\"]\naxes = [\"standards\"]\n";
 
 /// Each stub call takes 1,000 tokens in and 100 out, and so costs 2 cents.
 fn priced(world: &World, rules: &str) {
@@ -136,10 +137,7 @@ fn stats_tell_what_each_seat_is_worth() {
     world.gpt.finds(&[shared]);
     assert_eq!(world.run(&pr).state(), "CHANGES");
     pr.push("Drop them", &[(PATH, FAULTY)]);
-    world
-        .claude
-        .finds_nothing()
-        .rules("fixed");
+    world.claude.finds_nothing().rules("fixed");
     world.gpt.finds_nothing();
     assert_eq!(world.run(&pr).state(), "APPROVED");
     let other = world.open_pr("Add a note", &[("note.txt", "one\n")]);
