@@ -48,7 +48,7 @@ pub fn nearest(word: &str, known: &[&str]) -> String {
     }
 }
 
-pub fn from_toml(error: &toml::de::Error) -> Mistake {
+pub fn from_toml(error: &toml::de::Error, text: &str) -> Mistake {
     let offset = error.span().map_or(0, |span| span.start);
     let said = error.message().trim();
     let unknown = [("unknown field `", "key"), ("unknown variant `", "value")];
@@ -59,7 +59,16 @@ pub fn from_toml(error: &toml::de::Error) -> Mistake {
         let message = format!("unknown {noun} `{word}`");
         return Mistake { offset, message, hint: nearest(word, &known) };
     }
-    let hint = "correct that line; text goes in straight quotes, and lists in [brackets]";
+    let line = text.lines().nth(line_of(text.as_bytes(), offset) - 1).unwrap_or_default();
+    let hint = if line.trim_start().starts_with("```") {
+        "remove the Markdown fence that was pasted with it"
+    } else if line.contains(|c: char| text::is_hidden(c) || (c.is_whitespace() && !c.is_ascii())) {
+        "that line has a no-break or invisible space; type it anew"
+    } else if said.starts_with("invalid type: string") && !said.ends_with("sequence") {
+        "write a number, true or false without quotes"
+    } else {
+        "correct that line; text goes in straight quotes, and lists in [brackets]"
+    };
     Mistake { offset, message: said.replace('\n', "; "), hint: hint.into() }
 }
 

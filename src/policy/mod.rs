@@ -114,7 +114,8 @@ impl Policy {
             None => std::str::from_utf8(bytes).map_err(|at| error::not_text(name, bytes, at))?,
         };
         let text = text.trim_start_matches('\u{feff}');
-        let file = toml::from_str(text).map_err(|error| error::from_toml(&error));
+        let text = &*text.replace("\r\n", "\n").replace('\r', "\n");
+        let file = toml::from_str(text).map_err(|error| error::from_toml(&error, text));
         file.and_then(|file| check::policy(file, Digest::of([text])))
             .map_err(|mistake| mistake.into_fault(name, text))
     }

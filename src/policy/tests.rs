@@ -34,6 +34,9 @@ fn each_mistake_names_its_line_and_the_way_out() {
             with_agent("[review]\nrequired = [\"a\"]\nbonus = [\"a\"]"),
             "line 6: `a` has a seat already",
         ),
+        ("```toml\n".into(), "remove the Markdown fence"),
+        ("language\u{a0}= \"en\"".into(), "that line has a no-break or invisible space"),
+        (with_agent("context_tokens = \"9000\""), "write a number, true or false without quotes"),
         (with_agent("timeout = 15"), "line 4: `15` is not a length of time"),
         (with_agent("key_env = \"GITHUB_TOKEN\""), "line 4: `GITHUB_TOKEN` cannot be passed"),
         (
@@ -65,7 +68,7 @@ fn files_read_the_same_however_an_editor_saved_them() {
     let utf16: Vec<u8> =
         format!("\u{feff}{text}").encode_utf16().flat_map(u16::to_le_bytes).collect();
     for bytes in
-        [format!("\u{feff}{text}").into_bytes(), text.replace('\n', "\r\n").into_bytes(), utf16]
+        [format!("\u{feff}{text}").into_bytes(), text.replace('\n', "\r\n").into_bytes(), text.replace('\n', "\r").into_bytes(), utf16]
     {
         let policy = Policy::parse(FILE_NAME, &bytes).unwrap();
         assert_eq!(policy.maintainers, Some(vec![Login::new("alice")]));
