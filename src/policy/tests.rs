@@ -67,9 +67,12 @@ fn files_read_the_same_however_an_editor_saved_them() {
     let text = format!("maintainers = [\"@Alice\"]\n{AGENT}timeout = \"1h30m\"");
     let utf16: Vec<u8> =
         format!("\u{feff}{text}").encode_utf16().flat_map(u16::to_le_bytes).collect();
-    for bytes in
-        [format!("\u{feff}{text}").into_bytes(), text.replace('\n', "\r\n").into_bytes(), text.replace('\n', "\r").into_bytes(), utf16]
-    {
+    for bytes in [
+        format!("\u{feff}{text}").into_bytes(),
+        text.replace('\n', "\r\n").into_bytes(),
+        text.replace('\n', "\r").into_bytes(),
+        utf16,
+    ] {
         let policy = Policy::parse(FILE_NAME, &bytes).unwrap();
         assert_eq!(policy.maintainers, Some(vec![Login::new("alice")]));
         assert_eq!(policy.agents[0].timeout, Duration::from_secs(5400));

@@ -1,5 +1,7 @@
 //! What a run did, or would do.
 
+use std::collections::BTreeSet;
+
 use super::{count, list, state_name};
 use crate::domain::record::{Purpose, Record};
 use crate::rules::{Effect, Guarded, Job, Work, marker};
@@ -50,7 +52,10 @@ pub fn job_label(job: &Job) -> String {
             format!("{} review, part {} of {}", order.of.axis.name(), order.part.0, order.part.1)
         }
         Work::Review(order) => format!("{} review", order.of.axis.name()),
-        Work::Judge(order) => format!("judging {}", list(order.cases.iter().map(|it| it.case.id))),
+        Work::Judge(order) => format!(
+            "judging {}",
+            list(order.cases.iter().map(|it| it.case.id).collect::<BTreeSet<_>>())
+        ),
         Work::Triage(order) => format!("triage of {}", order.key),
         Work::Fix(order) => match &order.purpose {
             Purpose::Findings { findings } => format!("fixing {}", list(findings)),

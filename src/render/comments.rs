@@ -1,5 +1,7 @@
 //! The short comments: a seat's receipt, a finding's thread, and the answer to a command.
 
+use std::collections::BTreeSet;
+
 use super::reasons::reason_of;
 use super::{count, escape, list, standing_name, summary};
 use crate::domain::facts::Suggestions;
@@ -11,7 +13,9 @@ const SUGGESTION_CHARS: usize = 5000;
 pub fn receipt(reviews: &[&Review], superseded: bool) -> String {
     let mut reviews = reviews.to_vec();
     reviews.sort_by_key(|review| review.of.axis);
-    let claims = reviews.iter().map(|review| review.report.claims.len()).sum();
+    // Both axes may raise the same one.
+    let claims = reviews.iter().flat_map(|review| &review.report.claims);
+    let claims = claims.map(|claim| (&claim.at, &claim.title)).collect::<BTreeSet<_>>().len();
     let raised = match claims {
         0 => "Nothing to report.".to_owned(),
         _ => format!("Raised {}; the summary says what stands.", count(claims, "finding")),

@@ -31,6 +31,7 @@ pub fn draft(env: &Env) -> Result<Draft> {
     }
     let seats = match names.split_at(names.len().min(2)) {
         ([], _) => "# With no agent named above, the keys that are set choose the reviewers.\n\
+                    # Name some before you add a role: with roles and no agent, no model reviews.\n\
                     # required = [\"claude\", \"openai\"]"
             .into(),
         (required, bonus) => format!(
@@ -43,7 +44,9 @@ pub fn draft(env: &Env) -> Result<Draft> {
     let text = format!(
         "# rallygate's policy. Only the default branch's copy counts.\n\n{tables}[review]\n{seats}\n\
          # The least severity that holds the gate: blocker, should or nit.\nblock_on = \"blocker\"\n\
-         # Files that are listed, but not read.\n# ignore = [\"*.lock\", \"vendor/**\"]\n"
+         # Files that are listed, but not read.\n# ignore = [\"*.lock\", \"vendor/**\"]\n\n\
+         # People who must approve when these paths change.\n\
+         # [roles.security]\n# users = [\"LOGIN\"]\n# paths = [\"auth/**\"]\n"
     );
     Ok(Draft { text, found, missing })
 }
