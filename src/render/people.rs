@@ -8,6 +8,9 @@ use crate::domain::record::Asked;
 use crate::rules::people::{Lapse, Need, Objection, Stale, Standpoint};
 use crate::rules::{Gate, Snapshot};
 
+/// Keeps a large team from filling a comment.
+const MOST_MENTIONS: usize = 40;
+
 impl Audience {
     /// Only a name that the policy or the forge gave us ever goes through this.
     pub(super) fn mention(&self, user: &Login) -> String {
@@ -16,7 +19,14 @@ impl Audience {
     }
 
     pub(super) fn mentions(&self, users: &[Login], joint: &str) -> String {
-        list(users.iter().map(|user| self.mention(user))).replace(" and ", &format!(" {joint} "))
+        let mut names: Vec<String> =
+            users.iter().take(MOST_MENTIONS).map(|user| self.mention(user)).collect();
+        let more = users.len() - names.len();
+        names.extend((more > 0).then(|| format!("{more} more")));
+        match names.split_last() {
+            Some((last, rest)) if !rest.is_empty() => format!("{} {joint} {last}", rest.join(", ")),
+            _ => names.concat(),
+        }
     }
 
     pub(super) fn code(&self, text: &str) -> String {
@@ -46,7 +56,7 @@ impl Audience {
         };
         let again = match &owed.again[..] {
             [] => String::new(),
-            again => format!(" {} must look again.", self.mentions(again, "or")),
+            again => format!(" {} must look again.", self.mentions(again, "and")),
         };
         let unreadable = owed.unreadable.first().map(|(group, fault)| {
             format!(" {} cannot be read: {}.", self.group(group), self.fault(fault))
@@ -64,8 +74,10 @@ impl Audience {
             _ if owed.is_stuck() => {
                 let why = match (owed.unreadable.is_empty(), role.approvals) {
                     (false, _) => "",
-                    (true, 1) => " Nobody but the author holds it.",
-                    (true, _) => " Too few people other than the author hold it.",
+                    (true, 1) => " Nobody with write access holds it, other than the author.",
+                    (true, _) => {
+                        " Too few people with write access hold it, other than the author."
+                    }
                 };
                 format!(
                     "{name} cannot be met.{why}{unreadable} Mend its holders, or {}.",
@@ -97,15 +109,19 @@ impl Audience {
             "" => String::new(),
             note => format!(": {}", (self.quote)(note)),
         };
-        let other = roles.first().map(|role| {
+        let other = roles.iter().find(|role| objection.shared.contains(role)).map(|role| {
             format!(
                 " Another holder can {}.",
                 self.command(&format!("approve {role}{}", self.commit()))
             )
         });
+        let (who, name) = (self.mention(&objection.by), (self.quote)(objection.by.as_ref()));
+        let turn = match objection.is_answered {
+            true => format!("The code has changed since, so {name} must look again, and can"),
+            false => format!("The author must answer that, and then {name} can"),
+        };
         format!(
-            "{} asks for changes{held}{note}. The author must answer that, and then they can {}.{}",
-            self.mention(&objection.by),
+            "{who} asks for changes{held}{note}. {turn} {}.{}",
             self.command(&format!("approve{}", self.commit())),
             other.unwrap_or_default()
         )
@@ -118,8 +134,12 @@ impl Audience {
                 format!("it was given for a merge into {}", self.code(target.as_ref()))
             }
             Lapse::Dismissed => "it was dismissed".into(),
-            Lapse::NotWriter => "they have no write access".into(),
-            Lapse::NotHolder => "they no longer hold the role".into(),
+            Lapse::NotWriter => "a verdict needs write access".into(),
+            Lapse::NotHolder if stale.roles.is_empty() => {
+                "they are not among the holders of any role that is required".into()
+            }
+            Lapse::NotHolder => "they are no longer among its holders".into(),
+            Lapse::NotNeeded(role) => format!("{} is not required", self.role(role)),
             Lapse::Author => "the change is their own".into(),
             Lapse::Unseen => "it was given on another version of the change".to_owned(),
         };
@@ -157,7 +177,7 @@ pub fn reminder(snapshot: &Snapshot, owed: &[&Standpoint]) -> String {
 /// The text of the issue that a document's review lives on.
 pub fn invitation(snapshot: &Snapshot, gate: &Gate, asked: &Asked) -> String {
     let audience = Audience::of(snapshot).in_markdown();
-    let is_link = asked.of.starts_with("http")
+    let is_link = ["https://", "http://"].iter().any(|scheme| asked.of.starts_with(scheme))
         && asked.of.chars().all(|c| c.is_ascii_graphic() && !"<>`".contains(c));
     let document = if is_link { format!("<{}>", asked.of) } else { escape::code(&asked.of) };
     let rows = gate.owed().map(|it| audience.owed(it));

@@ -7,6 +7,7 @@ pub use roles::{Need, Owned, find, known, owned, requestable};
 pub use tally::{Lapse, Objection, Stale, Standpoint, Tally};
 
 use super::gate::Gate;
+use super::reason::Reason;
 use super::snapshot::Snapshot;
 use crate::domain::ids::{Login, RoleName};
 
@@ -21,9 +22,19 @@ pub fn owed_by(snapshot: &Snapshot, gate: &Gate, user: &Login) -> Vec<RoleName> 
     };
     let is_due =
         |it: &&Standpoint| is_asked(it) && (!pull.draft || it.role.need == Some(Need::Requested));
-    gate.owed()
-        .filter(is_due)
-        .filter(|_| !snapshot.is_author(user))
-        .map(|it| it.role.name.clone())
-        .collect()
+    let mut roles: Vec<RoleName> =
+        gate.owed().filter(is_due).map(|it| it.role.name.clone()).collect();
+    for reason in &gate.reasons {
+        match reason {
+            Reason::Objected(it) if it.by == *user && it.is_answered && !pull.draft => {
+                roles.extend(it.roles.iter().cloned());
+                roles.extend(it.roles.is_empty().then(|| RoleName::of_user(user)));
+            }
+            _ => {}
+        }
+    }
+    roles.retain(|_| !snapshot.is_author(user));
+    roles.sort();
+    roles.dedup();
+    roles
 }

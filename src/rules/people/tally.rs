@@ -35,7 +35,11 @@ pub struct Objection {
     pub by: Login,
     /// Another holder of each can lift it. If there is none, only its giver can.
     pub roles: Vec<RoleName>,
+    /// Those of them that have another holder.
+    pub shared: Vec<RoleName>,
     pub note: String,
+    /// The code has changed since, so it is its giver's turn again.
+    pub is_answered: bool,
     pub(in crate::rules) line: usize,
 }
 
@@ -54,9 +58,18 @@ pub enum Lapse {
     Dismissed,
     NotWriter,
     NotHolder,
+    /// It names a role that the change does not need.
+    NotNeeded(RoleName),
     Author,
     /// It was given on a commit that no run had announced.
     Unseen,
+}
+
+impl Lapse {
+    /// Whether another approval from the same person would count.
+    fn is_renewable(&self) -> bool {
+        matches!(self, Self::Changed | Self::Retargeted(_) | Self::Dismissed | Self::Unseen)
+    }
 }
 
 impl Standpoint {
@@ -90,16 +103,15 @@ impl Tally {
         for role in roles::required(snapshot) {
             tally.count(snapshot, &verdicts, role);
         }
+        if tally.roles.iter().any(|it| !it.is_met()) {
+            tally.note_idle(snapshot, &verdicts);
+        }
         tally
     }
 
     fn count(&mut self, snapshot: &Snapshot, verdicts: &[Verdict<'_>], role: Role) {
         let (mut approvers, mut again) = (Vec::new(), Vec::new());
-        let mut givers: Vec<&Login> = Vec::new();
-        for verdict in verdicts {
-            givers.extend((!givers.contains(&&verdict.actor)).then_some(&verdict.it.actor));
-        }
-        for giver in givers {
+        for giver in givers(verdicts) {
             // Only what they approved since they last objected.
             let own = verdicts.iter().rev().filter(|it| it.actor == *giver && is_for(it, &role));
             let mut approvals =
@@ -111,17 +123,18 @@ impl Tally {
             } else if let Some(why) =
                 why.filter(|why| *why != Lapse::NotHolder || named(newest).is_some())
             {
-                again.push(giver.clone());
+                again.extend(why.is_renewable().then(|| giver.clone()));
                 self.note_stale(giver, &role, why);
             }
         }
+        // Only those whose verdicts were granted have their access looked up on every run.
+        let has_left = |user: &Login| {
+            verdicts.iter().any(|it| it.actor == *user && it.refusal.is_none())
+                && !snapshot.is_writer(user)
+        };
         let mut candidates = role.people(snapshot);
-        candidates.retain(|user| !snapshot.is_author(user) && !approvers.contains(user));
-        again.retain(|user| {
-            candidates.contains(user)
-                || (role.holders.is_empty()
-                    && snapshot.is_writer(user)
-                    && !snapshot.is_author(user))
+        candidates.retain(|user| {
+            !snapshot.is_author(user) && !approvers.contains(user) && !has_left(user)
         });
         let is_objected = self
             .objections
@@ -129,6 +142,27 @@ impl Tally {
             .any(|it| role.holders.is_empty() || it.roles.contains(&role.name));
         let unreadable = role.unreadable(snapshot);
         self.roles.push(Standpoint { role, approvers, candidates, again, unreadable, is_objected });
+    }
+
+    /// Names the approvals that no role has counted or found stale.
+    fn note_idle(&mut self, snapshot: &Snapshot, verdicts: &[Verdict<'_>]) {
+        let approvers = self.approvers();
+        for giver in givers(verdicts) {
+            let newest = verdicts.iter().rfind(|it| it.actor == *giver);
+            let is_named = approvers.contains(giver) || self.stale.iter().any(|it| it.by == *giver);
+            let Some(approval) =
+                newest.filter(|it| !is_named && matches!(it.verb, Verb::Approve { .. }))
+            else {
+                continue;
+            };
+            let why = match named(approval) {
+                _ if snapshot.is_author(giver) => Lapse::Author,
+                _ if approval.refusal == Some(Refusal::NotWriter) => Lapse::NotWriter,
+                Some(role) => Lapse::NotNeeded(role.clone()),
+                None => Lapse::NotHolder,
+            };
+            self.stale.push(Stale { by: giver.clone(), roles: Vec::new(), why });
+        }
     }
 
     fn note_stale(&mut self, by: &Login, role: &Role, why: Lapse) {
@@ -159,6 +193,15 @@ impl Tally {
     }
 }
 
+/// In the order in which they first spoke.
+fn givers<'a>(verdicts: &[Verdict<'a>]) -> Vec<&'a Login> {
+    let mut givers: Vec<&Login> = Vec::new();
+    for verdict in verdicts {
+        givers.extend((!givers.contains(&&verdict.actor)).then_some(&verdict.it.actor));
+    }
+    givers
+}
+
 fn named(verdict: &Intent) -> Option<&RoleName> {
     match &verdict.verb {
         Verb::Approve { role, .. } | Verb::Changes { role, .. } => role.as_ref(),
@@ -187,10 +230,10 @@ fn lapse(snapshot: &Snapshot, approval: &Intent, role: &Role) -> Option<Lapse> {
         Some(Lapse::NotHolder)
     } else if snapshot.is_author(&approval.actor) {
         Some(Lapse::Author)
-    } else if approval.refusal == Some(Refusal::NotWriter) || !snapshot.is_writer(&approval.actor) {
+    } else if let Some(refusal) = approval.refusal {
+        Some(if refusal == Refusal::NotWriter { Lapse::NotWriter } else { Lapse::Unseen })
+    } else if !snapshot.is_writer(&approval.actor) {
         Some(Lapse::NotWriter)
-    } else if approval.refusal.is_some() {
-        Some(Lapse::Unseen)
     } else if is_dismissed(snapshot, approval) != Some(false) {
         Some(Lapse::Dismissed)
     } else if approval.target != snapshot.pull.target && snapshot.is_change() {
@@ -218,11 +261,15 @@ fn objections(snapshot: &Snapshot, verdicts: &[Verdict<'_>]) -> Vec<Objection> {
                 held.retain(|it| it.need.is_some());
             }
             let roles: Vec<RoleName> = held.iter().map(|it| it.name.clone()).collect();
+            let is_other = |user: &Login| user != by && !snapshot.is_author(user);
+            held.retain(|it| it.people(snapshot).iter().any(is_other));
             standing.retain(|it| it.by != *by || it.roles != roles);
             standing.push(Objection {
                 by: by.clone(),
                 roles,
+                shared: held.iter().map(|it| it.name.clone()).collect(),
                 note: note.clone(),
+                is_answered: Some(&verdict.identity) != snapshot.identity(),
                 line: verdict.line,
             });
             continue;
