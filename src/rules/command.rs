@@ -9,7 +9,7 @@ use crate::domain::text;
 /// The journal keeps no more of anyone's comment.
 const REASON_CHARS: usize = 120;
 const MOST_COMMANDS: usize = 50;
-const MOST_NAMES: usize = 10;
+pub const MOST_NAMES: usize = 10;
 
 /// The commands that start a line of a top-level paragraph.
 pub fn in_comment(body: &str) -> Vec<Verb> {
@@ -17,10 +17,11 @@ pub fn in_comment(body: &str) -> Vec<Verb> {
         return Vec::new();
     }
     let body = body.replace("\r\n", "\n");
+    let body = own_words(&body);
     let (mut verbs, mut depth, mut in_paragraph, mut at_line_start) =
         (Vec::new(), 0usize, false, false);
     let mut in_html = 0usize;
-    for (event, range) in Parser::new(&body).into_offset_iter() {
+    for (event, range) in Parser::new(body).into_offset_iter() {
         match &event {
             Event::Text(_) if at_line_start && in_paragraph && depth == 1 && in_html == 0 => {
                 // The source, not the text: `\/rally` and `&#47;rally` only show a command.
@@ -58,6 +59,23 @@ pub fn in_comment(body: &str) -> Vec<Verb> {
     }
     verbs.truncate(MOST_COMMANDS);
     verbs
+}
+
+/// Some mail programs append the message that is answered without marking it as a quote.
+fn own_words(body: &str) -> &str {
+    let starts = std::iter::once(0).chain(body.match_indices('\n').map(|(at, _)| at + 1));
+    let mut ends = starts.filter(|at| {
+        let mut lines = body[*at..].lines().map(|line| line.trim_start_matches(['*', ' ']));
+        let first = lines.next().unwrap_or_default();
+        let is_rule = |title| {
+            first.starts_with("--") && first.trim_matches(['-', ' ']).eq_ignore_ascii_case(title)
+        };
+        let is_dated = |line: &str| line.starts_with("Sent:") || line.starts_with("Date:");
+        is_rule("Original Message")
+            || is_rule("Forwarded Message")
+            || (first.starts_with("From:") && lines.next().is_some_and(is_dated))
+    });
+    ends.next().map_or(body, |end| &body[..end])
 }
 
 fn in_line(line: &str) -> Option<Verb> {
@@ -147,6 +165,54 @@ mod tests {
     }
 
     #[test]
+    fn an_approval_takes_a_role_and_a_commit_in_either_order() {
+        let approve = |name: Option<&str>, head: Option<&str>| Verb::Approve {
+            role: name.map(RoleName::new),
+            head: head.map(String::from),
+        };
+        for (body, expected) in [
+            ("/rally approve", approve(None, None)),
+            ("/RALLY   Approved! 🎉", approve(None, None)),
+            (
+                "/rally approve\r\n\r\nOn Monday, Bob wrote:\r\n> /rally changes",
+                approve(None, None),
+            ),
+            ("/rally approve `Security`.", approve(Some("Security"), None)),
+            ("/rally approve ABC1234", approve(None, Some("abc1234"))),
+            ("/rally approve ops abc1234", approve(Some("ops"), Some("abc1234"))),
+            ("/rally approve abc1234, ops", approve(Some("ops"), Some("abc1234"))),
+            ("/rally approve abc123", approve(Some("abc123"), None)),
+            ("/rally approve owners:*.rs", approve(Some("owners:*.rs"), None)),
+            ("/rally approve owners:/db/**/", approve(Some("owners:/db/**/"), None)),
+        ] {
+            assert_eq!(in_comment(body), [expected], "{body:?}");
+        }
+    }
+
+    #[test]
+    fn the_other_verbs_take_their_words_as_people_list_them() {
+        let changes = |note: &str| Verb::Changes { role: None, note: note.into() };
+        let request =
+            |names: &[&str]| Verb::Request { roles: names.iter().map(|it| role(it)).collect() };
+        let fix =
+            |ids: &[u32]| Verb::Fix { findings: ids.iter().map(|id| FindingId(*id)).collect() };
+        for (words, expected) in [
+            ("changes", changes("")),
+            ("Changes: - name the limit", changes("name the limit")),
+            ("changes security too weak", changes("security too weak")),
+            ("request", request(&[])),
+            ("request security, ops and @Dave.", request(&["security", "ops", "@Dave"])),
+            ("fix", fix(&[])),
+            ("fix f3,F4 please", fix(&[3, 4])),
+            ("Resume.", Verb::Resume),
+            ("", Verb::Help),
+            ("aprove", Verb::Unknown { word: "aprove".into() }),
+        ] {
+            assert_eq!(verb(words), expected, "{words:?}");
+        }
+    }
+
+    #[test]
     fn showing_a_command_does_not_run_it() {
         for body in [
             "> /rally retry",
@@ -163,6 +229,8 @@ mod tests {
             "# /rally retry",
             "[/rally retry](x)",
             "/rallygate retry",
+            "No.\r\n\r\n-----Original Message-----\r\n\r\n/rally retry",
+            "No.\n\n________\nFrom: Bob <n@example.com>\nSent: Monday\n\n/rally retry",
         ] {
             assert_eq!(in_comment(body), [], "{body:?}");
         }
