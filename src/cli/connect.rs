@@ -69,6 +69,10 @@ impl Site {
                 Subject::Issue(number) => {
                     self.observer(context, Mode::Look, None)?.on_issue(*number).await?
                 }
+                // No branch's name has a colon.
+                Subject::Branch(name) if let Some(slug) = name.as_ref().strip_prefix("review:") => {
+                    Slug::parse(slug).map(Subject::Document)
+                }
                 Subject::Branch(name) if let Some(slug) = Slug::parse(name.as_ref()) => {
                     let is_branch = local::tip(&self.journal.sync().await?, name).is_some();
                     let document = Subject::Document(slug);

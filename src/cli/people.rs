@@ -3,14 +3,16 @@
 use super::connect::Site;
 use super::exit::Exit;
 use super::{Context, start, status};
-use crate::domain::facts::PullState;
+use crate::domain::facts::{Access, PullState};
 use crate::domain::fault::{Code, Fault, Result};
-use crate::domain::ids::{RoleName, Slug, Subject};
+use crate::domain::ids::{Branch, RoleName, Slug, Subject};
 use crate::domain::record::{Asked, Verb};
 use crate::domain::text;
 use crate::engine::{Engine, Outcome};
+use crate::forge::local;
+use crate::journal::Shelf as _;
 use crate::render::{self, escape};
-use crate::rules::{Gate, Mode, Snapshot, document};
+use crate::rules::{Gate, Mode, Snapshot, command, document, needs};
 
 #[derive(Debug, clap::Args)]
 pub struct Request {
@@ -66,6 +68,10 @@ pub async fn verdict(context: &Context, args: Verdict) -> Result<Exit> {
 }
 
 pub async fn request(context: &Context, args: Request) -> Result<Exit> {
+    if args.reviewers.len() > command::MOST_NAMES {
+        let message = format!("a request names at most {} reviewers", command::MOST_NAMES);
+        return Err(Fault::new(Code::InvalidInput, message, "ask for the others in another one"));
+    }
     let roles = args.reviewers.iter().map(|role| RoleName::new(role.trim())).collect();
     match args.of {
         Some(of) => open(context, &args.target, of.trim(), Verb::Request { roles }).await,
@@ -92,10 +98,18 @@ fn granted(snapshot: &Snapshot) -> Result<Verb> {
 }
 
 async fn give(context: &Context, target: String, verb: Verb, note: &str) -> Result<Exit> {
-    let site = Site::open(context, &[target], None).await?;
+    let site = Site::open(context, std::slice::from_ref(&target), None).await?;
     let (subject, engine) =
         (site.subject("verdict")?, start::clerk(context, &site, Mode::Look, Some(verb))?);
     let mut snapshot = engine.observer.snapshot(subject).await?;
+    if let (Subject::Branch(_), Some(slug)) = (subject, Slug::parse(target.trim())) {
+        let review = engine.observer.page(&Subject::Document(slug.clone())).await?;
+        if needs::asked(&review).is_some() && !needs::is_sealed(&review) {
+            let message = format!("`{slug}` names both a branch and an open review of a document");
+            let hint = format!("say which: `refs/heads/{subject}` or `review:{slug}`");
+            return Err(Fault::new(Code::Conflict, message, hint));
+        }
+    }
     let verb = granted(&snapshot)?;
     match &engine.writer {
         Some(writer) => {
@@ -154,11 +168,26 @@ async fn open(context: &Context, title: &str, of: &str, verb: Verb) -> Result<Ex
         let hint = format!("see `rallygate status {slug}`, or give another title");
         Fault::new(Code::Conflict, format!("a review named `{slug}` already exists"), hint)
     };
-    let is_branch = !site.forge.abilities().hosted && site.forge.pull(&subject).await.is_ok();
-    if is_branch || engine.observer.document(&slug).await?.is_some() {
+    if site.remote.is_none()
+        && local::tip(&site.journal.sync().await?, &Branch::new(slug.as_ref())).is_some()
+    {
+        let message = format!("a branch named `{slug}` already exists");
+        return Err(Fault::new(Code::Conflict, message, "give the review another title"));
+    }
+    if engine.observer.document(&slug).await?.is_some() {
         return Err(exists());
     }
     let by = site.forge.repository().me.clone();
+    // A CI job's token belongs to no writer. The forge itself limits what it may file.
+    let is_job = by.as_ref().ends_with("[bot]") || by.as_ref() == "gitea-actions";
+    if !is_job && site.forge.access(&by).await? < Access::Writer {
+        let message = format!("`request` from {by} did nothing");
+        return Err(Fault::new(
+            Code::Unauthorized,
+            message,
+            "it needs write access to this repository",
+        ));
+    }
     let mut asked =
         Asked { title: text::gist(title), of: of.into(), by, roles: Vec::new(), issue: None };
     let snapshot = engine.observer.foresee(&subject, asked.clone()).await?;

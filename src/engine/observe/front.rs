@@ -3,7 +3,7 @@
 use super::{Memory, Observer};
 use crate::domain::facts::{Conversation, Issue, Pull, PullState, Slot};
 use crate::domain::fault::{Code, Fault, Result};
-use crate::domain::ids::{Login, Number, Oid, Subject};
+use crate::domain::ids::{Login, Number, Oid, Slug, Subject};
 use crate::rules::fix;
 
 pub struct Front {
@@ -18,6 +18,16 @@ impl Observer {
             Subject::Pull(_) | Subject::Branch(_) => {
                 let (pull, said) =
                     tokio::join!(self.forge.pull(subject), self.forge.conversation(subject));
+                let pull = pull.map_err(|fault| match subject {
+                    Subject::Branch(name)
+                        if fault.code == Code::NotFound && Slug::parse(name.as_ref()).is_some() =>
+                    {
+                        let hint =
+                            format!("{}; no review of a document has that name either", fault.hint);
+                        Fault { hint, ..fault }
+                    }
+                    _ => fault,
+                });
                 let pull = memory.pull.insert(pull?).clone();
                 Ok(Front { pull, conversation: said?, issue: None })
             }
