@@ -20,7 +20,7 @@ use std::sync::Arc;
 pub use branches::Branches;
 pub use jobs::{Progress, Workers};
 pub use observe::{Debts, Observer};
-pub use pin::PolicyFile;
+pub use pin::{PolicyFile, owners};
 #[cfg(test)]
 pub use source::Source;
 pub use source::Sources;

@@ -5,8 +5,10 @@ use crate::domain::audit::{Answer, Check, Level, Right};
 use crate::domain::facts::Repository;
 use crate::domain::fault::Fault;
 use crate::domain::finding::{Failure, FailureKind};
-use crate::domain::ids::{AgentName, Branch, Context, Model, Provider};
+use crate::domain::ids::{AgentName, Branch, Context, Login, Model, Provider};
+use crate::domain::people::Group;
 use crate::domain::record::Damage;
+use crate::policy::codeowners::Flaw;
 
 fn check(name: &str, level: Level, message: impl Into<String>, fix: Option<&str>) -> Check {
     Check { name: name.into(), level, message: message.into(), fix: fix.map(String::from) }
@@ -131,6 +133,53 @@ pub fn panel(providers: &[&Provider], keys: &[&str]) -> Check {
         [one] => check("panel", Level::Warning, format!("only {one} reviews"), Some(&fix)),
         _ => check("panel", Level::Passed, format!("{} are set up", list(providers)), None),
     }
+}
+
+pub fn no_panel() -> Check {
+    check("panel", Level::Passed, "people alone decide, so no reviewer needs a key", None)
+}
+
+/// `name` is a role's check, or that of CODEOWNERS.
+pub fn unreadable_group(name: &str, group: &Group, fault: &Fault) -> Check {
+    let message = format!("`{group}` cannot be read: {}", fault.message);
+    check(name, Level::Failed, message, Some(&fault.hint))
+}
+
+pub fn not_writers(name: &str, users: &[Login]) -> Check {
+    let message = format!("no verdict counts from {}, for lack of write access", list(users));
+    check(name, Level::Warning, message, Some("check the spelling, or grant write access"))
+}
+
+pub fn holders(name: &str, users: &[Login]) -> Check {
+    match users {
+        [] => check(
+            name,
+            Level::Failed,
+            "nobody can approve for it",
+            Some("add a holder with write access"),
+        ),
+        _ => check(name, Level::Passed, format!("held by {}", list(users)), None),
+    }
+}
+
+pub fn no_codeowners(locations: &[&str], default_branch: &Branch) -> Check {
+    let message = format!("the policy asks for it, and `{default_branch}` has none");
+    let fix = format!("add a file at one of {}, or remove `gate.codeowners`", locations.join(", "));
+    check("CODEOWNERS", Level::Failed, message, Some(&fix))
+}
+
+pub fn codeowners(rules: usize, flaws: &[Flaw]) -> Check {
+    let (level, message, fix) = match (rules, flaws) {
+        (0, []) => (Level::Warning, "no line names an owner".into(), Some("add one")),
+        (_, []) => (Level::Passed, format!("it has {}", count(rules, "rule")), None),
+        _ => {
+            let lines = flaws.iter().map(|flaw| format!("\nline {}: {}", flaw.line, flaw.why));
+            let opening = format!("{} cannot be read in full", count(flaws.len(), "line"));
+            let fix = "correct it, as its paths may merge without their owners";
+            (Level::Failed, opening + &lines.collect::<String>(), Some(fix))
+        }
+    };
+    check("CODEOWNERS", level, message, fix)
 }
 
 pub fn level_name(level: Level) -> &'static str {

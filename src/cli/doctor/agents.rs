@@ -43,6 +43,11 @@ pub async fn examine(
         }
     }
 
+    if policy.panel == Panel::Nobody {
+        let triage = policy.triage.as_ref().map(|it| &it.agent);
+        asked.retain(|spec| [policy.fix.agent.as_ref(), triage].contains(&Some(&spec.name)));
+    }
+
     let sample = Repo::scratch()?;
     let edit = (RepoPath::parse(PATH), Edit::Write(format!("{LINE}\n").into()));
     let head = sample.commit(None, vec![edit], LINE.into()).await?;
@@ -79,7 +84,11 @@ pub async fn examine(
     providers.dedup();
     let mut keys: Vec<&str> = unready.iter().filter_map(|spec| spec.key_env()).collect();
     keys.dedup();
-    checks.push(say::panel(&providers, &keys));
+    checks.push(match &policy.panel {
+        Panel::Nobody => say::no_panel(),
+        Panel::Named { required, .. } if required.is_empty() => say::no_panel(),
+        _ => say::panel(&providers, &keys),
+    });
     Ok(checks)
 }
 

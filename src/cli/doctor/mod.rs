@@ -1,6 +1,7 @@
 //! The command `doctor`. It asks each agent one small question, and writes nothing.
 
 mod agents;
+mod people;
 
 use std::sync::Arc;
 
@@ -92,6 +93,7 @@ async fn examine(
         checks.push(say::workflow(&workflows(&*files).await?, &repository.default_branch));
     }
     if let Some(policy) = policy {
+        checks.extend(people::examine(&*site.forge, policy, &*files).await?);
         checks.extend(agents::examine(context, site, policy, &trusted).await?);
     }
     Ok(())

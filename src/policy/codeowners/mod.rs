@@ -130,6 +130,13 @@ impl CodeOwners {
         file
     }
 
+    pub fn rules(&self) -> impl Iterator<Item = &Rule> {
+        self.entries.iter().filter_map(|entry| match &entry.effect {
+            Effect::Own(rule) => Some(rule),
+            Effect::Disown | Effect::Exclude => None,
+        })
+    }
+
     /// The rules that decide who owns this path.
     pub fn rules_for(&self, path: &RepoPath) -> Vec<&Rule> {
         let path = String::from_utf8_lossy(path.as_bytes());
