@@ -10,6 +10,7 @@ pub mod change;
 mod history;
 mod measure;
 mod peer;
+mod people;
 mod repository;
 mod review;
 mod scale;
@@ -19,10 +20,11 @@ use std::process::ExitCode;
 /// Prints a table from this many rounds, and gives the targets that it missed.
 type Benchmark = fn(usize) -> Vec<String>;
 
-const ALL: [(&str, Benchmark); 7] = [
+const ALL: [(&str, Benchmark); 8] = [
     ("review", review::report),
     ("sweep-github", scale::sweep_on_github),
     ("sweep-gitea", scale::sweep_on_gitea),
+    ("people", people::report),
     ("history", history::report),
     ("large-change", scale::large_change),
     ("large-repository", repository::report),

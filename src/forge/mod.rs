@@ -49,10 +49,12 @@ pub trait Observe: Send + Sync {
     async fn conversation(&self, subject: &Subject) -> Result<Conversation>;
 
     /// Every open pull request with its conversation, in as few requests as the forge allows.
-    async fn open_conversations(&self) -> Result<Vec<(Pull, Conversation)>> {
+    async fn open_conversations(&self) -> Result<Vec<Discussed>> {
         let mut all = Vec::new();
         for Listing { subject, .. } in self.open_pulls().await? {
-            all.push(tokio::try_join!(self.pull(&subject), self.conversation(&subject))?);
+            let (pull, conversation) =
+                tokio::try_join!(self.pull(&subject), self.conversation(&subject))?;
+            all.push(Discussed { pull, conversation, moved_at: None });
         }
         Ok(all)
     }
@@ -92,6 +94,14 @@ pub trait Observe: Send + Sync {
 
     /// The commits that merge queues are testing now.
     async fn queue(&self) -> Result<Vec<QueueEntry>>;
+}
+
+/// An open pull request, with what was said on it.
+pub struct Discussed {
+    pub pull: Pull,
+    pub conversation: Conversation,
+    /// The answer of [`Observe::moved_at`], where it comes in the same reply.
+    pub moved_at: Option<Option<Timestamp>>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

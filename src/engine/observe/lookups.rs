@@ -52,7 +52,10 @@ impl Observer {
         }
         snapshot.found.members.clone_from(&memory.members);
         if needs::moves(snapshot) {
-            snapshot.found.moved_at = self.forge.moved_at(&snapshot.subject).await?;
+            snapshot.found.moved_at = match memory.moved_at {
+                Some(known) => known,
+                None => self.forge.moved_at(&snapshot.subject).await?,
+            };
         }
         Ok(())
     }

@@ -65,6 +65,10 @@ pub(super) struct Memory {
     checks: BTreeMap<Oid, Vec<Check>>,
     /// The request behind a document's review.
     asked: Option<Asked>,
+    /// Nothing will be planned, so the statuses that are posted do not matter.
+    is_report: bool,
+    /// The pull request's last move, if that came with the pull request itself.
+    moved_at: Option<Option<jiff::Timestamp>>,
     /// The journal as we last left it, while we know that no thread of ours exists.
     pub threadless: Option<Version>,
 }
@@ -137,6 +141,7 @@ impl Observer {
     }
 
     async fn heard(&self, subject: &Subject, mut memory: Memory) -> Result<Snapshot> {
+        memory.is_report = true;
         let mut snapshot = self.observe(subject, &[], &mut memory).await?.snapshot;
         staging::add(&mut snapshot, rules::heard)?;
         // A request may have brought roles, and their teams.

@@ -6,6 +6,7 @@ use crate::domain::facts::State;
 use crate::domain::fault::{Code, Fault, Result};
 use crate::domain::ids::{Login, RoleName, Subject};
 use crate::engine::staging;
+use crate::forge::Discussed;
 use crate::git::Refs;
 use crate::render::Audience;
 use crate::rules::{self, Gate, Snapshot, people};
@@ -23,11 +24,12 @@ impl Observer {
         let open = self.forge.open_conversations().await?;
         let refs = self.shelf.sync().await?;
         self.policy(&refs).await??;
-        let commits = open.iter().filter_map(|(pull, _)| self.commits(pull, &refs).ok().flatten());
+        let commits = open.iter().filter_map(|it| self.commits(&it.pull, &refs).ok().flatten());
         self.source.obtain(&commits.flatten().collect::<Vec<_>>()).await?;
 
         let (mut memory, mut all) = (Memory::default(), Vec::new());
-        for (pull, conversation) in open {
+        for Discussed { pull, conversation, moved_at } in open {
+            memory.moved_at = moved_at;
             let subject = pull.subject.clone();
             let front = Front { pull, conversation, issue: None };
             let snapshot = self.tallied(&subject, front, &refs, &mut memory).await;

@@ -30,10 +30,10 @@ impl Observer {
         let has_threads = front.conversation.threads.is_some();
         let statuses = async {
             match subject {
-                Subject::Pull(_) | Subject::Branch(_) => {
+                Subject::Pull(_) | Subject::Branch(_) if !memory.is_report => {
                     self.forge.statuses(&front.pull.slot).await
                 }
-                Subject::Issue(_) | Subject::Document(_) => Ok(Vec::new()),
+                _ => Ok(Vec::new()),
             }
         };
         let (statuses, refs) = tokio::try_join!(statuses, self.shelf.sync())?;

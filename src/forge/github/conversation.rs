@@ -11,6 +11,7 @@ use super::{GitHub, wire};
 use crate::domain::facts::{Conversation, PeerReview, Pull, Stance};
 use crate::domain::fault::Result;
 use crate::domain::ids::{CommentId, Oid};
+use crate::forge::Discussed;
 
 #[derive(Deserialize)]
 struct FirstPages {
@@ -34,6 +35,12 @@ struct Review {
 #[derive(Deserialize)]
 struct Commit {
     oid: Oid,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Move {
+    created_at: Timestamp,
 }
 
 impl Review {
@@ -78,25 +85,34 @@ impl GitHub {
         Ok(Conversation { comments, reviews: Vec::new(), threads: None })
     }
 
-    pub(super) async fn read_open_conversations(&self) -> Result<Vec<(Pull, Conversation)>> {
+    pub(super) async fn read_open_conversations(&self) -> Result<Vec<Discussed>> {
         #[derive(Deserialize)]
         struct Row {
             #[serde(flatten)]
             pull: wire::Pull,
             #[serde(flatten)]
             first: FirstPages,
+            #[serde(rename = "timelineItems")]
+            moves: Few<Move>,
         }
         let rows = self.api.all::<Row>(Paged {
             purpose: reading("read the open pull requests"),
-            operation: operation!("OpenConversations", "PullFacts", "Remarks", "Verdicts"),
+            operation: operation!(
+                "OpenConversations",
+                "PullFacts",
+                "Remarks",
+                "Verdicts",
+                "LastMove"
+            ),
             variables: json!({}),
             at: "/repository/pullRequests",
         });
         let mut all = Vec::new();
-        for Row { pull, first } in rows.await? {
+        for Row { pull, first, moves } in rows.await? {
             let pull = Pull::from(pull);
             let conversation = self.whole_conversation(wire::number(&pull.subject)?, first).await?;
-            all.push((pull, conversation));
+            let moved_at = Some(moves.nodes.last().map(|event| event.created_at));
+            all.push(Discussed { pull, conversation, moved_at });
         }
         Ok(all)
     }
@@ -125,14 +141,10 @@ impl GitHub {
 
     /// The last retarget or force-push.
     pub(super) async fn last_move(&self, number: i32) -> Result<Option<Timestamp>> {
-        #[derive(Deserialize)]
-        #[serde(rename_all = "camelCase")]
-        struct Event {
-            created_at: Timestamp,
-        }
         let action = format!("read the timeline of pull request {number}");
-        let (query, at) = (operation!("Moves"), "/repository/pullRequest/timelineItems");
-        let last: Few<Event> =
+        let (query, at) =
+            (operation!("Moves", "LastMove"), "/repository/pullRequest/timelineItems");
+        let last: Few<Move> =
             self.api.query(reading(&action), query, json!({ "number": number }), at).await?;
         Ok(last.nodes.last().map(|event| event.created_at))
     }

@@ -20,7 +20,7 @@ use crate::domain::ids::{Branch, Login, Number, Subject};
 use crate::domain::merge::{Check, Mergeable};
 use crate::domain::people::Group;
 use crate::forge::rest::{Purpose, is_ours};
-use crate::forge::{Observe, Which};
+use crate::forge::{Discussed, Observe, Which};
 
 /// A read that needs `pull-requests: read`.
 pub fn reading(action: &str) -> Purpose<'_> {
@@ -99,7 +99,7 @@ impl Observe for GitHub {
         }
     }
 
-    async fn open_conversations(&self) -> Result<Vec<(Pull, Conversation)>> {
+    async fn open_conversations(&self) -> Result<Vec<Discussed>> {
         self.read_open_conversations().await
     }
 
