@@ -27,4 +27,5 @@ mod findings;
 mod gate;
 mod hard;
 mod journal;
+mod people;
 mod sweep;

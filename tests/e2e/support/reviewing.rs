@@ -36,7 +36,7 @@ pub trait Reviewing {
     ) -> i64;
 
     /// Alice dismisses it. GitLab has no such act: there an approval is reset, and whoever asked
-    /// for changes is removed as a reviewer.
+    /// for changes is removed as a reviewer, which leaves their verdict standing.
     fn dismiss(&self, pull: u64, review: i64);
 
     fn resolve(&self, pull: u64, thread: &Thread, user: User, resolved: bool);
