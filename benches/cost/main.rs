@@ -7,6 +7,7 @@ pub mod support;
 #[path = "../../tests/e2e/contract/change.rs"]
 pub mod change;
 
+mod comments;
 mod history;
 mod measure;
 mod peer;
@@ -26,6 +27,7 @@ const ALL: [(&str, Benchmark); 8] = [
     ("sweep-gitea", scale::sweep_on_gitea),
     ("people", people::report),
     ("history", history::report),
+    ("comments", comments::report),
     ("large-change", scale::large_change),
     ("large-repository", repository::report),
     ("peer", peer::report),

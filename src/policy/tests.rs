@@ -98,6 +98,39 @@ fn a_vendors_key_is_not_sent_to_a_custom_server_unasked() {
 }
 
 #[test]
+fn triage_commits_nothing_unless_it_is_told_to() {
+    let triage = |rest| parse(&format!("{AGENT}[triage]\nagent = \"a\"\n{rest}")).triage.unwrap();
+    assert!(parse(AGENT).triage.is_none() && !triage("").fixes && triage("mode = \"fix\"").fixes);
+    let listed = triage("review_bots = [\"Lint[bot]\"]\noperators = [\"@alice\"]");
+    assert_eq!(listed.review_bots, [Login::new("lint[bot]")]);
+    assert_eq!((listed.operators, listed.security_bots), (vec![Login::new("alice")], Vec::new()));
+}
+
+#[test]
+fn a_mistake_in_triage_or_a_target_is_named() {
+    let linter = "[agents.l]\ncommand = [\"l\"]\noutput = \"sarif\"\n[triage]\nagent = \"l\"";
+    for (rest, expected) in [
+        ("[triage]\nmode = \"fix\"", "`agent`"),
+        ("[triage]\nagent = \"b\"", "line 5: no agent is named `b`"),
+        ("[triage]\nagent = \"a\"\nmode = \"fixes\"", "line 6: unknown value `fixes` | did you mean `fix`?"),
+        ("[triage]\nagent = \"a\"\nsecurity_bot = []", "did you mean `security_bots`?"),
+        (linter, "line 8: `l` prints SARIF, so it can only review"),
+        ("[targets.inbox]\nkind = \"issue\"\nnumber = 1", "line 4: `inbox` is built in"),
+        ("[targets.t]\nkind = \"slak\"", "did you mean `slack`?"),
+        ("[targets.t]\nkind = \"slack\"", "a Slack target takes `url_env` alone"),
+        ("[targets.t]\nkind = \"slack\"\nurl = \"https://example.com/k\"", "line 6: unknown key `url`"),
+        ("[targets.t]\nkind = \"slack\"\nurl_env = \"https://example.com/k\"", "line 6: this is not the name of"),
+        ("[targets.t]\nkind = \"webhook\"\nurl_env = \"U\"", "takes `url_env` and `secret_env`"),
+        ("[targets.t]\nkind = \"webhook\"\nurl_env = \"U\"\nsecret_env = \"GITHUB_TOKEN\"", "line 7: `GITHUB_TOKEN`"),
+        ("[targets.t]\nkind = \"issue\"\nnumber = 1\nurl_env = \"U\"", "an issue takes `number` alone"),
+        ("[targets.t]\nkind = \"issue\"\nnumber = 0", "line 6: no issue has the number 0"),
+    ] {
+        let said = refusal(&format!("{AGENT}{rest}"));
+        assert!(said.contains(expected) && !said.contains("example.com"), "{rest}\ngave: {said}");
+    }
+}
+
+#[test]
 fn patterns_match_as_in_gitignore() {
     let ignore = parse("[review]\nignore = [\"*.lock\", \"/dist/\", \"docs/*.svg\"]").ignore;
     let matches = |path| ignore.matches(&RepoPath::parse(path));

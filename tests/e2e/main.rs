@@ -11,6 +11,7 @@ mod gitea;
 mod github;
 mod gitlab;
 mod history;
+mod inbox;
 mod init;
 mod llama;
 mod local;

@@ -29,3 +29,4 @@ mod hard;
 mod journal;
 mod people;
 mod sweep;
+mod triage;
