@@ -25,8 +25,12 @@ pub fn report(rounds: usize) -> Vec<String> {
             let runs = idle_runs(&World::on(forge()), count, rounds);
             measure::row(&format!("{count} comments on {name}"), &runs)
         });
-        let targets =
-            [(REQUESTS, few[REQUESTS] + 18.0), (CPU, few[CPU] * 10.0), (PUSHES, 0.0), (WRITES, 0.0)];
+        let targets = [
+            (REQUESTS, few[REQUESTS] + 18.0),
+            (CPU, few[CPU] * 10.0),
+            (PUSHES, 0.0),
+            (WRITES, 0.0),
+        ];
         measure::misses(&format!("1000 comments on {name}"), &[many], &targets)
     };
     forges.into_iter().flat_map(compare).collect()
@@ -45,7 +49,8 @@ fn idle_runs(world: &World, count: usize, rounds: usize) -> Vec<Figures> {
     }
     let run = || measure::run(world, &["run", &pr.target()]);
     run();
-    let listed = world.rallygate(&["events", "list", "--json", &pr.target()]).spawn().finish_quietly();
+    let listed =
+        world.rallygate(&["events", "list", "--json", &pr.target()]).spawn().finish_quietly();
     assert_eq!(listed.json()["events"].as_array().unwrap().len(), count);
     (0..rounds).map(|_| run()).collect()
 }

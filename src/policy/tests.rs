@@ -112,17 +112,32 @@ fn a_mistake_in_triage_or_a_target_is_named() {
     for (rest, expected) in [
         ("[triage]\nmode = \"fix\"", "`agent`"),
         ("[triage]\nagent = \"b\"", "line 5: no agent is named `b`"),
-        ("[triage]\nagent = \"a\"\nmode = \"fixes\"", "line 6: unknown value `fixes` | did you mean `fix`?"),
+        (
+            "[triage]\nagent = \"a\"\nmode = \"fixes\"",
+            "line 6: unknown value `fixes` | did you mean `fix`?",
+        ),
         ("[triage]\nagent = \"a\"\nsecurity_bot = []", "did you mean `security_bots`?"),
         (linter, "line 8: `l` prints SARIF, so it can only review"),
         ("[targets.inbox]\nkind = \"issue\"\nnumber = 1", "line 4: `inbox` is built in"),
         ("[targets.t]\nkind = \"slak\"", "did you mean `slack`?"),
         ("[targets.t]\nkind = \"slack\"", "a Slack target takes `url_env` alone"),
-        ("[targets.t]\nkind = \"slack\"\nurl = \"https://example.com/k\"", "line 6: unknown key `url`"),
-        ("[targets.t]\nkind = \"slack\"\nurl_env = \"https://example.com/k\"", "line 6: this is not the name of"),
+        (
+            "[targets.t]\nkind = \"slack\"\nurl = \"https://example.com/k\"",
+            "line 6: unknown key `url`",
+        ),
+        (
+            "[targets.t]\nkind = \"slack\"\nurl_env = \"https://example.com/k\"",
+            "line 6: this is not the name of",
+        ),
         ("[targets.t]\nkind = \"webhook\"\nurl_env = \"U\"", "takes `url_env` and `secret_env`"),
-        ("[targets.t]\nkind = \"webhook\"\nurl_env = \"U\"\nsecret_env = \"GITHUB_TOKEN\"", "line 7: `GITHUB_TOKEN`"),
-        ("[targets.t]\nkind = \"issue\"\nnumber = 1\nurl_env = \"U\"", "an issue takes `number` alone"),
+        (
+            "[targets.t]\nkind = \"webhook\"\nurl_env = \"U\"\nsecret_env = \"GITHUB_TOKEN\"",
+            "line 7: `GITHUB_TOKEN`",
+        ),
+        (
+            "[targets.t]\nkind = \"issue\"\nnumber = 1\nurl_env = \"U\"",
+            "an issue takes `number` alone",
+        ),
         ("[targets.t]\nkind = \"issue\"\nnumber = 0", "line 6: no issue has the number 0"),
     ] {
         let said = refusal(&format!("{AGENT}{rest}"));

@@ -103,6 +103,7 @@ pub fn describe(entry: &Entry) -> String {
                 event.author.as_ref().map(|author| format!(" by {author}")).unwrap_or_default();
             format!("{}{who}: {}", event.key, event.summary)
         }
+        Entry::Invited(user) => format!("{user} is asked for a review"),
         Entry::Raised(raised) => format!("{} by {}: {}", raised.finding, raised.by, raised.title),
         Entry::Triaged(it) => format!("{}: {} {}", it.by.agent, it.key, it.advice.outcome.name()),
         Entry::Resolved(it) => format!("{} {}: {}", it.key, it.decision.name(), it.reason),

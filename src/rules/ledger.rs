@@ -68,6 +68,7 @@ impl<'a> Ledger<'a> {
         openings: Opened(Number),
         merges: Merge(MergeAttempt),
         events: Event(Event),
+        invitations: Invited(Login),
         raisings: Raised(Raised),
         triagings: Triaged(Triaged),
         resolutions: Resolved(Resolved),

@@ -67,6 +67,8 @@ pub enum Entry {
     WatchMove(WatchMove),
     WatchStop(WatchStop),
     Event(Event),
+    /// Someone was asked for a review. Forges forget that once it is given.
+    Invited(Login),
     Raised(Raised),
     Triaged(Triaged),
     Resolved(Resolved),
@@ -93,7 +95,7 @@ kinds! {
     Posted = "posted", Gate = "gate", Settled = "settled", Restart = "restart", Asked = "asked",
     Sealed = "sealed", Drafted = "drafted", Pushed = "pushed", Stopped = "stopped",
     Opened = "opened", Merge = "merge", WatchStart = "pr_watch_start", WatchMove = "pr_watch_move",
-    WatchStop = "pr_watch_stop", Event = "pr_event_inbound", Raised = "raised",
+    WatchStop = "pr_watch_stop", Event = "pr_event_inbound", Invited = "invited", Raised = "raised",
     Triaged = "triaged", Resolved = "pr_event_resolved", Delivery = "pr_delivery",
 }
 

@@ -101,6 +101,7 @@ entries! {
     values {
         Release(run: RunId) = "release", Restart(seen: Option<RecordId>) = "restart",
         Stopped(why: Halt) = "stopped", Opened(pull: Number) = "opened",
+        Invited(user: Login) = "invited",
     }
 }
 

@@ -166,7 +166,11 @@ pub fn target((name, target): (&Text, &file::Target)) -> Checked<(TargetName, De
             Destination::Webhook { url_env: variable(url)?, secret_env: variable(secret)? }
         }
         (TargetKind::Issue, None, None, Some(number)) if *number.get_ref() == 0 => {
-            return Err(Mistake::at(number, "no issue has the number 0", "open one, and give its number"));
+            return Err(Mistake::at(
+                number,
+                "no issue has the number 0",
+                "open one, and give its number",
+            ));
         }
         (TargetKind::Issue, None, None, Some(number)) => {
             Destination::Issue { number: Number(*number.get_ref()) }

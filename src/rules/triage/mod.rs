@@ -30,7 +30,7 @@ use super::watch::{self, WatchStatus};
 use crate::domain::facts::Thread;
 use crate::domain::finding::Failure;
 use crate::domain::ids::{CommentId, EventKey, Login};
-use crate::domain::record::{Duty, Purpose};
+use crate::domain::record::{Duty, Entry, Purpose, Record};
 use crate::domain::watch::EventKind;
 
 /// What triage has before it.
@@ -134,6 +134,17 @@ fn classified(snapshot: &Snapshot) -> Vec<(Written<'_>, Class)> {
     notes.filter_map(|note| class_of(snapshot, &note).map(|class| (note, class))).collect()
 }
 
+/// Keeps who is asked for a review, so that their notes count when the forge has dropped the request.
+pub(super) fn invitations(snapshot: &Snapshot) -> Vec<Record> {
+    let has_agent = snapshot.valid_policy().is_some_and(|policy| policy.triage.is_some());
+    let is_wanted = has_agent && snapshot.pinned.is_some() && watch::live_inbox(snapshot).is_some();
+    let is_new =
+        |user: &&Login| is_wanted && snapshot.ledger().invitations().all(|it| it.it != *user);
+    let record =
+        |user: &Login| Record::new(&[user.as_ref()], snapshot.now, Entry::Invited(user.clone()));
+    snapshot.pull.reviewers.iter().filter(is_new).map(record).collect()
+}
+
 /// The authors of the open notes that could become rows.
 pub(super) fn authors(snapshot: &Snapshot) -> Vec<Login> {
     let closed: HashSet<_> = snapshot.ledger().resolutions().map(|it| &it.it.key).collect();
@@ -161,9 +172,11 @@ pub(super) fn assess(rally: &Rally<'_>, gate: &Gate) -> Inbox {
     let hears_guests = rally.has_started()
         || rally.policy.review_outsiders
         || snapshot.is_writer(&snapshot.pull.author);
+    let has_reviewed = |user: &&Login| snapshot.reviews.iter().any(|it| it.author == **user);
+    let invited = ledger.invitations().map(|it| it.it).filter(has_reviewed);
+    let assigned: Vec<&Login> = invited.chain(&snapshot.pull.reviewers).collect();
     let is_heard = |note: &Written<'_>, class| {
-        let is_guest =
-            *note.author == snapshot.pull.author || snapshot.pull.reviewers.contains(note.author);
+        let is_guest = *note.author == snapshot.pull.author || assigned.contains(&note.author);
         matches!(class, Class::ReviewBot | Class::SecurityBot)
             || closed.contains_key(&note.key)
             || snapshot.is_writer(note.author)

@@ -2,11 +2,11 @@
 
 use proptest::prelude::*;
 
+use super::class;
 use super::class::Class::{
     self, Blocking, Escalate, Question, Remember, ReviewBot, SecurityBot, Unprefixed,
 };
 use super::rows::{self, Candidate, Dropped, Stage, Within};
-use super::class;
 use crate::domain::ids::{AgentName, EventKey, Login, ThreadId};
 use crate::domain::seeded;
 use crate::policy::Triage;
@@ -168,7 +168,11 @@ fn each_rule_chooses_its_rows() {
         ("it counts rows, not losers", "uA uA uB uC uD uE", "lost row row row row row"),
         ("a row is as old as its own note", "uA uB uC uD uE uF uA", "lost row row row row row cap"),
         ("closed notes leave room", "uA:closed uB uC uD uE uF", "closed row row row row row"),
-        ("other classes take no room", "qA rB sC uD uE uF uG uH", "row row row row row row row row"),
+        (
+            "other classes take no room",
+            "qA rB sC uD uE uF uG uH",
+            "row row row row row row row row",
+        ),
         ("and need none", "uA uB uC uD uE qF rG", "row row row row row row row"),
         ("the cap is for the whole run", "uA:served uB:failed uC uD uE uF", ". . row row row cap"),
         ("so is a thread's turn", "uA uA:served uA", "lost . lost"),

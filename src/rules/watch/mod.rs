@@ -175,7 +175,8 @@ pub(super) fn records(snapshot: &Snapshot) -> Vec<Record> {
         };
         return vec![begin(snapshot, start, Destination::Inbox)];
     }
-    let events = events::unrecorded(snapshot);
+    let mut events = events::unrecorded(snapshot);
+    events.extend(super::triage::invitations(snapshot));
     let why = match snapshot.pull.state {
         PullState::Merged if events.is_empty() => WatchEnd::Merged,
         PullState::Closed if events.is_empty() => WatchEnd::Closed,

@@ -30,7 +30,10 @@ fn each_note_gets_one_outcome_where_it_was_written(world: &World) {
     pr.set_check("build", State::Failure);
 
     let run = world.run(&pr);
-    assert_eq!((run.state(), column(&run.result()["findings"], "title")), ("CHANGES".into(), vec!["too low".into()]));
+    assert_eq!(
+        (run.state(), column(&run.result()["findings"], "title")),
+        ("CHANGES".into(), vec!["too low".into()])
+    );
     let answers = replies(&pr, 1..=6);
     assert_eq!(counts(&answers), [1, 1, 0, 1, 0, 1]);
     assert!(answers[1][0].starts_with("Make it 3.") && answers[3][0].starts_with("⛔ F1"));
@@ -43,9 +46,17 @@ fn each_note_gets_one_outcome_where_it_was_written(world: &World) {
     asked.sort();
     assert_eq!(asked, ["carol", "dave", "outsider"]);
     let all = events(world, &pr);
-    assert_eq!(event(&all, "off by one")["replyId"], pr.threads().iter().find(|it| it.line == 2).unwrap().notes[1].id);
-    assert!(["Settled", "rename", "build failed"].iter().all(|it| event(&all, it)["decision"].is_null()));
-    let written = format!("{}{:?}", Branch::fetch(world, JOURNAL).journal(pr.number), world.gemini.prompts());
+    assert_eq!(
+        event(&all, "off by one")["replyId"],
+        pr.threads().iter().find(|it| it.line == 2).unwrap().notes[1].id
+    );
+    assert!(
+        ["Settled", "rename", "build failed"]
+            .iter()
+            .all(|it| event(&all, it)["decision"].is_null())
+    );
+    let written =
+        format!("{}{:?}", Branch::fetch(world, JOURNAL).journal(pr.number), world.gemini.prompts());
     assert!(!written.contains("HUSH"));
 
     // Only its writer's word lifts a blocking note.

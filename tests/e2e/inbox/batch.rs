@@ -16,23 +16,31 @@ use crate::support::world::World;
 fn is_served_in_four_runs(token: User, changes: &[u32]) {
     let world = World::on(Gitea::start());
     let pr = open(&world, &format!("{TRIAGE}mode = \"fix\"\n"));
-    let text = |n| if changes.contains(&n) { format!("Explain V{n}.") } else { format!("Why {n}?") };
+    let text =
+        |n| if changes.contains(&n) { format!("Explain V{n}.") } else { format!("Why {n}?") };
     let texts: Vec<String> = (1..=20).map(text).collect();
     let notes: Vec<_> = (1..).zip(&texts).map(|(line, text)| (PATH, line, &**text)).collect();
     pr.review(User::Carol, Verdict::Comment, "", &notes);
-    world.gemini.triages_with(|note| advice("answer", "accepted", &format!("{note} See the spec.")));
-    world.gemini.triages_on("Explain", advice("fix", "accepted", "Add a page.")).fixes_with(|task| {
-        let name = task.split("\n\nExplain ").nth(1).unwrap().split('.').next().unwrap();
-        Fix::writes(&[(&format!("docs/{name}.md"), "A cap.\n")])
-    });
+    world
+        .gemini
+        .triages_with(|note| advice("answer", "accepted", &format!("{note} See the spec.")));
+    world.gemini.triages_on("Explain", advice("fix", "accepted", "Add a page.")).fixes_with(
+        |task| {
+            let name = task.split("\n\nExplain ").nth(1).unwrap().split('.').next().unwrap();
+            Fix::writes(&[(&format!("docs/{name}.md"), "A cap.\n")])
+        },
+    );
 
     // Where the branch is after each push, be that to the journal.
     let heads = Arc::new(Mutex::new(BTreeSet::from([pr.head()])));
-    let (seen, remote, branch) = (heads.clone(), world.forge().remote(User::Alice), pr.branch.clone());
+    let (seen, remote, branch) =
+        (heads.clone(), world.forge().remote(User::Alice), pr.branch.clone());
     let folder = world.checkout.path().to_owned();
     world.forge().traffic().after(move |call| {
         if call.kind == Kind::GitPush {
-            seen.lock().unwrap().insert(git(&folder, &["ls-remote", &remote, &branch])[..40].into());
+            seen.lock()
+                .unwrap()
+                .insert(git(&folder, &["ls-remote", &remote, &branch])[..40].into());
         }
     });
     let run = || world.rallygate_as(token, &["run", "--json", &pr.target()]).finish().exits(0);

@@ -50,12 +50,15 @@ fn a_security_bots_words_reach_no_reply_prompt_commit_target_or_journal() {
 
     let validated = attempt(&world, &format!("events validate {n} all")).exits(1);
     assert!(validated.stdout.contains("the triage agent may not see it"));
-    let (posts, noted) = ([receiver.got("team"), receiver.got("hook")], world.forge().comments(issue));
+    let (posts, noted) =
+        ([receiver.got("team"), receiver.got("hook")], world.forge().comments(issue));
     assert_eq!([posts[0].len(), posts[1].len(), noted.len()], [14; 3]);
     let prompts = world.models().map(|model| model.prompts());
     public += &format!("{}{}{}", last.stdout, last.stderr, validated.stdout);
     public += &format!("{answers:?}{posts:?}{noted:?}{prompts:?}{:?}", pr.bot_comments());
     public += &Branch::fetch(&world, JOURNAL).checkout.git(&["log", "--patch"]);
-    let leak = public.find("HUSH").map(|at| &public[public.floor_char_boundary(at.saturating_sub(300))..at]);
+    let leak = public
+        .find("HUSH")
+        .map(|at| &public[public.floor_char_boundary(at.saturating_sub(300))..at]);
     assert_eq!(leak, None);
 }

@@ -27,13 +27,19 @@ fn a_target_that_is_down_delays_only_itself_and_loses_nothing() {
     pr.comment(User::Outsider, "Second");
 
     let hook = &receiver.server.traffic;
-    hook.before(|call| if call.path.ends_with("hook") { Fate::Refuse(503, None) } else { Fate::Pass });
+    hook.before(
+        |call| if call.path.ends_with("hook") { Fate::Refuse(503, None) } else { Fate::Pass },
+    );
     let outage = receiver.sweep(&world);
     assert_eq!(outage.state(), "APPROVED");
     assert!(outage.stderr.contains("did not reach `hook`: it answered 503"));
-    let slack: Vec<_> = receiver.got("team").iter().map(|it| it.json()["text"].to_string()).collect();
+    let slack: Vec<_> =
+        receiver.got("team").iter().map(|it| it.json()["text"].to_string()).collect();
     assert_eq!(slack.len(), 2);
-    assert!(slack[0].contains(r"carol commented: First, &lt;!channel&gt; and @alice\nUrgent\n<@U024BE7LH>"));
+    assert!(
+        slack[0]
+            .contains(r"carol commented: First, &lt;!channel&gt; and @alice\nUrgent\n<@U024BE7LH>")
+    );
     let noted = world.forge().comments(issue);
     assert_eq!(noted.len(), 2);
     assert!(noted[0].body.contains("@dave") && !noted[0].body.contains("@alice"), "{noted:?}");
@@ -50,7 +56,10 @@ fn a_target_that_is_down_delays_only_itself_and_loses_nothing() {
     pr.edit(Edit::Close);
     receiver.sweep(&world);
     let stopped = ask(&world, "watch list --to hook")["watches"][0].take();
-    assert_eq!((&stopped["status"], stopped["pending"].as_array().unwrap().len()), (&json!("stopped"), 2));
+    assert_eq!(
+        (&stopped["status"], stopped["pending"].as_array().unwrap().len()),
+        (&json!("stopped"), 2)
+    );
     hook.calm();
     minutes(31);
     receiver.sweep(&world);
@@ -65,7 +74,8 @@ fn a_target_that_is_down_delays_only_itself_and_loses_nothing() {
         json!([data["key"], data["author"], data["labels"], data["watchId"]]),
         json!([format!("issue_comment:{first}"), "carol", ["release"], stopped["watchId"]])
     );
-    let (verifier, stranger) = (Webhook::new(SECRET).unwrap(), Webhook::new("whsec_b3RoZXI=").unwrap());
+    let (verifier, stranger) =
+        (Webhook::new(SECRET).unwrap(), Webhook::new("whsec_b3RoZXI=").unwrap());
     for post in &posts {
         verifier.verify(post.body.as_bytes(), &post.headers).unwrap();
         verifier.verify(format!("{} ", post.body).as_bytes(), &post.headers).unwrap_err();
@@ -93,7 +103,8 @@ fn deliveries_wait_out_a_pause_a_missing_variable_and_a_lost_reply() {
     ask(&world, &format!("watch pause {n} --to team"));
     pr.comment(User::Carol, "First");
     let path = format!("/issues/{issue}/comments");
-    traffic.before(move |call| if call.path.ends_with(&path) { Fate::LoseReply } else { Fate::Pass });
+    traffic
+        .before(move |call| if call.path.ends_with(&path) { Fate::LoseReply } else { Fate::Pass });
     let run = receiver.command(&world, &["run", &pr.target()]).without("HOOK_SECRET").finish();
     assert!(run.exits(0).stderr.contains("HOOK_SECRET is not set"));
     assert_eq!(receiver.server.traffic.calls().len(), 0);

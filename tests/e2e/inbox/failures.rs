@@ -15,7 +15,9 @@ fn a_refused_reply_or_a_crash_leaves_the_note_open() {
     let (pr, traffic) = (open(&world, TRIAGE), world.forge().traffic());
     world.gemini.triages(advice("answer", "accepted", "By design."));
     let id = pr.note(User::Bob, PATH, 120, "Why?").notes[0].id;
-    traffic.before(|call| if call.path.ends_with("/replies") { Fate::Refuse(422, None) } else { Fate::Pass });
+    traffic.before(|call| {
+        if call.path.ends_with("/replies") { Fate::Refuse(422, None) } else { Fate::Pass }
+    });
     world.try_run(&pr).exits(1);
     assert!(event(&events(&world, &pr), "Why?")["decision"].is_null());
     assert_eq!(world.forge().reactions(id), []);
@@ -30,7 +32,10 @@ fn a_refused_reply_or_a_crash_leaves_the_note_open() {
         traffic.advance_clock(Duration::from_secs(600));
         world.run(&pr);
         assert!(reply(&pr, nth).starts_with("By design."));
-        assert_eq!((world.forge().reactions(id).len(), world.gemini.triage_calls()), (1, 1 + nth as usize));
+        assert_eq!(
+            (world.forge().reactions(id).len(), world.gemini.triage_calls()),
+            (1, 1 + nth as usize)
+        );
         if !was_killed {
             assert!(nth > 4, "it was killed at each write");
             break;

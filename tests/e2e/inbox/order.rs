@@ -45,7 +45,11 @@ fn the_reaction_comes_first_or_last_by_the_notes_class() {
         assert_eq!(steps[..2], ["read", "record"], "{note}");
         // Each answer is recorded before it is posted, and each reply before the note is marked.
         for (at, _) in steps.iter().enumerate().filter(|(_, it)| ["think", "reply"].contains(it)) {
-            assert_eq!(steps[at + 1..].iter().find(|it| **it != "read"), Some(&"record"), "{steps:?}");
+            assert_eq!(
+                steps[at + 1..].iter().find(|it| **it != "read"),
+                Some(&"record"),
+                "{steps:?}"
+            );
         }
         steps.retain(|step| !["read", "record"].contains(step));
         assert_eq!(steps.join(" "), expected, "{note}");

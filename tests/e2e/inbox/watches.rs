@@ -51,7 +51,8 @@ fn watches_are_started_selected_and_listed() {
     assert_eq!(refusal(&world, &format!("watch pause {n}")), "conflict");
     assert_eq!(ask(&world, &format!("watch pause {n} --to team"))["status"], "paused");
     attempt(&world, &format!("watch pause {id}")).exits(0).wrote_nothing();
-    let listed = |filter| column(&ask(&world, &format!("watch list {filter}"))["watches"], "target");
+    let listed =
+        |filter| column(&ask(&world, &format!("watch list {filter}"))["watches"], "target");
     assert_eq!(listed("--status paused"), ["team"]);
     assert_eq!(listed("--to inbox"), ["inbox", "inbox"]);
     assert_eq!(listed(inbox["resource"].as_str().unwrap()), ["inbox", "team"]);
