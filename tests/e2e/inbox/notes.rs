@@ -155,6 +155,7 @@ fn a_gitlab_comment_that_becomes_a_thread_is_not_answered_again() {
     gitlab.project().write_note(pr.number, User::Dave, "And why so?", Place::Under(id)).unwrap();
     world.run(&pr);
     world.run(&pr).wrote_nothing();
-    assert_eq!(column(&events(&world, &pr), "decision"), ["accepted", "accepted"]);
+    let all = events(&world, &pr);
+    assert_eq!(["why?", "why so?"].map(|text| &event(&all, text)["decision"]), ["accepted"; 2]);
     assert_eq!(world.gemini.triage_calls(), 2);
 }
