@@ -21,7 +21,7 @@ use std::process::ExitCode;
 /// Prints a table from this many rounds, and gives the targets that it missed.
 type Benchmark = fn(usize) -> Vec<String>;
 
-const ALL: [(&str, Benchmark); 8] = [
+const ALL: [(&str, Benchmark); 9] = [
     ("review", review::report),
     ("sweep-github", scale::sweep_on_github),
     ("sweep-gitea", scale::sweep_on_gitea),
