@@ -1,7 +1,7 @@
 //! What one run's flags add to the policy. None of it lowers what the gate requires.
 
 use super::error::nearest;
-use super::{AgentSpec, Fix, Merge, Panel, Policy};
+use super::{AgentKind, AgentSpec, Fix, Merge, Panel, Policy};
 use crate::domain::fault::{Code, Fault, Result};
 use crate::domain::ids::AgentName;
 
@@ -14,14 +14,23 @@ pub struct Overrides {
     pub merge: bool,
 }
 
+/// Why an agent cannot be the implementer, if it cannot.
+pub(super) fn cannot_edit(agent: &AgentSpec) -> Option<String> {
+    let why = match agent.kind {
+        _ if agent.is_linter() => "prints SARIF, so it can only review",
+        AgentKind::Api { tools: false, .. } => "has `tools = false`, so it cannot edit",
+        _ => return None,
+    };
+    Some(format!("`{}` {why}", agent.name))
+}
+
 impl Policy {
     pub fn with(mut self, overrides: &Overrides) -> Result<Self> {
         for name in &overrides.reviewers {
             self.named(name)?;
         }
         if let Some(name) = &overrides.implementer {
-            if self.named(name)?.is_linter() {
-                let message = format!("`{name}` prints SARIF, so it can only review");
+            if let Some(message) = cannot_edit(self.named(name)?) {
                 return Err(Fault::new(Code::InvalidInput, message, "name another implementer"));
             }
             self.fix.agent = Some(name.clone());
@@ -35,6 +44,14 @@ impl Policy {
         self.fix.max_rallies = overrides.max_rallies.unwrap_or(self.fix.max_rallies);
         self.merge.on_pass |= overrides.merge;
         Ok(self)
+    }
+
+    /// All that flags can change, as a text to compare.
+    pub fn flags(&self) -> String {
+        let Fix { agent, always, max_rallies, .. } = &self.fix;
+        let names = |names: &[AgentName]| names.iter().map(|it| format!("{it} ")).collect();
+        let [agent, guests]: [String; 2] = [agent.as_slice(), &self.guests].map(names);
+        format!("{agent}/{guests}/{always} {max_rallies} {}", self.merge.on_pass)
     }
 
     /// For a review that is only printed: these seats and the judge, and nothing else.

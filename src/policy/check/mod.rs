@@ -58,7 +58,7 @@ pub fn policy(file: File, digest: Digest) -> Checked<Policy> {
         remind_after: file.gate.remind_after.map_or(Some(REMIND_AFTER), |interval| interval.0),
         skips: file.skip.iter().map(people::skip).collect::<Checked<_>>()?,
         budget: work::budget(&file.budget, &agents)?,
-        fix: work::fix(&file.fix, &agents)?,
+        fix: work::fix(&file, &agents)?,
         merge: work::merge(&file.merge),
         triage: file.triage.as_ref().map(|it| work::triage(it, &agents)).transpose()?,
         targets: file.targets.iter().map(work::target).collect::<Checked<_>>()?,

@@ -1,5 +1,8 @@
 //! Checks budgets, fixes, merges, triage and targets.
 
+#[cfg(test)]
+mod tests;
+
 use std::time::Duration;
 
 use toml::Spanned;
@@ -11,6 +14,7 @@ use crate::domain::money::{Money, Price};
 use crate::domain::watch::Destination;
 use crate::policy::error::{Checked, Mistake};
 use crate::policy::file::{self, List, TargetKind, Text};
+use crate::policy::overrides::cannot_edit;
 use crate::policy::{AgentSpec, Budget, Checks, Fix, Globs, Merge, Triage};
 
 const CHECK_TIMEOUT: Duration = Duration::from_secs(15 * 60);
@@ -85,7 +89,32 @@ fn worker(word: &Text, agents: &[AgentSpec]) -> Checked<AgentName> {
     }
 }
 
-pub fn fix(fix: &file::Fix, agents: &[AgentSpec]) -> Checked<Fix> {
+fn implementer(word: &Text, agents: &[AgentSpec]) -> Checked<AgentName> {
+    let agent = find(word.get_ref(), word, agents)?;
+    let hint = "name a model with tools, an agent CLI, or a command that edits";
+    cannot_edit(agent).map_or(Ok(agent.name.clone()), |why| Err(Mistake::at(word, why, hint)))
+}
+
+/// A check runs code that a model wrote, so it gets none of the policy's secrets.
+fn check_variables(file: &file::File, agents: &[AgentSpec]) -> Checked<Vec<String>> {
+    for word in file.fix.env.iter().flat_map(|list| list.get_ref()) {
+        let name = word.get_ref().trim();
+        let agent = agents.iter().find(|agent| agent.key_env() == Some(name));
+        let target = file.targets.iter().find(|(_, target)| {
+            target.url_env.iter().chain(&target.secret_env).any(|it| it.get_ref().trim() == name)
+        });
+        let secret = (agent.map(|agent| format!("the key of agent `{}`", agent.name)))
+            .or(target.map(|(target, _)| format!("a secret of target `{}`", target.get_ref())));
+        if let Some(secret) = secret {
+            let hint = "checks run code that a model wrote; take it out of `env` in [fix]";
+            return Err(Mistake::at(word, format!("`{name}` holds {secret}"), hint));
+        }
+    }
+    agents::variables(file.fix.env.as_ref())
+}
+
+pub fn fix(file: &file::File, agents: &[AgentSpec]) -> Checked<Fix> {
+    let fix = &file.fix;
     let always = fix.when.as_ref().filter(|when| *when.get_ref() == file::When::Always);
     if let (Some(when), None) = (always, &fix.agent) {
         return Err(Mistake::at(when, "nobody is named to fix", "add `agent = \"NAME\"` to [fix]"));
@@ -112,11 +141,11 @@ pub fn fix(fix: &file::Fix, agents: &[AgentSpec]) -> Checked<Fix> {
     let added = fix.protect.as_ref().map(|list| globs(list, true)).transpose()?.unwrap_or_default();
     let patterns = PROTECTED.into_iter().chain(added.patterns.iter().map(String::as_str));
     Ok(Fix {
-        agent: fix.agent.as_ref().map(|word| worker(word, agents)).transpose()?,
+        agent: fix.agent.as_ref().map(|word| implementer(word, agents)).transpose()?,
         always: always.is_some(),
         checks: Checks {
             commands: fix.checks.iter().map(command).collect::<Checked<_>>()?,
-            env: agents::variables(fix.env.as_ref())?,
+            env: check_variables(file, agents)?,
             read: agents::folders(fix.read.as_ref()),
             timeout: fix.check_timeout.map_or(CHECK_TIMEOUT, |span| span.0),
         },
