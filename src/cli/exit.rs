@@ -6,6 +6,7 @@ use crate::domain::facts::State;
 use crate::domain::fault::{Code, Fault};
 use crate::engine::Outcome;
 use crate::rules::Reason;
+use crate::rules::fix::Fixing;
 
 /// From best to worst, so that a run over many targets ends with the worst of theirs.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -48,6 +49,8 @@ impl Exit {
                 Self::Failed
             }
             _ if !check => Self::Done,
+            // The run goes on to the pull request, whose state counts.
+            (_, Some(gate)) if acted && gate.fix.iter().any(Fixing::is_opened) => Self::Done,
             (_, Some(gate)) if gate.state == State::Approved => Self::Done,
             (_, Some(gate)) if gate.state == State::Changes => Self::Changes,
             _ => Self::Pending,

@@ -18,7 +18,10 @@ fn inert(text: &str, most: usize) -> String {
     let line = words.collect::<Vec<_>>().join(" ").replace('[', "(").replace(']', ")");
     let signs = line.char_indices().filter(|(at, c)| {
         let next = line[at + c.len_utf8()..].chars().next();
-        !(matches!(c, '@' | '#' | '!') && next.is_some_and(char::is_alphanumeric)) && *c != '*'
+        let is_sign = matches!(c, '@' | '#' | '!')
+            || (*c == '-'
+                && line[..*at].to_ascii_lowercase().rsplit([' ', '(']).next() == Some("gh"));
+        !(is_sign && next.is_some_and(char::is_alphanumeric)) && *c != '*'
     });
     text::clip(&signs.map(|(_, c)| c).collect::<String>(), most).into_owned()
 }
@@ -84,10 +87,10 @@ mod tests {
     fn a_commit_message_neither_mentions_nor_closes_nor_skips_ci() {
         assert_eq!(
             inert(
-                "Fixes #12 and !3 for @bob [skip ci]\n\nCloses https://x.test/issues/1 in C#!",
+                "Fixes #12, GH-4 and !3 for @bob [skip ci]\n\nCloses https://x.test/issues/1 in C#!",
                 200
             ),
-            "Fixes 12 and 3 for bob (skip ci) Closes (link) in C#!"
+            "Fixes 12, GH4 and 3 for bob (skip ci) Closes (link) in C#!"
         );
     }
 }

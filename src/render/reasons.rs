@@ -129,7 +129,7 @@ impl Audience {
                 format!("{} would block the merge.", list(ids))
             }
             Reason::Closed => "It is closed, so it is not reviewed. Reopen it to go on.".into(),
-            Reason::Merged => "It is merged, so there is nothing to review.".into(),
+            Reason::Merged => "It is merged.".into(),
             Reason::Damaged(it) => format!(
                 "The journal cannot be used: {}. To set it aside and start anew, {} can {}.",
                 quote(&damage(it)),

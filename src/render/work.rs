@@ -21,6 +21,9 @@ impl Audience {
         let again = format!("{} can {}", self.writer(), self.command("fix"));
         let (why, remaining) = match state {
             FixState::Idle | FixState::Waiting => return "The pull request is on its way.".into(),
+            FixState::Offered(ids) => {
+                return format!("To have {agent} fix {}, {again}.", list(ids));
+            }
             FixState::Opened(number) => {
                 return format!("The work goes on in {}{number}.", self.abilities.sigil);
             }
@@ -42,16 +45,25 @@ impl Audience {
             format!(" Still open: {}.", list(remaining))
         };
         let is_issue = matches!(self.subject, Subject::Issue(_));
-        let by_hand = if is_issue { "" } else { " The author can apply the suggestions." };
+        let by_hand = if is_issue {
+            ""
+        } else {
+            " The findings and their suggestions are left to the author."
+        };
         match why {
             Stop::Pass if remaining.is_empty() => {
-                format!("Fixing stopped on `pass`, after {used} of at most {most} rallies.")
+                format!("Fixing stopped on `pass`, after {used} of at most {most} fixes.")
             }
             Stop::Pass => {
-                format!("Fixing stopped on `pass`: what remains is not for {agent} to fix.{left}")
+                let ask = self.command(&format!("fix {}", list(remaining.first())));
+                format!(
+                    "Fixing stopped on `pass`, with nothing more for {agent} to do.{left} It leaves \
+                     protected paths alone; to hand it any other finding, {} can {ask}.",
+                    self.writer()
+                )
             }
             Stop::Budget => format!(
-                "Fixing stopped on `budget`, after {used} of {most} rallies.{left} For as many again, {again}."
+                "Fixing stopped on `budget`, after {used} of at most {most} fixes.{left} For as many again, {again}."
             ),
             Stop::Failed(it) => format!(
                 "Fixing stopped on `failure`, and nothing was pushed: {agent} {}: {}.{left} To try again, {again}.",
@@ -111,18 +123,23 @@ impl Audience {
             MergeState::Queued => return "It is in the merge queue.".into(),
             MergeState::Refused(why, false) => {
                 return format!(
-                    "The merge was refused ({}). Mend that, then {}.",
+                    "The merge was refused ({}). Once that is mended, {} can {}.",
                     quote(why),
+                    self.writer(),
                     self.command("retry")
                 );
             }
-            MergeState::Draft => "it is a draft, which its author can mark ready".into(),
-            MergeState::Escalated => "a note was escalated".into(),
+            MergeState::Draft => "it is a draft, and must be marked ready".into(),
+            MergeState::Escalated => "it waits for an escalated note to be settled".into(),
             MergeState::ChecksMissing(names) if names.is_empty() => {
-                "no other check has reported".into()
+                "it waits for the other checks to start".into()
             }
-            MergeState::ChecksMissing(names) => format!("{} did not report", quote(&list(names))),
-            MergeState::ChecksRunning(names) => format!("it waits for {}", quote(&list(names))),
+            MergeState::ChecksMissing(names) => {
+                format!("it waits for {} to start", quote(&list(names)))
+            }
+            MergeState::ChecksRunning(names) => {
+                format!("it waits for {} to finish", quote(&list(names)))
+            }
             MergeState::ChecksFailed(names) => {
                 format!("{} failed, which the author must mend", quote(&list(names)))
             }
@@ -130,10 +147,11 @@ impl Audience {
                 "it conflicts with its target, which the author must resolve".into()
             }
             MergeState::Blocked(why) | MergeState::Refused(why, true) => {
-                format!("the forge refuses ({})", quote(why))
+                let why = quote(why.trim_end_matches('.'));
+                return format!("Not merged yet: {why}. The next run tries again.");
             }
         };
-        format!("Not merged yet: {why}. A later run merges it.")
+        format!("Not merged yet: {why}. After that, the next run merges it.")
     }
 
     /// One line for each commit of ours on the branch.

@@ -186,7 +186,7 @@ impl Gate {
             FixState::Stopped { why: Stop::Pass, remaining } => {
                 fix.rallies.0 > 0 || !remaining.is_empty()
             }
-            FixState::Stopped { .. } | FixState::Opened(_) => true,
+            FixState::Offered(_) | FixState::Stopped { .. } | FixState::Opened(_) => true,
         };
         let fixing = self.fix.iter().filter(is_news);
         reasons.extend(fixing.map(|it| Reason::Fixing {

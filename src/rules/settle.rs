@@ -23,7 +23,7 @@ fn is_restless(snapshot: &Snapshot, gate: &Gate) -> bool {
             MergeState::Draft | MergeState::Escalated | MergeState::Refused(_, false)
         ),
         Reason::BudgetSpent { overrun, .. } => overrun.monthly,
-        _ => matches!(reason, Reason::NoReviewers | Reason::NoPipeline),
+        _ => matches!(reason, Reason::NoReviewers | Reason::NoPipeline | Reason::ChecksIdle(_)),
     };
     let is_running =
         snapshot.found.checks.iter().flatten().any(|it| it.state == CheckState::Pending);

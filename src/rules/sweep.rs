@@ -60,7 +60,7 @@ pub(super) fn stamp(listing: &Listing, policy: &Policy) -> Digest {
         &updated_at,
         policy.digest.as_ref(),
         // A run's flags can ask for more than the policy does.
-        &format!("{} {}", policy.fix.always, policy.merge.on_pass),
+        &policy.flags(),
     ])
 }
 

@@ -1,5 +1,7 @@
 //! Makes one commit: an implementer's draft, inspected and checked, a bounded number of times.
 
+use std::sync::{Arc, PoisonError};
+
 use jiff::Timestamp;
 use tokio::sync::Mutex;
 
@@ -7,7 +9,7 @@ use super::{TEXT_CHARS, Workers, ours, spend};
 use crate::agent::{self, Checker, Implementer, Workspace};
 use crate::domain::draft::{Draft, FileEdit, FileMode, Objection};
 use crate::domain::finding::{Failure, FailureKind, Usage};
-use crate::domain::ids::{AgentName, Oid};
+use crate::domain::ids::{AgentName, Branch, Oid};
 use crate::domain::path::RepoPath;
 use crate::domain::record::Drafted;
 use crate::domain::text;
@@ -37,6 +39,13 @@ struct Scope<'a> {
 }
 
 impl Workers {
+    /// The implementer of an issue goes on with its pull request. Any other subject has its `own`.
+    pub(in crate::engine) fn bench(&self, branch: Option<&Branch>, own: &Arc<Bench>) -> Arc<Bench> {
+        let Some(issue) = branch.and_then(fix::issue_of) else { return own.clone() };
+        let mut benches = self.benches.lock().unwrap_or_else(PoisonError::into_inner);
+        benches.entry(issue).or_default().clone()
+    }
+
     pub(super) async fn fix(
         &self,
         job: &Job,
@@ -128,7 +137,8 @@ impl Workers {
             checker.check(&self.workspace(scope.job, &commit, scope.trusted)).await?
         {
             if let Objection::Check { output, .. } = &mut objection {
-                secrets.scrub(output);
+                // It may be published, and a variable such as a database's URL may hold a password.
+                secrets.and(|name| order.checks.env.iter().any(|it| it == name)).scrub(output);
             }
             return Ok(Err(objection));
         }

@@ -49,6 +49,7 @@ pub struct Workers {
     pub(super) secrets: Secrets,
     run: RunId,
     slots: Mutex<BTreeMap<AgentName, Arc<Semaphore>>>,
+    benches: Mutex<BTreeMap<Number, Arc<Bench>>>,
     issues: tokio::sync::Mutex<BTreeMap<Number, Option<Issue>>>,
 }
 
@@ -72,6 +73,7 @@ impl Workers {
             agents: observer.agents.clone(),
             run: observer.run.id.clone(),
             slots: Mutex::default(),
+            benches: Mutex::default(),
             issues: tokio::sync::Mutex::default(),
             branches,
             progress,

@@ -47,7 +47,7 @@ impl Session<'_> {
                     job.clone(),
                     seen.trusted.clone(),
                     self.calls,
-                    self.bench.clone(),
+                    self.engine.workers.bench(seen.snapshot.pull.branch.as_ref(), &self.bench),
                     name.clone(),
                 );
                 let id = job.id.clone();

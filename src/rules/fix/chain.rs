@@ -123,8 +123,8 @@ pub fn order(
         barred: barred(rally.policy),
         checks: rally.policy.fix.checks.clone(),
         retries: rally.policy.fix.retries,
-        follows: landed(rally.ledger)
-            .any(|it| it.by.is_some() && matches!(it.purpose, Purpose::Findings { .. })),
+        follows: rally.snapshot.origin.is_some()
+            || landed(rally.ledger).any(|it| matches!(it.purpose, Purpose::Findings { .. })),
         purpose,
         task,
         diff,

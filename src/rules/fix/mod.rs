@@ -43,6 +43,8 @@ pub struct Fixing {
 pub enum FixState {
     /// Nobody has asked.
     Idle,
+    /// Nobody has asked, and these block the gate and could be fixed.
+    Offered(Vec<FindingId>),
     /// It has been asked, and the review or a push comes first.
     Waiting,
     Working(Vec<FindingId>),
@@ -90,6 +92,10 @@ impl Stop {
 }
 
 impl Fixing {
+    pub fn is_opened(&self) -> bool {
+        matches!(self.state, FixState::Opened(_))
+    }
+
     pub fn is_at_work(&self) -> bool {
         matches!(self.state, FixState::Waiting | FixState::Working(_))
     }
@@ -112,7 +118,7 @@ pub(super) fn obstacle(rally: &Rally<'_>, agent: Option<&AgentSpec>) -> Option<O
 /// `None` if the policy has no implementer. `is_free` is false while triage has the branch.
 pub(super) fn assess(rally: &Rally<'_>, gate: &Gate, is_free: bool) -> Option<Fixing> {
     let agent = rally.policy.agent(rally.policy.fix.agent.as_ref()?)?;
-    let spell = Spell::of(rally);
+    let (spell, chain) = (Spell::of(rally), Chain::of(rally.snapshot));
     let mut fixing = Fixing {
         agent: agent.name.clone(),
         model: agent.model.clone(),
@@ -126,31 +132,39 @@ pub(super) fn assess(rally: &Rally<'_>, gate: &Gate, is_free: bool) -> Option<Fi
         issue::assess(rally, agent, &spell, &mut fixing);
         return Some(fixing);
     }
+    if let Some(Purpose::Findings { findings }) = chain.as_ref().map(|it| &it.drafts[0].purpose) {
+        fixing.state = FixState::Working(findings.clone());
+        return Some(fixing);
+    }
+    if gate.overridden().is_some() || rally.hold().is_some() {
+        return Some(fixing);
+    }
     let is_wanted = spell.is_asked || rally.policy.fix.always;
-    if !(is_wanted || spell.has_stopped) || gate.overridden().is_some() || rally.hold().is_some() {
+    if !is_reviewed(rally, gate) || !is_free || chain.is_some() {
+        fixing.state = if is_wanted { FixState::Waiting } else { FixState::Idle };
         return Some(fixing);
     }
     let owed = owed(rally, agent, &spell, &gate.findings);
     let ids: Vec<FindingId> = owed.iter().map(|finding| finding.id).collect();
-    let is_reviewed = !gate.busy
-        && gate.seats.iter().all(|seat| seat.progress == Progress::Done || !seat.required)
-        && (!rally.needs_seats() || gate.seats.iter().any(|seat| seat.required))
-        && gate.findings.iter().all(|finding| !finding.unjudged);
     let stop = match obstacle(rally, Some(agent)) {
-        _ if !is_reviewed || !is_free || Chain::of(rally.snapshot).is_some() => {
-            fixing.state = if is_wanted { FixState::Waiting } else { FixState::Idle };
-            return Some(fixing);
+        Some(obstacle) if !owed.is_empty() || gate.findings.iter().any(|it| it.blocks) => {
+            Some(Stop::Obstacle(obstacle))
         }
         _ if owed.is_empty() => Some(Stop::Pass),
-        Some(obstacle) => Some(Stop::Obstacle(obstacle)),
-        None => spell.setback.clone().or((spell.used >= fixing.rallies.1).then_some(Stop::Budget)),
+        _ => spell.setback.clone().or((spell.used >= fixing.rallies.1).then_some(Stop::Budget)),
     };
     match stop {
-        Some(why) => {
+        Some(why) if is_wanted || spell.has_stopped => {
+            // A later run may lack the flag that started it, and must tell the same story.
+            let is_news = spell.halt != Some(why.halt()) && (spell.used > 0 || why != Stop::Pass);
             let record = || rally.snapshot.decide(Entry::Stopped(why.halt()));
-            fixing.unrecorded = spell.is_asked.then(record);
-            let blocking = gate.findings.iter().filter(|it| it.blocks).map(|it| it.id);
-            let remaining = if ids.is_empty() { blocking.collect() } else { ids };
+            fixing.unrecorded = (spell.is_asked || (is_wanted && is_news)).then(record);
+            let is_left = |it: &&Finding| {
+                it.blocks
+                    || ids.contains(&it.id)
+                    || (it.standing == Standing::Open && spell.named.contains(&it.id))
+            };
+            let remaining = gate.findings.iter().filter(is_left).map(|it| it.id).collect();
             fixing.state = FixState::Stopped { why, remaining };
         }
         None if is_wanted => {
@@ -165,9 +179,17 @@ pub(super) fn assess(rally: &Rally<'_>, gate: &Gate, is_free: bool) -> Option<Fi
             start(rally, agent, Purpose::Findings { findings: ids.clone() }, task, &mut fixing);
             fixing.state = FixState::Working(ids);
         }
-        None => {}
+        None if owed.iter().any(|finding| finding.blocks) => fixing.state = FixState::Offered(ids),
+        _ => {}
     }
     Some(fixing)
+}
+
+fn is_reviewed(rally: &Rally<'_>, gate: &Gate) -> bool {
+    !gate.busy
+        && gate.seats.iter().all(|seat| seat.progress == Progress::Done || !seat.required)
+        && (!rally.needs_seats() || gate.seats.iter().any(|seat| seat.required))
+        && gate.findings.iter().all(|finding| !finding.unjudged)
 }
 
 fn start(rally: &Rally<'_>, agent: &AgentSpec, purpose: Purpose, task: Task, fixing: &mut Fixing) {
@@ -230,7 +252,9 @@ pub(super) fn effect(rally: &Rally<'_>, gate: &Gate, words: &dyn Wording) -> Opt
     if !snapshot.is_change() {
         return issue::proposal(rally, words);
     }
-    let has_passed = gate.fix.as_ref().is_some_and(|it| matches!(&it.state, FixState::Stopped { why: Stop::Pass, remaining } if remaining.is_empty()));
+    // The implementer stops only on a head that is reviewed.
+    let has_passed = gate.fix.iter().any(|it| matches!(it.state, FixState::Stopped { .. }))
+        && gate.findings.iter().all(|finding| !finding.blocks);
     let is_due = snapshot.origin.is_some() && snapshot.pull.draft && has_passed;
     (is_due && rally.ledger.postings().all(|it| it.effect != effect))
         .then_some(Effect::MarkReady { effect })

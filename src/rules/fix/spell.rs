@@ -2,7 +2,7 @@
 
 use super::Stop;
 use crate::domain::finding::FailureKind;
-use crate::domain::ids::{FindingId, Oid};
+use crate::domain::ids::{FindingId, Oid, RunId};
 use crate::domain::record::{Duty, Entry, Halt, Landing, Purpose, Verb};
 use crate::rules::rally::Rally;
 use crate::rules::snapshot::Mode;
@@ -20,15 +20,19 @@ pub struct Spell {
     pub tried: Vec<FindingId>,
     pub setback: Option<Stop>,
     pub has_stopped: bool,
-    /// What a retry resumes.
-    has_failed: bool,
+    /// The recorded stop, unless something has been tried since.
+    pub halt: Option<Halt>,
 }
 
 impl Spell {
     pub fn of(rally: &Rally<'_>) -> Self {
         let snapshot = rally.snapshot;
         let mut spell = Self { is_asked: snapshot.origin.is_some(), ..Self::default() };
-        let mut head: Option<&Oid> = None;
+        let (mut head, mut is_mended) = (None::<&Oid>, false);
+        // On a laptop, running the command again is the retry.
+        let is_retried = |run: &RunId| {
+            !snapshot.abilities.hosted && snapshot.run.mode != Mode::Look && *run != snapshot.run.id
+        };
         let is_persons = |last: Option<&Oid>, new: &Oid| {
             last.is_some_and(|last| last != new) && !rally.ledger.is_ours(new)
         };
@@ -44,7 +48,7 @@ impl Spell {
                         };
                     }
                     Verb::Retry => {
-                        spell.is_asked |= std::mem::take(&mut spell.has_failed);
+                        spell.is_asked |= spell.halt.take_if(|it| *it == Halt::Failure).is_some();
                         spell.setback = None;
                     }
                     _ => {}
@@ -57,17 +61,14 @@ impl Spell {
                 Entry::Failed(failed) if failed.duty == Duty::Fix => {
                     let is_unready =
                         failed.failure.kind == FailureKind::Unready && failed.size == 0;
-                    let is_mended = is_unready
+                    is_mended = is_unready
                         && snapshot.run.mode != Mode::Look
                         && !snapshot.unready.contains_key(&failed.by.agent);
-                    // On a laptop, running the command again is the retry.
-                    let is_retried = !snapshot.abilities.hosted
-                        && snapshot.run.mode != Mode::Look
-                        && failed.run != snapshot.run.id;
                     // It may have ended only after a person's push made it pointless.
                     if failed.identity == *rally.identity {
                         spell.used += u32::from(!is_unready);
-                        spell.setback = (!is_mended && !is_retried)
+                        spell.halt = None;
+                        spell.setback = (!is_mended && !is_retried(&failed.run))
                             .then(|| Stop::Failed(failed.failure.clone()));
                     }
                 }
@@ -80,15 +81,13 @@ impl Spell {
                         continue;
                     };
                     spell.used += u32::from(pushed.landing != Landing::Overtaken);
+                    (spell.halt, spell.setback, is_mended) = (None, None, false);
                     match (&pushed.landing, &draft.purpose) {
                         (Landing::Landed, Purpose::Findings { findings }) => {
                             spell.tried.extend(findings)
                         }
                         (Landing::Refused { why }, _) => {
-                            let is_retried = !snapshot.abilities.hosted
-                                && snapshot.run.mode != Mode::Look
-                                && draft.run != snapshot.run.id;
-                            spell.setback = (!is_retried).then(|| Stop::Refused {
+                            spell.setback = (!is_retried(&draft.run)).then(|| Stop::Refused {
                                 why: why.clone(),
                                 patch: draft.patch.clone(),
                             });
@@ -97,8 +96,9 @@ impl Spell {
                     }
                 }
                 Entry::Stopped(halt) => {
-                    (spell.is_asked, spell.has_stopped) = (false, true);
-                    spell.has_failed = *halt == Halt::Failure;
+                    // A request that only lacked a key stands, for the first run that has it.
+                    spell.is_asked &= std::mem::take(&mut is_mended) && *halt == Halt::Failure;
+                    (spell.halt, spell.has_stopped) = (Some(*halt), true);
                 }
                 _ => {}
             }
