@@ -1,6 +1,7 @@
 //! Runs that are killed, doubled, refused or left without a reply, on a real Gitea.
 
 mod crashes;
+mod fixes;
 mod network;
 mod races;
 

@@ -118,22 +118,8 @@ fn log_filters_by_kind_and_text() {
 
 #[test]
 fn the_first_example_goes_from_changes_to_approved_with_real_compilers() {
-    let mut example = std::process::Command::new(concat!(
-        env!("CARGO_MANIFEST_DIR"),
-        "/examples/first-rally/run"
-    ));
-    let kept = std::env::vars_os().filter(|(name, _)| {
-        ["PATH", "HOME", "RUSTUP_HOME", "RUSTUP_TOOLCHAIN"].iter().any(|it| name == it)
-    });
-    let output = example
-        .env_clear()
-        .envs(kept)
-        .env("RALLYGATE", env!("CARGO_BIN_EXE_rallygate"))
-        .output()
-        .unwrap();
+    let said = super::example("first-rally");
 
-    let said = String::from_utf8(output.stdout).unwrap();
-    assert!(output.status.success(), "{said}{}", String::from_utf8_lossy(&output.stderr));
     let (before, after) = said.split_once("transfers: APPROVED").unwrap();
     assert!(
         before.contains("transfers: CHANGES")

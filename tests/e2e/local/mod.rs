@@ -2,12 +2,16 @@
 
 mod bytes;
 mod commands;
+mod fix_setbacks;
+mod fixes;
 mod frozen;
 mod judging;
 mod limits;
 mod rallies;
 mod review;
 mod seats;
+
+use std::process::Command;
 
 use serde_json::{Value, json};
 
@@ -21,4 +25,17 @@ fn states(run: &Outcome) -> Value {
 
 fn reasons(run: &Outcome) -> String {
     run.result()["reasons"].to_string()
+}
+
+/// Runs an example, which must succeed, and gives what it printed.
+fn example(name: &str) -> String {
+    let kept = std::env::vars_os().filter(|(name, _)| {
+        ["PATH", "HOME", "RUSTUP_HOME", "RUSTUP_TOOLCHAIN"].iter().any(|it| name == it)
+    });
+    let mut example = Command::new(format!("{}/examples/{name}/run", env!("CARGO_MANIFEST_DIR")));
+    example.env_clear().envs(kept).env("RALLYGATE", env!("CARGO_BIN_EXE_rallygate"));
+    let output = example.output().unwrap();
+    let said = String::from_utf8(output.stdout).unwrap();
+    assert!(output.status.success(), "{said}{}", String::from_utf8_lossy(&output.stderr));
+    said
 }
