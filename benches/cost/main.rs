@@ -12,6 +12,7 @@ mod history;
 mod measure;
 mod peer;
 mod people;
+mod rally;
 mod repository;
 mod review;
 mod scale;
@@ -23,6 +24,7 @@ type Benchmark = fn(usize) -> Vec<String>;
 
 const ALL: [(&str, Benchmark); 9] = [
     ("review", review::report),
+    ("rally", rally::report),
     ("sweep-github", scale::sweep_on_github),
     ("sweep-gitea", scale::sweep_on_gitea),
     ("people", people::report),
