@@ -117,7 +117,7 @@ impl Audience {
     pub(super) fn merge(&self, state: &MergeState) -> String {
         let quote = self.quote;
         let why = match state {
-            MergeState::Due | MergeState::Unclear => {
+            MergeState::Due | MergeState::Unasked | MergeState::Unclear => {
                 return "It is merged as soon as the forge allows.".into();
             }
             MergeState::Queued => return "It is in the merge queue.".into(),

@@ -197,7 +197,8 @@ impl Gate {
         let idle = merge::missing_checks(snapshot)
             .filter(|_| rally.ledger.is_ours(&snapshot.pull.head) || snapshot.origin.is_some());
         reasons.extend(idle.map(Reason::ChecksIdle));
-        reasons.extend(self.merge.clone().filter(|it| *it != MergeState::Due).map(Reason::Merge));
+        let is_held = |it: &MergeState| !matches!(it, MergeState::Due | MergeState::Unasked);
+        reasons.extend(self.merge.clone().filter(is_held).map(Reason::Merge));
         self.reasons.extend(reasons);
     }
 

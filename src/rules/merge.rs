@@ -28,6 +28,8 @@ pub enum MergeState {
     ChecksRunning(Vec<String>),
     ChecksFailed(Vec<String>),
     Conflict,
+    /// It has passed since the forge was read, so the forge has yet to be asked.
+    Unasked,
     /// The forge has not said yet.
     Unclear,
     Blocked(String),
@@ -108,9 +110,10 @@ pub(super) fn state(snapshot: &Snapshot, gate: &Gate) -> Option<MergeState> {
                 MergeState::Refused("it keeps leaving the merge queue".into(), false)
             }
             (_, Some(Merging::Queued)) => MergeState::Queued,
-            (_, Some(Merging::Merged | Merging::Moved)) | (None | Some(Mergeable::Unknown), _) => {
+            (_, Some(Merging::Merged | Merging::Moved)) | (Some(Mergeable::Unknown), _) => {
                 MergeState::Unclear
             }
+            (None, _) => MergeState::Unasked,
             (Some(Mergeable::Conflict), _) => MergeState::Conflict,
             (Some(Mergeable::No(why)), _) => MergeState::Blocked(why.clone()),
             (Some(Mergeable::Yes), _) if !is_gated => {
@@ -133,8 +136,12 @@ pub(super) fn step(snapshot: &Snapshot, gate: &Gate) -> Option<Result<Guarded, R
 
 /// When to look again within this run, as the forge may only be slow.
 pub(super) fn poll_at(snapshot: &Snapshot, gate: &Gate) -> Option<Timestamp> {
-    let is_slow = matches!(gate.merge, Some(MergeState::Unclear | MergeState::Blocked(_)));
+    let records = &snapshot.journal.records;
     let is_news = |record: &&Record| matches!(record.entry, Entry::Gate(_) | Entry::Merge(_));
-    let last = snapshot.journal.records.iter().rfind(is_news).filter(|_| is_slow)?;
-    snapshot.now.checked_add(POLL).ok().filter(|_| snapshot.now.duration_since(last.at) < LAG)
+    let (last, pause) = match gate.merge.as_ref()? {
+        MergeState::Unasked => (records.last()?, SignedDuration::ZERO),
+        MergeState::Unclear | MergeState::Blocked(_) => (records.iter().rfind(is_news)?, POLL),
+        _ => return None,
+    };
+    snapshot.now.checked_add(pause).ok().filter(|_| snapshot.now.duration_since(last.at) < LAG)
 }

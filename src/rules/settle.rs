@@ -37,6 +37,7 @@ fn is_restless(snapshot: &Snapshot, gate: &Gate) -> bool {
                 .any(|it| matches!(it, EventKind::CheckRun | EventKind::Status))
     };
     gate.busy
+        || gate.merge == Some(MergeState::Unasked)
         || gate.inbox.is_at_work()
         || !snapshot.siblings.is_empty()
         || !snapshot.abandoned.is_empty()
