@@ -40,22 +40,28 @@ fn lists(text: &str) -> Fix {
 fn one_conversation_spans_a_runs_rallies_and_its_replacement_gets_the_earlier_findings() {
     let world = &World::local();
     stage(world, &[FIXER]);
-    finds_wrong_lines(world);
-    world
-        .gemini
-        .fixes(&["a\nwrong_b_blocker\n", "a\nb\nwrong_c_blocker\n", "a\nb\nc\n"].map(lists));
-    let pr = world.open_pr("Add a list", &[("list.txt", "wrong_a_blocker\n")]);
+    // Quotes that are alike would be one finding.
+    const LINES: [&str; 4] = ["let x = 1;", "panic!(\"soon\")", "while true {}", "done"];
+    world.claude.reviews_with(|prompt| {
+        let is_added =
+            |at: &usize| prompt.lines().any(|it| it.contains('+') && it.ends_with(LINES[*at]));
+        let found =
+            |at: usize| finding("blocker", "list.txt", 1, LINES[at], &format!("Fault {at}"));
+        report(&(0..3).filter(is_added).map(found).collect::<Vec<_>>())
+    });
+    world.gemini.fixes(&[1, 2, 3].map(|at| lists(&format!("{}\n", LINES[at]))));
+    let pr = world.open_pr("Add a list", &[("list.txt", &format!("{}\n", LINES[0]))]);
 
     let first = run(world, &pr, &["--fix", "--max-rallies", "2"]).exits(0);
 
     assert_eq!(first.result()["fix"]["stop"], "budget");
-    has(&world.gemini.fix_conversations()[1], &[&world.gemini.fix_prompts()[0], "Bad b_blocker"]);
+    has(&world.gemini.fix_conversations()[1], &[&world.gemini.fix_prompts()[0], "Fault 1"]);
     assert!(
         world.claude.prompts().iter().all(|prompt| !prompt.contains("You are the implementer"))
     );
 
     let second = world.rallygate(&["run", &pr.branch, "--fix", "--check"]).finish().exits(0);
-    has(&world.gemini.fix_prompts()[2], &["Bad a_blocker", "Bad b_blocker", "Bad c_blocker"]);
+    has(&world.gemini.fix_prompts()[2], &["Fault 0", "Fault 1", "Fault 2"]);
     has(&second.stdout, &[&format!("for F3: {FIX_SUMMARY}. It started a new conversation")]);
     assert_eq!(second.stdout.matches("new conversation").count(), 1);
     has(&world.rallygate(&["status", &pr.branch]).finish().stdout, &["on `pass`, after 3 of"]);
