@@ -51,6 +51,18 @@ pub struct Code {
 }
 
 impl Code {
+    pub fn touched(self) -> Self {
+        Self { touches: (self.touches + 1) % 4, ..self }
+    }
+
+    /// The version whose lines these are.
+    pub fn parse(file: usize, text: &[u8]) -> Self {
+        use Defect::*;
+        let defects = [None, Some(Glaring), Some(Subtle), Some(Minor), Some(Decoy), Some(Arguable)];
+        let mut all = (0..4).flat_map(|touches| defects.map(|defect| Self { defect, touches }));
+        all.find(|code| code.lines(file).join("\n").as_bytes() == text).unwrap()
+    }
+
     /// No two files have a line in common.
     pub fn lines(self, file: usize) -> [String; 2] {
         let plain = || format!("return {file};");
@@ -59,12 +71,15 @@ impl Code {
     }
 }
 
-/// People edit the first three. The last is on every branch but `legacy`.
-pub const PATHS: [&str; 4] = ["a.rs", "b.rs", "c.rs", "trunk.rs"];
+/// People edit the first three. The fourth is on every branch but `legacy`, and `remember:` edits
+/// the last.
+pub const PATHS: [&str; 5] = ["a.rs", "b.rs", "c.rs", "trunk.rs", "AGENTS.md"];
+/// The fixes that may follow one push or request of a person.
+pub const RALLIES: usize = 2;
 
 /// The files that a change adds.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Diff(pub [Option<Code>; 4]);
+pub struct Diff(pub [Option<Code>; 5]);
 
 impl Diff {
     /// What a commit with this work brings into a branch.
@@ -88,15 +103,15 @@ impl Diff {
 
 /// The default branch's policy and guidance, as the knobs that have been turned.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Rules(u16);
+pub struct Rules(u32);
 
 impl Rules {
     pub fn toggled(self, knob: Knob) -> Self {
-        Self(self.0 ^ (1 << knob as u16))
+        Self(self.0 ^ (1 << knob as u32))
     }
 
     pub fn has(self, knob: Knob) -> bool {
-        self.0 & (1 << knob as u16) != 0
+        self.0 & (1 << knob as u32) != 0
     }
 
     /// For each required seat, the agents that may fill it.
@@ -112,7 +127,35 @@ impl Rules {
 
     pub fn policy(self) -> String {
         let either = |knob, on, off| if self.has(knob) { on } else { off };
+        let within = |part, text| either(part, text, "");
+        let fix = format!(
+            "[fix]\nagent = 'eve'\nchecks = [['make']]\nmax_rallies = {RALLIES}\nwhen = '{}'",
+            either(Knob::FixAlways, "always", "on-request"),
+        );
+        let roles = format!(
+            "[roles]\naudit.users = ['carol', 'erin']\ncore = {{ teams = ['acme/core']{} }}\n\
+             lead = {{ users = ['alice', 'bob', 'dave', 'erin'], required = {} }}",
+            either(Knob::CoreByPath, ", paths = ['b.rs']", ""),
+            self.has(Knob::LeadRequired),
+        );
+        let triage = format!(
+            "[triage]\nagent = 'fay'\nreview_bots = ['linter']\nsecurity_bots = ['scanner']\nmode = '{}'",
+            either(Knob::TriageFixes, "fix", "reply"),
+        );
         [
+            within(
+                Knob::Implementer,
+                r#"agents.eve = { api = "gemini", model = "eve", timeout = "4m" }"#,
+            ),
+            within(
+                Knob::Triage,
+                r#"agents.fay = { api = "gemini", model = "fay", timeout = "4m" }"#,
+            ),
+            within(
+                Knob::Webhook,
+                "targets.hook = { kind = 'webhook', url_env = 'HOOK', secret_env = 'HOOK_KEY' }",
+            ),
+            within(Knob::MergeOnPass, "merge.on_pass = true"),
             r#"agents.ada = { api = "openai", model = "ada", timeout = "4m" }"#,
             r#"agents.bea = { api = "anthropic", model = "bea", timeout = "4m" }"#,
             r#"agents.cy = { api = "gemini", model = "cy", timeout = "4m" }"#,
@@ -126,6 +169,9 @@ impl Rules {
             either(Knob::NoJudge, "judge = false", ""),
             either(Knob::Strict, r#"block_on = "should""#, ""),
             either(Knob::Broken, "typo = true", ""),
+            if self.has(Knob::Roles) { &roles } else { "" },
+            if self.has(Knob::Implementer) { &fix } else { "" },
+            if self.has(Knob::Triage) { &triage } else { "" },
         ]
         .join("\n")
     }

@@ -12,4 +12,5 @@ mod runner;
 mod seams;
 mod search;
 mod story;
+mod talk;
 mod world;

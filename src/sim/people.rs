@@ -3,23 +3,34 @@
 use std::sync::Arc;
 
 use super::code::{Code, Diff};
-use super::oracle;
-use super::story::{Command, Edit, Event, Person, Pr, Target};
+use super::story::{Edit, Event, Flavour, Pr, Target};
 use super::world::{Commit, Object, Pull, World};
+use super::{oracle, talk};
+use crate::domain::facts::Stance;
+use crate::domain::merge::CheckState;
 
 const DESCRIPTIONS: [&str; 2] = ["Adds a login.", "Adds a logout."];
 
 pub fn act(world: &mut World, event: Event) {
-    let open = |pr| world.forge.now().pulls.get(&pr).filter(|pull| pull.is_open).cloned();
     match event {
         Event::Toggle(knob) => world.trunk.0.push((world.now(), world.trunk.now().toggled(knob))),
         Event::Open(pr) if world.forge.now().pulls.contains_key(&pr) => {
-            world.edit_pull(pr, |pull| pull.is_open = true);
+            world.edit_pull(pr, |pull| pull.is_open = !pull.is_merged);
+            world.report_head(pr);
         }
+        Event::Access => world.edit_forge(|forge| forge.is_expert_barred ^= true),
+        Event::Team(person) => world.edit_forge(|forge| forge.movers[person as usize] ^= true),
         Event::Open(pr) => create(world, pr),
         Event::Close(pr)
         | Event::Push(pr, ..)
         | Event::Amend(pr, ..)
+        | Event::Drag(pr, ..)
+        | Event::Accept(pr, _)
+        | Event::Reject(pr, _)
+        | Event::Dismiss(pr, _)
+        | Event::Note(pr, ..)
+        | Event::Resolve(pr, _)
+        | Event::Checks(pr, _)
         | Event::Rebase(pr)
         | Event::Revert(pr)
         | Event::GoBack(pr)
@@ -29,7 +40,9 @@ pub fn act(world: &mut World, event: Event) {
         | Event::Describe(pr)
         | Event::Say(pr, ..)
         | Event::Reply(pr, _) => {
-            if let Some(pull) = open(pr) {
+            if world.forge.now().pulls.get(&pr).is_some_and(|pull| pull.is_open) {
+                world.report_head(pr);
+                let pull = world.pull(pr).clone();
                 alter(world, pr, &pull, event);
             }
         }
@@ -38,14 +51,24 @@ pub fn act(world: &mut World, event: Event) {
 }
 
 fn create(world: &mut World, pr: Pr) {
-    let work = Diff([Some(Code { defect: None, touches: pr as u8 }), None, None, None]);
-    world.commits.push(Commit { work, base: world.trunk.0.len() - 1, is_gone: false });
+    let work = Diff([Some(Code { defect: None, touches: pr as u8 }), None, None, None, None]);
+    world.commits.push(Commit {
+        work,
+        base: world.trunk.0.len() - 1,
+        is_gone: false,
+        parent: None,
+    });
+    world.tips[pr].commit = world.commits.len() - 1;
+    world.start_checks(world.commits.len() - 1);
     let pull = Pull {
         head: world.commits.len() - 1,
         past: Vec::new(),
         target: Target::Main,
         is_open: true,
+        is_merged: false,
         is_draft: false,
+        moved_at: None,
+        reviews: Vec::new(),
         description: DESCRIPTIONS[0],
         updated_at: world.date(),
         comments: Vec::new(),
@@ -56,48 +79,76 @@ fn create(world: &mut World, pr: Pr) {
 
 fn alter(world: &mut World, pr: Pr, pull: &Pull, event: Event) {
     let (head, before) = (world.commits[pull.head], pull.past.last().copied());
-    let commit = |world: &mut World, work, base| {
-        world.commits.push(Commit { work, base, is_gone: false });
+    let commit = |world: &mut World, work, base, parent| {
+        world.commits[pull.head].is_gone = parent != Some(pull.head);
+        world.commits.push(Commit { work, base, is_gone: false, parent });
         move_head(world, pr, world.commits.len() - 1);
     };
     match event {
         Event::Close(_) => world.edit_pull(pr, |pull| pull.is_open = false),
-        Event::Push(_, file, edit) | Event::Amend(_, file, edit) => {
-            world.commits[pull.head].is_gone = matches!(event, Event::Amend(..));
-            commit(world, edited(head.work, file, edit), head.base);
+        Event::Push(_, file, edit) => {
+            commit(world, edited(head.work, file, edit), head.base, Some(pull.head))
+        }
+        Event::Amend(_, file, edit) => {
+            commit(world, edited(head.work, file, edit), head.base, head.parent)
+        }
+        Event::Drag(_, file, edit) => {
+            commit(world, edited(head.work, file, edit), head.base, head.parent);
+            if world.flavour == Flavour::GitHub {
+                let moved = Object::Head.oid(world.pull(pr).head);
+                world.edit_pull(pr, |pull| {
+                    pull.reviews.iter_mut().for_each(|it| it.commit = Some(moved.clone()))
+                });
+            }
         }
         Event::Rebase(_) => {
             world.trunk.0.push((world.now(), *world.trunk.now()));
-            world.commits[pull.head].is_gone = true;
-            commit(world, head.work, world.trunk.0.len() - 1);
+            commit(world, head.work, world.trunk.0.len() - 1, None);
         }
         Event::Revert(_) => {
-            commit(world, before.map_or(head.work, |it| world.commits[it].work), head.base);
+            let work = before.map_or(head.work, |it| world.commits[it].work);
+            commit(world, work, head.base, Some(pull.head));
         }
         Event::GoBack(_) => move_head(world, pr, before.unwrap_or(pull.head)),
         Event::Share(_, other) => {
             let theirs = world.forge.now().pulls.get(&other).map_or(pull.head, |it| it.head);
             move_head(world, pr, theirs);
         }
-        Event::Retarget(_, target) => world.edit_pull(pr, |pull| pull.target = target),
+        Event::Retarget(_, target) if target == pull.target => {}
+        Event::Retarget(_, target) => {
+            let date = world.date();
+            world.edit_pull(pr, |pull| (pull.target, pull.moved_at) = (target, Some(date)));
+        }
         Event::Draft(_) => world.edit_pull(pr, |pull| pull.is_draft ^= true),
         Event::Describe(_) => world.edit_pull(pr, |pull| {
             pull.description = DESCRIPTIONS[usize::from(pull.description == DESCRIPTIONS[0])];
         }),
-        Event::Say(_, person, command) => say(world, pr, person, command),
-        Event::Reply(_, person) => {
-            for (at, _) in pull.threads.iter().enumerate().filter(|(_, it)| !it.resolved) {
-                let note = world.new_comment(person.login(), "That is on purpose.".into());
-                world.edit_pull(pr, |pull| Arc::make_mut(&mut pull.threads[at]).notes.push(note));
-                world.count("replies in threads");
+        Event::Checks(_, passes) => {
+            if let Some((names, CheckState::Pending)) =
+                world.forge.now().checks.get(&pull.head).copied()
+            {
+                world.set_checks(
+                    pull.head,
+                    names,
+                    if passes { CheckState::Passed } else { CheckState::Failed },
+                );
             }
         }
+        Event::Say(_, person, command) => talk::say(world, pr, person, command),
+        Event::Accept(_, person) => talk::review(world, pr, person, Some(Stance::Approve)),
+        Event::Reject(_, person) => talk::review(world, pr, person, Some(Stance::Changes)),
+        Event::Dismiss(_, person) => talk::dismiss(world, pr, person),
+        Event::Reply(_, person) => talk::reply(world, pr, person),
+        Event::Note(_, person, remark, spot) => talk::note(world, pr, person, remark, spot),
+        Event::Resolve(_, person) => talk::resolve(world, pr, person),
         _ => unreachable!("{event:?} is about no pull request"),
     }
 }
 
 fn move_head(world: &mut World, pr: Pr, head: usize) {
-    world.edit_pull(pr, |pull| pull.past.push(std::mem::replace(&mut pull.head, head)));
+    world.tips[pr].commit = head;
+    world.report_head(pr);
+    oracle::pushes::person_pushed(world, pr);
 }
 
 fn edited(mut work: Diff, file: usize, edit: Edit) -> Diff {
@@ -106,23 +157,7 @@ fn edited(mut work: Diff, file: usize, edit: Edit) -> Diff {
         Edit::Plant(defect) => Some(Code { defect: Some(defect), ..code }),
         Edit::Remove if file > 0 => None,
         Edit::Mend | Edit::Remove => Some(Code { defect: None, ..code }),
-        Edit::Touch => Some(Code { touches: (code.touches + 1) % 4, ..code }),
+        Edit::Touch => Some(code.touched()),
     };
     work
-}
-
-pub fn say(world: &mut World, pr: Pr, person: Person, command: Command) {
-    let words = match command {
-        Command::Review => "review".into(),
-        Command::Retry => "retry".into(),
-        Command::Waive(finding) => format!("waive F{finding} it is meant"),
-        Command::Override => "override we must ship".into(),
-        Command::OverrideHead => {
-            format!("override {} we must ship", Object::Head.oid(world.pull(pr).head).short())
-        }
-        Command::Help => "help".into(),
-    };
-    let comment = world.new_comment(person.login(), format!("/rally {words}"));
-    oracle::requests::heard(world, pr, person, command, &comment);
-    world.edit_pull(pr, |pull| pull.comments.push(Arc::new(comment)));
 }

@@ -8,19 +8,29 @@ use serde_json::Value;
 use super::oracle::Check;
 use super::seams::{Plant, Seams};
 use super::search::{breaks, shrink};
-use super::story::{self, Event};
+use super::story::{self, Event, Theme};
 use crate::domain::change::Change;
-use crate::domain::facts::{Slot, State, Status};
+use crate::domain::draft::FileEdit;
+use crate::domain::facts::{NewThread, Pull, Slot, State, Status, Thread};
 use crate::domain::fault::Result;
-use crate::domain::ids::{CommentId, Context, Digest, Oid, Subject};
-use crate::engine::Source;
-use crate::forge::{Comments, Writer};
-use crate::git::{Files, Hidden, Refs, Stored};
+use crate::domain::ids::{Branch, CommentId, Context, Digest, Oid, Subject};
+use crate::domain::merge::{Merging, Method};
+use crate::engine::{Branches, Source};
+use crate::forge::{Comments, Merges, Threads, Writer};
+use crate::git::{Authoring, Files, Hidden, Pushed, Refs, Stored};
 use crate::journal::{Shelf, Store, Write, Written};
 
 /// The first story in which the fault breaks this check. Without the fault, it breaks none.
 fn caught(check: Check, plant: Plant) -> Vec<Event> {
-    let story = (0..200).map(story::invent).find(|story| breaks(story, plant) == Some(check));
+    caught_in(Theme::Reviews, check, plant)
+}
+
+fn caught_in(theme: Theme, check: Check, plant: Plant) -> Vec<Event> {
+    let story = theme
+        .seeds()
+        .take(200)
+        .map(story::invent)
+        .find(|story| breaks(story, plant) == Some(check));
     let story = story.unwrap_or_else(|| panic!("no seed breaks {check:?}"));
     assert_eq!(breaks(&story, std::convert::identity), None);
     story
@@ -184,4 +194,139 @@ impl Source for OneIdentity {
 #[test]
 fn an_approval_that_ignores_the_identity_is_caught() {
     caught(Check::Unearned, |seams| Seams { source: Arc::new(OneIdentity(seams.source)), ..seams });
+}
+
+/// Shows a run each approval as if it were about the change that was last announced.
+struct EvergreenApprovals(Arc<dyn Shelf>);
+
+#[async_trait]
+impl Shelf for EvergreenApprovals {
+    async fn sync(&self) -> Result<Refs> {
+        self.0.sync().await
+    }
+
+    async fn load(&self, subject: &Subject) -> Result<Option<Stored>> {
+        let refresh = |bytes: Vec<u8>| {
+            let last = records(&bytes)
+                .filter(|it| it["kind"] == "gate" && it["identity"].is_string())
+                .last();
+            let refreshed = records(&bytes).map(|mut record| {
+                if let Some(gate) = last.as_ref().filter(|_| record["command"]["verb"] == "approve")
+                {
+                    record["identity"] = gate["identity"].clone();
+                }
+                format!("{record}\n")
+            });
+            refreshed.collect::<String>().into_bytes()
+        };
+        Ok(self
+            .0
+            .load(subject)
+            .await?
+            .map(|file| Stored { bytes: file.bytes.map(refresh), ..file }))
+    }
+
+    async fn subjects(&self) -> Result<Vec<Subject>> {
+        self.0.subjects().await
+    }
+}
+
+#[test]
+fn a_stale_approval_that_opens_the_gate_is_caught() {
+    caught_in(Theme::People, Check::Unearned, |seams| Seams {
+        shelf: Arc::new(EvergreenApprovals(seams.shelf)),
+        ..seams
+    });
+}
+
+/// Pushes and merges whatever the branch has become.
+struct Unpinned(Seams);
+
+#[async_trait]
+impl Branches for Unpinned {
+    async fn author(&self, how: Authoring, edits: Vec<FileEdit>) -> Result<(Oid, Option<String>)> {
+        self.0.branches.author(how, edits).await
+    }
+
+    async fn replay(&self, how: Authoring, patch: String) -> Result<Oid> {
+        self.0.branches.replay(how, patch).await
+    }
+
+    async fn push(&self, branch: &Branch, _: Option<&Oid>, commit: &Oid) -> Result<Pushed> {
+        tokio::time::sleep(DAWDLING).await;
+        let refs = self.0.shelf.sync().await?;
+        self.0.branches.push(branch, refs.get(&format!("refs/heads/{branch}")), commit).await
+    }
+}
+
+#[async_trait]
+impl Merges for Unpinned {
+    async fn merge(&self, pull: &Pull, method: Method) -> Result<Merging> {
+        tokio::time::sleep(DAWDLING).await;
+        self.0.merges.merge(&self.0.forge.pull(&pull.subject).await?, method).await
+    }
+}
+
+/// Widens a race, so that one of the first seeds meets it.
+const DAWDLING: std::time::Duration = std::time::Duration::from_secs(20);
+
+#[test]
+fn a_push_with_force_is_caught() {
+    caught_in(Theme::Fixes, Check::PushLost, |seams| Seams {
+        branches: Arc::new(Unpinned(seams.clone())),
+        ..seams
+    });
+}
+
+#[test]
+fn a_merge_that_is_not_pinned_to_the_reviewed_head_is_caught() {
+    caught_in(Theme::Fixes, Check::MergedUnearned, |seams| Seams {
+        merges: Arc::new(Unpinned(seams.clone())),
+        ..seams
+    });
+}
+
+/// Posts a reply again after an error, without looking.
+struct RepeatedReplies(Arc<dyn Threads>);
+
+#[async_trait]
+impl Threads for RepeatedReplies {
+    async fn open(&self, pull: &Pull, base: &Oid, threads: &[NewThread]) -> Result<()> {
+        self.0.open(pull, base, threads).await
+    }
+
+    async fn edit_note(&self, subject: &Subject, id: CommentId, body: &str) -> Result<()> {
+        self.0.edit_note(subject, id, body).await
+    }
+
+    async fn set_resolved(&self, subject: &Subject, thread: &Thread, resolved: bool) -> Result<()> {
+        self.0.set_resolved(subject, thread, resolved).await
+    }
+
+    async fn reply(&self, pull: &Pull, thread: &Thread, body: &str) -> Result<CommentId> {
+        match self.0.reply(pull, thread, body).await {
+            Err(_) => self.0.reply(pull, thread, body).await,
+            posted => posted,
+        }
+    }
+
+    async fn react_to_note(&self, subject: &Subject, id: CommentId) -> Result<()> {
+        self.0.react_to_note(subject, id).await
+    }
+}
+
+#[test]
+fn a_second_reply_to_a_note_is_caught() {
+    caught_in(Theme::Notes, Check::PostedTwice, |seams| {
+        let threads = Arc::new(RepeatedReplies(seams.writer.threads));
+        Seams { writer: Writer { threads, ..seams.writer }, ..seams }
+    });
+}
+
+#[test]
+fn forgetting_the_advice_on_a_note_is_caught() {
+    caught_in(Theme::Notes, Check::PaidTwice, |seams| {
+        let shelf = Blinkered(seams.clone(), |_, record| record["kind"] != "triaged");
+        Seams { shelf: Arc::new(shelf), ..seams }
+    });
 }

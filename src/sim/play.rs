@@ -5,13 +5,16 @@ use std::time::Duration;
 use tokio::time::sleep;
 
 use super::oracle::{self, Breach, Check};
+use super::people;
+use super::runner::{self, Errand};
 use super::seams::Plant;
 use super::story::{Command, Event, Person, Pr, Quirk};
-use super::world::{Counts, STALENESS, Shared, World};
-use super::{people, runner};
+use super::world::{Counts, Forge, STALENESS, Shared, World};
 
 /// Longer than a lease, and than the longest pause between an agent's attempts.
 const RESPITE: Duration = Duration::from_secs(11 * 60);
+/// Longer than the longest pause between the attempts of a delivery.
+const LONGEST_BACKOFF: Duration = Duration::from_secs(7 * 3600);
 const LONGEST_RUN: Duration = Duration::from_secs(24 * 3600);
 
 #[derive(Debug, PartialEq, Eq)]
@@ -51,9 +54,9 @@ impl Stage {
         self.world(|world| world.oracle.breach.is_some())
     }
 
-    fn start(&self, prs: Option<Vec<Pr>>) {
+    fn start(&self, errand: Errand) {
         if !self.is_breached() {
-            runner::start(&self.shared, prs, self.plant);
+            runner::start(&self.shared, errand, self.plant);
         }
     }
 
@@ -68,9 +71,10 @@ impl Stage {
                     world.flavour = flavour;
                 }
             }),
-            Event::Run(pr) if self.prs().contains(&pr) => self.start(Some(vec![pr])),
-            Event::Run(_) => {}
-            Event::Sweep => self.start(None),
+            Event::Run(pr) if self.prs().contains(&pr) => self.start(Errand::Run(vec![pr])),
+            Event::Watch(pr) if self.prs().contains(&pr) => self.start(Errand::Watch(pr)),
+            Event::Run(_) | Event::Watch(_) => {}
+            Event::Sweep => self.start(Errand::Sweep),
             Event::With(quirk) => self.world(|world| {
                 world.runners.last_mut().into_iter().for_each(|runner| runner.add(quirk));
             }),
@@ -107,18 +111,36 @@ impl Stage {
         self.world(|world| world.forge.now().pulls.keys().copied().collect())
     }
 
+    /// A run takes one note from each thread, and an escalation waits for a person.
+    async fn drain_inboxes(&self) {
+        for _ in 0..self.world(|world| oracle::notes::most_runs(world)) {
+            for pr in self.prs() {
+                if self.world(|world| oracle::notes::is_paused(&world.oracle.lines[pr])) {
+                    self.show(Event::Say(pr, Person::Writer, Command::Resume)).await;
+                }
+            }
+            let before = self.world(|world| world.effects);
+            self.show(Event::Sweep).await;
+            self.show(Event::Finish).await;
+            if self.world(|world| world.effects) == before {
+                return;
+            }
+        }
+    }
+
     async fn settle(&self) {
         let is_shared = self.world(|world| oracle::status::heads_were_shared(world));
         if !is_shared && self.world(|world| is_calm(world)) {
             // The last event's run is enough, even if it meets another's lease and leaves.
             sleep(STALENESS).await;
-            self.start(Some(self.prs()));
+            self.start(Errand::Run(self.prs()));
             self.show(Event::Finish).await;
             self.world(|world| world.count("stories that settled without a sweep"));
             self.world(oracle::settled);
         }
         self.show(Event::Finish).await;
-        sleep(RESPITE).await;
+        let has_backed_off = self.world(|world| oracle::deliveries::has_backed_off(world));
+        sleep(if has_backed_off { LONGEST_BACKOFF } else { RESPITE }).await;
         for pr in self.prs() {
             if self.world(|world| oracle::journal::may_be_exhausted(world, pr)) {
                 self.show(Event::Say(pr, Person::Writer, Command::Retry)).await;
@@ -129,11 +151,13 @@ impl Stage {
             self.show(Event::Sweep).await;
             self.show(Event::Finish).await;
         }
+        self.drain_inboxes().await;
         self.world(oracle::settled);
+        self.world(oracle::finished);
 
         let before = self.world(|world| world.effects);
         sleep(RESPITE).await;
-        self.start(Some(self.prs()));
+        self.start(Errand::Run(self.prs()));
         self.show(Event::Sweep).await;
         self.show(Event::Finish).await;
         if self.world(|world| world.effects) != before {
@@ -144,6 +168,13 @@ impl Stage {
 
 /// Whether nothing has befallen any run, or will.
 fn is_calm(world: &World) -> bool {
-    let harms = |quirk: &Quirk| matches!(quirk, Quirk::Slow | Quirk::Sick(..));
-    world.runners.iter().all(|it| it.mishaps.is_empty() && !it.quirks.iter().any(harms))
+    let harms = |quirk: &Quirk| {
+        matches!(quirk, Quirk::Slow | Quirk::Sick(..) | Quirk::Lag(_) | Quirk::Refused)
+    };
+    // A run reads each person's rights once.
+    let staff = |forge: &Forge| (forge.is_expert_barred, forge.movers);
+    let is_staffed_alike =
+        world.forge.0.iter().all(|(_, it)| staff(it) == staff(world.forge.now()));
+    (is_staffed_alike || world.runners.iter().all(|it| it.is_over))
+        && world.runners.iter().all(|it| it.mishaps.is_empty() && !it.quirks.iter().any(harms))
 }

@@ -14,11 +14,12 @@ use super::story::{Agent, Ailment, Mishap, Pr, Quirk};
 use super::world::{Forge, Journals, STALENESS, Shared, Time, World};
 use crate::domain::facts::Repository;
 use crate::domain::fault::{Code, Fault, Result};
-use crate::domain::ids::{Branch, Login, Number, Oid, Subject};
+use crate::domain::ids::{Branch, Login, Number, Oid, Subject, TargetName};
 use crate::domain::secrets::Secrets;
+use crate::domain::watch::EventKind;
 use crate::engine::{Engine, Observer, Progress, Stop, Workers};
 use crate::forge::REQUEST_TIMEOUT;
-use crate::rules::{Mode, Run};
+use crate::rules::{Mode, Run, watch};
 
 /// A story that needs more is going in circles.
 const MOST_REQUESTS: u64 = 10_000;
@@ -82,8 +83,14 @@ impl Runner {
     }
 }
 
-/// Starts a run on these pull requests, or a sweep.
-pub fn start(shared: &Shared, prs: Option<Vec<Pr>>, plant: Plant) {
+/// The command that a run is.
+pub enum Errand {
+    Run(Vec<Pr>),
+    Sweep,
+    Watch(Pr),
+}
+
+pub fn start(shared: &Shared, errand: Errand, plant: Plant) {
     let mut world = shared.lock();
     let repository = Repository {
         name: "acme/app".into(),
@@ -95,8 +102,12 @@ pub fn start(shared: &Shared, prs: Option<Vec<Pr>>, plant: Plant) {
     if world.runners.iter().any(|other| !other.is_over) {
         world.count("runs beside another");
     }
-    world.count(if prs.is_some() { "targeted runs" } else { "sweeps" });
-    let task = tokio::task::spawn_local(serve(plant(Seams::of(&link)), prs, stop.clone()));
+    world.count(match errand {
+        Errand::Run(_) => "targeted runs",
+        Errand::Sweep => "sweeps",
+        Errand::Watch(_) => "watches started",
+    });
+    let task = tokio::task::spawn_local(serve(plant(Seams::of(&link)), errand, stop.clone()));
     let started = world.now();
     world.runners.push(Runner {
         quirks: Vec::new(),
@@ -137,18 +148,26 @@ impl Progress for Unseen {
     }
 }
 
-/// What the command `run` does, and the errors that it would print.
-async fn serve(seams: Seams, prs: Option<Vec<Pr>>, stop: Stop) -> Vec<String> {
+/// What the command does, and the errors that it would print.
+async fn serve(seams: Seams, errand: Errand, stop: Stop) -> Vec<String> {
     let Seams { run, forge, shelf, store, source, agents, writer, branches, merges, courier } =
         seams;
-    let mode = if prs.is_some() { Mode::Act } else { Mode::Sweep };
+    let mode = if matches!(errand, Errand::Sweep) { Mode::Sweep } else { Mode::Act };
     let run = Run { id: run, mode, command: None };
     let observer = Observer::new(forge, shelf, source, agents, run, None);
     let workers = Arc::new(Workers::new(&observer, branches, Arc::new(Unseen), Secrets::default()));
     let engine = Engine { observer, store, writer: Some(writer), merges, courier, workers, stop };
-    let subjects = match prs {
-        Some(prs) => prs.into_iter().map(subject).collect(),
-        None => match engine.observer.survey(None).await {
+    let subjects = match errand {
+        Errand::Run(prs) => prs.into_iter().map(subject).collect(),
+        Errand::Watch(pr) => {
+            let (target, events) = (TargetName::new("hook"), EventKind::ALL.into());
+            let start =
+                watch::Start { target, events, note: None, labels: Vec::new(), notify: Vec::new() };
+            // It is refused without the target, and for a closed pull request.
+            drop(engine.amend(&subject(pr), |snapshot| watch::start(snapshot, &start)).await);
+            return Vec::new();
+        }
+        Errand::Sweep => match engine.observer.survey(None).await {
             Ok(survey) => survey.subjects,
             Err(fault) => return vec![fault.message],
         },
@@ -181,6 +200,10 @@ pub fn no_reply() -> Fault {
 impl Link {
     pub fn runner<T>(&self, act: impl FnOnce(&mut Runner) -> T) -> T {
         act(&mut self.shared.lock().runners[self.run])
+    }
+
+    pub fn has(&self, quirk: Quirk) -> bool {
+        self.runner(|runner| runner.quirks.contains(&quirk))
     }
 
     /// Counts a request, and gives the time that it takes. A killed run sends none.

@@ -71,7 +71,9 @@ fn seeded_stories_keep_the_invariants() {
     let first = replayed.or(setting("RALLYGATE_SIM_FIRST")).unwrap_or(0);
     let count = replayed.map(|_| 1).or(setting("RALLYGATE_SIM_SEEDS")).unwrap_or(200);
     let threads = setting("RALLYGATE_SIM_THREADS").unwrap_or(2);
+    let started = std::time::Instant::now();
     let (counts, failed) = search(first..first + count, threads);
+    println!("{:.0} seeds a second", counts["seeds"] as f64 / started.elapsed().as_secs_f64());
     counts.iter().for_each(|(what, count)| println!("{count:>9} {what}"));
 
     if let Some(seed) = replayed.filter(|_| failed.is_empty()) {
@@ -87,7 +89,18 @@ fn seeded_stories_keep_the_invariants() {
         );
     }
     assert!(failed.is_empty(), "these seeds fail: {failed:?}");
-    for what in ["successes", "kills", "lost replies", "stale reads", "follow-up reviews"] {
+    for what in [
+        "successes",
+        "kills",
+        "lost replies",
+        "stale reads",
+        "follow-up reviews",
+        "successes that needed a person",
+        "pushes",
+        "merges",
+        "notes closed",
+        "deliveries",
+    ] {
         assert!(count < 200 || counts.contains_key(what), "no story had {what}");
     }
 }

@@ -11,9 +11,10 @@ use tokio::time::Instant;
 use super::code::{Diff, Rules};
 use super::oracle::Oracle;
 use super::runner::Runner;
-use super::story::{Flavour, Pr, Target};
-use crate::domain::facts::{Comment, Status, Thread};
+use super::story::{Flavour, Knob, Person, Pr, Target};
+use crate::domain::facts::{Comment, PeerReview, Status, Thread};
 use crate::domain::ids::{CommentId, Login, Oid};
+use crate::domain::merge::CheckState;
 
 /// Since the story began.
 pub type Time = Duration;
@@ -29,9 +30,13 @@ pub struct Pull {
     pub past: Vec<usize>,
     pub target: Target,
     pub is_open: bool,
+    pub is_merged: bool,
     pub is_draft: bool,
     pub description: &'static str,
     pub updated_at: Timestamp,
+    /// The last move that this forge's timeline tells of.
+    pub moved_at: Option<Timestamp>,
+    pub reviews: Vec<PeerReview>,
     pub comments: Vec<Arc<Comment>>,
     pub threads: Vec<Arc<Thread>>,
 }
@@ -42,6 +47,29 @@ pub struct Forge {
     pub pulls: BTreeMap<Pr, Arc<Pull>>,
     /// By commit and context.
     pub statuses: Arc<BTreeMap<(usize, String), Status>>,
+    /// The other checks that have started on each commit.
+    pub checks: Arc<BTreeMap<usize, (&'static [&'static str], CheckState)>>,
+    pub is_expert_barred: bool,
+    /// Who has joined or left the team an odd number of times.
+    pub movers: [bool; Person::ALL.len()],
+}
+
+/// The other checks, when all start.
+pub const CHECKS: &[&str] = &["lint", "build"];
+
+impl Forge {
+    pub fn may_write(&self, person: Person) -> bool {
+        match person {
+            Person::Author | Person::Writer | Person::Admin => true,
+            Person::Expert => !self.is_expert_barred,
+            Person::Outsider | Person::ReviewBot | Person::SecurityBot => false,
+        }
+    }
+
+    pub fn is_in_team(&self, person: Person) -> bool {
+        matches!(person, Person::Author | Person::Admin | Person::Expert)
+            != self.movers[person as usize]
+    }
 }
 
 #[derive(Clone, Copy)]
@@ -51,6 +79,15 @@ pub struct Commit {
     pub base: usize,
     /// Replaced by a force-push.
     pub is_gone: bool,
+    pub parent: Option<usize>,
+}
+
+/// A pull request's branch, which git shows before the forge's API does.
+#[derive(Clone, Copy, Default)]
+pub struct Tip {
+    pub commit: usize,
+    /// The forge takes longer to report it than a run waits.
+    pub is_overdue: bool,
 }
 
 /// The journal branch: each subject's file, and the number of the push that last changed it.
@@ -102,6 +139,9 @@ pub struct World {
     pub forge: Past<Forge>,
     pub trunk: Past<Rules>,
     pub commits: Vec<Commit>,
+    pub tips: [Tip; 4],
+    /// The date and the message of each commit that a run made.
+    pub authored: BTreeMap<usize, (Timestamp, String)>,
     pub journals: Journals,
     pub pushes: usize,
     /// The identity that each diff was given.
@@ -129,6 +169,8 @@ impl Shared {
             forge: Past(vec![Default::default()]),
             trunk: Past(vec![Default::default()]),
             commits: Vec::new(),
+            tips: Default::default(),
+            authored: BTreeMap::new(),
             journals: Journals::new(),
             pushes: 0,
             identities: BTreeMap::new(),
@@ -177,6 +219,11 @@ impl World {
         self.commits[pull.head].work.against(pull.target)
     }
 
+    /// A commit and its ancestors, newest first.
+    pub fn history(&self, commit: usize) -> impl Iterator<Item = usize> {
+        std::iter::successors(Some(commit), |it| self.commits[*it].parent)
+    }
+
     pub fn edit_forge(&mut self, edit: impl FnOnce(&mut Forge)) {
         let mut forge = self.forge.now().clone();
         edit(&mut forge);
@@ -190,6 +237,43 @@ impl World {
             pull.updated_at = date;
             edit(pull);
         });
+    }
+
+    pub fn set_checks(&mut self, commit: usize, names: &'static [&'static str], state: CheckState) {
+        self.edit_forge(|forge| {
+            Arc::make_mut(&mut forge.checks).insert(commit, (names, state));
+        });
+    }
+
+    /// Makes the forge report an open pull request's branch as its head.
+    pub fn report_head(&mut self, pr: Pr) {
+        let (head, pull) = (self.tips[pr].commit, self.pull(pr));
+        if !pull.is_open || pull.head == head {
+            return;
+        }
+        let is_forced = self.history(head).all(|it| it != pull.head);
+        let is_dated =
+            self.flavour == Flavour::GitLab || (self.flavour == Flavour::GitHub && is_forced);
+        let moved_at = is_dated.then(|| self.date()).or(pull.moved_at);
+        self.tips[pr].is_overdue = false;
+        self.edit_pull(pr, |pull| {
+            pull.past.push(std::mem::replace(&mut pull.head, head));
+            pull.moved_at = moved_at;
+        });
+        self.start_checks(head);
+    }
+
+    pub fn start_checks(&mut self, commit: usize) {
+        let (rules, is_ours) = (*self.trunk.now(), self.authored.contains_key(&commit));
+        if self.forge.now().checks.contains_key(&commit)
+            || (is_ours && rules.has(Knob::NoChecksForUs))
+        {
+            return;
+        }
+        let names = if is_ours && rules.has(Knob::OneCheckForUs) { &CHECKS[..1] } else { CHECKS };
+        let state =
+            if rules.has(Knob::QuickChecks) { CheckState::Passed } else { CheckState::Pending };
+        self.set_checks(commit, names, state);
     }
 
     pub fn new_comment(&mut self, author: &str, body: String) -> Comment {

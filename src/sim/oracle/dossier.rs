@@ -3,10 +3,11 @@
 use super::calls::{self, Call};
 use super::journal::{Entry, Line};
 use super::posts::{self, Post};
+use super::requests::Request;
 use crate::domain::facts::State;
 use crate::sim::code::{Defect, Diff, Flaw, Rules};
 use crate::sim::story::{Agent, Command, Knob, Person, Pr, Target};
-use crate::sim::world::{BOT, Pull, World};
+use crate::sim::world::{BOT, Pull, Time, World};
 
 /// A pull request, a policy and a journal, each as it was at some time.
 #[derive(Clone, Copy)]
@@ -16,6 +17,10 @@ pub struct Dossier<'a> {
     pub pull: &'a Pull,
     pub rules: Rules,
     pub lines: &'a [Line],
+    /// What people wrote before this time is surely known.
+    pub heard: Time,
+    /// Their rights are known as of this time, or a later one.
+    pub vetted: Time,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -29,7 +34,15 @@ pub enum Fate {
 impl<'a> Dossier<'a> {
     pub fn now(world: &'a World, pr: Pr) -> Self {
         let (pull, rules) = (world.pull(pr), *world.trunk.now());
-        Self { world, pr, pull, rules, lines: &world.oracle.lines[pr] }
+        Self {
+            world,
+            pr,
+            pull,
+            rules,
+            lines: &world.oracle.lines[pr],
+            heard: Time::MAX,
+            vetted: Time::MAX,
+        }
     }
 
     pub fn diff(self) -> Diff {
@@ -58,22 +71,26 @@ impl<'a> Dossier<'a> {
     }
 
     /// Each granted command with its line. That it was rightly granted is checked as it lands.
-    fn granted(self) -> impl DoubleEndedIterator<Item = (usize, Command)> {
+    pub fn granted(self) -> impl DoubleEndedIterator<Item = (usize, &'a Request)> {
         self.lines.iter().enumerate().filter_map(move |(at, line)| {
-            let Entry::Intent { comment, refusal: None } = line.entry else { return None };
-            Some((at, self.world.oracle.requests.iter().find(|it| it.comment == comment)?.command))
+            let Entry::Intent { comment, refusal: None, .. } = line.entry else { return None };
+            Some((at, self.world.oracle.requests.iter().find(|it| it.comment == comment)?))
         })
     }
 
     pub fn last_granted(self, diff: Diff, picks: fn(Command) -> bool) -> Option<usize> {
         let is_it =
-            |(at, command): &(usize, _)| picks(*command) && self.lines[*at].diff == Some(diff);
+            |(at, it): &(usize, &Request)| picks(it.command) && self.lines[*at].diff == Some(diff);
         self.granted().rfind(is_it).map(|(at, _)| at)
     }
 
     pub fn is_overridden(self) -> bool {
+        self.overridden_at().is_some()
+    }
+
+    pub fn overridden_at(self) -> Option<usize> {
         let overrides = |it| matches!(it, Command::Override | Command::OverrideHead);
-        self.last_granted(self.diff(), overrides).is_some()
+        self.last_granted(self.diff(), overrides)
     }
 
     /// A draft or an outsider's change waits until someone asks.
@@ -95,6 +112,12 @@ impl<'a> Dossier<'a> {
             _ => None,
         });
         pooled.flatten().map(|(id, flaw)| (*id, *flaw))
+    }
+
+    pub fn has_finding(self, id: u32) -> bool {
+        let is_raised =
+            |it: &Line| matches!(it.entry, Entry::Raised { finding, .. } if finding == id);
+        self.findings().any(|it| it.0 == id) || self.lines.iter().any(is_raised)
     }
 
     fn ids(self, flaw: Flaw) -> impl Iterator<Item = u32> {
@@ -147,7 +170,7 @@ impl<'a> Dossier<'a> {
     }
 
     pub fn fate(self, flaw: Flaw) -> Fate {
-        let is_waived = |id| self.granted().any(|(_, command)| command == Command::Waive(id));
+        let is_waived = |id| self.granted().any(|(_, it)| it.command == Command::Waive(id));
         if self.ids(flaw).any(is_waived) {
             // A waiver of a duplicate need not close the original.
             return if self.ids(flaw).all(is_waived) { Fate::Closed } else { Fate::Moot };
@@ -171,7 +194,7 @@ impl<'a> Dossier<'a> {
     }
 
     /// A defect with this fate that is grave enough to hold the gate.
-    fn grave(self, fate: Fate) -> Option<Flaw> {
+    pub fn grave(self, fate: Fate) -> Option<Flaw> {
         let all = self.diff().flaws().chain(self.findings().map(|(_, flaw)| flaw));
         let mut grave = all.filter(|it| it.1 != Defect::Minor || self.rules.has(Knob::Strict));
         grave.find(|flaw| self.fate(*flaw) == fate)
@@ -179,6 +202,9 @@ impl<'a> Dossier<'a> {
 
     /// Why it has not earned a `success`, if it has not.
     pub fn objection(self) -> Option<String> {
+        if let Some(it) = self.hindrances().into_iter().find(|it| it.fate == Fate::Stands) {
+            return Some(it.what);
+        }
         if self.is_overridden() {
             return None;
         }
@@ -202,7 +228,19 @@ impl<'a> Dossier<'a> {
     }
 
     /// The states that are right once nothing is owed.
-    pub fn deserves(self) -> &'static [State] {
+    pub fn deserves(self) -> Vec<State> {
+        let mut states = self.deserves_from_agents().to_vec();
+        for it in self.hindrances().into_iter().filter(|it| it.fate != Fate::Closed) {
+            let worse: Vec<State> = states.iter().map(|state| it.state.max(*state)).collect();
+            states.retain(|_| it.fate == Fate::Moot);
+            states.extend(worse);
+            states.sort_unstable();
+            states.dedup();
+        }
+        states
+    }
+
+    fn deserves_from_agents(self) -> &'static [State] {
         if self.is_overridden() {
             &[State::Approved]
         } else if self.rules.has(Knob::Broken) {

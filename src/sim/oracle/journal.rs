@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use super::{Check, calls, requests};
+use super::{Check, calls, notes, requests};
 use crate::sim::code::Diff;
 use crate::sim::story::{Agent, Pr};
 use crate::sim::world::{Object, Time, World};
@@ -26,7 +26,9 @@ pub enum Entry {
     Receipt,
     Intent {
         comment: i64,
+        target: String,
         refusal: Option<String>,
+        resumes: bool,
     },
     Gate {
         head: usize,
@@ -35,15 +37,58 @@ pub enum Entry {
         is_approved: bool,
         second: i64,
     },
+    /// A commit, for this note or else for findings.
+    Drafted {
+        commit: usize,
+        note: Option<i64>,
+    },
+    Pushed {
+        commits: Vec<usize>,
+        landing: String,
+    },
+    Merge {
+        head: usize,
+        is_refused: bool,
+    },
+    /// A `blocking:` note is this finding.
+    Raised {
+        note: i64,
+        finding: u32,
+    },
+    Triaged(i64),
+    Resolved {
+        note: i64,
+        reply: Option<i64>,
+    },
+    WatchStart {
+        is_inbox: bool,
+    },
+    WatchStop,
+    Pause,
+    FailedDelivery,
     Other,
 }
 
 pub fn appended(world: &mut World, run: usize, pr: Pr, bytes: &[u8]) {
+    notes::published(world, std::str::from_utf8(bytes).unwrap());
     for json in serde_json::Deserializer::from_slice(bytes).into_iter::<Value>() {
         let json = json.unwrap();
         let (id, entry) = (text(&json["id"]), entry(world, pr, &json));
         world.note(|| {
-            let brief = ["state", "command", "refusal", "sightings", "failure", "rulings", "agent"];
+            let brief = [
+                "state",
+                "command",
+                "refusal",
+                "sightings",
+                "failure",
+                "rulings",
+                "agent",
+                "key",
+                "landing",
+                "result",
+                "head",
+                "commit",
+            ];
             let brief =
                 brief.map(|key| json.get(key).map(|it| format!(" {it}")).unwrap_or_default());
             format!("run {run} records on #{pr}: {}{}", text(&json["kind"]), brief.concat())
@@ -53,9 +98,10 @@ pub fn appended(world: &mut World, run: usize, pr: Pr, bytes: &[u8]) {
         }
         let diff = json["identity"].as_str().and_then(|it| world.identities.get(it)).copied();
         match &entry {
-            Entry::Intent { comment, refusal } => {
-                requests::recorded(world, *comment, diff, refusal.as_deref());
+            Entry::Intent { comment, target, refusal, .. } => {
+                requests::recorded(world, run, *comment, (diff, target), refusal.as_deref());
             }
+            Entry::Resolved { note, reply } => notes::closed(world, *note, *reply),
             Entry::Failed(_) => world.count("agent failures"),
             _ => {}
         }
@@ -70,6 +116,8 @@ fn text(json: &Value) -> String {
 
 fn entry(world: &World, pr: Pr, json: &Value) -> Entry {
     let answer = |signed: &Value| Entry::Answer(calls::signers(&text(signed))[0]);
+    let commit = |oid: &Value| Object::of(&text(oid)).1;
+    let note = |key: &Value| key.as_str()?.rsplit(':').next()?.parse().ok();
     match json["kind"].as_str().unwrap() {
         "review" => answer(&json["report"]["summary"]),
         "judgement" => answer(&json["rulings"][0]["ruling"]["reason"]),
@@ -85,7 +133,12 @@ fn entry(world: &World, pr: Pr, json: &Value) -> Entry {
         "pin" => Entry::Pin,
         "receipt" => Entry::Receipt,
         "intent" => Entry::Intent {
-            comment: json["cause"]["comment"].as_i64().unwrap(),
+            comment: json["cause"]["comment"]
+                .as_i64()
+                .or(json["cause"]["review"].as_i64())
+                .unwrap(),
+            target: text(&json["target"]),
+            resumes: json["command"]["verb"] == "resume" && json["refusal"].is_null(),
             refusal: json["refusal"].as_str().map(String::from),
         },
         "gate" => Entry::Gate {
@@ -95,6 +148,29 @@ fn entry(world: &World, pr: Pr, json: &Value) -> Entry {
             is_approved: json["state"] == "APPROVED",
             second: text(&json["at"]).parse::<jiff::Timestamp>().unwrap().as_second(),
         },
+        "drafted" => {
+            Entry::Drafted { commit: commit(&json["commit"]), note: note(&json["purpose"]["key"]) }
+        }
+        "pushed" => Entry::Pushed {
+            commits: json["commits"].as_array().unwrap().iter().map(commit).collect(),
+            landing: text(&json["landing"]["is"]),
+        },
+        "merge" => Entry::Merge {
+            head: commit(&json["head"]),
+            is_refused: !json["result"].is_null() && json["result"]["is"] != "merged",
+        },
+        "raised" => Entry::Raised {
+            note: note(&json["key"]).unwrap(),
+            finding: text(&json["finding"])[1..].parse().unwrap(),
+        },
+        "triaged" => Entry::Triaged(note(&json["key"]).unwrap()),
+        "pr_event_resolved" => {
+            Entry::Resolved { note: note(&json["key"]).unwrap(), reply: json["reply"].as_i64() }
+        }
+        "pr_watch_start" => Entry::WatchStart { is_inbox: json["target"] == "inbox" },
+        "pr_watch_stop" => Entry::WatchStop,
+        _ if json["paused"] == true => Entry::Pause,
+        _ if json["delivery"].is_string() && !json["error"].is_null() => Entry::FailedDelivery,
         _ => Entry::Other,
     }
 }

@@ -1,10 +1,10 @@
 //! Nothing is posted twice, and what is posted ends up true.
 
 use super::dossier::{Dossier, Fate};
-use super::{Breach, Check, calls, ensure};
+use super::{Breach, Check, calls, ensure, notes};
 use crate::domain::facts::State;
 use crate::sim::story::{Flavour, Knob, Pr};
-use crate::sim::world::World;
+use crate::sim::world::{BOT, World};
 
 /// What a comment is for, as a reader would tell.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -15,6 +15,10 @@ pub enum Post {
     Thread(u32),
     /// Two commands may get the same words, so only the hidden last line tells answers apart.
     Answer(String),
+    /// To the note that it quotes.
+    Reply(i64),
+    /// In a thread, with this hidden last line.
+    Remark(String),
 }
 
 pub fn purpose(body: &str) -> Post {
@@ -25,12 +29,33 @@ pub fn purpose(body: &str) -> Post {
         Some(id) => Post::Thread(id),
         None if first.starts_with("### ") => Post::Summary,
         None if first.contains(" / rally ") => Post::Receipt(calls::signers(body)),
+        None if let [note, ..] = notes::signers(body)[..] => Post::Reply(note),
         None => Post::Answer(body.lines().next_back().unwrap().into()),
     }
 }
 
 pub fn posted(world: &mut World, run: usize, pr: Pr, body: &str) {
-    let post = purpose(body);
+    enter(world, run, pr, purpose(body), body);
+}
+
+pub fn replied(world: &mut World, run: usize, pr: Pr, thread: usize, body: &str) {
+    let post = match purpose(body) {
+        Post::Answer(last) => Post::Remark(last),
+        post => post,
+    };
+    enter(world, run, pr, post, body);
+    let notes = &world.pull(pr).threads[thread].notes;
+    let theirs = notes.iter().filter(|it| it.author.as_ref() != BOT).count();
+    if notes[1..].iter().filter(|it| it.author.as_ref() == BOT).count() >= theirs {
+        world.breach(Check::PostedTwice, format!("run {run} gives {theirs} notes one reply more"));
+    }
+}
+
+fn enter(world: &mut World, run: usize, pr: Pr, post: Post, body: &str) {
+    notes::published(world, body);
+    if let Post::Reply(note) = post {
+        notes::answered(world, note);
+    }
     world.note(|| format!("run {run} posts on #{pr}: {post:?}"));
     world.count(if matches!(post, Post::Thread(_)) { "threads opened" } else { "comments posted" });
     if !world.oracle.posts.insert((pr, post.clone())) {

@@ -5,11 +5,11 @@ use std::time::Duration;
 use super::dossier::{Dossier, Fate};
 use super::journal::{Entry, Line};
 use super::posts::Post;
-use super::{Breach, Check, ensure};
+use super::{Breach, Check, ensure, notes};
 use crate::domain::facts::Comment;
 use crate::sim::code::{Defect, Diff};
-use crate::sim::story::{Command, Knob, Person, Pr};
-use crate::sim::world::{STALENESS, Time, World};
+use crate::sim::story::{Command, Flavour, Knob, Person, Pr, Target};
+use crate::sim::world::{Forge, STALENESS, Time, World};
 
 /// Comments are dated to the second, and a run's clock may be two more off.
 const CLOCK_ERROR: Duration = Duration::from_secs(3);
@@ -17,18 +17,29 @@ const CLOCK_ERROR: Duration = Duration::from_secs(3);
 pub struct Request {
     pub comment: i64,
     pub command: Command,
-    pr: Pr,
-    person: Person,
-    written: Time,
-    second: i64,
+    pub pr: Pr,
+    pub person: Person,
+    pub written: Time,
+    pub second: i64,
+    /// It is a review in the forge's own way.
+    is_review: bool,
+    pub dismissed: Option<Time>,
     /// The pull request as its writer saw it.
     head: usize,
     diff: Diff,
+    target: Target,
     is_recorded: bool,
     needs_answer: bool,
 }
 
-pub fn heard(world: &mut World, pr: Pr, person: Person, command: Command, comment: &Comment) {
+pub fn heard(
+    world: &mut World,
+    pr: Pr,
+    person: Person,
+    command: Command,
+    comment: &Comment,
+    is_review: bool,
+) {
     let request = Request {
         comment: comment.id.0,
         command,
@@ -38,23 +49,64 @@ pub fn heard(world: &mut World, pr: Pr, person: Person, command: Command, commen
         second: comment.created_at.as_second(),
         head: world.pull(pr).head,
         diff: world.diff(world.pull(pr)),
+        target: world.pull(pr).target,
+        is_review,
+        dismissed: None,
         is_recorded: false,
         needs_answer: false,
     };
     world.oracle.requests.push(request);
 }
 
+pub fn dismissed(world: &mut World, pr: Pr, person: Person) {
+    let now = world.now();
+    for it in world
+        .oracle
+        .requests
+        .iter_mut()
+        .filter(|it| it.is_review && (it.pr, it.person) == (pr, person))
+    {
+        it.dismissed.get_or_insert(now);
+    }
+}
+
+/// A change, and the name of its target.
+type Change<'a> = (Option<Diff>, &'a str);
+
 /// An intent lands in the journal, for this change.
-pub fn recorded(world: &mut World, comment: i64, diff: Option<Diff>, refusal: Option<&str>) {
+pub fn recorded(
+    world: &mut World,
+    run: usize,
+    comment: i64,
+    change: Change<'_>,
+    refusal: Option<&str>,
+) {
     let request = world.oracle.requests.iter_mut().find(|it| it.comment == comment).unwrap();
     request.is_recorded = true;
-    request.needs_answer = refusal.is_some() || request.command == Command::Help;
-    world.count(if refusal.is_some() { "commands refused" } else { "commands granted" });
+    request.needs_answer = !request.is_review
+        && (refusal.is_some() || matches!(request.command, Command::Help | Command::Request(_)));
+    let what = match (request.approves() || request.command == Command::Changes, refusal) {
+        (true, None) => "verdicts granted",
+        (true, Some(_)) => "verdicts refused",
+        (false, None) => "commands granted",
+        (false, Some(_)) => "commands refused",
+    };
+    world.count(what);
 
     let request = world.oracle.requests.iter().find(|it| it.comment == comment).unwrap();
+    let runner = &world.runners[run];
+    let mut rights = world.forge.since(runner.started.saturating_sub(STALENESS)).iter();
     let is_right = match refusal {
-        None => request.has_right() && request.may_apply(world, diff),
-        Some(_) => !(request.has_right() && request.must_apply(world)),
+        None if request.approves()
+            && !request.can_have_seen(world, change, runner.read_at[request.pr]) =>
+        {
+            false
+        }
+        None => request.may_have_right(world, runner.started) && request.may_apply(world, change.0),
+        Some(_) => {
+            !(rights.all(|(_, forge)| request.has_right(forge) && request.has_role(forge))
+                && request.must_apply(world))
+        }
     };
     if !is_right {
         let Request { command, person, pr, .. } = request;
@@ -64,13 +116,69 @@ pub fn recorded(world: &mut World, comment: i64, diff: Option<Diff>, refusal: Op
 }
 
 impl Request {
-    fn has_right(&self) -> bool {
-        match (self.command, self.person) {
-            (Command::Help, _) | (_, Person::Admin) => true,
-            (Command::Override | Command::OverrideHead, _) | (_, Person::Outsider) => false,
-            (Command::Waive(_), person) => person != Person::author_of(self.pr),
-            (Command::Review | Command::Retry, _) => true,
+    pub fn approves(&self) -> bool {
+        matches!(self.command, Command::Approve | Command::ApproveHead | Command::ApproveAs(_))
+    }
+
+    pub fn has_right(&self, forge: &Forge) -> bool {
+        let is_author = self.person == Person::author_of(self.pr);
+        match self.command {
+            Command::Help => true,
+            _ if !forge.may_write(self.person) => false,
+            Command::Override | Command::OverrideHead => self.person == Person::Admin,
+            Command::Review
+            | Command::Retry
+            | Command::Request(_)
+            | Command::Fix
+            | Command::Resume => true,
+            Command::Waive(_)
+            | Command::Approve
+            | Command::ApproveHead
+            | Command::ApproveAs(_)
+            | Command::Changes => !is_author,
         }
+    }
+
+    fn has_role(&self, forge: &Forge) -> bool {
+        !matches!(self.command, Command::ApproveAs(role) if !super::verdicts::holds(forge, self.person, role))
+    }
+
+    /// Access and teams are read apart, so they may be of different moments.
+    fn may_have_right(&self, world: &World, since: Time) -> bool {
+        let states = || world.forge.since(since.saturating_sub(STALENESS)).iter().map(|(_, it)| it);
+        states().any(|it| self.has_right(it)) && states().any(|it| self.has_role(it))
+    }
+
+    /// An approval belongs to the change that the forge showed its giver, or that we had announced.
+    fn can_have_seen(&self, world: &World, change: Change<'_>, read_at: Time) -> bool {
+        let shown = |from: Time, until: Time| {
+            let states = world.forge.since(from).iter().take_while(|(at, _)| *at <= until);
+            let mut pulls = states.filter_map(|(_, forge)| forge.pulls.get(&self.pr));
+            pulls.any(|it| (Some(world.diff(it)), it.target.name()) == change)
+        };
+        if change == (Some(self.diff), self.target.name()) {
+            return true;
+        }
+        let last_announced = |of: Option<usize>| {
+            world.oracle.lines[self.pr].iter().rev().find_map(|line| match &line.entry {
+                Entry::Gate { head, target, second, .. }
+                    if *second <= self.second
+                        && line.diff.is_some()
+                        && of.is_none_or(|it| it == *head) =>
+                {
+                    Some((line.diff, &**target))
+                }
+                _ => None,
+            })
+        };
+        let names_head = self.command == Command::ApproveHead
+            || (self.is_review && world.flavour != Flavour::GitLab);
+        let is_announced = (names_head && last_announced(Some(self.head)) == Some(change))
+            || (self.command != Command::ApproveHead && last_announced(None) == Some(change));
+        // The run may have read the pull request just before a move that the approval followed.
+        let was_just_shown = read_at.saturating_sub(STALENESS) <= self.written
+            && shown(read_at.saturating_sub(STALENESS), self.written);
+        was_just_shown || (is_announced && shown(Time::ZERO, self.written + CLOCK_ERROR))
     }
 
     /// An override belongs to a change that its writer can have meant.
@@ -91,8 +199,8 @@ impl Request {
                 diff.is_some_and(|diff| diff.0[..3] == self.diff.0[..3])
                     && gates.find(|(head, _)| *head == self.head).is_none_or(|it| it.1 == diff)
             }
-            Command::Waive(id) => Dossier::now(world, self.pr).findings().any(|it| it.0 == id),
-            Command::Review | Command::Retry | Command::Help => true,
+            Command::Waive(id) => Dossier::now(world, self.pr).has_finding(id),
+            _ => true,
         }
     }
 
@@ -103,17 +211,38 @@ impl Request {
         let is_steady_since = |time: Time| {
             let states = world.forge.since(time.saturating_sub(STALENESS)).iter();
             let mut pulls = states.filter_map(|(_, forge)| forge.pulls.get(&self.pr));
-            pulls.all(|it| it.is_open && (it.head, world.diff(it)) == (self.head, self.diff))
+            pulls.all(|it| it.is_open && (it.head, it.target) == (self.head, self.target))
         };
         let is_gate = |line: &&Line| matches!(line.entry, Entry::Gate { .. });
         let oldest_run = world.runners.iter().map(|it| it.started).min().unwrap_or_default();
+        let (oldest_run, rules) = (oldest_run.min(self.written), world.trunk.now());
+        let was_broken = world.trunk.0.iter().any(|(_, it)| it.has(Knob::Broken));
         match self.command {
-            Command::Waive(id) => Dossier { lines: known, ..Dossier::now(world, self.pr) }
-                .findings()
-                .any(|it| it.0 == id),
-            Command::Override if !known.iter().any(|line| is_gate(&line)) => false,
-            Command::Override | Command::OverrideHead => is_steady_since(oldest_run),
-            Command::Review | Command::Retry | Command::Help => true,
+            Command::ApproveAs(_) | Command::Request(_)
+                if was_broken || !rules.has(Knob::Roles) =>
+            {
+                false
+            }
+            Command::Fix => !was_broken && rules.has(Knob::Implementer),
+            Command::Resume => notes::is_paused(all),
+            Command::Waive(id) => {
+                Dossier { lines: known, ..Dossier::now(world, self.pr) }.has_finding(id)
+            }
+            Command::Override | Command::Approve | Command::ApproveAs(_)
+                if !self.is_review && !known.iter().any(|line| is_gate(&line)) =>
+            {
+                false
+            }
+            Command::Override
+            | Command::OverrideHead
+            | Command::Approve
+            | Command::ApproveHead
+            | Command::ApproveAs(_) => is_steady_since(oldest_run),
+            Command::Review
+            | Command::Retry
+            | Command::Help
+            | Command::Changes
+            | Command::Request(_) => true,
         }
     }
 }
@@ -124,7 +253,7 @@ pub fn settled(world: &World, pr: Pr) -> Result<(), Breach> {
         return Ok(());
     }
     let requests = || world.oracle.requests.iter().filter(|request| request.pr == pr);
-    for Request { command, is_recorded, .. } in requests() {
+    for Request { command, is_recorded, .. } in requests().filter(|it| it.dismissed.is_none()) {
         ensure(*is_recorded, Check::RequestDropped, || format!("{command:?} is not recorded"))?;
     }
     let is_answer = |(on, post): &&(Pr, Post)| *on == pr && matches!(post, Post::Answer(_));

@@ -24,10 +24,16 @@ fn is_at(dossier: &Dossier<'_>, (commit, context): &Key) -> bool {
 
 /// All that a run can have taken a pull request to be, if it began to read at `from`. The pull
 /// request, the policy and the journal are read one by one, so they may be of different moments.
-fn views(world: &World, pr: Pr, from: Time) -> impl Iterator<Item = Dossier<'_>> {
+pub(super) fn views(
+    world: &World,
+    run: usize,
+    pr: Pr,
+    from: Time,
+) -> impl Iterator<Item = Dossier<'_>> {
+    let [heard, vetted] = [from, world.runners[run].started].map(|it| it.saturating_sub(STALENESS));
     let states = world.forge.since(from.saturating_sub(STALENESS)).iter().rev();
     let mut pulls: Vec<_> = states.filter_map(|(_, forge)| forge.pulls.get(&pr)).collect();
-    pulls.dedup_by_key(|it| (it.head, it.target, it.is_open, it.description));
+    pulls.dedup_by_key(|it| (it.head, it.target, it.is_open, it.is_draft, it.description));
     let all = &world.oracle.lines[pr];
     let is_whole_push = move |end: &usize| {
         all.get(*end)
@@ -36,7 +42,15 @@ fn views(world: &World, pr: Pr, from: Time) -> impl Iterator<Item = Dossier<'_>>
     pulls.into_iter().flat_map(move |pull| {
         world.trunk.since(from).iter().rev().flat_map(move |(_, rules)| {
             let ends = (0..=all.len()).rev().filter(is_whole_push);
-            ends.map(move |end| Dossier { world, pr, pull, rules: *rules, lines: &all[..end] })
+            ends.map(move |end| Dossier {
+                world,
+                pr,
+                pull,
+                rules: *rules,
+                lines: &all[..end],
+                heard,
+                vetted,
+            })
         })
     })
 }
@@ -48,12 +62,16 @@ pub fn succeeded(world: &mut World, run: usize, mut read_at: [Time; 4], key: &Ke
         read_at = [world.runners[run].started; 4];
         world.count("successes beside a shared head");
     }
-    match earners(world, read_at, key) {
+    match earners(world, run, read_at, key) {
         Ok(earners) => {
             let now = Dossier::now(world, earners[0]);
             let is_overtaken = !is_at(&now, key) || now.objection().is_some();
-            if now.is_overridden() {
+            let (is_overridden, is_signed_off) = (now.is_overridden(), now.is_signed_off());
+            if is_overridden {
                 world.count("successes by override");
+            }
+            if is_signed_off {
+                world.count("successes that needed a person");
             }
             if is_overtaken {
                 world.count("successes overtaken on their way");
@@ -67,11 +85,11 @@ pub fn succeeded(world: &mut World, run: usize, mut read_at: [Time; 4], key: &Ke
     }
 }
 
-fn earners(world: &World, read_at: [Time; 4], key: &Key) -> Result<Vec<Pr>, Breach> {
+fn earners(world: &World, run: usize, read_at: [Time; 4], key: &Key) -> Result<Vec<Pr>, Breach> {
     let (mut earners, mut is_recorded) = (Vec::new(), false);
     let mut objection = "no open pull request is there".to_owned();
     for pr in world.forge.now().pulls.keys().copied() {
-        let views = || views(world, pr, read_at[pr]);
+        let views = || views(world, run, pr, read_at[pr]);
         let mut earned = views().filter(|it| is_at(it, key) && it.objection().is_none()).peekable();
         if earned.peek().is_some() {
             earners.push(pr);
@@ -104,7 +122,7 @@ pub fn settled(world: &World, pr: Pr) -> Result<(), Breach> {
         forge.pulls.keys().map(|pr| Dossier::now(world, *pr)).filter(|it| is_at(it, key)).collect()
     };
     for (key, status) in forge.statuses.iter().filter(|(key, _)| key.0 == own.pull.head) {
-        if status.state != State::Approved {
+        if status.state != State::Approved || own.pull.is_merged {
             continue;
         }
         let sharers = sharers(key);

@@ -1,4 +1,4 @@
-//! Reviewers and judges that answer by what they are shown, and by nothing else.
+//! Reviewers, judges and triage agents that answer by what they are shown, and by nothing else.
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -7,14 +7,16 @@ use async_trait::async_trait;
 use serde_json::{Value, json};
 
 use super::git::between;
+use super::work::{Fixer, Tests};
 use crate::agent::{self, Agents, Call, Task};
-use crate::domain::brief::{Background, Case, JudgeBrief, ReviewBrief};
+use crate::domain::brief::{Background, Case, JudgeBrief, ReviewBrief, TriageBrief};
 use crate::domain::finding::{Axis, Failure, FailureKind, Usage};
-use crate::policy::AgentSpec;
+use crate::policy::{AgentSpec, Checks};
 use crate::sim::code::{Defect, Diff, Flaw, PATHS};
 use crate::sim::oracle::calls::{self, Question};
+use crate::sim::oracle::notes;
 use crate::sim::runner::Link;
-use crate::sim::story::{Agent, Ailment};
+use crate::sim::story::{Agent, Ailment, Remark};
 
 struct Model {
     link: Link,
@@ -22,12 +24,13 @@ struct Model {
 }
 
 impl Agents for Link {
-    fn implementer(&self, _: &AgentSpec) -> Result<Box<dyn agent::Implementer>, Failure> {
-        unreachable!("no story fixes")
+    fn implementer(&self, spec: &AgentSpec) -> Result<Box<dyn agent::Implementer>, Failure> {
+        self.get(spec)?;
+        Ok(Box::new(Fixer::new(self.clone())))
     }
 
-    fn checker(&self, _: &crate::policy::Checks) -> Box<dyn agent::Checker> {
-        unreachable!("no story fixes")
+    fn checker(&self, _: &Checks) -> Box<dyn agent::Checker> {
+        Box::new(Tests::new(self.clone()))
     }
 
     fn get(&self, spec: &AgentSpec) -> Result<Arc<dyn agent::Agent>, Failure> {
@@ -54,9 +57,41 @@ impl agent::Agent for Model {
         self.link.effect().await;
         let (id, answer) = self.think(call.task);
         let _ongoing = Ongoing(&self.link, id);
+        if !self.link.ponder(self.agent, usage).await? {
+            return Ok("Looks good to me!".into());
+        }
+        self.link.shared.lock().oracle.calls[id].is_answered = true;
+        Ok(answer.to_string())
+    }
+
+    async fn advise(
+        &self,
+        call: &Call<'_, &TriageBrief>,
+        usage: &mut Usage,
+    ) -> Result<String, Failure> {
+        self.link.effect().await;
+        let note = &call.task.note;
+        let id = notes::signers(&note.thread[note.index].1)[0];
+        let outcome = match notes::asked(&mut self.link.shared.lock(), self.link.run, id) {
+            Remark::Wish => "fix",
+            Remark::Thanks => "acknowledge",
+            Remark::Riddle => "ask",
+            _ => "answer",
+        };
+        let answer = json!({
+            "outcome": outcome, "decision": "accepted", "reply": notes::signature(id), "options": ["This.", "That."],
+        });
+        let is_sound = self.link.ponder(self.agent, usage).await?;
+        Ok(if is_sound { answer.to_string() } else { "Sure!".into() })
+    }
+}
+
+impl Link {
+    /// Takes the time of one call. False if the agent babbles.
+    pub async fn ponder(&self, agent: Agent, usage: &mut Usage) -> Result<bool, Failure> {
         usage.input += 100;
         let (ailment, time) =
-            self.link.runner(|it| (it.ailment(self.agent), it.delay(Duration::from_secs(10))));
+            self.runner(|it| (it.ailment(agent), it.delay(Duration::from_secs(10))));
         let longer = match ailment {
             Some(Ailment::Hangs) => 3600,
             Some(Ailment::Dawdles) => 150,
@@ -65,11 +100,7 @@ impl agent::Agent for Model {
         tokio::time::sleep(time + Duration::from_secs(longer)).await;
         match ailment {
             Some(Ailment::Down) => Err(Failure::new(FailureKind::Unavailable, "it answered 503")),
-            Some(Ailment::Babbles) => Ok("Looks good to me!".into()),
-            _ => {
-                self.link.shared.lock().oracle.calls[id].is_answered = true;
-                Ok(answer.to_string())
-            }
+            _ => Ok(ailment != Some(Ailment::Babbles)),
         }
     }
 }

@@ -1,28 +1,29 @@
-//! The forge's API.
+//! Reads of the forge's API.
 
 use std::sync::Arc;
 
 use async_trait::async_trait;
 use jiff::{SignedDuration, Timestamp};
 
-use crate::domain::facts::Labelling;
 use crate::domain::facts::{
-    Abilities, Access, Comment, Issue, Listing, NewThread, PostedStatus, Pull, PullState,
-    QueueEntry, Repository, Slot, State, Status, Suggestions, Thread,
+    Abilities, Access, Conversation, ForgeKind, Issue, Labelling, Listing, PostedStatus, Pull,
+    PullState, QueueEntry, Repository, Slot, State, Status, Suggestions, Thread,
 };
 use crate::domain::fault::Result;
-use crate::domain::ids::{Branch, CommentId, Login, Number, Oid, Subject, ThreadId};
-use crate::domain::merge::{Check, Mergeable, Merging, Method, NewPull};
+use crate::domain::ids::{Branch, Login, Number, Subject};
+use crate::domain::merge::{Check, CheckKind, CheckState, Mergeable};
 use crate::domain::people::Group;
-use crate::domain::watch::Destination;
-use crate::forge::{Comments, Observe, Statuses, Threads, Which};
-use crate::notify::{Courier, Notice};
-use crate::sim::oracle;
-use crate::sim::runner::{Link, no_reply, number, subject};
-use crate::sim::story::{Flavour, Person, Quirk};
-use crate::sim::world::{BOT, Object};
+use crate::forge::{Observe, Which};
+use crate::sim::runner::{Link, number, subject};
+use crate::sim::story::{Flavour, Person, Pr, Quirk};
+use crate::sim::world::{BOT, CHECKS, Object};
 
-fn commit_of(slot: &Slot) -> usize {
+/// The outsider's is in a fork.
+pub fn branch_of(pr: Pr) -> Option<Branch> {
+    (Person::author_of(pr) != Person::Outsider).then(|| Branch::new(format!("work{pr}")))
+}
+
+pub fn commit_of(slot: &Slot) -> usize {
     let (Slot::Commit(commit) | Slot::Pipeline { commit, .. }) = slot else { unreachable!() };
     Object::of(commit.as_ref()).1
 }
@@ -36,7 +37,11 @@ impl Observe for Link {
     fn abilities(&self) -> Abilities {
         let flavour = self.shared.lock().flavour;
         Abilities {
-            kind: crate::domain::facts::ForgeKind::Gitea,
+            kind: match flavour {
+                Flavour::GitHub => ForgeKind::GitHub,
+                Flavour::GitLab => ForgeKind::GitLab,
+                Flavour::Gitea => ForgeKind::Gitea,
+            },
             hosted: true,
             sigil: '#',
             pull_refs: "refs/pull/",
@@ -63,18 +68,24 @@ impl Observe for Link {
 
     async fn pull(&self, subject: &Subject) -> Result<Pull> {
         let pr = number(subject);
+        let is_overdue = self.shared.lock().tips[pr].is_overdue;
+        self.runner(|runner| runner.is_harmed |= is_overdue);
         self.query(|world, forge| {
             let pull = &forge.pulls[&pr];
             let (head, id) = (Object::Head.oid(pull.head), pull.head as u64);
             Pull {
-                branch: None,
+                branch: branch_of(pr),
                 reviewers: Vec::new(),
                 subject: subject.clone(),
                 url: None,
                 title: format!("Change {pr}"),
                 description: pull.description.into(),
                 author: Login::new(Person::author_of(pr).login()),
-                state: if pull.is_open { PullState::Open } else { PullState::Closed },
+                state: match (pull.is_open, pull.is_merged) {
+                    (true, _) => PullState::Open,
+                    (_, true) => PullState::Merged,
+                    _ => PullState::Closed,
+                },
                 draft: pull.is_draft,
                 head: head.clone(),
                 target: Branch::new(pull.target.name()),
@@ -107,13 +118,13 @@ impl Observe for Link {
         self.query(|_, _| Vec::new()).await
     }
 
-    async fn conversation(&self, subject: &Subject) -> Result<crate::domain::facts::Conversation> {
+    async fn conversation(&self, subject: &Subject) -> Result<Conversation> {
         let (pr, now) = (number(subject), self.shared.lock().now());
         self.runner(|runner| runner.read_at[pr] = now);
-        self.query(|_, forge| crate::domain::facts::Conversation {
+        self.query(|world, forge| Conversation {
             comments: owned(&forge.pulls[&pr].comments),
-            reviews: Vec::new(),
-            threads: None,
+            reviews: forge.pulls[&pr].reviews.clone(),
+            threads: (world.flavour == Flavour::GitLab).then(|| owned(&forge.pulls[&pr].threads)),
         })
         .await
     }
@@ -139,10 +150,10 @@ impl Observe for Link {
 
     async fn access(&self, user: &Login) -> Result<Access> {
         let person = Person::ALL.into_iter().find(|person| person.login() == user.as_ref());
-        self.query(|_, _| match person {
+        self.query(|_, forge| match person {
             Some(Person::Admin) => Access::Admin,
-            Some(Person::Outsider) => Access::Outsider,
-            Some(Person::Author | Person::Writer) | None => Access::Writer,
+            Some(person) if !forge.may_write(person) => Access::Outsider,
+            _ => Access::Writer,
         })
         .await
     }
@@ -151,12 +162,17 @@ impl Observe for Link {
         self.query(|_, _| None).await
     }
 
-    async fn moved_at(&self, _: &Subject) -> Result<Option<Timestamp>> {
-        self.query(|_, _| None).await
+    /// The timeline is never older than the pull request that was read before it.
+    async fn moved_at(&self, subject: &Subject) -> Result<Option<Timestamp>> {
+        self.read(|world| world.pull(number(subject)).moved_at).await
     }
 
     async fn members(&self, _: &Group) -> Result<Vec<Login>> {
-        unreachable!("no story has teams")
+        self.query(|_, forge| {
+            let members = Person::ALL.into_iter().filter(|it| forge.is_in_team(*it));
+            members.map(|it| Login::new(it.login())).collect()
+        })
+        .await
     }
 
     async fn issues(&self, _: &str, _: Which) -> Result<Vec<Issue>> {
@@ -171,167 +187,35 @@ impl Observe for Link {
         unreachable!("no story has issues")
     }
 
-    async fn checks(&self, _: &Slot) -> Result<Vec<Check>> {
-        self.query(|_, _| Vec::new()).await
+    async fn checks(&self, slot: &Slot) -> Result<Vec<Check>> {
+        let is_trunk =
+            matches!(slot, Slot::Commit(it) if Object::of(it.as_ref()).0 != Object::Head);
+        let commit = commit_of(slot);
+        self.query(|_, forge| {
+            let started = if is_trunk {
+                Some((CHECKS, CheckState::Passed))
+            } else {
+                forge.checks.get(&commit).copied()
+            };
+            let Some((names, state)) = started else { return Vec::new() };
+            let check = |name: &&str| Check {
+                id: format!("{name}{commit}"),
+                name: (*name).into(),
+                kind: CheckKind::Run,
+                state,
+                url: None,
+            };
+            names.iter().map(check).collect()
+        })
+        .await
     }
 
+    /// The branch has no protection, so that only the engine stands before a merge.
     async fn mergeable(&self, _: &Pull) -> Result<Mergeable> {
-        unreachable!("no story merges")
+        self.query(|_, _| Mergeable::Yes).await
     }
 
     async fn queue(&self) -> Result<Vec<QueueEntry>> {
         self.query(|_, _| Vec::new()).await
-    }
-}
-
-#[async_trait]
-impl Comments for Link {
-    async fn react(&self, _: &Subject, _: CommentId) -> Result<()> {
-        self.write(Err(no_reply()), |_| Ok(())).await
-    }
-
-    async fn post(&self, subject: &Subject, body: &str) -> Result<CommentId> {
-        let (run, pr, body) = (self.run, number(subject), body.to_owned());
-        self.write(Err(no_reply()), move |world| {
-            oracle::posts::posted(world, run, pr, &body);
-            let comment = world.new_comment(BOT, body);
-            let id = comment.id;
-            world.edit_pull(pr, |pull| pull.comments.push(Arc::new(comment)));
-            Ok(id)
-        })
-        .await
-    }
-
-    async fn edit(&self, subject: &Subject, id: CommentId, body: &str) -> Result<()> {
-        let (run, pr, body) = (self.run, number(subject), body.to_owned());
-        self.write(Err(no_reply()), move |world| {
-            world.note(|| format!("run {run} edits on #{pr}: {:?}", body.lines().next()));
-            world.edit_pull(pr, |pull| {
-                let comment = pull.comments.iter_mut().find(|it| it.id == id).unwrap();
-                *comment = Arc::new(Comment { body, edited: true, ..Comment::clone(comment) });
-            });
-            Ok(())
-        })
-        .await
-    }
-}
-
-#[async_trait]
-impl Statuses for Link {
-    async fn set(&self, slot: &Slot, status: &Status) -> Result<()> {
-        let (run, status) = (self.run, status.clone());
-        let key = (commit_of(slot), status.context.to_string());
-        let read_at = self.runner(|runner| runner.read_at);
-        self.write(Err(no_reply()), move |world| {
-            world.note(|| {
-                format!("run {run} sets {key:?} {:?}: {}", status.state, status.description)
-            });
-            if status.state == State::Approved {
-                oracle::status::succeeded(world, run, read_at, &key);
-            }
-            world.edit_forge(|forge| drop(Arc::make_mut(&mut forge.statuses).insert(key, status)));
-            Ok(())
-        })
-        .await
-    }
-}
-
-#[async_trait]
-impl Threads for Link {
-    async fn reply(&self, _: &Pull, _: &Thread, _: &str) -> Result<CommentId> {
-        unreachable!("no story has triage")
-    }
-
-    async fn react_to_note(&self, _: &Subject, _: CommentId) -> Result<()> {
-        unreachable!("no story has triage")
-    }
-
-    async fn open(&self, pull: &Pull, _: &Oid, threads: &[NewThread]) -> Result<()> {
-        let (run, pr, threads) = (self.run, number(&pull.subject), threads.to_vec());
-        self.write(Err(no_reply()), move |world| {
-            for new in threads {
-                oracle::posts::posted(world, run, pr, &new.body);
-                let note = world.new_comment(BOT, new.body);
-                let id = ThreadId::new(note.id.to_string());
-                let thread = Arc::new(Thread {
-                    resolver: None,
-                    resolvable: true,
-                    place: None,
-                    id,
-                    resolved: false,
-                    notes: vec![note],
-                });
-                world.edit_pull(pr, |pull| pull.threads.push(thread));
-            }
-            Ok(())
-        })
-        .await
-    }
-
-    async fn edit_note(&self, subject: &Subject, id: CommentId, body: &str) -> Result<()> {
-        let (run, pr, body) = (self.run, number(subject), body.to_owned());
-        self.write(Err(no_reply()), move |world| {
-            world.note(|| format!("run {run} rewrites on #{pr}: {:?}", body.lines().next()));
-            world.edit_pull(pr, |pull| {
-                let thread = pull.threads.iter_mut().find(|it| it.notes[0].id == id).unwrap();
-                Arc::make_mut(thread).notes[0].body = body;
-            });
-            Ok(())
-        })
-        .await
-    }
-
-    async fn set_resolved(&self, subject: &Subject, thread: &Thread, resolved: bool) -> Result<()> {
-        let (run, pr, id) = (self.run, number(subject), thread.id.clone());
-        self.write(Err(no_reply()), move |world| {
-            world.note(|| format!("run {run} marks thread {id} on #{pr} resolved: {resolved}"));
-            world.count(if resolved { "threads resolved" } else { "threads reopened" });
-            world.edit_pull(pr, |pull| {
-                let thread = pull.threads.iter_mut().find(|it| it.id == id).unwrap();
-                Arc::make_mut(thread).resolved = resolved;
-            });
-            Ok(())
-        })
-        .await
-    }
-}
-
-#[async_trait]
-impl crate::forge::Pulls for Link {
-    async fn propose(&self, _: &NewPull) -> Result<Number> {
-        unreachable!("no story has issues")
-    }
-
-    async fn mark_ready(&self, _: &Pull) -> Result<()> {
-        unreachable!("no story has issues")
-    }
-
-    async fn ask_again(&self, _: &Pull, _: &Login) -> Result<()> {
-        unreachable!("no story has roles")
-    }
-}
-
-#[async_trait]
-impl crate::forge::Merges for Link {
-    async fn merge(&self, _: &Pull, _: Method) -> Result<Merging> {
-        unreachable!("no story merges")
-    }
-}
-
-#[async_trait]
-impl crate::forge::Issues for Link {
-    async fn file(&self, _: &str, _: &str, _: &str) -> Result<Issue> {
-        unreachable!("no story has issues")
-    }
-
-    async fn close(&self, _: Number) -> Result<()> {
-        unreachable!("no story has issues")
-    }
-}
-
-#[async_trait]
-impl Courier for Link {
-    async fn send(&self, _: &Destination, _: &Notice<'_>) -> Result<()> {
-        unreachable!("no story has watches")
     }
 }

@@ -4,14 +4,13 @@ use std::sync::Arc;
 
 use async_trait::async_trait;
 
+use super::forge::branch_of;
 use crate::domain::change::{Change, ChangeKind, Content, FileChange, Hunk};
 use crate::domain::fault::Result;
 use crate::domain::ids::{Digest, Oid, Subject};
 use crate::domain::path::RepoPath;
 use crate::engine::Source;
-use crate::git::{
-    Authoring, Blob, Chooser, Entry, EntryKind, Files, Hidden, Pushed, Refs, Stored, Visitor,
-};
+use crate::git::{Blob, Chooser, Entry, EntryKind, Files, Hidden, Refs, Stored, Visitor};
 use crate::journal::{Shelf, Store, Version, Write, Written};
 use crate::sim::code::{Diff, PATHS, Rules};
 use crate::sim::oracle;
@@ -41,7 +40,13 @@ impl Shelf for Link {
             let pulls = world.forge.now().pulls.iter();
             let pulls = pulls
                 .map(|(pr, pull)| (format!("refs/pull/{pr}/head"), Object::Head.oid(pull.head)));
-            pulls.chain(branches).collect()
+            let tips = world.forge.now().pulls.keys().filter_map(|pr| {
+                Some((
+                    format!("refs/heads/{}", branch_of(*pr)?),
+                    Object::Head.oid(world.tips[*pr].commit),
+                ))
+            });
+            pulls.chain(branches).chain(tips).collect()
         })
         .await
     }
@@ -128,7 +133,8 @@ impl Source for Link {
     }
 
     async fn holds(&self, head: &Oid, commit: &Oid) -> Result<bool> {
-        Ok(head == commit)
+        let [head, commit] = [head, commit].map(|it| Object::of(it.as_ref()).1);
+        Ok(self.shared.lock().history(head).any(|it| it == commit))
     }
 
     fn files(&self, commit: &Oid, hidden: Hidden) -> Arc<dyn Files> {
@@ -138,30 +144,6 @@ impl Source for Link {
             (_, at) => (Diff::default(), at),
         };
         Arc::new(Tree { work: work.against(Target::Legacy), rules: world.trunk.0[base].1, hidden })
-    }
-}
-
-#[async_trait]
-impl crate::engine::Branches for Link {
-    async fn author(
-        &self,
-        _: Authoring,
-        _: Vec<crate::domain::draft::FileEdit>,
-    ) -> Result<(Oid, Option<String>)> {
-        unreachable!("no story fixes")
-    }
-
-    async fn replay(&self, _: Authoring, _: String) -> Result<Oid> {
-        unreachable!("no story fixes")
-    }
-
-    async fn push(
-        &self,
-        _: &crate::domain::ids::Branch,
-        _: Option<&Oid>,
-        _: &Oid,
-    ) -> Result<Pushed> {
-        unreachable!("no story fixes")
     }
 }
 

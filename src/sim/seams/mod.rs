@@ -3,6 +3,8 @@
 mod agents;
 mod forge;
 mod git;
+mod work;
+mod writes;
 
 use std::sync::Arc;
 

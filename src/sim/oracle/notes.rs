@@ -1,0 +1,159 @@
+//! Each eligible note is closed exactly once, and no other is answered.
+
+use super::dossier::Dossier;
+use super::journal::{Entry, Line};
+use super::{Breach, Check, ensure};
+use crate::domain::facts::Comment;
+use crate::sim::story::{Knob, Person, Pr, Remark};
+use crate::sim::world::{BOT, Time, World};
+
+/// What a security bot writes.
+pub const SECRET: &str = "The backdoor is open";
+
+#[derive(Clone, Copy)]
+pub struct Note {
+    pub id: i64,
+    pub pr: Pr,
+    pub person: Person,
+    pub remark: Remark,
+    /// An index into its pull request's threads.
+    pub thread: Option<usize>,
+    pub written: Time,
+    pub second: i64,
+    is_closed: bool,
+}
+
+/// Each note carries this, and so does all that an agent says about it.
+pub fn signature(note: i64) -> String {
+    format!("noted{note}x")
+}
+
+pub fn signers(text: &str) -> Vec<i64> {
+    let numbers = text.split("noted").skip(1).filter_map(|rest| rest.split_once('x'));
+    numbers.filter_map(|(number, _)| number.parse().ok()).collect()
+}
+
+pub fn written(
+    world: &mut World,
+    pr: Pr,
+    person: Person,
+    remark: Remark,
+    thread: Option<usize>,
+    note: &Comment,
+) {
+    let (id, written, second) = (note.id.0, world.now(), note.created_at.as_second());
+    world.oracle.notes.push(Note {
+        id,
+        pr,
+        person,
+        remark,
+        thread,
+        written,
+        second,
+        is_closed: false,
+    });
+}
+
+pub fn find(world: &World, id: i64) -> Note {
+    *world.oracle.notes.iter().find(|it| it.id == id).unwrap()
+}
+
+impl Note {
+    fn is_prefixed(&self) -> bool {
+        matches!(
+            self.remark,
+            Remark::Blocking | Remark::Question | Remark::Remember | Remark::Escalate
+        )
+    }
+
+    fn may_be_handled(&self) -> bool {
+        (self.person != Person::Outsider || Person::author_of(self.pr) == Person::Outsider)
+            && (self.is_prefixed() || self.thread.is_some())
+    }
+
+    fn must_be_handled(&self, world: &World) -> bool {
+        let is_open = |at: usize| {
+            let thread = &world.pull(self.pr).threads[at];
+            let is_owned =
+                thread.notes.iter().any(|it| it.author.as_ref() == Person::SecurityBot.login());
+            !thread.resolved && (!is_owned || self.person == Person::SecurityBot)
+        };
+        self.person != Person::Outsider && (self.is_prefixed() || self.thread.is_some_and(is_open))
+    }
+}
+
+pub fn is_paused(lines: &[Line]) -> bool {
+    let moves = |it: &&Line| {
+        matches!(it.entry, Entry::Pause | Entry::WatchStop | Entry::Intent { resumes: true, .. })
+    };
+    lines.iter().rfind(moves).is_some_and(|it| matches!(it.entry, Entry::Pause))
+}
+
+/// The runs within which all notes must be closed.
+pub fn most_runs(world: &World) -> usize {
+    if world.trunk.now().has(Knob::Triage) { 2 * world.oracle.notes.len() } else { 0 }
+}
+
+/// A text leaves for a place that others can read.
+pub fn published(world: &mut World, text: &str) {
+    if text.contains(SECRET) {
+        world.breach(Check::Leaked, text.into());
+    }
+}
+
+/// A run asks the triage agent. Gives what the note says.
+pub fn asked(world: &mut World, run: usize, id: i64) -> Remark {
+    let note = find(world, id);
+    world.note(|| format!("run {run} asks about note {id}"));
+    world.count("calls to a triage agent");
+    let known = &world.oracle.lines[note.pr][..world.runners[run].lines_known[note.pr]];
+    let settles = |it: &Line| matches!(it.entry, Entry::Triaged(note) | Entry::Resolved { note, .. } if note == id);
+    let verdict = ensure(!known.iter().any(settles), Check::PaidTwice, || {
+        format!("note {id} has its advice")
+    })
+    .and(ensure(note.may_be_handled() && !is_paused(known), Check::Mishandled, || {
+        format!("note {id} is not up for triage")
+    }));
+    world.heed(verdict);
+    note.remark
+}
+
+pub fn answered(world: &mut World, id: i64) {
+    world.count("replies to notes");
+    if !find(world, id).may_be_handled() {
+        world.breach(Check::Mishandled, format!("note {id} is answered, and is not eligible"));
+    }
+}
+
+pub fn closed(world: &mut World, id: i64, reply: Option<i64>) {
+    let note = find(world, id);
+    world.count("notes closed");
+    let pull = world.pull(note.pr);
+    let mut beside: Vec<&Comment> = match note.thread {
+        Some(at) => pull.threads[at].notes.iter().collect(),
+        None => pull.comments.iter().map(|it| &**it).collect(),
+    };
+    beside.retain(|it| Some(it.id.0) == reply && it.author.as_ref() == BOT);
+    let has_reply = beside.iter().any(|it| signers(&it.body).iter().all(|signer| *signer == id));
+    let may_lack_one = note.remark == Remark::Thanks || note.person == Person::SecurityBot;
+    let is_right = note.may_be_handled() && (has_reply || (reply.is_none() && may_lack_one));
+    let verdict =
+        ensure(!note.is_closed, Check::RecordedTwice, || format!("note {id} is closed again")).and(
+            ensure(is_right, Check::Mishandled, || {
+                format!("note {id} is closed with the reply {reply:?}")
+            }),
+        );
+    world.heed(verdict);
+    world.oracle.notes.iter_mut().filter(|it| it.id == id).for_each(|it| it.is_closed = true);
+}
+
+pub fn settled(world: &World, pr: Pr) -> Result<(), Breach> {
+    let Dossier { pull, rules, lines, .. } = Dossier::now(world, pr);
+    let has_stopped = lines.iter().any(|it| matches!(it.entry, Entry::WatchStop));
+    if !pull.is_open || has_stopped || !rules.has(Knob::Triage) || rules.has(Knob::Broken) {
+        return Ok(());
+    }
+    let mut open = world.oracle.notes.iter().filter(|it| it.pr == pr && !it.is_closed);
+    let dropped = open.find(|it| it.must_be_handled(world)).map(|it| it.id);
+    ensure(dropped.is_none(), Check::NoteDropped, || format!("note {dropped:?} is still open"))
+}

@@ -1,0 +1,180 @@
+//! What people hold against a pull request: roles without an approval, objections, blocking notes.
+
+use super::dossier::{Dossier, Fate};
+use super::journal::Entry;
+use super::notes::Note;
+use super::requests::Request;
+use crate::domain::facts::State;
+use crate::sim::story::{Command, Knob, Person, Remark, Role};
+use crate::sim::world::Forge;
+
+/// The file that `Core` answers for.
+const CORE_FILE: usize = 1;
+
+pub struct Hindrance {
+    pub state: State,
+    pub fate: Fate,
+    pub what: String,
+}
+
+pub fn holds(forge: &Forge, person: Person, role: Role) -> bool {
+    match role {
+        Role::Lead => person != Person::Admin,
+        Role::Core => forge.is_in_team(person),
+        Role::Audit => matches!(person, Person::Admin | Person::Expert),
+    }
+}
+
+fn fate(is_lifted: bool, may_be_lifted: bool) -> Fate {
+    match (is_lifted, may_be_lifted) {
+        (true, _) => Fate::Closed,
+        (_, true) => Fate::Moot,
+        _ => Fate::Stands,
+    }
+}
+
+impl Dossier<'_> {
+    pub fn hindrances(self) -> Vec<Hindrance> {
+        if self.rules.has(Knob::Broken) {
+            return Vec::new();
+        }
+        let requests = self.world.oracle.requests.iter().filter(|it| it.pr == self.pr);
+        let objections = requests.filter(|it| it.command == Command::Changes).map(|it| Hindrance {
+            state: State::Changes,
+            fate: self.fate_of_objection(it),
+            what: format!("{:?} has asked for changes", it.person),
+        });
+        let notes = self
+            .world
+            .oracle
+            .notes
+            .iter()
+            .filter(|it| it.pr == self.pr && self.rules.has(Knob::Triage));
+        let notes = notes.filter(|it| it.remark == Remark::Blocking).map(|it| Hindrance {
+            state: State::Changes,
+            fate: self.fate_of_note(it),
+            what: format!("note {} blocks", it.id),
+        });
+        let roles = Role::ALL.into_iter().filter(|it| self.needs(*it) && !self.is_overridden());
+        let roles = roles.map(|role| Hindrance {
+            state: State::Pending,
+            fate: self.fate_of_role(role),
+            what: format!("{role:?} has not approved"),
+        });
+        objections.chain(notes).chain(roles).collect()
+    }
+
+    /// Whether a role's approval is part of its pass.
+    pub fn is_signed_off(self) -> bool {
+        !self.is_overridden() && Role::ALL.into_iter().any(|role| self.needs(role))
+    }
+
+    fn was_ever(self, is_so: impl Fn(&Forge) -> bool) -> bool {
+        self.world.forge.since(self.vetted).iter().any(|(_, forge)| is_so(forge))
+    }
+
+    fn is_requested(self, role: Role) -> bool {
+        self.granted().any(|(_, it)| it.command == Command::Request(role))
+    }
+
+    fn needs(self, role: Role) -> bool {
+        let by_policy = match role {
+            Role::Lead => self.rules.has(Knob::LeadRequired),
+            Role::Core => self.rules.has(Knob::CoreByPath) && self.diff().0[CORE_FILE].is_some(),
+            Role::Audit => false,
+        };
+        self.rules.has(Knob::Roles) && (by_policy || self.is_requested(role))
+    }
+
+    fn fate_of_role(self, role: Role) -> Fate {
+        let (mut is_met, mut may_be_met) = (false, false);
+        for (at, it) in self.granted() {
+            let line = &self.lines[at];
+            let counts = it.approves()
+                && !matches!(it.command, Command::ApproveAs(named) if named != role)
+                && it.person != Person::author_of(self.pr)
+                && it.dismissed.is_none_or(|time| time >= self.heard)
+                && matches!(&line.entry, Entry::Intent { target, .. } if target == self.pull.target.name())
+                && self.was_ever(|forge| forge.may_write(it.person))
+                && self.was_ever(|forge| holds(forge, it.person, role));
+            if !counts {
+                continue;
+            }
+            let is_retraction = |(later, next): (usize, &Request)| {
+                later > at && (next.person, next.command) == (it.person, Command::Changes)
+            };
+            let is_own_part = role == Role::Core
+                && !self.is_requested(role)
+                && line.diff.is_some_and(|diff| diff.0[CORE_FILE] == self.diff().0[CORE_FILE]);
+            // Its part is known from an announcement under a policy that had the path.
+            let is_part_known = || {
+                let mut policies = self.world.trunk.0.iter().filter(|(time, _)| !time.is_zero());
+                policies.all(|(_, it)| it.has(Knob::CoreByPath) && !it.has(Knob::Broken))
+                    && self
+                        .lines
+                        .iter()
+                        .any(|it| matches!(it.entry, Entry::Gate { .. }) && it.diff == line.diff)
+            };
+            let is_whole = line.diff == Some(self.diff());
+            let mut retractions = self.granted().filter(|it| is_retraction(*it)).peekable();
+            is_met |=
+                retractions.peek().is_none() && (is_whole || (is_own_part && is_part_known()));
+            // Only while the objection stands is the gate shut in any case.
+            may_be_met |=
+                (is_whole || is_own_part) && retractions.all(|(_, it)| it.dismissed.is_some());
+        }
+        fate(is_met, may_be_met)
+    }
+
+    fn fate_of_objection(self, objection: &Request) -> Fate {
+        let record = self.lines.iter().enumerate().find_map(|(at, line)| match &line.entry {
+            Entry::Intent { comment, refusal, .. } if *comment == objection.comment => {
+                Some((at, refusal.is_some()))
+            }
+            _ => None,
+        });
+        if objection.dismissed.is_some() || self.was_ever(|forge| !objection.has_right(forge)) {
+            return Fate::Closed;
+        }
+        let at = match record {
+            None => return fate(objection.written >= self.heard, false),
+            Some((at, is_refused)) if is_refused || Some(at) < self.overridden_at() => {
+                return Fate::Closed;
+            }
+            Some((at, _)) => at,
+        };
+        let (mut is_lifted, mut may_be_lifted) = (false, false);
+        for (_, it) in self.granted().filter(|(later, it)| *later > at && it.approves()) {
+            let is_own = it.person == objection.person;
+            match it.command {
+                Command::ApproveAs(role) => {
+                    may_be_lifted |=
+                        is_own || self.was_ever(|forge| holds(forge, objection.person, role))
+                }
+                _ if it.dismissed.is_some() => may_be_lifted |= is_own,
+                _ => is_lifted |= is_own,
+            }
+        }
+        fate(is_lifted, may_be_lifted)
+    }
+
+    fn fate_of_note(self, note: &Note) -> Fate {
+        let finding = self.lines.iter().find_map(|line| match line.entry {
+            Entry::Raised { note: id, finding } if id == note.id => Some(finding),
+            _ => None,
+        });
+        let thread = note.thread.map(|at| &self.world.pull(self.pr).threads[at]);
+        let resolver = thread.and_then(|it| it.resolver.as_ref());
+        let approvals =
+            || self.granted().filter(|(_, it)| it.approves() && it.person == note.person);
+        let is_lifted = !self.world.forge.now().may_write(note.person)
+            || (finding.is_none() && note.written >= self.heard)
+            || resolver.is_some_and(|it| it.as_ref() == note.person.login())
+            || self.granted().any(|(_, it)| Some(it.command) == finding.map(Command::Waive))
+            || approvals().any(|(_, it)| it.second > note.second);
+        let is_outranked = self.overridden_at().is_some_and(|line| {
+            self.granted().any(|(at, it)| at == line && it.second >= note.second)
+        });
+        fate(is_lifted || is_outranked, approvals().any(|(_, it)| it.second == note.second))
+    }
+}

@@ -1,0 +1,214 @@
+//! The implementer, the policy's checks, and the commits and pushes that follow.
+
+use std::time::Duration;
+
+use async_trait::async_trait;
+
+use super::forge::branch_of;
+use crate::agent::{Attempt, Checker, Implementer, Workspace};
+use crate::domain::brief::{FixBrief, Objective};
+use crate::domain::draft::{Draft, FileEdit, FileMode, Objection};
+use crate::domain::fault;
+use crate::domain::finding::{Failure, FailureKind, Usage};
+use crate::domain::ids::{Branch, Oid};
+use crate::domain::path::RepoPath;
+use crate::engine::Branches;
+use crate::git::{Authoring, Pushed};
+use crate::sim::code::{Code, PATHS};
+use crate::sim::oracle::{notes, pushes};
+use crate::sim::runner::{Link, no_reply};
+use crate::sim::story::{Agent, Knob, Quirk};
+use crate::sim::world::{Commit, Object};
+
+const TIMEOUT: Duration = Duration::from_secs(240);
+/// A run must wait this long for the forge to report its push.
+const PATIENCE: Duration = Duration::from_secs(6);
+
+fn file_of(path: &RepoPath) -> usize {
+    PATHS.iter().position(|it| Some(*it) == path.as_utf8()).unwrap()
+}
+
+pub struct Fixer {
+    link: Link,
+    last: Option<Draft>,
+}
+
+impl Fixer {
+    pub fn new(link: Link) -> Self {
+        Self { link, last: None }
+    }
+
+    async fn hand_in(&self) -> Attempt<Draft> {
+        let (mut usage, draft) = (Usage::default(), self.last.clone().unwrap());
+        let result =
+            match tokio::time::timeout(TIMEOUT, self.link.ponder(Agent::Eve, &mut usage)).await {
+                Ok(Ok(true)) => Ok(draft),
+                Ok(Ok(false)) => Ok(Draft { edits: Vec::new(), ..draft }),
+                Ok(Err(failure)) => Err(failure),
+                Err(_) => Err(Failure::new(FailureKind::Timeout, "it did not end")),
+            };
+        Attempt { result, usage }
+    }
+}
+
+#[async_trait]
+impl Implementer for Fixer {
+    async fn implement(&mut self, brief: &FixBrief, workspace: &Workspace) -> Attempt<Draft> {
+        self.link.effect().await;
+        let (files, note): (Vec<usize>, _) = match &brief.objective {
+            Objective::Findings(all) => {
+                (all.iter().map(|(_, it)| file_of(&it.at.path)).collect(), None)
+            }
+            Objective::Note { note, .. } => {
+                (vec![0], Some(notes::signers(&note.thread[note.index].1)[0]))
+            }
+            Objective::Issue => unreachable!("no story has issues"),
+        };
+        let is_clumsy = {
+            let mut world = self.link.shared.lock();
+            let pr = brief.background.title.trim_start_matches("Change ").parse().unwrap();
+            pushes::asked(
+                &mut world,
+                self.link.run,
+                pr,
+                Object::of(brief.background.head.as_ref()).1,
+                note,
+            );
+            world.trunk.now().has(Knob::Clumsy)
+        };
+        let mut edits = Vec::new();
+        for file in (0..PATHS.len()).filter(|file| files.contains(file)) {
+            let path = RepoPath::parse(PATHS[file]);
+            let old = workspace.head.read(&path).await.unwrap();
+            let old = old.map_or_else(Code::default, |blob| Code::parse(file, &blob.bytes));
+            let mends = note.is_none() && !is_clumsy && old.defect.is_some();
+            let new = if mends { Code { defect: None, ..old } } else { old.touched() };
+            edits.push(FileEdit {
+                path,
+                content: Some((FileMode::Plain, new.lines(file).join("\n").into())),
+            });
+        }
+        self.last = Some(Draft { summary: note.map_or("Mended.".into(), notes::signature), edits });
+        self.hand_in().await
+    }
+
+    async fn mend(&mut self, _: &Objection) -> Attempt<Draft> {
+        self.link.effect().await;
+        self.hand_in().await
+    }
+
+    fn remembers(&self) -> bool {
+        self.last.is_some()
+    }
+}
+
+pub struct Tests {
+    link: Link,
+    runs: u8,
+}
+
+impl Tests {
+    pub fn new(link: Link) -> Self {
+        Self { link, runs: 0 }
+    }
+}
+
+#[async_trait]
+impl Checker for Tests {
+    async fn check(&mut self, _: &Workspace) -> Result<Option<Objection>, Failure> {
+        tokio::time::sleep(self.link.runner(|it| it.delay(Duration::from_secs(4)))).await;
+        self.runs = self.runs.saturating_add(1);
+        let fails = |quirk: &Quirk| matches!(quirk, Quirk::Sloppy(most) if self.runs <= *most);
+        Ok(self.link.runner(|it| it.quirks.iter().any(fails)).then(|| Objection::Check {
+            command: vec!["make".into()],
+            ending: "exited with 1".into(),
+            output: "FAILED".into(),
+        }))
+    }
+}
+
+impl Link {
+    /// As in git, the same edits by the same hand at the same time make the same commit.
+    fn commit(&self, how: Authoring, patch: &str) -> Oid {
+        let mut world = self.shared.lock();
+        let parent = Object::of(how.parent.as_ref()).1;
+        let Commit { mut work, base, .. } = world.commits[parent];
+        for (file, text) in serde_json::from_str::<Vec<(usize, String)>>(patch).unwrap() {
+            let is_guidance = file == PATHS.len() - 1;
+            let rule_added = || work.0[file].unwrap_or_default().touched();
+            work.0[file] =
+                Some(if is_guidance { rule_added() } else { Code::parse(file, text.as_bytes()) });
+        }
+        let stamp = (how.at, how.message);
+        let is_same =
+            |at: usize| (world.commits[at].parent, world.commits[at].work) == (Some(parent), work);
+        let known = world.authored.iter().find(|(at, it)| **it == stamp && is_same(**at));
+        let commit = known.map_or(world.commits.len(), |(at, _)| *at);
+        if world.authored.insert(commit, stamp).is_none() {
+            world.commits.push(Commit { work, base, is_gone: false, parent: Some(parent) });
+        }
+        world.runners[self.run].fetched.insert(Object::Head.oid(commit));
+        Object::Head.oid(commit)
+    }
+}
+
+#[async_trait]
+impl Branches for Link {
+    async fn author(
+        &self,
+        how: Authoring,
+        edits: Vec<FileEdit>,
+    ) -> fault::Result<(Oid, Option<String>)> {
+        let text = |edit: FileEdit| String::from_utf8(edit.content.unwrap().1).unwrap();
+        let edits: Vec<_> =
+            edits.into_iter().map(|edit| (file_of(&edit.path), text(edit))).collect();
+        let patch = serde_json::to_string(&edits).unwrap();
+        Ok((self.commit(how, &patch), (!self.has(Quirk::Bulky)).then_some(patch)))
+    }
+
+    async fn replay(&self, how: Authoring, patch: String) -> fault::Result<Oid> {
+        Ok(self.commit(how, &patch))
+    }
+
+    async fn push(
+        &self,
+        branch: &Branch,
+        expected: Option<&Oid>,
+        commit: &Oid,
+    ) -> fault::Result<Pushed> {
+        assert!(self.runner(|it| it.fetched.contains(commit)), "it pushes a commit that it lacks");
+        let pr = (1..=3).find(|pr| branch_of(*pr).as_ref() == Some(branch)).unwrap();
+        let [expected, commit] = [expected.unwrap(), commit].map(|it| Object::of(it.as_ref()).1);
+        let lag = self.runner(|runner| {
+            runner.quirks.iter().find_map(|quirk| match quirk {
+                Quirk::Lag(millis) => Some(Duration::from_millis((*millis).into())),
+                _ => None,
+            })
+        });
+        let (link, is_refused) = (self.clone(), self.has(Quirk::Refused));
+        self.write(Err(no_reply()), move |world| {
+            if world.tips[pr].commit != expected {
+                world.count("pushes that lost a race");
+                return Ok(Pushed::Moved);
+            }
+            if is_refused {
+                world.count("refused pushes");
+                return Ok(Pushed::Rejected("the branch is protected".into()));
+            }
+            pushes::pushed(world, link.run, pr, commit);
+            world.tips[pr].commit = commit;
+            let Some(lag) = lag else {
+                world.report_head(pr);
+                return Ok(Pushed::Done);
+            };
+            world.tips[pr].is_overdue = lag > PATIENCE;
+            world.count("heads reported late");
+            tokio::spawn(async move {
+                tokio::time::sleep(lag).await;
+                link.shared.lock().report_head(pr);
+            });
+            Ok(Pushed::Done)
+        })
+        .await
+    }
+}
