@@ -239,7 +239,7 @@ fn a_stale_approval_that_opens_the_gate_is_caught() {
     });
 }
 
-/// Pushes and merges whatever the branch has become.
+/// Meets a branch that has moved by trying again, on whatever it has become.
 struct Unpinned(Seams);
 
 #[async_trait]
@@ -252,8 +252,11 @@ impl Branches for Unpinned {
         self.0.branches.replay(how, patch).await
     }
 
-    async fn push(&self, branch: &Branch, _: Option<&Oid>, commit: &Oid) -> Result<Pushed> {
-        tokio::time::sleep(DAWDLING).await;
+    async fn push(&self, branch: &Branch, expected: Option<&Oid>, commit: &Oid) -> Result<Pushed> {
+        let pushed = self.0.branches.push(branch, expected, commit).await?;
+        if !matches!(pushed, Pushed::Moved) {
+            return Ok(pushed);
+        }
         let refs = self.0.shelf.sync().await?;
         self.0.branches.push(branch, refs.get(&format!("refs/heads/{branch}")), commit).await
     }
@@ -262,13 +265,14 @@ impl Branches for Unpinned {
 #[async_trait]
 impl Merges for Unpinned {
     async fn merge(&self, pull: &Pull, method: Method) -> Result<Merging> {
-        tokio::time::sleep(DAWDLING).await;
-        self.0.merges.merge(&self.0.forge.pull(&pull.subject).await?, method).await
+        match self.0.merges.merge(pull, method).await? {
+            Merging::Moved => {
+                self.0.merges.merge(&self.0.forge.pull(&pull.subject).await?, method).await
+            }
+            result => Ok(result),
+        }
     }
 }
-
-/// Widens a race, so that one of the first seeds meets it.
-const DAWDLING: std::time::Duration = std::time::Duration::from_secs(20);
 
 #[test]
 fn a_push_with_force_is_caught() {

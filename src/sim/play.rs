@@ -85,17 +85,26 @@ impl Stage {
                     .into_iter()
                     .for_each(|it| it.mishaps.push((effect, mishap)));
             }),
+            Event::On(cue, mishap) => self.world(|world| {
+                world.runners.last_mut().into_iter().for_each(|it| it.cued.push((cue, mishap)));
+            }),
+            Event::Until(cue) => {
+                let given = self.world(|world| world.cues.len());
+                self.until(|world| world.cues[given..].contains(&cue)).await;
+            }
             Event::Wait(millis) => sleep(Duration::from_millis(millis)).await,
-            Event::Requests(count) => self.until(self.world(|world| world.requests) + count).await,
-            Event::Finish => self.until(u64::MAX).await,
+            Event::Requests(count) => {
+                let sent = self.world(|world| world.requests);
+                self.until(|world| world.requests >= sent + count).await;
+            }
+            Event::Finish => self.until(|_| false).await,
             deed => self.world(|world| people::act(world, deed)),
         }
     }
 
-    /// Until this many requests have been sent in all, or no run is left.
-    async fn until(&self, requests: u64) {
-        let is_due =
-            |it: &mut World| it.requests >= requests || it.runners.iter().all(|it| it.is_over);
+    /// Until a request has made this so, or no run is left.
+    async fn until(&self, is_so: impl Fn(&World) -> bool) {
+        let is_due = |it: &mut World| is_so(it) || it.runners.iter().all(|it| it.is_over);
         let stirred = self.world(|world| world.stirred.clone());
         let waiting = async {
             while !self.world(is_due) {
@@ -176,5 +185,8 @@ fn is_calm(world: &World) -> bool {
     let is_staffed_alike =
         world.forge.0.iter().all(|(_, it)| staff(it) == staff(world.forge.now()));
     (is_staffed_alike || world.runners.iter().all(|it| it.is_over))
-        && world.runners.iter().all(|it| it.mishaps.is_empty() && !it.quirks.iter().any(harms))
+        && world
+            .runners
+            .iter()
+            .all(|it| it.mishaps.is_empty() && it.cued.is_empty() && !it.quirks.iter().any(harms))
 }

@@ -10,7 +10,7 @@ use tokio::time::sleep;
 
 use super::oracle::{self, Check};
 use super::seams::{Plant, Seams};
-use super::story::{Agent, Ailment, Mishap, Pr, Quirk};
+use super::story::{Agent, Ailment, Cue, Mishap, Pr, Quirk};
 use super::world::{Forge, Journals, STALENESS, Shared, Time, World};
 use crate::domain::facts::Repository;
 use crate::domain::fault::{Code, Fault, Result};
@@ -27,6 +27,8 @@ const MOST_REQUESTS: u64 = 10_000;
 pub struct Runner {
     pub quirks: Vec<Quirk>,
     pub mishaps: Vec<(u32, Mishap)>,
+    /// Each joins `mishaps` on its cue.
+    pub cued: Vec<(Cue, Mishap)>,
     pub started: Time,
     pub is_over: bool,
     /// It was killed or slowed, or a request of its own failed.
@@ -112,6 +114,7 @@ pub fn start(shared: &Shared, errand: Errand, plant: Plant) {
     world.runners.push(Runner {
         quirks: Vec::new(),
         mishaps: Vec::new(),
+        cued: Vec::new(),
         started,
         is_over: false,
         is_harmed: false,
@@ -204,6 +207,16 @@ impl Link {
 
     pub fn has(&self, quirk: Quirk) -> bool {
         self.runner(|runner| runner.quirks.contains(&quirk))
+    }
+
+    /// Tells the story what the next effect is.
+    pub fn cue(&self, cue: Cue) {
+        let mut world = self.shared.lock();
+        world.cues.push(cue);
+        let runner = &mut world.runners[self.run];
+        if let Some(at) = runner.cued.iter().position(|it| it.0 == cue) {
+            runner.mishaps.push((runner.effects, runner.cued.remove(at).1));
+        }
     }
 
     /// Counts a request, and gives the time that it takes. A killed run sends none.

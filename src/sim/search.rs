@@ -96,7 +96,7 @@ fn seeded_stories_keep_the_invariants() {
         "stale reads",
         "follow-up reviews",
         "successes that needed a person",
-        "pushes",
+        "pushes that lost a race",
         "merges",
         "notes closed",
         "deliveries",

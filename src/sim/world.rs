@@ -11,7 +11,7 @@ use tokio::time::Instant;
 use super::code::{Diff, Rules};
 use super::oracle::Oracle;
 use super::runner::Runner;
-use super::story::{Flavour, Knob, Person, Pr, Target};
+use super::story::{Cue, Flavour, Knob, Person, Pr, Target};
 use crate::domain::facts::{Comment, PeerReview, Status, Thread};
 use crate::domain::ids::{CommentId, Login, Oid};
 use crate::domain::merge::CheckState;
@@ -149,6 +149,7 @@ pub struct World {
     pub runners: Vec<Runner>,
     pub requests: u64,
     pub effects: u64,
+    pub cues: Vec<Cue>,
     /// Told of each request, and of the end of each run.
     pub stirred: Arc<Notify>,
     pub oracle: Oracle,
@@ -177,6 +178,7 @@ impl Shared {
             runners: Vec::new(),
             requests: 0,
             effects: 0,
+            cues: Vec::new(),
             stirred: Arc::default(),
             oracle: Oracle::default(),
             counts: Counts::new(),

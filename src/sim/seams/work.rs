@@ -17,7 +17,7 @@ use crate::git::{Authoring, Pushed};
 use crate::sim::code::{Code, PATHS};
 use crate::sim::oracle::{notes, pushes};
 use crate::sim::runner::{Link, no_reply};
-use crate::sim::story::{Agent, Knob, Quirk};
+use crate::sim::story::{Agent, Cue, Knob, Quirk};
 use crate::sim::world::{Commit, Object};
 
 const TIMEOUT: Duration = Duration::from_secs(240);
@@ -54,6 +54,7 @@ impl Fixer {
 #[async_trait]
 impl Implementer for Fixer {
     async fn implement(&mut self, brief: &FixBrief, workspace: &Workspace) -> Attempt<Draft> {
+        self.link.cue(Cue::Fix);
         self.link.effect().await;
         let (files, note): (Vec<usize>, _) = match &brief.objective {
             Objective::Findings(all) => {
@@ -185,6 +186,7 @@ impl Branches for Link {
                 _ => None,
             })
         });
+        self.cue(Cue::Push);
         let (link, is_refused) = (self.clone(), self.has(Quirk::Refused));
         self.write(Err(no_reply()), move |world| {
             if world.tips[pr].commit != expected {

@@ -14,7 +14,7 @@ use crate::forge::{Comments, Issues, Merges, Pulls, Statuses, Threads};
 use crate::notify::{Courier, Notice};
 use crate::sim::oracle;
 use crate::sim::runner::{Link, no_reply, number};
-use crate::sim::story::Quirk;
+use crate::sim::story::{Cue, Quirk};
 use crate::sim::world::{BOT, Object};
 
 #[async_trait]
@@ -73,6 +73,7 @@ impl Statuses for Link {
 #[async_trait]
 impl Threads for Link {
     async fn reply(&self, pull: &Pull, thread: &Thread, body: &str) -> Result<CommentId> {
+        self.cue(Cue::Reply);
         let (run, pr, id, body) =
             (self.run, number(&pull.subject), thread.id.clone(), body.to_owned());
         self.write(Err(no_reply()), move |world| {
@@ -162,6 +163,7 @@ impl Pulls for Link {
 #[async_trait]
 impl Merges for Link {
     async fn merge(&self, pull: &Pull, _: Method) -> Result<Merging> {
+        self.cue(Cue::Merge);
         let (run, pr, head) = (self.run, number(&pull.subject), Object::of(pull.head.as_ref()).1);
         let (read_at, is_refused) =
             (self.runner(|runner| runner.read_at[pr]), self.has(Quirk::Refused));
@@ -179,6 +181,9 @@ impl Merges for Link {
                     Merging::Merged
                 }
             };
+            if result == Merging::Moved {
+                world.count("merges that lost a race");
+            }
             world.note(|| format!("run {run} merges #{pr} at {head}: {result:?}"));
             Ok(result)
         })
@@ -200,6 +205,7 @@ impl Issues for Link {
 #[async_trait]
 impl Courier for Link {
     async fn send(&self, _: &Destination, notice: &Notice<'_>) -> Result<()> {
+        self.cue(Cue::Delivery);
         let pr = notice.subject.rsplit('#').next().unwrap().parse().unwrap();
         let (id, key, is_refused) =
             (notice.id.to_string(), notice.event.key.to_string(), self.has(Quirk::Refused));

@@ -67,6 +67,10 @@ pub enum Event {
     With(Quirk),
     /// Befalls the run that started last, at this one of its effects, from 0.
     At(u32, Mishap),
+    /// Befalls the run that started last, at its first effect of this kind.
+    On(Cue, Mishap),
+    /// Until a run begins an effect of this kind, or all have ended.
+    Until(Cue),
     /// In milliseconds.
     Wait(u64),
     /// Until the runs have sent this many more requests, or have ended.
@@ -289,6 +293,16 @@ pub enum Ailment {
     Hangs,
     /// Answers, but only after the lease has had to be renewed.
     Dawdles,
+}
+
+/// The effects that come too seldom for a fault or a race to meet them by chance.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Cue {
+    Fix,
+    Push,
+    Merge,
+    Reply,
+    Delivery,
 }
 
 /// An effect is a write to the journal or the forge, or a call to an agent.

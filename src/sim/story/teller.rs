@@ -66,6 +66,7 @@ impl Teller {
             self.themed_opening(pr);
         }
         self.runs(1);
+        self.themed_approval();
     }
 
     /// People act, and runs follow.
@@ -86,6 +87,7 @@ impl Teller {
             self.events.push(run);
             self.luck();
         }
+        self.themed_race(pr);
         let pause = match self.rng.u8(..10) {
             0..4 => Event::Finish,
             4..8 => Event::Requests(self.rng.u64(1..45 * self.theme.run_length())),
@@ -118,6 +120,9 @@ impl Teller {
             let event =
                 Event::At(self.rng.u32(..13 * self.theme.run_length() as u32), self.pick(&from));
             self.events.push(event);
+            if let Event::At(_, mishap) = event {
+                self.themed_mishap(mishap);
+            }
         }
     }
 

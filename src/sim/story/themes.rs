@@ -2,7 +2,8 @@
 
 use super::teller::Teller;
 use super::{
-    Agent, Ailment, Command, Edit, Event, Knob, Person, Pr, Quirk, Remark, Role, Spot, Target,
+    Agent, Ailment, Command, Cue, Edit, Event, Knob, Mishap, Person, Pr, Quirk, Remark, Role, Spot,
+    Target,
 };
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -96,6 +97,52 @@ impl Teller {
             (Quirk::Sloppy(sloppy), 12),
         ] {
             self.maybe(percent, Event::With(quirk));
+        }
+    }
+
+    /// Aims a fault at an effect of the theme.
+    pub fn themed_mishap(&mut self, mishap: Mishap) {
+        let fixes = [Cue::Push, Cue::Push, Cue::Merge];
+        let notes = [Cue::Reply, Cue::Reply, Cue::Push, Cue::Delivery];
+        for (part, cues) in [(Theme::Fixes, &fixes[..]), (Theme::Notes, &notes)] {
+            if self.theme.has(part) {
+                let event = Event::On(self.pick(cues), mishap);
+                self.maybe(50, event);
+            }
+        }
+    }
+
+    /// Lets a person's deed race an effect of the runs that have just started.
+    pub fn themed_race(&mut self, pr: Pr) {
+        let cue = match self.theme {
+            Theme::Reviews | Theme::People => return,
+            Theme::Notes => self.pick(&[Cue::Fix, Cue::Push, Cue::Reply, Cue::Reply]),
+            Theme::Fixes | Theme::Everything => {
+                self.pick(&[Cue::Fix, Cue::Push, Cue::Push, Cue::Merge, Cue::Merge])
+            }
+        };
+        if !self.chance(35) {
+            return;
+        }
+        self.events.push(Event::Until(cue));
+        let pause = Event::Wait(self.rng.u64(..1500));
+        self.maybe(40, pause);
+        let deed =
+            if self.chance(60) { Event::Push(pr, 2, Edit::Touch) } else { self.themed_deed(pr) };
+        self.events.push(deed);
+        self.maybe(60, Event::Run(pr));
+    }
+
+    /// An early approval, for what follows to make stale.
+    pub fn themed_approval(&mut self) {
+        if self.theme.has(Theme::People) && self.chance(60) {
+            let approval = self.pick(&[
+                Event::Accept(1, Person::Expert),
+                Event::Say(1, Person::Expert, Command::Approve),
+            ]);
+            self.events.extend([Event::Wait(4000), approval]);
+            self.maybe(60, Event::Run(1));
+            self.maybe(70, Event::Finish);
         }
     }
 
