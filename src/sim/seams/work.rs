@@ -24,8 +24,9 @@ const TIMEOUT: Duration = Duration::from_secs(240);
 /// A run must wait this long for the forge to report its push.
 const PATIENCE: Duration = Duration::from_secs(6);
 
+/// A note at the top level has no path, and is taken to be about the first file.
 fn file_of(path: &RepoPath) -> usize {
-    PATHS.iter().position(|it| Some(*it) == path.as_utf8()).unwrap()
+    PATHS.iter().position(|it| Some(*it) == path.as_utf8()).unwrap_or(0)
 }
 
 pub struct Fixer {
