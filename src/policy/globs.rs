@@ -1,5 +1,8 @@
 //! Path patterns, read as `.gitignore` reads them.
 
+use std::collections::BTreeMap;
+use std::sync::{Arc, Mutex, PoisonError};
+
 use globset::{GlobBuilder, GlobSet, GlobSetBuilder};
 
 use crate::domain::path::RepoPath;
@@ -7,9 +10,15 @@ use crate::domain::path::RepoPath;
 /// A pattern without a slash matches at any depth, and a folder's pattern matches all below it.
 #[derive(Clone, Debug, Default)]
 pub struct Globs {
-    set: GlobSet,
+    set: Arc<GlobSet>,
     pub patterns: Vec<String>,
 }
+
+/// Patterns, and whether they ignore case.
+type Source = (Vec<String>, bool);
+
+/// Compiling is most of the cost of reading a policy, whose versions share most of their patterns.
+static COMPILED: Mutex<BTreeMap<Source, Arc<GlobSet>>> = Mutex::new(BTreeMap::new());
 
 impl Globs {
     pub(super) fn new<'a>(
@@ -18,6 +27,11 @@ impl Globs {
     ) -> Result<Self, globset::Error> {
         let mut set = GlobSetBuilder::new();
         let patterns: Vec<String> = patterns.into_iter().map(String::from).collect();
+        let compiled = || COMPILED.lock().unwrap_or_else(PoisonError::into_inner);
+        let source = (patterns.clone(), any_case);
+        if let Some(set) = compiled().get(&source).cloned() {
+            return Ok(Self { set, patterns });
+        }
         for pattern in &patterns {
             let name = pattern.trim().trim_end_matches('/');
             let anchored = name.strip_prefix("./").or_else(|| name.strip_prefix('/'));
@@ -30,7 +44,9 @@ impl Globs {
                 set.add(glob.literal_separator(true).case_insensitive(any_case).build()?);
             }
         }
-        Ok(Self { set: set.build()?, patterns })
+        let set = Arc::new(set.build()?);
+        compiled().insert(source, set.clone());
+        Ok(Self { set, patterns })
     }
 
     pub fn matches(&self, path: &RepoPath) -> bool {

@@ -53,14 +53,21 @@ pub fn from_line(line: usize, bytes: &[u8]) -> Result<Record, Damage> {
         v: u64,
     }
     let bad = |why: String| Damage::BadLine { line, why: text::clip(&why, 120).into_owned() };
-    match serde_json::from_slice(bytes).map_err(|error| bad(error.to_string()))? {
-        Versioned { v: VERSION } => {}
-        Versioned { v } if v > VERSION => return Err(Damage::NewerVersion { line, version: v }),
-        Versioned { v } => return Err(bad(format!("there is no version {v}"))),
-    }
-    let Line { id, at, entry, .. } =
-        serde_json::from_slice(bytes).map_err(|error| bad(error.to_string()))?;
-    Ok(Record { id, at, entry: Entry::load(entry) })
+    let version = match serde_json::from_slice(bytes) {
+        Ok(Line { v: VERSION, id, at, entry }) => {
+            return Ok(Record { id, at, entry: Entry::load(entry) });
+        }
+        Ok(Line { v, .. }) => v,
+        // Another version may have another shape.
+        Err(error) => match serde_json::from_slice(bytes) {
+            Ok(Versioned { v }) if v != VERSION => v,
+            _ => return Err(bad(error.to_string())),
+        },
+    };
+    Err(match version > VERSION {
+        true => Damage::NewerVersion { line, version },
+        false => bad(format!("there is no version {version}")),
+    })
 }
 
 /// Each kind's own keys stand beside `kind`: those of its object, or the one that is named here.
