@@ -20,6 +20,8 @@ pub struct Note {
     pub thread: Option<usize>,
     pub written: Time,
     pub second: i64,
+    /// Its thread was resolved before it was written.
+    pub is_belated: bool,
     is_closed: bool,
 }
 
@@ -42,6 +44,8 @@ pub fn written(
     note: &Comment,
 ) {
     let (id, written, second) = (note.id.0, world.now(), note.created_at.as_second());
+    let is_belated =
+        thread.and_then(|at| world.pull(pr).threads.get(at)).is_some_and(|it| it.resolved);
     world.oracle.notes.push(Note {
         id,
         pr,
@@ -50,6 +54,7 @@ pub fn written(
         thread,
         written,
         second,
+        is_belated,
         is_closed: false,
     });
 }

@@ -164,17 +164,23 @@ impl Dossier<'_> {
             _ => None,
         });
         let thread = note.thread.map(|at| &self.world.pull(self.pr).threads[at]);
-        let resolver = thread.and_then(|it| it.resolver.as_ref());
+        let resolver = thread.and_then(|it| it.resolver.as_ref()).filter(|_| !note.is_belated);
+        let is_resolved = resolver.is_some_and(|it| it.as_ref() == note.person.login());
+        // No forge tells whether a thread was resolved after its later notes.
+        let is_first = thread.is_some_and(|it| it.notes[0].id.0 == note.id);
         let approvals =
             || self.granted().filter(|(_, it)| it.approves() && it.person == note.person);
         let is_lifted = !self.world.forge.now().may_write(note.person)
             || (finding.is_none() && note.written >= self.heard)
-            || resolver.is_some_and(|it| it.as_ref() == note.person.login())
+            || (is_resolved && is_first)
             || self.granted().any(|(_, it)| Some(it.command) == finding.map(Command::Waive))
             || approvals().any(|(_, it)| it.second > note.second);
         let is_outranked = self.overridden_at().is_some_and(|line| {
             self.granted().any(|(at, it)| at == line && it.second >= note.second)
         });
-        fate(is_lifted || is_outranked, approvals().any(|(_, it)| it.second == note.second))
+        fate(
+            is_lifted || is_outranked,
+            is_resolved || approvals().any(|(_, it)| it.second == note.second),
+        )
     }
 }
