@@ -51,6 +51,10 @@ fn idle_runs(world: &World, count: usize, rounds: usize) -> Vec<Figures> {
     run();
     let listed =
         world.rallygate(&["events", "list", "--json", &pr.target()]).spawn().finish_quietly();
-    assert_eq!(listed.json()["events"].as_array().unwrap().len(), count);
+    let events = listed.json()["events"].take();
+    assert_eq!(
+        events.as_array().unwrap().iter().filter(|it| it["author"].is_string()).count(),
+        count
+    );
     (0..rounds).map(|_| run()).collect()
 }
