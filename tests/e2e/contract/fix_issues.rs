@@ -74,6 +74,9 @@ fn an_issue_that_cannot_be_implemented_says_why_and_goes_on_when_asked() {
     let (forge, issue) = (world.forge(), world.forge().open_issue(User::Bob, "Add it", WISH));
     let branch = format!("rally/issue-{issue}");
     forge.label_issue(issue, User::Outsider, "rally");
+    let closed = forge.open_issue(User::Bob, "Add it twice", WISH);
+    forge.label_issue(closed, User::Bob, "rally");
+    forge.close_issue(closed, User::Bob);
     world.sweep(&[]).exits(0);
     assert_eq!(world.model_calls(), 0);
 

@@ -146,6 +146,25 @@ fn uncommitted_work_is_neither_read_nor_committed_nor_overwritten() {
 }
 
 #[test]
+fn a_commit_made_while_the_implementer_works_wins() {
+    let world = &World::local();
+    stage(world, &[FIXER]);
+    world.gemini.fixes(&[Fix::deletes(PATH)]);
+    let (pr, hold) = (faulty(world), world.gemini.hold_fixes());
+    let running = world.rallygate(&["run", "--check", "--fix", &pr.branch]).spawn();
+    world.gemini.wait_for_fix_calls(1);
+
+    pr.push("Add the tax", &[(PATH, FIXED)]);
+    let theirs = pr.head();
+    world.gemini.stop_holding_fixes();
+    drop(hold);
+
+    running.finish().exits(0);
+    assert_eq!((pr.head(), on_disk(world, PATH)), (theirs, FIXED.into()));
+    assert_eq!(world.gemini.fix_calls(), 1);
+}
+
+#[test]
 fn the_policys_method_shapes_the_merge() {
     for (method, history) in [("squash", "4"), ("rebase", "5"), ("merge", "6")] {
         let world = &World::local();

@@ -140,10 +140,6 @@ impl Model {
         self.edits(&[])
     }
 
-    pub fn fails_to_fix(&self) -> &Self {
-        self.fixes(&[Fix::fails()])
-    }
-
     /// As [`Model::hold`], but lets reviews, rulings and triage through.
     pub fn hold_fixes(&self) -> Hold {
         let latch = Arc::<Latch>::default();
