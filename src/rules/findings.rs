@@ -149,7 +149,7 @@ fn alone(rally: &Rally<'_>, history: &History<'_>, judge: Option<&AgentSpec>) ->
 /// reports it. A linter reads everything each time, so its silence is enough.
 fn is_withdrawn(rally: &Rally<'_>, history: &History<'_>, place: &Place) -> bool {
     let (last, file) = (history.last(), rally.file_digest(&place.path));
-    let has_changed = file != last.sighting.file.as_ref();
+    let has_changed = history.sightings.iter().all(|seen| seen.sighting.file.as_ref() != file);
     let is_seated = |agent: &AgentName| {
         rally.ledger.receipts().any(|it| it.agent == *agent && it.identity == *rally.identity)
             || rally

@@ -28,7 +28,10 @@ fn finished<'a>(rally: &Rally<'a>, seats: &[Seat]) -> Vec<Finished<'a>> {
         let last = &reviews.last()?.it.of;
         let first_line = marker::receipt_line(&agent.model, last.rally, &last.head);
         // Record ids hold the run's, so no comment can have this effect id before the dispatch.
-        let effect = Digest::of(reviews.iter().map(|review| review.record.id.as_ref()));
+        // An answer that comes after the comment was posted joins it, and makes no second one.
+        let (setups, first) = (seats::setups(rally, agent), reviews.first()?.record.id.as_ref());
+        let fields = setups.iter().chain([&rally.scope]).map(|digest| digest.as_ref());
+        let effect = Digest::of::<&str>(fields.chain([first]));
         Some(Finished { agent, reviews, first_line, effect })
     };
     seats.iter().filter(|seat| seat.progress == Progress::Publishing).filter_map(finish).collect()

@@ -8,7 +8,7 @@ use super::oracle::{self, Breach, Check};
 use super::people;
 use super::runner::{self, Errand};
 use super::seams::Plant;
-use super::story::{Command, Event, Person, Pr, Quirk};
+use super::story::{Command, Event, Knob, Person, Pr, Quirk};
 use super::world::{Counts, Forge, STALENESS, Shared, World};
 
 /// Longer than a lease, and than the longest pause between an agent's attempts.
@@ -164,6 +164,11 @@ impl Stage {
         self.world(oracle::settled);
         self.world(oracle::finished);
 
+        let rules = self.world(|world| *world.trunk.now());
+        if rules.has(Knob::Webhook) && rules.has(Knob::Broken) {
+            // A delivery is owed for as long as no policy names its target.
+            return;
+        }
         let before = self.world(|world| world.effects);
         sleep(RESPITE).await;
         self.start(Errand::Run(self.prs()));

@@ -4,7 +4,8 @@ use super::code::Defect::*;
 use super::play::play;
 use super::story::Event::{self, *};
 use super::story::{
-    Agent::*, Ailment::*, Command::*, Edit::*, Knob::*, Mishap::*, Person::*, Quirk::*, Target::*,
+    Agent::*, Ailment::*, Command::*, Cue, Edit::*, Knob::*, Mishap::*, Person::*, Quirk::*,
+    Remark, Spot, Target::*,
 };
 
 #[track_caller]
@@ -41,5 +42,57 @@ fn with_no_judge_a_fallback_can_close_the_finding_of_its_seat() {
         mended,
         Run(1),
         With(Sick(Ada, Down)),
+    ]);
+}
+
+#[test]
+fn with_no_judge_a_finding_stands_when_its_file_goes_back_to_a_flawed_version() {
+    holds(&[
+        Toggle(NoJudge),
+        Toggle(Implementer),
+        Toggle(FixAlways),
+        Toggle(Clumsy),
+        Open(1),
+        Push(1, 0, Plant(Glaring)),
+        Run(1),
+        Finish,
+        Push(1, 2, Touch),
+        Run(1),
+        Finish,
+        Amend(1, 0, Touch),
+    ]);
+}
+
+#[test]
+fn a_late_draft_of_a_superseded_run_gets_a_note_no_second_commit() {
+    holds(&[
+        Toggle(Triage),
+        Toggle(TriageFixes),
+        Open(1),
+        Draft(1),
+        Note(1, Author, Remark::Wish, Spot::OldThread),
+        Run(1),
+        With(Jitter(842)),
+        At(4, LostReply),
+        Until(Cue::Fix),
+        Push(1, 2, Touch),
+        Run(1),
+    ]);
+}
+
+#[test]
+fn a_late_answer_of_a_superseded_run_makes_no_second_receipt() {
+    holds(&[
+        Toggle(GateAll),
+        Open(1),
+        Run(1),
+        Wait(289_097),
+        Say(1, Outsider, Waive(1)),
+        Retarget(1, Legacy),
+        Run(1),
+        With(Jitter(958)),
+        Sweep,
+        With(Jitter(86)),
+        With(Stale),
     ]);
 }

@@ -110,7 +110,9 @@ pub(super) fn of(rally: &Rally<'_>, sent: &Sent, note: &Written<'_>, class: Clas
     let (snapshot, ledger) = (rally.snapshot, rally.ledger);
     let is_its =
         |draft: &Drafted| matches!(&draft.purpose, Purpose::Note { key } if *key == note.key);
-    match fix::fates(ledger).rfind(|(draft, _)| is_its(draft)) {
+    // A run that was superseded may record its draft after another's has landed.
+    let drafts = fix::fates(ledger).filter(|(draft, _)| is_its(draft));
+    match drafts.max_by_key(|(_, fate)| *fate == Some(&Landing::Landed)) {
         Some((_, None)) => return Next::Wait,
         Some((draft, Some(Landing::Landed))) => {
             return Next::Respond(Response::Committed(draft.clone()));

@@ -6,7 +6,7 @@ use super::notes::Note;
 use super::requests::Request;
 use crate::domain::facts::State;
 use crate::sim::story::{Command, Knob, Person, Remark, Role};
-use crate::sim::world::Forge;
+use crate::sim::world::{Forge, Time};
 
 /// The file that `Core` answers for.
 const CORE_FILE: usize = 1;
@@ -108,7 +108,7 @@ impl Dossier<'_> {
                 && line.diff.is_some_and(|diff| diff.0[CORE_FILE] == self.diff().0[CORE_FILE]);
             // Its part is known from an announcement under a policy that had the path.
             let is_part_known = || {
-                let mut policies = self.world.trunk.0.iter().filter(|(time, _)| !time.is_zero());
+                let mut policies = self.world.trunk.since(Time::from_nanos(1)).iter();
                 policies.all(|(_, it)| it.has(Knob::CoreByPath) && !it.has(Knob::Broken))
                     && self
                         .lines
