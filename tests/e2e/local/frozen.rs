@@ -8,9 +8,11 @@ use super::states;
 use crate::contract::change::{self, FAULTY, PATH};
 use crate::support::forge::{Edit, User};
 use crate::support::gitea::Gitea;
+use crate::support::models::work::advice;
 use crate::support::models::{Reply, finding, ruling};
 use crate::support::pull::Pull;
-use crate::support::world::World;
+use crate::support::sweep::next_second;
+use crate::support::world::{PANEL, World};
 
 fn frozen() -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/journals")
@@ -58,7 +60,7 @@ fn every_field_of_every_frozen_record_is_read() {
         }
         let kinds: std::collections::BTreeSet<_> =
             stored.iter().map(|it| it["kind"].to_string()).collect();
-        assert!(kinds.len() >= 13, "{kinds:?}");
+        assert!(kinds.len() >= 28, "{kinds:?}");
     }
 }
 
@@ -105,6 +107,39 @@ fn keep(world: &World, reference: &str) {
         reference,
         ".",
     ]);
+}
+
+/// Leaves the records of people, fixes, merges and watches.
+fn from_an_issue_to_a_merge(world: &World) {
+    world.set_policy(&format!(
+        "{PANEL}[fix]\nagent = \"gemini\"\n[merge]\non_pass = true\n[triage]\nagent = \"gemini\"\n\
+         [roles.lead]\nusers = [\"carol\"]\nrequired = true\n\
+         [targets.team]\nkind = \"slack\"\nurl_env = \"TEAM_URL\"\n"
+    ));
+    let rallygate = |user, args: &[&str]| world.rallygate_as(user, args).finish().exits(0);
+    rallygate(User::Bob, &["request", "The plan", "--of", "plan.md", "--reviewer", "lead"]);
+    rallygate(User::Carol, &["verdict", "the-plan", "approve"]);
+
+    world.claude.finds_nothing();
+    world.gemini.edits(&[("rates.txt", "19\n")]).triages(advice(
+        "answer",
+        "rejected",
+        "It is the law.",
+    ));
+    let issue = world.forge().open_issue(User::Bob, "Add the rates", "The tax is 19%.");
+    world.forge().label_issue(issue, User::Bob, "rally");
+    world.sweep(&[]);
+    let pr = world.pull_of(&format!("rally/issue-{issue}")).unwrap();
+    rallygate(User::Alice, &["watch", "start", &pr.target(), "--to", "team", "--label", "tax"]);
+    pr.note(User::Carol, "rates.txt", 1, "Why 19?");
+    pr.comment(User::Carol, "blocking: cite the source");
+    pr.comment(User::Dave, "/rally request @carol\n/rally changes not yet\n/rally fix");
+    world.run(&pr);
+    rallygate(User::Alice, &["watch", "pause", &pr.target(), "--to", "team"]);
+    next_second();
+    pr.approve(User::Carol);
+    pr.comment(User::Dave, "/rally approve");
+    assert_eq!(world.run(&pr).result()["merged"], true);
 }
 
 #[test]
@@ -164,6 +199,7 @@ fn freeze_the_journals_that_this_binary_writes() {
     world.run(&pr);
     pr.edit(Edit::Close);
     world.run(&pr);
+    from_an_issue_to_a_merge(&world);
     world.checkout.git(&[
         "fetch",
         "--quiet",
