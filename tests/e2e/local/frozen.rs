@@ -60,7 +60,7 @@ fn every_field_of_every_frozen_record_is_read() {
         }
         let kinds: std::collections::BTreeSet<_> =
             stored.iter().map(|it| it["kind"].to_string()).collect();
-        assert!(kinds.len() >= 28, "{kinds:?}");
+        assert!(kinds.len() >= 29, "{kinds:?}");
     }
 }
 
@@ -131,6 +131,7 @@ fn from_an_issue_to_a_merge(world: &World) {
     world.sweep(&[]);
     let pr = world.pull_of(&format!("rally/issue-{issue}")).unwrap();
     rallygate(User::Alice, &["watch", "start", &pr.target(), "--to", "team", "--label", "tax"]);
+    world.forge().request_review(pr.number, User::Dave);
     pr.note(User::Carol, "rates.txt", 1, "Why 19?");
     pr.comment(User::Carol, "blocking: cite the source");
     pr.comment(User::Dave, "/rally request @carol\n/rally changes not yet\n/rally fix");
