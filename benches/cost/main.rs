@@ -22,7 +22,7 @@ use std::process::ExitCode;
 /// Prints a table from this many rounds, and gives the targets that it missed.
 type Benchmark = fn(usize) -> Vec<String>;
 
-const ALL: [(&str, Benchmark); 9] = [
+const ALL: [(&str, Benchmark); 10] = [
     ("review", review::report),
     ("rally", rally::report),
     ("sweep-github", scale::sweep_on_github),

@@ -23,11 +23,13 @@ use crate::rules::{Job, fix};
 #[derive(Default)]
 pub struct Bench(Mutex<Tools>);
 
+type Commands = Vec<Vec<String>>;
+
 #[derive(Default)]
 struct Tools {
     implementer: Option<(AgentName, Box<dyn Implementer>)>,
     /// With the commands that it runs.
-    checker: Option<(Vec<Vec<String>>, Box<dyn Checker>)>,
+    checker: Option<(Commands, Box<dyn Checker>)>,
 }
 
 /// What one job's drafts are measured against.

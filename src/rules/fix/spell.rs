@@ -54,7 +54,8 @@ impl Spell {
                     _ => {}
                 },
                 Entry::Gate(gate) => {
-                    if is_persons(head.replace(&gate.head), &gate.head) {
+                    let before = head.replace(&gate.head);
+                    if is_persons(before, &gate.head) {
                         spell.restart();
                     }
                 }
@@ -73,10 +74,10 @@ impl Spell {
                     }
                 }
                 Entry::Pushed(pushed) => {
-                    let drafts =
+                    let mut drafts =
                         rally.ledger.drafts().filter(|it| pushed.commits.contains(&it.commit));
                     let Some(draft) =
-                        drafts.filter(|it| !matches!(it.purpose, Purpose::Note { .. })).last()
+                        drafts.rfind(|it| !matches!(it.purpose, Purpose::Note { .. }))
                     else {
                         continue;
                     };

@@ -35,9 +35,9 @@ pub enum Next {
 pub enum Response {
     /// The agent's answer, its thanks, its question to the operators, or what it would change.
     Advised(Advice),
-    Committed(Drafted),
+    Committed(Box<Drafted>),
     Unpushed {
-        draft: Drafted,
+        draft: Box<Drafted>,
         why: String,
     },
     /// A rule that someone else has to commit.
@@ -115,10 +115,13 @@ pub(super) fn of(rally: &Rally<'_>, sent: &Sent, note: &Written<'_>, class: Clas
     match drafts.max_by_key(|(_, fate)| *fate == Some(&Landing::Landed)) {
         Some((_, None)) => return Next::Wait,
         Some((draft, Some(Landing::Landed))) => {
-            return Next::Respond(Response::Committed(draft.clone()));
+            return Next::Respond(Response::Committed(draft.clone().into()));
         }
         Some((draft, Some(Landing::Refused { why }))) => {
-            return Next::Respond(Response::Unpushed { draft: draft.clone(), why: why.clone() });
+            return Next::Respond(Response::Unpushed {
+                draft: draft.clone().into(),
+                why: why.clone(),
+            });
         }
         Some((_, Some(Landing::Overtaken | Landing::Lost))) | None => {}
     }

@@ -96,7 +96,7 @@ fn earners(world: &World, run: usize, read_at: [Time; 4], key: &Key) -> Result<V
             is_recorded |= earned.any(|it| is_announced(&it, key));
         } else if let Some(why) = views().find(|it| is_at(it, key)).and_then(Dossier::objection) {
             objection = format!("on #{pr}, {why}");
-            let is_new = world.forge.since(read_at[pr])[0].1.pulls.get(&pr).is_none();
+            let is_new = !world.forge.since(read_at[pr])[0].1.pulls.contains_key(&pr);
             let was_elsewhere = is_new || views().any(|it| !is_at(&it, key));
             ensure(was_elsewhere, Check::Unearned, || objection.clone())?;
         }

@@ -135,7 +135,7 @@ fn from_an_issue_to_a_merge(world: &World) {
     pr.note(User::Carol, "rates.txt", 1, "Why 19?");
     pr.comment(User::Carol, "blocking: cite the source");
     pr.comment(User::Dave, "/rally request @carol\n/rally changes not yet\n/rally fix");
-    world.run(&pr);
+    world.try_run(&pr).exits(1);
     rallygate(User::Alice, &["watch", "pause", &pr.target(), "--to", "team"]);
     next_second();
     pr.approve(User::Carol);

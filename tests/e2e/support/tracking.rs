@@ -59,9 +59,6 @@ pub trait Tracking {
     fn queued(&self) -> Vec<u64> {
         Vec::new()
     }
-
-    /// Opens drafts by Bob into `main`, and gives their numbers. Only the fakes are quick at it.
-    fn seed_drafts(&self, count: u64) -> Vec<u64>;
 }
 
 /// The issues that a pull request's description closes.

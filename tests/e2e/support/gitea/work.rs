@@ -1,12 +1,10 @@
 //! Issues, branches and checks on the real Gitea.
 
-use base64::Engine as _;
 use reqwest::Method;
 use serde_json::{Value, json};
 
 use super::{DRAFT, Gitea, items, text};
-use crate::support::forge::{Forge as _, NewPull, State, User};
-use crate::support::run::wait_until;
+use crate::support::forge::{State, User};
 use crate::support::tracking::{IssueView, PullView, Tracking};
 
 impl Tracking for Gitea {
@@ -87,18 +85,5 @@ impl Tracking for Gitea {
     fn forbid_pushes(&self, branch: &str) {
         let rule = json!({"rule_name": branch, "enable_push": false});
         self.call(User::Alice, Method::POST, "/branch_protections", rule);
-    }
-
-    fn seed_drafts(&self, count: u64) -> Vec<u64> {
-        wait_until("Gitea sees the first push", || self.get("")["empty"] == false);
-        let first = self.pages("/issues?state=all").len() as u64 + 1;
-        let open = |n| {
-            let new = NewPull::seeded(n, true);
-            let content = base64::prelude::BASE64_STANDARD.encode(format!("note {n}\n"));
-            let file = json!({"new_branch": new.branch, "message": new.title, "content": content});
-            self.call(User::Bob, Method::POST, &format!("/contents/note-{n}.txt"), file);
-            self.open_pull(&new)
-        };
-        (first..first + count).map(open).collect()
     }
 }

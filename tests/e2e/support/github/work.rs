@@ -66,8 +66,4 @@ impl Tracking for GitHub {
     fn queued(&self) -> Vec<u64> {
         self.state().queue.iter().map(|entry| entry.pull).collect()
     }
-
-    fn seed_drafts(&self, count: u64) -> Vec<u64> {
-        self.seed_pulls(count, true)
-    }
 }

@@ -2,9 +2,8 @@
 
 use super::GitLab;
 use super::issues::Issue;
-use crate::support::checkout::git;
-use crate::support::forge::{NewPull, State, User};
-use crate::support::git_http::{forbid_pushes, seed_branches};
+use crate::support::forge::{State, User};
+use crate::support::git_http::forbid_pushes;
 use crate::support::tracking::{IssueView, PullView, Tracking};
 
 impl Tracking for GitLab {
@@ -72,24 +71,5 @@ impl Tracking for GitLab {
 
     fn queued(&self) -> Vec<u64> {
         self.project().train.clone().unwrap_or_default()
-    }
-
-    fn seed_drafts(&self, count: u64) -> Vec<u64> {
-        let mut project = self.project();
-        let (base, first) =
-            (git(&project.dir, &["rev-parse", "refs/heads/main"]), project.next_iid());
-        let heads =
-            seed_branches(&project.dir, &base, first..first + count, "refs/merge-requests/");
-        let open = |(n, head)| {
-            let iid = project.add_request(&NewPull::seeded(n, true), None);
-            let request = project.touch(iid);
-            (request.sha, request.base_sha, request.start_sha) = (head, base.clone(), base.clone());
-            request.versions.push(request.updated_at);
-            if let Some(kind) = project.on_push {
-                project.run_pipeline(iid, kind);
-            }
-            iid
-        };
-        (first..).zip(heads).map(open).collect()
     }
 }
