@@ -41,3 +41,11 @@ impl fmt::Display for Holder {
         }
     }
 }
+
+/// A line of CODEOWNERS that cannot be read in full.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Flaw {
+    /// From 1.
+    pub line: usize,
+    pub why: String,
+}

@@ -6,9 +6,9 @@ use crate::domain::facts::Repository;
 use crate::domain::fault::Fault;
 use crate::domain::finding::{Failure, FailureKind};
 use crate::domain::ids::{AgentName, Branch, Context, Login, Model, Provider};
+use crate::domain::people::Flaw;
 use crate::domain::people::Group;
 use crate::domain::record::Damage;
-use crate::policy::codeowners::Flaw;
 
 fn check(name: &str, level: Level, message: impl Into<String>, fix: Option<&str>) -> Check {
     Check { name: name.into(), level, message: message.into(), fix: fix.map(String::from) }

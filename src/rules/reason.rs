@@ -10,8 +10,8 @@ use crate::domain::facts::State;
 use crate::domain::fault::Fault;
 use crate::domain::finding::Failure;
 use crate::domain::ids::{AgentName, EventKey, FindingId, Login};
+use crate::domain::people::Flaw;
 use crate::domain::record::{Damage, Intent, Sealed};
-use crate::policy::codeowners::Flaw;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Reason {

@@ -13,7 +13,7 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 use self::syntax::Syntax;
 use crate::domain::facts::ForgeKind;
 use crate::domain::path::RepoPath;
-use crate::domain::people::Holder;
+use crate::domain::people::{Flaw, Holder};
 use crate::domain::text;
 
 /// Where the forge looks for the file. The first that exists is the only one read.
@@ -42,13 +42,6 @@ pub struct CodeOwners {
     by_name: HashMap<String, Vec<usize>>,
     /// The other entries.
     general: Vec<usize>,
-}
-
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Flaw {
-    /// From 1.
-    pub line: usize,
-    pub why: String,
 }
 
 /// One rule that has owners.
