@@ -100,12 +100,15 @@ fn each_gitlab_section_counts_its_own_approvals() {
 
 #[test]
 fn a_request_adds_a_role_and_one_person_may_meet_two() {
-    let world = World::on(GitHub::start());
+    let github = GitHub::start();
+    let world = World::on(github.clone());
     set_roles(
         &world,
         "[roles.legal]\nusers = [\"carol\"]\n[roles.ops]\nusers = [\"carol\", \"dave\"]\n",
     );
     let pr = world.open_pr("Check passwords", &LOGIN);
+    // The forge's own requests add no requirement.
+    github.request_team_review(pr.number, &world.forge().make_team("core", &[User::Carol]));
     world.forge().request_review(pr.number, User::Dave);
     assert_gate(&world.run(&pr), "PENDING", &["any writer"]);
     assert_eq!(owed(&world, User::Dave), ["1 any writer"]);

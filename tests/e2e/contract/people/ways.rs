@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use super::{LOGIN, SECURITY, act, assert_gate, assert_says, assert_summary, status};
+use super::{LOGIN, SECURITY, act, assert_gate, assert_says, assert_summary, said, status};
 use crate::contract::change;
 use crate::support::branch::{Branch, JOURNAL};
 use crate::support::forge::{State, User};
@@ -30,8 +30,13 @@ fn a_skip_lifts_only_the_seats_and_a_person_reads_what_no_model_could(world: &Wo
     assert_summary(&pr, &["No reviewer could read 1 file", "`tool.bin`"]);
 
     pr.comment(User::Bob, "/rally approve");
+    pr.comment(User::Outsider, "/rally approve");
+    pr.comment(User::Dave, "/rally approve dpes");
     pr.comment(User::Dave, "/rally approve");
     let run = world.run(&pr);
+    let answers = said(world, pr.number, "did nothing");
+    assert_eq!(answers.len(), 3);
+    assert_says(&answers.concat(), &["what they wrote", "write access", "The roles are `deps`"]);
     assert_eq!(run.result()["approvals"], json!(["claude", "deps", "unread files"]));
     assert_summary(&pr, &["dave approved 1 file that no reviewer could read"]);
     assert_eq!(pr.state(), Some(State::Success));
