@@ -20,6 +20,10 @@ pub fn breaks(story: &[Event], plant: Plant) -> Option<Check> {
 /// Leaves out events for as long as the same check fails.
 pub fn shrink(mut story: Vec<Event>, plant: Plant) -> Vec<Event> {
     let check = breaks(&story, plant);
+    if check == Some(Check::Endless) {
+        // Each try would play a whole day.
+        return story;
+    }
     loop {
         let before = story.len();
         for width in [4, 2, 1] {
@@ -53,7 +57,7 @@ fn search(seeds: Range<u64>, threads: u64) -> (Counts, Vec<u64>) {
         while let Some(seed) = next() {
             let ending = play(&story::invent(seed), identity, false);
             let (_, counts, failed) = &mut *state.lock().unwrap();
-            failed.extend(ending.breach.map(|_| seed));
+            failed.extend(ending.breach.map(|_| seed).inspect(|_| println!("seed {seed} fails")));
             for (what, count) in ending.counts.into_iter().chain([("seeds", 1)]) {
                 *counts.entry(what).or_default() += count;
             }
