@@ -143,7 +143,9 @@ fn open(
     let next = (Chain::of(snapshot).and_then(|chain| chain.outcome()))
         .or_else(|| rally.as_ref().and_then(|rally| rally.pin(&gate.seats)))
         .or_else(|| working.and_then(|rally| progress(rally, gate)))
-        .or_else(|| announce(snapshot, gate));
+        .or_else(|| announce(snapshot, gate))
+        // After the head is announced, since a person's new head starts the implementer's count anew.
+        .or_else(|| working.and(gate.fix.as_ref())?.unrecorded.clone());
     if next.is_some() {
         return appends(next);
     }
@@ -221,7 +223,6 @@ fn progress(rally: &Rally<'_>, gate: &Gate) -> Option<Record> {
     pool::next(rally)
         .or_else(|| unready.next().filter(|_| gate.busy).cloned())
         .or_else(|| receipts::next(rally, &gate.seats))
-        .or_else(|| gate.fix.as_ref()?.unrecorded.clone())
 }
 
 fn posts(

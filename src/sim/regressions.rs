@@ -96,3 +96,8 @@ fn a_late_answer_of_a_superseded_run_makes_no_second_receipt() {
         With(Stale),
     ]);
 }
+
+#[test]
+fn an_implementer_without_its_key_is_recorded_once_on_a_persons_new_head() {
+    holds(&super::story::invent(13812));
+}
