@@ -62,12 +62,18 @@ impl Audience {
             format!(" {} cannot be read: {}.", self.group(group), self.fault(fault))
         });
         let unreadable = unreadable.unwrap_or_default();
+        // On a laptop there may be nobody else.
+        let alone = if self.abilities.hosted {
+            String::new()
+        } else {
+            format!(" Or {}.", self.way_through())
+        };
         match role.need {
             Some(Need::Unread(files)) if self.of_review => {
                 format!("A person must check {} that no reviewer could read.", count(files, "file"))
             }
             Some(Need::Unread(files)) => format!(
-                "No reviewer could read {}. {anyone} must check what is listed as not read, then {how}.{again}",
+                "No reviewer could read {}. {anyone} must check what is listed as not read, then {how}.{again}{alone}",
                 count(files, "file")
             ),
             Some(Need::Anyone) => format!("It needs one approval. {anyone} must {how}.{again}"),
