@@ -13,9 +13,11 @@ use crate::support::world::{PANEL, World};
 const PATH: &str = "src/caps.rs";
 const PER_REVIEW: usize = 50;
 
+type Start = fn() -> Arc<dyn Forge>;
+
 pub fn report(rounds: usize) -> Vec<String> {
     measure::heading("an idle run with triage", rounds);
-    let forges: [(&str, fn() -> Arc<dyn Forge>); 3] = [
+    let forges: [(&str, Start); 3] = [
         ("the fake GitHub", || GitHub::start()),
         ("the fake GitLab", || GitLab::start()),
         ("Gitea", || Gitea::start()),

@@ -243,7 +243,10 @@ pub fn unheard_reply<'a>(
     history: &History<'_>,
     effect: &Digest,
 ) -> Option<&'a Comment> {
-    let heard = history.rulings.iter().filter_map(|(_, ruled)| ruled.reply).max();
+    // After the change has gone back, the ruling in force may be older than one that heard a reply.
+    let here = history.rulings.iter().rposition(|(on, _)| on == &rally.identity);
+    let so_far = history.rulings.iter().take(here.map_or(usize::MAX, |at| at + 1));
+    let heard = so_far.filter_map(|(_, ruled)| ruled.reply).max();
     let is_spent =
         history.rulings.iter().any(|(on, ruled)| *on == rally.identity && ruled.reply.is_some());
     threads::replies(rally.snapshot, effect)

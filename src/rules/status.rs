@@ -90,8 +90,11 @@ pub(super) fn effects(
         board.ensure(own, standing_by || is_shared).filter(|_| is_open).into_iter().collect();
 
     // A success that this pull request left behind, by closing unmerged or by changing its target.
-    let earned =
-        snapshot.ledger().gates().filter(|it| it.head == pull.head).map(|it| &it.it.context);
+    let earned = snapshot
+        .ledger()
+        .gates()
+        .filter(|it| it.head == pull.head && it.pull == PullState::Open)
+        .map(|it| &it.it.context);
     let mut left: Vec<&Context> = earned.collect();
     left.extend((snapshot.damage().is_some()).then_some(&gate.context));
     left.sort();

@@ -101,3 +101,34 @@ fn a_late_answer_of_a_superseded_run_makes_no_second_receipt() {
 fn an_implementer_without_its_key_is_recorded_once_on_a_persons_new_head() {
     holds(&super::story::invent(13812));
 }
+
+#[test]
+fn a_pull_request_that_closed_before_its_head_was_seen_withdraws_nobodys_success() {
+    holds(&[
+        Open(1),
+        Open(2),
+        Run(1),
+        Requests(31),
+        Share(1, 2),
+        Run(1),
+        Close(1),
+        Finish,
+        Push(2, 0, Remove),
+    ]);
+}
+
+#[test]
+fn a_reply_is_heard_again_when_the_change_goes_back_to_an_older_ruling() {
+    holds(&[
+        Open(1),
+        Push(1, 0, Plant(Arguable)),
+        Push(1, 2, Touch),
+        Run(1),
+        Finish,
+        Reply(1, Writer),
+        Revert(1),
+        Run(1),
+        Finish,
+        Push(1, 2, Touch),
+    ]);
+}
