@@ -96,6 +96,17 @@ pub(super) fn effects(
         .filter(|it| it.head == pull.head && it.pull == PullState::Open)
         .map(|it| &it.it.context);
     let mut left: Vec<&Context> = earned.collect();
+    // Once its end is dealt with, a success on a head that it never passed with is another's.
+    let has_ended = snapshot
+        .ledger()
+        .gates()
+        .next_back()
+        .is_some_and(|it| it.pull != PullState::Open && it.head == pull.head);
+    let has_passed =
+        snapshot.ledger().gates().any(|it| it.head == pull.head && it.state == State::Approved);
+    if !is_open && has_ended && !has_passed {
+        left.clear();
+    }
     left.extend((snapshot.damage().is_some()).then_some(&gate.context));
     left.sort();
     left.dedup();

@@ -132,3 +132,17 @@ fn a_reply_is_heard_again_when_the_change_goes_back_to_an_older_ruling() {
         Push(1, 2, Touch),
     ]);
 }
+
+#[test]
+fn a_closed_pull_request_leaves_alone_the_success_that_its_twin_earned_later() {
+    holds(&[
+        Open(1),
+        Open(2),
+        Share(1, 2),
+        Run(1),
+        Requests(7),
+        Close(1),
+        Finish,
+        Push(2, 0, Remove),
+    ]);
+}
