@@ -146,3 +146,24 @@ fn a_closed_pull_request_leaves_alone_the_success_that_its_twin_earned_later() {
         Push(2, 0, Remove),
     ]);
 }
+
+#[test]
+fn a_run_that_stands_by_does_not_give_up_the_holders_commit() {
+    holds(&[
+        Toggle(Triage),
+        Toggle(TriageFixes),
+        Toggle(Webhook),
+        Open(2),
+        Push(2, 1, Plant(Glaring)),
+        Watch(2),
+        Wait(5000),
+        Note(2, Writer, Remark::Remember, Spot::OldThread),
+        Run(2),
+        With(Jitter(469)),
+        Run(2),
+        With(Bulky),
+        At(11, Late),
+        Requests(63),
+        Run(2),
+    ]);
+}

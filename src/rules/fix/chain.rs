@@ -2,11 +2,12 @@
 
 use jiff::Timestamp;
 
-use crate::domain::ids::{Digest, Oid};
+use crate::domain::ids::{Digest, Oid, RunId};
 use crate::domain::record::{Drafted, Entry, Landing, Purpose, Pushed, Record};
 use crate::policy::{AgentSpec, Globs, Policy};
 use crate::rules::attempts;
 use crate::rules::briefs::{self, FixOrder, Task};
+use crate::rules::lease;
 use crate::rules::ledger::Ledger;
 use crate::rules::rally::Rally;
 use crate::rules::snapshot::Snapshot;
@@ -67,7 +68,11 @@ impl<'a> Chain<'a> {
     /// The record of what became of them, where that is plain without a push.
     pub(in crate::rules) fn outcome(&self) -> Option<Record> {
         let snapshot = self.snapshot;
-        let is_lost = |draft: &&Drafted| draft.patch.is_none() && draft.run != snapshot.run.id;
+        // A run that still holds the lease may be pushing them right now.
+        let holder = snapshot.identity().and_then(|identity| lease::holder(snapshot, identity));
+        let is_alive =
+            |run: &RunId| *run == snapshot.run.id || holder.is_some_and(|it| it.run == *run);
+        let is_lost = |draft: &&Drafted| draft.patch.is_none() && !is_alive(&draft.run);
         let (drafts, landing) = match self.stranger() {
             _ if self.at() == Some(self.tip()) => (&self.drafts, Landing::Landed),
             Some(_) if snapshot.found.has_landed => (&self.drafts, Landing::Landed),
