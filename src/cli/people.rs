@@ -52,9 +52,9 @@ enum Stance {
 }
 
 fn commit(text: &str) -> Result<String, &'static str> {
-    let is_commit =
-        (7..=40).contains(&text.len()) && text.bytes().all(|byte| byte.is_ascii_hexdigit());
-    is_commit.then(|| text.to_lowercase()).ok_or("give at least 7 digits of a commit's id")
+    command::is_commit(text)
+        .then(|| text.to_lowercase())
+        .ok_or("give at least 7 digits of a commit's id")
 }
 
 pub async fn verdict(context: &Context, args: Verdict) -> Result<Exit> {

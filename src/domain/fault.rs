@@ -30,6 +30,11 @@ impl Fault {
     pub fn new(code: Code, message: impl Into<String>, hint: impl Into<String>) -> Self {
         Self { code, message: message.into(), hint: hint.into() }
     }
+
+    /// Whether it is an outage or a limit, as opposed to a refusal.
+    pub fn is_transient(&self) -> bool {
+        matches!(self.code, Code::Unavailable | Code::RateLimited)
+    }
 }
 
 /// An error with all its causes, on one line.

@@ -85,7 +85,7 @@ async fn write(writer: &Writer, snapshot: &Snapshot, effect: &Effect) -> Result<
 /// A courtesy that the forge refuses counts as done, or every run would try it again.
 fn courtesy(result: Result<()>) -> Result<()> {
     match result {
-        Err(fault) if !matches!(fault.code, Code::Unavailable | Code::RateLimited) => {
+        Err(fault) if !fault.is_transient() => {
             tracing::warn!("{}; {}", fault.message, fault.hint);
             Ok(())
         }

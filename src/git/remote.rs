@@ -149,7 +149,7 @@ impl Repo {
         let pauses = ExponentialBuilder::new().with_min_delay(Duration::from_millis(250));
         (|| self.fetch_once(remote, wanted.clone(), depth, need))
             .retry(pauses.with_jitter().with_max_times(3))
-            .when(|fault| matches!(fault.code, Code::Unavailable | Code::RateLimited))
+            .when(|fault| fault.is_transient())
             .await
     }
 

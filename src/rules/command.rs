@@ -130,7 +130,8 @@ fn role(word: &str) -> RoleName {
     RoleName::new(text::clip(word, REASON_CHARS))
 }
 
-fn is_commit(word: &str) -> bool {
+/// Whether a word reads as a commit's id, whole or cut short.
+pub fn is_commit(word: &str) -> bool {
     (7..=40).contains(&word.len()) && word.bytes().all(|byte| byte.is_ascii_hexdigit())
 }
 

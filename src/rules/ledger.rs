@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use jiff::Timestamp;
 
+use crate::domain::facts::State;
 use crate::domain::ids::{CommentId, Digest, FindingId, Identity, Login, Number, Oid};
 use crate::domain::path::RepoPath;
 use crate::domain::record::{
@@ -103,6 +104,11 @@ impl<'a> Ledger<'a> {
 
     pub fn posted(self, effect: &Digest, author: &Login) -> Option<Row<'a, Posted>> {
         self.postings().rfind(|posted| posted.effect == *effect && posted.author == *author)
+    }
+
+    /// Whether the gate was ever APPROVED at this head.
+    pub fn has_passed(self, head: &Oid) -> bool {
+        self.gates().any(|gate| gate.head == *head && gate.state == State::Approved)
     }
 
     /// Whether rallygate made this commit.

@@ -101,8 +101,7 @@ fn ended(snapshot: &Snapshot, plan: &mut Plan, words: &dyn Wording) -> Vec<Step>
     if watch::next_delivery_at(snapshot).is_some() {
         return appends(release(snapshot));
     }
-    let has_passed =
-        snapshot.ledger().gates().any(|it| it.head == pull.head && it.state == State::Approved);
+    let has_passed = snapshot.ledger().has_passed(&pull.head);
     let may_turn_green = has_passed && snapshot.abilities.hosted && pull.state == PullState::Closed;
     let end = announce(snapshot, gate);
     match lease::all_shown_at(snapshot).filter(|_| may_turn_green && end.is_some()) {

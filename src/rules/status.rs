@@ -102,8 +102,7 @@ pub(super) fn effects(
         .gates()
         .next_back()
         .is_some_and(|it| it.pull != PullState::Open && it.head == pull.head);
-    let has_passed =
-        snapshot.ledger().gates().any(|it| it.head == pull.head && it.state == State::Approved);
+    let has_passed = snapshot.ledger().has_passed(&pull.head);
     if !is_open && has_ended && !has_passed {
         left.clear();
     }

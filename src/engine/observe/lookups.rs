@@ -43,7 +43,7 @@ impl Observer {
         for group in needs::groups(snapshot) {
             if let Entry::Vacant(slot) = memory.members.entry(group) {
                 match self.forge.members(slot.key()).await {
-                    Err(fault) if matches!(fault.code, Code::Unavailable | Code::RateLimited) => {
+                    Err(fault) if fault.is_transient() => {
                         return Err(fault);
                     }
                     members => slot.insert(members),

@@ -28,7 +28,7 @@ impl Session<'_> {
             }
             Guarded::Merge(method) => {
                 let merged = match self.engine.merges.merge(&snapshot.pull, *method).await {
-                    Err(fault) if is_refusal(&fault) => Ok(Merging::Refused(self.said(&fault))),
+                    Err(fault) if !fault.is_transient() => Ok(Merging::Refused(self.said(&fault))),
                     merged => merged,
                 };
                 merged.map(|result| {
@@ -73,7 +73,7 @@ impl Session<'_> {
             Ok(Pushed::Done) => return Ok(Some(Landing::Landed)),
             Ok(Pushed::Moved) => "the branch is gone".into(),
             Ok(Pushed::Rejected(why)) => self.engine.workers.clean(&why),
-            Err(fault) if is_refusal(&fault) => self.said(&fault),
+            Err(fault) if !fault.is_transient() => self.said(&fault),
             Err(fault) => return Err(fault),
         };
         let refs = observer.shelf.sync().await?;
@@ -84,8 +84,4 @@ impl Session<'_> {
     fn said(&self, fault: &Fault) -> String {
         self.engine.workers.clean(&format!("{}; {}", fault.message, fault.hint))
     }
-}
-
-fn is_refusal(fault: &Fault) -> bool {
-    !matches!(fault.code, Code::Unavailable | Code::RateLimited)
 }
