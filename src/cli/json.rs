@@ -267,9 +267,7 @@ impl Status {
             unreviewed: unread
                 .map(|(path, why)| Unreviewed { path: path.clone(), reason: why.name() })
                 .collect(),
-            reasons: reasons
-                .chain(outcome.fault.iter().map(|it| format!("{}; {}", it.message, it.hint)))
-                .collect(),
+            reasons: reasons.chain(outcome.fault.iter().map(Fault::with_hint)).collect(),
             error: outcome.fault.as_ref().map(Error::from),
         }
     }

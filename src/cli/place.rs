@@ -11,6 +11,7 @@ use super::location::{Location, Web};
 use super::target::{Named, Target};
 use crate::domain::fault::{Code, Fault, Result, chain};
 use crate::domain::ids::Subject;
+use crate::domain::list::distinct;
 use crate::git::Repo;
 use crate::{forge, http};
 
@@ -140,14 +141,8 @@ pub fn subjects_in(web: &Web, targets: &[String]) -> Result<Vec<Subject>> {
             "run once for each repository, and name it with --repo",
         ));
     }
-    let mut subjects = Vec::new();
     let shown = web.subject().filter(|_| targets.is_empty());
-    for subject in targets.into_iter().map(|target| target.subject).chain(shown) {
-        if !subjects.contains(&subject) {
-            subjects.push(subject);
-        }
-    }
-    Ok(subjects)
+    Ok(distinct(targets.into_iter().map(|target| target.subject).chain(shown)))
 }
 
 /// Asks the server what it is, without the token.

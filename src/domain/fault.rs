@@ -31,6 +31,11 @@ impl Fault {
         Self { code, message: message.into(), hint: hint.into() }
     }
 
+    /// What failed and what to do, on one line.
+    pub fn with_hint(&self) -> String {
+        format!("{}; {}", self.message, self.hint)
+    }
+
     /// Whether it is an outage or a limit, as opposed to a refusal.
     pub fn is_transient(&self) -> bool {
         matches!(self.code, Code::Unavailable | Code::RateLimited)

@@ -10,6 +10,7 @@ pub mod fault;
 pub mod finding;
 pub mod ids;
 pub mod limits;
+pub mod list;
 pub mod merge;
 pub mod money;
 pub mod path;

@@ -24,9 +24,7 @@ pub async fn all(engine: &Engine, snapshot: &Snapshot, consignment: &Consignment
     let (started, mut on_issue) = (Instant::now(), None);
     for parcel in &consignment.parcels {
         let sent = send(engine, snapshot, consignment, parcel, &mut on_issue).await;
-        let error = sent
-            .err()
-            .map(|fault| engine.workers.clean(&format!("{}; {}", fault.message, fault.hint)));
+        let error = sent.err().map(|fault| engine.workers.clean(&fault.with_hint()));
         if let Some(error) = &error {
             tracing::warn!("{} did not reach `{}`: {error}", parcel.event.key, watch.target);
         }

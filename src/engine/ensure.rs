@@ -86,7 +86,7 @@ async fn write(writer: &Writer, snapshot: &Snapshot, effect: &Effect) -> Result<
 fn courtesy(result: Result<()>) -> Result<()> {
     match result {
         Err(fault) if !fault.is_transient() => {
-            tracing::warn!("{}; {}", fault.message, fault.hint);
+            tracing::warn!("{}", fault.with_hint());
             Ok(())
         }
         other => other,

@@ -10,6 +10,7 @@ use crate::domain::facts::ForgeKind;
 use crate::domain::fault::{Code, Fault, Result};
 use crate::domain::finding::Citation;
 use crate::domain::ids::Oid;
+use crate::domain::list::distinct_by;
 use crate::domain::path::RepoPath;
 use crate::domain::text;
 use crate::git::{EntryKind, Files};
@@ -46,16 +47,17 @@ pub async fn pinned(
     owners: Option<Arc<CodeOwners>>,
 ) -> Result<Pinned> {
     let trusted = all_files(source, trusted);
-    let mut guidance: Vec<Guidance> = Vec::new();
+    let mut guidance = Vec::new();
     for path in policy.map(|policy| needs::guidance(policy, &change)).unwrap_or_default() {
         // A link is usually one guidance file's second name.
         let blob = trusted.read(&path).await?.filter(|blob| blob.kind != EntryKind::Symlink);
         let text =
             blob.map(|blob| text::decode(&blob.bytes).replace("\r\n", "\n")).unwrap_or_default();
-        if !text.trim().is_empty() && guidance.iter().all(|other| other.text != text) {
+        if !text.trim().is_empty() {
             guidance.push(Guidance { path, text });
         }
     }
+    let guidance = distinct_by(guidance, |it| &it.text);
     let policy_error = match change.file(&RepoPath::parse(FILE_NAME)) {
         Some(_) => self::policy(&*all_files(source, &change.head)).await?.err(),
         None => None,

@@ -95,7 +95,7 @@ fn every_sample_in_the_manual_is_a_valid_policy() {
             let agents = missing.map(|it| format!("\n[agents.{it}]\ncli = \"{it}\"\nmodel = \"m\"\nprice = {{ input = 1, output = 1 }}"));
             let whole = format!("{sample}{}", agents.collect::<String>());
             if let Err(fault) = Policy::parse(&name, whole.as_bytes()) {
-                panic!("{fault}; {}\n{sample}", fault.hint);
+                panic!("{}\n{sample}", fault.with_hint());
             }
             samples += 1;
         }

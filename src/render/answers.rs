@@ -3,6 +3,7 @@
 use super::reasons::Audience;
 use super::{escape, list, summary};
 use crate::domain::ids::Subject;
+use crate::domain::list::distinct;
 use crate::domain::record::{Cause, Intent, Refusal, Verb};
 use crate::rules::{Gate, Snapshot, Standing, people};
 
@@ -22,10 +23,9 @@ const HELP: &str = "\
 
 pub fn answer(snapshot: &Snapshot, gate: &Gate, intents: &[&Intent]) -> String {
     let audience = Audience::of(snapshot).in_markdown();
-    let mut answers: Vec<String> = Vec::new();
-    for intent in intents {
+    let mut answers = distinct(intents.iter().map(|intent| {
         let who = escape::inline(intent.actor.as_ref(), 100);
-        let answer = match (intent.refusal, &intent.verb) {
+        match (intent.refusal, &intent.verb) {
             (Some(refusal), verb) => {
                 let what = match intent.cause {
                     Cause::Label(_) => "The label".into(),
@@ -56,11 +56,8 @@ pub fn answer(snapshot: &Snapshot, gate: &Gate, intents: &[&Intent]) -> String {
                 )
             }
             (None, _) => HELP.into(),
-        };
-        if !answers.contains(&answer) {
-            answers.push(answer);
         }
-    }
+    }));
     answers.truncate(10);
     answers.join("\n\n")
 }

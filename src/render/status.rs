@@ -86,7 +86,7 @@ pub fn withdrawn(snapshot: &Snapshot) -> String {
 }
 
 pub fn unreadable_status(fault: &Fault) -> String {
-    escape::status(&format!("{}; {}", fault.message, fault.hint))
+    escape::status(&fault.with_hint())
 }
 
 pub fn queue_status(state: State) -> String {

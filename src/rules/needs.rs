@@ -11,6 +11,7 @@ use super::{history, intents, merge, people, pool, threads, triage, watch};
 use crate::domain::change::Change;
 use crate::domain::finding::{Citation, Severity};
 use crate::domain::ids::{Branch, Login, Number, Oid, Subject};
+use crate::domain::list::distinct;
 use crate::domain::merge::Merging;
 use crate::domain::path::RepoPath;
 use crate::domain::people::Group;
@@ -47,11 +48,6 @@ pub fn others(snapshot: &Snapshot) -> Vec<Login> {
         repliers.map(|note| &note.author).filter(|login| **login != snapshot.pull.author);
     let all = may_wait.then_some(&snapshot.pull.author).into_iter().chain(repliers).cloned();
     distinct(all.chain(triage::authors(snapshot)))
-}
-
-fn distinct(logins: impl Iterator<Item = Login>) -> Vec<Login> {
-    let mut seen = BTreeSet::new();
-    logins.filter(|login| seen.insert(login.as_ref().to_lowercase())).collect()
 }
 
 /// The groups whose members decide something.

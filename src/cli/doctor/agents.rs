@@ -12,6 +12,7 @@ use crate::domain::brief::{Background, ReviewBrief};
 use crate::domain::fault::Result;
 use crate::domain::finding::Axis;
 use crate::domain::ids::Oid;
+use crate::domain::list::distinct_by;
 use crate::domain::path::RepoPath;
 use crate::engine::Progress as _;
 use crate::git::{Edit, Repo};
@@ -34,13 +35,8 @@ pub async fn examine(
     if policy.panel == Panel::BuiltIn {
         // As in a run: one agent for each provider, and a CLI's login counts only on a laptop.
         let is_hosted = site.forge.abilities().hosted;
-        asked.clear();
-        for spec in &ready {
-            let needs_login = matches!(spec.kind, AgentKind::Cli { .. });
-            if !(needs_login && is_hosted) && asked.iter().all(|it| it.provider != spec.provider) {
-                asked.push(spec);
-            }
-        }
+        let counts = |spec: &&AgentSpec| !(is_hosted && matches!(spec.kind, AgentKind::Cli { .. }));
+        asked = distinct_by(ready.iter().copied().filter(counts), |spec| &spec.provider);
     }
 
     if policy.panel == Panel::Nobody {

@@ -12,6 +12,7 @@ use super::exit::Exit;
 use super::{Context, json};
 use crate::domain::fault::{Code, Fault, Result};
 use crate::domain::ids::{AgentName, Subject};
+use crate::domain::list::distinct;
 use crate::engine::{Outcome, Stop};
 use crate::forge::local::Local;
 use crate::journal::Shelf as _;
@@ -69,12 +70,9 @@ pub async fn review(context: &Context, args: Args) -> Result<Exit> {
 }
 
 fn seated(policy: &Policy, names: &[String]) -> Result<Policy> {
-    let mut required = Vec::new();
-    for name in names.iter().map(|name| AgentName::new(name.trim())) {
-        policy.named(&name)?;
-        if !required.contains(&name) {
-            required.push(name);
-        }
+    let required = distinct(names.iter().map(|name| AgentName::new(name.trim())));
+    for name in &required {
+        policy.named(name)?;
     }
     let panel = if required.is_empty() {
         policy.panel.clone()

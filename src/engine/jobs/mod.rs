@@ -239,7 +239,7 @@ fn spend<T>(attempt: Attempt<T>, usage: &mut Usage) -> Result<T, Failure> {
 
 /// A job that could not be prepared has failed like any other.
 fn ours(fault: Fault) -> Failure {
-    Failure::new(FailureKind::Unavailable, format!("{}; {}", fault.message, fault.hint))
+    Failure::new(FailureKind::Unavailable, fault.with_hint())
 }
 
 async fn check_evidence(

@@ -136,7 +136,7 @@ impl Observer {
                 Ok(checks) => snapshot.found.checks = Some(checks),
                 // Only a merge depends on them.
                 Err(fault) if fault.code == Code::Unauthorized && !wanted.mergeable => {
-                    tracing::warn!("{}; {}", fault.message, fault.hint);
+                    tracing::warn!("{}", fault.with_hint());
                     return Ok(());
                 }
                 Err(fault) => return Err(fault),

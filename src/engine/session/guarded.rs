@@ -48,7 +48,7 @@ impl Session<'_> {
             Ok(None) => {}
             // It may have happened all the same, which the next observation shows.
             Err(fault) if fault.code == Code::Unavailable && attempts < ATTEMPTS => {
-                tracing::warn!("{}; {}", fault.message, fault.hint);
+                tracing::warn!("{}", fault.with_hint());
                 tokio::time::sleep(SETTLE).await;
             }
             Err(fault) => return Err(fault),
@@ -82,6 +82,6 @@ impl Session<'_> {
     }
 
     fn said(&self, fault: &Fault) -> String {
-        self.engine.workers.clean(&format!("{}; {}", fault.message, fault.hint))
+        self.engine.workers.clean(&fault.with_hint())
     }
 }

@@ -71,7 +71,7 @@ impl Session<'_> {
         {
             return Err(fault);
         }
-        tracing::warn!("{}; {}", fault.message, fault.hint);
+        tracing::warn!("{}", fault.with_hint());
         if may_pass {
             tokio::time::sleep(SETTLE).await;
         }

@@ -70,7 +70,7 @@ impl Observe for Gitea {
                 Ok(Pull { subject, head, target, updated_at, .. }) => {
                     listings.push(Listing { subject, head, target, updated_at });
                 }
-                Err(fault) => tracing::warn!("{fault}; {}", fault.hint),
+                Err(fault) => tracing::warn!("{}", fault.with_hint()),
             }
         }
         // One that reopens while we page pushes another onto a second page.

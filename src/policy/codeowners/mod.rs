@@ -12,6 +12,7 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use self::syntax::Syntax;
 use crate::domain::facts::ForgeKind;
+use crate::domain::list::distinct;
 use crate::domain::path::RepoPath;
 use crate::domain::people::{Flaw, Holder};
 use crate::domain::text;
@@ -82,12 +83,7 @@ enum Effect {
 
 impl Effect {
     fn of(line: usize, pattern: &str, named: Vec<Holder>) -> Self {
-        let mut owners = Vec::new();
-        for owner in named {
-            if !owners.contains(&owner) {
-                owners.push(owner);
-            }
-        }
+        let owners = distinct(named);
         if owners.is_empty() {
             return Self::Disown;
         }
