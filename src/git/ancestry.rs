@@ -14,9 +14,9 @@ use super::absent_is_none;
 type Result<T> = std::result::Result<T, git2::Error>;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Base<Id> {
+pub enum Base {
     /// What `git merge-base` gives with the whole history.
-    Found(Id),
+    Found(Oid),
     Unrelated,
     /// Commits that are not here could change the answer.
     Beyond,
@@ -52,7 +52,7 @@ const BOTH: u8 = LEFT | RIGHT;
 const STALE: u8 = 4;
 
 /// Dates only order the walk and choose between equally good bases, so skew makes no base wrong.
-pub fn merge_base(odb: &Odb<'_>, left: Oid, right: Oid) -> Result<Base<Oid>> {
+pub fn merge_base(odb: &Odb<'_>, left: Oid, right: Oid) -> Result<Base> {
     let mut walk = Walk::new(odb);
     walk.paint(left, LEFT)?;
     walk.paint(right, RIGHT)?;
@@ -136,7 +136,7 @@ impl<'a> Walk<'a> {
     }
 
     /// The first candidate that is no ancestor of another.
-    fn first_independent(&mut self, candidates: Vec<Oid>) -> Result<Base<Oid>> {
+    fn first_independent(&mut self, candidates: Vec<Oid>) -> Result<Base> {
         let (mut ancestors, mut cuts) = (HashSet::new(), Vec::new());
         for candidate in &candidates {
             let (mut seen, mut absent) = (HashSet::new(), BTreeSet::new());

@@ -2,9 +2,10 @@
 
 use std::collections::BTreeMap;
 
-use git2::{ObjectType, Repository, Signature, Tree};
+use git2::{ObjectType, Repository, Tree};
 use jiff::Timestamp;
 
+use super::commit::signature_at;
 use super::{Error, Repo, owned, raw};
 use crate::domain::draft::{FileEdit, FileMode};
 use crate::domain::fault::{Code, Fault, Result};
@@ -77,12 +78,8 @@ impl Repo {
     }
 }
 
-pub(super) fn rallygate_at(second: i64) -> Result<Signature<'static>, git2::Error> {
-    Signature::new("rallygate", "rallygate@localhost", &git2::Time::new(second, 0))
-}
-
 fn commit(repo: &Repository, how: &Authoring, tree: git2::Oid) -> Result<Oid, Error> {
-    let (us, parent) = (rallygate_at(how.at.as_second())?, repo.find_commit(raw(&how.parent)?)?);
+    let (us, parent) = (signature_at(how.at.as_second())?, repo.find_commit(raw(&how.parent)?)?);
     let message = how.message.replace('\0', "");
     Ok(owned(repo.commit(None, &us, &us, &message, &repo.find_tree(tree)?, &[&parent])?))
 }

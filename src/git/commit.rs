@@ -96,5 +96,9 @@ impl Repo {
 }
 
 pub(super) fn signature() -> Result<git2::Signature<'static>, git2::Error> {
-    git2::Signature::now("rallygate", "rallygate@localhost")
+    signature_at(jiff::Timestamp::now().as_second())
+}
+
+pub(super) fn signature_at(second: i64) -> Result<git2::Signature<'static>, git2::Error> {
+    git2::Signature::new("rallygate", "rallygate@localhost", &git2::Time::new(second, 0))
 }

@@ -95,6 +95,10 @@ fn file(
         (content, proof) = (Content::Unread(Unread::ChangeTooLarge), blobs());
     } else if old.id != new.id || old.mode != new.mode {
         (content, proof) = match (old.load(repo, &old_path)?, new.load(repo, &path)?) {
+            // Media needs no reader, so a rename into it would carry the old file out of sight.
+            (before, Err(Unread::Media)) if old_path != path && before != Err(Unread::Media) => {
+                (Content::Unread(Unread::Binary), blobs())
+            }
             (_, Err(unread)) => (Content::Unread(unread), blobs()),
             (before, Ok(after)) => {
                 // What replaces unreadable content is shown whole.
@@ -169,4 +173,30 @@ fn is_media(path: &RepoPath, bytes: &[u8]) -> bool {
     ENDINGS.iter().any(|known| ending.eq_ignore_ascii_case(known))
         && infer::get(bytes)
             .is_some_and(|kind| matches!(kind.matcher_type(), Image | Font | Audio | Video))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::domain::draft::FileMode::Plain;
+    use crate::git::author::tests::{Checkout, gone, put};
+
+    #[tokio::test]
+    async fn code_that_is_renamed_into_an_image_needs_a_person() {
+        let code: String = (0..200).map(|n| format!("check(user, {n})\n")).collect();
+        let image = format!("GIF89a{}\n{code}", "\0".repeat(60));
+        for (from, before, why) in [
+            ("auth.py", code.clone(), Unread::Binary),
+            ("old.gif", format!("{image}more\n"), Unread::Media),
+        ] {
+            let checkout = Checkout::with(&[(from, &before)]);
+            let edits = vec![gone(from), put("logo.gif", Plain, image.as_str())];
+            let head = checkout.repo.author(checkout.how(), edits).await.unwrap();
+
+            let change = checkout.repo.diff(&checkout.tip("HEAD"), &head).await.unwrap();
+
+            let [file] = &change.files[..] else { panic!("it is one rename") };
+            assert!(matches!(file.content, Content::Unread(found) if found == why), "{from}");
+        }
+    }
 }

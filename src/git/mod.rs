@@ -82,6 +82,14 @@ impl Repo {
         self.on_thread(true, work).await
     }
 
+    /// Like [`Self::with`], for work that changes what opening the repository reads.
+    async fn then_reopen<T: Send + 'static>(
+        &self,
+        work: impl FnOnce(&git2::Repository) -> Result<T, Error> + Send + 'static,
+    ) -> Result<T> {
+        self.on_thread(false, work).await
+    }
+
     async fn on_thread<T: Send + 'static>(
         &self,
         keep_open: bool,

@@ -161,7 +161,7 @@ impl Repo {
         need: Need,
     ) -> Result<Refs> {
         let session = Session::new(remote).await?;
-        self.on_thread(false, move |repo| {
+        self.then_reopen(move |repo| {
             let fault = |error| session.fault("fetch from", READ, &error);
             let mut remote = repo.remote_anonymous(session.url.as_str())?;
             let (callbacks, direction) = (Some(session.callbacks()), git2::Direction::Fetch);

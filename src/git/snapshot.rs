@@ -31,7 +31,7 @@ impl Repo {
             }
             Ok(())
         };
-        scratch.on_thread(false, move |_| link().map_err(shallow::unwritable)).await?;
+        scratch.then_reopen(move |_| link().map_err(shallow::unwritable)).await?;
         Ok(scratch)
     }
 
@@ -52,7 +52,7 @@ impl Repo {
     /// is no such work.
     pub async fn snapshot(&self, scratch: &Self, work: Uncommitted) -> Result<Option<Oid>> {
         let scratch = scratch.0.git_dir.clone();
-        self.on_thread(false, move |repo| {
+        self.then_reopen(move |repo| {
             let scratch = git2::Repository::open(scratch)?;
             repo.set_odb(&scratch.odb()?)?;
             // The index changes in memory only.

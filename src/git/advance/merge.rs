@@ -4,7 +4,7 @@ use git2::{Commit, Error, Oid, Repository, Signature, Sort, Tree};
 
 use crate::domain::merge::Method;
 use crate::git::absent_is_none;
-use crate::git::author::rallygate_at;
+use crate::git::commit::signature_at;
 
 /// The commits are dated by their inputs, so a second try gives the same ones.
 pub fn merged(
@@ -23,7 +23,7 @@ pub fn merged(
     let Some(tree) = clean(repo, repo.merge_commits(&target, &head, None)?)? else {
         return Ok(None);
     };
-    let us = rallygate_at(target.time().seconds().max(head.time().seconds()))?;
+    let us = signature_at(target.time().seconds().max(head.time().seconds()))?;
     let message = message.replace('\0', "");
     match method {
         Method::Merge => repo.commit(None, &us, &us, &message, &tree, &[&target, &head]).map(Some),

@@ -79,7 +79,7 @@ impl Repo {
         }
         // It is taken under the repository's lock, so that no other task fetches before it counts.
         let this = self.clone();
-        self.on_thread(false, move |repo| {
+        self.then_reopen(move |repo| {
             let Some(git_dir) = this.origins().checkout.take() else { return Ok(()) };
             checkout::adopt(repo, &git_dir)
         })
@@ -94,7 +94,7 @@ impl Repo {
         need: Need,
     ) -> Result<Refs> {
         let refs = self.download(remote, names, depth, need).await?;
-        self.on_thread(false, shallow::trim).await?;
+        self.then_reopen(shallow::trim).await?;
         Ok(refs)
     }
 
