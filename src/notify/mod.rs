@@ -79,6 +79,27 @@ impl Post {
             )
         })
     }
+
+    /// Sends a request for `url`, and waits for its status alone.
+    async fn dispatch(&self, url: Url, request: reqwest::RequestBuilder) -> Result<()> {
+        let no_answer = || down(format!("it did not answer in {} s", TIMEOUT.as_secs()));
+        if self.silent().contains(&url) {
+            return Err(no_answer());
+        }
+        match request.timeout(TIMEOUT).send().await {
+            // A redirect may have turned the POST into a GET, whose success means nothing.
+            Ok(reply) if (reply.url().path(), reply.url().query()) != (url.path(), url.query()) => {
+                Err(down("it redirects to another address"))
+            }
+            Ok(reply) if reply.status().is_success() => Ok(()),
+            Ok(reply) => Err(down(format!("it answered {}", reply.status()))),
+            Err(error) if error.is_timeout() => {
+                self.silent().insert(url);
+                Err(no_answer())
+            }
+            Err(_) => Err(down("it cannot be reached")),
+        }
+    }
 }
 
 #[async_trait]
@@ -105,28 +126,46 @@ impl Courier for Post {
             }
             Destination::Inbox | Destination::Issue { .. } => return Ok(()),
         };
-        let down = |why: String| Fault::new(Code::Unavailable, why, "a later run tries again");
-        let no_answer = || down(format!("it did not answer in {} s", TIMEOUT.as_secs()));
-        if self.silent().contains(&url) {
-            return Err(no_answer());
-        }
         let client = http::client().map_err(|error| down(fault::chain(&error)))?;
-        let request =
-            client.post(url.clone()).timeout(TIMEOUT).header("content-type", "application/json");
+        let request = client.post(url.clone()).header("content-type", "application/json");
         let request =
             headers.into_iter().fold(request, |request, (name, value)| request.header(name, value));
-        match request.body(body).send().await {
-            // A redirect may have turned the POST into a GET, whose success means nothing.
-            Ok(reply) if (reply.url().path(), reply.url().query()) != (url.path(), url.query()) => {
-                Err(down("it redirects to another address".into()))
-            }
-            Ok(reply) if reply.status().is_success() => Ok(()),
-            Ok(reply) => Err(down(format!("it answered {}", reply.status()))),
-            Err(error) if error.is_timeout() => {
-                self.silent().insert(url);
-                Err(no_answer())
-            }
-            Err(_) => Err(down("it cannot be reached".into())),
-        }
+        self.dispatch(url, request.body(body)).await
+    }
+}
+
+fn down(why: impl Into<String>) -> Fault {
+    Fault::new(Code::Unavailable, why, "a later run tries again")
+}
+
+#[cfg(test)]
+mod tests {
+    use tokio::io::AsyncReadExt as _;
+    use tokio::net::TcpListener;
+    use tokio::time::{self, Instant};
+
+    use super::*;
+
+    #[tokio::test]
+    async fn a_target_that_accepts_and_never_answers_is_waited_for_once() {
+        let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
+        let url = Url::parse(&format!("http://{}/hook", listener.local_addr().unwrap())).unwrap();
+        let (post, client) = (Post::new(BTreeMap::new()), http::client().unwrap());
+        let send =
+            || time::timeout(TIMEOUT * 2, post.dispatch(url.clone(), client.post(url.clone())));
+        // Once the request has arrived, the clock skips to the next timer.
+        let keep_silent = async {
+            let (mut socket, _) = listener.accept().await.unwrap();
+            socket.read_u8().await.unwrap();
+            time::pause();
+            socket
+        };
+
+        let (first, _socket) = tokio::join!(send(), keep_silent);
+        let given_up = Instant::now();
+        let second = send().await;
+
+        assert_eq!(first, Ok(Err(down("it did not answer in 10 s"))));
+        assert_eq!((second, Instant::now()), (first, given_up));
     }
 }
