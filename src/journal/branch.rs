@@ -40,15 +40,13 @@ impl JournalBranch {
         Self(Arc::new(Inner { lane, archive, tip: None.into(), waiting: Mutex::default() }))
     }
 
-    /// The subjects that are in the archive, as of the last sync or write.
-    async fn archived(&self) -> Result<Vec<Subject>> {
-        let Some(tip) = self.0.tip.lock().await.clone() else { return Ok(Vec::new()) };
-        Ok(self.0.archive.index(&tip).await?.subjects().collect())
-    }
-
     /// Every subject that has a file, here or in the archive.
     pub async fn all_subjects(&self) -> Result<Vec<Subject>> {
-        let mut all = [self.subjects().await?, self.archived().await?].concat();
+        let mut all = self.subjects().await?;
+        let tip = self.0.tip.lock().await.clone();
+        if let Some(tip) = tip {
+            all.extend(self.0.archive.index(&tip).await?.subjects());
+        }
         all.sort();
         all.dedup();
         Ok(all)
@@ -134,10 +132,13 @@ impl Inner {
             std::mem::take(&mut *self.waiting.lock().unwrap_or_else(PoisonError::into_inner));
         let (writes, replies): (Vec<_>, Vec<_>) =
             batch.into_iter().map(|each| (each.write, each.reply)).unzip();
-        let results = self.write(&mut tip, &writes).await;
-        for (at, reply) in replies.into_iter().enumerate() {
+        let results = match self.write(&mut tip, &writes).await {
+            Ok(all) => all.into_iter().map(Ok).collect(),
+            Err(fault) => vec![Err(fault); writes.len()],
+        };
+        for (reply, result) in replies.into_iter().zip(results) {
             // A caller that has gone needs no answer.
-            let _ = reply.send(results.as_ref().map(|all| all[at].clone()).map_err(Fault::clone));
+            let _ = reply.send(result);
         }
     }
 

@@ -93,7 +93,7 @@ impl Patience {
     pub async fn bear(&mut self, fault: Fault, tip: Option<&Oid>) -> Result<()> {
         self.stalls = if self.last_tip.as_ref() == tip { self.stalls + 1 } else { 1 };
         self.last_tip = tip.cloned();
-        let may_pass = matches!(fault.code, Code::Conflict | Code::Unavailable | Code::RateLimited);
+        let may_pass = fault.code == Code::Conflict || fault.is_transient();
         if !may_pass || self.stalls > STALLS || self.started.elapsed() > PATIENCE {
             return Err(fault);
         }

@@ -1,3 +1,5 @@
+//! Any record survives a round trip, and nothing else is read as one.
+
 use std::time::Duration;
 
 use jiff::Timestamp;
