@@ -5,6 +5,7 @@ pub mod github;
 pub mod gitlab;
 pub mod local;
 mod rest;
+mod spelling;
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -66,7 +67,7 @@ pub trait Observe: Send + Sync {
     /// The public threads, and any note that stands in for a refused one.
     async fn threads(&self, subject: &Subject) -> Result<Vec<Thread>>;
 
-    /// The status that counts for each context whose name starts with `rallygate`.
+    /// The status that counts for each context whose first word is `rallygate`.
     async fn statuses(&self, slot: &Slot) -> Result<Vec<PostedStatus>>;
 
     async fn access(&self, user: &Login) -> Result<Access>;
@@ -87,7 +88,7 @@ pub trait Observe: Send + Sync {
     /// The newest pull request from this branch of the repository itself, open or not.
     async fn pull_from(&self, branch: &Branch) -> Result<Option<Number>>;
 
-    /// Every job and status but ours, which are those whose name or workflow starts with `rallygate`.
+    /// Every job and status but ours, whose name or workflow has `rallygate` as its first word.
     async fn checks(&self, slot: &Slot) -> Result<Vec<Check>>;
 
     async fn mergeable(&self, pull: &Pull) -> Result<Mergeable>;
@@ -123,7 +124,8 @@ pub trait Audit: Send + Sync {
     async fn requires(&self, branch: &Branch, context: &Context) -> Result<Answer>;
 }
 
-/// Top-level comments on a pull request or an issue. No write is sent twice unless the forge said that it refused the first.
+/// Top-level comments on a pull request or an issue. No post is sent twice, unless the forge said
+/// that it refused the first.
 #[async_trait]
 pub trait Comments: Send + Sync {
     async fn post(&self, subject: &Subject, body: &str) -> Result<CommentId>;

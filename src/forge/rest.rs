@@ -1,4 +1,4 @@
-//! What all hosted adapters share: the forge's clock, safe retries, and errors with a next step.
+//! Sends requests to a hosted forge: its clock, safe retries, limits, and errors with a next step.
 
 use std::sync::{Mutex, PoisonError};
 use std::time::Duration;
@@ -8,10 +8,9 @@ use jiff::Timestamp;
 use reqwest::StatusCode;
 use serde::de::DeserializeOwned;
 use tokio::time::Instant;
+use url::Url;
 
-use crate::domain::facts::State;
 use crate::domain::fault::{Code, Fault, Result, chain};
-use crate::domain::people::Group;
 use crate::domain::{limits, text};
 use crate::http::{self, Reply};
 
@@ -37,10 +36,11 @@ pub struct Rest {
 }
 
 const RATE_LIMIT_WAITS: usize = 5;
+const TOO_LARGE_HINT: &str = "delete some comments, or continue in a new pull request";
 
 impl Rest {
     pub fn new(
-        server: &url::Url,
+        server: &Url,
         deadline: Instant,
         rate_limit: fn(&Reply) -> Option<Duration>,
     ) -> Self {
@@ -162,62 +162,42 @@ impl Rest {
 
 /// The forge's own words in a refusal.
 pub fn said(reply: &Reply) -> String {
-    let whole = text::escape(&reply.body);
     let json = serde_json::from_slice::<serde_json::Value>(&reply.body).ok();
     let message = json.as_ref().and_then(|json| json["message"].as_str());
-    text::clip(message.unwrap_or(&whole).trim(), 300).into_owned()
+    quote(message.map_or(reply.body.as_slice(), str::as_bytes))
 }
 
-/// Whether a status, a job or a workflow of this name is one of ours.
-pub fn is_ours(name: &str) -> bool {
-    name.starts_with("rallygate")
+/// A forge's words, safe to print.
+pub fn quote(said: impl AsRef<[u8]>) -> String {
+    text::clip(text::escape(said.as_ref()).trim(), 300).into_owned()
 }
 
-/// The title without the marks by which a forge knows a draft, in any letter case.
-pub fn without_marks<'a>(mut title: &'a str, marks: &[&str]) -> &'a str {
-    let after = |title: &'a str, mark: &str| {
-        let (start, rest) = title.split_at_checked(mark.len())?;
-        start.eq_ignore_ascii_case(mark).then(|| rest.trim_start())
-    };
-    while let Some(rest) = marks.iter().find_map(|mark| after(title, mark)) {
-        title = rest;
+pub fn client() -> Result<reqwest::Client> {
+    http::client().map_err(|error| no_client(&error))
+}
+
+pub fn no_client(error: &(dyn std::error::Error + 'static)) -> Fault {
+    let message = format!("cannot set up HTTPS: {}", chain(error));
+    Fault::new(Code::Unavailable, message, "check HTTPS_PROXY and SSL_CERT_FILE")
+}
+
+/// Appends path segments, each escaped.
+pub fn below<'a>(root: &Url, segments: impl IntoIterator<Item = &'a str>) -> Url {
+    let mut url = root.clone();
+    if let Ok(mut path) = url.path_segments_mut() {
+        path.pop_if_empty().extend(segments);
     }
-    title
+    url
 }
-
-/// The error for a group that names nobody on this forge.
-pub fn unknown_group(group: &Group) -> Fault {
-    let hint = match group {
-        Group::Email(_) => "name the user by login, or have them make that address public",
-        Group::Rank(_) => "only GitLab has roles as owners: @@developer, @@maintainer or @@owner",
-        Group::Team(_) | Group::UserOrTeam(_) => {
-            "check its spelling, and that the token may see it"
-        }
-    };
-    Fault::new(Code::NotFound, format!("cannot find {group} on the forge"), hint)
-}
-
-const TOO_LARGE_HINT: &str = "delete some comments, or continue in a new pull request";
 
 /// Sends a request once, under the timeout and the size limit for forges.
 pub async fn once(request: reqwest::RequestBuilder) -> Result<Reply, http::Error> {
     Reply::read(request.timeout(super::REQUEST_TIMEOUT).send().await?, limits::REPLY_BYTES).await
 }
 
-/// A commit status's state, as GitHub and Gitea spell it.
-pub fn state_name(state: State) -> &'static str {
-    match state {
-        State::Approved => "success",
-        State::Pending => "pending",
-        State::Changes => "failure",
-        State::Unknown => "error",
-    }
-}
-
-/// The usual sign of a rate limit: 429, with or without `Retry-After`.
-pub fn too_many_requests(reply: &Reply) -> Option<Duration> {
-    (reply.status == StatusCode::TOO_MANY_REQUESTS)
-        .then(|| reply.retry_after().unwrap_or(Duration::from_secs(5)))
+/// The usual sign of a rate limit: 429. `unstated` is the wait where it names none.
+pub fn too_many_requests(reply: &Reply, unstated: Duration) -> Option<Duration> {
+    (reply.status == StatusCode::TOO_MANY_REQUESTS).then(|| reply.retry_after().unwrap_or(unstated))
 }
 
 /// Fails once a list that is being paged has grown past the limits.
@@ -232,4 +212,17 @@ pub fn check_list(purpose: Purpose<'_>, entries: usize, bytes: usize) -> Result<
         limits::REPLY_BYTES / limits::MIB
     );
     Err(Fault::new(Code::TooLarge, message, TOO_LARGE_HINT))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_address_keeps_its_path_prefix_and_a_segment_cannot_change_the_route() {
+        for server in ["https://example.com/git", "https://example.com/git/"] {
+            let url = below(&server.parse().unwrap(), ["users", "a/b?c#d"]);
+            assert_eq!(url.as_str(), "https://example.com/git/users/a%2Fb%3Fc%23d");
+        }
+    }
 }

@@ -7,6 +7,8 @@ use jiff::Timestamp;
 use reqwest::StatusCode;
 use reqwest::header::HeaderMap;
 
+pub const USER_AGENT: &str = concat!("rallygate/", env!("CARGO_PKG_VERSION"));
+
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
     #[error(transparent)]
@@ -41,7 +43,7 @@ pub fn client() -> Result<reqwest::Client, Error> {
         if stays && attempt.previous().len() < 5 { attempt.follow() } else { attempt.stop() }
     });
     let client = reqwest::Client::builder()
-        .user_agent(concat!("rallygate/", env!("CARGO_PKG_VERSION")))
+        .user_agent(USER_AGENT)
         .connect_timeout(Duration::from_secs(10))
         .redirect(redirects)
         .retry(reqwest::retry::never())

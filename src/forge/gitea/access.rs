@@ -4,12 +4,12 @@
 //! that only read pull requests or write issues. Where such a team exists, being listed is no proof.
 
 use super::Gitea;
-use super::client::{READ_REPOSITORY, join, read};
+use super::client::{READ_REPOSITORY, read};
 use super::wire::{self, Mode, Team};
 use crate::domain::facts::Access;
 use crate::domain::fault::Result;
 use crate::domain::ids::Login;
-use crate::forge::rest::Purpose;
+use crate::forge::rest::{Purpose, below};
 
 impl Gitea {
     pub(super) async fn read_access(&self, user: &Login) -> Result<Access> {
@@ -24,7 +24,7 @@ impl Gitea {
         let purpose = read(&action, READ_REPOSITORY);
         let client = &self.client;
         if self.own_access == Access::Admin {
-            let url = join(&client.repo("collaborators"), [user.as_ref(), "permission"]);
+            let url = below(&client.repo("collaborators"), [user.as_ref(), "permission"]);
             let granted: Option<wire::Collaborator> = client.get_if_allowed(purpose, url).await?;
             match granted.map(|granted| granted.permission) {
                 Some(Mode::Admin | Mode::Owner) => return Ok(Access::Admin),

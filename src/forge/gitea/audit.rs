@@ -5,12 +5,13 @@ use serde::Deserialize;
 use serde::de::IgnoredAny;
 
 use super::Gitea;
-use super::client::{READ_ISSUE, READ_REPOSITORY, WRITE_ISSUE, join, read};
+use super::client::{READ_ISSUE, READ_REPOSITORY, WRITE_ISSUE, read};
 use crate::domain::audit::{Answer, Right};
 use crate::domain::facts::Access;
 use crate::domain::fault::{Code, Result};
 use crate::domain::ids::{Branch, Context};
 use crate::forge::Audit;
+use crate::forge::rest::below;
 
 /// Unlike the rules themselves, this is shown to every reader.
 #[derive(Deserialize)]
@@ -25,7 +26,7 @@ pub struct Found {
 
 impl Gitea {
     pub(super) async fn branch(&self, branch: &Branch) -> Result<Found> {
-        let url = join(&self.client.repo("branches"), branch.as_ref().split('/'));
+        let url = below(&self.client.repo("branches"), branch.as_ref().split('/'));
         self.client.get(read("read a branch's protection", READ_REPOSITORY), url).await
     }
 }

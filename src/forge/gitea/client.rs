@@ -1,6 +1,7 @@
 //! Requests to Gitea: addresses, the token and paging.
 
 use std::ops::ControlFlow;
+use std::time::Duration;
 
 use reqwest::header::{AUTHORIZATION, HeaderValue};
 use reqwest::{Method, RequestBuilder, StatusCode};
@@ -9,10 +10,10 @@ use serde::de::DeserializeOwned;
 use serde_json::Value;
 use url::Url;
 
-use crate::domain::fault::{Code, Fault, Result, chain};
+use crate::domain::fault::Result;
 use crate::forge::Connection;
-use crate::forge::rest::{self, Purpose, Rest};
-use crate::http::{self, Reply};
+use crate::forge::rest::{self, Purpose, Rest, below};
+use crate::http::Reply;
 
 pub const READ_REPOSITORY: &str = "read:repository";
 pub const READ_ISSUE: &str = "read:issue";
@@ -22,6 +23,8 @@ pub const WRITE_ISSUE: &str = "write:issue";
 
 /// The most that Gitea puts on a page, unless it is set up to give fewer.
 pub const PAGE: usize = 50;
+/// For a rate limit that names no time.
+const UNSTATED_WAIT: Duration = Duration::from_secs(5);
 
 pub struct Client {
     http: reqwest::Client,
@@ -44,39 +47,33 @@ pub fn change<'a>(action: &'a str, permission: &'a str) -> Purpose<'a> {
     Purpose { action, permission, repeatable: true }
 }
 
-pub fn join<'a>(base: &Url, segments: impl IntoIterator<Item = &'a str>) -> Url {
-    let mut url = base.clone();
-    if let Ok(mut path) = url.path_segments_mut() {
-        path.pop_if_empty().extend(segments);
-    }
-    url
-}
-
 impl Client {
     pub fn new(to: &Connection, token: &SecretString, owner: &str, name: &str) -> Result<Self> {
-        let http = http::client().map_err(|error| {
-            let message = format!("cannot set up HTTP: {}", chain(&error));
-            Fault::new(Code::Unavailable, message, "check HTTPS_PROXY and SSL_CERT_FILE")
-        })?;
         let mut authorization = HeaderValue::try_from(format!("token {}", token.expose_secret()))
             .map_err(|_| {
             let hint = "set RALLYGATE_TOKEN to the token alone, without a line break";
             super::invalid("the token holds a character that no token has", hint)
         })?;
         authorization.set_sensitive(true);
-        let root = to.api.clone().unwrap_or_else(|| join(&to.server, ["api", "v1"]));
-        let repo = join(&root, ["repos", owner, name]);
-        let rest = Rest::new(&to.server, to.deadline, rest::too_many_requests);
-        Ok(Self { http, rest, root, repo, authorization })
+        let root = to.api.clone().unwrap_or_else(|| below(&to.server, ["api", "v1"]));
+        let repo = below(&root, ["repos", owner, name]);
+        let rest = Rest::new(&to.server, to.deadline, |reply| {
+            rest::too_many_requests(reply, UNSTATED_WAIT)
+        });
+        Ok(Self { http: rest::client()?, rest, root, repo, authorization })
+    }
+
+    pub fn rename(&mut self, owner: &str, name: &str) {
+        self.repo = self.root(["repos", owner, name]);
     }
 
     pub fn root<'a>(&self, segments: impl IntoIterator<Item = &'a str>) -> Url {
-        join(&self.root, segments)
+        below(&self.root, segments)
     }
 
     /// An address below the repository's. Each `/` in `path` separates, so it must hold no name.
     pub fn repo(&self, path: &str) -> Url {
-        join(&self.repo, path.split_terminator('/'))
+        below(&self.repo, path.split_terminator('/'))
     }
 
     fn request(&self, method: Method, url: &Url) -> RequestBuilder {
@@ -172,7 +169,7 @@ impl Client {
         body: &Value,
     ) -> Result<Reply> {
         let reply = self.try_write(purpose, method, path, body).await?;
-        if reply.status.is_success() { Ok(reply) } else { Err(self.rest.refusal(purpose, &reply)) }
+        self.check(purpose, &reply).map(|()| reply)
     }
 }
 
@@ -213,13 +210,5 @@ mod tests {
     fn hidden_entries_neither_end_a_list_early_nor_prolong_it() {
         assert!(!is_last(1, 0, 0, Some(51)));
         assert!(is_last(2, 0, 2, Some(3)));
-    }
-
-    #[test]
-    fn addresses_keep_a_path_prefix_and_escape_names() {
-        for server in ["https://example.com/git", "https://example.com/git/"] {
-            let url = join(&server.parse().unwrap(), ["users", "a/b?c"]);
-            assert_eq!(url.as_str(), "https://example.com/git/users/a%2Fb%3Fc");
-        }
     }
 }

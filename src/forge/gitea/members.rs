@@ -9,7 +9,7 @@ use super::{Gitea, wire};
 use crate::domain::fault::{Code, Fault, Result};
 use crate::domain::ids::Login;
 use crate::domain::people::Group;
-use crate::forge::rest::unknown_group;
+use crate::forge::spelling::unknown_group;
 
 impl Gitea {
     pub(super) async fn read_members(&self, group: &Group) -> Result<Vec<Login>> {

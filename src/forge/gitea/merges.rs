@@ -13,7 +13,7 @@ use crate::domain::facts::{Pull, PullState};
 use crate::domain::fault::Result;
 use crate::domain::ids::Number;
 use crate::domain::merge::{Check, CheckState, Mergeable, Merging, Method};
-use crate::forge::{Merges, rest};
+use crate::forge::{Merges, rest, spelling};
 
 /// Gitea reports a conflict, and that it is still looking for one, in the same way. These are the
 /// waits that tell them apart.
@@ -29,10 +29,10 @@ impl Gitea {
             let now = translate(found)?;
             match pauses.next() {
                 _ if now.state != PullState::Open => {
-                    return Ok(Mergeable::No("it is not open".into()));
+                    return Ok(Mergeable::No(spelling::NOT_OPEN.into()));
                 }
                 _ if now.head != pull.head => return Ok(Mergeable::Unknown),
-                _ if now.draft => return Ok(Mergeable::No("it is a draft".into())),
+                _ if now.draft => return Ok(Mergeable::No(spelling::DRAFT.into())),
                 _ if is_clean => {
                     return Ok(self
                         .unmet_rule(number, &now)
@@ -49,14 +49,14 @@ impl Gitea {
     async fn unmet_rule(&self, number: Number, pull: &Pull) -> Result<Option<String>> {
         let rules = self.branch(&pull.target).await?;
         if !rules.user_can_merge {
-            return Ok(Some(format!("{} may not merge into {}", self.repository.me, pull.target)));
+            return Ok(Some(spelling::may_not_merge(&self.repository.me, &pull.target)));
         }
         if rules.required_approvals > 0 {
             let reviews = self.read_reviews(number).await?;
             if reviews.iter().filter(|review| review.is_official_approval()).count()
                 < rules.required_approvals
             {
-                return Ok(Some("it lacks a required approval".into()));
+                return Ok(Some(spelling::UNAPPROVED.into()));
             }
         }
         if !rules.enable_status_check {
@@ -80,11 +80,7 @@ impl Merges for Gitea {
         let number = number(&pull.subject)?;
         let action = format!("merge pull request {number}");
         let purpose = create(&action, WRITE_REPOSITORY);
-        let style = match method {
-            Method::Merge => "merge",
-            Method::Squash => "squash",
-            Method::Rebase => "rebase",
-        };
+        let style = spelling::method_name(method);
         // Without `force_merge`, the rules hold for an admin too.
         let (path, body) =
             (format!("pulls/{number}/merge"), json!({"Do": style, "head_commit_id": pull.head}));

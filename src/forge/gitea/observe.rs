@@ -1,4 +1,4 @@
-//! What we read from Gitea.
+//! Gitea's answers to [`Observe`].
 
 use std::ops::ControlFlow;
 
@@ -17,6 +17,7 @@ use crate::domain::fault::Result;
 use crate::domain::ids::{Branch, Login, Number, Subject};
 use crate::domain::merge::{Check, Mergeable};
 use crate::domain::people::Group;
+use crate::forge::spelling::is_ours;
 use crate::forge::{Observe, Which, rest};
 
 impl Gitea {
@@ -127,7 +128,7 @@ impl Observe for Gitea {
 
     async fn statuses(&self, slot: &Slot) -> Result<Vec<PostedStatus>> {
         let mut statuses = self.latest_statuses(slot).await?;
-        statuses.retain(|status| rest::is_ours(status.context.as_ref()));
+        statuses.retain(|status| is_ours(status.context.as_ref()));
         Ok(statuses.into_iter().map(PostedStatus::from).collect())
     }
 
@@ -157,7 +158,7 @@ impl Observe for Gitea {
 
     async fn checks(&self, slot: &Slot) -> Result<Vec<Check>> {
         let mut statuses = self.latest_statuses(slot).await?;
-        statuses.retain(|status| !rest::is_ours(status.context.as_ref()));
+        statuses.retain(|status| !is_ours(status.context.as_ref()));
         Ok(statuses.into_iter().map(Check::from).collect())
     }
 

@@ -8,7 +8,7 @@ use futures_util::{StreamExt as _, TryStreamExt as _, stream};
 use reqwest::{Method, StatusCode};
 use serde_json::{Value, json};
 
-use super::client::{READ_REPOSITORY, WRITE_REPOSITORY, create, read};
+use super::client::{READ_REPOSITORY, WRITE_REPOSITORY, change, create, read};
 use super::{Gitea, number, wire};
 use crate::domain::facts::{Comment, DiffLine, NewThread, Pull, Thread};
 use crate::domain::fault::{Code, Fault, Result};
@@ -190,7 +190,7 @@ impl Threads for Gitea {
     async fn set_resolved(&self, _: &Subject, thread: &Thread, resolved: bool) -> Result<()> {
         let verb = if resolved { "resolve" } else { "unresolve" };
         let action = format!("{verb} thread {}", thread.id);
-        let purpose = Purpose { action: &action, permission: WRITE_REPOSITORY, repeatable: true };
+        let purpose = change(&action, WRITE_REPOSITORY);
         let path = format!("pulls/comments/{}/{verb}", thread.id);
         let reply = self.client.try_write(purpose, Method::POST, &path, &json!({})).await?;
         match reply.status {

@@ -8,7 +8,7 @@ use serde::Deserialize;
 use crate::domain::facts::{self, Access, PullState, Slot, Stance, State};
 use crate::domain::ids::{Branch, CommentId, Context, Login, Number, Oid, Subject};
 use crate::domain::merge::{Check, CheckKind, CheckState};
-use crate::forge::rest::{state_name, without_marks};
+use crate::forge::spelling::{state_name, without_marks};
 
 /// The prefixes by which Gitea knows a draft, unless it is set up with others.
 const DRAFT_MARKS: [&str; 2] = ["WIP:", "[WIP]"];
@@ -88,7 +88,7 @@ pub struct Pull {
     /// False for a draft, for a conflict, and while Gitea looks for one.
     pub mergeable: bool,
     /// Also holds everyone who has reviewed it unasked.
-    pub requested_reviewers: Option<Vec<Option<User>>>,
+    requested_reviewers: Option<Vec<Option<User>>>,
     /// How many reviews were submitted.
     #[serde(default)]
     pub review_comments: usize,

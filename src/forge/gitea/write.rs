@@ -4,12 +4,12 @@ use async_trait::async_trait;
 use reqwest::Method;
 use serde_json::json;
 
-use super::client::{WRITE_ISSUE, WRITE_REPOSITORY, create};
+use super::client::{WRITE_ISSUE, WRITE_REPOSITORY, change, create};
 use super::{Gitea, topic, wire};
 use crate::domain::facts::{Slot, Status};
 use crate::domain::fault::Result;
 use crate::domain::ids::{CommentId, Oid, Subject};
-use crate::forge::rest::{Purpose, state_name};
+use crate::forge::spelling::status_body;
 use crate::forge::{Comments, Statuses};
 
 pub fn commit(slot: &Slot) -> Result<&Oid> {
@@ -26,7 +26,7 @@ impl Comments for Gitea {
     async fn post(&self, subject: &Subject, body: &str) -> Result<CommentId> {
         let (number, name) = topic(subject)?;
         let action = format!("comment on {name}");
-        let purpose = Purpose { action: &action, permission: WRITE_ISSUE, repeatable: false };
+        let purpose = create(&action, WRITE_ISSUE);
         let path = format!("issues/{number}/comments");
         let reply = self.client.write(purpose, Method::POST, &path, &json!({"body": body})).await?;
         Ok(self.client.parse::<wire::Comment>(purpose, &reply)?.id)
@@ -34,7 +34,7 @@ impl Comments for Gitea {
 
     async fn edit(&self, _: &Subject, id: CommentId, body: &str) -> Result<()> {
         let action = format!("edit comment {id}");
-        let purpose = Purpose { action: &action, permission: WRITE_ISSUE, repeatable: true };
+        let purpose = change(&action, WRITE_ISSUE);
         let path = format!("issues/comments/{id}");
         self.client.write(purpose, Method::PATCH, &path, &json!({"body": body})).await.map(drop)
     }
@@ -53,16 +53,8 @@ impl Statuses for Gitea {
         let commit = commit(slot)?;
         let action = format!("set the status of {}", commit.short());
         // A late second copy could overwrite a newer verdict, so the caller must look again first.
-        let purpose = Purpose { action: &action, permission: WRITE_REPOSITORY, repeatable: false };
-        let body = json!({
-            "context": status.context,
-            "state": state_name(status.state),
-            "description": status.description,
-            "target_url": status.url,
-        });
-        self.client
-            .write(purpose, Method::POST, &format!("statuses/{commit}"), &body)
-            .await
-            .map(drop)
+        let purpose = create(&action, WRITE_REPOSITORY);
+        let (path, body) = (format!("statuses/{commit}"), status_body(status));
+        self.client.write(purpose, Method::POST, &path, &body).await.map(drop)
     }
 }

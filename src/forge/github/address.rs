@@ -4,6 +4,8 @@ use url::Url;
 
 use crate::domain::fault::{Code, Fault, Result};
 use crate::forge::Connection;
+use crate::forge::rest::below;
+use crate::forge::spelling::owner_and_name;
 
 #[derive(Clone, Debug)]
 pub struct Address {
@@ -33,34 +35,24 @@ impl Address {
     }
 
     pub fn git(&self) -> Url {
-        below(&self.server, &[&self.owner, &format!("{}.git", self.name)])
+        below(&self.server, [self.owner.as_str(), &format!("{}.git", self.name)])
     }
 
     /// A REST route under `/repos/{owner}/{repo}`.
     pub fn route(&self, segments: &[&str]) -> Url {
-        below(&below(&self.rest, &["repos", &self.owner, &self.name]), segments)
+        below(&below(&self.rest, ["repos", &self.owner, &self.name]), segments.iter().copied())
     }
-}
-
-/// Appends path segments, each escaped.
-pub fn below(root: &Url, segments: &[&str]) -> Url {
-    let mut url = root.clone();
-    if let Ok(mut path) = url.path_segments_mut() {
-        path.pop_if_empty().extend(segments);
-    }
-    url
 }
 
 fn split(path: &str) -> Result<(String, String)> {
-    let is_name = |part: &str| !matches!(part, "" | "." | "..") && !part.contains('/');
-    match path.split_once('/') {
-        Some((owner, name)) if is_name(owner) && is_name(name) => Ok((owner.into(), name.into())),
-        _ => Err(Fault::new(
+    let (owner, name) = owner_and_name(path).ok_or_else(|| {
+        Fault::new(
             Code::InvalidInput,
             format!("`{path}` is not a GitHub repository"),
             "name it as OWNER/REPO, or choose another kind of forge with --forge",
-        )),
-    }
+        )
+    })?;
+    Ok((owner.into(), name.into()))
 }
 
 /// GitHub's own hosts serve the API on a subdomain, and Enterprise Server under a path.
@@ -69,14 +61,14 @@ fn rest_root(server: &Url) -> Url {
     let host = host.strip_prefix("www.").unwrap_or(host);
     let hosted = host == "github.com" || host.ends_with(".ghe.com");
     let subdomain = Url::parse(&format!("https://api.{host}")).ok().filter(|_| hosted);
-    subdomain.unwrap_or_else(|| below(server, &["api", "v3"]))
+    subdomain.unwrap_or_else(|| below(server, ["api", "v3"]))
 }
 
 fn graphql_beside(rest: &Url) -> Url {
     let mut root = rest.clone();
     let path = rest.path().trim_end_matches('/');
     root.set_path(path.strip_suffix("/v3").unwrap_or(path));
-    below(&root, &["graphql"])
+    below(&root, ["graphql"])
 }
 
 #[cfg(test)]
@@ -95,19 +87,5 @@ mod tests {
             let root = rest_root(&server.parse().unwrap());
             assert_eq!((root.as_str(), graphql_beside(&root).as_str()), (rest, graphql));
         }
-    }
-
-    #[test]
-    fn a_repository_has_exactly_an_owner_and_a_name() {
-        assert_eq!(split("acme/app.js").unwrap(), ("acme".into(), "app.js".into()));
-        for path in ["acme", "acme/", "/app", "org/team/app", "acme/.."] {
-            assert_eq!(split(path).unwrap_err().code, Code::InvalidInput, "{path}");
-        }
-    }
-
-    #[test]
-    fn a_segment_cannot_change_the_route() {
-        let url = below(&"https://g.test/api/v3/".parse().unwrap(), &["a/b?c#d"]);
-        assert_eq!(url.as_str(), "https://g.test/api/v3/a%2Fb%3Fc%23d");
     }
 }

@@ -26,7 +26,7 @@ pub struct Api {
     pub address: Address,
     pub identity: Identity,
     /// Concurrent writes trip GitHub's secondary rate limits.
-    pub writing: Mutex<()>,
+    writing: Mutex<()>,
 }
 
 impl Api {

@@ -18,11 +18,11 @@ use serde_json::{Value, json};
 use tokio::sync::Mutex;
 use url::Url;
 
-use super::address::{Address, below};
+use super::address::Address;
 use super::transport::{Request, Transport};
 use crate::domain::fault::{Code, Fault, Result};
 use crate::domain::ids::Login;
-use crate::forge::rest::Purpose;
+use crate::forge::rest::{Purpose, below};
 use crate::git::Password;
 
 /// A token lasts an hour. One with less than this left might not outlast a large fetch.
@@ -69,7 +69,7 @@ impl App {
             repository: address.name.clone(),
             tokens_url: below(
                 &address.rest,
-                &["app", "installations", &id.to_string(), "access_tokens"],
+                ["app", "installations", &id.to_string(), "access_tokens"],
             ),
             token: Mutex::default(),
         })

@@ -68,8 +68,7 @@ struct Classic {
 
 impl GitHub {
     async fn read<T: DeserializeOwned>(&self, route: &[&str]) -> Result<T> {
-        let request = Request::get(RULES, self.api.address.route(route));
-        self.api.parse(RULES, self.api.exchange(&request).await?)
+        self.api.get(RULES, self.api.address.route(route)).await
     }
 
     async fn rules(&self, branch: &Branch) -> Result<Vec<Rule>> {

@@ -12,7 +12,8 @@ use crate::domain::facts::Slot;
 use crate::domain::fault::{Code, Result};
 use crate::domain::ids::Oid;
 use crate::domain::merge::{Check, CheckKind, CheckState};
-use crate::forge::rest::{Purpose, is_ours};
+use crate::forge::rest::Purpose;
+use crate::forge::spelling::is_ours;
 
 /// GitHub queues a suite for every App that may write checks, and many never start theirs.
 const APP_STARTS_WITHIN: SignedDuration = SignedDuration::from_mins(15);

@@ -6,10 +6,10 @@ use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
 use super::api::Api;
-use super::refusal::{grant, quote};
+use super::refusal::grant;
 use super::transport::Request;
 use crate::domain::fault::{Code, Fault, Result};
-use crate::forge::rest::{Purpose, check_list};
+use crate::forge::rest::{Purpose, check_list, quote};
 
 /// The text of the named operation in `queries/`, followed by the named fragments.
 macro_rules! operation {
@@ -37,7 +37,7 @@ struct Problem {
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Page<T> {
-    pub nodes: Vec<T>,
+    nodes: Vec<T>,
     page_info: PageInfo,
 }
 
@@ -109,6 +109,15 @@ impl Api {
         self.resume(list, None, |_| false).await
     }
 
+    /// Like [`Self::all`]. `None` if there is no such connection, or this server's schema lacks it.
+    pub async fn all_if_any<T: DeserializeOwned>(&self, list: Paged<'_>) -> Result<Option<Vec<T>>> {
+        match self.query(list.purpose, list.operation, list.variables.clone(), list.at).await {
+            Ok(None) => Ok(None),
+            Err(fault) if fault.code == Code::InvalidInput => Ok(None),
+            first => self.resume(list, first?, |_| false).await.map(Some),
+        }
+    }
+
     /// Reads a connection, after its `first` page if that came with another reply, until it ends
     /// or the nodes so far are `enough`.
     pub async fn resume<T: DeserializeOwned>(
@@ -169,7 +178,7 @@ impl Problem {
 }
 
 fn unexpected(purpose: Purpose<'_>, why: &dyn std::fmt::Display) -> Fault {
-    let why = quote(&why.to_string());
+    let why = quote(why.to_string());
     let message = format!("cannot {}: GitHub sent an unexpected reply: {why}", purpose.action);
     Fault::new(Code::Unavailable, message, "run again when GitHub has recovered")
 }

@@ -2,15 +2,18 @@
 
 use serde::Deserialize;
 
-use super::address::below;
+use super::refusal::SINGLE_SIGN_ON;
 use super::{GitHub, wire};
 use crate::domain::fault::{Code, Result};
 use crate::domain::ids::Login;
 use crate::domain::people::Group;
-use crate::forge::rest::{Purpose, unknown_group};
+use crate::forge::rest::{Purpose, below};
+use crate::forge::spelling::unknown_group;
 
 /// The most results of a search whose profiles are read.
 const CANDIDATES: usize = 10;
+const TEAM_HINT: &str = "check the team's name, and use an App or a token with the organization's \
+    permission `members: read`, or the scope `read:org`; GITHUB_TOKEN cannot read teams";
 
 impl GitHub {
     pub(super) async fn read_members(&self, group: &Group) -> Result<Vec<Login>> {
@@ -29,12 +32,11 @@ impl GitHub {
     async fn team(&self, org: &str, team: &str) -> Result<Vec<Login>> {
         let action = format!("read the team @{org}/{team}");
         let purpose = Purpose { action: &action, permission: "members: read", repeatable: true };
-        let url = below(&self.api.address.rest, &["orgs", org, "teams", team, "members"]);
+        let url = below(&self.api.address.rest, ["orgs", org, "teams", team, "members"]);
         let members = self.api.list_at::<wire::User>(purpose, url).await.map_err(|mut fault| {
-            if matches!(fault.code, Code::NotFound | Code::Unauthorized) && !fault.hint.contains("sign-on") {
-                fault.hint = "check the team's name, and use an App or a token with the organization's \
-                    permission `members: read`, or the scope `read:org`; GITHUB_TOKEN cannot read teams"
-                    .into();
+            let is_closed = matches!(fault.code, Code::NotFound | Code::Unauthorized);
+            if is_closed && fault.hint != SINGLE_SIGN_ON {
+                fault.hint = TEAM_HINT.into();
             }
             fault
         });
@@ -54,13 +56,13 @@ impl GitHub {
         let action = format!("find the user with the address {address}");
         let purpose = Purpose { action: &action, permission: "metadata: read", repeatable: true };
         let root = &self.api.address.rest;
-        let mut url = below(root, &["search", "users"]);
+        let mut url = below(root, ["search", "users"]);
         let terms = format!("\"{}\" in:email type:user", address.replace('"', ""));
         url.query_pairs_mut().append_pair("q", &terms);
         let results: Results = self.api.get(purpose, url).await?;
         for wire::User { login } in results.items.into_iter().take(CANDIDATES) {
             let profile: Profile =
-                self.api.get(purpose, below(root, &["users", login.as_ref()])).await?;
+                self.api.get(purpose, below(root, ["users", login.as_ref()])).await?;
             if profile.email.is_some_and(|email| email.eq_ignore_ascii_case(address)) {
                 return Ok(Some(login));
             }

@@ -8,7 +8,7 @@ use serde::Deserialize;
 use serde::de::IgnoredAny;
 use serde_json::json;
 
-use super::graphql::{Page, Paged, operation};
+use super::graphql::{Paged, operation};
 use super::observe::reading;
 use super::transport::Request;
 use super::{GitHub, wire};
@@ -16,8 +16,8 @@ use crate::domain::facts::{Pull, PullState};
 use crate::domain::fault::{Code, Result};
 use crate::domain::ids::Oid;
 use crate::domain::merge::{Mergeable, Merging, Method};
-use crate::forge::Merges;
 use crate::forge::rest::{self, Purpose};
+use crate::forge::{Merges, spelling};
 
 /// The waits for GitHub to work out whether it can merge, which it starts when first asked.
 const PAUSES_MS: [u64; 3] = [500, 1500, 3000];
@@ -41,14 +41,14 @@ impl Readiness {
     fn verdict(&self) -> Mergeable {
         let no = |reason: &str| Mergeable::No(reason.into());
         match (self.mergeable.as_str(), self.merge_state_status.as_str()) {
-            _ if self.state != PullState::Open => no("it is not open"),
+            _ if self.state != PullState::Open => no(spelling::NOT_OPEN),
             _ if self.is_in_merge_queue => Mergeable::Queued,
-            _ if self.is_draft => no("it is a draft"),
+            _ if self.is_draft => no(spelling::DRAFT),
             ("CONFLICTING", _) | (_, "DIRTY") => Mergeable::Conflict,
             _ if self.auto_merge_request.is_some() => Mergeable::Queued,
             ("UNKNOWN", _) | (_, "UNKNOWN") => Mergeable::Unknown,
             (_, "CLEAN" | "HAS_HOOKS" | "UNSTABLE") => Mergeable::Yes,
-            (_, "BEHIND") => no("its branch is behind the target"),
+            (_, "BEHIND") => no(spelling::BEHIND),
             _ => no("a rule of the target branch blocks it"),
         }
     }
@@ -102,17 +102,9 @@ impl GitHub {
             variables: json!({ "number": number }),
             at: "/repository/pullRequest/stack/entries",
         };
-        let first = self.api.query(list.purpose, list.operation, list.variables.clone(), list.at);
-        let first: Option<Page<Entry>> = match first.await {
-            // This server's schema has no stacks.
-            Err(fault) if fault.code == Code::InvalidInput => None,
-            other => other?,
-        };
-        if first.is_none() {
-            return Ok(false);
-        }
-        let entries = self.api.resume(list, first, |_| false).await?.into_iter();
+        let Some(entries) = self.api.all_if_any::<Entry>(list).await? else { return Ok(false) };
         let unmerged = entries
+            .into_iter()
             .filter(|entry| entry.pull_request.as_ref().is_none_or(|it| it.state != "MERGED"));
         let lowest =
             unmerged.min_by_key(|entry| entry.position).and_then(|entry| entry.pull_request);
@@ -135,13 +127,8 @@ impl GitHub {
         head: &Oid,
         method: Method,
     ) -> Result<Merging> {
-        let method = match method {
-            Method::Merge => "merge",
-            Method::Squash => "squash",
-            Method::Rebase => "rebase",
-        };
         let url = self.api.address.route(&["pulls", &number.to_string(), "merge"]);
-        let body = Some(json!({ "sha": head, "merge_method": method }));
+        let body = Some(json!({ "sha": head, "merge_method": spelling::method_name(method) }));
         let reply = self.api.write(&Request { purpose, method: Verb::PUT, url, body }).await?;
         match reply.status.as_u16() {
             405 | 409 | 422 => Ok(Merging::Refused(rest::said(&reply))),

@@ -19,7 +19,8 @@ use crate::domain::fault::Result;
 use crate::domain::ids::{Branch, Login, Number, Subject};
 use crate::domain::merge::{Check, Mergeable};
 use crate::domain::people::Group;
-use crate::forge::rest::{Purpose, is_ours};
+use crate::forge::rest::Purpose;
+use crate::forge::spelling::is_ours;
 use crate::forge::{Discussed, Observe, Which};
 
 /// A read that needs `pull-requests: read`.

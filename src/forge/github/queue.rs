@@ -6,11 +6,10 @@ use serde::Deserialize;
 use serde_json::json;
 
 use super::GitHub;
-use super::graphql::{Page, Paged, operation};
+use super::graphql::{Paged, operation};
 use super::observe::reading;
-use super::transport::Request;
 use crate::domain::facts::QueueEntry;
-use crate::domain::fault::{Code, Result};
+use crate::domain::fault::Result;
 use crate::domain::ids::{Branch, Number, Oid, Subject};
 use crate::forge::rest::Purpose;
 
@@ -55,8 +54,7 @@ impl GitHub {
         let action = "list the merge queues' branches";
         let purpose = Purpose { action, permission: "contents: read", repeatable: true };
         let url = self.api.address.route(&["git", "matching-refs", "heads", "gh-readonly-queue"]);
-        let reply = self.api.exchange(&Request::get(purpose, url)).await?;
-        let refs: Vec<Ref> = self.api.parse(purpose, reply)?;
+        let refs: Vec<Ref> = self.api.get(purpose, url).await?;
         let targets = refs.iter().filter_map(|found| {
             let name = found.r#ref.strip_prefix("refs/heads/gh-readonly-queue/")?;
             name.rsplit_once("/pr-").map(|(target, _)| Branch::new(target))
@@ -72,16 +70,7 @@ impl GitHub {
             variables: json!({ "branch": target }),
             at: "/repository/mergeQueue/entries",
         };
-        let first = self.api.query(list.purpose, list.operation, list.variables.clone(), list.at);
-        let first: Option<Page<Entry>> = match first.await {
-            // This server's schema has no queues.
-            Err(fault) if fault.code == Code::InvalidInput => None,
-            other => other?,
-        };
-        if first.is_none() {
-            return Ok(Vec::new());
-        }
-        self.api.resume(list, first, |_| false).await
+        Ok(self.api.all_if_any(list).await?.unwrap_or_default())
     }
 }
 

@@ -8,12 +8,12 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use crate::domain::fault::{Code, Fault};
-use crate::domain::text;
-use crate::forge::rest::Purpose;
+use crate::forge::rest::{Purpose, quote};
 use crate::http::Reply;
 
 /// What GitHub's documentation asks for when a limit names no time.
 const UNSTATED_WAIT: Duration = Duration::from_secs(60);
+pub const SINGLE_SIGN_ON: &str = "authorise the token for the organisation's single sign-on";
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
@@ -76,7 +76,7 @@ pub fn explain(mut fault: Fault, purpose: Purpose<'_>, reply: &Reply) -> Fault {
     }
     if reply.status == StatusCode::FORBIDDEN {
         if reply.header("x-github-sso").is_some() {
-            fault.hint = "authorise the token for the organisation's single sign-on".into();
+            fault.hint = SINGLE_SIGN_ON.into();
         } else if complaint.message.contains("archived") || complaint.message.contains("locked") {
             fault.code = Code::Conflict;
             fault.hint = "unarchive the repository or unlock the conversation".into();
@@ -101,11 +101,6 @@ pub fn grant(needed: &str) -> String {
         "{remedy}; runs that a fork or Dependabot starts get a read-only token and no secrets, \
          so review those from a `workflow_run` or `schedule` workflow"
     )
-}
-
-/// GitHub's words, safe to print.
-pub fn quote(said: &str) -> String {
-    text::clip(&text::escape(said.as_bytes()), 300).into_owned()
 }
 
 /// `a=write,b=read; c=write` lists sets of which one is needed. Workflows spell them `a: write`.

@@ -9,10 +9,10 @@ use tokio::time::Instant;
 use url::Url;
 
 use super::refusal;
-use crate::domain::fault::{Code, Fault, Result, chain};
+use crate::domain::fault::Result;
 use crate::domain::limits;
 use crate::forge::REQUEST_TIMEOUT;
-use crate::forge::rest::{Purpose, Rest};
+use crate::forge::rest::{self, Purpose, Rest};
 use crate::http::{self, Reply};
 
 pub struct Request<'a> {
@@ -40,16 +40,12 @@ pub struct Transport {
 
 impl Transport {
     pub fn new(api: &Url, deadline: Instant) -> Result<Self> {
-        let broken = |error: &(dyn std::error::Error + 'static)| {
-            let message = format!("cannot set up a client for {api}: {}", chain(error));
-            Fault::new(Code::InvalidInput, message, "check HTTPS_PROXY and SSL_CERT_FILE")
-        };
-        let client = http::client().map_err(|error| broken(&error))?;
+        let client = rest::client()?;
         // Every request has a whole URL. A base with a path would be prefixed even to those.
         let octocrab = Octocrab::builder()
             .base_uri(api.origin().ascii_serialization())
             .and_then(|builder| builder.build_with_reqwest(client.clone()))
-            .map_err(|error| broken(&error))?;
+            .map_err(|error| rest::no_client(&error))?;
         Ok(Self { rest: Rest::new(api, deadline, refusal::rate_limit), client, octocrab })
     }
 
@@ -76,7 +72,7 @@ impl Transport {
             .request(request.method.clone(), request.url.clone())
             .timeout(REQUEST_TIMEOUT)
             .bearer_auth(token.expose_secret())
-            .header(USER_AGENT, concat!("rallygate/", env!("CARGO_PKG_VERSION")))
+            .header(USER_AGENT, http::USER_AGENT)
             .header(ACCEPT, "application/vnd.github+json");
         if request.body.is_some() {
             head = head.header(CONTENT_TYPE, "application/json");

@@ -8,7 +8,7 @@ use crate::domain::facts::{self, PostedStatus, PullState, Slot, State};
 use crate::domain::fault::{Code, Fault, Result};
 use crate::domain::ids::{Branch, CommentId, Context, Login, Number, Oid, Subject};
 use crate::domain::merge::{Check, CheckKind, CheckState};
-use crate::forge::rest::state_name;
+use crate::forge::spelling::state_name;
 
 /// The number of a pull request. GraphQL's integers have 32 bits.
 pub fn number(subject: &Subject) -> Result<i32> {

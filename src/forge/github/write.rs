@@ -10,7 +10,8 @@ use super::wire::{self, Written};
 use crate::domain::facts::{Slot, Status};
 use crate::domain::fault::{Code, Fault, Result};
 use crate::domain::ids::{CommentId, Subject};
-use crate::forge::rest::{Purpose, state_name};
+use crate::forge::rest::Purpose;
+use crate::forge::spelling::status_body;
 use crate::forge::{Comments, Statuses};
 
 pub const PULLS_WRITE: &str = "pull-requests: write";
@@ -84,13 +85,7 @@ impl Statuses for GitHub {
         let action = format!("set the status of {}", commit.short());
         // A late second copy could cover a newer status from another run.
         let purpose = Purpose { action: &action, permission: "statuses: write", repeatable: false };
-        let body = json!({
-            "context": status.context,
-            "state": state_name(status.state),
-            "description": status.description,
-            "target_url": status.url,
-        });
         let url = self.api.address.route(&["statuses", commit.as_ref()]);
-        self.submit(Request::post(purpose, url, body)).await.map(drop)
+        self.submit(Request::post(purpose, url, status_body(status))).await.map(drop)
     }
 }

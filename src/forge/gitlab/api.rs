@@ -12,10 +12,9 @@ use url::Url;
 
 use super::Topic;
 use super::locate::{Site, under};
-use crate::domain::fault::{Code, Fault, Result, chain};
-use crate::domain::text;
+use crate::domain::fault::{Code, Fault, Result};
 use crate::forge::rest::{self, Purpose, Rest};
-use crate::http::{self, Reply};
+use crate::http::Reply;
 
 const PAGE_SIZE: usize = 100;
 
@@ -36,17 +35,9 @@ pub fn creating(action: &str) -> Purpose<'_> {
     Purpose { repeatable: false, ..repeatable(action) }
 }
 
-pub fn client() -> Result<reqwest::Client> {
-    http::client().map_err(|error| {
-        let message = format!("cannot set up HTTPS: {}", chain(&error));
-        Fault::new(Code::Unavailable, message, "check SSL_CERT_FILE and HTTPS_PROXY")
-    })
-}
-
 /// Some limits, such as the one on new notes, name no delay. They count by the minute.
 pub fn rate_limit(reply: &Reply) -> Option<Duration> {
-    (reply.status == StatusCode::TOO_MANY_REQUESTS)
-        .then(|| reply.retry_after().unwrap_or(Duration::from_secs(60)))
+    rest::too_many_requests(reply, Duration::from_secs(60))
 }
 
 impl Api {
@@ -55,7 +46,7 @@ impl Api {
         let beside = site.api.path().trim_end_matches('/').trim_end_matches("/v4");
         graphql.set_path(&format!("{beside}/graphql"));
         let rest = Rest::new(&site.server, deadline, rate_limit);
-        Ok(Self { rest, client: client()?, root: site.api.clone(), graphql, token })
+        Ok(Self { rest, client: rest::client()?, root: site.api.clone(), graphql, token })
     }
 
     /// The reply, of any status.
@@ -182,22 +173,26 @@ impl Api {
         let reply = self.send(purpose, Method::POST, self.graphql.clone(), Some(&body)).await?;
         let answer: Answer<T> = self.parse(purpose, &reply)?;
         match answer.errors.first() {
-            Some(problem) => Err(unanswered(purpose, &problem.message)),
+            Some(problem) => Err(problem.fault(purpose)),
             None => answer.data.ok_or_else(|| unanswered(purpose, "nothing")),
         }
     }
 }
 
-pub fn unanswered(purpose: Purpose<'_>, problem: &str) -> Fault {
+fn unanswered(purpose: Purpose<'_>, problem: &str) -> Fault {
+    let (action, problem) = (purpose.action, rest::quote(problem));
+    let message = format!("cannot {action}: GitLab's GraphQL API answered: {problem}");
     Fault::new(
         Code::Unavailable,
-        format!(
-            "cannot {}: GitLab's GraphQL API answered: {}",
-            purpose.action,
-            text::clip(problem, 300)
-        ),
+        message,
         "check that the token has the scope `api`, then run again",
     )
+}
+
+/// The error for a mutation that GitLab understood, and did not carry out.
+pub fn declined(purpose: Purpose<'_>, problem: &str) -> Fault {
+    let hint = "see to that, then run again".into();
+    Fault { code: Code::Conflict, hint, ..unanswered(purpose, problem) }
 }
 
 /// Whether the token's scopes, rather than its user's role, were refused.
@@ -229,6 +224,17 @@ struct Problem {
     message: String,
 }
 
+impl Problem {
+    /// Only its words tell a refusal from an outage.
+    fn fault(&self, purpose: Purpose<'_>) -> Fault {
+        let fault = unanswered(purpose, &self.message);
+        if !self.message.contains("have permission") {
+            return fault;
+        }
+        Fault { code: Code::Unauthorized, hint: super::TOKEN_HINT.into(), ..fault }
+    }
+}
+
 /// GraphQL's name for a row, such as `gid://gitlab/DiffNote/7`.
 #[derive(Deserialize)]
 pub struct GlobalId(String);
@@ -236,5 +242,19 @@ pub struct GlobalId(String);
 impl GlobalId {
     pub fn number<T: std::str::FromStr>(&self) -> Option<T> {
         self.0.rsplit('/').next()?.parse().ok()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_refusal_in_graphql_is_not_taken_for_an_outage() {
+        let purpose = creating("ask for a review");
+        let fault = |message: &str| Problem { message: message.into() }.fault(purpose);
+        assert!(fault("Internal server error").is_transient());
+        assert!(!fault("you don't have permission to perform this action").is_transient());
+        assert!(!declined(purpose, "Reviewer not found").is_transient());
     }
 }

@@ -26,9 +26,7 @@ impl Audit for GitLab {
                 scopes.iter().any(|scope| scope == "api"),
                 "make a new token that has this scope",
             ),
-            Err(fault) if matches!(fault.code, Code::RateLimited | Code::Unavailable) => {
-                return Err(fault);
-            }
+            Err(fault) if fault.is_transient() => return Err(fault),
             Err(_) => Answer::unknown("GitLab does not show the scopes of this kind of token"),
         };
         let me = &self.repository.me;

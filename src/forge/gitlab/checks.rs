@@ -9,7 +9,7 @@ use super::api::repeatable;
 use crate::domain::facts::Slot;
 use crate::domain::fault::Result;
 use crate::domain::merge::{Check, CheckKind, CheckState};
-use crate::forge::rest::is_ours;
+use crate::forge::spelling::is_ours;
 
 #[derive(Deserialize)]
 struct Job {

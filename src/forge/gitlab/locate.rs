@@ -30,7 +30,7 @@ pub async fn site(connection: &Connection) -> Result<Site> {
     }
     // Asked without the token: another application may live at the paths that are not GitLab's.
     let rest = Rest::new(&connection.server, connection.deadline, api::rate_limit);
-    let client = api::client()?;
+    let client = rest::client()?;
     for site in readings {
         let ask = || rest::once(client.get(under(&site.api, "version")));
         if is_gitlab(&rest.exchange(repeatable("find GitLab's API"), ask).await?) {

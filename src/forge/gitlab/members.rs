@@ -9,7 +9,7 @@ use crate::domain::facts::Access;
 use crate::domain::fault::{Code, Result};
 use crate::domain::ids::Login;
 use crate::domain::people::Group;
-use crate::forge::rest::unknown_group;
+use crate::forge::spelling::unknown_group;
 
 const GUEST: u32 = 10;
 const DEVELOPER: u32 = 30;

@@ -8,7 +8,7 @@ use super::{GitLab, Topic, User};
 use crate::domain::facts::{Listing, Pull, PullState, Slot};
 use crate::domain::fault::{Code, Fault, Result};
 use crate::domain::ids::{Branch, Login, Number, Oid, Subject};
-use crate::forge::rest::without_marks;
+use crate::forge::spelling::without_marks;
 
 /// A mark is how GitLab stores `draft`. Taking it off does not change what is asked for.
 const DRAFT_MARKS: [&str; 3] = ["draft:", "[draft]", "(draft)"];

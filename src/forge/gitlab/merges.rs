@@ -12,7 +12,7 @@ use crate::domain::facts::Pull;
 use crate::domain::fault::Result;
 use crate::domain::ids::{Number, Oid};
 use crate::domain::merge::{Mergeable, Merging, Method};
-use crate::forge::{Merges, rest};
+use crate::forge::{Merges, rest, spelling};
 
 /// How the project merges. The Free plan has no trains.
 #[derive(Deserialize)]
@@ -48,20 +48,20 @@ impl GitLab {
         let no = |reason: &str| Mergeable::No(reason.into());
         Ok(match now.detailed_merge_status.as_str() {
             _ if now.state == "locked" => Mergeable::Queued,
-            _ if now.state != "opened" => no("it is not open"),
+            _ if now.state != "opened" => no(spelling::NOT_OPEN),
             _ if now.sha.as_ref() != Some(&pull.head) => Mergeable::Unknown,
             "conflict" | "broken_status" => Mergeable::Conflict,
             _ if now.merge_when_pipeline_succeeds => Mergeable::Queued,
             "checking" | "unchecked" | "preparing" | "approvals_syncing" => Mergeable::Unknown,
             "mergeable" if now.user.is_some_and(|user| !user.can_merge) => {
-                Mergeable::No(format!("{} may not merge into {}", self.repository.me, pull.target))
+                Mergeable::No(spelling::may_not_merge(&self.repository.me, &pull.target))
             }
             "mergeable" => Mergeable::Yes,
-            "draft_status" => no("it is a draft"),
+            "draft_status" => no(spelling::DRAFT),
             "ci_must_pass" | "ci_still_running" => no("its pipeline has not passed"),
-            "not_approved" => no("it lacks a required approval"),
+            "not_approved" => no(spelling::UNAPPROVED),
             "discussions_not_resolved" => no("a thread is not resolved"),
-            "need_rebase" => no("its branch is behind the target"),
+            "need_rebase" => no(spelling::BEHIND),
             other => Mergeable::No(format!("GitLab reports `{other}`")),
         })
     }
@@ -91,7 +91,7 @@ impl Merges for GitLab {
         let reply = self.api.exchange(purpose, verb, &self.path(&path), Some(&body)).await?;
         let reason = match reply.status.as_u16() {
             // Here it means a user who may not merge. A bad token fails the read below.
-            401 => format!("{} may not merge into {}", self.repository.me, pull.target),
+            401 => spelling::may_not_merge(&self.repository.me, &pull.target),
             400 | 405 | 406 | 409 | 422 => rest::said(&reply),
             _ => return self.api.parse::<IgnoredAny>(purpose, &reply).map(|_| done),
         };

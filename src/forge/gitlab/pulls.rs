@@ -6,7 +6,7 @@ use serde::Deserialize;
 use serde::de::IgnoredAny;
 use serde_json::{Value, json};
 
-use super::api::{creating, repeatable, unanswered};
+use super::api::{creating, declined, repeatable};
 use super::{GitLab, encode, iid, quick_actions};
 use crate::domain::facts::Pull;
 use crate::domain::fault::{Code, Fault, Result};
@@ -55,7 +55,7 @@ impl GitLab {
             json!({"project": self.repository.name, "iid": iid.to_string(), "user": user});
         let data: Data = self.api.graphql(creating(action), REREVIEW, variables).await?;
         let problem = data.asked.iter().flat_map(|payload| &payload.errors).next();
-        problem.map_or(Ok(()), |problem| Err(unanswered(creating(action), problem)))
+        problem.map_or(Ok(()), |problem| Err(declined(creating(action), problem)))
     }
 }
 

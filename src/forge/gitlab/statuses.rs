@@ -8,17 +8,19 @@ use reqwest::{Method, StatusCode};
 use serde::Deserialize;
 use serde_json::json;
 
-use super::api::{lacks_scope, repeatable};
+use super::api::{creating, lacks_scope, repeatable};
 use super::{GitLab, User};
 use crate::domain::facts::{PostedStatus, Slot, State, Status};
 use crate::domain::fault::{Code, Fault, Result};
 use crate::domain::ids::{Context, Oid};
 use crate::domain::text;
 use crate::forge::Statuses;
+use crate::forge::spelling::is_ours;
 use crate::http::Reply;
 
 /// The most characters in a description or a URL.
 const FIELD_CHARS: usize = 255;
+const ACTION: &str = "set the status";
 
 #[derive(Deserialize)]
 struct Job {
@@ -45,7 +47,7 @@ impl GitLab {
         // Without the stage, the list also holds the pipeline's CI jobs.
         let path = format!("repository/commits/{commit}/statuses?pipeline_id={id}&stage=external");
         let mut jobs: Vec<Job> = self.api.list(repeatable(&action), &self.path(&path)).await?;
-        jobs.retain(|job| job.pipeline_id == *id && job.name.as_ref().starts_with("rallygate"));
+        jobs.retain(|job| job.pipeline_id == *id && is_ours(job.name.as_ref()));
         jobs.sort_by_key(|job| job.id);
         let newest: BTreeMap<_, _> = jobs.into_iter().map(|job| (job.name.clone(), job)).collect();
         let posted = |job: Job| {
@@ -64,8 +66,7 @@ impl GitLab {
         Ok(newest.into_values().map(posted).collect())
     }
 
-    /// Sends one state, again while another write holds the commit's lock. A repeat is harmless:
-    /// it replaces the first, or is refused.
+    /// Sends one state, again while another write holds the commit's lock.
     async fn send_state(&self, target: Target<'_>, status: &Status, state: &str) -> Result<Reply> {
         let mut body = json!({
             "state": state,
@@ -78,10 +79,11 @@ impl GitLab {
             body["target_url"] = url.into();
         }
         let path = self.path(&format!("statuses/{}", target.commit));
+        // A late second copy of a success could cover a newer status from another run.
+        let purpose = if state == "success" { creating(ACTION) } else { repeatable(ACTION) };
         let mut pauses = [100, 400, 1000, 2000, 4000].into_iter();
         loop {
-            let reply =
-                self.api.exchange(repeatable(ACTION), Method::POST, &path, Some(&body)).await?;
+            let reply = self.api.exchange(purpose, Method::POST, &path, Some(&body)).await?;
             match pauses.next().filter(|_| reply.status == StatusCode::CONFLICT) {
                 Some(pause) => tokio::time::sleep(Duration::from_millis(pause)).await,
                 None => return Ok(reply),
@@ -107,8 +109,6 @@ impl GitLab {
         })
     }
 }
-
-const ACTION: &str = "set the status";
 
 /// Whether a request was refused as bad, in these words.
 fn says(reply: &Reply, words: &str) -> bool {

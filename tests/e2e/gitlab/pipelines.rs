@@ -171,6 +171,23 @@ fn a_status_survives_a_held_lock_and_a_lost_reply() {
 }
 
 #[test]
+fn a_success_is_sent_again_only_after_another_look() {
+    let (gitlab, world) = stage();
+    let pr = open_fee(&world);
+    let passes = |call: &Call| sets_status(call) && call.body.contains(r#""success""#);
+    let tries = AtomicUsize::new(0);
+    gitlab.traffic().before(move |call| {
+        let is_first = passes(call) && tries.fetch_add(1, Ordering::SeqCst) == 0;
+        if is_first { Fate::Refuse(502, None) } else { Fate::Pass }
+    });
+
+    let outcome = world.run(&pr);
+
+    assert!(!outcome.calls.windows(2).any(|pair| pair.iter().all(passes)));
+    assert_eq!(pr.state(), Some(State::Success));
+}
+
+#[test]
 fn a_status_that_lands_on_a_pipeline_of_its_own_does_not_pass_it() {
     let (gitlab, world) = stage();
     let pr = open_fee(&world);
