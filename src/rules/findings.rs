@@ -176,7 +176,15 @@ fn is_withdrawn(rally: &Rally<'_>, history: &History<'_>, place: &Place) -> bool
                 || (has_changed && saw_this_file && (is_now || is_after))
         })
     };
-    !history.is_seen_at(rally.identity) && history.sightings.iter().all(was_asked_again)
+    // A bonus seat's failure blocks nothing, but it is no proof either: another must have looked.
+    let is_excused = |seen: &Seen<'_>| {
+        let (agent, ledger) = (&seen.review.by.agent, rally.ledger);
+        ledger.pins().next_back().is_some_and(|pin| pin.bonus.contains(agent))
+            && ledger.failures().any(|it| it.by.agent == *agent && it.identity == *rally.identity)
+    };
+    !history.is_seen_at(rally.identity)
+        && history.sightings.iter().any(was_asked_again)
+        && history.sightings.iter().all(|seen| was_asked_again(seen) || is_excused(seen))
 }
 
 fn apply_rulings(rally: &Rally<'_>, history: &History<'_>, finding: &mut Finding) {

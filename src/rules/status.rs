@@ -1,5 +1,7 @@
 //! Which commit status should stand, under which name, and whether it already does.
 
+use std::collections::BTreeSet;
+
 use super::gate::Gate;
 use super::snapshot::Snapshot;
 use super::step::{Effect, Wording};
@@ -89,27 +91,7 @@ pub(super) fn effects(
     let mut effects: Vec<Effect> =
         board.ensure(own, standing_by || is_shared).filter(|_| is_open).into_iter().collect();
 
-    // A success that this pull request left behind, by closing unmerged or by changing its target.
-    let earned = snapshot
-        .ledger()
-        .gates()
-        .filter(|it| it.head == pull.head && it.pull == PullState::Open)
-        .map(|it| &it.it.context);
-    let mut left: Vec<&Context> = earned.collect();
-    // Once its end is dealt with, a success on a head that it never passed with is another's.
-    let has_ended = snapshot
-        .ledger()
-        .gates()
-        .next_back()
-        .is_some_and(|it| it.pull != PullState::Open && it.head == pull.head);
-    let has_passed = snapshot.ledger().has_passed(&pull.head);
-    if !is_open && has_ended && !has_passed {
-        left.clear();
-    }
-    left.extend((snapshot.damage().is_some()).then_some(&gate.context));
-    left.sort();
-    left.dedup();
-    for context in left {
+    for context in may_have_passed(snapshot, gate) {
         let is_left = pull.state == PullState::Closed || (is_open && *context != gate.context);
         let is_green =
             board.shown(context).is_some_and(|shown| shown.status.state == State::Approved);
@@ -122,6 +104,21 @@ pub(super) fn effects(
         }
     }
     effects
+}
+
+/// The names under which this pull request may have left a success on its head, by closing
+/// unmerged or by changing its target.
+fn may_have_passed<'a>(snapshot: &'a Snapshot, gate: &'a Gate) -> BTreeSet<&'a Context> {
+    let (ledger, pull) = (snapshot.ledger(), &snapshot.pull);
+    // An end is recorded once the head is cleared. A success that stands there afterwards is
+    // another pull request's, unless it is this run's own.
+    let last = ledger.gates().next_back();
+    let is_cleared = pull.state != PullState::Open
+        && last.is_some_and(|it| it.pull != PullState::Open && it.head == pull.head)
+        && !ledger.leases().any(|lease| lease.run == snapshot.run.id);
+    let here = ledger.gates().filter(|it| it.head == pull.head && it.pull == PullState::Open);
+    let unrecorded = snapshot.damage().map(|_| &gate.context);
+    here.filter(|_| !is_cleared).map(|it| &it.it.context).chain(unrecorded).collect()
 }
 
 /// A merge queue's commit has the worst state of its members, each at the head that was queued.

@@ -167,3 +167,33 @@ fn a_run_that_stands_by_does_not_give_up_the_holders_commit() {
         Run(2),
     ]);
 }
+
+#[test]
+fn a_success_that_was_left_to_a_twin_is_not_withdrawn_when_the_twin_moves_on() {
+    holds(&[
+        Open(1),
+        Open(2),
+        Share(2, 1),
+        Run(1),
+        Finish,
+        Close(1),
+        Run(1),
+        Finish,
+        Push(2, 2, Mend),
+    ]);
+}
+
+#[test]
+fn with_no_judge_a_failed_bonus_seat_keeps_no_finding_open_that_another_seat_has_dropped() {
+    holds(&[
+        Toggle(BonusSeat),
+        Toggle(NoJudge),
+        Open(1),
+        Push(1, 1, Plant(Glaring)),
+        Run(1),
+        Finish,
+        Push(1, 1, Mend),
+        Run(1),
+        With(Sick(Cy, NoKey)),
+    ]);
+}
