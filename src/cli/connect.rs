@@ -88,10 +88,19 @@ impl Site {
 
     /// The one subject of a command that takes one.
     pub fn subject(&self, command: &str) -> Result<&Subject> {
-        self.subjects.first().or(self.implied.first()).ok_or_else(|| {
+        let refuse = |message: String| {
             let hint = format!("name a pull request, as in `rallygate {command} 12`");
-            Fault::new(Code::InvalidInput, format!("`{command}` needs a target"), hint)
-        })
+            Err(Fault::new(Code::InvalidInput, message, hint))
+        };
+        match (&self.subjects[..], &self.implied[..]) {
+            ([one, ..], _) | ([], [one]) => Ok(one),
+            ([], []) => refuse(format!("`{command}` needs a target")),
+            // The first one's pass says nothing of the others.
+            ([], all) => {
+                let names = render::list(all.iter().map(|it| self.name(it)));
+                refuse(format!("`{command}` takes one target, and the event names {names}"))
+            }
+        }
     }
 
     pub async fn local(context: &Context, path: &Path, targets: &[String]) -> Result<Self> {

@@ -13,7 +13,7 @@ use crate::domain::record::{Entry, Page};
 use crate::domain::triage::Resolution;
 use crate::engine::Engine;
 use crate::journal::Shelf as _;
-use crate::render::records;
+use crate::render::{inbox, records};
 use crate::rules::watch::{self, Entered};
 use crate::rules::{Mode, Snapshot};
 
@@ -79,13 +79,7 @@ pub async fn events(context: &Context, command: Command) -> Result<Exit> {
             site.journal.sync().await?;
             let page = engine.observer.page(subject).await?;
             if let Some(damage) = &page.damage {
-                let message =
-                    format!("the journal cannot be read to its end: {}", records::damage(damage));
-                return Err(Fault::new(
-                    Code::Conflict,
-                    message,
-                    "a maintainer can give `/rally reset REASON`",
-                ));
+                return Err(records::cut_short(&site.name(subject), damage));
             }
             if page.records.is_empty() {
                 // Tells a target that does not exist from one that has no events.
@@ -132,9 +126,9 @@ fn list(
     is_shown: impl Fn(&EventKey) -> bool,
     none: &str,
 ) -> Result<Exit> {
-    let inbox = watch::inbox(journal);
+    let events = watch::inbox(journal);
     let shown: Vec<(usize, &Entered<'_>)> =
-        (1..).zip(&inbox).filter(|(_, it)| is_shown(&it.event.key)).collect();
+        (1..).zip(&events).filter(|(_, it)| is_shown(&it.event.key)).collect();
     let row = |(index, Entered { event, resolved }): &(usize, &Entered<'_>)| {
         json!({
             "key": event.key, "type": event.kind.name(), "summary": event.summary,
@@ -143,11 +137,7 @@ fn list(
             "author": event.author,
         })
     };
-    let line = |(index, Entered { event, resolved }): &(usize, &Entered<'_>)| {
-        let who = event.author.as_ref().map(|author| format!("{author}: ")).unwrap_or_default();
-        let state = resolved.map_or("pending", |it| it.decision.name());
-        format!("{index:>3}  {state:<8}  {}  {who}{}\n", event.key, event.summary)
-    };
+    let line = |(index, it): &(usize, &Entered<'_>)| inbox::event(*index, it);
     match (context.output.json, shown.is_empty()) {
         (true, _) => {
             context.output.document(&json!({ "events": shown.iter().map(row).collect::<Vec<_>>() }))
@@ -178,13 +168,7 @@ async fn validate(
         match engine.validate(&snapshot, event).await {
             Ok(advice) => {
                 let (outcome, decision) = (advice.outcome.name(), advice.decision.name());
-                let options: String =
-                    (1..).zip(&advice.options).map(|(at, it)| format!("  {at}. {it}\n")).collect();
-                text += &format!(
-                    "{}: {decision} ({outcome})\n  {}\n{options}",
-                    event.key,
-                    advice.reply.replace('\n', "\n  ")
-                );
+                text += &inbox::advice(&event.key, &advice);
                 rows.push(json!({ "key": event.key, "outcome": outcome, "decision": decision, "reply": advice.reply, "options": advice.options }));
             }
             Err(fault) if is_all => {

@@ -13,12 +13,12 @@ use url::Url;
 use super::connect::Site;
 use super::exit::Exit;
 use super::{Context, args, ci, json};
-use crate::domain::facts::{PullState, Slot, State};
+use crate::domain::facts::{Slot, State};
 use crate::domain::fault::{Code, Fault, Result};
 use crate::domain::ids::{Branch, Number, Oid, Subject};
-use crate::domain::record::{Entry, Page};
 use crate::git::{Remote, Repo};
 use crate::journal::{self, Home, JournalBranch, Shelf as _};
+use crate::rules::status::announced;
 
 const LONGEST_PAUSE: Duration = Duration::from_secs(15);
 
@@ -129,16 +129,4 @@ async fn await_approval(job: &Job, wait: Duration) -> Result<Option<Held>> {
     };
     let hint = "do what rallygate's summary asks; if that needs no push, then retry this job";
     Ok(Some(Held { exit, message: format!("the gate of {head} is {is}"), hint }))
-}
-
-/// The last state that the journal records, if that was about this head and this target.
-fn announced(page: &Page, head: &str, target: &Branch) -> State {
-    let last = page.records.iter().rev().find_map(|record| match &record.entry {
-        Entry::Gate(gate) => Some(gate),
-        _ => None,
-    });
-    let ours = last.filter(|gate| {
-        gate.head.as_ref() == head && gate.target == *target && gate.pull == PullState::Open
-    });
-    if page.damage.is_some() { State::Unknown } else { ours.map_or(State::Pending, |it| it.state) }
 }

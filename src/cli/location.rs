@@ -116,10 +116,23 @@ impl Web {
 
     /// The server's web root and the repository's path. GitLab's paths nest, so its adapter finds the prefix.
     pub fn split(&self, forge: Forge) -> (Url, String) {
-        let prefix = if forge == Forge::Gitlab { 0 } else { self.segments.len().saturating_sub(2) };
+        let (prefix, path) = self.segments.split_at(self.prefix(forge));
         let mut server = self.origin.clone();
-        server.set_path(&self.segments[..prefix].join("/"));
-        (server, self.segments[prefix..].join("/"))
+        server.set_path(&prefix.join("/"));
+        (server, path.join("/"))
+    }
+
+    fn prefix(&self, forge: Forge) -> usize {
+        if forge == Forge::Gitlab { 0 } else { self.segments.len().saturating_sub(2) }
+    }
+
+    /// The repository of that handle on the same server, which may be this one.
+    pub fn beside(mut self, handle: Vec<String>, forge: Forge) -> Self {
+        if !self.is(&handle) {
+            self.segments.truncate(self.prefix(forge));
+            self.segments.extend(handle);
+        }
+        self
     }
 
     /// Whether this is the repository of that handle, such as `acme/app`.
@@ -133,6 +146,14 @@ impl Web {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn another_repositorys_handle_keeps_the_servers_prefix() {
+        let web = Web::parse("https://example.test/git/acme/app").unwrap();
+        let (server, path) =
+            web.beside(vec!["acme".into(), "lib".into()], Forge::Gitea).split(Forge::Gitea);
+        assert_eq!((server.as_str(), path.as_str()), ("https://example.test/git", "acme/lib"));
+    }
 
     #[test]
     fn every_spelling_of_a_repository_is_the_same_one() {

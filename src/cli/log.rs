@@ -3,7 +3,7 @@
 use super::connect::Site;
 use super::exit::Exit;
 use super::{Context, args, json};
-use crate::domain::fault::{Code, Fault, Result};
+use crate::domain::fault::Result;
 use crate::journal::{self, Shelf as _};
 use crate::render::records;
 use crate::rules::Mode;
@@ -39,15 +39,7 @@ pub async fn log(context: &Context, args: args::Log) -> Result<Exit> {
             }
         }
         if let Some(damage) = &page.damage {
-            let message = format!(
-                "the journal of {name} cannot be read to its end: {}",
-                records::damage(damage)
-            );
-            context.output.error(&Fault::new(
-                Code::Conflict,
-                message,
-                "a maintainer can give `/rally reset REASON`",
-            ));
+            context.output.error(&records::cut_short(&name, damage));
             exit = Exit::Failed;
         }
     }

@@ -3,12 +3,12 @@
 use std::io::{ErrorKind, Write as _};
 
 use serde::Serialize;
+use serde_json::Value;
 
 use super::exit::Exit;
 use super::json;
 use crate::domain::facts::State;
 use crate::domain::fault::{Code, Fault, Result};
-use crate::domain::ids::Oid;
 use crate::domain::secrets::Secrets;
 use crate::engine::{Left, Outcome};
 use crate::render::{self, escape};
@@ -39,11 +39,10 @@ impl Output {
     }
 
     pub fn document(&self, document: &impl Serialize) -> Result<()> {
-        let mut text =
-            serde_json::to_string_pretty(document).map_err(|error| unwritable(&error))?;
-        self.secrets.scrub(&mut text);
+        let mut document = serde_json::to_value(document).map_err(|error| unwritable(&error))?;
+        scrub(&self.secrets, &mut document);
         // The same JSON, spelled so that a CI runner sees no command in it.
-        write(&format!("{}\n", text.replace("##[", "#\\u0023[")))
+        write(&format!("{document:#}\n").replace("##[", "#\\u0023["))
     }
 
     pub fn error(&self, fault: &Fault) {
@@ -73,20 +72,9 @@ impl Output {
             State::Pending => word.yellow(),
             State::Changes | State::Unknown => word.red(),
         };
-        let mut rest = String::new();
-        if let Some(seen) = &outcome.seen {
-            let rally = (seen.gate.rally > 0).then(|| format!("rally {}", seen.gate.rally));
-            let notes = [
-                (seen.pull.head != Oid::null()).then(|| format!("head {}", seen.pull.head.short())),
-                rally,
-                render::terminal::cost(&seen.gate),
-            ];
-            let notes = notes.into_iter().flatten().collect::<Vec<_>>().join(", ");
-            rest = if notes.is_empty() { notes } else { format!(" ({notes})") };
-            rest += &format!("\n{}", render::terminal::gate(&seen.audience, &seen.gate));
-        } else {
-            rest.push('\n');
-        }
+        let seen = outcome.seen.as_ref();
+        let mut rest =
+            seen.map_or("\n".into(), |it| render::terminal::gate(&it.audience, &it.gate));
         rest += match outcome.left {
             Some(Left::Leased) => "Another run is at work on it, and does what is owed.\n",
             Some(Left::Stopped | Left::RateLimited) => {
@@ -95,6 +83,16 @@ impl Output {
             None => "",
         };
         write(&format!("{}: {word}{}", self.safe(name), self.safe(&rest)))
+    }
+}
+
+/// String by string: once written as JSON, a secret with a quote in it is another text.
+fn scrub(secrets: &Secrets, value: &mut Value) {
+    match value {
+        Value::String(text) => secrets.scrub(text),
+        Value::Array(items) => items.iter_mut().for_each(|item| scrub(secrets, item)),
+        Value::Object(fields) => fields.values_mut().for_each(|field| scrub(secrets, field)),
+        Value::Null | Value::Bool(_) | Value::Number(_) => {}
     }
 }
 
@@ -112,4 +110,19 @@ fn unwritable(error: &dyn std::error::Error) -> Fault {
         format!("cannot write the output: {error}"),
         "check where stdout leads",
     )
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn a_secret_leaves_json_whatever_it_holds_and_numbers_stay_numbers() {
+        let variables = [("DB_PASSWORD", r#"pa"ss\word"#), ("PIN_KEY", "12345678")];
+        let mut document = json!({"reasons": [r#"it said pa"ss\word"#], "tokens": 12_345_678});
+        scrub(&Secrets::among(variables.into_iter()), &mut document);
+        assert_eq!(document, json!({"reasons": ["it said [secret]"], "tokens": 12_345_678}));
+    }
 }

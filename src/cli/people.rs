@@ -11,7 +11,7 @@ use crate::domain::text;
 use crate::engine::{Engine, Outcome};
 use crate::forge::local;
 use crate::journal::Shelf as _;
-use crate::render::{self, escape};
+use crate::render;
 use crate::rules::{Gate, Mode, Snapshot, command, document, needs};
 
 #[derive(Debug, clap::Args)]
@@ -83,10 +83,10 @@ pub async fn request(context: &Context, args: Request) -> Result<Exit> {
 fn granted(snapshot: &Snapshot) -> Result<Verb> {
     snapshot.policy.clone()?;
     let gate = Gate::of(snapshot);
-    if let Some(refusal) = render::terminal::refused_command(snapshot, &gate) {
+    if let Some(refusal) = render::refused_command(snapshot, &gate) {
         return Err(refusal);
     }
-    render::terminal::typed(snapshot).map(|intent| intent.verb.clone()).ok_or_else(|| {
+    snapshot.typed().map(|intent| intent.verb.clone()).ok_or_else(|| {
         let state = if snapshot.pull.state == PullState::Open { "UNKNOWN" } else { "not open" };
         let why = gate.reasons.first().map(|reason| render::Audience::of(snapshot).explain(reason));
         Fault::new(
@@ -113,37 +113,21 @@ async fn give(context: &Context, target: String, verb: Verb, note: &str) -> Resu
     let verb = granted(&snapshot)?;
     match &engine.writer {
         Some(writer) => {
-            writer.comments.post(&snapshot.pull.subject, &comment(&snapshot, &verb, note)).await?;
+            let comment = render::people::command(&snapshot, &verb, note);
+            writer.comments.post(&snapshot.pull.subject, &comment).await?;
             tracing::info!("posted as {}; the next run records it", snapshot.repository.me);
         }
         None => {
             snapshot = engine.note(subject).await?;
             granted(&snapshot)?;
+            if matches!(verb, Verb::Approve { .. }) && !note.trim().is_empty() {
+                tracing::warn!(
+                    "the local forge has no comments, so an approval's note is not kept"
+                );
+            }
         }
     }
     status::report(context, &site, &Outcome::of(&snapshot))
-}
-
-fn comment(snapshot: &Snapshot, verb: &Verb, note: &str) -> String {
-    let role =
-        |role: &Option<RoleName>| role.as_ref().map(|role| format!(" {role}")).unwrap_or_default();
-    let head =
-        if snapshot.is_change() { format!(" {}", snapshot.pull.head) } else { String::new() };
-    let (words, is_said) = match verb {
-        Verb::Approve { role: name, .. } => (format!("approve{}{head}", role(name)), false),
-        Verb::Changes { role: name, note: gist } => {
-            (format!("changes{} {gist}", role(name)), gist == note.trim())
-        }
-        Verb::Request { roles } => (
-            format!("request {}", roles.iter().map(AsRef::as_ref).collect::<Vec<&str>>().join(" ")),
-            true,
-        ),
-        _ => (String::new(), true),
-    };
-    // Quoted, so that no line of it is read as a command.
-    let more =
-        note.lines().filter(|_| !is_said).map(|line| format!("\n> {}", line.replace('\r', " ")));
-    format!("/rally {}\n{}", words.trim_end(), more.collect::<String>())
 }
 
 async fn open(context: &Context, title: &str, of: &str, verb: Verb) -> Result<Exit> {
@@ -215,6 +199,6 @@ async fn file(engine: &Engine, snapshot: &Snapshot, slug: &Slug, asked: &Asked) 
         issues.close(issue.number).await?;
         return Ok(false);
     }
-    tracing::info!("the review lives at {}", escape::terminal(&issue.url));
+    tracing::info!("the review lives at {}", issue.url);
     Ok(true)
 }

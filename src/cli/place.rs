@@ -36,8 +36,7 @@ impl Place {
         let targets: Vec<String> =
             targets.iter().filter(|target| !target.trim().is_empty()).cloned().collect();
         let forge = given_forge(context)?;
-        let repo = context.global.repo.as_deref().filter(|it| !it.trim().is_empty());
-        let given = repo.or(context.env.get("RALLYGATE_REPO")).map(Location::parse).transpose()?;
+        let given = given_repo(context)?;
         let given = given.or((forge == Some(Forge::Local)).then(|| Location::Path(".".into())));
         let job = match Job::detect(&context.env) {
             Err(fault) if given.is_some() => {
@@ -58,13 +57,18 @@ impl Place {
                 Ok(Self::Local { path, branches: targets })
             }
             (Location::Web(web), forge) if forge != Some(Forge::Local) => {
-                let web = named_by(web, &targets)?;
-                let subjects = subjects_in(&web, &targets)?;
-                let job = job.filter(|job| job.serves(&web));
-                let forge = match forge.or(job.as_ref().map(|job| job.forge)).or(web.forge()) {
+                let first = targets.first().map(|text| Target::parse(text)).transpose()?;
+                let of_job = job.as_ref().filter(|job| job.serves(&web)).map(|job| job.forge);
+                let forge = match forge.or(of_job).or(web.forge()) {
                     Some(forge) => forge,
                     None => detect(&web).await?,
                 };
+                let web = match first.and_then(|target| target.repository) {
+                    Some(Named::Handle(handle)) => web.beside(handle, forge),
+                    _ => web,
+                };
+                let subjects = subjects_in(&web, &targets)?;
+                let job = job.filter(|job| job.serves(&web));
                 Ok(Self::Hosted(Box::new(Address { web, forge, job, subjects })))
             }
             _ => Err(Fault::new(
@@ -93,6 +97,11 @@ impl Place {
     }
 }
 
+pub fn given_repo(context: &Context) -> Result<Option<Location>> {
+    let flag = context.global.repo.as_deref().filter(|it| !it.trim().is_empty());
+    flag.or(context.env.get("RALLYGATE_REPO")).map(Location::parse).transpose()
+}
+
 pub fn given_forge(context: &Context) -> Result<Option<Forge>> {
     let named =
         context.env.get("RALLYGATE_FORGE").filter(|_| context.global.forge.is_none()).map(|name| {
@@ -111,17 +120,6 @@ async fn origin() -> Result<Location> {
         Some(Location::Web(web)) => Ok(Location::Web(web)),
         _ => Ok(Location::Path(".".into())),
     }
-}
-
-/// A handle among the targets may name another repository on the same server.
-fn named_by(mut web: Web, targets: &[String]) -> Result<Web> {
-    let first = targets.first().map(|text| Target::parse(text)).transpose()?;
-    if let Some(Named::Handle(handle)) = first.and_then(|target| target.repository)
-        && !web.is(&handle)
-    {
-        web.segments = handle;
-    }
-    Ok(web)
 }
 
 /// The pull requests that the targets name, which must all be in this repository.

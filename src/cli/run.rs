@@ -56,10 +56,14 @@ async fn work(context: &Context, site: &Site, args: &args::Run, stop: &Stop) -> 
     let asks = asks.filter(|_| given.iter().any(|subject| matches!(subject, Subject::Issue(_))));
     let observer = site.observer(context, mode, command.transpose()?.or(asks))?;
     let mut observer = observer.with_overrides(overrides(args)).await?;
-    let survey = match is_sweep {
+    let mut survey = match is_sweep {
         true => Some(stop.in_time("list the pull requests", observer.survey(args.shard)).await?),
         false => None,
     };
+    // A gate that has not moved may be shut, and the exit code must say so.
+    if let Some(survey) = survey.as_mut().filter(|_| context.global.check) {
+        survey.subjects.append(&mut survey.unchanged);
+    }
     let subjects = survey.as_ref().map_or(given, |survey| &survey.subjects);
 
     let mut work = Work::default();

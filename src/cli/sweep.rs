@@ -1,8 +1,7 @@
 //! What `run` does after the pull requests of a sweep, and what it says of the others.
 
-use serde::Serialize;
-
 use super::connect::Site;
+use super::json::Skipped;
 use crate::domain::fault::Fault;
 use crate::domain::ids::Subject;
 use crate::engine::{Left, Observer, Outcome, Stop, Survey};
@@ -15,12 +14,6 @@ pub struct Swept {
     pub archived: Vec<String>,
     /// Why the archive is not up to date.
     pub fault: Option<Fault>,
-}
-
-#[derive(Serialize)]
-pub struct Skipped<'a> {
-    subject: &'a str,
-    reason: &'static str,
 }
 
 /// Archives what is due, unless the run is out of time: the next sweep can do that as well.
@@ -54,7 +47,7 @@ pub async fn finish(
 
 impl Swept {
     pub fn suppressed(&self) -> Vec<Skipped<'_>> {
-        self.unchanged.iter().map(|subject| Skipped { subject, reason: "unchanged" }).collect()
+        self.unchanged.iter().map(|subject| Skipped::unchanged(subject)).collect()
     }
 
     pub fn text(&self, dry_run: bool) -> String {

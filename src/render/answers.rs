@@ -1,11 +1,16 @@
 //! The answers to commands.
 
-use super::reasons::Audience;
-use super::{escape, list, summary};
+use super::Audience;
+use super::phrases::verb_name;
+use super::{count, escape, list, summary};
+use crate::domain::fault::{Code, Fault};
 use crate::domain::ids::Subject;
 use crate::domain::list::distinct;
 use crate::domain::record::{Cause, Intent, Refusal, Verb};
 use crate::rules::{Gate, Snapshot, Standing, people};
+
+/// For the commands of one comment.
+const MOST_ANSWERS: usize = 10;
 
 const HELP: &str = "\
 | Comment | Who | Does |
@@ -58,35 +63,34 @@ pub fn answer(snapshot: &Snapshot, gate: &Gate, intents: &[&Intent]) -> String {
             (None, _) => HELP.into(),
         }
     }));
-    answers.truncate(10);
+    if answers.len() > MOST_ANSWERS {
+        let more = count(answers.drain(MOST_ANSWERS..).count(), "more answer");
+        answers.push(format!("That leaves out {more}; `rallygate log` shows what was refused."));
+    }
     answers.join("\n\n")
 }
 
-pub fn verb_name(verb: &Verb) -> &str {
-    match verb {
-        Verb::Review => "review",
-        Verb::Retry => "retry",
-        Verb::Waive { .. } => "waive",
-        Verb::Override { .. } => "override",
-        Verb::Reset { .. } => "reset",
-        Verb::Approve { .. } => "approve",
-        Verb::Changes { .. } => "changes",
-        Verb::Request { .. } => "request",
-        Verb::Fix { .. } => "fix",
-        Verb::Resume => "resume",
-        Verb::Help => "help",
-        Verb::Unknown { word } => word,
-    }
+/// Why the command from the command line was refused, if it was.
+pub fn refused_command(snapshot: &Snapshot, gate: &Gate) -> Option<Fault> {
+    let intent = snapshot.typed()?;
+    let code = match intent.refusal? {
+        Refusal::NotWriter | Refusal::NotMaintainer | Refusal::OwnChange | Refusal::NotHolder => {
+            Code::Unauthorized
+        }
+        Refusal::Sealed | Refusal::UnseenHead => Code::Conflict,
+        _ => Code::InvalidInput,
+    };
+    let why = why_refused(&Audience::of(snapshot), snapshot, gate, intent);
+    Some(Fault::new(
+        code,
+        format!("`{}` from {} did nothing", verb_name(&intent.verb), intent.actor),
+        why,
+    ))
 }
 
-pub fn why_refused(
-    audience: &Audience,
-    snapshot: &Snapshot,
-    gate: &Gate,
-    intent: &Intent,
-) -> String {
+fn why_refused(audience: &Audience, snapshot: &Snapshot, gate: &Gate, intent: &Intent) -> String {
     let Some(refusal) = intent.refusal else { return String::new() };
-    let (roles, head) = (people::known(snapshot), snapshot.pull.head.short());
+    let roles = people::known(snapshot);
     match (refusal, &intent.verb) {
         (Refusal::UnknownCommand, _) => "there is no such command.".into(),
         (Refusal::Edited, _) => {
@@ -107,12 +111,11 @@ pub fn why_refused(
             }
         }
         (Refusal::UnseenHead, verb) => {
-            let words = match verb {
-                Verb::Approve { role: Some(role), .. } => format!("approve {role} {head}"),
-                Verb::Approve { .. } => format!("approve {head}"),
-                _ => format!("override {head} REASON"),
+            let again = match verb {
+                Verb::Approve { role, .. } => audience.approving(role.as_ref()),
+                _ => audience.overriding(),
             };
-            format!("the head may not be the one that you saw. Check it, then {}.", audience.command(&words))
+            format!("the head may not be the one that you saw. Check it, then {again}.")
         }
         (Refusal::UnknownRole, verb) => {
             let known = match list(roles.iter().map(|role| audience.role(&role.name))) {

@@ -1,8 +1,8 @@
-//! The short comments: a seat's receipt, a finding's thread, and the answer to a command.
+//! The short comments: a seat's receipt, and a finding's thread.
 
 use std::collections::BTreeSet;
 
-use super::reasons::reason_of;
+use super::phrases::reason_of;
 use super::{count, escape, list, standing_name, summary};
 use crate::domain::facts::Suggestions;
 use crate::domain::record::Review;

@@ -12,18 +12,26 @@ const SUBJECT_CHARS: usize = 72;
 
 /// Forges act on a commit's message: it can mention, close an issue, skip CI or add a trailer.
 fn inert(text: &str, most: usize) -> String {
-    let text = text::escape(text.as_bytes());
+    let text = text::escape(text.as_bytes()).replace('*', "");
     let words =
         text.split_whitespace().map(|word| if word.contains("://") { "(link)" } else { word });
     let line = words.collect::<Vec<_>>().join(" ").replace('[', "(").replace(']', ")");
-    let signs = line.char_indices().filter(|(at, c)| {
-        let next = line[at + c.len_utf8()..].chars().next();
-        let is_sign = matches!(c, '@' | '#' | '!')
-            || (*c == '-'
-                && line[..*at].to_ascii_lowercase().rsplit([' ', '(']).next() == Some("gh"));
-        !(is_sign && next.is_some_and(char::is_alphanumeric)) && *c != '*'
-    });
-    text::clip(&signs.map(|(_, c)| c).collect::<String>(), most).into_owned()
+    let mut kept = String::new();
+    for c in line.chars() {
+        // Taking one sign away may bare another.
+        while (c.is_alphanumeric() || c == '_') && ends_in_sign(&kept) {
+            kept.pop();
+        }
+        kept.push(c);
+    }
+    text::clip(&kept, most).into_owned()
+}
+
+/// Whether a name or a number after `text` would be a mention or a reference.
+fn ends_in_sign(text: &str) -> bool {
+    let last_word =
+        text.strip_suffix('-').and_then(|it| it.rsplit(|c: char| !c.is_alphanumeric()).next());
+    text.ends_with(['@', '#', '!']) || last_word.is_some_and(|word| word.eq_ignore_ascii_case("gh"))
 }
 
 pub fn message(order: &FixOrder, summary: &str) -> String {
@@ -91,6 +99,14 @@ mod tests {
                 200
             ),
             "Fixes 12, GH4 and 3 for bob (skip ci) Closes (link) in C#!"
+        );
+    }
+
+    #[test]
+    fn what_is_taken_out_of_a_commit_message_leaves_no_new_sign() {
+        assert_eq!(
+            inert("Fixes ##12, #*3,GH-4 G#H-5 @@bob @_eve https:/*/x.test/issues/1", 200),
+            "Fixes 12, 3,GH4 GH5 bob _eve (link)"
         );
     }
 }

@@ -1,13 +1,12 @@
 //! The words of each check that `doctor` makes, and of its report.
 
-use super::{count, list, reasons, records};
+use super::{count, list, phrases, records};
 use crate::domain::audit::{Answer, Check, Level, Right};
 use crate::domain::facts::Repository;
 use crate::domain::fault::Fault;
 use crate::domain::finding::{Failure, FailureKind};
 use crate::domain::ids::{AgentName, Branch, Context, Login, Model, Provider};
-use crate::domain::people::Flaw;
-use crate::domain::people::Group;
+use crate::domain::people::{Flaw, Group};
 use crate::domain::record::Damage;
 
 fn check(name: &str, level: Level, message: impl Into<String>, fix: Option<&str>) -> Check {
@@ -66,7 +65,7 @@ pub fn journal(branch: &Branch, subjects: Option<usize>) -> Check {
 
 pub fn damaged(subject: &str, damage: &Damage) -> Check {
     let message = format!("that of {subject} cannot be read: {}", records::damage(damage));
-    check("journal", Level::Failed, message, Some("a maintainer can give `/rally reset REASON`"))
+    check("journal", Level::Failed, message, Some(records::RESET))
 }
 
 pub fn journal_rules(branch: &Branch, answer: Answer) -> Check {
@@ -111,7 +110,7 @@ pub fn agent(name: &AgentName, model: &Model, failure: Option<&Failure>, needed:
     };
     let level =
         if needed || *kind != FailureKind::Unready { Level::Failed } else { Level::Warning };
-    check(&label, level, format!("it {}: {message}", reasons::failure(*kind)), Some(fix))
+    check(&label, level, format!("it {}: {message}", phrases::failure(*kind)), Some(fix))
 }
 
 pub fn agent_not_asked(name: &AgentName) -> Check {

@@ -1,6 +1,6 @@
 //! A CI job's summary page.
 
-use super::reasons::Audience;
+use super::Audience;
 use super::summary::{bullets, in_brief};
 use super::{Action, count, escape, state_name};
 use crate::domain::fault::Fault;

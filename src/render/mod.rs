@@ -2,15 +2,18 @@
 
 mod actions;
 mod answers;
+mod audience;
 mod comments;
 pub mod commits;
 pub mod cost;
 pub mod doctor;
 pub mod escape;
+pub mod inbox;
 pub mod init;
 pub mod job;
 pub mod notices;
 pub mod people;
+mod phrases;
 mod reasons;
 pub mod records;
 mod replies;
@@ -21,7 +24,8 @@ pub mod terminal;
 mod work;
 
 pub use actions::{Action, job_label};
-pub use reasons::Audience;
+pub use answers::refused_command;
+pub use audience::Audience;
 pub use status::{queue_status, unreadable_status};
 
 use crate::domain::facts::{Abilities, Repository, State};
@@ -136,8 +140,12 @@ pub fn list<T: ToString>(items: impl IntoIterator<Item = T>) -> String {
         let more = items.drain(MOST - 1..).count();
         items.push(format!("{more} more"));
     }
+    joined(&items, "and")
+}
+
+fn joined(items: &[String], joint: &str) -> String {
     match items.split_last() {
-        Some((last, rest)) if !rest.is_empty() => format!("{} and {last}", rest.join(", ")),
+        Some((last, rest)) if !rest.is_empty() => format!("{} {joint} {last}", rest.join(", ")),
         _ => items.concat(),
     }
 }

@@ -1,6 +1,6 @@
 //! An event, as a watch's target shows it.
 
-use super::reasons::Audience;
+use super::Audience;
 use super::{count, escape, full_name, list, subject_name};
 use crate::domain::record::Watch;
 use crate::domain::watch::EventKind;

@@ -1,49 +1,16 @@
 //! What is said to people and about their verdicts.
 
-use super::reasons::Audience;
+use super::Audience;
 use super::{count, escape, list, summary};
-use crate::domain::ids::{Login, RoleName};
-use crate::domain::people::Group;
-use crate::domain::record::Asked;
+use crate::domain::ids::RoleName;
+use crate::domain::record::{Asked, Verb};
 use crate::rules::people::{Lapse, Need, Objection, Stale, Standpoint};
 use crate::rules::{Gate, Snapshot};
 
-/// Keeps a large team from filling a comment.
-const MOST_MENTIONS: usize = 40;
-
 impl Audience {
-    /// Only a name that the policy or the forge gave us ever goes through this.
-    pub(super) fn mention(&self, user: &Login) -> String {
-        let is_safe = self.abilities.hosted && user.is_plain() && !user.as_ref().ends_with(']');
-        if is_safe { format!("@{user}") } else { (self.quote)(user.as_ref()) }
-    }
-
-    pub(super) fn mentions(&self, users: &[Login], joint: &str) -> String {
-        let mut names: Vec<String> =
-            users.iter().take(MOST_MENTIONS).map(|user| self.mention(user)).collect();
-        let more = users.len() - names.len();
-        names.extend((more > 0).then(|| format!("{more} more")));
-        match names.split_last() {
-            Some((last, rest)) if !rest.is_empty() => format!("{} {joint} {last}", rest.join(", ")),
-            _ => names.concat(),
-        }
-    }
-
-    pub(super) fn code(&self, text: &str) -> String {
-        if self.is_markdown { escape::code(text) } else { format!("`{text}`") }
-    }
-
-    pub(super) fn role(&self, name: &RoleName) -> String {
-        self.code(name.as_ref())
-    }
-
-    pub(super) fn group(&self, group: &Group) -> String {
-        self.code(&group.to_string())
-    }
-
     pub(super) fn owed(&self, owed: &Standpoint) -> String {
         let (role, name) = (&owed.role, self.role(&owed.role.name));
-        let approve = self.command(&format!("approve{}", self.commit()));
+        let approve = self.approving(None);
         let how = if self.abilities.hosted && !self.commit().is_empty() {
             format!("approve in a review, or {approve}")
         } else {
@@ -92,7 +59,7 @@ impl Audience {
             }
             _ => {
                 let who = self.mentions(&owed.candidates, "or");
-                let ask = match role.approvals - owed.approvers.len() {
+                let ask = match role.approvals.saturating_sub(owed.approvers.len()) {
                     _ if role.name.user().is_some() => {
                         format!("{who} is asked for a review, and must {how}")
                     }
@@ -115,12 +82,10 @@ impl Audience {
             "" => String::new(),
             note => format!(": {}", (self.quote)(note)),
         };
-        let other = roles.iter().find(|role| objection.shared.contains(role)).map(|role| {
-            format!(
-                " Another holder can {}.",
-                self.command(&format!("approve {role}{}", self.commit()))
-            )
-        });
+        let other = roles
+            .iter()
+            .find(|role| objection.shared.contains(role))
+            .map(|role| format!(" Another holder can {}.", self.approving(Some(role))));
         let (who, name) = (self.mention(&objection.by), (self.quote)(objection.by.as_ref()));
         let turn = match objection.is_answered {
             true => format!("The code has changed since, so {name} must look again, and can"),
@@ -128,7 +93,7 @@ impl Audience {
         };
         format!(
             "{who} asks for changes{held}{note}. {turn} {}.{}",
-            self.command(&format!("approve{}", self.commit())),
+            self.approving(None),
             other.unwrap_or_default()
         )
     }
@@ -194,4 +159,27 @@ pub fn invitation(snapshot: &Snapshot, gate: &Gate, asked: &Asked) -> String {
         summary::bullets(rows.collect(), 20),
         snapshot.subject
     )
+}
+
+/// The comment by which `verdict` and `request` give their command.
+pub fn command(snapshot: &Snapshot, verb: &Verb, note: &str) -> String {
+    let role =
+        |role: &Option<RoleName>| role.as_ref().map(|role| format!(" {role}")).unwrap_or_default();
+    let head =
+        if snapshot.is_change() { format!(" {}", snapshot.pull.head) } else { String::new() };
+    let (words, is_said) = match verb {
+        Verb::Approve { role: name, .. } => (format!("approve{}{head}", role(name)), false),
+        Verb::Changes { role: name, note: gist } => {
+            (format!("changes{} {gist}", role(name)), gist == note.trim())
+        }
+        Verb::Request { roles } => (
+            format!("request {}", roles.iter().map(AsRef::as_ref).collect::<Vec<&str>>().join(" ")),
+            true,
+        ),
+        _ => (String::new(), true),
+    };
+    // Quoted, so that no line of it is read as a command.
+    let more =
+        note.lines().filter(|_| !is_said).map(|line| format!("\n> {}", line.replace('\r', " ")));
+    format!("/rally {}\n{}", words.trim_end(), more.collect::<String>())
 }

@@ -1,107 +1,12 @@
 //! Says why the gate is as it is, who must act, and what to type.
 
-use super::{count, escape, list, subject_name};
-use crate::domain::change::Unread;
-use crate::domain::facts::Abilities;
-use crate::domain::fault::Fault;
+use super::phrases::{damage, failure, reason_of};
+use super::{Audience, count, list, subject_name};
 use crate::domain::finding::FailureKind;
-use crate::domain::ids::{Login, Oid, Subject};
 use crate::domain::limits::{self, MIB};
-use crate::domain::record::{Damage, Verb};
-use crate::rules::{Reason, Setback, Snapshot};
-
-/// Who reads a reason, and so how commands and names are spelled.
-#[derive(Clone, Debug)]
-pub struct Audience {
-    /// The output of `review`, where nothing is recorded and so no command can be given.
-    pub of_review: bool,
-    pub(super) abilities: Abilities,
-    pub(super) subject: Subject,
-    pub(super) head: Oid,
-    maintainers: Option<Vec<Login>>,
-    /// Foreign text goes through this.
-    pub(super) quote: fn(&str) -> String,
-    pub(super) is_markdown: bool,
-}
+use crate::rules::{Reason, Setback};
 
 impl Audience {
-    /// For plain text, which is escaped as a whole when it is printed.
-    pub fn of(snapshot: &Snapshot) -> Self {
-        Self {
-            of_review: false,
-            abilities: snapshot.abilities,
-            subject: snapshot.subject.clone(),
-            head: snapshot.pull.head.clone(),
-            maintainers: snapshot
-                .policy
-                .as_ref()
-                .ok()
-                .and_then(|policy| policy.maintainers.clone()),
-            quote: str::to_owned,
-            is_markdown: false,
-        }
-    }
-
-    pub(super) fn in_markdown(self) -> Self {
-        Self { quote: |text| escape::inline(text, 500), is_markdown: true, ..self }
-    }
-
-    /// How to give a command: `comment ...` or `run ...`.
-    pub(super) fn command(&self, words: &str) -> String {
-        let code = |text: String| self.code(&text);
-        let subject = &self.subject;
-        match words.split_once(' ').unwrap_or((words, "")) {
-            _ if self.abilities.hosted => format!("comment {}", code(format!("/rally {words}"))),
-            (verb @ ("approve" | "changes"), rest) => {
-                let role =
-                    rest.split(' ').find(|word| !word.is_empty() && *word != self.head.short());
-                let role = role.map(|role| format!(" --role '{role}'")).unwrap_or_default();
-                format!(
-                    "run {}",
-                    code(format!("rallygate verdict {subject} {verb}{role} --repo ."))
-                )
-            }
-            _ => format!(
-                "run {}",
-                code(format!("rallygate run {subject} --repo . --command '{words}'"))
-            ),
-        }
-    }
-
-    pub(super) fn maintainer(&self) -> String {
-        match &self.maintainers {
-            _ if !self.abilities.hosted => "you".into(),
-            Some(names) if !names.is_empty() => {
-                format!("a maintainer ({})", (self.quote)(&list(names)))
-            }
-            _ => "a repository admin".into(),
-        }
-    }
-
-    pub(super) fn writer(&self) -> &'static str {
-        if self.abilities.hosted { "someone with write access" } else { "you" }
-    }
-
-    /// The head, as a further word of a command. A document has none.
-    pub(super) fn commit(&self) -> String {
-        if self.head == Oid::null() { String::new() } else { format!(" {}", self.head.short()) }
-    }
-
-    pub(super) fn way_through(&self) -> String {
-        if self.of_review {
-            return "a person must review it".into();
-        }
-        format!(
-            "{} can {}",
-            self.maintainer(),
-            self.command(&format!("override{} REASON", self.commit()))
-        )
-    }
-
-    pub(super) fn fault(&self, fault: &Fault) -> String {
-        format!("{} ({})", (self.quote)(&fault.message), (self.quote)(&fault.hint))
-    }
-
     fn setback(&self, setback: &Setback, required: bool) -> String {
         let retry = format!("{} can {}", self.writer(), self.command("retry"));
         let next = match setback.retry_at {
@@ -244,11 +149,7 @@ impl Audience {
                 if *holds { "the review waits" } else { "no agent fixes or answers anything" },
                 self.maintainer(),
                 self.command("retry"),
-                if *holds {
-                    format!(", or {}", self.command(&format!("override{} REASON", self.commit())))
-                } else {
-                    String::new()
-                }
+                if *holds { format!(", or {}", self.overriding()) } else { String::new() }
             ),
             Reason::Issue => "It is an issue; its pull request gets the gate.".into(),
             Reason::Fixing { agent, state, rallies } => self.fixing(agent, state, *rallies),
@@ -295,62 +196,5 @@ impl Audience {
                     .into()
             }
         }
-    }
-}
-
-pub fn reason_of(verb: &Verb) -> &str {
-    match verb {
-        Verb::Waive { reason, .. } | Verb::Override { reason, .. } | Verb::Reset { reason } => {
-            reason
-        }
-        Verb::Changes { note, .. } => note,
-        _ => "",
-    }
-}
-
-/// Follows an agent's name.
-pub fn failure(kind: FailureKind) -> &'static str {
-    match kind {
-        FailureKind::Unready => "is not set up",
-        FailureKind::Timeout => "timed out",
-        FailureKind::CutOff => "was cut off",
-        FailureKind::Refused => "refused to answer",
-        FailureKind::Malformed => "gave no valid answer",
-        FailureKind::RateLimited => "hit a rate limit",
-        FailureKind::QuotaSpent => "has spent its quota",
-        FailureKind::Unauthorized => "had its key refused",
-        FailureKind::PromptTooLarge => "has too small a context",
-        FailureKind::AnswerTooLarge => "passed the limit for an answer",
-        FailureKind::Unavailable => "failed",
-        FailureKind::Unpublished => "did not post its comment",
-        FailureKind::NoChange => "changed nothing",
-        FailureKind::BarredEdit => "made an edit that is not allowed",
-        FailureKind::ChecksFailed => "could not make the checks pass",
-    }
-}
-
-pub fn damage(damage: &Damage) -> String {
-    match damage {
-        Damage::BadLine { line, why } => format!("line {line} is unreadable ({why})"),
-        Damage::NewerVersion { line, version } => {
-            format!("line {line} has format version {version}, which needs a newer rallygate")
-        }
-        Damage::TooLarge => format!("it passes the limit of {} MiB", limits::JOURNAL_BYTES / MIB),
-        Damage::Rewound => {
-            "it lacks a record that it once had, so its branch was rewound or deleted".into()
-        }
-    }
-}
-
-pub fn unread(why: Unread) -> String {
-    match why {
-        Unread::Ignored => "ignored by the policy".into(),
-        Unread::Media => "media file".into(),
-        Unread::Binary => "binary; needs a person".into(),
-        Unread::Submodule => "submodule; needs a person".into(),
-        Unread::FileTooLarge => {
-            format!("over the limit of {} MiB; needs a person", limits::FILE_BYTES / MIB)
-        }
-        Unread::ChangeTooLarge => "the change is over the size limit".into(),
     }
 }

@@ -1,12 +1,20 @@
 //! One line for each journal record.
 
-use super::answers::verb_name;
-pub use super::reasons::damage;
-use super::reasons::{failure, reason_of};
+pub use super::phrases::damage;
+use super::phrases::{failure, reason_of, verb_name};
 use super::{count, list, state_name};
 use crate::domain::facts::PullState;
+use crate::domain::fault::{Code, Fault};
 use crate::domain::merge::Merging;
-use crate::domain::record::{Entry, Landing, Verb};
+use crate::domain::record::{Damage, Entry, Landing, Verb};
+
+pub(super) const RESET: &str = "a maintainer can give `/rally reset REASON`";
+
+/// For a listing that ends early.
+pub fn cut_short(subject: &str, it: &Damage) -> Fault {
+    let message = format!("the journal of {subject} cannot be read to its end: {}", damage(it));
+    Fault::new(Code::Conflict, message, RESET)
+}
 
 pub fn describe(entry: &Entry) -> String {
     match entry {

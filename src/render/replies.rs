@@ -1,26 +1,20 @@
 //! The replies to people's notes.
 
-use super::reasons::{Audience, failure};
+use super::Audience;
+use super::phrases::failure;
 use super::{escape, work};
 use crate::domain::triage::{Advice, Handling};
 use crate::rules::Snapshot;
 use crate::rules::fix::GUIDANCE;
-use crate::rules::triage::{Heard, Response};
+use crate::rules::triage::{self, Heard, Response};
 
 const REPLY_CHARS: usize = 3000;
 
 pub fn reply(snapshot: &Snapshot, heard: &Heard, response: &Response) -> String {
     let audience = Audience::of(snapshot).in_markdown();
-    let policy = snapshot.policy.as_deref().ok();
-    let named = policy
-        .and_then(|it| it.triage.as_ref())
-        .map(|it| &it.operators)
-        .filter(|it| !it.is_empty());
-    let author = vec![snapshot.pull.author.clone()];
-    let operators = named.or(policy.and_then(|it| it.maintainers.as_ref())).unwrap_or(&author);
-    let operators: Vec<_> = operators.chunks(1).map(|one| audience.mentions(one, "")).collect();
-    let operators = operators.join(" ");
-    let author = audience.mentions(&author, "");
+    let operators = triage::operators(snapshot).iter().map(|user| audience.mention(user));
+    let operators = operators.collect::<Vec<_>>().join(" ");
+    let author = audience.mention(&snapshot.pull.author);
     let quoted = if heard.text.is_empty() {
         String::new()
     } else {

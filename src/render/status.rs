@@ -1,6 +1,7 @@
 //! The one-line descriptions of commit statuses.
 
-use super::reasons::{Audience, failure};
+use super::Audience;
+use super::phrases::failure;
 use super::{count, escape, list, subject_name};
 use crate::domain::facts::{PullState, State};
 use crate::domain::fault::Fault;

@@ -2,7 +2,7 @@
 
 use std::cmp::Reverse;
 
-use super::reasons::{self, Audience};
+use super::{Audience, phrases};
 use super::{comments, cost, count, escape, list, standing_name, work};
 use crate::domain::change::FileChange;
 use crate::domain::facts::{DiffLine, State};
@@ -36,10 +36,7 @@ fn compose(snapshot: &Snapshot, gate: &Gate, whole: usize, rows: usize) -> Strin
     blocks.push(bullets(audience.approvals(gate), rows.min(20)));
     blocks.extend(work::unpushed(gate).filter(|_| whole > 0).map(work::patch));
 
-    let mut findings: Vec<&Finding> = gate.findings.iter().collect();
-    findings.sort_by_key(|finding| (Reverse((finding.blocks, finding.claim.severity)), finding.id));
-    let (open, closed): (Vec<_>, Vec<_>) =
-        findings.into_iter().partition(|it| it.standing == Standing::Open);
+    let (open, closed) = ranked(gate);
     let (mut main, nits): (Vec<_>, Vec<_>) =
         open.into_iter().partition(|it| it.blocks || it.claim.severity > Severity::Nit);
     let rest = main.split_off(whole.min(main.len()));
@@ -55,7 +52,7 @@ fn compose(snapshot: &Snapshot, gate: &Gate, whole: usize, rows: usize) -> Strin
     let mut unread: Vec<_> = gate.unread.iter().collect();
     unread.sort_by_key(|(_, why)| !why.needs_person());
     let unread = unread.iter().map(|(path, why)| {
-        format!("{}: {}", escape::code(&path.to_string()), reasons::unread(*why))
+        format!("{}: {}", escape::code(&path.to_string()), phrases::unread(*why))
     });
     blocks.push(folded(
         &format!("{} not read", count(gate.unread.len(), "file")),
@@ -71,6 +68,13 @@ fn compose(snapshot: &Snapshot, gate: &Gate, whole: usize, rows: usize) -> Strin
     blocks.push(footer(snapshot, gate));
     blocks.retain(|block| !block.is_empty());
     blocks.join("\n\n")
+}
+
+/// The open findings and the closed ones, each with the gravest first.
+pub(super) fn ranked(gate: &Gate) -> (Vec<&Finding>, Vec<&Finding>) {
+    let mut findings: Vec<&Finding> = gate.findings.iter().collect();
+    findings.sort_by_key(|finding| (Reverse((finding.blocks, finding.claim.severity)), finding.id));
+    findings.into_iter().partition(|it| it.standing == Standing::Open)
 }
 
 fn headline(gate: &Gate) -> &'static str {

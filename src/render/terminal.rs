@@ -1,22 +1,16 @@
 //! The gate as plain text. Whoever prints it must escape it.
 
-use std::cmp::Reverse;
-
-use super::reasons::{self, Audience};
+use super::summary::ranked;
 pub use super::summary::{cost, panel};
-use super::{answers, list, standing_name, work};
+use super::{Audience, list, phrases, standing_name, work};
 use crate::domain::brief::QuoteIs;
-use crate::domain::fault::{Code, Fault};
 use crate::domain::finding::Decision;
-use crate::domain::record::{Cause, Entry, Intent, Refusal};
-use crate::rules::{Finding, Gate, Human, Snapshot, Standing};
+use crate::domain::ids::Oid;
+use crate::rules::{Finding, Gate, Human};
 
-/// All that follows the line with the state.
+/// All that follows the state, from the rest of its line on.
 pub fn gate(audience: &Audience, gate: &Gate) -> String {
-    let mut findings: Vec<&Finding> = gate.findings.iter().collect();
-    findings.sort_by_key(|finding| (Reverse((finding.blocks, finding.claim.severity)), finding.id));
-    let (open, closed): (Vec<_>, Vec<_>) =
-        findings.into_iter().partition(|it| it.standing == Standing::Open);
+    let (open, closed) = ranked(gate);
     let mut blocks: Vec<String> = open.into_iter().map(finding).collect();
     let closed = closed
         .iter()
@@ -24,14 +18,22 @@ pub fn gate(audience: &Audience, gate: &Gate) -> String {
     let unread = gate
         .unread
         .iter()
-        .map(|(path, why)| format!("not read: {path} ({})", reasons::unread(*why)));
+        .map(|(path, why)| format!("not read: {path} ({})", phrases::unread(*why)));
     blocks.push(closed.chain(unread).collect::<Vec<_>>().join("\n"));
     blocks.push(audience.commits(gate).join("\n"));
     let reasons = gate.reasons.iter().map(|reason| audience.explain(reason));
     blocks.push(audience.approvals(gate).into_iter().chain(reasons).collect::<Vec<_>>().join("\n"));
     blocks.extend(work::unpushed(gate).map(|patch| patch.trim_end_matches('\n').to_owned()));
     blocks.retain(|block| !block.is_empty());
-    blocks.iter().map(|block| format!("\n{block}\n")).collect()
+    let blocks: String = blocks.iter().map(|block| format!("\n{block}\n")).collect();
+    format!("{}\n{blocks}", aside(&audience.head, gate))
+}
+
+fn aside(head: &Oid, gate: &Gate) -> String {
+    let head = (*head != Oid::null()).then(|| format!("head {}", head.short()));
+    let rally = (gate.rally > 0).then(|| format!("rally {}", gate.rally));
+    let notes = [head, rally, cost(gate)].into_iter().flatten().collect::<Vec<_>>().join(", ");
+    if notes.is_empty() { notes } else { format!(" ({notes})") }
 }
 
 /// A person's note may be about a whole file, or the whole change.
@@ -44,9 +46,10 @@ pub(super) fn place(finding: &Finding) -> String {
 }
 
 /// A finding as a compiler would print it.
-pub fn finding(finding: &Finding) -> String {
-    let (claim, first) = (&finding.claim, finding.place.lines.0);
-    let width = first.saturating_add(claim.at.quote.lines().count() as u32).to_string().len();
+fn finding(finding: &Finding) -> String {
+    // A model may claim any line, so the count goes on in a wider type.
+    let (claim, first) = (&finding.claim, u64::from(finding.place.lines.0));
+    let width = (first + claim.at.quote.lines().count() as u64).to_string().len();
     let gap = " ".repeat(width);
     let mut lines = vec![
         format!("{}[{}]: {}", claim.severity.name(), finding.id, claim.title),
@@ -109,32 +112,4 @@ pub(super) fn ruling(finding: &Finding) -> Option<String> {
         _ => "Judge".into(),
     };
     Some(format!("{opening}: {}", ruling.reason))
-}
-
-/// The command from the command line, as it was judged.
-pub fn typed(snapshot: &Snapshot) -> Option<&Intent> {
-    snapshot.journal.records.iter().find_map(|record| match &record.entry {
-        Entry::Intent(intent) if intent.cause == Cause::CommandLine(snapshot.run.id.clone()) => {
-            Some(intent)
-        }
-        _ => None,
-    })
-}
-
-/// Why that command was refused, if it was.
-pub fn refused_command(snapshot: &Snapshot, gate: &Gate) -> Option<Fault> {
-    let intent = typed(snapshot)?;
-    let code = match intent.refusal? {
-        Refusal::NotWriter | Refusal::NotMaintainer | Refusal::OwnChange | Refusal::NotHolder => {
-            Code::Unauthorized
-        }
-        Refusal::Sealed | Refusal::UnseenHead => Code::Conflict,
-        _ => Code::InvalidInput,
-    };
-    let why = answers::why_refused(&Audience::of(snapshot), snapshot, gate, intent);
-    Some(Fault::new(
-        code,
-        format!("`{}` from {} did nothing", answers::verb_name(&intent.verb), intent.actor),
-        why,
-    ))
 }

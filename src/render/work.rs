@@ -1,6 +1,7 @@
 //! Says where a fix or a merge stands, what remains, and what to type.
 
-use super::reasons::{Audience, failure};
+use super::Audience;
+use super::phrases::failure;
 use super::{escape, list, summary};
 use crate::domain::facts::ForgeKind;
 use crate::domain::ids::{AgentName, Subject};

@@ -24,7 +24,7 @@ use crate::domain::ids::{
 };
 use crate::domain::merge::{Check, Mergeable};
 use crate::domain::people::Group;
-use crate::domain::record::{Damage, Entry, Page, Record, Verb};
+use crate::domain::record::{Cause, Damage, Entry, Intent, Page, Record, Verb};
 use crate::policy::Policy;
 use crate::policy::codeowners::CodeOwners;
 
@@ -168,6 +168,12 @@ impl Places {
 impl Snapshot {
     pub(super) fn ledger(&self) -> Ledger<'_> {
         Ledger(&self.journal.records)
+    }
+
+    /// The command from the command line, as it was judged.
+    pub fn typed(&self) -> Option<&Intent> {
+        let cause = Cause::CommandLine(self.run.id.clone());
+        self.ledger().intents().map(|row| row.it).find(|intent| intent.cause == cause)
     }
 
     pub fn identity(&self) -> Option<&Identity> {

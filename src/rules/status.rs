@@ -9,6 +9,7 @@ use crate::domain::facts::{
     Abilities, PostedStatus, PullState, QueueEntry, Repository, Slot, State, Status,
 };
 use crate::domain::ids::{Branch, Context, Login};
+use crate::domain::record::{Entry, Page};
 use crate::policy::Policy;
 
 /// A pass into a branch that is not gated must not open the gate of one that is.
@@ -130,4 +131,16 @@ pub fn of_queue(entry: &QueueEntry, members: &[(&Snapshot, Gate)]) -> State {
         found.map_or(State::Pending, |(_, gate)| gate.state)
     };
     entry.members.iter().map(state).max().unwrap_or(State::Pending)
+}
+
+/// The last state that the journal records, if that was about this head and this target.
+pub fn announced(page: &Page, head: &str, target: &Branch) -> State {
+    let last = page.records.iter().rev().find_map(|record| match &record.entry {
+        Entry::Gate(gate) => Some(gate),
+        _ => None,
+    });
+    let ours = last.filter(|gate| {
+        gate.head.as_ref() == head && gate.target == *target && gate.pull == PullState::Open
+    });
+    if page.damage.is_some() { State::Unknown } else { ours.map_or(State::Pending, |it| it.state) }
 }

@@ -4,6 +4,7 @@ use crate::domain::audit::Check;
 use crate::domain::facts::Access;
 use crate::domain::fault::Result;
 use crate::domain::ids::Login;
+use crate::domain::list::distinct;
 use crate::domain::people::Holder;
 use crate::engine;
 use crate::forge::Observe;
@@ -32,10 +33,7 @@ pub async fn examine(
         return Ok(checks);
     };
     checks.push(say::codeowners(owners.rules().count(), &owners.flaws));
-    let mut holders: Vec<Holder> = Vec::new();
-    for holder in owners.rules().flat_map(|rule| &rule.owners) {
-        holders.extend((!holders.contains(holder)).then(|| holder.clone()));
-    }
+    let holders = distinct(owners.rules().flat_map(|rule| &rule.owners).cloned());
     look_up(forge, "CODEOWNERS", &holders, &mut checks).await?;
     Ok(checks)
 }
@@ -64,9 +62,5 @@ async fn look_up(
         }
     }
     checks.extend((!barred.is_empty()).then(|| say::not_writers(name, &barred)));
-    let mut people: Vec<Login> = Vec::new();
-    for user in found {
-        people.extend((!people.contains(&user)).then_some(user));
-    }
-    Ok(is_whole.then_some(people))
+    Ok(is_whole.then(|| distinct(found)))
 }

@@ -1,11 +1,12 @@
 //! Puts what `review` is to read into a scratch repository, each change as a pull request.
 
-use std::path::Path;
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use super::Args;
-use crate::cli::Context;
 use crate::cli::connect::Site;
+use crate::cli::location::Location;
+use crate::cli::{Context, place};
 use crate::domain::facts::{Pull, PullState, Repository, Slot};
 use crate::domain::fault::{Code, Fault, Result};
 use crate::domain::ids::{Branch, Oid, Subject};
@@ -24,15 +25,7 @@ pub struct Changes {
 pub async fn gather(context: &Context, args: &Args) -> Result<Changes> {
     let is_worktree = args.target.is_none() && args.last.is_none();
     let site = if is_worktree {
-        let repo =
-            context.global.repo.as_deref().or(context.env.get("RALLYGATE_REPO")).map(Path::new);
-        Site::local(
-            context,
-            repo.filter(|path| path.exists() || context.global.repo.is_some())
-                .unwrap_or(Path::new(".")),
-            &[],
-        )
-        .await?
+        Site::local(context, &checkout(context)?, &[]).await?
     } else {
         Site::open(context, args.target.as_slice(), None).await?
     };
@@ -53,6 +46,20 @@ pub async fn gather(context: &Context, args: &Args) -> Result<Changes> {
         }
     }
     Ok(changes)
+}
+
+/// Where the working tree is. A URL in the variable is meant for the other commands.
+fn checkout(context: &Context) -> Result<PathBuf> {
+    let has_flag = context.global.repo.as_deref().is_some_and(|it| !it.trim().is_empty());
+    match place::given_repo(context)? {
+        Some(Location::Path(path)) => Ok(path),
+        Some(Location::Web(_)) if has_flag => Err(Fault::new(
+            Code::InvalidInput,
+            "a URL has no working tree",
+            "name a pull request, or give a path in --repo",
+        )),
+        _ => Ok(".".into()),
+    }
 }
 
 impl Changes {

@@ -64,7 +64,7 @@ pub async fn review(context: &Context, args: Args) -> Result<Exit> {
         .max()
         .unwrap_or(Exit::Done);
     if let Some(path) = &args.sarif {
-        write(path, format!("{:#}\n", sarif::log(&outcomes, exit < Exit::Failed)).as_bytes())?;
+        write(path, format!("{:#}\n", sarif::log(&outcomes, exit >= Exit::Failed)).as_bytes())?;
     }
     Ok(exit)
 }

@@ -4,15 +4,26 @@ use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_encode};
 use serde_json::{Value, json};
 
 use crate::domain::brief::QuoteIs;
+use crate::domain::facts::State;
 use crate::domain::finding::Severity;
 use crate::engine::Outcome;
-use crate::rules::{Finding, Standing};
+use crate::rules::{Finding, Reason, Standing};
 
 const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'-').remove(b'_');
 const SEVERITIES: [Severity; 3] = [Severity::Blocker, Severity::Should, Severity::Nit];
 
-/// `is_whole` is false when a reviewer failed, so that no reader takes the log for a clean one.
-pub fn log(outcomes: &[Outcome], is_whole: bool) -> Value {
+/// Whether the review failed to take place in full, so that no reader takes the log for a clean one.
+/// A file or a finding that is left to a person is a result.
+fn is_partial(outcome: &Outcome) -> bool {
+    let waits = |reason: &Reason| {
+        reason.state() == State::Pending
+            && !matches!(reason, Reason::Owed(_) | Reason::NeedsHuman(_))
+    };
+    outcome.seen.as_ref().is_none_or(|seen| seen.gate.reasons.iter().any(waits))
+}
+
+pub fn log(outcomes: &[Outcome], has_failed: bool) -> Value {
+    let is_whole = !has_failed && !outcomes.iter().any(is_partial);
     let seen = outcomes.iter().filter_map(|outcome| outcome.seen.as_ref());
     let findings =
         seen.flat_map(|seen| seen.gate.findings.iter().map(move |finding| (seen, finding)));

@@ -4,14 +4,14 @@ use std::num::NonZeroU16;
 
 use serde_json::json;
 
-use super::shown::{Shown, status_name};
 use crate::cli::Context;
 use crate::cli::connect::Site;
 use crate::cli::exit::Exit;
+use crate::cli::json::Watch;
 use crate::domain::fault::{Code, Fault, Result};
 use crate::domain::ids::Subject;
 use crate::journal::{self, Shelf as _};
-use crate::render::records;
+use crate::render::{inbox, records};
 use crate::rules::watch::{self, Watching};
 
 #[derive(Debug, clap::Args)]
@@ -78,24 +78,23 @@ pub async fn list(context: &Context, args: Args) -> Result<Exit> {
             && args
                 .status
                 .as_ref()
-                .is_none_or(|status| status.eq_ignore_ascii_case(status_name(it.status)))
+                .is_none_or(|status| status.eq_ignore_ascii_case(it.status.name()))
             && args.cursor.as_ref().is_none_or(|after| cursor(it) > *after)
     });
     let has_more = page.len() > args.limit.get().into();
     page.truncate(args.limit.get().into());
     let next = page.last().filter(|_| has_more).map(|(_, it)| cursor(it));
-    let shown: Vec<Shown> =
-        page.iter().map(|(subject, it)| Shown::new(&site, subject, it)).collect();
     if context.output.json {
+        let shown: Vec<_> =
+            page.iter().map(|(subject, it)| Watch::new(&site, subject, it)).collect();
         context
             .output
             .document(&json!({ "watches": shown, "hasMore": has_more, "nextCursor": next }))?;
     } else {
         let more = next.map(|next| format!("For more, add --cursor {next}\n"));
-        let none = shown.is_empty().then(|| "There is no such watch.\n".to_owned());
-        context
-            .output
-            .text(&shown.iter().map(Shown::line).chain(more).chain(none).collect::<String>())?;
+        let none = page.is_empty().then(|| "There is no such watch.\n".to_owned());
+        let lines = page.iter().map(|(subject, it)| inbox::watch(&site.name(subject), it));
+        context.output.text(&lines.chain(more).chain(none).collect::<String>())?;
     }
     Ok(Exit::Done)
 }

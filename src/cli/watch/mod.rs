@@ -1,18 +1,16 @@
 //! The command `watch`.
 
 mod list;
-mod shown;
-
-use shown::Shown;
 
 use super::connect::Site;
 use super::exit::Exit;
-use super::{Context, start};
+use super::{Context, json, start};
 use crate::domain::fault::{Code, Fault, Result};
 use crate::domain::ids::{Login, Subject, TargetName, WatchId};
 use crate::domain::text;
 use crate::domain::watch::EventKind;
 use crate::journal::Shelf as _;
+use crate::render::inbox;
 use crate::rules::Mode;
 use crate::rules::watch::{self, Order, Selector, Start, Watching};
 
@@ -133,8 +131,13 @@ async fn start(context: &Context, args: StartArgs) -> Result<Exit> {
         (pull(&site, "watch start")?, start::clerk(context, &site, Mode::Act, None)?);
     let snapshot = engine.amend(subject, |snapshot| watch::start(snapshot, &asked)).await?;
     let it = Selector::Target(Some(asked.target)).pick(&snapshot.journal)?;
-    if it.watch.events != asked.events && args.events.is_some() {
-        tracing::warn!("the live watch keeps its own events; stop it to start one with others");
+    let live = &it.watch;
+    if (args.events.is_some() && asked.events != live.events)
+        || (asked.note.is_some() && asked.note != live.note)
+        || !(asked.labels.is_empty() || asked.labels == live.labels)
+        || !(asked.notify.is_empty() || asked.notify == live.notify)
+    {
+        tracing::warn!("the live watch keeps its own options; stop it to start one with others");
     }
     show(context, &site, subject, &it)
 }
@@ -145,20 +148,23 @@ async fn switch(context: &Context, select: Select, order: Order) -> Result<Exit>
     let site = Site::open(context, &targets, None).await?;
     let engine = start::clerk(context, &site, Mode::Act, None)?;
     site.journal.sync().await?;
+    let to = select.to.map(|to| TargetName::new(to.trim()));
     let (subject, it) = match id {
         Some(id) => {
-            let found = list::all(&site, None).await?.into_iter().find(|(_, it)| it.watch.id == id);
+            let found = list::all(&site, None).await?.into_iter().find(|(_, it)| {
+                it.watch.id == id && to.as_ref().is_none_or(|to| it.watch.target == *to)
+            });
+            let with = to.map(|to| format!(" with the target `{to}`")).unwrap_or_default();
             found.ok_or_else(|| {
                 Fault::new(
                     Code::NotFound,
-                    format!("there is no watch {id} in this repository"),
+                    format!("there is no watch {id}{with} in this repository"),
                     "`rallygate watch list` shows those that exist",
                 )
             })?
         }
         None => {
-            let (subject, to) =
-                (pull(&site, "watch")?, select.to.map(|to| TargetName::new(to.trim())));
+            let subject = pull(&site, "watch")?;
             (subject.clone(), Selector::Target(to).pick(&engine.observer.page(subject).await?)?)
         }
     };
@@ -168,11 +174,10 @@ async fn switch(context: &Context, select: Select, order: Order) -> Result<Exit>
 }
 
 fn show(context: &Context, site: &Site, subject: &Subject, it: &Watching) -> Result<Exit> {
-    let shown = Shown::new(site, subject, it);
     if context.output.json {
-        context.output.document(&shown)
+        context.output.document(&json::Watch::new(site, subject, it))
     } else {
-        context.output.text(&shown.line())
+        context.output.text(&inbox::watch(&site.name(subject), it))
     }?;
     Ok(Exit::Done)
 }

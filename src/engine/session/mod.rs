@@ -117,7 +117,7 @@ impl Session<'_> {
             if !self.record(&mut seen, &plan).await? {
                 continue;
             }
-            if let Some(fault) = render::terminal::refused_command(&seen.snapshot, &plan.gate) {
+            if let Some(fault) = render::refused_command(&seen.snapshot, &plan.gate) {
                 self.outcome.fault = Some(fault);
             }
             self.outcome.left = plan.standing_by.then_some(Left::Leased);

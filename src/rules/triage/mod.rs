@@ -1,5 +1,6 @@
-//! Triage: which notes are handled now, and the next step for each.
+//! Triage: which notes it listens to, and what it has before it.
 
+mod assess;
 pub(super) mod blocking;
 mod calls;
 mod class;
@@ -9,28 +10,25 @@ mod rows;
 #[cfg(test)]
 mod tests;
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashSet;
 
+pub(super) use assess::assess;
 pub use calls::job_for;
 pub use class::Class;
 use next::Next;
 pub use next::Response;
-use posts::Sent;
 pub use posts::reply_effect;
 pub(super) use posts::{effects, records};
 pub use rows::Dropped;
-use rows::{Candidate, Stage, Within};
 
-use super::gate::Gate;
 use super::notes::{self, Written};
-use super::rally::Rally;
-use super::snapshot::{Mode, Snapshot};
+use super::snapshot::Snapshot;
 use super::step::Job;
 use super::watch::{self, WatchStatus};
 use crate::domain::facts::Thread;
 use crate::domain::finding::Failure;
 use crate::domain::ids::{CommentId, EventKey, Login};
-use crate::domain::record::{Duty, Entry, Purpose, Record};
+use crate::domain::record::{Entry, Record};
 use crate::domain::watch::EventKind;
 
 /// What triage has before it.
@@ -106,6 +104,15 @@ pub(super) fn is_security_bot(snapshot: &Snapshot, user: &Login) -> bool {
     triage.is_some_and(|it| it.security_bots.contains(user))
 }
 
+/// Who is told when a person must decide. Never nobody.
+pub fn operators(snapshot: &Snapshot) -> &[Login] {
+    let policy = snapshot.valid_policy();
+    let named = policy.and_then(|it| it.triage.as_ref()).map(|it| &it.operators[..]);
+    let lists = [named, policy.and_then(|it| it.maintainers.as_deref())];
+    let first = lists.into_iter().flatten().find(|list| !list.is_empty());
+    first.unwrap_or(std::slice::from_ref(&snapshot.pull.author))
+}
+
 /// Whether people's notes mean anything here.
 pub(super) fn is_listening(snapshot: &Snapshot) -> bool {
     snapshot.is_change()
@@ -158,114 +165,4 @@ pub(super) fn authors(snapshot: &Snapshot) -> Vec<Login> {
     };
     let open = classified(snapshot).into_iter().filter(is_open).map(|(note, _)| note);
     open.chain(blocking::unrecorded(snapshot)).map(|note| note.author.clone()).collect()
-}
-
-pub(super) fn assess(rally: &Rally<'_>, gate: &Gate) -> Inbox {
-    let (snapshot, ledger) = (rally.snapshot, rally.ledger);
-    let paused_by = watch::live_inbox(snapshot).and_then(|it| it.escalation);
-    let escalation =
-        paused_by.and_then(|key| ledger.events().find(|it| it.key == key)?.author.clone());
-    let mut inbox = Inbox { escalation, ..Inbox::default() };
-
-    let closed: HashMap<_, _> = ledger.resolutions().map(|it| (&it.it.key, it.it)).collect();
-    // An outsider's notes cost money too, so they wait with the review.
-    let hears_guests = rally.has_started()
-        || rally.policy.review_outsiders
-        || snapshot.is_writer(&snapshot.pull.author);
-    let has_reviewed = |user: &&Login| snapshot.reviews.iter().any(|it| it.author == **user);
-    let invited = ledger.invitations().map(|it| it.it).filter(has_reviewed);
-    let assigned: Vec<&Login> = invited.chain(&snapshot.pull.reviewers).collect();
-    let is_heard = |note: &Written<'_>, class| {
-        let is_guest = *note.author == snapshot.pull.author || assigned.contains(&note.author);
-        matches!(class, Class::ReviewBot | Class::SecurityBot)
-            || closed.contains_key(&note.key)
-            || snapshot.is_writer(note.author)
-            || (is_guest && hears_guests)
-    };
-    let mut notes = classified(snapshot);
-    notes.retain(|(note, class)| is_heard(note, *class));
-    let failures: Vec<_> = ledger
-        .failures()
-        .filter(|it| it.duty == Duty::Triage && it.run == snapshot.run.id)
-        .collect();
-    let begun: HashSet<&EventKey> = ledger.triagings().map(|it| &it.it.key).collect();
-    let raised: HashSet<&EventKey> = ledger.raisings().map(|it| &it.it.key).collect();
-    let drafted = ledger.drafts().filter_map(|draft| match &draft.it.purpose {
-        Purpose::Note { key } => Some(key),
-        _ => None,
-    });
-    let (drafted, sent): (HashSet<_>, _) = (drafted.collect(), Sent::of(snapshot));
-    let (mut candidates, mut owned) = (Vec::new(), HashMap::new());
-    for (note, class) in &mut notes {
-        // A writer's is a finding by now. Anyone else's is a note like any other.
-        let may_raise = snapshot.is_writer(note.author) && !closed.contains_key(&note.key);
-        if *class == Class::Blocking && !may_raise && !raised.contains(&note.key) {
-            *class = Class::Unprefixed;
-        }
-        let ids =
-            if closed.contains_key(&note.key) { None } else { Some(calls::job_ids(&note.key)) };
-        let is_its = |id: &_| ids.as_ref().is_some_and(|ids| ids.contains(id));
-        let failure = failures
-            .iter()
-            .find(|it| is_its(&it.job))
-            .filter(|_| next::given_up(rally, &note.key).is_none());
-        inbox.failures.extend(failure.map(|it| (note.key.clone(), it.failure.clone())));
-        let progress = match closed.get(&note.key) {
-            Some(resolved) if resolved.run == snapshot.run.id => Stage::Served,
-            Some(_) => Stage::Closed,
-            None if failure.is_some() => Stage::Failed,
-            None if drafted.contains(&note.key) || sent.reply_to(&note.key).is_some() => {
-                Stage::Begun
-            }
-            // Until there is something to show for it, resolving its thread withdraws a note.
-            None if !class.is_prefixed() && note.thread.is_some_and(|it| it.resolved) => {
-                Stage::Fresh
-            }
-            None if begun.contains(&note.key) || snapshot.running.iter().any(is_its) => {
-                Stage::Begun
-            }
-            None => Stage::Fresh,
-        };
-        let thread = note.thread.map(|thread| Within {
-            id: thread.id.clone(),
-            is_open: thread.resolvable && !thread.resolved,
-            is_owned: *owned.entry(&thread.id).or_insert_with(|| notes::is_owned(snapshot, thread)),
-        });
-        candidates.push(Candidate { key: note.key.clone(), class: *class, thread, progress });
-    }
-    let choice = rows::choose(&candidates);
-    let later = choice
-        .suppressed
-        .iter()
-        .filter(|(_, why)| matches!(why, Dropped::Arbitration | Dropped::Cap));
-    let failed = (0..candidates.len()).filter(|at| candidates[*at].progress == Stage::Failed);
-    let open = choice.rows.iter().copied().chain(later.map(|(at, _)| *at)).chain(failed);
-    inbox.waiting = open.map(|at| notes[at].0.author.clone()).collect();
-    inbox.suppressed =
-        choice.suppressed.iter().map(|(at, why)| (candidates[*at].key.clone(), *why)).collect();
-
-    let mut rows = choice.rows;
-    // An escalation stops all else, so it goes alone.
-    if let Some(first) = rows.iter().copied().find(|at| notes[*at].1 == Class::Escalate) {
-        rows = vec![first];
-    }
-    let mut has_implementer = false;
-    for (note, class) in rows.into_iter().map(|at| &notes[at]) {
-        let mut next = next::of(rally, &sent, note, *class);
-        match &next {
-            Next::Call(job) if gate.busy && !snapshot.running.contains(&job.id) => {
-                next = Next::Wait
-            }
-            // Each commit is the parent of the next.
-            Next::Call(job) if job.commits() && std::mem::replace(&mut has_implementer, true) => {
-                next = Next::Queued
-            }
-            Next::Unready(failure) if snapshot.run.mode != Mode::Look => {
-                inbox.failures.push((note.key.clone(), failure.clone()));
-            }
-            _ => {}
-        }
-        inbox.rows.push(Row { heard: Heard::of(note, *class), next });
-    }
-    inbox
 }

@@ -4,10 +4,11 @@ use std::collections::HashMap;
 
 use jiff::{SignedDuration, Timestamp};
 
+use super::events::is_end;
 use super::{WatchStatus, Watching};
 use crate::domain::ids::{Digest, EventKey};
 use crate::domain::record::{Delivery, Event, Watch};
-use crate::domain::watch::{Destination, EventKind};
+use crate::domain::watch::Destination;
 use crate::rules::ledger::{Ledger, Row};
 use crate::rules::snapshot::Snapshot;
 use crate::rules::step::Effect;
@@ -69,10 +70,6 @@ fn queue(ledger: Ledger<'_>, it: &Watching) -> Vec<(Parcel, Option<Timestamp>)> 
 pub(super) fn unsent(ledger: Ledger<'_>, it: &Watching) -> Vec<EventKey> {
     let events = queue(ledger, it).into_iter().map(|(parcel, _)| parcel.event);
     events.filter(|event| !is_end(event)).map(|event| event.key).collect()
-}
-
-fn is_end(event: &Event) -> bool {
-    matches!(event.kind, EventKind::Merge | EventKind::Close)
 }
 
 /// Each watch that has something to send, with when it may.

@@ -35,6 +35,10 @@ pub fn inbox(journal: &Page) -> Vec<Entered<'_>> {
     all
 }
 
+pub(super) fn is_end(event: &Event) -> bool {
+    matches!(event.kind, EventKind::Merge | EventKind::Close)
+}
+
 fn of_note(note: &Written<'_>) -> Event {
     let stance = match note.stance {
         Some(Stance::Approve) => "approved: ",

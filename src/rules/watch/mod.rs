@@ -11,7 +11,6 @@ pub use orders::{Order, Selector, Start, event, pull, resolution, start, switch}
 
 use jiff::Timestamp;
 
-use super::ledger::Ledger;
 use super::snapshot::Snapshot;
 use crate::domain::facts::PullState;
 use crate::domain::ids::{Digest, EventKey, Login, TargetName, WatchId};
@@ -23,6 +22,23 @@ pub enum WatchStatus {
     Active,
     Paused,
     Stopped(WatchEnd),
+}
+
+impl WatchStatus {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Active => "active",
+            Self::Paused => "paused",
+            Self::Stopped(_) => "stopped",
+        }
+    }
+
+    pub fn end(self) -> Option<WatchEnd> {
+        match self {
+            Self::Stopped(why) => Some(why),
+            Self::Active | Self::Paused => None,
+        }
+    }
 }
 
 /// A watch as it stands.
@@ -42,7 +58,7 @@ pub struct Watching {
 
 impl Watching {
     pub fn is_live(&self) -> bool {
-        !matches!(self.status, WatchStatus::Stopped(_))
+        self.status.end().is_none()
     }
 
     pub fn is_inbox(&self) -> bool {
@@ -148,11 +164,9 @@ fn end(snapshot: &Snapshot, it: &Watching, why: WatchEnd) -> Record {
     let pending = match it.is_inbox() {
         true => {
             let open = inbox(&snapshot.journal).into_iter().filter(|it| it.resolved.is_none());
-            let open =
-                open.filter(|it| !matches!(it.event.kind, EventKind::Merge | EventKind::Close));
-            open.map(|it| it.event.key.clone()).collect()
+            open.filter(|it| !events::is_end(it.event)).map(|it| it.event.key.clone()).collect()
         }
-        false => deliveries::unsent(Ledger(&snapshot.journal.records), it),
+        false => deliveries::unsent(snapshot.ledger(), it),
     };
     let (watch, by) = (it.watch.id.clone(), snapshot.repository.me.clone());
     let entry = Entry::WatchStop(WatchStop { watch, why, by, pending });

@@ -5,12 +5,11 @@ use serde::Serialize;
 
 use crate::cli::connect::Site;
 use crate::domain::ids::{EventKey, Login, Subject, TargetName, WatchId};
-use crate::render;
-use crate::rules::watch::{WatchStatus, Watching};
+use crate::rules::watch::Watching;
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
-pub struct Shown {
+pub struct Watch {
     watch_id: WatchId,
     provider: &'static str,
     target: TargetName,
@@ -33,15 +32,7 @@ pub struct Shown {
     pending: Vec<EventKey>,
 }
 
-pub fn status_name(status: WatchStatus) -> &'static str {
-    match status {
-        WatchStatus::Active => "active",
-        WatchStatus::Paused => "paused",
-        WatchStatus::Stopped(_) => "stopped",
-    }
-}
-
-impl Shown {
+impl Watch {
     pub fn new(site: &Site, subject: &Subject, it: &Watching) -> Self {
         let watch = it.watch.clone();
         Self {
@@ -54,36 +45,15 @@ impl Shown {
                 subject.to_string().into()
             },
             resource: site.name(subject),
-            status: status_name(it.status),
+            status: it.status.name(),
             events: watch.events.iter().map(|kind| kind.name()).collect(),
             created_at: it.created_at,
             updated_at: it.updated_at,
             note: watch.note,
             labels: watch.labels,
             notify: watch.notify,
-            stop_reason: if let WatchStatus::Stopped(why) = it.status {
-                Some(why.name())
-            } else {
-                None
-            },
+            stop_reason: it.status.end().map(|why| why.name()),
             pending: it.left.clone(),
         }
-    }
-
-    pub fn line(&self) -> String {
-        let why = self.stop_reason.map(|why| format!(" ({why})")).unwrap_or_default();
-        let left = if self.pending.is_empty() {
-            String::new()
-        } else {
-            format!("  pending: {}", render::list(&self.pending))
-        };
-        format!(
-            "{}  {} -> {}  {}{why}  {}{left}\n",
-            self.watch_id,
-            self.resource,
-            self.target,
-            self.status,
-            self.events.join(",")
-        )
     }
 }

@@ -1,45 +1,21 @@
-//! Version 1 of the JSON output. Users parse this: add to it, and change nothing.
+//! One subject's gate.
 
 use std::collections::BTreeMap;
 
 use serde::Serialize;
 
+use super::{Error, VERSION};
 use crate::domain::facts::{PullState, State};
-use crate::domain::fault::{Code, Fault};
-use crate::domain::ids::{AgentName, EventKey, FindingId, Login, Number, Oid, RoleName};
+use crate::domain::fault::Fault;
+use crate::domain::ids::{AgentName, FindingId, Login, Number, Oid, RoleName};
 use crate::domain::money::Money;
 use crate::domain::path::RepoPath;
-use crate::engine::{Left, Outcome};
-use crate::render::{self, Action};
+use crate::engine::Outcome;
+use crate::render;
 use crate::rules::budget::Spending;
 use crate::rules::fix::{FixState, Fixing};
 use crate::rules::people::Standpoint;
-use crate::rules::triage::Dropped;
 use crate::rules::{self, Gate};
-
-pub const VERSION: u32 = 1;
-
-#[derive(Serialize)]
-pub struct Error {
-    code: &'static str,
-    message: String,
-    hint: String,
-}
-
-impl From<&Fault> for Error {
-    fn from(fault: &Fault) -> Self {
-        let code = match fault.code {
-            Code::InvalidInput | Code::InvalidPolicy => "invalidInput",
-            Code::NotFound => "notFound",
-            Code::Conflict => "conflict",
-            Code::Unauthorized => "unauthorized",
-            Code::RateLimited => "rateLimited",
-            Code::Unavailable => "unavailable",
-            Code::TooLarge => "tooLarge",
-        };
-        Self { code, message: fault.message.clone(), hint: fault.hint.clone() }
-    }
-}
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
@@ -176,36 +152,6 @@ struct Unreviewed {
     reason: &'static str,
 }
 
-#[derive(Serialize)]
-pub struct RunResult {
-    #[serde(flatten)]
-    status: Status,
-    actions: Vec<Done>,
-    suppressed: Vec<Suppressed>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    estimate: Option<Cost>,
-}
-
-#[derive(Serialize)]
-pub struct Done {
-    kind: &'static str,
-    text: String,
-}
-
-/// A note that triage passed over or, without a key, work that was left to another run.
-#[derive(Serialize)]
-struct Suppressed {
-    #[serde(skip_serializing_if = "Option::is_none")]
-    key: Option<EventKey>,
-    reason: &'static str,
-}
-
-impl From<&Action> for Done {
-    fn from(action: &Action) -> Self {
-        Self { kind: action.kind.name(), text: action.text.clone() }
-    }
-}
-
 impl From<&rules::Finding> for Finding {
     fn from(finding: &rules::Finding) -> Self {
         let claim = finding.claim.clone();
@@ -269,38 +215,6 @@ impl Status {
                 .collect(),
             reasons: reasons.chain(outcome.fault.iter().map(Fault::with_hint)).collect(),
             error: outcome.fault.as_ref().map(Error::from),
-        }
-    }
-}
-
-impl RunResult {
-    pub fn new(subject: String, outcome: &Outcome) -> Self {
-        let left = outcome.left.map(|left| match left {
-            Left::Leased => "leased",
-            Left::RateLimited => "rateLimited",
-            Left::Stopped => "stopped",
-        });
-        let notes =
-            outcome.seen.iter().flat_map(|seen| &seen.gate.inbox.suppressed).map(|(key, why)| {
-                Suppressed {
-                    key: Some(key.clone()),
-                    reason: match why {
-                        Dropped::Closed => "closed",
-                        Dropped::Arbitration | Dropped::SecurityBot => "arbitration",
-                        Dropped::Cap => "cap",
-                    },
-                }
-            });
-        let actions = outcome.actions.iter().map(Done::from).collect();
-        Self {
-            status: Status::new(subject, outcome),
-            actions,
-            suppressed: left
-                .map(|reason| Suppressed { key: None, reason })
-                .into_iter()
-                .chain(notes)
-                .collect(),
-            estimate: outcome.estimate.map(Cost::from),
         }
     }
 }

@@ -1,0 +1,80 @@
+//! The words for a command, a failure, damage and an unread file, for other sentences to use.
+
+use crate::domain::change::Unread;
+use crate::domain::finding::FailureKind;
+use crate::domain::limits::{self, MIB};
+use crate::domain::record::{Damage, Verb};
+
+pub fn verb_name(verb: &Verb) -> &str {
+    match verb {
+        Verb::Review => "review",
+        Verb::Retry => "retry",
+        Verb::Waive { .. } => "waive",
+        Verb::Override { .. } => "override",
+        Verb::Reset { .. } => "reset",
+        Verb::Approve { .. } => "approve",
+        Verb::Changes { .. } => "changes",
+        Verb::Request { .. } => "request",
+        Verb::Fix { .. } => "fix",
+        Verb::Resume => "resume",
+        Verb::Help => "help",
+        Verb::Unknown { word } => word,
+    }
+}
+
+pub fn reason_of(verb: &Verb) -> &str {
+    match verb {
+        Verb::Waive { reason, .. } | Verb::Override { reason, .. } | Verb::Reset { reason } => {
+            reason
+        }
+        Verb::Changes { note, .. } => note,
+        _ => "",
+    }
+}
+
+/// Follows an agent's name.
+pub fn failure(kind: FailureKind) -> &'static str {
+    match kind {
+        FailureKind::Unready => "is not set up",
+        FailureKind::Timeout => "timed out",
+        FailureKind::CutOff => "was cut off",
+        FailureKind::Refused => "refused to answer",
+        FailureKind::Malformed => "gave no valid answer",
+        FailureKind::RateLimited => "hit a rate limit",
+        FailureKind::QuotaSpent => "has spent its quota",
+        FailureKind::Unauthorized => "had its key refused",
+        FailureKind::PromptTooLarge => "has too small a context",
+        FailureKind::AnswerTooLarge => "passed the limit for an answer",
+        FailureKind::Unavailable => "failed",
+        FailureKind::Unpublished => "did not post its comment",
+        FailureKind::NoChange => "changed nothing",
+        FailureKind::BarredEdit => "made an edit that is not allowed",
+        FailureKind::ChecksFailed => "could not make the checks pass",
+    }
+}
+
+pub fn damage(damage: &Damage) -> String {
+    match damage {
+        Damage::BadLine { line, why } => format!("line {line} is unreadable ({why})"),
+        Damage::NewerVersion { line, version } => {
+            format!("line {line} has format version {version}, which needs a newer rallygate")
+        }
+        Damage::TooLarge => format!("it passes the limit of {} MiB", limits::JOURNAL_BYTES / MIB),
+        Damage::Rewound => {
+            "it lacks a record that it once had, so its branch was rewound or deleted".into()
+        }
+    }
+}
+
+pub fn unread(why: Unread) -> String {
+    match why {
+        Unread::Ignored => "ignored by the policy".into(),
+        Unread::Media => "media file".into(),
+        Unread::Binary => "binary; needs a person".into(),
+        Unread::Submodule => "submodule; needs a person".into(),
+        Unread::FileTooLarge => {
+            format!("over the limit of {} MiB; needs a person", limits::FILE_BYTES / MIB)
+        }
+        Unread::ChangeTooLarge => "the change is over the size limit".into(),
+    }
+}
