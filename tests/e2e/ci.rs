@@ -168,6 +168,17 @@ fn arguments_outrank_the_event_and_empty_ones_are_unset() {
 }
 
 #[test]
+fn status_does_not_answer_for_two_pull_requests_with_the_first() {
+    let runner = Runner::on(GitHub::start());
+    let _pulls = runner.two_pulls();
+    let event = json!({"inputs": {"target": "1 2"}});
+
+    let outcome = runner.actions(&["status"], "workflow_dispatch", &event).finish().exits(2);
+
+    assert!(outcome.stderr.contains("alice/app#1 and alice/app#2"), "{outcome}");
+}
+
+#[test]
 fn another_repository_gets_neither_the_events_target_nor_the_jobs_api() {
     let (here, there) = (Runner::on(GitHub::start()), Runner::on(GitHub::start()));
     let [_, two] = there.two_pulls();

@@ -13,6 +13,7 @@ mod gitlab;
 mod history;
 mod inbox;
 mod init;
+mod interface;
 mod llama;
 mod local;
 mod manual;

@@ -92,6 +92,16 @@ fn an_escalation_holds_all_work_until_it_is_resumed() {
 }
 
 #[test]
+fn with_no_operator_and_no_maintainer_an_escalation_goes_to_the_author() {
+    let world = on_github();
+    world.set_policy(&format!("maintainers = []\n{PANEL}[triage]\nagent = \"gemini\"\n"));
+    let pr = change::sound(&world);
+    pr.comment(User::Carol, "escalate: legal must see this");
+    world.run(&pr);
+    assert_eq!(saying(&pr, "⏸️ @bob"), 1);
+}
+
+#[test]
 fn a_blocking_note_stands_until_its_writer_is_content_or_it_is_waived() {
     let world = on_github();
     let pr = open(&world, TRIAGE);

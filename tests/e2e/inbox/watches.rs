@@ -104,7 +104,16 @@ fn a_local_branch_can_be_watched() {
     let watch = ask(&world, &format!("watch start {branch}"));
     assert_eq!([&watch["provider"], &watch["pullRequest"]], ["local", &branch]);
     assert_eq!(ask(&world, &format!("events pull {branch}"))["events"], json!([]));
-    assert_eq!(ask(&world, &format!("watch stop {branch}"))["status"], "stopped");
+    let id = watch["watchId"].as_str().unwrap();
+    assert_eq!(refusal(&world, &format!("watch stop {id} --to team")), "notFound");
+    let again = attempt(&world, &format!("watch start {branch} --label new")).exits(0);
+    assert!(again.stderr.contains("keeps its own options"), "{again}");
+    let stopped = ask(&world, &format!("watch stop {branch}"));
+    assert_eq!(
+        [&stopped["status"], &stopped["createdAt"]],
+        [&json!("stopped"), &watch["createdAt"]]
+    );
+    assert_ne!(stopped["updatedAt"], watch["updatedAt"]);
     let listed = world.rallygate(&["watch", "list"]).finish().exits(0).stdout;
     assert!(listed.contains("-> inbox  stopped (manual)"), "{listed}");
 }

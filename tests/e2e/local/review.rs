@@ -121,3 +121,18 @@ fn with_nothing_to_read_or_a_bad_name_no_model_is_called() {
     }
     assert_eq!(world.model_calls(), 0);
 }
+
+#[test]
+fn a_review_that_did_not_take_place_is_no_clean_sarif_log() {
+    let (world, sarif) = (World::local(), tempfile::NamedTempFile::new().unwrap());
+    let rules = "[review]\nrequired = [\"claude\"]\n[[restrict]]\npaths = [\"secret.rs\"]\nallow = [\"gpt\"]";
+    world.set_policy(rules);
+    for (path, is_whole) in [("open.rs", true), ("secret.rs", false)] {
+        world.checkout.write(path, "one();\n");
+
+        world.rallygate(&["review", "--sarif", sarif.path().to_str().unwrap()]).finish().exits(0);
+
+        let log: Value = serde_json::from_slice(&std::fs::read(sarif.path()).unwrap()).unwrap();
+        assert_eq!(log["runs"][0]["invocations"][0]["executionSuccessful"], is_whole, "{path}");
+    }
+}
