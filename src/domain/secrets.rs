@@ -42,6 +42,33 @@ impl Secrets {
             if text.contains(value) {
                 *text = text.replace(value, "[secret]");
             }
+            if text.contains('…') {
+                scrub_remnants(text, value);
+            }
         }
+    }
+}
+
+/// A quote that was cut short may end or start in the middle of a secret.
+fn scrub_remnants(text: &mut String, value: &str) {
+    for length in (SHORTEST..value.len()).rev() {
+        if let Some(start) = value.get(..length) {
+            *text = text.replace(&format!("{start}…"), "[secret]…");
+        }
+        if let Some(end) = value.get(value.len() - length..) {
+            *text = text.replace(&format!("…{end}"), "…[secret]");
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_secret_is_removed_even_where_a_quote_cuts_it() {
+        let mut text = "bad key dummy-0123456…, or …23456789abc; dummy-0123456789abc".to_owned();
+        Secrets::among([("API_KEY", "dummy-0123456789abc")].into_iter()).scrub(&mut text);
+        assert_eq!(text, "bad key [secret]…, or …[secret]; [secret]");
     }
 }
