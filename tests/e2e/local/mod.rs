@@ -7,6 +7,7 @@ mod fixes;
 mod frozen;
 mod judging;
 mod limits;
+mod policy_keys;
 mod rallies;
 mod review;
 mod seats;
