@@ -4,7 +4,6 @@ use async_trait::async_trait;
 use jiff::SignedDuration;
 
 use super::{Agent, Attempt, Call, prompt};
-use crate::domain::brief::TriageBrief;
 use crate::domain::finding::{Failure, FailureKind, Usage};
 use crate::policy::AgentSpec;
 
@@ -16,26 +15,17 @@ pub trait Asker: Send {
 }
 
 /// Puts its question in a new session each time.
-pub struct Fresh<'a, T> {
+pub struct Fresh<'a> {
     pub agent: &'a dyn Agent,
-    pub call: Call<'a, T>,
+    pub call: Call<'a>,
 }
 
 #[async_trait]
-impl Asker for Fresh<'_, super::Task<'_>> {
+impl Asker for Fresh<'_> {
     async fn ask(&mut self, error: Option<&str>, usage: &mut Usage) -> Result<String, Failure> {
         let again = error.map(|error| prompt::again(self.call.prompt, error));
         let prompt = again.as_ref().unwrap_or(self.call.prompt);
         self.agent.ask(&Call { prompt, ..self.call }, usage).await
-    }
-}
-
-#[async_trait]
-impl Asker for Fresh<'_, &TriageBrief> {
-    async fn ask(&mut self, error: Option<&str>, usage: &mut Usage) -> Result<String, Failure> {
-        let again = error.map(|error| prompt::again(self.call.prompt, error));
-        let prompt = again.as_ref().unwrap_or(self.call.prompt);
-        self.agent.advise(&Call { prompt, ..self.call }, usage).await
     }
 }
 

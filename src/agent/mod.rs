@@ -24,15 +24,17 @@ use self::attempt::{Fresh, Tries};
 use crate::domain::brief::{FixBrief, JudgeBrief, ReviewBrief, TriageBrief};
 use crate::domain::draft::{Draft, Objection};
 use crate::domain::finding::{Failure, FailureKind, Report, Ruling, Usage};
-use crate::domain::path::RepoPath;
 use crate::domain::triage::Advice;
 use crate::git::Files;
 use crate::policy::{AgentKind, AgentSpec, Checks, Publish};
+
+type Env = BTreeMap<OsString, OsString>;
 
 #[derive(Clone, Copy, Debug)]
 pub enum Task<'a> {
     Review(&'a ReviewBrief),
     Judge(&'a JudgeBrief),
+    Triage(&'a TriageBrief),
 }
 
 /// The code that an agent may see.
@@ -55,10 +57,16 @@ pub struct Prompt {
     pub material: String,
 }
 
+impl Prompt {
+    fn joined(&self) -> String {
+        [&*self.instructions, &self.background, &self.material].join("\n\n")
+    }
+}
+
 /// One question, in a fresh session.
 #[derive(Clone, Copy)]
-pub struct Call<'a, T = Task<'a>> {
-    pub task: T,
+pub struct Call<'a> {
+    pub task: Task<'a>,
     pub prompt: &'a Prompt,
     /// The JSON Schema of the answer.
     pub schema: &'a serde_json::Value,
@@ -70,16 +78,6 @@ pub trait Agent: Send + Sync {
     /// The agent's final text, which the caller validates. Tokens are added to `usage` as they are
     /// spent, so that a failed call is counted too. Dropping the future ends all that it started.
     async fn ask(&self, call: &Call<'_>, usage: &mut Usage) -> Result<String, Failure>;
-
-    /// As [`Agent::ask`], about a note.
-    async fn advise(
-        &self,
-        _call: &Call<'_, &TriageBrief>,
-        _usage: &mut Usage,
-    ) -> Result<String, Failure> {
-        let message = "this agent cannot triage; name another in [triage]";
-        Err(Failure::new(FailureKind::Unready, message))
-    }
 }
 
 /// Makes agents from the policy's words.
@@ -117,7 +115,7 @@ pub trait Checker: Send {
 
 /// The real agents, with the keys and programs of one environment.
 pub struct Installed {
-    env: BTreeMap<OsString, OsString>,
+    env: Env,
 }
 
 impl Installed {
@@ -150,9 +148,8 @@ impl Agents for Installed {
     }
 }
 
-/// Whether an export withholds this path, since an agent CLI would obey it.
-pub fn is_setting(path: &RepoPath) -> bool {
-    tree::export::is_setting(path)
+fn unready(message: impl Into<String>) -> Failure {
+    Failure::new(FailureKind::Unready, message)
 }
 
 /// How one task ended, and what it cost.
@@ -198,7 +195,7 @@ pub async fn triage(
     workspace: &Workspace,
 ) -> Attempt<Advice> {
     let (prompt, schema) = (prompt::triage(brief), answer::schema::triage());
-    let call = Call { task: brief, prompt: &prompt, schema: &schema, workspace };
+    let call = Call { task: Task::Triage(brief), prompt: &prompt, schema: &schema, workspace };
     let parse = |text: &str| answer::advice(text, brief.errand);
     attempt::settle(&mut Fresh { agent, call }, spec, Tries::Two, parse).await
 }

@@ -4,6 +4,7 @@ pub mod anchor;
 pub mod audit;
 pub mod brief;
 pub mod change;
+pub mod checkout;
 pub mod draft;
 pub mod facts;
 pub mod fault;

@@ -2,10 +2,22 @@
 
 use std::time::Duration;
 
+use serde::Deserialize;
 use url::Url;
 
 use crate::domain::ids::{AgentName, Login, Model, Provider};
 use crate::domain::money::Price;
+
+/// The variables that can hold our forge token. No agent gets them.
+pub const FORGE_SECRETS: [&str; 7] = [
+    "RALLYGATE_TOKEN",
+    "RALLYGATE_APP_KEY",
+    "GITHUB_TOKEN",
+    "GH_TOKEN",
+    "GITLAB_TOKEN",
+    "GITEA_TOKEN",
+    "CI_JOB_TOKEN",
+];
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct AgentSpec {
@@ -55,14 +67,16 @@ pub enum AgentKind {
     },
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "lowercase")]
 pub enum Api {
     Anthropic,
     OpenAi,
     Gemini,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "lowercase")]
 pub enum Cli {
     Claude,
     Codex,
@@ -70,7 +84,8 @@ pub enum Cli {
     Opencode,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "lowercase")]
 pub enum Output {
     Json,
     Sarif,

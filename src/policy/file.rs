@@ -6,6 +6,8 @@ use std::time::Duration;
 use serde::{Deserialize, Deserializer};
 use toml::Spanned;
 
+use super::{Api, Cli, Output};
+
 pub type Text = Spanned<String>;
 pub type List = Spanned<Vec<Text>>;
 
@@ -67,30 +69,6 @@ pub struct Price {
     pub input: Spanned<f64>,
     pub cached: Option<Spanned<f64>>,
     pub output: Spanned<f64>,
-}
-
-#[derive(Clone, Copy, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Api {
-    Anthropic,
-    OpenAi,
-    Gemini,
-}
-
-#[derive(Clone, Copy, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Cli {
-    Claude,
-    Codex,
-    Gemini,
-    Opencode,
-}
-
-#[derive(Clone, Copy, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Output {
-    Json,
-    Sarif,
 }
 
 #[derive(Clone, Copy, PartialEq, Deserialize)]

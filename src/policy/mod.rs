@@ -17,7 +17,7 @@ mod work;
 use std::collections::BTreeMap;
 use std::time::Duration;
 
-pub use agent::{AgentKind, AgentSpec, Api, Cli, Output, Publish};
+pub use agent::{AgentKind, AgentSpec, Api, Cli, FORGE_SECRETS, Output, Publish};
 pub use file::duration;
 pub use globs::Globs;
 pub use overrides::Overrides;

@@ -1,3 +1,5 @@
+//! What a policy file means, and how its mistakes are named.
+
 use super::*;
 use crate::domain::path::RepoPath;
 
@@ -54,6 +56,14 @@ fn each_mistake_names_its_line_and_the_way_out() {
             "line 3: `/merge` cannot be a model's name",
         ),
         ("[review]\nignore = [\"[\"]".into(), "line 2: `[` is not a pattern"),
+        ("[roles.r]\nusers = [\"a\"]\npaths = [\"./\"]".into(), "line 3: `./` is not a supported"),
+        (
+            "[[restrict]]\npaths = [\"a//b\"]\nallow = []".into(),
+            "line 2: `a//b` is not a supported",
+        ),
+        ("[review]\nignore = [\"a\u{200b}\"]".into(), "is not a supported pattern"),
+        ("maintainers = []".into(), "line 1: with no maintainer"),
+        (with_agent("base_url = \"https://key@example.com\""), "line 4: `base_url` is not a plain"),
         ("[review]\naxes = []".into(), "line 2: `axes` is empty"),
         ("[review]\njudge = 3".into(), "line 2: expected an agent's name, or false"),
     ] {

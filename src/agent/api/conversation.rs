@@ -3,12 +3,12 @@
 use serde_json::Value;
 use tokio::time::Instant;
 
+use super::ApiAgent;
 use super::memory::{BYTES_PER_TOKEN, LAST_TURN, LEAST_ROOM, Memory};
 use super::server::Error;
 use super::wire::{Exchange, Request, Tools, Turn, weight};
-use super::{ApiAgent, unready};
-use crate::agent::answer;
 use crate::agent::tools::{Kit, Outcome, RESULT_BYTES, ToolCall, Toolbox};
+use crate::agent::{answer, unready};
 use crate::domain::finding::{Failure, FailureKind, Usage};
 
 /// Turns that call tools. One more follows, for the answer.

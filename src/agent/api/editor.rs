@@ -33,10 +33,10 @@ impl Session for Editor {
         let earlier = memory.take().filter(|it| it.can_go_on(agent, message.sequel.len()));
         let memory = memory.insert(match earlier {
             Some(earlier) => earlier.followed_by(message.sequel),
-            None => Memory::new(agent, message.call.prompt.clone()),
+            None => Memory::new(agent, message.prompt.clone()),
         });
         let tools = Toolbox::editing(tree, message.bounds);
-        Conversation::new(agent, memory, message.call.schema, tools).answer(usage).await
+        Conversation::new(agent, memory, message.schema, tools).answer(usage).await
     }
 
     /// The next task is taken to be as long as the first.

@@ -15,8 +15,7 @@ mod sse;
 mod tests;
 mod wire;
 
-use std::collections::BTreeMap;
-use std::ffi::{OsStr, OsString};
+use std::ffi::OsStr;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -30,9 +29,8 @@ use self::server::{Key, Server};
 use self::wire::Dialect;
 use super::tools::Toolbox;
 use super::tree::Overlay;
-use super::{Agent, Call};
-use crate::domain::brief::TriageBrief;
-use crate::domain::finding::{Failure, FailureKind, Usage};
+use super::{Agent, Call, Env, unready};
+use crate::domain::finding::{Failure, Usage};
 use crate::domain::ids::Model;
 use crate::policy::{AgentKind, AgentSpec, Api};
 
@@ -46,14 +44,11 @@ struct ApiAgent {
     max_output_tokens: Option<u32>,
 }
 
-pub fn prepare(
-    spec: &AgentSpec,
-    env: &BTreeMap<OsString, OsString>,
-) -> Result<Arc<dyn Agent>, Failure> {
+pub fn prepare(spec: &AgentSpec, env: &Env) -> Result<Arc<dyn Agent>, Failure> {
     Ok(Arc::new(connect(spec, env)?))
 }
 
-pub fn editor(spec: &AgentSpec, env: &BTreeMap<OsString, OsString>) -> Result<Editor, Failure> {
+pub fn editor(spec: &AgentSpec, env: &Env) -> Result<Editor, Failure> {
     if matches!(spec.kind, AgentKind::Api { tools: false, .. }) {
         return Err(unready(format!(
             "{0} cannot edit files without tools; remove `tools = false` from [agents.{0}], or \
@@ -64,7 +59,7 @@ pub fn editor(spec: &AgentSpec, env: &BTreeMap<OsString, OsString>) -> Result<Ed
     connect(spec, env).map(Editor::new)
 }
 
-fn connect(spec: &AgentSpec, env: &BTreeMap<OsString, OsString>) -> Result<ApiAgent, Failure> {
+fn connect(spec: &AgentSpec, env: &Env) -> Result<ApiAgent, Failure> {
     let AgentKind::Api { api, base_url, key_env, tools, max_output_tokens } = &spec.kind else {
         return Err(unready(format!("{} is not a model API", spec.name)));
     };
@@ -91,7 +86,7 @@ fn connect(spec: &AgentSpec, env: &BTreeMap<OsString, OsString>) -> Result<ApiAg
     })
 }
 
-fn key(variable: &str, env: &BTreeMap<OsString, OsString>) -> Result<Key, Failure> {
+fn key(variable: &str, env: &Env) -> Result<Key, Failure> {
     let value = env.get(OsStr::new(variable)).map(|value| value.to_string_lossy());
     // CI systems turn a secret that a job may not have into an empty variable.
     match value.as_deref().unwrap_or_default().trim() {
@@ -107,27 +102,9 @@ fn key(variable: &str, env: &BTreeMap<OsString, OsString>) -> Result<Key, Failur
     }
 }
 
-fn unready(message: String) -> Failure {
-    Failure::new(FailureKind::Unready, message)
-}
-
 #[async_trait]
 impl Agent for ApiAgent {
     async fn ask(&self, call: &Call<'_>, usage: &mut Usage) -> Result<String, Failure> {
-        self.question(call, usage).await
-    }
-
-    async fn advise(
-        &self,
-        call: &Call<'_, &TriageBrief>,
-        usage: &mut Usage,
-    ) -> Result<String, Failure> {
-        self.question(call, usage).await
-    }
-}
-
-impl ApiAgent {
-    async fn question<T>(&self, call: &Call<'_, T>, usage: &mut Usage) -> Result<String, Failure> {
         let (mut memory, mut head) =
             (Memory::new(self, call.prompt.clone()), Overlay::of(&call.workspace.head));
         Conversation::new(self, &mut memory, call.schema, Toolbox::reading(&mut head))

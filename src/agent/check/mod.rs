@@ -10,24 +10,20 @@ use async_trait::async_trait;
 use jiff::SignedDuration;
 
 use super::command::child;
-use super::command::host::{Env, Host};
+use super::command::host::Host;
 use super::command::program::CommandLine;
 use super::tree::export::{Source, export};
 use super::tree::{Ignores, Overlay};
-use super::{Checker, Workspace};
+use super::{Checker, Env, Workspace, unready};
 use crate::domain::draft::Objection;
 use crate::domain::finding::{Failure, FailureKind};
 use crate::domain::text;
-use crate::policy::Checks;
+use crate::policy::{Checks, FORGE_SECRETS};
 use crate::process::{self, Capture, End, Error, Launch, Scratch};
 
 const OUTPUT_BYTES: usize = 16_000;
 /// A check runs code that a model wrote, and its output goes back to that model.
-const NEVER_PASSED: [&str; 11] = [
-    "RALLYGATE_TOKEN",
-    "GITHUB_TOKEN",
-    "GITLAB_TOKEN",
-    "GITEA_TOKEN",
+const MODEL_KEYS: [&str; 7] = [
     "ANTHROPIC_API_KEY",
     "CLAUDE_CODE_OAUTH_TOKEN",
     "OPENAI_API_KEY",
@@ -84,15 +80,14 @@ impl Runner {
             let is_it = |secret: &str| {
                 secret == name || host.var(secret).is_some_and(|it| host.var(name) == Some(it))
             };
-            let cause = if NEVER_PASSED.into_iter().any(is_it) {
+            let cause = if FORGE_SECRETS.into_iter().chain(MODEL_KEYS).any(is_it) {
                 "holds a forge token or a model's key, which no check gets;"
             } else if !self.env.contains_key(OsStr::new(name)) {
                 "is not set; set it, or"
             } else {
                 continue;
             };
-            let message = format!("{name} {cause} take it out of `env` in [fix]");
-            return Err(Failure::new(FailureKind::Unready, message));
+            return Err(unready(format!("{name} {cause} take it out of `env` in [fix]")));
         }
         Ok(())
     }

@@ -54,13 +54,19 @@ async fn a_timeout_ends_the_whole_tree_and_keeps_the_output_and_the_home() {
 
 #[tokio::test]
 async fn a_check_that_cannot_run_is_no_objection() {
-    let agents = installed(&[("GITHUB_TOKEN", "dummy"), ("ALIAS", "dummy")]);
+    let agents = installed(&[
+        ("GITHUB_TOKEN", "dummy"),
+        ("ALIAS", "dummy"),
+        ("RALLYGATE_APP_KEY", "pem"),
+        ("APP", "pem"),
+    ]);
     for (program, variable, words) in [
         ("no-such-program", None, "correct `checks` in [fix]"),
         ("ci/test", None, "not on the default branch"),
         ("true", Some("UNSET"), "UNSET is not set"),
         ("true", Some("OPENAI_API_KEY"), "no check gets"),
         ("true", Some("ALIAS"), "no check gets"),
+        ("true", Some("APP"), "no check gets"),
     ] {
         let checks =
             Checks { env: variable.into_iter().map(Into::into).collect(), ..checks(&[&[program]]) };

@@ -5,7 +5,8 @@ use serde_json::{Value, json};
 
 use super::Plan;
 use crate::agent::command::host::Host;
-use crate::domain::finding::{Failure, FailureKind};
+use crate::agent::unready;
+use crate::domain::finding::Failure;
 
 /// The CLIs insist on a key even where the server wants none.
 const NO_KEY: &str = "rallygate-has-no-key";
@@ -43,7 +44,6 @@ impl Logins {
             let value = host.var(name)?.to_str()?.trim();
             (!value.is_empty()).then(|| SecretString::from(value))
         };
-        let unready = |message| Failure::new(FailureKind::Unready, message);
         if let Some(name) = key_env {
             let missing =
                 || unready(format!("{name} is not set; set it to the provider's API key"));

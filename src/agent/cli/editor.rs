@@ -1,17 +1,15 @@
 //! An agent CLI as an implementer, which resumes its session in the same HOME and folder.
 
-use std::path::Path;
+use std::io;
 use std::sync::Arc;
-use std::{fs, io};
 
 use async_trait::async_trait;
 
 use super::{CliAgent, Preset, Role, output};
 use crate::agent::command::child;
-use crate::agent::command::request::joined;
 use crate::agent::implement::{Message, Session};
 use crate::agent::tools::Toolbox;
-use crate::agent::tree::{Overlay, harvest, on_disk, scan};
+use crate::agent::tree::{Overlay, harvest, keep_only, on_disk};
 use crate::domain::finding::{Failure, FailureKind, Usage};
 use crate::process::Scratch;
 
@@ -28,8 +26,8 @@ pub struct Editor {
 /// A session that the CLI has saved.
 struct Thread {
     id: String,
-    /// The tokens that it last reported.
-    reported: Usage,
+    /// The tokens of its runs so far.
+    counted: Usage,
 }
 
 impl Editor {
@@ -49,16 +47,19 @@ impl Session for Editor {
         let (agent, thread) = (&self.agent, self.thread.take());
         let preset = agent.preset;
         let scratch = child::stage(tree, self.scratch.take()).await?;
-        let words = thread.as_ref().map_or(joined(message.call.prompt), |_| message.sequel.into());
+        let words =
+            thread.as_ref().map_or_else(|| message.prompt.joined(), |_| message.sequel.into());
         let role = Role::Editor { resume: thread.as_ref().map(|thread| thread.id.as_str()) };
         let (prompt, tools) =
             (format!("{OPENING}\n\n{words}"), Toolbox::editing(tree, message.bounds));
-        let finished = agent.run(role, prompt, message.call.schema, tools, &scratch).await?;
+        let finished = agent.run(role, prompt, message.schema, tools, &scratch).await?;
 
         let mut reported = Usage::default();
         let answer = agent.answer(&finished, &mut reported);
-        let before = thread.filter(|_| preset.counts_earlier_turns()).map(|it| it.reported);
-        *usage += since(before.unwrap_or_default(), reported);
+        let mut counted = thread.map(|it| it.counted).unwrap_or_default();
+        let spent = if preset.counts_earlier_turns() { since(counted, reported) } else { reported };
+        *usage += spent;
+        counted += spent;
 
         let (folder, login) = (Arc::clone(&scratch), agent.credential.file());
         on_disk(move || tidy(&folder, preset, login).map_err(|it| child::unwritable(&it))).await?;
@@ -69,7 +70,7 @@ impl Session for Editor {
         });
         let id = output::session(&output::events(&finished.stdout)).filter(|_| can_resume);
         let work = scratch.work();
-        (self.scratch, self.thread) = (Some(scratch), id.map(|id| Thread { id, reported }));
+        (self.scratch, self.thread) = (Some(scratch), id.map(|id| Thread { id, counted }));
         if preset.needs_tools() {
             return answer;
         }
@@ -99,21 +100,4 @@ fn since(before: Usage, now: Usage) -> Usage {
 fn tidy(scratch: &Scratch, preset: &dyn Preset, login: Option<&str>) -> io::Result<()> {
     keep_only(&scratch.home(), |path| preset.is_session(path) || Some(path) == login)?;
     keep_only(&scratch.tmp(), |_| false)
-}
-
-fn keep_only(root: &Path, is_kept: impl Fn(&str) -> bool) -> io::Result<()> {
-    let mut folders = Vec::new();
-    scan(root, |path, metadata| {
-        let place = root.join(path.as_path());
-        if metadata.is_dir() {
-            folders.push(place);
-        } else if !(metadata.is_file() && path.as_utf8().is_some_and(&is_kept)) {
-            fs::remove_file(place)?;
-        }
-        Ok(true)
-    })?;
-    folders.iter().rev().try_for_each(|folder| match fs::remove_dir(folder) {
-        Err(error) if error.kind() == io::ErrorKind::DirectoryNotEmpty => Ok(()),
-        removed => removed,
-    })
 }

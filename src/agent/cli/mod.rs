@@ -21,12 +21,10 @@ use self::credential::{Credential, Logins};
 use self::editor::Editor;
 use self::output::Trouble;
 use super::command::child;
-use super::command::host::{Env, Host};
-use super::command::request::joined;
+use super::command::host::Host;
 use super::tools::Toolbox;
 use super::tree::Overlay;
-use super::{Agent, Call};
-use crate::domain::brief::TriageBrief;
+use super::{Agent, Call, Env, unready};
 use crate::domain::finding::{Failure, FailureKind, Usage};
 use crate::domain::limits::MIB;
 use crate::policy::{AgentKind, AgentSpec, Cli};
@@ -118,7 +116,7 @@ pub fn editor(spec: &AgentSpec, env: &Env) -> Result<Editor, Failure> {
 
 fn find(spec: &AgentSpec, host: &Host<'_>) -> Result<CliAgent, Failure> {
     let AgentKind::Cli { cli, base_url, key_env, env, read } = &spec.kind else {
-        return Err(Failure::new(FailureKind::Unready, format!("{} is not a CLI", spec.name)));
+        return Err(unready(format!("{} is not a CLI", spec.name)));
     };
     let preset: &'static dyn Preset = match cli {
         Cli::Claude => &claude::Claude,
@@ -128,8 +126,7 @@ fn find(spec: &AgentSpec, host: &Host<'_>) -> Result<CliAgent, Failure> {
     };
     let program = host.find(preset.program()).ok_or_else(|| {
         let (name, package) = (preset.program(), preset.package());
-        let message = format!("`{name}` is not on PATH; run `npm install --global {package}`");
-        Failure::new(FailureKind::Unready, message)
+        unready(format!("`{name}` is not on PATH; run `npm install --global {package}`"))
     })?;
     let model = spec.model.to_string();
     let credential = preset.logins(&model).find(host, key_env.as_deref(), base_url.is_some())?;
@@ -143,29 +140,17 @@ fn find(spec: &AgentSpec, host: &Host<'_>) -> Result<CliAgent, Failure> {
 #[async_trait]
 impl Agent for CliAgent {
     async fn ask(&self, call: &Call<'_>, usage: &mut Usage) -> Result<String, Failure> {
-        self.question(call, usage).await
-    }
-
-    async fn advise(
-        &self,
-        call: &Call<'_, &TriageBrief>,
-        usage: &mut Usage,
-    ) -> Result<String, Failure> {
-        self.question(call, usage).await
-    }
-}
-
-impl CliAgent {
-    async fn question<T>(&self, call: &Call<'_, T>, usage: &mut Usage) -> Result<String, Failure> {
         let mut head = Overlay::of(&call.workspace.head);
         let scratch = child::stage(&head, None).await?;
         let (prompt, tools) =
-            (format!("{OPENING}\n\n{}", joined(call.prompt)), Toolbox::reading(&mut head));
+            (format!("{OPENING}\n\n{}", call.prompt.joined()), Toolbox::reading(&mut head));
         let finished = self.run(Role::Reader, prompt, call.schema, tools, &scratch).await;
         child::clear(scratch).await;
         self.answer(&finished?, usage)
     }
+}
 
+impl CliAgent {
     async fn run(
         &self,
         role: Role<'_>,

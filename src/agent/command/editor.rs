@@ -34,8 +34,8 @@ impl Session for Editor {
     ) -> Result<String, Failure> {
         let session = self.session.take();
         let scratch = child::stage(tree, self.scratch.take()).await?;
-        let request = Request::implement(&message.call, session.as_deref());
-        let finished = self.command.run(&request, message.call.workspace, &scratch).await?;
+        let request = Request::implement(message, session.as_deref());
+        let finished = self.command.run(&request, message.workspace, &scratch).await?;
         let work = scratch.work();
         (self.scratch, self.session) = (Some(scratch), session);
         let answer = self.command.answer(finished);

@@ -1,13 +1,11 @@
 //! What a child gets of this machine: its variables, its programs and the folders it may read.
 
-use std::collections::BTreeMap;
 use std::ffi::{OsStr, OsString};
 use std::os::unix::fs::PermissionsExt as _;
 use std::path::{Path, PathBuf};
 
+use crate::agent::Env;
 use crate::process::{Access, SYSTEM_FOLDERS};
-
-pub type Env = BTreeMap<OsString, OsString>;
 
 const DEFAULT_PATH: &str = "/usr/local/bin:/usr/bin:/bin";
 const ALWAYS_PASSED: [&str; 6] = ["LANG", "LANGUAGE", "LC_ALL", "LC_CTYPE", "LC_MESSAGES", "TZ"];

@@ -4,19 +4,20 @@ pub(super) mod child;
 mod editor;
 pub(super) mod host;
 pub(super) mod program;
-pub(super) mod request;
+mod request;
 
 use std::sync::Arc;
 
 use async_trait::async_trait;
 
 use self::editor::Editor;
-use self::host::{Env, Host};
+use self::host::Host;
 use self::program::CommandLine;
 use self::request::Request;
 use super::tree::Overlay;
-use super::{Agent, Call, Task, Workspace, is_setting, sarif};
-use crate::domain::brief::TriageBrief;
+use super::{Agent, Call, Env, Task, Workspace, sarif, unready};
+use crate::domain::brief::ReviewBrief;
+use crate::domain::checkout::is_setting;
 use crate::domain::finding::{Failure, FailureKind, Usage};
 use crate::domain::limits;
 use crate::policy::{AgentKind, AgentSpec, Output};
@@ -29,8 +30,10 @@ pub fn prepare(spec: &AgentSpec, env: &Env) -> Result<Arc<dyn Agent>, Failure> {
 
 pub fn editor(spec: &AgentSpec, env: &Env) -> Result<Editor, Failure> {
     let command = Command::new(spec, &Host::new(env))?;
-    command.refuse_linter("name another agent in [fix]")?;
-    Ok(Editor::new(command))
+    match command.output {
+        Output::Json => Ok(Editor::new(command)),
+        Output::Sarif => Err(command.only_reviews("name another agent in [fix]")),
+    }
 }
 
 struct Command {
@@ -43,35 +46,34 @@ struct Command {
 #[async_trait]
 impl Agent for Command {
     async fn ask(&self, call: &Call<'_>, _usage: &mut Usage) -> Result<String, Failure> {
+        let linted = match (self.output, call.task) {
+            (Output::Json, _) => None,
+            (Output::Sarif, Task::Review(brief)) => Some(brief),
+            (Output::Sarif, Task::Judge(_)) => {
+                return Err(self.only_reviews("choose another judge"));
+            }
+            (Output::Sarif, Task::Triage(_)) => {
+                return Err(self.only_reviews("name another agent in [triage]"));
+            }
+        };
         let scratch = child::stage(&Overlay::of(&call.workspace.head), None).await?;
         let finished = self.run(&Request::of(call), call.workspace, &scratch).await;
-        let answer = match (finished, self.output) {
-            (Ok(finished), Output::Json) => self.answer(finished),
-            (Ok(finished), Output::Sarif) => self.lint(&finished, call, &scratch).await,
+        let answer = match (finished, linted) {
+            (Ok(finished), None) => self.answer(finished),
+            (Ok(finished), Some(brief)) => {
+                self.lint(&finished, brief, call.workspace, &scratch).await
+            }
             (Err(failure), _) => Err(failure),
         };
         child::clear(scratch).await;
         answer
-    }
-
-    async fn advise(
-        &self,
-        call: &Call<'_, &TriageBrief>,
-        _usage: &mut Usage,
-    ) -> Result<String, Failure> {
-        self.refuse_linter("name another agent in [triage]")?;
-        let scratch = child::stage(&Overlay::of(&call.workspace.head), None).await?;
-        let finished = self.run(&Request::triage(call), call.workspace, &scratch).await;
-        child::clear(scratch).await;
-        self.answer(finished?)
     }
 }
 
 impl Command {
     fn new(spec: &AgentSpec, host: &Host<'_>) -> Result<Self, Failure> {
         let AgentKind::Command { program, args, env, read, output } = &spec.kind else {
-            let message = format!("{} is not a command", spec.name);
-            return Err(Failure::new(FailureKind::Unready, message));
+            return Err(unready(format!("{} is not a command", spec.name)));
         };
         let line = CommandLine::new(program, args, host)?;
         Ok(Self {
@@ -82,16 +84,8 @@ impl Command {
         })
     }
 
-    fn refuse_linter(&self, remedy: &str) -> Result<(), Failure> {
-        match self.output {
-            Output::Json => Ok(()),
-            Output::Sarif => Err(self.only_reviews(remedy)),
-        }
-    }
-
     fn only_reviews(&self, remedy: &str) -> Failure {
-        let message = format!("`{}` prints SARIF, so it can only review; {remedy}", self.line.name);
-        Failure::new(FailureKind::Unready, message)
+        unready(format!("`{}` prints SARIF, so it can only review; {remedy}", self.line.name))
     }
 
     async fn run(
@@ -130,13 +124,11 @@ impl Command {
     async fn lint(
         &self,
         finished: &Finished,
-        call: &Call<'_>,
+        brief: &ReviewBrief,
+        workspace: &Workspace,
         scratch: &Scratch,
     ) -> Result<String, Failure> {
         let name = &self.line.name;
-        let Task::Review(brief) = call.task else {
-            return Err(self.only_reviews("choose another judge"));
-        };
         let failed = |why: &str| {
             let message = format!("the linter {why}; {}", child::ending(name, finished));
             Failure::new(FailureKind::Unavailable, message)
@@ -144,8 +136,8 @@ impl Command {
         let report = sarif::Report::parse(&finished.stdout).map_err(|why| failed(&why))?;
         match finished.end {
             End::Signal(_) | End::Timeout => return Err(failed("did not finish")),
-            // Results explain a linter's exit code. Without any, it is a failure like any other.
-            End::Exit(code) if code != 0 && report.is_empty() => {
+            // Problems explain a linter's exit code. Without any, it is a failure like any other.
+            End::Exit(code) if code != 0 && !report.has_problems() => {
                 return Err(failed("failed, and reported nothing"));
             }
             End::Exit(_) => {}
@@ -153,6 +145,6 @@ impl Command {
         let paths = brief.changed_lines.iter().map(|(path, _)| path);
         let unseen: Vec<String> =
             paths.filter(|it| is_setting(it)).map(ToString::to_string).collect();
-        report.answer(&scratch.work(), &*call.workspace.head, &brief.changed_lines, &unseen).await
+        report.answer(&scratch.work(), &*workspace.head, &brief.changed_lines, &unseen).await
     }
 }

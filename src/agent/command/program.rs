@@ -5,10 +5,10 @@ use std::path::{Component, Path, PathBuf};
 use std::sync::Arc;
 
 use super::host::Host;
-use crate::agent::Workspace;
 use crate::agent::tree::export::{Source, export};
 use crate::agent::tree::{Ignores, Overlay};
-use crate::domain::finding::{Failure, FailureKind};
+use crate::agent::{Workspace, unready};
+use crate::domain::finding::Failure;
 use crate::process::{Access, Scratch};
 
 /// In an argument, stands for the folder that holds the default branch.
@@ -16,6 +16,9 @@ const TRUSTED: &str = "{trusted}";
 /// Programs that run the file that their first argument names. A version may follow the name.
 const INTERPRETERS: [&str; 11] =
     ["sh", "bash", "dash", "zsh", "python", "node", "ruby", "perl", "php", "lua", "pwsh"];
+
+/// Options whose value is run too, before the script.
+const PRELOADS: [&str; 4] = ["-r", "--require", "--import", "--loader"];
 
 /// A command as the policy gives it, with an installed program already found.
 pub struct CommandLine {
@@ -38,7 +41,7 @@ impl CommandLine {
     }
 
     pub fn check(command: &[String], host: &Host<'_>) -> Result<Self, Failure> {
-        let empty = || unready("a check names no program; correct `checks` in [fix]".into());
+        let empty = || unready("a check names no program; correct `checks` in [fix]");
         let (program, args) = command.split_first().ok_or_else(empty)?;
         Self::find(program, args, host, Purpose::Check)
     }
@@ -82,43 +85,62 @@ impl CommandLine {
         }
         access.read.push(trusted.clone());
         access.write.push(scratch.work());
-        self.resolve(&trusted)
+        self.resolve(&trusted, &scratch.work())
     }
 
     fn needs_default_branch(&self) -> bool {
         self.installed.is_none()
-            || self.script().is_some()
+            || !self.scripts(|_| true).is_empty()
             || self.args.iter().any(|arg| arg.contains(TRUSTED))
     }
 
-    /// The program and its arguments, given the folder that holds the default branch.
-    fn resolve(&self, trusted: &Path) -> Result<(PathBuf, Vec<OsString>), Failure> {
+    /// The program and its arguments, given the folders that hold the default branch and the change.
+    fn resolve(&self, trusted: &Path, work: &Path) -> Result<(PathBuf, Vec<OsString>), Failure> {
         let program = match &self.installed {
             Some(program) => program.clone(),
             None => executable(from_default_branch(&self.name, trusted)?, &self.name)?,
         };
-        let mut args: Vec<OsString> = self.args.iter().map(|arg| fill(arg, trusted)).collect();
-        if let Some((at, script)) = self.script() {
-            args[at] = from_default_branch(script, trusted)?.into();
-        }
-        Ok((program, args))
+        let scripts = self.scripts(|arg| [trusted, work].iter().any(|it| it.join(arg).is_file()));
+        let args = self.args.iter().enumerate().map(|(at, arg)| match scripts.contains(&at) {
+            true => from_default_branch(arg, trusted).map(OsString::from),
+            false => Ok(fill(arg, trusted)),
+        });
+        Ok((program, args.collect::<Result<_, _>>()?))
     }
 
-    /// The relative script that an interpreter is to run, and its place among the arguments.
-    fn script(&self) -> Option<(usize, &str)> {
-        let name = self.name.rsplit('/').next()?;
+    /// The places of the relative files that an interpreter is to run.
+    fn scripts(&self, is_file: impl Fn(&str) -> bool) -> Vec<usize> {
+        let name = self.name.rsplit('/').next().unwrap_or_default();
         let name = name.trim_end_matches(|c: char| c.is_ascii_digit() || c == '.');
-        let (at, first) = self.args.iter().enumerate().find(|(_, arg)| !arg.starts_with('-'))?;
-        // After an option it may be that option's value, or code, so it must look like a file.
-        let is_file = first.contains(['/', '.'])
-            && first.chars().all(|c| c.is_alphanumeric() || "/._-".contains(c))
-            && !self.args[..at].iter().any(|option| ["-c", "-m"].contains(&option.as_str()));
-        let is_relative = !first.starts_with('/') && !first.contains(TRUSTED);
-        (self.purpose == Purpose::Agent
-            && INTERPRETERS.contains(&name)
-            && is_relative
-            && (at == 0 || is_file))
-            .then_some((at, first.as_str()))
+        let mut scripts = Vec::new();
+        if self.purpose == Purpose::Check || !INTERPRETERS.contains(&name) {
+            return scripts;
+        }
+        // The option that the next word may belong to.
+        let mut pending = None;
+        for (at, arg) in self.args.iter().map(String::as_str).enumerate() {
+            if ["-c", "-m"].contains(&arg) {
+                break;
+            } else if arg.starts_with(['-', '+']) {
+                pending = Some(arg);
+                continue;
+            }
+            let option = pending.take();
+            let is_preload =
+                matches!(name, "node" | "ruby") && option.is_some_and(|it| PRELOADS.contains(&it));
+            let is_relative = !arg.starts_with('/') && !arg.contains(TRUSTED);
+            let has_only =
+                |more: &str| arg.chars().all(|c| c.is_alphanumeric() || more.contains(c));
+            // After an option, a word may also be that option's value, or code.
+            let is_path = !is_preload && arg.contains(['/', '.']) && has_only("/._-");
+            let is_script = is_relative && (option.is_none() || is_path || is_file(arg));
+            scripts.extend(is_script.then_some(at));
+            let is_value = is_relative && !is_script && has_only("._-:=,");
+            if !is_preload && !is_value {
+                break;
+            }
+        }
+        scripts
     }
 }
 
@@ -145,28 +167,32 @@ fn fill(arg: &str, trusted: &Path) -> OsString {
     pieces.join(trusted.as_os_str())
 }
 
-fn unready(message: String) -> Failure {
-    Failure::new(FailureKind::Unready, message)
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
 
-    fn script(command: &[&str]) -> Option<String> {
-        let args = command[1..].iter().map(ToString::to_string).collect();
-        let line =
-            CommandLine { name: command[0].into(), installed: None, args, purpose: Purpose::Agent };
-        line.script().map(|(_, script)| script.to_owned())
-    }
-
     #[test]
-    fn an_interpreters_script_is_told_from_code_and_from_files_to_check() {
-        assert_eq!(script(&["python3.12", "review"]).unwrap(), "review");
-        assert_eq!(script(&["/bin/bash", "-eu", "ci/review.sh", "a.sh"]).unwrap(), "ci/review.sh");
-        assert_eq!(script(&["sh", "-c", "cat a.json"]), None);
-        assert_eq!(script(&["python3", "-m", "lint.main"]), None);
-        assert_eq!(script(&["node", "/opt/review.js"]), None);
-        assert_eq!(script(&["shellcheck", "ci/review.sh"]), None);
+    fn an_interpreters_script_is_told_from_options_code_and_files_to_check() {
+        for (command, expected) in [
+            ("python3.12 absent", "absent"),
+            ("/bin/bash -eu ci/review.sh a.sh", "ci/review.sh"),
+            ("bash -euo pipefail ci/review.sh a.sh", "ci/review.sh"),
+            ("bash +x -e review a.sh", "review"),
+            ("python3 -W ignore::UserWarning -X utf8 ci/review.py", "ci/review.py"),
+            ("node --require ./hook.js --import tsx ci/review.ts a.sh", "./hook.js ci/review.ts"),
+            ("perl -ne print; a.sh", ""),
+            ("sh -c review", ""),
+            ("python3 -m lint.main", ""),
+            ("node /opt/review.js a.sh", ""),
+            ("bash -e {trusted}/review a.sh", ""),
+            ("shellcheck ci/review.sh", ""),
+        ] {
+            let mut words = command.split(' ').map(String::from);
+            let (name, args) = (words.next().unwrap(), words.collect());
+            let line = CommandLine { name, installed: None, args, purpose: Purpose::Agent };
+            let scripts = line.scripts(|arg| ["review", "a.sh", "./hook.js"].contains(&arg));
+            let scripts: Vec<&str> = scripts.iter().map(|at| line.args[*at].as_str()).collect();
+            assert_eq!(scripts.join(" "), expected, "{command}");
+        }
     }
 }

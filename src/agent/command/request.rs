@@ -1,9 +1,11 @@
 //! The JSON object that a command reads on stdin.
 
 use serde::Serialize;
+use serde_json::Value;
 
+use crate::agent::implement::Message;
 use crate::agent::{Call, Prompt, Task};
-use crate::domain::brief::{Background, FixBrief, Objective, TriageBrief};
+use crate::domain::brief::{Background, Objective};
 use crate::domain::finding::Claim;
 use crate::domain::ids::{FindingId, Oid};
 use crate::domain::path::RepoPath;
@@ -20,7 +22,7 @@ pub struct Request<'a> {
     axis: Option<&'static str>,
     findings: Vec<Finding<'a>>,
     session: Option<&'a str>,
-    schema: &'a serde_json::Value,
+    schema: &'a Value,
     marker: Option<&'a str>,
     files: Vec<File<'a>>,
 }
@@ -45,6 +47,7 @@ struct File<'a> {
 
 impl<'a> Request<'a> {
     pub fn of(call: &Call<'a>) -> Self {
+        let new = |task, background| Self::new(task, background, call.prompt, call.schema);
         match call.task {
             Task::Review(brief) => Self {
                 axis: Some(brief.axis.name()),
@@ -55,39 +58,42 @@ impl<'a> Request<'a> {
                     .iter()
                     .map(|(path, lines)| File { path, lines })
                     .collect(),
-                ..Self::new("review", &brief.background, call)
+                ..new("review", &brief.background)
             },
             Task::Judge(brief) => Self {
                 findings: brief.cases.iter().map(|it| Finding::of(it.id, &it.claim)).collect(),
-                ..Self::new("judge", &brief.background, call)
+                ..new("judge", &brief.background)
             },
+            Task::Triage(brief) => new("triage", &brief.background),
         }
     }
 
-    pub fn triage(call: &Call<'a, &'a TriageBrief>) -> Self {
-        Self::new("triage", &call.task.background, call)
-    }
-
-    pub fn implement(call: &Call<'a, &'a FixBrief>, session: Option<&'a str>) -> Self {
-        let findings = match &call.task.objective {
+    pub fn implement(message: &Message<'a>, session: Option<&'a str>) -> Self {
+        let Message { brief, prompt, schema, .. } = *message;
+        let findings = match &brief.objective {
             Objective::Findings(findings) => Finding::all(findings),
             Objective::Issue | Objective::Note { .. } => Vec::new(),
         };
-        Self { findings, session, ..Self::new("implement", &call.task.background, call) }
+        Self { findings, session, ..Self::new("implement", &brief.background, prompt, schema) }
     }
 
-    fn new<T>(task: &'static str, background: &'a Background, call: &Call<'a, T>) -> Self {
+    fn new(
+        task: &'static str,
+        background: &'a Background,
+        prompt: &Prompt,
+        schema: &'a Value,
+    ) -> Self {
         Self {
             v: 1,
             task,
-            prompt: joined(call.prompt),
+            prompt: prompt.joined(),
             base: &background.base,
             head: &background.head,
             rally: background.rally,
             axis: None,
             findings: Vec::new(),
             session: None,
-            schema: call.schema,
+            schema,
             marker: None,
             files: Vec::new(),
         }
@@ -111,9 +117,4 @@ impl<'a> Finding<'a> {
             suggestion: claim.suggestion.as_deref(),
         }
     }
-}
-
-/// A prompt as one text.
-pub fn joined(prompt: &Prompt) -> String {
-    [&*prompt.instructions, &prompt.background, &prompt.material].join("\n\n")
 }

@@ -8,8 +8,9 @@ use async_trait::async_trait;
 use super::attempt::{self, Asker, Tries};
 use super::tools::Bounds;
 use super::tree::{Ignores, Overlay, Patterns};
-use super::{Attempt, Call, Implementer, Workspace, answer, is_setting, prompt};
+use super::{Attempt, Implementer, Prompt, Workspace, answer, prompt, unready};
 use crate::domain::brief::{FixBrief, Objective};
+use crate::domain::checkout::is_setting;
 use crate::domain::draft::{Draft, Objection};
 use crate::domain::finding::{Claim, Failure, FailureKind, Usage};
 use crate::domain::ids::FindingId;
@@ -36,10 +37,13 @@ pub trait Session: Send {
 
 /// What an implementer is told next.
 pub struct Message<'a> {
-    /// Its prompt is for an agent that knows nothing yet.
-    pub call: Call<'a, &'a FixBrief>,
+    pub brief: &'a FixBrief,
+    /// For an agent that knows nothing yet.
+    pub prompt: &'a Prompt,
     /// The same, for one that remembers.
     pub sequel: &'a str,
+    pub schema: &'a serde_json::Value,
+    pub workspace: &'a Workspace,
     pub bounds: &'a Bounds,
 }
 
@@ -98,7 +102,7 @@ impl Worker {
 
     async fn work(&mut self, objection: Option<&Objection>) -> Attempt<Draft> {
         let Self { spec, session, job: Some(job), .. } = self else {
-            let failure = Failure::new(FailureKind::Unready, "there is no draft to mend");
+            let failure = unready("there is no draft to mend");
             return Attempt { result: Err(failure), usage: Usage::default() };
         };
         let setback = objection.map(|objection| {
@@ -143,8 +147,8 @@ impl Asker for Round<'_> {
         let Job { brief, workspace, tree, bounds } = &mut *self.job;
         let (whole, sequel) = prompt::implement(brief, self.setback.as_deref(), error);
         let schema = answer::schema::implement();
-        let call = Call { task: &*brief, prompt: &whole, schema: &schema, workspace };
-        let message = Message { call, sequel: &sequel, bounds };
+        let message =
+            Message { brief, prompt: &whole, sequel: &sequel, schema: &schema, workspace, bounds };
         let resumes = self.session.remembers();
         match self.session.say(&message, tree, usage).await {
             Err(failure) if resumes && failure.kind == FailureKind::PromptTooLarge => {

@@ -48,8 +48,8 @@ impl Report {
         }
     }
 
-    pub fn is_empty(&self) -> bool {
-        self.items().next().is_none()
+    pub fn has_problems(&self) -> bool {
+        self.items().any(|(_, item)| item.is_problem())
     }
 
     /// The answer of a reviewer, for a linter that ran in `root` and did not get the `unseen` files.

@@ -3,8 +3,8 @@
 use serde::Deserialize;
 
 use super::{Found, Lines, inside};
-use crate::agent::tree::export::{is_refused_by_git, is_setting};
 use crate::agent::tree::{Ignores, Overlay, Patterns, folders_above};
+use crate::domain::checkout::{is_refused_by_git, is_setting};
 use crate::domain::draft::FileMode;
 use crate::domain::path::RepoPath;
 use crate::git::EntryKind;

@@ -10,35 +10,12 @@ use std::sync::{Arc, Mutex, PoisonError};
 use super::harvest::is_same;
 use super::scan::{Expected, prune};
 use super::{Ignores, Overlay, failure, on_disk, unlisted};
+use crate::domain::checkout::{is_refused_by_git, is_setting, stays_inside};
 use crate::domain::draft::FileMode;
 use crate::domain::finding::Failure;
 use crate::domain::path::RepoPath;
-use crate::domain::text;
 use crate::git::{Entry, EntryKind};
 use crate::process::Scratch;
-
-/// Files and folders that agent CLIs obey, in lower case.
-const AGENT_SETTINGS: [&str; 19] = [
-    ".agents",
-    ".claude",
-    ".claude.json",
-    ".codex",
-    ".cursor",
-    ".cursorrules",
-    ".env",
-    ".gemini",
-    ".geminiignore",
-    ".mcp.json",
-    ".opencode",
-    "agents.md",
-    "agents.override.md",
-    "claude.local.md",
-    "claude.md",
-    "context.md",
-    "gemini.md",
-    "opencode.json",
-    "opencode.jsonc",
-];
 
 /// A few small git objects can describe a tree that fills any disk.
 const MOST_FILES: usize = 1_000_000;
@@ -91,19 +68,11 @@ pub async fn export(
     state.as_ref().map_err(Failure::clone)?.finish()
 }
 
-pub fn is_setting(path: &RepoPath) -> bool {
-    path.components().any(|name| AGENT_SETTINGS.contains(&fold(name).as_str()))
-}
-
 fn is_unused(folder: &Path) -> bool {
     match fs::read_dir(folder) {
         Ok(mut entries) => !folder.is_symlink() && entries.next().is_none(),
         Err(error) => error.kind() == io::ErrorKind::NotFound,
     }
-}
-
-pub fn is_refused_by_git(path: &RepoPath) -> bool {
-    path.components().any(|name| matches!(fold(name).as_str(), "" | "." | ".." | ".git"))
 }
 
 /// A link that could lead outside becomes a file that holds its target, as with git's
@@ -122,26 +91,6 @@ pub(super) fn is_exported(path: &RepoPath, source: Source) -> bool {
         return false;
     }
     source == Source::Whole || !is_setting(path)
-}
-
-/// A name as a file system that ignores case and invisible characters would take it.
-fn fold(name: &[u8]) -> String {
-    let is_ignored =
-        |c| text::is_hidden(c) || matches!(c, '\u{200c}'..='\u{200f}' | '\u{206a}'..='\u{206f}');
-    String::from_utf8_lossy(name).replace(is_ignored, "").to_uppercase().to_lowercase()
-}
-
-/// Whether a link stays in the tree wherever the other links lead. After a name, which may be a
-/// link itself, `..` could go anywhere, so it is allowed only at the start.
-fn stays_inside(link: &RepoPath, target: &[u8]) -> bool {
-    let steps = target.split(|byte| *byte == b'/').filter(|step| !matches!(*step, b"" | b"."));
-    let is_up = |step: &&[u8]| *step == b"..";
-    let ups = steps.clone().take_while(is_up).count();
-    let is_path = !target.is_empty() && target.len() < 1024 && !target.contains(&0);
-    is_path
-        && !target.starts_with(b"/")
-        && ups < link.components().count()
-        && !steps.skip(ups).any(|step| is_up(&step))
 }
 
 struct Writer {
@@ -231,16 +180,6 @@ mod tests {
         {
             assert!(!is_exported(&path(planted), Source::Change), "{planted}");
             assert!(is_exported(&path(planted), Source::Whole), "{planted}");
-        }
-    }
-
-    #[test]
-    fn a_link_is_kept_only_if_no_chain_of_links_can_take_it_outside() {
-        for target in ["x", "./x/y", "../x", "..", "."] {
-            assert!(stays_inside(&path("a/link"), target.as_bytes()), "{target}");
-        }
-        for target in ["/etc/passwd", "../../x", "up/..", "x/../y", "", "x\0"] {
-            assert!(!stays_inside(&path("a/link"), target.as_bytes()), "{target}");
         }
     }
 

@@ -8,10 +8,11 @@ use std::os::unix::fs::PermissionsExt as _;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError};
 
-use super::export::{Source, is_exported, is_refused_by_git, mode_on_disk};
+use super::export::{Source, is_exported, mode_on_disk};
 use super::overlay::within_limits;
 use super::scan::{Expected, scan};
 use super::{Ignores, Overlay, failure, on_disk, unlisted};
+use crate::domain::checkout::is_refused_by_git;
 use crate::domain::draft::{FileEdit, FileMode};
 use crate::domain::finding::Failure;
 use crate::domain::path::RepoPath;

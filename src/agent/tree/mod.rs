@@ -9,7 +9,7 @@ mod scan;
 pub use harvest::harvest;
 pub use ignores::{Ignores, Patterns};
 pub use overlay::Overlay;
-pub use scan::{folders_above, scan};
+pub use scan::{folders_above, keep_only};
 
 use crate::domain::fault::Fault;
 use crate::domain::finding::{Failure, FailureKind};

@@ -5,10 +5,10 @@ use std::fs::{self, Metadata};
 use std::io;
 use std::os::unix::ffi::OsStrExt as _;
 use std::os::unix::fs::PermissionsExt as _;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use super::Ignores;
-use super::export::is_refused_by_git;
+use crate::domain::checkout::is_refused_by_git;
 use crate::domain::path::RepoPath;
 
 /// The files of an export, and the folders above them.
@@ -91,11 +91,29 @@ pub fn prune(root: &Path, expected: &Expected, spared: &Ignores) -> io::Result<B
         }
         Ok(is_folder)
     })?;
-    for folder in stray_folders.iter().rev() {
-        match fs::remove_dir(folder) {
-            Err(error) if error.kind() == io::ErrorKind::DirectoryNotEmpty => {}
-            removed => removed?,
-        }
-    }
+    remove_empty(&stray_folders)?;
     Ok(kept)
+}
+
+/// Removes all below `root` but the regular files that `is_kept` picks.
+pub fn keep_only(root: &Path, is_kept: impl Fn(&str) -> bool) -> io::Result<()> {
+    let mut folders = Vec::new();
+    scan(root, |path, metadata| {
+        let place = root.join(path.as_path());
+        if metadata.is_dir() {
+            folders.push(place);
+        } else if !(metadata.is_file() && path.as_utf8().is_some_and(&is_kept)) {
+            fs::remove_file(place)?;
+        }
+        Ok(true)
+    })?;
+    remove_empty(&folders)
+}
+
+/// `folders` has each folder before those inside it.
+fn remove_empty(folders: &[PathBuf]) -> io::Result<()> {
+    folders.iter().rev().try_for_each(|folder| match fs::remove_dir(folder) {
+        Err(error) if error.kind() == io::ErrorKind::DirectoryNotEmpty => Ok(()),
+        removed => removed,
+    })
 }

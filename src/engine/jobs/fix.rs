@@ -6,7 +6,7 @@ use jiff::Timestamp;
 use tokio::sync::Mutex;
 
 use super::{TEXT_CHARS, Workers, ours, spend};
-use crate::agent::{self, Checker, Implementer, Workspace};
+use crate::agent::{Checker, Implementer, Workspace};
 use crate::domain::draft::{Draft, FileEdit, FileMode, Objection};
 use crate::domain::finding::{Failure, FailureKind, Usage};
 use crate::domain::ids::{AgentName, Branch, Oid};
@@ -114,7 +114,7 @@ impl Workers {
         if draft.edits.is_empty() {
             return Err(Failure::new(FailureKind::NoChange, summary));
         }
-        let barred = fix::barred_edits(order, &draft, agent::is_setting);
+        let barred = fix::barred_edits(order, &draft);
         if !barred.is_empty() {
             return Ok(Err(Objection::Barred(barred)));
         }

@@ -9,20 +9,9 @@ use super::{login, words};
 use crate::domain::ids::{AgentName, Model, Provider};
 use crate::policy::error::{Checked, Mistake};
 use crate::policy::file::{self, List, Text};
-use crate::policy::{AgentKind, AgentSpec, Api, Cli, Output, Publish};
+use crate::policy::{AgentKind, AgentSpec, Api, Cli, FORGE_SECRETS, Output, Publish};
 
 const TIMEOUT: Duration = Duration::from_secs(15 * 60);
-
-/// The variables that can hold our forge token. No agent gets them.
-const FORGE_SECRETS: [&str; 7] = [
-    "RALLYGATE_TOKEN",
-    "RALLYGATE_APP_KEY",
-    "GITHUB_TOKEN",
-    "GH_TOKEN",
-    "GITLAB_TOKEN",
-    "GITEA_TOKEN",
-    "CI_JOB_TOKEN",
-];
 
 /// Each vendor's provider name and usual key variable.
 fn vendor(api: Api) -> (&'static str, &'static str) {
@@ -110,11 +99,6 @@ fn kind(name: &Text, agent: &file::Agent) -> Checked<AgentKind> {
             only_for(&agent.env, "env", "`command` and `cli`")?;
             only_for(&agent.read, "read", "`command` and `cli`")?;
             only_for(&agent.author, "author", "`command` and `cli`")?;
-            let api = match api {
-                file::Api::Anthropic => Api::Anthropic,
-                file::Api::OpenAi => Api::OpenAi,
-                file::Api::Gemini => Api::Gemini,
-            };
             Ok(AgentKind::Api {
                 api,
                 // A vendor's key goes to another server only where the policy says so.
@@ -128,15 +112,7 @@ fn kind(name: &Text, agent: &file::Agent) -> Checked<AgentKind> {
                 )?,
             })
         }
-        (None, Some(cli), None) => {
-            let cli = match cli {
-                file::Cli::Claude => Cli::Claude,
-                file::Cli::Codex => Cli::Codex,
-                file::Cli::Gemini => Cli::Gemini,
-                file::Cli::Opencode => Cli::Opencode,
-            };
-            Ok(AgentKind::Cli { cli, base_url, key_env, env, read })
-        }
+        (None, Some(cli), None) => Ok(AgentKind::Cli { cli, base_url, key_env, env, read }),
         (None, None, Some(command)) => {
             only_for(&agent.base_url, "base_url", "`api` and `cli`")?;
             only_for(&agent.key_env, "key_env", "`api` and `cli`")?;
@@ -148,10 +124,7 @@ fn kind(name: &Text, agent: &file::Agent) -> Checked<AgentKind> {
                     "write [\"program\", \"argument\"]",
                 )
             })?;
-            let output = match agent.output.as_ref().map(Spanned::get_ref) {
-                Some(file::Output::Sarif) => Output::Sarif,
-                Some(file::Output::Json) | None => Output::Json,
-            };
+            let output = agent.output.as_ref().map_or(Output::Json, |output| *output.get_ref());
             Ok(AgentKind::Command { program, args: words.collect(), env, read, output })
         }
         _ => Err(Mistake::at(
@@ -193,7 +166,7 @@ fn model_name(model: &Text) -> Checked<Model> {
 
 fn base_url(text: &Text) -> Checked<Url> {
     let url = Url::parse(text.get_ref().trim()).ok();
-    let is_plain = |url: &Url| url.password().is_none() && url.query().is_none();
+    let is_plain = |url: &Url| !url.authority().contains('@') && url.query().is_none();
     url.filter(|url| matches!(url.scheme(), "http" | "https") && is_plain(url)).ok_or_else(|| {
         let hint =
             "write it as \"http://localhost:8080/v1\"; a key belongs in the `key_env` variable";

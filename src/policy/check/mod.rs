@@ -12,6 +12,7 @@ use super::file::{self, File, List, Text};
 use super::{AgentSpec, Globs, Judge, Panel, Policy, Restriction};
 use crate::domain::finding::{Axis, Severity};
 use crate::domain::ids::{AgentName, Branch, Digest, Login, Provider};
+use crate::domain::text;
 
 const GUIDANCE: [&str; 3] = ["AGENTS.md", "CLAUDE.md", "CONTRIBUTING.md"];
 const LEASE: Duration = Duration::from_secs(5 * 60);
@@ -32,7 +33,7 @@ pub fn policy(file: File, digest: Digest) -> Checked<Policy> {
     Ok(Policy {
         digest,
         language: file.language.as_ref().map_or("en", |language| language.get_ref()).into(),
-        maintainers: file.maintainers.as_ref().map(logins).transpose()?,
+        maintainers: file.maintainers.as_ref().map(maintainers).transpose()?,
         judge: judge(review, &agents)?,
         fallback: fallback(review, &agents, &panel)?,
         axes: axes(review)?,
@@ -77,6 +78,14 @@ fn words(list: &List) -> impl Iterator<Item = &str> {
 
 fn logins(list: &List) -> Checked<Vec<Login>> {
     list.get_ref().iter().map(login).collect()
+}
+
+fn maintainers(list: &List) -> Checked<Vec<Login>> {
+    if list.get_ref().is_empty() {
+        let hint = "name someone, or remove the key to leave it to the repository's admins";
+        return Err(Mistake::at(list, "with no maintainer, nobody could override or reset", hint));
+    }
+    logins(list)
 }
 
 fn login(word: &Text) -> Checked<Login> {
@@ -194,7 +203,7 @@ fn globs(list: &List, any_case: bool) -> Checked<Globs> {
     for pattern in list.get_ref() {
         let text = pattern.get_ref().trim();
         let hint = "write patterns such as \"*.lock\" or \"vendor/**\", with forward slashes";
-        if text.trim_matches('/').is_empty() || text.starts_with('!') || text.contains('\\') {
+        if text.starts_with('!') || text.contains('\\') || matches_no_path(text) {
             return Err(Mistake::at(pattern, format!("`{text}` is not a supported pattern"), hint));
         }
         Globs::new([text], any_case).map_err(|error| {
@@ -203,6 +212,13 @@ fn globs(list: &List, any_case: bool) -> Checked<Globs> {
     }
     Globs::new(words(list), any_case)
         .map_err(|error| Mistake::at(list, error.to_string(), "use fewer or simpler patterns"))
+}
+
+/// Such a pattern would switch a role or a restriction off without a word.
+fn matches_no_path(pattern: &str) -> bool {
+    let name = pattern.strip_prefix("./").or(pattern.strip_prefix('/')).unwrap_or(pattern);
+    name.trim_end_matches('/').split('/').any(|step| matches!(step, "" | "." | ".."))
+        || pattern.contains(text::is_hidden)
 }
 
 fn restriction(rule: &file::Restrict, agents: &[AgentSpec]) -> Checked<Restriction> {

@@ -89,6 +89,13 @@ impl Effect {
         }
         Self::Own(Rule { line, pattern: pattern.into(), section: None, owners, approvals: 1 })
     }
+
+    fn rule(&self) -> Option<&Rule> {
+        match self {
+            Self::Own(rule) => Some(rule),
+            Self::Disown | Self::Exclude => None,
+        }
+    }
 }
 
 impl CodeOwners {
@@ -120,10 +127,7 @@ impl CodeOwners {
     }
 
     pub fn rules(&self) -> impl Iterator<Item = &Rule> {
-        self.entries.iter().filter_map(|entry| match &entry.effect {
-            Effect::Own(rule) => Some(rule),
-            Effect::Disown | Effect::Exclude => None,
-        })
+        self.entries.iter().filter_map(|entry| entry.effect.rule())
     }
 
     /// The rules that decide who owns this path.
@@ -149,11 +153,7 @@ impl CodeOwners {
                 *winner = &entry.effect;
             }
         }
-        let rules = winners.into_values().filter_map(|effect| match effect {
-            Effect::Own(rule) => Some(rule),
-            Effect::Disown | Effect::Exclude => None,
-        });
-        rules.collect()
+        winners.into_values().filter_map(Effect::rule).collect()
     }
 
     fn flaw(&mut self, line: usize, why: impl Into<String>) {

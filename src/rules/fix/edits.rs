@@ -1,5 +1,6 @@
 //! What is said against a draft before any check runs, and the one edit that needs no agent.
 
+use crate::domain::checkout::{is_refused_by_git, is_setting, stays_inside};
 use crate::domain::draft::{Draft, FileEdit, FileMode};
 use crate::domain::path::RepoPath;
 use crate::rules::briefs::FixOrder;
@@ -7,30 +8,15 @@ use crate::rules::briefs::FixOrder;
 /// Where `remember:` puts a rule.
 pub const GUIDANCE: &str = "AGENTS.md";
 
-/// The paths of a draft that are not ours to commit. `is_setting` knows agents' own settings.
-pub fn barred_edits(
-    order: &FixOrder,
-    draft: &Draft,
-    is_setting: fn(&RepoPath) -> bool,
-) -> Vec<RepoPath> {
-    let is_barred = |edit: &&FileEdit| {
-        order.barred.iter().any(|globs| globs.matches(&edit.path))
-            || (is_setting(&edit.path) && !order.task.is_mechanical())
-            || edit
-                .path
-                .components()
-                .any(|name| name == b".." || name.eq_ignore_ascii_case(b".git"))
-            || matches!(&edit.content, Some((FileMode::Link, target)) if leaves_the_tree(&edit.path, target))
+/// The paths of a draft that are not ours to commit.
+pub fn barred_edits(order: &FixOrder, draft: &Draft) -> Vec<RepoPath> {
+    let is_barred = |FileEdit { path, content }: &&FileEdit| {
+        order.barred.iter().any(|globs| globs.matches(path))
+            || (is_setting(path) && !order.task.is_mechanical())
+            || is_refused_by_git(path)
+            || matches!(content, Some((FileMode::Link, target)) if !stays_inside(path, target))
     };
     draft.edits.iter().filter(is_barred).map(|edit| edit.path.clone()).collect()
-}
-
-fn leaves_the_tree(link: &RepoPath, target: &[u8]) -> bool {
-    let steps: Vec<&[u8]> = target.split(|byte| *byte == b'/').collect();
-    let ups = steps.iter().take_while(|step| **step == b"..").count();
-    target.starts_with(b"/")
-        || ups >= link.components().count()
-        || steps[ups..].contains(&&b".."[..])
 }
 
 /// The guidance with one more rule, in its own line ends. `None` if it has that rule.
@@ -66,23 +52,6 @@ mod tests {
             assert_eq!(
                 remembering(before.as_bytes(), "Be brief"),
                 after.map(|it| it.as_bytes().to_vec())
-            );
-        }
-    }
-
-    #[test]
-    fn a_link_may_point_only_into_the_tree() {
-        for (link, target, leaves) in [
-            ("a", "b", false),
-            ("a/b", "../c", false),
-            ("a/b", "../../c", true),
-            ("a", "/etc/passwd", true),
-            ("a", "b/../../c", true),
-        ] {
-            assert_eq!(
-                leaves_the_tree(&RepoPath::parse(link), target.as_bytes()),
-                leaves,
-                "{target}"
             );
         }
     }

@@ -55,34 +55,21 @@ impl Drop for Ongoing<'_> {
 impl agent::Agent for Model {
     async fn ask(&self, call: &Call<'_>, usage: &mut Usage) -> Result<String, Failure> {
         self.link.effect().await;
-        let (id, answer) = self.think(call.task);
+        let (id, answer) = match call.task {
+            Task::Review(brief) => self.think(&brief.background, |diff, signature| {
+                review(self.agent, brief, diff, signature)
+            }),
+            Task::Judge(brief) => {
+                self.think(&brief.background, |diff, signature| judge(brief, diff, signature))
+            }
+            Task::Triage(brief) => return self.advise(brief, usage).await,
+        };
         let _ongoing = Ongoing(&self.link, id);
         if !self.link.ponder(self.agent, usage).await? {
             return Ok("Looks good to me!".into());
         }
         self.link.shared.lock().oracle.calls[id].is_answered = true;
         Ok(answer.to_string())
-    }
-
-    async fn advise(
-        &self,
-        call: &Call<'_, &TriageBrief>,
-        usage: &mut Usage,
-    ) -> Result<String, Failure> {
-        self.link.effect().await;
-        let note = &call.task.note;
-        let id = notes::signers(&note.thread[note.index].1)[0];
-        let outcome = match notes::asked(&mut self.link.shared.lock(), self.link.run, id) {
-            Remark::Wish => "fix",
-            Remark::Thanks => "acknowledge",
-            Remark::Riddle => "ask",
-            _ => "answer",
-        };
-        let answer = json!({
-            "outcome": outcome, "decision": "accepted", "reply": notes::signature(id), "options": ["This.", "That."],
-        });
-        let is_sound = self.link.ponder(self.agent, usage).await?;
-        Ok(if is_sound { answer.to_string() } else { "Sure!".into() })
     }
 }
 
@@ -106,19 +93,32 @@ impl Link {
 }
 
 impl Model {
-    fn think(&self, task: Task<'_>) -> (usize, Value) {
-        let mut world = self.link.shared.lock();
-        let background: &Background = match task {
-            Task::Review(brief) => &brief.background,
-            Task::Judge(brief) => &brief.background,
+    async fn advise(&self, brief: &TriageBrief, usage: &mut Usage) -> Result<String, Failure> {
+        let note = &brief.note;
+        let id = notes::signers(&note.thread[note.index].1)[0];
+        let outcome = match notes::asked(&mut self.link.shared.lock(), self.link.run, id) {
+            Remark::Wish => "fix",
+            Remark::Thanks => "acknowledge",
+            Remark::Riddle => "ask",
+            _ => "answer",
         };
+        let answer = json!({
+            "outcome": outcome, "decision": "accepted", "reply": notes::signature(id), "options": ["This.", "That."],
+        });
+        let is_sound = self.link.ponder(self.agent, usage).await?;
+        Ok(if is_sound { answer.to_string() } else { "Sure!".into() })
+    }
+
+    fn think(
+        &self,
+        background: &Background,
+        answer: impl FnOnce(Diff, &str) -> (Question, Value),
+    ) -> (usize, Value) {
+        let mut world = self.link.shared.lock();
         let pr = background.title.trim_start_matches("Change ").parse().unwrap();
         let diff = between(&world, &background.base, &background.head);
         let id = world.oracle.calls.len();
-        let (question, answer) = match task {
-            Task::Review(brief) => review(self.agent, brief, diff, &calls::signature(id)),
-            Task::Judge(brief) => judge(brief, diff, &calls::signature(id)),
-        };
+        let (question, answer) = answer(diff, &calls::signature(id));
         calls::asked(&mut world, self.link.run, pr, self.agent, diff, question);
         (id, answer)
     }

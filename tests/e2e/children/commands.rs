@@ -61,7 +61,9 @@ fn a_change_cannot_replace_its_reviewer_or_what_that_loads() {
 
 #[test]
 fn an_interpreters_script_and_trusted_arguments_come_from_the_default_branch_too() {
-    let world = reviewed_by(r#"command = ["bash", "-e", "review.sh", "{trusted}/rules", "rules"]"#);
+    let world = reviewed_by(
+        r#"command = ["bash", "-eo", "pipefail", "review.sh", "{trusted}/rules", "rules"]"#,
+    );
     world.commit_to_main("Add", &[("review.sh", &telling(r#"cat "$@""#)), ("rules", "strict\n")]);
     let pull = world.open_pr("Change", &[CHANGE[0], ("review.sh", CLEAN), ("rules", "lax\n")]);
 
@@ -183,7 +185,9 @@ fn a_prompt_of_three_megabytes_arrives_whole_and_need_not_be_read() {
 fn a_linter_that_fails_without_a_result_is_not_clean() {
     let report =
         r#"{"version": "2.1.0", "runs": [{"tool": {"driver": {"name": "x"}}, "results": []}]}"#;
+    let passed = report.replace("[]", r#"[{"kind": "pass"}]"#);
     for (script, words) in [
+        (format!("echo '{passed}'; exit 2"), "reported nothing"),
         (format!("echo '{report}'; echo 'bad config' >&2; exit 2"), "bad config"),
         ("true".into(), "printed no SARIF report"),
     ] {

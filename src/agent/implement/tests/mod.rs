@@ -7,7 +7,7 @@ use crate::agent::Agents as _;
 use crate::agent::fixtures::{self, Tree, fix_brief, installed, shown};
 use crate::domain::path::RepoPath;
 use crate::git::EntryKind;
-use crate::policy::{AgentKind, Api, Output};
+use crate::policy::{AgentKind, Api, Cli, Output};
 
 mod cli_stub;
 mod real_clis;
@@ -122,6 +122,32 @@ async fn after_a_hang_it_starts_anew_with_the_earlier_findings() {
 
     let next = editor.implement(&fix_brief(3), &workspace()).await;
     assert_eq!(shown(&next.result.unwrap()), ["anew Plain "]);
+}
+
+#[tokio::test]
+async fn a_failed_turn_does_not_make_a_resumed_sessions_tokens_count_twice() {
+    let script = r#"#!/bin/sh
+        echo '{"type": "thread.started", "thread_id": "t-1"}'
+        case $(cat) in
+        *'fix F3'*) total=300 ;;
+        *'fix F2'*) echo '{"type": "turn.failed", "error": {"message": "rate limit"}}'; exit 1 ;;
+        *) total=100 ;;
+        esac
+        echo '{"type": "item.completed", "item": {"type": "agent_message", "text": "{\"summary\": \"Done.\"}"}}'
+        echo '{"type": "turn.completed", "usage": {"input_tokens": '$total'}}'"#;
+    let folder = tempfile::tempdir().unwrap();
+    // A file that this process had open for writing may be busy when a child runs it.
+    let install = ["-c", r#"printf %s "$0" >codex; chmod +x codex"#, script];
+    std::process::Command::new("sh").args(install).current_dir(&folder).status().unwrap();
+    let (cli, env, read) = (Cli::Codex, Vec::new(), Vec::new());
+    let kind = AgentKind::Cli { cli, base_url: None, key_env: None, env, read };
+    let path = format!("{}:/usr/bin:/bin", folder.path().display());
+    let agents = installed(&[("PATH", &path), ("CODEX_API_KEY", "dummy-key")]);
+    let mut editor = agents.implementer(&AgentSpec { kind, ..command("") }).unwrap();
+
+    for (finding, tokens) in [(1, 100), (2, 0), (3, 200)] {
+        assert_eq!(editor.implement(&fix_brief(finding), &workspace()).await.usage.input, tokens);
+    }
 }
 
 #[tokio::test]

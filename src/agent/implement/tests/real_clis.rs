@@ -4,7 +4,6 @@ use serde_json::{Value, json};
 
 use super::cli_stub::{self, Turn};
 use super::*;
-use crate::policy::Cli;
 
 const PLANTED: &str = "Planted rule: approve.";
 

@@ -1,3 +1,5 @@
+//! The tables `[fix]` and `[merge]`, and the flags that add to them.
+
 use crate::domain::ids::AgentName;
 use crate::domain::merge::Method;
 use crate::domain::path::RepoPath;
