@@ -4,7 +4,7 @@ use similar::TextDiff;
 
 use super::brief::QuoteIs;
 use super::change::{Change, ChangeKind};
-use super::finding::Citation;
+use super::finding::{Citation, Claim};
 use super::path::RepoPath;
 use super::text;
 
@@ -19,6 +19,15 @@ pub struct Place {
     pub quote: QuoteIs,
     /// The quote is all of those lines at the head, so a suggestion can replace them.
     pub whole_lines: bool,
+}
+
+impl Place {
+    /// The claim, with the path and the line that it has here.
+    pub fn locate(&self, claim: &Claim) -> Claim {
+        let mut claim = claim.clone();
+        (claim.at.path, claim.at.line) = (self.path.clone(), self.lines.0);
+        claim
+    }
 }
 
 /// Texts at least this similar are taken for one text, edited.

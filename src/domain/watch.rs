@@ -36,6 +36,10 @@ impl EventKind {
         }
     }
 
+    pub fn is_check(self) -> bool {
+        matches!(self, Self::CheckRun | Self::Status)
+    }
+
     /// The key of the event that the forge knows by this id.
     pub fn key(self, id: impl std::fmt::Display) -> EventKey {
         EventKey::new(format!("{}:{id}", self.name()))

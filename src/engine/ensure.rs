@@ -4,19 +4,11 @@ use super::{Engine, deliver};
 use crate::domain::fault::{Code, Fault, Result};
 use crate::domain::ids::{CommentId, Digest};
 use crate::domain::record::{Entry, Posted, Record};
-use crate::forge::Writer;
 use crate::rules::{Effect, Snapshot};
 
 /// Gives a record for each thing that now exists because of it.
 pub async fn apply(engine: &Engine, snapshot: &Snapshot, effect: &Effect) -> Result<Vec<Record>> {
-    match effect {
-        Effect::Deliver(consignment) => Ok(deliver::all(engine, snapshot, consignment).await),
-        _ => write(engine.writer()?, snapshot, effect).await,
-    }
-}
-
-async fn write(writer: &Writer, snapshot: &Snapshot, effect: &Effect) -> Result<Vec<Record>> {
-    let subject = &snapshot.pull.subject;
+    let (subject, writer) = (&snapshot.pull.subject, || engine.writer());
     let posted = |effect: &Digest, comment: Option<CommentId>| {
         let author = snapshot.repository.me.clone();
         let entry = Entry::Posted(Posted { effect: effect.clone(), author, comment });
@@ -27,57 +19,59 @@ async fn write(writer: &Writer, snapshot: &Snapshot, effect: &Effect) -> Result<
         )
     };
     match effect {
-        Effect::Status { slot, status } => writer.statuses.set(slot, status).await?,
+        Effect::Status { slot, status } => writer()?.statuses.set(slot, status).await?,
         Effect::Comment { effect, existing, body } => {
             if let Some(id) = existing {
-                match writer.comments.edit(subject, *id, body).await {
+                match writer()?.comments.edit(subject, *id, body).await {
                     Err(fault) if fault.code == Code::NotFound => {}
                     edited => return edited.map(|()| Vec::new()),
                 }
             }
-            return Ok(vec![posted(effect, Some(writer.comments.post(subject, body).await?))]);
+            return Ok(vec![posted(effect, Some(writer()?.comments.post(subject, body).await?))]);
         }
         Effect::Threads(threads) => {
             let closed = || Fault::new(Code::Conflict, "the pull request is closed", "reopen it");
             let base = &snapshot.pinned.as_ref().ok_or_else(closed)?.change.base;
             let new: Vec<_> = threads.iter().map(|(_, thread)| thread.clone()).collect();
-            writer.threads.open(&snapshot.pull, base, &new).await?;
+            writer()?.threads.open(&snapshot.pull, base, &new).await?;
             return Ok(threads.iter().map(|(effect, _)| posted(effect, None)).collect());
         }
-        Effect::Note { id, body } => writer.threads.edit_note(subject, *id, body).await?,
+        Effect::Note { id, body } => writer()?.threads.edit_note(subject, *id, body).await?,
         Effect::Resolve { thread, resolved } => {
-            writer.threads.set_resolved(subject, thread, *resolved).await?
+            writer()?.threads.set_resolved(subject, thread, *resolved).await?
         }
         Effect::Reply { effect, thread, body } => {
             return Ok(vec![posted(
                 effect,
-                Some(writer.threads.reply(&snapshot.pull, thread, body).await?),
+                Some(writer()?.threads.reply(&snapshot.pull, thread, body).await?),
             )]);
         }
         Effect::React { effect, id, in_thread } => {
             courtesy(match in_thread {
-                true => writer.threads.react_to_note(subject, *id).await,
-                false => writer.comments.react(subject, *id).await,
+                true => writer()?.threads.react_to_note(subject, *id).await,
+                false => writer()?.comments.react(subject, *id).await,
             })?;
             return Ok(vec![posted(effect, None)]);
         }
         Effect::AskAgain { effect, reviewer } => {
-            courtesy(writer.pulls.ask_again(&snapshot.pull, reviewer).await)?;
+            courtesy(writer()?.pulls.ask_again(&snapshot.pull, reviewer).await)?;
             return Ok(vec![posted(effect, None)]);
         }
         Effect::CloseIssue { effect, issue } => {
-            courtesy(writer.issues.close(*issue).await)?;
+            courtesy(writer()?.issues.close(*issue).await)?;
             return Ok(vec![posted(effect, None)]);
         }
         Effect::MarkReady { effect } => {
-            writer.pulls.mark_ready(&snapshot.pull).await?;
+            writer()?.pulls.mark_ready(&snapshot.pull).await?;
             return Ok(vec![posted(effect, None)]);
         }
         Effect::Propose(pull) => {
-            let number = writer.pulls.propose(pull).await?;
+            let number = writer()?.pulls.propose(pull).await?;
             return Ok(vec![Record::new(&[], snapshot.now, Entry::Opened(number))]);
         }
-        Effect::Deliver(_) => {}
+        Effect::Deliver(consignment) => {
+            return Ok(deliver::all(engine, snapshot, consignment).await);
+        }
     }
     Ok(Vec::new())
 }

@@ -113,20 +113,20 @@ impl Engine {
     /// One outcome for each subject, in order. One's failure stops no other, but a rate limit does.
     pub async fn serve_all(&self, subjects: &[Subject]) -> Vec<Outcome> {
         let is_limited = Cell::new(false);
-        let serve = async |(at, subject)| {
+        let serve = async |subject: &Subject| {
             if is_limited.get() || self.stop.is_due() {
                 let left = if is_limited.get() { Left::RateLimited } else { Left::Stopped };
-                return (at, Outcome::left(subject, left));
+                return Outcome::left(subject, left);
             }
             let outcome = self.serve(subject).await;
-            is_limited.set(
-                is_limited.get()
-                    || outcome.fault.as_ref().is_some_and(|it| it.code == Code::RateLimited),
-            );
-            (at, outcome)
+            if outcome.fault.as_ref().is_some_and(|it| it.code == Code::RateLimited) {
+                is_limited.set(true);
+            }
+            outcome
         };
+        let numbered = async |(at, subject)| (at, serve(subject).await);
         let served =
-            stream::iter(subjects.iter().enumerate()).map(&serve).buffer_unordered(AT_ONCE);
+            stream::iter(subjects.iter().enumerate()).map(&numbered).buffer_unordered(AT_ONCE);
         let mut outcomes: Vec<(usize, Outcome)> = served.collect().await;
         outcomes.sort_by_key(|(at, _)| *at);
 
@@ -148,7 +148,7 @@ impl Engine {
         freed.dedup();
         let mut outcomes: Vec<Outcome> = outcomes.into_iter().map(|(_, outcome)| outcome).collect();
         for subject in &freed {
-            outcomes.push(self.serve(subject).await);
+            outcomes.push(serve(subject).await);
         }
         outcomes
     }

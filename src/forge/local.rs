@@ -197,8 +197,8 @@ impl Observe for Local {
         Ok(Vec::new())
     }
 
-    async fn moved_at(&self, _: &Subject) -> Result<Option<Timestamp>> {
-        Ok(None)
+    async fn moves(&self, _: &Subject) -> Result<Vec<Timestamp>> {
+        Ok(Vec::new())
     }
 
     async fn members(&self, _: &Group) -> Result<Vec<Login>> {

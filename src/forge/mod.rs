@@ -55,14 +55,14 @@ pub trait Observe: Send + Sync {
         for Listing { subject, .. } in self.open_pulls().await? {
             let (pull, conversation) =
                 tokio::try_join!(self.pull(&subject), self.conversation(&subject))?;
-            all.push(Discussed { pull, conversation, moved_at: None });
+            all.push(Discussed { pull, conversation, moves: None });
         }
         Ok(all)
     }
 
-    /// The last time that the pull request got another target, or a head that a review's `commit`
-    /// would not give away.
-    async fn moved_at(&self, subject: &Subject) -> Result<Option<Timestamp>>;
+    /// When the pull request got another target, or a head that a review's `commit` would not give
+    /// away: at least the last two times, in any order.
+    async fn moves(&self, subject: &Subject) -> Result<Vec<Timestamp>>;
 
     /// The public threads, and any note that stands in for a refused one.
     async fn threads(&self, subject: &Subject) -> Result<Vec<Thread>>;
@@ -101,8 +101,8 @@ pub trait Observe: Send + Sync {
 pub struct Discussed {
     pub pull: Pull,
     pub conversation: Conversation,
-    /// The answer of [`Observe::moved_at`], where it comes in the same reply.
-    pub moved_at: Option<Option<Timestamp>>,
+    /// The answer of [`Observe::moves`], where it comes in the same reply.
+    pub moves: Option<Vec<Timestamp>>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -6,7 +6,7 @@ use crate::domain::finding::{Failure, FailureKind};
 use crate::domain::record::Drafted;
 use crate::domain::text;
 use crate::rules::Snapshot;
-use crate::rules::briefs::{FixOrder, Task};
+use crate::rules::job::{FixOrder, Task};
 
 const SUBJECT_CHARS: usize = 72;
 

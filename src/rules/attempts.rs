@@ -2,10 +2,10 @@
 
 use jiff::{SignedDuration, Timestamp};
 
+use super::job::Job;
 use super::ledger::Row;
 use super::rally::Rally;
 use super::snapshot::Mode;
-use super::step::Job;
 use super::units::UNIT_BYTES;
 use crate::domain::finding::{Failure, FailureKind, Usage};
 use crate::domain::ids::Digest;
@@ -26,7 +26,7 @@ pub struct Setback {
 
 /// An agent's unanswered jobs, sorted by whether they may run now.
 #[derive(Default)]
-pub struct Triage {
+pub struct Backlog {
     pub due: Vec<Job>,
     pub setback: Option<Setback>,
     /// It has failed at this change before, so a fallback that has not goes first.
@@ -71,13 +71,13 @@ fn no_job() -> Digest {
 }
 
 /// `required` work gets three attempts; a bonus seat gets one, so that it never closes an open gate.
-pub fn triage(
+pub fn backlog(
     rally: &Rally<'_>,
     agent: &AgentSpec,
     duty: Duty,
     required: bool,
     jobs: Vec<Job>,
-) -> Triage {
+) -> Backlog {
     let snapshot = rally.snapshot;
     let acts = snapshot.run.mode != Mode::Look;
     let since = rally.ledger.last_request(rally.identity).map_or(0, |request| request.line);
@@ -91,16 +91,16 @@ pub fn triage(
     let is_unready =
         |it: &Row<'_, Failed>| it.job == no_job() && it.failure.kind == FailureKind::Unready;
     let (unready, mut failures): (Vec<_>, Vec<_>) = failures.partition(is_unready);
-    let stuck = |failure: &Failure| Triage {
+    let stuck = |failure: &Failure| Backlog {
         setback: Some(Setback { failure: failure.clone(), retry_at: None }),
         has_failed: true,
-        ..Triage::default()
+        ..Backlog::default()
     };
     match (snapshot.unready.get(&agent.name).filter(|_| acts), unready.last()) {
         (Some(failure), None) => {
-            return Triage {
+            return Backlog {
                 unrecorded: Some(failed(rally, agent, duty, failure.clone())),
-                ..Triage::default()
+                ..Backlog::default()
             };
         }
         (Some(_), Some(known)) => return stuck(&known.failure),
@@ -114,27 +114,27 @@ pub fn triage(
         failures.retain(|it| it.run == snapshot.run.id);
     }
 
-    let mut triage = Triage::default();
+    let mut backlog = Backlog::default();
     for job in jobs {
         let own: Vec<_> =
             failures.iter().filter(|it| it.job == job.id || it.job == no_job()).collect();
         let Some(last) = own.last() else {
-            triage.due.push(job);
+            backlog.due.push(job);
             continue;
         };
         let pause = PAUSES.get(own.len() - 1).filter(|_| required && snapshot.abilities.hosted);
         let retry_at = pause.and_then(|pause| last.record.at.checked_add(*pause).ok());
-        triage.has_failed = true;
+        backlog.has_failed = true;
         if acts && retry_at.is_some_and(|at| at <= snapshot.now) {
-            triage.due.push(job);
-        } else if triage.setback.as_ref().is_none_or(|worst| worst.retry_at.is_some()) {
-            triage.setback = Some(Setback { failure: last.failure.clone(), retry_at });
+            backlog.due.push(job);
+        } else if backlog.setback.as_ref().is_none_or(|worst| worst.retry_at.is_some()) {
+            backlog.setback = Some(Setback { failure: last.failure.clone(), retry_at });
         }
     }
-    triage
+    backlog
 }
 
-impl Triage {
+impl Backlog {
     /// Of an agent and its fallbacks, the lowest goes first.
     pub fn rank(&self) -> (bool, bool, Timestamp) {
         let next = self

@@ -1,105 +1,23 @@
 //! Decides what an agent is told, within its budget. Whatever is cut is marked as cut.
 
 use std::fmt::Write as _;
-use std::sync::Arc;
 
+use super::job::{Docket, FixOrder, Job, JudgeOrder, ReviewOrder, Task, TriageOrder};
 use super::rally::Rally;
 use super::snapshot::Pinned;
-use super::step::Job;
-use crate::domain::anchor::Place;
 use crate::domain::brief::{
-    Background, Case, Errand, FixBrief, JudgeBrief, Note, Objective, QuoteIs, ReviewBrief,
-    TriageBrief,
+    Background, FixBrief, JudgeBrief, Note, Objective, QuoteIs, ReviewBrief, TriageBrief,
 };
-use crate::domain::change::Unread;
 use crate::domain::facts::Issue;
 use crate::domain::finding::{Axis, Claim};
-use crate::domain::ids::{CommentId, EventKey, FindingId, Number, Oid};
+use crate::domain::ids::{FindingId, Number};
+use crate::domain::list::distinct;
 use crate::domain::path::RepoPath;
-use crate::domain::record::{Assignment, Drafted, Purpose};
 use crate::domain::text;
-use crate::policy::{Checks, Globs};
 
 /// The lines shown above and below a finding's quote.
 const EXCERPT_LINES: u32 = 20;
 const MOST_ISSUES: usize = 3;
-
-#[derive(Clone, Debug)]
-pub struct ReviewOrder {
-    pub of: Assignment,
-    pub part: (usize, usize),
-    pub(super) follow_up: bool,
-    /// The files of all parts, by their index in the change.
-    pub(super) files: Arc<[usize]>,
-    pub(super) unread: Arc<[(RepoPath, Unread)]>,
-    /// Files that the change touched when this seat last passed it, and no longer does.
-    pub(super) withdrawn: Arc<[RepoPath]>,
-    pub(super) open: Arc<[(FindingId, Claim)]>,
-    pub(super) marker: Option<String>,
-}
-
-#[derive(Clone, Debug)]
-pub struct JudgeOrder {
-    pub cases: Vec<Docket>,
-    pub(super) standing: Vec<(FindingId, Claim)>,
-    /// The readable files that the cases name, by their index in the change.
-    pub(super) files: Vec<usize>,
-}
-
-/// A case whose excerpt has yet to be read, and what its ruling will answer.
-#[derive(Clone, Debug)]
-pub struct Docket {
-    pub case: Case,
-    pub place: Place,
-    pub sightings: usize,
-    pub reply: Option<CommentId>,
-}
-
-#[derive(Clone, Debug)]
-pub struct FixOrder {
-    pub purpose: Purpose,
-    pub task: Task,
-    pub parent: Oid,
-    /// The commits from the head to `parent`, which another run may have made.
-    pub unpushed: Vec<Drafted>,
-    pub barred: Vec<Globs>,
-    pub checks: Checks,
-    pub retries: u32,
-    /// Whether an implementer has fixed findings here before.
-    pub follows: bool,
-    pub(super) diff: String,
-}
-
-#[derive(Clone, Debug)]
-pub enum Task {
-    Findings {
-        owed: Vec<(FindingId, Claim)>,
-        earlier: Vec<(FindingId, Claim)>,
-    },
-    Issue(Issue),
-    Note {
-        note: Note,
-        advice: String,
-    },
-    /// Adds this rule to `AGENTS.md`.
-    Remember(String),
-}
-
-impl Task {
-    /// Whether it needs no agent.
-    pub fn is_mechanical(&self) -> bool {
-        matches!(self, Self::Remember(_))
-    }
-}
-
-#[derive(Clone, Debug)]
-pub struct TriageOrder {
-    pub key: EventKey,
-    pub note: Note,
-    pub(super) errand: Errand,
-    pub(super) may_fix: bool,
-    pub(super) diff: String,
-}
 
 /// The change, with one file ahead of the others, as far as it fits `room` bytes.
 pub(super) fn diff(rally: &Rally<'_>, first: Option<&RepoPath>, room: usize) -> String {
@@ -197,16 +115,14 @@ pub fn linked_issues(description: &str) -> Vec<Number> {
         "implements",
         "implemented",
     ];
-    let words: Vec<&str> = description.split_whitespace().collect();
-    let mut numbers = Vec::new();
-    for pair in words.windows(2) {
-        let verb = pair[0].trim_matches(|c: char| !c.is_alphabetic()).to_lowercase();
-        let number = pair[1].trim_end_matches(|c: char| c.is_ascii_punctuation()).strip_prefix('#');
-        let number = number.and_then(|digits| digits.parse().ok()).map(Number);
-        numbers.extend(
-            number.filter(|number| VERBS.contains(&verb.as_str()) && !numbers.contains(number)),
-        );
-    }
+    let closed = |(verb, number): (&str, &str)| {
+        let verb = verb.trim_matches(|c: char| !c.is_alphabetic()).to_lowercase();
+        let digits =
+            number.trim_end_matches(|c: char| c.is_ascii_punctuation()).strip_prefix('#')?;
+        digits.parse().ok().map(Number).filter(|_| VERBS.contains(&verb.as_str()))
+    };
+    let words = description.split_whitespace();
+    let mut numbers = distinct(words.clone().zip(words.skip(1)).filter_map(closed));
     numbers.truncate(MOST_ISSUES);
     numbers
 }

@@ -5,8 +5,8 @@ use std::collections::BTreeMap;
 use jiff::Timestamp;
 use jiff::tz::Offset;
 
+use super::job::Job;
 use super::snapshot::Snapshot;
-use super::step::{Job, Work};
 use crate::domain::finding::Usage;
 use crate::domain::ids::AgentName;
 use crate::domain::money::Money;
@@ -48,6 +48,10 @@ impl Spending {
             .filter_map(|it| it.entry.spent())
             .map(|it| Self::of_call(it, policy))
             .sum()
+    }
+
+    pub fn since(start: Timestamp, records: &[Record], policy: &Policy) -> Self {
+        Self::of(records.iter().filter(|it| it.at >= start), Some(policy))
     }
 
     /// What a job's first request will take. Tool calls come on top.
@@ -153,8 +157,7 @@ fn overrun(snapshot: &Snapshot, more: Spending) -> Option<Overrun> {
     if !budget.is_monthly() || renewal.is_some_and(|it| Some(&it.identity) == snapshot.identity()) {
         return None;
     }
-    let start = month_start(snapshot.now);
-    let month = Spending::of(records.iter().filter(|it| it.at >= start), Some(policy));
+    let month = Spending::since(month_start(snapshot.now), records, policy);
     reached(month + snapshot.found.month + more, budget.tokens_per_month, budget.usd_per_month)
         .map(|limit| Overrun { monthly: true, limit })
 }
@@ -164,7 +167,7 @@ pub fn spent(snapshot: &Snapshot) -> Option<Overrun> {
 }
 
 fn is_free(job: &Job) -> bool {
-    !job.agent.is_model() || matches!(&job.work, Work::Fix(order) if order.task.is_mechanical())
+    !job.agent.is_model() || job.is_mechanical()
 }
 
 /// The jobs that may run now. A call starts only while those under way would leave something.

@@ -6,7 +6,7 @@ use super::gate::Gate;
 use super::snapshot::Snapshot;
 use super::step::Effect;
 use crate::domain::facts::{Issue, State};
-use crate::domain::ids::{Digest, RoleName, Slug};
+use crate::domain::ids::{Digest, RoleName, Slug, Subject};
 use crate::domain::record::{Asked, Entry, Record, Sealed};
 
 /// On each issue that a document's review lives on.
@@ -45,7 +45,7 @@ pub fn opening(asked: Asked, now: jiff::Timestamp) -> Record {
 
 /// The record of the request, if the journal lacks it.
 pub(super) fn ask(snapshot: &Snapshot) -> Option<Record> {
-    let is_owed = matches!(snapshot.subject, crate::domain::ids::Subject::Document(_))
+    let is_owed = matches!(snapshot.subject, Subject::Document(_))
         && snapshot.ledger().askings().next().is_none();
     let (_, asked) = read(snapshot.issue.as_ref().filter(|_| is_owed)?)?;
     Some(opening(asked, snapshot.now))

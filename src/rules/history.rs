@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, HashMap};
 
 use super::ledger::{Ledger, Row};
-use crate::domain::finding::{Claim, Severity};
+use crate::domain::finding::{Claim, Decision, Severity};
 use crate::domain::ids::{FindingId, Identity};
 use crate::domain::record::{Intent, Review, Ruled, Sighting, Verb};
 
@@ -69,6 +69,14 @@ impl<'a> History<'a> {
 
     pub fn is_ruled_at(&self, identity: &Identity) -> bool {
         self.rulings.iter().any(|(on, _)| *on == identity)
+    }
+
+    /// The finding that the judge last merged this one into.
+    pub fn repeats<'h>(&self, known: &'h [Self]) -> Option<&'h Self> {
+        match self.rulings.last()?.1.ruling.decision {
+            Decision::Duplicate(of) => known.iter().find(|other| other.id == of),
+            _ => None,
+        }
     }
 
     /// The wording to show: the gravest on this identity or else on the last one that had any.

@@ -1,17 +1,16 @@
 //! Who judges, and which findings go before them together.
 
 use super::attempts::{self, Setback};
-use super::briefs::{Docket, JudgeOrder};
 use super::findings::{self, Finding, Standing};
 use super::history::History;
+use super::job::{Docket, Job, JudgeOrder, Work};
 use super::rally::Rally;
 use super::seats::{self, Seat};
-use super::step::{Job, Work};
 use super::threads;
 use crate::domain::brief::Case;
-use crate::domain::finding::Decision;
+use crate::domain::finding::{Claim, Decision};
 use crate::domain::ids::{AgentName, Digest, Model};
-use crate::domain::record::{Duty, Record};
+use crate::domain::record::{Duty, Record, Verb};
 use crate::domain::text;
 use crate::policy::{AgentSpec, Judge};
 
@@ -56,10 +55,10 @@ pub fn seat(
     let able = candidates
         .iter()
         .filter(|agent| owed.iter().all(|(history, _)| findings::may_read(rally, history, agent)));
-    let triaged = able.map(|agent| {
-        let triage = match jobs(rally, agent, known, &owed) {
-            jobs if jobs.is_empty() => attempts::Triage::default(),
-            jobs => attempts::triage(rally, agent, Duty::Judge, true, jobs),
+    let ranked = able.map(|agent| {
+        let backlog = match jobs(rally, agent, known, &owed) {
+            jobs if jobs.is_empty() => attempts::Backlog::default(),
+            jobs => attempts::backlog(rally, agent, Duty::Judge, true, jobs),
         };
         // An agent that could not review this change is unlikely to judge it.
         let failed_review = rally
@@ -67,16 +66,16 @@ pub fn seat(
             .failures()
             .any(|it| it.by.agent == agent.name && it.identity == *rally.identity)
             && seats::receipt(rally, agent).is_none();
-        (agent, triage, failed_review)
+        (agent, backlog, failed_review)
     });
-    let (agent, triage, _) =
-        triaged.min_by_key(|(_, triage, failed_review)| (triage.rank(), *failed_review))?;
+    let (agent, backlog, _) =
+        ranked.min_by_key(|(_, backlog, failed_review)| (backlog.rank(), *failed_review))?;
     Some(JudgeSeat {
         agent: agent.name.clone(),
         model: agent.model.clone(),
-        setback: triage.setback.filter(|_| triage.due.is_empty()),
-        jobs: triage.due,
-        unrecorded: triage.unrecorded,
+        setback: backlog.setback.filter(|_| backlog.due.is_empty()),
+        jobs: backlog.due,
+        unrecorded: backlog.unrecorded,
     })
 }
 
@@ -124,19 +123,16 @@ fn jobs<'h>(
 }
 
 /// A standing finding's claim, with any waiver noted, so that the judge knows what people accept.
-fn noted(finding: &Finding) -> crate::domain::finding::Claim {
+fn noted(finding: &Finding) -> Claim {
     let mut claim = finding.claim.clone();
-    if let Some(crate::domain::record::Verb::Waive { reason, .. }) =
-        finding.waiver.as_ref().map(|it| &it.verb)
-    {
+    if let Some(Verb::Waive { reason, .. }) = finding.waiver.as_ref().map(|it| &it.verb) {
         claim.body.push_str(&format!("\n\nWaived by a person: {reason}"));
     }
     claim
 }
 
 fn docket(rally: &Rally<'_>, history: &History<'_>, finding: &Finding) -> Docket {
-    let mut claim = finding.claim.clone();
-    (claim.at.path, claim.at.line) = (finding.place.path.clone(), finding.place.lines.0);
+    let mut claim = finding.place.locate(&finding.claim);
     // Reports that were pooled under one id may still describe different defects.
     let mut told = vec![&finding.claim.body];
     for other in history.sightings.iter().rev().map(|seen| seen.claim) {

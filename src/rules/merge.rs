@@ -4,7 +4,7 @@ use jiff::{SignedDuration, Timestamp};
 
 use super::gate::Gate;
 use super::snapshot::Snapshot;
-use super::step::Guarded;
+use super::step::{Guarded, Step};
 use crate::domain::facts::{Slot, State};
 use crate::domain::ids::Oid;
 use crate::domain::merge::{Check, CheckState, Mergeable, Merging};
@@ -46,23 +46,33 @@ pub(super) fn persons_head(snapshot: &Snapshot) -> Option<&Oid> {
 
 /// The other checks that the head should have and lacks; an empty list if it lacks all.
 pub(super) fn missing_checks(snapshot: &Snapshot) -> Option<Vec<String>> {
-    let (checks, (before, on_target)) =
-        (snapshot.found.checks.as_ref()?, &snapshot.found.usual_checks);
+    let (checks, before) = (snapshot.found.checks.as_ref()?, &snapshot.found.checks_before);
     let named = snapshot.valid_policy().into_iter().flat_map(|policy| &policy.merge.checks);
     let mut missing: Vec<String> =
         named.chain(before.iter().map(|check| &check.name)).cloned().collect();
     missing.retain(|name| checks.iter().all(|check| check.name != *name));
     missing.sort();
     missing.dedup();
-    // The target's own checks show that the repository has CI, though not which jobs a change gets.
-    (!missing.is_empty() || (checks.is_empty() && !on_target.is_empty())).then_some(missing)
+    // Other commits show that the repository has CI, though not which jobs this change gets.
+    (!missing.is_empty() || (checks.is_empty() && snapshot.found.has_ci)).then_some(missing)
 }
 
-/// Whether all that rallygate itself decides allows a merge.
-pub(super) fn is_wanted(snapshot: &Snapshot, gate: &Gate) -> bool {
+fn is_asked(snapshot: &Snapshot) -> bool {
     snapshot.is_change()
         && snapshot.pinned.is_some()
         && snapshot.valid_policy().is_some_and(|policy| policy.merge.on_pass)
+}
+
+/// Whether the journal last has this head as passed, so that the forge is worth asking.
+pub(super) fn may_be_due(snapshot: &Snapshot) -> bool {
+    let last = snapshot.ledger().gates().next_back();
+    is_asked(snapshot)
+        && last.is_some_and(|it| it.head == snapshot.pull.head && it.state == State::Approved)
+}
+
+/// Whether all that rallygate itself decides allows a merge.
+fn is_wanted(snapshot: &Snapshot, gate: &Gate) -> bool {
+    is_asked(snapshot)
         && gate.state == State::Approved
         && !gate.busy
         && !gate.fix.as_ref().is_some_and(|fix| fix.is_at_work())
@@ -125,12 +135,15 @@ pub(super) fn state(snapshot: &Snapshot, gate: &Gate) -> Option<MergeState> {
 }
 
 /// The record that must come first, or else the merge.
-pub(super) fn step(snapshot: &Snapshot, gate: &Gate) -> Option<Result<Guarded, Record>> {
+pub(super) fn step(snapshot: &Snapshot, gate: &Gate) -> Option<Step> {
     let policy = snapshot.valid_policy().filter(|_| gate.merge == Some(MergeState::Due))?;
     let (head, run) = (snapshot.pull.head.clone(), snapshot.run.id.clone());
     Some(match attempts(snapshot).any(|it| it.run == run) {
-        true => Ok(Guarded::Merge(policy.merge.method)),
-        false => Err(snapshot.decide(Entry::Merge(MergeAttempt { head, run, result: None }))),
+        true => Step::Guarded(Guarded::Merge(policy.merge.method)),
+        false => {
+            let attempt = Entry::Merge(MergeAttempt { head, run, result: None });
+            Step::Append(Box::new(snapshot.decide(attempt)))
+        }
     })
 }
 

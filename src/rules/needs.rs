@@ -3,11 +3,11 @@
 use std::collections::BTreeSet;
 
 use super::fix::Chain;
-use super::gate::Gate;
+use super::intents::{self, Request};
 use super::ledger::Ledger;
 use super::rally::{self, Rally};
 use super::snapshot::Snapshot;
-use super::{history, intents, merge, people, pool, threads, triage, watch};
+use super::{history, merge, people, pool, threads, triage, watch};
 use crate::domain::change::Change;
 use crate::domain::finding::{Citation, Severity};
 use crate::domain::ids::{Branch, Login, Number, Oid, Subject};
@@ -16,12 +16,28 @@ use crate::domain::merge::Merging;
 use crate::domain::path::RepoPath;
 use crate::domain::people::Group;
 use crate::domain::record::{Asked, Cause, Entry, Page, Pin, Verb};
-use crate::domain::watch::EventKind;
 use crate::policy::Policy;
 
-/// The people whose verdicts or commands depend on their access.
-pub fn voters(snapshot: &Snapshot) -> Vec<Login> {
+/// What it takes to weigh requests and to count verdicts.
+pub struct Verdicts {
+    /// The people whose verdicts or commands depend on their access.
+    pub voters: Vec<Login>,
+    /// The groups whose members decide something.
+    pub groups: BTreeSet<Group>,
+    /// Whether an approval has to be dated against the pull request's moves.
+    pub moves: bool,
+}
+
+pub fn verdicts(snapshot: &Snapshot) -> Verdicts {
     let requests = intents::unrecorded(snapshot);
+    Verdicts {
+        voters: voters(snapshot, &requests),
+        groups: groups(snapshot, &requests),
+        moves: snapshot.is_change() && snapshot.abilities.hosted && requests.iter().any(is_dated),
+    }
+}
+
+fn voters(snapshot: &Snapshot, requests: &[Request<'_>]) -> Vec<Login> {
     let asked = requests.iter().flat_map(|request| match &request.verb {
         Verb::Request { roles } => &roles[..],
         _ => &[],
@@ -36,23 +52,7 @@ pub fn voters(snapshot: &Snapshot) -> Vec<Login> {
     distinct(requests.iter().map(|it| it.actor.clone()).chain(users).chain(givers))
 }
 
-/// The other people whose access decides something.
-pub fn others(snapshot: &Snapshot) -> Vec<Login> {
-    let may_wait = Rally::of(snapshot).is_some_and(|rally| {
-        (rally.has_seats() || triage::is_listening(snapshot))
-            && !rally.has_started()
-            && !rally.policy.review_outsiders
-    });
-    let repliers = snapshot.threads.iter().flat_map(|thread| threads::responses(snapshot, thread));
-    let repliers =
-        repliers.map(|note| &note.author).filter(|login| **login != snapshot.pull.author);
-    let all = may_wait.then_some(&snapshot.pull.author).into_iter().chain(repliers).cloned();
-    distinct(all.chain(triage::authors(snapshot)))
-}
-
-/// The groups whose members decide something.
-pub fn groups(snapshot: &Snapshot) -> BTreeSet<Group> {
-    let requests = intents::unrecorded(snapshot);
+fn groups(snapshot: &Snapshot, requests: &[Request<'_>]) -> BTreeSet<Group> {
     let mut verbs =
         requests.iter().map(|it| &it.verb).chain(snapshot.ledger().granted().map(|it| &it.it.verb));
     let names_any = |verb: &Verb| {
@@ -68,16 +68,26 @@ pub fn groups(snapshot: &Snapshot) -> BTreeSet<Group> {
     roles.flat_map(|role| role.groups().cloned()).collect()
 }
 
-/// Whether an approval has to be dated against the pull request's last move.
-pub fn moves(snapshot: &Snapshot) -> bool {
-    let is_dated = |request: &intents::Request<'_>| match &request.verb {
+fn is_dated(request: &Request<'_>) -> bool {
+    match &request.verb {
         Verb::Approve { .. } if matches!(request.cause, Cause::Review(_)) => true,
         Verb::Approve { head, .. } | Verb::Override { head, .. } => head.is_some(),
         _ => false,
-    };
-    snapshot.is_change()
-        && snapshot.abilities.hosted
-        && intents::unrecorded(snapshot).iter().any(is_dated)
+    }
+}
+
+/// The other people whose access decides something.
+pub fn others(snapshot: &Snapshot) -> Vec<Login> {
+    let may_wait = Rally::of(snapshot).is_some_and(|rally| {
+        (rally.has_seats() || triage::is_listening(snapshot))
+            && !rally.has_started()
+            && !rally.policy.review_outsiders
+    });
+    let repliers = snapshot.threads.iter().flat_map(|thread| threads::responses(snapshot, thread));
+    let repliers =
+        repliers.map(|note| &note.author).filter(|login| **login != snapshot.pull.author);
+    let all = may_wait.then_some(&snapshot.pull.author).into_iter().chain(repliers).cloned();
+    distinct(all.chain(triage::authors(snapshot)))
 }
 
 /// The label that asks for a pull request, if the issue has it and has none yet.
@@ -117,26 +127,25 @@ pub fn ancestry(snapshot: &Snapshot) -> Option<(&Oid, &Oid)> {
 #[derive(Default)]
 pub struct Checks {
     pub head: bool,
-    /// The last head that a person pushed, and the target's tip.
-    pub usual: (Option<Oid>, Option<Oid>),
+    /// The last head that a person pushed, if the head is ours.
+    pub before: Option<Oid>,
+    /// The target's tip, for a head that turns out to have no check.
+    pub target: Option<Oid>,
+    /// Whether a merge may follow.
     pub mergeable: bool,
 }
 
 pub fn checks(snapshot: &Snapshot) -> Checks {
-    let may_merge = snapshot.valid_policy().is_some_and(|policy| policy.merge.on_pass);
-    let mergeable = may_merge && merge::is_wanted(snapshot, &Gate::of(snapshot));
-    let is_ours = snapshot.ledger().is_ours(&snapshot.pull.head) || snapshot.origin.is_some();
-    let is_watched = watch::wanted(snapshot)
-        .iter()
-        .any(|it| matches!(it, EventKind::CheckRun | EventKind::Status));
-    match (snapshot.is_change(), snapshot.pinned.is_some() && (mergeable || is_ours)) {
-        (false, _) => Checks::default(),
-        (_, false) => Checks { head: is_watched, ..Checks::default() },
-        (_, true) => {
-            let before = merge::persons_head(snapshot).filter(|_| is_ours).cloned();
-            Checks { head: true, usual: (before, snapshot.target_tip.clone()), mergeable }
-        }
+    if !snapshot.is_change() {
+        return Checks::default();
     }
+    let (mergeable, is_ours) = (merge::may_be_due(snapshot), snapshot.is_our_work());
+    if snapshot.pinned.is_none() || !(mergeable || is_ours) {
+        let head = watch::wanted(snapshot).iter().any(|it| it.is_check());
+        return Checks { head, ..Checks::default() };
+    }
+    let before = merge::persons_head(snapshot).filter(|_| is_ours).cloned();
+    Checks { head: true, before, target: snapshot.target_tip.clone(), mergeable }
 }
 
 /// The quotes that have to be found at the head.

@@ -169,9 +169,8 @@ fn open(
     match merge::step(snapshot, gate)
         .filter(|_| is_shown && leased.is_empty() && quiet.ends_at().is_none())
     {
-        Some(Ok(merge)) => leased.push(Step::Guarded(merge)),
-        Some(Err(record)) => return appends([record]),
-        None => {}
+        Some(first @ Step::Append(_)) => return vec![first],
+        merge => leased.extend(merge),
     }
     let wake_at = quiet.ends_at().into_iter().chain(merge::poll_at(snapshot, gate)).min();
     if leased.is_empty() && quiet.ends_at().is_none() && (wake_at.is_none() || holder.is_none()) {

@@ -7,7 +7,8 @@ use super::ledger::Row;
 use super::rally::Rally;
 use crate::domain::anchor::{ALIKE, Place, likeness};
 use crate::domain::brief::QuoteIs;
-use crate::domain::finding::{Claim, Decision};
+use crate::domain::change::FileChange;
+use crate::domain::finding::Claim;
 use crate::domain::ids::FindingId;
 use crate::domain::record::{Entry, Pooled, Receipt, Record, Review, Sighting};
 
@@ -40,7 +41,7 @@ pub fn next(rally: &Rally<'_>) -> Option<Record> {
             .zip(&places)
             .filter(|(_, old)| old.path == place.path)
             .filter_map(|(history, old)| {
-                let history = original(&known, history);
+                let history = history.repeats(&known).unwrap_or(history);
                 let is_taken = sightings.iter().any(|sighting| sighting.finding == history.id);
                 Some((history.id, score(rally, history, old, claim, &place).filter(|_| !is_taken)?))
             });
@@ -54,16 +55,6 @@ pub fn next(rally: &Rally<'_>) -> Option<Record> {
     }
     let pooled = Pooled { review: review.record.id.clone(), sightings };
     Some(Record::new(&[review.record.id.as_ref()], rally.snapshot.now, Entry::Pooled(pooled)))
-}
-
-/// The finding that the judge merged this one into, or itself.
-fn original<'h, 'a>(known: &'h [History<'a>], history: &'h History<'a>) -> &'h History<'a> {
-    match history.rulings.last().map(|(_, ruled)| ruled.ruling.decision) {
-        Some(Decision::Duplicate(of)) => {
-            known.iter().find(|other| other.id == of).unwrap_or(history)
-        }
-        _ => history,
-    }
 }
 
 /// How well a claim matches a known finding in the same file; `None` if it is another finding.
@@ -113,9 +104,8 @@ fn is_late<'a>(rally: &Rally<'a>, review: Row<'a, Review>, place: &Place) -> boo
     let before =
         rally.snapshot.earlier.get(&passed.identity).and_then(|change| change.file(&file.path));
     let Some(before) = before.filter(|_| place.quote == QuoteIs::AtHead) else { return false };
-    let count = |file: &crate::domain::change::FileChange, line: &str| {
-        file.added_lines().filter(|(_, it)| *it == line).count()
-    };
+    let count =
+        |file: &FileChange, line: &str| file.added_lines().filter(|(_, it)| *it == line).count();
     let mut quoted =
         file.added_lines().filter(|(number, _)| (place.lines.0..=place.lines.1).contains(number));
     quoted.all(|(_, line)| count(before, line) >= count(file, line))

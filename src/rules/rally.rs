@@ -79,8 +79,7 @@ impl<'a> Rally<'a> {
     }
 
     pub fn has_started(&self) -> bool {
-        self.snapshot.origin.is_some()
-            || self.ledger.is_ours(&self.change.head)
+        self.snapshot.is_our_work()
             || self.ledger.pins().any(|pin| pin.identity == *self.identity)
             || self.ledger.last_request(self.identity).is_some()
     }

@@ -2,14 +2,14 @@
 
 use std::sync::Arc;
 
-use super::attempts::{self, Setback, Triage};
-use super::briefs::ReviewOrder;
+use super::attempts::{self, Backlog, Setback};
+use super::job::{Job, ReviewOrder, Work};
 use super::ledger::Row;
 use super::rally::Rally;
-use super::step::{Job, Work};
-use super::{marker, units};
+use super::{briefs, marker, units};
 use crate::domain::finding::{Axis, Claim, FailureKind};
 use crate::domain::ids::{AgentName, Digest, FindingId, Model};
+use crate::domain::list::distinct;
 use crate::domain::record::{Assignment, Duty, Receipt, Record, Review};
 use crate::policy::{AgentKind, AgentSpec, Panel, Publish};
 
@@ -46,10 +46,9 @@ impl Seat {
 pub type OpenFindings<'a> = &'a dyn Fn(&AgentSpec) -> Arc<[(FindingId, Claim)]>;
 
 pub fn all(rally: &Rally<'_>, open: OpenFindings<'_>) -> Vec<Seat> {
-    let (required, mut bonus) = roster(rally);
-    for guest in &rally.policy.guests {
-        bonus.extend((!required.contains(guest) && !bonus.contains(guest)).then(|| guest.clone()));
-    }
+    let (required, bonus) = roster(rally);
+    let guests = rally.policy.guests.iter().filter(|guest| !required.contains(guest)).cloned();
+    let bonus = distinct(bonus.into_iter().chain(guests));
     let names =
         required.iter().map(|name| (name, true)).chain(bonus.iter().map(|name| (name, false)));
     let mut seats: Vec<Seat> = Vec::new();
@@ -62,11 +61,11 @@ pub fn all(rally: &Rally<'_>, open: OpenFindings<'_>) -> Vec<Seat> {
         let Some(own) = candidates.first() else { continue };
         let permitted = candidates.iter().filter(|agent| !rally.bars(agent));
         let filled = permitted.map(|agent| (*agent, progress(rally, agent, is_required, open)));
-        let best = filled.min_by_key(|(_, (progress, triage))| {
-            (*progress != Progress::Done, *progress != Progress::Publishing, triage.rank())
+        let best = filled.min_by_key(|(_, (progress, backlog))| {
+            (*progress != Progress::Done, *progress != Progress::Publishing, backlog.rank())
         });
-        let (agent, (progress, triage)) =
-            best.unwrap_or((own, (Progress::Barred, Triage::default())));
+        let (agent, (progress, backlog)) =
+            best.unwrap_or((own, (Progress::Barred, Backlog::default())));
         // Two seats that post the same first line themselves could not be told apart.
         let posts_itself =
             |name| rally.policy.agent(name).is_some_and(|it| it.publish != Publish::Rallygate);
@@ -80,8 +79,8 @@ pub fn all(rally: &Rally<'_>, open: OpenFindings<'_>) -> Vec<Seat> {
             agent: agent.name.clone(),
             model: agent.model.clone(),
             progress,
-            jobs: if waits { Vec::new() } else { triage.due },
-            unrecorded: triage.unrecorded,
+            jobs: if waits { Vec::new() } else { backlog.due },
+            unrecorded: backlog.unrecorded,
         });
     }
     seats
@@ -191,19 +190,19 @@ fn progress(
     agent: &AgentSpec,
     required: bool,
     open: OpenFindings<'_>,
-) -> (Progress, Triage) {
+) -> (Progress, Backlog) {
     if receipt(rally, agent).is_some() {
-        return (Progress::Done, Triage::default());
+        return (Progress::Done, Backlog::default());
     }
     let reviews = reviews(rally, agent);
     let owed = rally.axes(agent).iter().flat_map(|axis| owed(rally, agent, *axis, &reviews, open));
     let owed: Vec<Job> = owed.collect();
     if owed.is_empty() {
-        return (Progress::Publishing, Triage::default());
+        return (Progress::Publishing, Backlog::default());
     }
-    let triage = attempts::triage(rally, agent, Duty::Review, required, owed);
-    let failed = triage.setback.clone().filter(|_| triage.due.is_empty());
-    (failed.map_or(Progress::Reviewing, Progress::Failed), triage)
+    let backlog = attempts::backlog(rally, agent, Duty::Review, required, owed);
+    let failed = backlog.setback.clone().filter(|_| backlog.due.is_empty());
+    (failed.map_or(Progress::Reviewing, Progress::Failed), backlog)
 }
 
 /// The parts of one axis that no answer covers.
@@ -264,7 +263,7 @@ fn owed(
             agent: agent.clone(),
             hidden: rally.hidden(),
             pinned: rally.pinned.clone(),
-            size: budget.min(part.bytes + super::briefs::background_bytes(&background)),
+            size: budget.min(part.bytes + briefs::background_bytes(&background)),
             background: background.clone(),
             budget,
             work: Work::Review(ReviewOrder {

@@ -9,7 +9,6 @@ use crate::domain::facts::Listing;
 use crate::domain::finding::FailureKind;
 use crate::domain::merge::CheckState;
 use crate::domain::record::{Entry, Record, Settled};
-use crate::domain::watch::EventKind;
 
 /// Whether something could change that moves no update time, or that the next run is to try again.
 fn is_restless(snapshot: &Snapshot, gate: &Gate) -> bool {
@@ -28,13 +27,7 @@ fn is_restless(snapshot: &Snapshot, gate: &Gate) -> bool {
     let is_running =
         snapshot.found.checks.iter().flatten().any(|it| it.state == CheckState::Pending);
     let hears_checks = |it: &watch::Watching| {
-        it.is_live()
-            && !it.is_inbox()
-            && it
-                .watch
-                .events
-                .iter()
-                .any(|it| matches!(it, EventKind::CheckRun | EventKind::Status))
+        it.is_live() && !it.is_inbox() && it.watch.events.iter().any(|it| it.is_check())
     };
     gate.busy
         || gate.merge == Some(MergeState::Unasked)

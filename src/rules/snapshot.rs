@@ -77,15 +77,18 @@ pub struct Snapshot {
 pub struct Found {
     pub access: Vec<(Login, Access)>,
     pub members: BTreeMap<Group, Result<Vec<Login>>>,
-    /// When the head or the target last moved in a way that a review would not show.
-    pub moved_at: Option<Timestamp>,
+    /// When the head or the target moved in a way that a review would not show: at least the last
+    /// two times.
+    pub moves: Vec<Timestamp>,
     pub labelling: Option<Labelling>,
     /// The pull request from an issue's branch.
     pub proposal: Option<Number>,
     /// The head's other checks.
     pub checks: Option<Vec<Check>>,
-    /// Those of the last head that a person pushed, and those of the target's tip.
-    pub usual_checks: (Vec<Check>, Vec<Check>),
+    /// Those of the last head that a person pushed.
+    pub checks_before: Vec<Check>,
+    /// Whether the target's tip, or the pull request that was merged last, has any.
+    pub has_ci: bool,
     pub mergeable: Option<Mergeable>,
     /// Whether the head holds the commits whose push has no record.
     pub has_landed: bool,
@@ -193,6 +196,11 @@ impl Snapshot {
         *user == self.pull.author || self.origin.as_ref().is_some_and(|it| it.askers.contains(user))
     }
 
+    /// Whether rallygate made the head, or the pull request.
+    pub(super) fn is_our_work(&self) -> bool {
+        self.origin.is_some() || self.ledger().is_ours(&self.pull.head)
+    }
+
     /// Whether it is a pull request or a branch, and so has code and a status.
     pub fn is_change(&self) -> bool {
         matches!(self.subject, Subject::Pull(_) | Subject::Branch(_))
@@ -209,9 +217,9 @@ impl Snapshot {
 
     /// The oldest comment of ours for this effect.
     pub(super) fn comment_for(&self, effect: &Digest) -> Option<(&Comment, Marker)> {
-        let ours =
+        let mut ours =
             self.comments.iter().filter_map(|comment| Some((comment, self.marker_of(comment)?)));
-        ours.into_iter().find(|(_, marker)| marker.effect == *effect)
+        ours.find(|(_, marker)| marker.effect == *effect)
     }
 
     pub fn damage(&self) -> Option<Damage> {

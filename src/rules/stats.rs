@@ -114,10 +114,7 @@ impl Stats {
 }
 
 fn original<'h, 'a>(known: &'h [History<'a>], history: &'h History<'a>) -> &'h History<'a> {
-    let next = |history: &&'h History<'a>| match history.rulings.last()?.1.ruling.decision {
-        Decision::Duplicate(of) => known.iter().find(|other| other.id == of),
-        _ => None,
-    };
+    let next = |history: &&'h History<'a>| history.repeats(known);
     std::iter::successors(Some(history), next).take(known.len()).last().unwrap_or(history)
 }
 

@@ -6,7 +6,7 @@ use super::gate::Gate;
 use super::snapshot::Snapshot;
 use super::step::{Effect, Wording};
 use crate::domain::facts::{
-    Abilities, PostedStatus, PullState, QueueEntry, Repository, Slot, State, Status,
+    Abilities, PostedStatus, Pull, PullState, QueueEntry, Repository, Slot, State, Status,
 };
 use crate::domain::ids::{Branch, Context, Login};
 use crate::domain::record::{Entry, Page};
@@ -20,6 +20,18 @@ pub fn context_for(policy: Option<&Policy>, repository: &Repository, target: &Br
     } else {
         Context::new(format!("rallygate/{target}"))
     }
+}
+
+/// For a run that could read neither the policy nor the journal. The target may be a gated one, and
+/// then only the statuses that link to this pull request tell.
+pub fn context_as_posted(repository: &Repository, pull: &Pull, posted: &[PostedStatus]) -> Context {
+    let usual = context_for(None, repository, &pull.target);
+    let gated = context_for(None, repository, &repository.default_branch);
+    let is_used = |context: &Context| {
+        let mut shown = posted.iter().map(|it| &it.status);
+        shown.any(|it| it.context == *context && it.url.is_some() && it.url == pull.url)
+    };
+    if is_used(&gated) && !is_used(&usual) { gated } else { usual }
 }
 
 pub(super) fn context(snapshot: &Snapshot) -> Context {

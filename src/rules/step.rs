@@ -1,22 +1,18 @@
 //! What a plan asks the engine to do.
 
-use std::sync::Arc;
-
 use jiff::Timestamp;
 
-use super::briefs::{FixOrder, JudgeOrder, ReviewOrder, TriageOrder};
 use super::findings::Finding;
 use super::gate::Gate;
+use super::job::Job;
 use super::people::Standpoint;
-use super::snapshot::{Pinned, Snapshot};
+use super::snapshot::Snapshot;
 use super::triage::{Heard, Response};
 use super::watch::Consignment;
-use crate::domain::brief::Background;
 use crate::domain::facts::{NewThread, Slot, Status, Thread};
 use crate::domain::ids::{Branch, CommentId, Digest, Login, Number, Oid};
 use crate::domain::merge::{Method, NewPull};
-use crate::domain::record::{Drafted, Duty, Intent, Purpose, Record, Review};
-use crate::policy::{AgentSpec, Globs};
+use crate::domain::record::{Drafted, Intent, Record, Review};
 
 #[derive(Debug)]
 pub struct Plan {
@@ -47,48 +43,6 @@ pub enum Step {
     Job(Box<Job>),
     Ensure(Effect),
     Guarded(Guarded),
-}
-
-/// One agent call.
-#[derive(Clone, Debug)]
-pub struct Job {
-    /// The same for every attempt at the same work.
-    pub id: Digest,
-    pub agent: AgentSpec,
-    /// The paths that it must not see.
-    pub hidden: Vec<Globs>,
-    pub pinned: Arc<Pinned>,
-    /// Without the linked issues, which the executor looks up.
-    pub background: Arc<Background>,
-    /// The bytes of diff that it can take.
-    pub budget: usize,
-    /// The bytes that it is given, at most `budget`.
-    pub size: usize,
-    pub work: Work,
-}
-
-#[derive(Clone, Debug)]
-pub enum Work {
-    Review(ReviewOrder),
-    Judge(JudgeOrder),
-    Fix(Box<FixOrder>),
-    Triage(TriageOrder),
-}
-
-impl Job {
-    pub(super) fn commits(&self) -> bool {
-        matches!(self.work, Work::Fix(_))
-    }
-
-    pub fn duty(&self) -> Duty {
-        match &self.work {
-            Work::Review(_) => Duty::Review,
-            Work::Judge(_) => Duty::Judge,
-            Work::Fix(order) if matches!(order.purpose, Purpose::Note { .. }) => Duty::Triage,
-            Work::Triage(_) => Duty::Triage,
-            Work::Fix(_) => Duty::Fix,
-        }
-    }
 }
 
 /// Something on the forge that is not yet as it should be.

@@ -16,8 +16,8 @@ use crate::domain::text;
 use crate::engine::branches;
 use crate::git::{Authoring, EntryKind};
 use crate::render::commits;
-use crate::rules::briefs::{self, FixOrder, Task};
-use crate::rules::{Job, fix};
+use crate::rules::job::{FixOrder, Task};
+use crate::rules::{Job, briefs, fix};
 
 /// One subject's implementer and checks, for the length of a run. One job has them at a time.
 #[derive(Default)]

@@ -26,8 +26,8 @@ use crate::domain::text;
 use crate::domain::triage::Advice;
 use crate::forge::Observe;
 use crate::render;
-use crate::rules::briefs::{self, JudgeOrder};
-use crate::rules::{Job, Work};
+use crate::rules::job::JudgeOrder;
+use crate::rules::{Job, Work, briefs};
 
 /// The calls that one agent has under way at once.
 const CALLS_PER_AGENT: usize = 8;
@@ -112,9 +112,7 @@ impl Workers {
             Ok(Answer::Review(report, of)) => Entry::Review(Review { by, of, report }),
             Ok(Answer::Rulings(rulings)) => Entry::Judgement(Judgement { by, identity, rulings }),
             Ok(Answer::Drafted(drafted)) => {
-                let is_agents =
-                    !matches!(&job.work, Work::Fix(order) if order.task.is_mechanical());
-                Entry::Drafted(Drafted { by: is_agents.then_some(by), ..drafted })
+                Entry::Drafted(Drafted { by: (!job.is_mechanical()).then_some(by), ..drafted })
             }
             Ok(Answer::Advice(key, advice)) => {
                 Entry::Triaged(Triaged { by, run: self.run.clone(), key, advice })

@@ -4,6 +4,7 @@ use super::Observer;
 use crate::domain::facts::{Access, Issue, Listing};
 use crate::domain::fault::Result;
 use crate::domain::ids::{Number, Oid, Slug, Subject};
+use crate::domain::list::distinct_by;
 use crate::domain::record::{Asked, Page};
 use crate::forge::Which;
 use crate::journal;
@@ -63,16 +64,10 @@ impl Observer {
         &self,
         policy: Option<&Policy>,
     ) -> Result<Vec<Listing>> {
-        let mut listings: Vec<Listing> = Vec::new();
+        let mut listings = Vec::new();
         let mut list = |subject: Subject, issue: &Issue| {
             let (head, target) = (Oid::null(), self.forge.repository().default_branch.clone());
-            let is_new = listings.iter().all(|it| it.subject != subject);
-            listings.extend(is_new.then_some(Listing {
-                subject,
-                head,
-                target,
-                updated_at: issue.updated_at,
-            }));
+            listings.push(Listing { subject, head, target, updated_at: issue.updated_at });
         };
         for issue in self.forge.issues(document::LABEL, Which::Open).await? {
             if let Some(subject) = self.review_on(&issue).await? {
@@ -87,6 +82,6 @@ impl Observer {
                 }
             }
         }
-        Ok(listings)
+        Ok(distinct_by(listings, |it| &it.subject))
     }
 }

@@ -1,7 +1,7 @@
 //! Adds to a snapshot what the rules say they need.
 
 use std::collections::btree_map::Entry;
-use std::sync::{Arc, PoisonError};
+use std::sync::Arc;
 
 use super::{Memory, Observer};
 use crate::domain::facts::Slot;
@@ -9,8 +9,6 @@ use crate::domain::fault::{Code, Result};
 use crate::domain::ids::{Login, Oid};
 use crate::domain::merge::Check;
 use crate::engine::pin;
-use crate::journal;
-use crate::rules::budget::{self, Spending};
 use crate::rules::{Snapshot, needs};
 
 impl Observer {
@@ -39,22 +37,21 @@ impl Observer {
         if snapshot.pinned.is_none() {
             return Ok(());
         }
-        self.look_up_access(needs::voters(snapshot), snapshot, memory).await?;
-        for group in needs::groups(snapshot) {
+        let wanted = needs::verdicts(snapshot);
+        self.look_up_access(wanted.voters, snapshot, memory).await?;
+        for group in wanted.groups {
             if let Entry::Vacant(slot) = memory.members.entry(group) {
                 match self.forge.members(slot.key()).await {
-                    Err(fault) if fault.is_transient() => {
-                        return Err(fault);
-                    }
+                    Err(fault) if fault.is_transient() => return Err(fault),
                     members => slot.insert(members),
                 };
             }
         }
         snapshot.found.members.clone_from(&memory.members);
-        if needs::moves(snapshot) {
-            snapshot.found.moved_at = match memory.moved_at {
-                Some(known) => known,
-                None => self.forge.moved_at(&snapshot.subject).await?,
+        if wanted.moves {
+            snapshot.found.moves = match &memory.moves {
+                Some(known) => known.clone(),
+                None => self.forge.moves(&snapshot.subject).await?,
             };
         }
         Ok(())
@@ -110,25 +107,6 @@ impl Observer {
         Ok(())
     }
 
-    async fn look_up_month(&self, snapshot: &mut Snapshot) -> Result<()> {
-        let Some(policy) = snapshot.policy.as_deref().ok().filter(|it| it.budget.is_monthly())
-        else {
-            return Ok(());
-        };
-        let (start, mut month) = (budget::month_start(snapshot.now), Spending::default());
-        for subject in self.shelf.subjects().await?.iter().filter(|it| **it != snapshot.subject) {
-            let Some(file) = self.shelf.load(subject).await? else { continue };
-            let mut known = self.spending.lock().unwrap_or_else(PoisonError::into_inner);
-            month = month
-                + *known.entry(file.blob.clone()).or_insert_with(|| {
-                    let records = journal::decode(Some(&file)).records;
-                    Spending::of(records.iter().filter(|record| record.at >= start), Some(policy))
-                });
-        }
-        snapshot.found.month = month;
-        Ok(())
-    }
-
     async fn look_up_checks(&self, snapshot: &mut Snapshot, memory: &mut Memory) -> Result<()> {
         let wanted = needs::checks(snapshot);
         if wanted.head {
@@ -142,10 +120,10 @@ impl Observer {
                 Err(fault) => return Err(fault),
             }
         }
-        let (before, on_target) = wanted.usual;
-        snapshot.found.usual_checks.0 = self.checks_of(before, memory).await?;
+        snapshot.found.checks_before = self.checks_of(wanted.before, memory).await?;
         if snapshot.found.checks.as_ref().is_some_and(Vec::is_empty) {
-            snapshot.found.usual_checks.1 = self.checks_of(on_target, memory).await?;
+            snapshot.found.has_ci = !self.checks_of(wanted.target, memory).await?.is_empty()
+                || (wanted.mergeable && self.was_last_merge_checked(memory).await?);
         }
         if wanted.mergeable {
             snapshot.found.mergeable = Some(self.forge.mergeable(&snapshot.pull).await?);
@@ -157,10 +135,29 @@ impl Observer {
         let Some(commit) = commit else { return Ok(Vec::new()) };
         Ok(match memory.checks.entry(commit.clone()) {
             Entry::Occupied(known) => known.get().clone(),
-            Entry::Vacant(slot) => match self.forge.checks(&Slot::Commit(commit)).await {
-                Err(fault) if fault.code == Code::NotFound => Vec::new(),
-                checks => slot.insert(checks?).clone(),
-            },
+            Entry::Vacant(slot) => {
+                slot.insert(self.checks_in(&Slot::Commit(commit)).await?).clone()
+            }
         })
+    }
+
+    /// CI that runs only on pull requests leaves no check on the target.
+    async fn was_last_merge_checked(&self, memory: &mut Memory) -> Result<bool> {
+        if memory.was_last_merge_checked.is_none()
+            && self.forge.abilities().hosted
+            && let Some(last) = self.forge.merged_pulls(1).await?.first()
+        {
+            let checks = self.checks_in(&self.forge.pull(last).await?.slot).await?;
+            memory.was_last_merge_checked = Some(!checks.is_empty());
+        }
+        Ok(*memory.was_last_merge_checked.get_or_insert(false))
+    }
+
+    /// A commit or a pipeline that is gone has none.
+    async fn checks_in(&self, slot: &Slot) -> Result<Vec<Check>> {
+        match self.forge.checks(slot).await {
+            Err(fault) if fault.code == Code::NotFound => Ok(Vec::new()),
+            checks => checks,
+        }
     }
 }

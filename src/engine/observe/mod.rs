@@ -3,18 +3,20 @@
 mod front;
 mod issues;
 mod lookups;
+mod month;
 mod owed;
+mod policy;
 mod read;
+mod reports;
 
-use std::collections::{BTreeMap, HashMap};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::collections::BTreeMap;
+use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 pub use owed::Debts;
 
-use super::pin::{self, PolicyFile};
+use super::pin::PolicyFile;
 use super::source::Source;
-use super::{Outcome, staging};
 use crate::agent::Agents;
 use crate::domain::facts::{Access, Pull, PullState};
 use crate::domain::fault::{Code, Fault, Result};
@@ -27,9 +29,7 @@ use crate::git::Refs;
 use crate::journal::{Shelf, Version};
 use crate::policy::codeowners::CodeOwners;
 use crate::policy::{Overrides, Policy};
-use crate::render::Action;
-use crate::rules::budget::Spending;
-use crate::rules::{self, Gate, Mode, Pinned, Places, Run, Sibling, Snapshot, Step};
+use crate::rules::{Gate, Mode, Pinned, Places, Run, Sibling, Snapshot};
 
 /// The pauses while the forge's API and its git references disagree about a head, as after a push.
 const POLLS: [u64; 9] = [200, 300, 500, 500, 1000, 1500, 2000, 3000, 3000];
@@ -44,8 +44,7 @@ pub struct Observer {
     /// The default branch's policy, and the commit that it was read from.
     last_policy: Mutex<Option<(Oid, Result<Arc<Policy>>)>>,
     overrides: Overrides,
-    /// What each journal, by its blob, has spent in this month.
-    spending: Mutex<HashMap<Oid, Spending>>,
+    shares: tokio::sync::Mutex<month::Shares>,
 }
 
 /// What one run remembers of one subject, so that it asks for nothing twice.
@@ -63,12 +62,13 @@ pub(super) struct Memory {
     owners: Option<(Oid, Option<Arc<CodeOwners>>)>,
     /// Of commits other than the head.
     checks: BTreeMap<Oid, Vec<Check>>,
+    was_last_merge_checked: Option<bool>,
     /// The request behind a document's review.
     asked: Option<Asked>,
     /// Nothing will be planned, so the statuses that are posted do not matter.
     is_report: bool,
-    /// The pull request's last move, if that came with the pull request itself.
-    moved_at: Option<Option<jiff::Timestamp>>,
+    /// The pull request's moves, if they came with the pull request itself.
+    moves: Option<Vec<jiff::Timestamp>>,
     /// The journal as we last left it, while we know that no thread of ours exists.
     pub threadless: Option<Version>,
 }
@@ -102,74 +102,8 @@ impl Observer {
             given_policy,
             last_policy: Mutex::default(),
             overrides: Overrides::default(),
-            spending: Mutex::default(),
+            shares: tokio::sync::Mutex::default(),
         }
-    }
-
-    pub fn with_policy(self, policy: Policy) -> Self {
-        Self { given_policy: Some(Ok(Arc::new(policy))), ..self }
-    }
-
-    /// Fails if the policy cannot take them. A broken policy is left to each subject's gate.
-    pub async fn with_overrides(mut self, overrides: Overrides) -> Result<Self> {
-        if overrides != Overrides::default() {
-            if let Ok(policy) = self.policy(&self.shelf.sync().await?).await? {
-                Policy::clone(&policy).with(&overrides)?;
-            }
-            self.overrides = overrides;
-        }
-        Ok(self)
-    }
-
-    /// The gate as it stands, with what people have said since the last run.
-    pub async fn look(&self, subject: &Subject) -> Outcome {
-        let mut outcome = Outcome::new(subject);
-        match self.snapshot(subject).await {
-            Ok(snapshot) => outcome.see(&snapshot, Gate::of(&snapshot)),
-            Err(fault) => outcome.fault = Some(fault),
-        }
-        outcome
-    }
-
-    pub async fn snapshot(&self, subject: &Subject) -> Result<Snapshot> {
-        self.heard(subject, Memory::default()).await
-    }
-
-    /// A document's review, as it would be if it were asked for.
-    pub async fn foresee(&self, subject: &Subject, asked: Asked) -> Result<Snapshot> {
-        self.heard(subject, Memory { asked: Some(asked), ..Memory::default() }).await
-    }
-
-    async fn heard(&self, subject: &Subject, mut memory: Memory) -> Result<Snapshot> {
-        memory.is_report = true;
-        let mut snapshot = self.observe(subject, &[], &mut memory).await?.snapshot;
-        staging::add(&mut snapshot, rules::heard)?;
-        // A request may have brought roles, and their teams.
-        self.look_up_people(&mut snapshot, &mut memory).await?;
-        Ok(snapshot)
-    }
-
-    /// What a run would do first.
-    pub async fn rehearse(&self, subject: &Subject) -> Outcome {
-        let mut outcome = Outcome::new(subject);
-        let observed = self.observe(subject, &[], &mut Memory::default()).await;
-        let staged = observed.and_then(|mut seen| Ok((staging::plan(&mut seen.snapshot)?, seen)));
-        match staged {
-            Ok((plan, seen)) => {
-                let records = &seen.snapshot.journal.records[seen.stored..];
-                outcome.actions.extend((!records.is_empty()).then(|| Action::records(records)));
-                outcome.actions.extend(plan.steps.iter().filter_map(|step| match step {
-                    Step::Job(job) => Some(Action::job(job)),
-                    Step::Ensure(effect) => Some(Action::effect(effect)),
-                    Step::Guarded(guarded) => Some(Action::guarded(guarded)),
-                    Step::Append(_) => None,
-                }));
-                outcome.estimate = Some(plan.jobs().map(Spending::estimate).sum());
-                outcome.see(&seen.snapshot, plan.gate);
-            }
-            Err(fault) => outcome.fault = Some(fault),
-        }
-        outcome
     }
 
     /// `facts` are this run's answers and posts, which may not be in the journal yet.
@@ -180,36 +114,35 @@ impl Observer {
         memory: &mut Memory,
     ) -> Result<Observation> {
         let mut seen = self.alone(subject, facts, memory).await?;
-        let (pull, prefix) = (&seen.snapshot.pull, self.forge.abilities().pull_refs);
-        // The references name every pull request with this head, open or not, at no cost.
-        let same_head = seen.refs.iter().filter(|(_, tip)| {
-            **tip == pull.head
-                && pull.state != PullState::Merged
-                && matches!(subject, Subject::Pull(_))
-        });
-        let numbers = same_head
-            .filter_map(|(name, _)| name.strip_prefix(prefix)?.strip_suffix("/head")?.parse().ok());
+        if matches!(subject, Subject::Pull(_)) && seen.snapshot.pull.state != PullState::Merged {
+            seen.snapshot.siblings = self.siblings(&seen.snapshot.pull, &seen.refs).await?;
+        }
+        Ok(seen)
+    }
+
+    async fn siblings(&self, pull: &Pull, refs: &Refs) -> Result<Vec<Sibling>> {
+        let prefix = self.forge.abilities().pull_refs;
+        let named = |reference: &str| {
+            let number = reference.strip_prefix(prefix)?.strip_suffix("/head")?.parse().ok()?;
+            Some(Subject::Pull(Number(number))).filter(|other| *other != pull.subject)
+        };
+        let is_sibling = |other: &Pull| other.state == PullState::Open && other.head == pull.head;
         let mut siblings = Vec::new();
-        for other in
-            numbers.map(|number| Subject::Pull(Number(number))).filter(|other| other != subject)
-        {
-            match self.forge.pull(&other).await {
-                Ok(found) if found.state == PullState::Open && found.head == pull.head => {}
+        // The references name every pull request with this head, open or not, at no cost.
+        for (reference, tip) in refs {
+            let Some(subject) = named(reference).filter(|_| *tip == pull.head) else { continue };
+            match self.forge.pull(&subject).await {
+                Ok(found) if is_sibling(&found) => {}
                 Err(fault) if fault.code != Code::NotFound => return Err(fault),
                 _ => continue,
             }
-            let snapshot = self.as_recorded(&other).await?;
-            let gate = Gate::of(&snapshot);
-            let is_still =
-                snapshot.pull.state == PullState::Open && snapshot.pull.head == pull.head;
-            siblings.extend(is_still.then_some(Sibling {
-                subject: other,
-                context: gate.context,
-                state: gate.own_state,
-            }));
+            let snapshot = self.as_recorded(&subject).await?;
+            if is_sibling(&snapshot.pull) {
+                let gate = Gate::of(&snapshot);
+                siblings.push(Sibling { subject, context: gate.context, state: gate.own_state });
+            }
         }
-        seen.snapshot.siblings = siblings;
-        Ok(seen)
+        Ok(siblings)
     }
 
     /// Another pull request, whatever keys this run has.
@@ -245,50 +178,6 @@ impl Observer {
                 ));
             };
             tokio::time::sleep(Duration::from_millis(pause)).await;
-        }
-    }
-
-    /// The policy of the default branch as `refs` has it. The inner error is the policy's own.
-    pub async fn policy(&self, refs: &Refs) -> Result<Result<Arc<Policy>>> {
-        let trusted = branch_tip(refs, &self.forge.repository().default_branch)?;
-        if self.given_policy.is_none() {
-            self.source.obtain(std::slice::from_ref(&trusted)).await?;
-        }
-        self.policy_at(&trusted.1).await
-    }
-
-    /// The default branch's commit, fetched.
-    pub(super) async fn trusted(&self, refs: &Refs) -> Result<Oid> {
-        let trusted = branch_tip(refs, &self.forge.repository().default_branch)?;
-        self.source.obtain(std::slice::from_ref(&trusted)).await?;
-        Ok(trusted.1)
-    }
-
-    /// Like [`Self::policy`], for a run that may need no other commit.
-    pub(super) async fn policy_alone(&self, refs: &Refs) -> Result<Result<Arc<Policy>>> {
-        if let Some(policy) = &self.given_policy {
-            return Ok(self.adjusted(policy.clone()));
-        }
-        let trusted = branch_tip(refs, &self.forge.repository().default_branch)?;
-        Ok(self.adjusted(pin::policy(&*self.source.glance(trusted).await?).await?.map(Arc::new)))
-    }
-
-    async fn policy_at(&self, trusted: &Oid) -> Result<Result<Arc<Policy>>> {
-        let last = || self.last_policy.lock().unwrap_or_else(PoisonError::into_inner);
-        let known =
-            last().clone().filter(|(commit, _)| commit == trusted).map(|(_, policy)| policy);
-        if let Some(policy) = self.given_policy.clone().or(known) {
-            return Ok(self.adjusted(policy));
-        }
-        let policy = pin::policy(&*pin::all_files(&*self.source, trusted)).await?.map(Arc::new);
-        *last() = Some((trusted.clone(), policy.clone()));
-        Ok(self.adjusted(policy))
-    }
-
-    fn adjusted(&self, policy: Result<Arc<Policy>>) -> Result<Arc<Policy>> {
-        match self.overrides == Overrides::default() {
-            true => policy,
-            false => Policy::clone(&*policy?).with(&self.overrides).map(Arc::new),
         }
     }
 }

@@ -28,8 +28,8 @@ impl Observer {
         self.source.obtain(&commits.flatten().collect::<Vec<_>>()).await?;
 
         let (mut memory, mut all) = (Memory::default(), Vec::new());
-        for Discussed { pull, conversation, moved_at } in open {
-            memory.moved_at = moved_at;
+        for Discussed { pull, conversation, moves } in open {
+            memory.moves = moves;
             let subject = pull.subject.clone();
             let front = Front { pull, conversation, issue: None };
             let snapshot = self.tallied(&subject, front, &refs, &mut memory).await;

@@ -17,16 +17,18 @@ impl Session<'_> {
         let (Some(writer), Some(pull)) = (&self.engine.writer, pull) else { return Ok(()) };
         let mut fault = fault.clone();
         self.engine.workers.secrets.scrub(&mut fault.message);
-        let context =
-            status::context_for(self.memory.policy.as_deref(), forge.repository(), &pull.target);
+        // Not knowing what is shown is no reason to leave it.
+        let posted = forge.statuses(&pull.slot).await.unwrap_or_default();
+        let context = match self.memory.policy.as_deref() {
+            None => status::context_as_posted(forge.repository(), pull, &posted),
+            policy => status::context_for(policy, forge.repository(), &pull.target),
+        };
         let status = Status {
             context,
             state: State::Unknown,
             description: render::unreadable_status(&fault),
             url: pull.url.clone(),
         };
-        // Not knowing what is shown is no reason to leave it.
-        let posted = forge.statuses(&pull.slot).await.unwrap_or_default();
         let board = Board {
             abilities: forge.abilities(),
             me: &forge.repository().me,

@@ -170,17 +170,11 @@ impl Session<'_> {
         set_aside: bool,
     ) -> Result<Option<Version>> {
         let (subject, expected) = (self.outcome.subject.clone(), expected.clone());
-        Ok(
-            match self
-                .engine
-                .store
-                .store(Write { subject, expected, lines: journal::encode(records), set_aside })
-                .await?
-            {
-                Written::Done(version) => Some(version),
-                Written::Conflict => None,
-            },
-        )
+        let write = Write { subject, expected, lines: journal::encode(records), set_aside };
+        Ok(match self.engine.store.store(write).await? {
+            Written::Done(version) => Some(version),
+            Written::Conflict => None,
+        })
     }
 
     /// Posts come before calls, so that a token that cannot post is found out before anything is

@@ -118,8 +118,8 @@ impl Observe for Gitea {
         })
     }
 
-    async fn moved_at(&self, subject: &Subject) -> Result<Option<Timestamp>> {
-        self.retargeted_at(number(subject)?).await
+    async fn moves(&self, subject: &Subject) -> Result<Vec<Timestamp>> {
+        self.retargets(number(subject)?).await
     }
 
     async fn threads(&self, subject: &Subject) -> Result<Vec<Thread>> {

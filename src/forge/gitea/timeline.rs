@@ -24,9 +24,9 @@ struct Event {
 }
 
 impl Gitea {
-    pub(super) async fn retargeted_at(&self, number: Number) -> Result<Option<Timestamp>> {
-        let event = self.last_event(number, |event| event.kind == "change_target_branch").await?;
-        Ok(event.map(|event| event.created_at))
+    pub(super) async fn retargets(&self, number: Number) -> Result<Vec<Timestamp>> {
+        let events = self.timeline(number).await?.into_iter();
+        Ok(events.filter(|it| it.kind == "change_target_branch").map(|it| it.created_at).collect())
     }
 
     pub(super) async fn read_labelling(
@@ -39,17 +39,13 @@ impl Gitea {
                 && event.body == "1"
                 && event.label.as_ref().is_some_and(|label| label.name == name)
         };
-        let event = self.last_event(issue, adds).await?;
+        let event = self.timeline(issue).await?.into_iter().filter(adds).max_by_key(|it| it.id);
         Ok(event.map(|event| Labelling { by: wire::login(event.user), at: event.created_at }))
     }
 
     /// Pages of the timeline have gaps and no true total, but without a page number it comes
     /// whole. Later pages are tried in case a server took that for the first.
-    async fn last_event(
-        &self,
-        number: Number,
-        wanted: impl Fn(&Event) -> bool,
-    ) -> Result<Option<Event>> {
+    async fn timeline(&self, number: Number) -> Result<Vec<Event>> {
         let action = format!("read the timeline of #{number}");
         let purpose = read(&action, READ_ISSUE);
         let mut url = self.client.repo(&format!("issues/{number}/timeline"));
@@ -65,6 +61,6 @@ impl Gitea {
             }
             url.set_query(Some(&format!("page={next}")));
         }
-        Ok(events.into_iter().filter(wanted).max_by_key(|event| event.id))
+        Ok(events)
     }
 }

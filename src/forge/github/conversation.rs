@@ -102,7 +102,7 @@ impl GitHub {
                 "PullFacts",
                 "Remarks",
                 "Verdicts",
-                "LastMove"
+                "LastMoves"
             ),
             variables: json!({}),
             at: "/repository/pullRequests",
@@ -111,8 +111,8 @@ impl GitHub {
         for Row { pull, first, moves } in rows.await? {
             let pull = Pull::from(pull);
             let conversation = self.whole_conversation(wire::number(&pull.subject)?, first).await?;
-            let moved_at = Some(moves.nodes.last().map(|event| event.created_at));
-            all.push(Discussed { pull, conversation, moved_at });
+            let moves = Some(moves.nodes.iter().map(|event| event.created_at).collect());
+            all.push(Discussed { pull, conversation, moves });
         }
         Ok(all)
     }
@@ -139,13 +139,13 @@ impl GitHub {
         })
     }
 
-    /// The last retarget or force-push.
-    pub(super) async fn last_move(&self, number: i32) -> Result<Option<Timestamp>> {
+    /// The last two retargets or force-pushes.
+    pub(super) async fn last_moves(&self, number: i32) -> Result<Vec<Timestamp>> {
         let action = format!("read the timeline of pull request {number}");
         let (query, at) =
-            (operation!("Moves", "LastMove"), "/repository/pullRequest/timelineItems");
+            (operation!("Moves", "LastMoves"), "/repository/pullRequest/timelineItems");
         let last: Few<Move> =
             self.api.query(reading(&action), query, json!({ "number": number }), at).await?;
-        Ok(last.nodes.last().map(|event| event.created_at))
+        Ok(last.nodes.iter().map(|event| event.created_at).collect())
     }
 }

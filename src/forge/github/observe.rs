@@ -104,8 +104,8 @@ impl Observe for GitHub {
         self.read_open_conversations().await
     }
 
-    async fn moved_at(&self, subject: &Subject) -> Result<Option<Timestamp>> {
-        self.last_move(wire::number(subject)?).await
+    async fn moves(&self, subject: &Subject) -> Result<Vec<Timestamp>> {
+        self.last_moves(wire::number(subject)?).await
     }
 
     async fn threads(&self, subject: &Subject) -> Result<Vec<Thread>> {

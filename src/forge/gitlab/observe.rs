@@ -60,8 +60,8 @@ impl Observe for GitLab {
         Ok(Conversation { comments: notes.comments, reviews, threads: Some(notes.threads) })
     }
 
-    async fn moved_at(&self, subject: &Subject) -> Result<Option<Timestamp>> {
-        self.last_move(iid(subject)?).await
+    async fn moves(&self, subject: &Subject) -> Result<Vec<Timestamp>> {
+        self.read_moves(iid(subject)?).await
     }
 
     async fn threads(&self, subject: &Subject) -> Result<Vec<Thread>> {

@@ -81,8 +81,8 @@ impl GitLab {
             .await
     }
 
-    /// The last push or retarget. Each push makes a version of the diff, also one that leaves no note.
-    pub(super) async fn last_move(&self, iid: Number) -> Result<Option<Timestamp>> {
+    /// The pushes and retargets. Each push makes a version of the diff, also one that leaves no note.
+    pub(super) async fn read_moves(&self, iid: Number) -> Result<Vec<Timestamp>> {
         #[derive(Deserialize)]
         struct Version {
             created_at: Timestamp,
@@ -93,13 +93,20 @@ impl GitLab {
             self.api.list::<Version>(repeatable(&action), &path),
             self.notes(Topic::Request(iid))
         )?;
-        let pushed =
-            versions.iter().map(|version| version.created_at).max().filter(|_| versions.len() > 1);
+        let mut made: Vec<_> = versions.iter().map(|version| version.created_at).collect();
+        made.sort();
+        let pushed = made.into_iter().skip(1);
         let retargets = |note: &&Note| {
             note.body.starts_with("changed target branch from")
                 || (note.body.starts_with("deleted the ") && note.body.contains("now targets"))
         };
-        Ok(notes.system.iter().filter(retargets).map(|note| note.created_at).chain(pushed).max())
+        Ok(notes
+            .system
+            .iter()
+            .filter(retargets)
+            .map(|note| note.created_at)
+            .chain(pushed)
+            .collect())
     }
 }
 

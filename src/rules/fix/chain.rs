@@ -5,13 +5,12 @@ use jiff::Timestamp;
 use crate::domain::ids::{Digest, Oid, RunId};
 use crate::domain::record::{Drafted, Entry, Landing, Purpose, Pushed, Record};
 use crate::policy::{AgentSpec, Globs, Policy};
-use crate::rules::attempts;
-use crate::rules::briefs::{self, FixOrder, Task};
-use crate::rules::lease;
+use crate::rules::job::{FixOrder, Job, Task, Work};
 use crate::rules::ledger::Ledger;
 use crate::rules::rally::Rally;
 use crate::rules::snapshot::Snapshot;
-use crate::rules::step::{Guarded, Job, Work};
+use crate::rules::step::Guarded;
+use crate::rules::{attempts, briefs, lease};
 
 /// The commits whose push has no record, oldest first. Each is the parent of the next.
 pub struct Chain<'a> {

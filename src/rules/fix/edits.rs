@@ -3,7 +3,7 @@
 use crate::domain::checkout::{is_refused_by_git, is_setting, stays_inside};
 use crate::domain::draft::{Draft, FileEdit, FileMode};
 use crate::domain::path::RepoPath;
-use crate::rules::briefs::FixOrder;
+use crate::rules::job::FixOrder;
 
 /// Where `remember:` puts a rule.
 pub const GUIDANCE: &str = "AGENTS.md";

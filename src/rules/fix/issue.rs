@@ -7,7 +7,7 @@ use crate::domain::ids::{Branch, Number};
 use crate::domain::merge::NewPull;
 use crate::domain::record::{Entry, Page, Purpose, Verb};
 use crate::policy::AgentSpec;
-use crate::rules::briefs::Task;
+use crate::rules::job::Task;
 use crate::rules::ledger::Ledger;
 use crate::rules::rally::Rally;
 use crate::rules::snapshot::Origin;

@@ -12,14 +12,14 @@ pub use issue::{branch_for, issue_of, origin};
 use spell::Spell;
 
 use super::attempts;
-use super::briefs::Task;
 use super::findings::{self, Finding, Standing};
 use super::gate::Gate;
 use super::history;
+use super::job::{Job, Task};
 use super::rally::Rally;
 use super::seats::Progress;
 use super::snapshot::Mode;
-use super::step::{Effect, Job, Wording};
+use super::step::{Effect, Wording};
 use crate::domain::finding::{Claim, Failure, Severity};
 use crate::domain::ids::{AgentName, Digest, FindingId, Model, Number};
 use crate::domain::record::{Drafted, Duty, Entry, Halt, Purpose, Record};
@@ -168,12 +168,7 @@ pub(super) fn assess(rally: &Rally<'_>, gate: &Gate, is_free: bool) -> Option<Fi
             fixing.state = FixState::Stopped { why, remaining };
         }
         None if is_wanted => {
-            let placed = owed.iter().map(|finding| {
-                let mut claim = finding.claim.clone();
-                (claim.at.path, claim.at.line) =
-                    (finding.place.path.clone(), finding.place.lines.0);
-                (finding.id, claim)
-            });
+            let placed = owed.iter().map(|it| (it.id, it.place.locate(&it.claim)));
             let task =
                 Task::Findings { owed: placed.collect(), earlier: earlier(rally, agent, gate) };
             start(rally, agent, Purpose::Findings { findings: ids.clone() }, task, &mut fixing);
@@ -238,12 +233,11 @@ fn earlier(rally: &Rally<'_>, agent: &AgentSpec, gate: &Gate) -> Vec<(FindingId,
         )
     };
     let known = history::all(rally.ledger);
-    let told = known.iter().zip(&gate.findings).filter(|(history, finding)| {
-        was_given(finding.id)
-            && finding.standing != Standing::Open
-            && findings::may_read(rally, history, agent)
+    let may_read = |id| known.iter().any(|it| it.id == id && findings::may_read(rally, it, agent));
+    let told = gate.findings.iter().filter(|finding| {
+        was_given(finding.id) && finding.standing != Standing::Open && may_read(finding.id)
     });
-    told.map(|(_, finding)| (finding.id, finding.claim.clone())).collect()
+    told.map(|finding| (finding.id, finding.claim.clone())).collect()
 }
 
 /// Opens an issue's pull request, and marks that ready once it has passed.

@@ -196,8 +196,15 @@ impl Case<'_> {
 
     /// Whether it was written after the last move that the forge knows of, if there was one.
     fn follows_moves(&self) -> Option<bool> {
-        let (moved, written) = (self.snapshot.found.moved_at?, self.request.written?);
-        Some(moved < written)
+        let (moved, written) = (self.snapshot.found.moves.iter().max()?, self.request.written?);
+        Some(*moved < written)
+    }
+
+    /// Whether another version, which no run saw, stood between this one and the present one.
+    fn skips_a_version(&self, announced: Timestamp) -> bool {
+        // Our reading of the forge's clock can be a second behind.
+        let is_later = |moved: &&Timestamp| moved.as_second() > announced.as_second() + 1;
+        self.snapshot.found.moves.iter().filter(is_later).count() > 1
     }
 
     /// What the giver of a forge's review saw. `None` is the change as it is now.
@@ -216,7 +223,10 @@ impl Case<'_> {
             return Ok(None);
         }
         // A force-push may have moved the review's commit along, so the head tells nothing.
-        let seen = if is_head { last } else { self.announced(commit) };
+        let seen = match is_head {
+            true => last.filter(|gate| !self.skips_a_version(gate.record.at)),
+            false => self.announced(commit),
+        };
         seen.map(Some).ok_or(Refusal::UnseenHead)
     }
 }

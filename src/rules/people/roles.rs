@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use crate::domain::change::{Change, FileChange};
 use crate::domain::fault::Fault;
 use crate::domain::ids::{Digest, Login, RoleName};
+use crate::domain::list::distinct;
 use crate::domain::people::{Group, Holder};
 use crate::domain::record::{Refusal, Verb};
 use crate::policy::codeowners::{CodeOwners, Rule};
@@ -178,11 +179,7 @@ impl Role {
                 _ => &[][..],
             },
         });
-        let mut people: Vec<Login> = Vec::new();
-        for user in named {
-            people.extend((!people.contains(user)).then(|| user.clone()));
-        }
-        people
+        distinct(named.cloned())
     }
 
     pub(super) fn unreadable(&self, snapshot: &Snapshot) -> Vec<(Group, Fault)> {

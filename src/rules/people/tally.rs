@@ -3,6 +3,7 @@
 use super::roles::{self, Need, Role};
 use crate::domain::fault::Fault;
 use crate::domain::ids::{Branch, Digest, Login, RoleName};
+use crate::domain::list::distinct;
 use crate::domain::people::Group;
 use crate::domain::record::{Cause, Intent, Refusal, Verb};
 use crate::rules::ledger::Row;
@@ -185,21 +186,13 @@ impl Tally {
     }
 
     pub fn approvers(&self) -> Vec<Login> {
-        let mut all: Vec<Login> = Vec::new();
-        for user in self.roles.iter().flat_map(|it| &it.approvers) {
-            all.extend((!all.contains(user)).then(|| user.clone()));
-        }
-        all
+        distinct(self.roles.iter().flat_map(|it| &it.approvers).cloned())
     }
 }
 
 /// In the order in which they first spoke.
 fn givers<'a>(verdicts: &[Verdict<'a>]) -> Vec<&'a Login> {
-    let mut givers: Vec<&Login> = Vec::new();
-    for verdict in verdicts {
-        givers.extend((!givers.contains(&&verdict.actor)).then_some(&verdict.it.actor));
-    }
-    givers
+    distinct(verdicts.iter().map(|verdict| &verdict.it.actor))
 }
 
 fn named(verdict: &Intent) -> Option<&RoleName> {

@@ -6,12 +6,11 @@ use crate::domain::finding::{Failure, FailureKind};
 use crate::domain::ids::{Digest, EventKey};
 use crate::domain::record::Event;
 use crate::policy::AgentSpec;
-use crate::rules::briefs::{self, TriageOrder};
+use crate::rules::job::{Job, TriageOrder, Work};
 use crate::rules::notes::{self, Written};
 use crate::rules::rally::Rally;
 use crate::rules::snapshot::Snapshot;
-use crate::rules::step::{Job, Work};
-use crate::rules::{attempts, budget};
+use crate::rules::{attempts, briefs, budget};
 
 /// Of the call that sorts a note, and of the one that commits for it.
 pub(super) fn job_ids(key: &EventKey) -> [Digest; 2] {

@@ -21,9 +21,9 @@ pub use posts::reply_effect;
 pub(super) use posts::{effects, records};
 pub use rows::Dropped;
 
+use super::job::Job;
 use super::notes::{self, Written};
 use super::snapshot::Snapshot;
-use super::step::Job;
 use super::watch::{self, WatchStatus};
 use crate::domain::facts::Thread;
 use crate::domain::finding::Failure;

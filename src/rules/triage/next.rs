@@ -9,11 +9,10 @@ use crate::domain::ids::{EventKey, FindingId};
 use crate::domain::record::{Drafted, Duty, Landing, Purpose};
 use crate::domain::triage::{Advice, Handling, Resolution};
 use crate::policy::AgentSpec;
-use crate::rules::briefs::Task;
 use crate::rules::fix;
+use crate::rules::job::{Job, Task};
 use crate::rules::notes::Written;
 use crate::rules::rally::Rally;
-use crate::rules::step::Job;
 
 /// The failures after which a note goes to the operators: of its own, and of any kind.
 const ATTEMPTS: (usize, usize) = (3, 10);

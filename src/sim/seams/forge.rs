@@ -163,8 +163,8 @@ impl Observe for Link {
     }
 
     /// The timeline is never older than the pull request that was read before it.
-    async fn moved_at(&self, subject: &Subject) -> Result<Option<Timestamp>> {
-        self.read(|world| world.pull(number(subject)).moved_at).await
+    async fn moves(&self, subject: &Subject) -> Result<Vec<Timestamp>> {
+        self.read(|world| Vec::from_iter(world.pull(number(subject)).moved_at)).await
     }
 
     async fn members(&self, _: &Group) -> Result<Vec<Login>> {

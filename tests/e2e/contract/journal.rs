@@ -2,10 +2,11 @@
 
 use super::change;
 use crate::support::branch::{Branch, JOURNAL};
-use crate::support::forge::{State, User};
+use crate::support::forge::{Edit, State, User};
+use crate::support::github::GitHub;
 use crate::support::pull::Pull;
 use crate::support::sweep::ONE_CALL;
-use crate::support::traffic::{Fate, Kind};
+use crate::support::traffic::{Call, Fate, Kind};
 use crate::support::world::World;
 
 contract!(
@@ -113,4 +114,21 @@ fn a_failed_fetch_is_not_an_empty_journal(world: &World) {
     world.forge().traffic().calm();
     assert_eq!(world.sweep(&[]).exits(0).state(), "APPROVED");
     assert_eq!((pr.state(), world.model_calls()), (Some(State::Success), 1));
+}
+
+#[test]
+fn a_run_that_cannot_read_the_policy_shuts_the_gate_of_any_gated_branch() {
+    let world = &World::on(GitHub::start());
+    world.set_policy(&format!("{ONE_CALL}[gate]\nbranches = [\"main\", \"next\"]\n"));
+    world.checkout.git(&["push", "--quiet", &world.forge().remote(User::Alice), "main:next"]);
+    let pr = change::sound(world);
+    pr.edit(Edit::Target("next"));
+    world.run(&pr);
+    assert_eq!(pr.state(), Some(State::Success));
+
+    let refuses = |call: &Call| if call.is_api() { Fate::Pass } else { Fate::Refuse(403, None) };
+    world.forge().traffic().before(refuses);
+    world.try_run(&pr).exits(1);
+
+    assert_eq!(pr.state(), Some(State::Error));
 }

@@ -97,3 +97,20 @@ fn a_draft_a_named_check_and_a_conflict_each_hold_the_merge_and_a_lost_reply_doe
     assert_eq!(run.result()["merged"], true);
     assert_eq!(run.calls.iter().filter(|call| is_merge(call)).count(), 1);
 }
+
+#[test]
+fn ci_that_runs_only_on_pull_requests_is_waited_for() {
+    let world = &World::on(GitHub::start());
+    stage(world, &[FIXER, MERGE]);
+    let first = world.open_pr("Add a note", &[("NOTES", "Elsewhere.\n")]);
+    first.set_check("build", State::Success);
+    assert_eq!(world.run(&first).result()["merged"], true);
+
+    let pr = sound(world);
+    assert_eq!(world.run(&pr).state(), "APPROVED");
+    has(&pr.summary().body, &["it waits for the other checks to start"]);
+
+    pr.set_check("build", State::Success);
+    world.sweep(&[]).exits(0);
+    assert!(pr.view().merged);
+}

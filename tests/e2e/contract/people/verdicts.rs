@@ -107,6 +107,23 @@ fn a_review_counts_only_for_the_commit_and_target_that_it_saw(world: &World) {
 }
 
 #[test]
+fn a_review_of_a_version_that_no_run_saw_counts_for_no_other() {
+    let world = &World::on(GitHub::start());
+    set_roles(world, SECURITY);
+    world.checkout.git(&["push", "--quiet", &world.forge().remote(User::Alice), "main:next"]);
+    let pr = world.open_pr("Check passwords", &LOGIN);
+    world.run(&pr);
+
+    world.forge().traffic().advance_clock(std::time::Duration::from_secs(5));
+    pr.edit(Edit::Target("next"));
+    pr.approve(User::Carol);
+    pr.edit(Edit::Target("main"));
+
+    assert_gate(&world.run(&pr), "PENDING", &["security"]);
+    assert_summary(&pr, &["given on another version"]);
+}
+
+#[test]
 fn a_command_that_is_refused_gets_one_answer_and_changes_nothing() {
     let world = World::on(GitHub::start());
     set_roles(

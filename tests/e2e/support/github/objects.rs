@@ -95,11 +95,10 @@ impl State {
                 _ => Err(Problem(Some("FORBIDDEN"), token.denial().into())),
             },
             ("PullRequest", "timelineItems") => {
-                let last = pull()
-                    .moves
-                    .last()
-                    .map(|(kind, at)| json!({"__typename": kind, "createdAt": at}));
-                Ok(json!({"nodes": last.as_slice()}))
+                let (all, count) = (&pull().moves, args["last"].as_u64().unwrap() as usize);
+                let last = all[all.len().saturating_sub(count)..].iter();
+                let nodes = last.map(|(kind, at)| json!({"__typename": kind, "createdAt": at}));
+                Ok(json!({"nodes": nodes.collect::<Vec<_>>()}))
             }
             ("PullRequestReviewThread", "comments") => {
                 connection(&self.find_thread(&object["id"]).unwrap().notes, args, |note| {

@@ -1,10 +1,12 @@
 //! Seats and roles as one list of requirements, each by its name.
 
-use super::findings::Finding;
-use super::gate::Gate;
-use super::reason::Reason;
-use super::seats::{Progress, Seat};
+use super::Gate;
 use crate::domain::facts::State;
+use crate::domain::list::distinct;
+use crate::rules::findings::Finding;
+use crate::rules::people::Objection;
+use crate::rules::reason::Reason;
+use crate::rules::seats::{Progress, Seat};
 
 #[derive(Debug, Default)]
 pub struct Requirements {
@@ -34,18 +36,13 @@ impl Gate {
                 .extend((it.is_met() && !it.is_objected).then(|| it.role.name.to_string()));
         }
         for reason in &self.reasons {
-            let objectors = match reason {
-                Reason::Objected(it) if !it.roles.is_empty() => {
-                    it.roles.iter().map(ToString::to_string).collect()
-                }
-                Reason::Objected(it) => vec![format!("@{}", it.by)],
-                Reason::Raised(_, by) => vec![format!("@{by}")],
-                _ => Vec::new(),
-            };
-            for name in objectors {
-                all.changes.extend((!all.changes.contains(&name)).then_some(name));
-            }
             match reason {
+                Reason::Objected(it) if !it.roles.is_empty() => {
+                    all.changes.extend(it.roles.iter().map(ToString::to_string));
+                }
+                Reason::Objected(Objection { by, .. }) | Reason::Raised(_, by) => {
+                    all.changes.push(format!("@{by}"));
+                }
                 Reason::Owed(it) => all.pending.push(it.role.name.to_string()),
                 Reason::Sealed(sealed) => {
                     all.required = sealed.roles.iter().map(ToString::to_string).collect();
@@ -54,7 +51,7 @@ impl Gate {
                 _ => {}
             }
         }
-        all
+        Requirements { changes: distinct(all.changes), ..all }
     }
 
     /// Whether this seat stands behind a finding that blocks.

@@ -1,0 +1,63 @@
+//! What `status` and a dry run show: records are staged in memory, and none is stored.
+
+use super::{Memory, Observer};
+use crate::domain::fault::Result;
+use crate::domain::ids::Subject;
+use crate::domain::record::Asked;
+use crate::engine::{Outcome, staging};
+use crate::render::Action;
+use crate::rules::budget::Spending;
+use crate::rules::{self, Gate, Snapshot, Step};
+
+impl Observer {
+    /// The gate as it stands, with what people have said since the last run.
+    pub async fn look(&self, subject: &Subject) -> Outcome {
+        let mut outcome = Outcome::new(subject);
+        match self.snapshot(subject).await {
+            Ok(snapshot) => outcome.see(&snapshot, Gate::of(&snapshot)),
+            Err(fault) => outcome.fault = Some(fault),
+        }
+        outcome
+    }
+
+    pub async fn snapshot(&self, subject: &Subject) -> Result<Snapshot> {
+        self.heard(subject, Memory::default()).await
+    }
+
+    /// A document's review, as it would be if it were asked for.
+    pub async fn foresee(&self, subject: &Subject, asked: Asked) -> Result<Snapshot> {
+        self.heard(subject, Memory { asked: Some(asked), ..Memory::default() }).await
+    }
+
+    async fn heard(&self, subject: &Subject, mut memory: Memory) -> Result<Snapshot> {
+        memory.is_report = true;
+        let mut snapshot = self.observe(subject, &[], &mut memory).await?.snapshot;
+        staging::add(&mut snapshot, rules::heard)?;
+        // A request may have brought roles, and their teams.
+        self.look_up_people(&mut snapshot, &mut memory).await?;
+        Ok(snapshot)
+    }
+
+    /// What a run would do first.
+    pub async fn rehearse(&self, subject: &Subject) -> Outcome {
+        let mut outcome = Outcome::new(subject);
+        let observed = self.observe(subject, &[], &mut Memory::default()).await;
+        let staged = observed.and_then(|mut seen| Ok((staging::plan(&mut seen.snapshot)?, seen)));
+        match staged {
+            Ok((plan, seen)) => {
+                let records = &seen.snapshot.journal.records[seen.stored..];
+                outcome.actions.extend((!records.is_empty()).then(|| Action::records(records)));
+                outcome.actions.extend(plan.steps.iter().filter_map(|step| match step {
+                    Step::Job(job) => Some(Action::job(job)),
+                    Step::Ensure(effect) => Some(Action::effect(effect)),
+                    Step::Guarded(guarded) => Some(Action::guarded(guarded)),
+                    Step::Append(_) => None,
+                }));
+                outcome.estimate = Some(plan.jobs().map(Spending::estimate).sum());
+                outcome.see(&seen.snapshot, plan.gate);
+            }
+            Err(fault) => outcome.fault = Some(fault),
+        }
+        outcome
+    }
+}
