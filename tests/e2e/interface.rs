@@ -10,7 +10,7 @@ use crate::contract::change::{FAULTY, PATH, TITLE, faulty, sound};
 use crate::support::forge::User;
 use crate::support::github::GitHub;
 use crate::support::run::Invocation;
-use crate::support::sweep::{ONE_CALL, next_second};
+use crate::support::sweep::ONE_CALL;
 use crate::support::traffic::Traffic;
 use crate::support::world::{PANEL, World};
 
@@ -194,14 +194,13 @@ fn answers_that_do_not_fit_in_a_comment_are_counted() {
 #[test]
 fn a_sweep_with_check_exits_by_the_gates_that_have_not_moved_too() {
     let world = World::on(GitHub::start());
-    let _pulls = world.open_notes(3, true);
-    next_second();
+    let _pulls = world.open_notes(5, true);
     world.settle();
     assert_ne!(world.sweep(&[]).exits(0).subjects("suppressed"), [0; 0]);
 
     let checked = world.sweep(&["--check"]).exits(4).wrote_nothing();
 
-    assert_eq!((checked.subjects("results").len(), checked.subjects("suppressed").len()), (3, 0));
+    assert_eq!((checked.subjects("results").len(), checked.subjects("suppressed").len()), (5, 0));
 }
 
 #[test]

@@ -38,6 +38,9 @@ fn watches_are_started_selected_and_listed() {
     assert_eq!((&inbox["pullRequest"], inbox["events"].as_array().unwrap().len()), (&json!(n), 7));
     assert_eq!(attempt(&world, &format!("watch start {n}")).wrote_nothing().json(), inbox);
 
+    // A run knows the forge's clock only to the second, and the list is in the order of that clock.
+    let later = || world.forge().traffic().advance_clock(std::time::Duration::from_secs(5));
+    later();
     let options = "--to team --events close,MERGE,close --note Ship --label a,b --notify @carol";
     let team = ask(&world, &format!("watch start {n} {options}"));
     assert_eq!(
@@ -45,6 +48,7 @@ fn watches_are_started_selected_and_listed() {
         json!([["merge", "close"], "Ship", ["a", "b"], ["carol"]])
     );
     assert!(!team.to_string().contains("TEAM_URL"));
+    later();
     let (id, last) =
         (team["watchId"].as_str().unwrap(), ask(&world, &format!("watch start {other}")));
 
