@@ -88,3 +88,14 @@ fn a_filter_leaves_other_events_out() {
     assert_eq!(column(&events(&world, &pr), "summary"), ["On the code."]);
     assert_eq!(refusal(&world, &format!("events validate {} 1", pr.number)), "invalidInput");
 }
+
+#[test]
+fn an_event_can_be_accepted_by_its_place_in_the_list() {
+    let world = on_github();
+    let pr = open(&world, "");
+    ask(&world, &format!("watch start {}", pr.number));
+    pr.comment(User::Carol, "Ship it.");
+    ask(&world, &format!("events pull {}", pr.number));
+    ask(&world, &format!("events resolve {} 1 accepted --reason Done", pr.number));
+    assert_eq!(column(&events(&world, &pr), "decision"), ["accepted"]);
+}
