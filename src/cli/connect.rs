@@ -10,14 +10,13 @@ use super::Context;
 use super::args::Forge;
 use super::ci::Wake;
 use super::place::{self, Address, Place};
-use crate::agent::Installed;
 use crate::domain::fault::{Code, Fault, Result};
 use crate::domain::ids::{Branch, Login, RunId, Slug, Subject};
 use crate::domain::record::Verb;
 use crate::engine::{Observer, PolicyFile, Sources};
-use crate::forge::local::{self, Local};
+use crate::forge::local::Local;
 use crate::forge::{self, Audit, Connection, Credential, Merges, Observe, Writer};
-use crate::git::{Remote, Repo};
+use crate::git::{Remote, Repo, tip_of};
 use crate::journal::{Home, JournalBranch, Shelf as _};
 use crate::render;
 use crate::rules::{Mode, Run};
@@ -74,7 +73,7 @@ impl Site {
                     Slug::parse(slug).map(Subject::Document)
                 }
                 Subject::Branch(name) if let Some(slug) = Slug::parse(name.as_ref()) => {
-                    let is_branch = local::tip(&self.journal.sync().await?, name).is_some();
+                    let is_branch = tip_of(&self.journal.sync().await?, name).is_some();
                     let document = Subject::Document(slug);
                     (!is_branch && self.journal.load(&document).await?.is_some())
                         .then_some(document)
@@ -188,7 +187,7 @@ impl Site {
         command: Option<Verb>,
     ) -> Result<Observer> {
         let id = RunId::new(format!("{:016x}", fastrand::u64(..)));
-        let agents = Arc::new(Installed::new(context.env.all()));
+        let agents = Arc::new(context.agents());
         let (forge, journal) = (self.forge.clone(), Arc::new(self.journal.clone()));
         Ok(Observer::new(
             forge,

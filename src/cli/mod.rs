@@ -35,6 +35,7 @@ use env::Env;
 use exit::Exit;
 use output::Output;
 
+use crate::agent::Installed;
 use crate::domain::fault::{Code, Fault, Result};
 use crate::policy;
 
@@ -80,6 +81,14 @@ struct Context {
     global: args::Global,
     output: Output,
     progress: std::sync::Arc<progress::Spinners>,
+}
+
+impl Context {
+    /// The agents of this machine. Their children are kept out of the repository, however it is named.
+    fn agents(&self) -> Installed {
+        let repo = self.global.repo.iter().map(|repo| ("RALLYGATE_REPO".into(), repo.into()));
+        Installed::new(self.env.all().chain(repo))
+    }
 }
 
 async fn dispatch(context: &Context, command: Command) -> Result<Exit> {

@@ -9,7 +9,7 @@ use crate::domain::ids::{Branch, RoleName, Slug, Subject};
 use crate::domain::record::{Asked, Verb};
 use crate::domain::text;
 use crate::engine::{Engine, Outcome};
-use crate::forge::local;
+use crate::git::tip_of;
 use crate::journal::Shelf as _;
 use crate::render;
 use crate::rules::{Gate, Mode, Snapshot, command, document, needs};
@@ -153,7 +153,7 @@ async fn open(context: &Context, title: &str, of: &str, verb: Verb) -> Result<Ex
         Fault::new(Code::Conflict, format!("a review named `{slug}` already exists"), hint)
     };
     if site.remote.is_none()
-        && local::tip(&site.journal.sync().await?, &Branch::new(slug.as_ref())).is_some()
+        && tip_of(&site.journal.sync().await?, &Branch::new(slug.as_ref())).is_some()
     {
         let message = format!("a branch named `{slug}` already exists");
         return Err(Fault::new(Code::Conflict, message, "give the review another title"));

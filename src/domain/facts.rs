@@ -49,8 +49,6 @@ pub struct Abilities {
     /// status cannot change.
     pub pipeline_statuses: bool,
     pub suggestions: Suggestions,
-    /// Whether a thread can be resolved through the API.
-    pub resolves_threads: bool,
 }
 
 /// The code fence that offers a one-click edit.

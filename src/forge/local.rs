@@ -16,7 +16,7 @@ use crate::domain::fault::{Code, Fault, Result};
 use crate::domain::ids::{Branch, Login, Number, Oid, Subject};
 use crate::domain::merge::{Check, Mergeable, Merging, Method};
 use crate::domain::people::Group;
-use crate::git::{Commit, Pushed, Refs, Repo, Worktree};
+use crate::git::{Commit, Pushed, Refs, Repo, Worktree, tip_of};
 
 /// The most commit messages that make up a branch's description.
 pub const MESSAGES: usize = 50;
@@ -27,13 +27,6 @@ pub struct Local {
     /// Pull requests that were put together elsewhere, and the forge that their issues are on.
     held: Vec<Pull>,
     upstream: Option<Arc<dyn Observe>>,
-}
-
-/// A branch's commit: the local one, else the one that was last fetched from `origin`.
-pub fn tip<'a>(refs: &'a Refs, branch: &Branch) -> Option<&'a Oid> {
-    ["refs/heads", "refs/remotes/origin"]
-        .iter()
-        .find_map(|home| refs.get(&format!("{home}/{branch}")))
 }
 
 impl Local {
@@ -49,7 +42,7 @@ impl Local {
         let is_alone = branches
             .all(|name| is_ours(name) || head.as_ref().is_some_and(|head| head.as_ref() == name));
         let default_branch = (candidates.chain(head.filter(|_| is_alone)))
-            .find(|branch| tip(&refs, branch).is_some())
+            .find(|branch| tip_of(&refs, branch).is_some())
             .ok_or_else(|| {
                 Fault::new(
                     Code::InvalidInput,
@@ -75,7 +68,7 @@ impl Local {
 
     async fn branch(&self, refs: &Refs, branch: &Branch) -> Result<Pull> {
         let target = self.repository.default_branch.clone();
-        let head = tip(refs, branch).filter(|_| !is_ours(branch.as_ref())).ok_or_else(|| {
+        let head = tip_of(refs, branch).filter(|_| !is_ours(branch.as_ref())).ok_or_else(|| {
             let message = format!("{} has no branch `{branch}`", self.repository.name);
             Fault::new(Code::NotFound, message, "`git branch` lists those that it has")
         })?;
@@ -86,7 +79,7 @@ impl Local {
                 "switch to your change's branch or name it; `rallygate review` reads uncommitted work",
             ));
         }
-        let commits = self.repo.history(head, tip(refs, &target), MESSAGES).await?;
+        let commits = self.repo.history(head, tip_of(refs, &target), MESSAGES).await?;
         Ok(proposal(&self.repository, branch.clone(), head, &commits))
     }
 }
@@ -127,7 +120,6 @@ impl Observe for Local {
             body_chars: usize::MAX,
             pipeline_statuses: false,
             suggestions: Suggestions::Unsupported,
-            resolves_threads: false,
         }
     }
 
@@ -231,8 +223,8 @@ impl Observe for Local {
 impl Merges for Local {
     async fn merge(&self, pull: &Pull, method: Method) -> Result<Merging> {
         let refs = self.repo.refs().await?;
-        let head = pull.branch.as_ref().and_then(|branch| tip(&refs, branch));
-        let Some(target) = tip(&refs, &pull.target).filter(|_| head == Some(&pull.head)) else {
+        let head = pull.branch.as_ref().and_then(|branch| tip_of(&refs, branch));
+        let Some(target) = tip_of(&refs, &pull.target).filter(|_| head == Some(&pull.head)) else {
             return Ok(Merging::Moved);
         };
         let Some(merged) =

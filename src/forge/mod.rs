@@ -151,7 +151,7 @@ pub trait Threads: Send + Sync {
     /// Rewrites one of our notes in a thread.
     async fn edit_note(&self, subject: &Subject, id: CommentId, body: &str) -> Result<()>;
 
-    /// Only called where [`Abilities::resolves_threads`] holds.
+    /// Does nothing on a server that has no API for it.
     async fn set_resolved(&self, subject: &Subject, thread: &Thread, resolved: bool) -> Result<()>;
 
     /// Adds a note to the thread, and leaves it resolved or not as it was.

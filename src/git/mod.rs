@@ -22,7 +22,7 @@ pub use commit::{Edit, Stored};
 pub use files::{Blob, Chooser, Visitor};
 pub use files::{Entry, EntryKind, Files, Hidden};
 pub use local::{Commit, Worktree};
-pub use remote::{Depth, Password, Pushed, Refs, Remote};
+pub use remote::{Depth, Password, Pushed, Refs, Remote, tip_of};
 pub use snapshot::Uncommitted;
 
 use crate::domain::fault::{Code, Fault, Result};

@@ -13,7 +13,7 @@ use url::Url;
 
 use super::{Error, Repo, owned, raw, remember};
 use crate::domain::fault::{Code, Fault, Result};
-use crate::domain::ids::Oid;
+use crate::domain::ids::{Branch, Oid};
 
 /// A repository that is reached over HTTP(S).
 #[derive(Clone)]
@@ -38,6 +38,13 @@ impl Password for SecretString {
 
 /// A repository's references, by full name.
 pub type Refs = BTreeMap<String, Oid>;
+
+/// A branch's commit: the local one, else the one that was last fetched from `origin`.
+pub fn tip_of<'a>(refs: &'a Refs, branch: &Branch) -> Option<&'a Oid> {
+    ["refs/heads", "refs/remotes/origin"]
+        .iter()
+        .find_map(|home| refs.get(&format!("{home}/{branch}")))
+}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Depth {

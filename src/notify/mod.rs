@@ -124,7 +124,9 @@ impl Courier for Post {
                 })?;
                 (self.url(url_env)?, body, headers.into())
             }
-            Destination::Inbox | Destination::Issue { .. } => return Ok(()),
+            Destination::Inbox | Destination::Issue { .. } => {
+                return Err(down("it is on the forge, and has no address"));
+            }
         };
         let client = http::client().map_err(|error| down(fault::chain(&error)))?;
         let request = client.post(url.clone()).header("content-type", "application/json");

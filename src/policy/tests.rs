@@ -22,6 +22,11 @@ fn each_mistake_names_its_line_and_the_way_out() {
             "\n[review]\nrequierd = []".into(),
             "line 3: unknown key `requierd` | did you mean `required`?",
         ),
+        (
+            "[agents.a]\ncli = \"codex\"\nmodel = \"m\"\npublish = \"self\"\nauthor = \"bot\""
+                .into(),
+            "line 5: `author` works only for `command` agents | remove it",
+        ),
         ("[reveiw]".into(), "line 1: unknown key `reveiw` | did you mean `review`?"),
         (
             "[review]\nblock_on = \"Blocker\"".into(),

@@ -7,7 +7,7 @@ use jiff::tz::Offset;
 
 use super::job::Job;
 use super::snapshot::Snapshot;
-use crate::domain::finding::Usage;
+use crate::domain::finding::{Failure, FailureKind, Usage};
 use crate::domain::ids::AgentName;
 use crate::domain::money::Money;
 use crate::domain::record::{Entry, Record, Spent};
@@ -168,6 +168,19 @@ pub fn spent(snapshot: &Snapshot) -> Option<Overrun> {
 
 fn is_free(job: &Job) -> bool {
     !job.agent.is_model() || job.is_mechanical()
+}
+
+/// The tokens to record for a call. A model that has worked and reports none is charged its
+/// estimate, or no budget would hold it.
+pub fn charge(job: &Job, reported: Usage, failure: Option<&Failure>) -> Usage {
+    let has_worked = failure.is_none_or(|it| {
+        matches!(it.kind, FailureKind::Timeout | FailureKind::CutOff | FailureKind::Malformed)
+    });
+    if has_worked && reported == Usage::default() {
+        Spending::estimate(job).usage
+    } else {
+        reported
+    }
 }
 
 /// The jobs that may run now. A call starts only while those under way would leave something.

@@ -2,7 +2,7 @@
 
 use pulldown_cmark::{Event, Parser, Tag, TagEnd};
 
-use crate::domain::ids::RoleName;
+use crate::domain::ids::{FindingId, RoleName};
 use crate::domain::record::Verb;
 use crate::domain::text;
 
@@ -110,7 +110,9 @@ pub fn verb(words: &str) -> Verb {
         "changes" => Verb::Changes { role: None, note: reason(rest) },
         "request" => Verb::Request { roles: names(rest).take(MOST_NAMES).map(role).collect() },
         "fix" => {
-            let findings = names(rest).filter_map(|word| word.parse().ok());
+            // To pass over `3` would turn a request for one fix into a request for all.
+            let bare = |word: &str| word.trim_start_matches('#').parse().ok().map(FindingId);
+            let findings = names(rest).filter_map(|word| word.parse().ok().or_else(|| bare(word)));
             Verb::Fix { findings: findings.take(MOST_COMMANDS).collect() }
         }
         "resume" => Verb::Resume,
@@ -205,6 +207,7 @@ mod tests {
             ("request security, ops and @Dave.", request(&["security", "ops", "@Dave"])),
             ("fix", fix(&[])),
             ("fix f3,F4 please", fix(&[3, 4])),
+            ("fix 3 and #4", fix(&[3, 4])),
             ("Resume.", Verb::Resume),
             ("", Verb::Help),
             ("aprove", Verb::Unknown { word: "aprove".into() }),

@@ -121,7 +121,7 @@ pub fn effects(
             effects.push(Effect::Note { id: note.id, body: now });
         }
         // Only a change of state moves the thread, so that people's own choice stays.
-        if snapshot.abilities.resolves_threads && !is_current && thread.resolved == is_open {
+        if !is_current && thread.resolved == is_open {
             effects.insert(0, Effect::Resolve { thread: thread.clone(), resolved: !is_open });
         }
     }

@@ -67,7 +67,7 @@ fn create(world: &mut World, pr: Pr) {
         is_open: true,
         is_merged: false,
         is_draft: false,
-        moved_at: None,
+        moves: Vec::new(),
         reviews: Vec::new(),
         description: DESCRIPTIONS[0],
         updated_at: world.date(),
@@ -117,7 +117,10 @@ fn alter(world: &mut World, pr: Pr, pull: &Pull, event: Event) {
         Event::Retarget(_, target) if target == pull.target => {}
         Event::Retarget(_, target) => {
             let date = world.date();
-            world.edit_pull(pr, |pull| (pull.target, pull.moved_at) = (target, Some(date)));
+            world.edit_pull(pr, |pull| {
+                pull.target = target;
+                pull.moves.push(date);
+            });
         }
         Event::Draft(_) => world.edit_pull(pr, |pull| pull.is_draft ^= true),
         Event::Describe(_) => world.edit_pull(pr, |pull| {

@@ -34,8 +34,8 @@ pub struct Pull {
     pub is_draft: bool,
     pub description: &'static str,
     pub updated_at: Timestamp,
-    /// The last move that this forge's timeline tells of.
-    pub moved_at: Option<Timestamp>,
+    /// The moves that this forge's timeline tells of.
+    pub moves: Vec<Timestamp>,
     pub reviews: Vec<PeerReview>,
     pub comments: Vec<Arc<Comment>>,
     pub threads: Vec<Arc<Thread>>,
@@ -256,11 +256,11 @@ impl World {
         let is_forced = self.history(head).all(|it| it != pull.head);
         let is_dated =
             self.flavour == Flavour::GitLab || (self.flavour == Flavour::GitHub && is_forced);
-        let moved_at = is_dated.then(|| self.date()).or(pull.moved_at);
+        let moved_at = is_dated.then(|| self.date());
         self.tips[pr].is_overdue = false;
         self.edit_pull(pr, |pull| {
             pull.past.push(std::mem::replace(&mut pull.head, head));
-            pull.moved_at = moved_at;
+            pull.moves.extend(moved_at);
         });
         self.start_checks(head);
     }

@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 use crate::contract::change::{self, FAULTY, PATH};
 use crate::support::forge::User;
 use crate::support::github::GitHub;
-use crate::support::models::finding;
+use crate::support::models::{Reply, finding};
 use crate::support::world::World;
 
 const PANEL: &str =
@@ -87,6 +87,27 @@ fn a_spent_budget_holds_across_runs_until_a_maintainer_renews_it() {
 
     pr.comment(User::Alice, "/rally retry");
     assert_eq!((world.run(&pr).state().as_str(), world.model_calls()), ("APPROVED", 2));
+}
+
+#[test]
+fn a_server_that_reports_no_tokens_is_charged_the_estimate() {
+    let world = World::local();
+    let one_seat = "[review]\nrequired = [\"gpt\"]\naxes = [\"standards\"]\n";
+    world.set_policy(&format!("{one_seat}[budget]\ntokens_per_change = 1000"));
+    let message =
+        json!({"role": "assistant", "content": r#"{"summary": "Fine.", "findings": []}"#});
+    let reply = json!({"choices": [{"index": 0, "finish_reason": "stop", "message": message}]});
+    world.gpt.replies(Reply::Raw(200, reply.to_string()));
+    let pr = world.open_pr("Add a note", &[("note.txt", "one\n")]);
+
+    let first = world.run(&pr).result();
+    assert_eq!(
+        (&first["state"], &first["cost"]["outputTokens"]),
+        (&json!("APPROVED"), &json!(1000))
+    );
+
+    pr.push("Add more", &[("note.txt", "two\n")]);
+    assert_eq!((world.run(&pr).state().as_str(), world.model_calls()), ("PENDING", 1));
 }
 
 #[test]

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use futures_util::future::join_all;
 
-use crate::agent::{self, Agents as _, Installed, Workspace};
+use crate::agent::{self, Agents as _, Workspace};
 use crate::cli::Context;
 use crate::cli::connect::Site;
 use crate::domain::audit::Check;
@@ -28,7 +28,7 @@ pub async fn examine(
     policy: &Policy,
     trusted: &Oid,
 ) -> Result<Vec<Check>> {
-    let installed = Installed::new(context.env.all());
+    let installed = context.agents();
     let (ready, unready): (Vec<_>, Vec<_>) =
         policy.agents.iter().partition(|spec| installed.get(spec).is_ok());
     let mut asked: Vec<&AgentSpec> = policy.agents.iter().collect();

@@ -14,8 +14,8 @@ use crate::domain::fault::{Code, Fault, Result};
 use crate::domain::ids::{Branch, Oid};
 use crate::domain::path::RepoPath;
 use crate::domain::text;
-use crate::forge::{Audit, local};
-use crate::git::{Depth, Files, Refs};
+use crate::forge::Audit;
+use crate::git::{Depth, Files, Refs, tip_of};
 use crate::journal::{self, Shelf as _};
 use crate::policy::{self, Policy};
 use crate::process::{self, Confinement};
@@ -130,7 +130,7 @@ async fn default_tip(site: &Site, refs: &Refs) -> Result<Oid> {
         }
         None => None,
     };
-    local::tip(fetched.as_ref().unwrap_or(refs), branch).cloned().ok_or_else(|| {
+    tip_of(fetched.as_ref().unwrap_or(refs), branch).cloned().ok_or_else(|| {
         Fault::new(Code::NotFound, format!("`{branch}` has no commit"), "make a first commit there")
     })
 }

@@ -11,7 +11,7 @@ use crate::domain::facts::{Pull, PullState, Repository, Slot};
 use crate::domain::fault::{Code, Fault, Result};
 use crate::domain::ids::{Branch, Oid, Subject};
 use crate::forge::{Observe, local};
-use crate::git::{Commit, Depth, Refs, Remote, Repo, Uncommitted};
+use crate::git::{Commit, Depth, Refs, Remote, Repo, Uncommitted, tip_of};
 use crate::render;
 
 pub struct Changes {
@@ -66,7 +66,7 @@ impl Changes {
     /// Copies the default branch, which the policy and the guidance come from.
     async fn trust(&self, refs: &Refs) -> Result<Oid> {
         let branch = &self.repository.default_branch;
-        let tip = local::tip(refs, branch).ok_or_else(|| {
+        let tip = tip_of(refs, branch).ok_or_else(|| {
             Fault::new(
                 Code::NotFound,
                 format!("the repository has no branch `{branch}`"),
@@ -166,7 +166,7 @@ impl Changes {
         self.trust(&refs).await?;
         for pull in pulls {
             let name = site.name(&pull.subject);
-            let base = pull.merged_from.as_ref().or(local::tip(&refs, &pull.target)).cloned();
+            let base = pull.merged_from.as_ref().or(tip_of(&refs, &pull.target)).cloned();
             let is_whole = match &base {
                 Some(base) => {
                     self.repo.has_commit(base).await? && self.repo.has_commit(&pull.head).await?

@@ -27,7 +27,7 @@ use crate::domain::triage::Advice;
 use crate::forge::Observe;
 use crate::render;
 use crate::rules::job::JudgeOrder;
-use crate::rules::{Job, Work, briefs};
+use crate::rules::{Job, Work, briefs, budget};
 
 /// The calls that one agent has under way at once.
 const CALLS_PER_AGENT: usize = 8;
@@ -106,6 +106,7 @@ impl Workers {
         let (spec, identity) = (&job.agent, job.pinned.change.identity.clone());
         let (agent, model, provider) =
             (spec.name.clone(), spec.model.clone(), spec.provider.clone());
+        let usage = budget::charge(&job, usage, answer.as_ref().err());
         let cost = spec.price.map(|price| price.of(usage));
         let by = Spent { agent, model, provider, usage, cost, time: started.elapsed() };
         let mut entry = match answer {

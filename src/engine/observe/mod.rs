@@ -24,8 +24,8 @@ use crate::domain::ids::{Branch, Login, Number, Oid, Subject};
 use crate::domain::merge::Check;
 use crate::domain::people::Group;
 use crate::domain::record::{Asked, Record};
-use crate::forge::{Observe, local};
-use crate::git::Refs;
+use crate::forge::Observe;
+use crate::git::{Refs, tip_of};
 use crate::journal::{Shelf, Version};
 use crate::policy::codeowners::CodeOwners;
 use crate::policy::{Overrides, Policy};
@@ -183,7 +183,7 @@ impl Observer {
 }
 
 fn branch_tip(refs: &Refs, branch: &Branch) -> Result<(String, Oid)> {
-    let tip = local::tip(refs, branch).ok_or_else(|| {
+    let tip = tip_of(refs, branch).ok_or_else(|| {
         let message = format!("the repository has no branch `{branch}`");
         Fault::new(
             Code::NotFound,

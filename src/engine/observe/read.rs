@@ -12,8 +12,7 @@ use crate::domain::facts::{Pull, PullState};
 use crate::domain::fault::Result;
 use crate::domain::ids::{Oid, Subject};
 use crate::engine::pin;
-use crate::forge::local;
-use crate::git::Refs;
+use crate::git::{Refs, tip_of};
 use crate::journal;
 use crate::rules::{Found, Pinned, Places, Snapshot, fix, needs};
 
@@ -123,7 +122,7 @@ impl Observer {
             repository: self.forge.repository().clone(),
             policy,
             subject: subject.clone(),
-            branch_tip: pull.branch.as_ref().and_then(|branch| local::tip(refs, branch)).cloned(),
+            branch_tip: pull.branch.as_ref().and_then(|branch| tip_of(refs, branch)).cloned(),
             target_tip,
             pull,
             issue,

@@ -6,8 +6,7 @@ use crate::domain::ids::{Branch, Digest, Oid};
 use crate::domain::merge::Merging;
 use crate::domain::record::{Drafted, Entry, Landing, MergeAttempt, Record};
 use crate::engine::branches;
-use crate::forge::local;
-use crate::git::Pushed;
+use crate::git::{Pushed, tip_of};
 use crate::render::Action;
 use crate::rules::{Guarded, Snapshot, fix};
 
@@ -77,7 +76,7 @@ impl Session<'_> {
             Err(fault) => return Err(fault),
         };
         let refs = observer.shelf.sync().await?;
-        let has_moved = local::tip(&refs, branch).is_some_and(|tip| Some(tip) != expected);
+        let has_moved = tip_of(&refs, branch).is_some_and(|tip| Some(tip) != expected);
         Ok((!has_moved).then_some(Landing::Refused { why }))
     }
 

@@ -46,7 +46,6 @@ impl Observe for Gitea {
             pipeline_statuses: false,
             suggestions: Suggestions::Unsupported,
             // From 1.26. Trying once for each closed finding costs less than asking on each run.
-            resolves_threads: true,
         }
     }
 

@@ -39,7 +39,6 @@ impl Observe for GitHub {
             body_chars: 65_536,
             pipeline_statuses: false,
             suggestions: Suggestions::Spanned,
-            resolves_threads: true,
         }
     }
 

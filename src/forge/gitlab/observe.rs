@@ -26,7 +26,6 @@ impl Observe for GitLab {
             body_chars: 600_000,
             pipeline_statuses: true,
             suggestions: Suggestions::Offset,
-            resolves_threads: true,
         }
     }
 

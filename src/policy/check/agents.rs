@@ -93,12 +93,13 @@ fn kind(name: &Text, agent: &file::Agent) -> Checked<AgentKind> {
     }
     if agent.command.is_none() {
         only_for(&agent.output, "output", "`command`")?;
+        // A model has no tool to post with.
+        only_for(&agent.author, "author", "`command`")?;
     }
     match (agent.api, agent.cli, &agent.command) {
         (Some(api), None, None) => {
             only_for(&agent.env, "env", "`command` and `cli`")?;
             only_for(&agent.read, "read", "`command` and `cli`")?;
-            only_for(&agent.author, "author", "`command` and `cli`")?;
             Ok(AgentKind::Api {
                 api,
                 // A vendor's key goes to another server only where the policy says so.

@@ -48,7 +48,6 @@ impl Observe for Link {
             body_chars: 65_000,
             pipeline_statuses: flavour == Flavour::GitLab,
             suggestions: Suggestions::Spanned,
-            resolves_threads: flavour != Flavour::Gitea,
         }
     }
 
@@ -164,7 +163,7 @@ impl Observe for Link {
 
     /// The timeline is never older than the pull request that was read before it.
     async fn moves(&self, subject: &Subject) -> Result<Vec<Timestamp>> {
-        self.read(|world| Vec::from_iter(world.pull(number(subject)).moved_at)).await
+        self.read(|world| world.pull(number(subject)).moves.clone()).await
     }
 
     async fn members(&self, _: &Group) -> Result<Vec<Login>> {

@@ -14,7 +14,7 @@ use crate::forge::{Comments, Issues, Merges, Pulls, Statuses, Threads};
 use crate::notify::{Courier, Notice};
 use crate::sim::oracle;
 use crate::sim::runner::{Link, no_reply, number};
-use crate::sim::story::{Cue, Quirk};
+use crate::sim::story::{Cue, Flavour, Quirk};
 use crate::sim::world::{BOT, Object};
 
 #[async_trait]
@@ -129,6 +129,9 @@ impl Threads for Link {
     async fn set_resolved(&self, subject: &Subject, thread: &Thread, resolved: bool) -> Result<()> {
         let (run, pr, id) = (self.run, number(subject), thread.id.clone());
         self.write(Err(no_reply()), move |world| {
+            if world.flavour == Flavour::Gitea {
+                return Ok(());
+            }
             world.note(|| format!("run {run} marks thread {id} on #{pr} resolved: {resolved}"));
             world.count(if resolved { "threads resolved" } else { "threads reopened" });
             world.edit_pull(pr, |pull| {

@@ -73,6 +73,24 @@ fn the_checkout_stays_hidden_inside_a_folder_that_may_be_read() {
 }
 
 #[test]
+fn the_repository_stays_hidden_when_a_flag_names_it() {
+    let runner = TempDir::new().unwrap();
+    let root = runner.path().display();
+    let script = telling(&format!(
+        "{CAN}\nfor file in tool app/README.md; do can $file cat {root}/$file; done"
+    ));
+    let world = scripted(&script, &format!("read = [\"{root}\"]"));
+    let (pull, app) = (world.open_pr("Change", CHANGE), format!("{root}/app"));
+    fs::write(runner.path().join("tool"), "").unwrap();
+    world.checkout.git(&["clone", "--quiet", "--branch", "main", ".", &app]);
+    world.checkout.git(&["-C", &app, "remote", "set-head", "origin", "main"]);
+    let mut run = run(&world, &pull).without("RALLYGATE_REPO");
+    run.command.args(["--repo", &app]);
+
+    assert_eq!(told(run.finish()), "tool");
+}
+
+#[test]
 fn the_rust_toolchain_on_our_path_works_with_no_setting() {
     let script = telling("cargo clippy --quiet --message-format short 2>&1 | head -1");
     let world = scripted(&script, "");
