@@ -99,7 +99,18 @@ fn a_late_answer_of_a_superseded_run_makes_no_second_receipt() {
 
 #[test]
 fn an_implementer_without_its_key_is_recorded_once_on_a_persons_new_head() {
-    holds(&super::story::invent(13812));
+    holds(&[
+        Toggle(Implementer),
+        Toggle(FixAlways),
+        Open(1),
+        Push(1, 0, Plant(Glaring)),
+        Run(1),
+        With(Sick(Eve, NoKey)),
+        Finish,
+        Rebase(1),
+        Run(1),
+        With(Sick(Eve, NoKey)),
+    ]);
 }
 
 #[test]
