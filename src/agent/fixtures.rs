@@ -101,6 +101,7 @@ pub fn judge_brief() -> JudgeBrief {
         background: background(),
         cases: vec![case(1, false, QuoteIs::AtHead), case(2, true, QuoteIs::Missing)],
         standing: vec![(FindingId(9), claim())],
+        precedents: Vec::new(),
         diff: review_brief().diff,
     }
 }

@@ -1,5 +1,7 @@
 //! All that an agent is told for one task. The agent folder turns a brief into a prompt.
 
+use jiff::Timestamp;
+
 use super::facts::Issue;
 use super::finding::{Axis, Claim};
 use super::ids::{FindingId, Login, Oid};
@@ -52,8 +54,18 @@ pub struct JudgeBrief {
     pub cases: Vec<Case>,
     /// Findings that already stand. They need no ruling, but a case may duplicate one.
     pub standing: Vec<(FindingId, Claim)>,
+    pub precedents: Vec<Precedent>,
     /// The diff of the files that the cases name, as far as it fits.
     pub diff: String,
+}
+
+/// A finding that a person waived on another change.
+#[derive(Clone, Debug)]
+pub struct Precedent {
+    pub path: RepoPath,
+    pub title: String,
+    pub reason: String,
+    pub given: Timestamp,
 }
 
 /// One finding, put before the judge.

@@ -3,10 +3,11 @@
 use std::fmt::Write as _;
 
 use super::job::{Docket, FixOrder, Job, JudgeOrder, ReviewOrder, Task, TriageOrder};
+use super::precedents;
 use super::rally::Rally;
 use super::snapshot::Pinned;
 use crate::domain::brief::{
-    Background, FixBrief, JudgeBrief, Note, Objective, QuoteIs, ReviewBrief, TriageBrief,
+    Background, FixBrief, JudgeBrief, Note, Objective, Precedent, QuoteIs, ReviewBrief, TriageBrief,
 };
 use crate::domain::facts::Issue;
 use crate::domain::finding::{Axis, Claim};
@@ -211,6 +212,7 @@ pub fn judge(
     order: &JudgeOrder,
     sources: &[Option<String>],
     issues: Vec<Issue>,
+    waived: &[Precedent],
 ) -> JudgeBrief {
     let room = job.budget / 2 / order.cases.len().max(1);
     let case = |(docket, source): (&Docket, &Option<String>)| {
@@ -223,8 +225,10 @@ pub fn judge(
         case
     };
     let diff = fitting_diff(&job.pinned, &order.files, job.budget / 2);
+    let waived = precedents::choose(job, order, waived).into_iter();
     JudgeBrief {
         background: background(job, issues),
+        precedents: fitting(waived, job.budget / 32, |it| it.title.len() + it.reason.len()).0,
         cases: order.cases.iter().zip(sources).map(case).collect(),
         standing: fitting(order.standing.iter().cloned(), job.budget / 8, claim_bytes).0,
         diff,

@@ -21,6 +21,7 @@ mod notes;
 pub mod people;
 mod plan;
 mod pool;
+pub mod precedents;
 mod rally;
 mod reason;
 mod receipts;

@@ -4,7 +4,7 @@ mod work;
 
 pub use self::work::{implement, setback, triage};
 use super::Prompt;
-use crate::domain::brief::{Background, Case, JudgeBrief, QuoteIs, ReviewBrief};
+use crate::domain::brief::{Background, Case, JudgeBrief, Precedent, QuoteIs, ReviewBrief};
 use crate::domain::finding::{Axis, Claim};
 use crate::domain::ids::{Digest, FindingId};
 use crate::domain::text;
@@ -75,6 +75,12 @@ pub fn judge(brief: &JudgeBrief) -> Prompt {
     if !brief.standing.is_empty() {
         page.say("These findings already stand. Do not rule on them. A case may duplicate one.");
         page.findings(&brief.standing);
+    }
+    if !brief.precedents.is_empty() {
+        page.say("People waived these findings on other changes. None of them applies here.");
+    }
+    for Precedent { path, title, reason, .. } in &brief.precedents {
+        page.block("waiver", &format!("In {path}: {title}\nWaived because: {reason}"));
     }
     for each in &brief.cases {
         case(&mut page, each);

@@ -6,14 +6,14 @@ use std::collections::{BTreeMap, btree_map};
 use std::sync::{Arc, Mutex, PoisonError};
 
 pub use fix::Bench;
-use tokio::sync::Semaphore;
+use tokio::sync::{OnceCell, Semaphore};
 use tokio::time::Instant;
 
 use super::branches::Branches;
 use super::pin;
 use super::source::Source;
 use crate::agent::{self, Agents, Attempt, Workspace};
-use crate::domain::brief::QuoteIs;
+use crate::domain::brief::{Precedent, QuoteIs};
 use crate::domain::facts::Issue;
 use crate::domain::fault::Fault;
 use crate::domain::finding::{Axis, Citation, Failure, FailureKind, Report, Ruling, Usage};
@@ -25,9 +25,10 @@ use crate::domain::secrets::Secrets;
 use crate::domain::text;
 use crate::domain::triage::Advice;
 use crate::forge::Observe;
+use crate::journal::{self, Shelf};
 use crate::render;
 use crate::rules::job::JudgeOrder;
-use crate::rules::{Job, Work, briefs, budget};
+use crate::rules::{Job, Work, briefs, budget, precedents};
 
 /// The calls that one agent has under way at once.
 const CALLS_PER_AGENT: usize = 8;
@@ -42,6 +43,7 @@ pub trait Progress: Send + Sync {
 
 pub struct Workers {
     forge: Arc<dyn Observe>,
+    shelf: Arc<dyn Shelf>,
     source: Arc<dyn Source>,
     agents: Arc<dyn Agents>,
     pub(super) branches: Arc<dyn Branches>,
@@ -51,6 +53,7 @@ pub struct Workers {
     slots: Mutex<BTreeMap<AgentName, Arc<Semaphore>>>,
     benches: Mutex<BTreeMap<Number, Arc<Bench>>>,
     issues: tokio::sync::Mutex<BTreeMap<Number, Option<Issue>>>,
+    precedents: OnceCell<Vec<Precedent>>,
 }
 
 enum Answer {
@@ -69,12 +72,14 @@ impl Workers {
     ) -> Self {
         Self {
             forge: observer.forge.clone(),
+            shelf: observer.shelf.clone(),
             source: observer.source.clone(),
             agents: observer.agents.clone(),
             run: observer.run.id.clone(),
             slots: Mutex::default(),
             benches: Mutex::default(),
             issues: tokio::sync::Mutex::default(),
+            precedents: OnceCell::new(),
             branches,
             progress,
             secrets,
@@ -211,12 +216,26 @@ impl Workers {
                         pin::text_of(&*workspace.head, &docket.place.path).await.map_err(ours)?,
                     );
                 }
-                let brief = briefs::judge(job, order, &sources, self.linked_issues(job).await?);
+                let (issues, waived) = (self.linked_issues(job).await?, self.precedents().await?);
+                let brief = briefs::judge(job, order, &sources, issues, waived);
                 let rulings =
                     spend(agent::judge(&*agent()?, &job.agent, &brief, &workspace).await, usage)?;
                 check_evidence(job, order, &workspace, rulings).await.map(Answer::Rulings)
             }
         }
+    }
+
+    /// Read once a run, from the journal branch as it was fetched.
+    async fn precedents(&self) -> Result<&[Precedent], Failure> {
+        let read = async || {
+            let mut all = Vec::new();
+            for subject in precedents::sources(&self.shelf.subjects().await?) {
+                let page = journal::decode(self.shelf.load(subject).await?.as_ref());
+                all.extend(precedents::of(&page.records, self.forge.now()));
+            }
+            Ok(all)
+        };
+        Ok(self.precedents.get_or_try_init(read).await.map_err(ours)?)
     }
 
     async fn linked_issues(&self, job: &Job) -> Result<Vec<Issue>, Failure> {

@@ -88,6 +88,31 @@ fn a_blocker_from_two_providers_survives_its_rejection_until_it_is_waived() {
 }
 
 #[test]
+fn the_judge_hears_of_a_waiver_on_another_change_unless_restricted_code_was_in_sight() {
+    let world = World::local();
+    let allowed = "allow = [\"claude\", \"gpt\", \"judge\"]";
+    world.set_policy(&format!("{PANEL}[[restrict]]\npaths = [\"vault/**\"]\n{allowed}\n"));
+    let waive = |title: &str, more: &str, reason: &str| {
+        let pr = world.open_pr(title, &[(PATH, FAULTY), (more, "text\n")]);
+        world.claude.finds(&[at_the_sum("blocker", title)]);
+        assert_eq!(world.run(&pr).state(), "CHANGES");
+        let command = format!("waive F1 {reason}");
+        let waived = world.rallygate(&["run", "--json", &pr.target(), "--command", &command]);
+        assert_eq!(waived.finish().state(), "APPROVED");
+    };
+    waive("Wrong sign", "note.txt", "tax is a rebate");
+    waive("Against the vault", "vault/rates", "the rates are negative");
+
+    let pr = world.open_pr("Add the total again", &[(PATH, FAULTY)]);
+    world.claude.finds(&[at_the_sum("blocker", "Tax is subtracted")]);
+
+    assert_eq!(world.run(&pr).state(), "CHANGES");
+    let prompt = world.judge.prompts().pop().unwrap();
+    assert!(prompt.contains(&format!("In {PATH}: Wrong sign\nWaived because: tax is a rebate")));
+    assert!(!prompt.contains("Against the vault") && !prompt.contains("rates are"), "{prompt}");
+}
+
+#[test]
 fn a_duplicate_hands_its_severity_to_the_finding_that_stays() {
     let world = World::local();
     let pr = change::faulty(&world);
