@@ -94,7 +94,7 @@ fn an_escalation_holds_all_work_until_it_is_resumed() {
 #[test]
 fn with_no_operator_and_no_maintainer_an_escalation_goes_to_the_author() {
     let world = on_github();
-    world.set_policy(&format!("maintainers = []\n{PANEL}[triage]\nagent = \"gemini\"\n"));
+    world.set_policy(&format!("{PANEL}[triage]\nagent = \"gemini\"\n"));
     let pr = change::sound(&world);
     pr.comment(User::Carol, "escalate: legal must see this");
     world.run(&pr);

@@ -1,15 +1,24 @@
 //! A scratch clone, driven by the real git with a fixed identity and none of the machine's settings.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::Command;
+use std::sync::LazyLock;
 
 use tempfile::TempDir;
 
 /// Paths with their whole content.
 pub type Files<'a> = &'a [(&'a str, &'a str)];
 
+/// By its whole path. For a bare name and a new environment, std would fork this process, which
+/// takes longer with every thread that the tests have started.
+static GIT: LazyLock<PathBuf> = LazyLock::new(|| {
+    let path = std::env::var_os("PATH").unwrap();
+    let mut candidates = std::env::split_paths(&path).map(|folder| folder.join("git"));
+    candidates.find(|git| git.is_file()).expect("git is on PATH")
+});
+
 pub fn git_command(dir: &Path) -> Command {
-    let mut command = Command::new("git");
+    let mut command = Command::new(&*GIT);
     command.current_dir(dir).env_clear().env("PATH", std::env::var_os("PATH").unwrap()).envs([
         ("GIT_CONFIG_GLOBAL", "/dev/null"),
         ("GIT_CONFIG_NOSYSTEM", "1"),
