@@ -9,6 +9,7 @@ use crate::contract::change::{self, FIXED, PATH};
 use crate::support::forge::{Forge as _, State, User};
 use crate::support::gitea::Gitea;
 use crate::support::models::finding;
+use crate::support::run::Invocation;
 use crate::support::traffic::{Fate, Kind};
 use crate::support::world::World;
 
@@ -23,6 +24,20 @@ fn a_member_of_a_team_that_only_reads_is_an_outsider() {
 
     pr.comment(User::Bob, "/rally review");
     assert_eq!(world.run(&pr).state(), "APPROVED");
+}
+
+#[test]
+fn a_repository_without_a_commit_is_named_and_the_token_is_not_blamed() {
+    let gitea = Gitea::start();
+    for args in [&["doctor"][..], &["run"]] {
+        let mut invocation = Invocation::new(args, gitea.traffic().clone());
+        invocation.command.envs(gitea.variables());
+
+        let outcome = invocation.finish().exits(1);
+
+        let said = outcome.stdout + &outcome.stderr;
+        assert!(said.contains("`main`") && !said.contains("404"), "{said}");
+    }
 }
 
 #[test]

@@ -32,6 +32,8 @@ struct Gitea {
     repository: Repository,
     owner: Login,
     own_access: Access,
+    /// Until its first commit, Gitea answers 404 for a repository's lists of pull requests.
+    is_empty: bool,
     assignees: OnceCell<Vec<Login>>,
     teams: OnceCell<Vec<wire::Team>>,
     recent: reviews::Recent,
@@ -67,12 +69,14 @@ pub async fn connect(connection: Connection) -> Result<Hosted> {
         username: me.to_string(),
         password: Arc::new(token.clone()),
     };
-    let wire::Repository { full_name: name, default_branch, owner, permissions } = repository;
+    let wire::Repository { full_name: name, default_branch, owner, permissions, empty } =
+        repository;
     let gitea = Gitea {
         client,
         repository: Repository { name, default_branch, me },
         owner: owner.login,
         own_access: permissions.map_or(Access::Outsider, Access::from),
+        is_empty: empty,
         assignees: OnceCell::new(),
         teams: OnceCell::new(),
         recent: reviews::Recent::default(),

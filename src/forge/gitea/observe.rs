@@ -62,6 +62,9 @@ impl Observe for Gitea {
     }
 
     async fn open_pulls(&self) -> Result<Vec<Listing>> {
+        if self.is_empty {
+            return Ok(Vec::new());
+        }
         let purpose = read("list the open pull requests", READ_REPOSITORY);
         let pulls = self.client.list(purpose, self.pulls_url("state=open&sort=oldest")).await?;
         let mut listings = Vec::new();
@@ -80,6 +83,9 @@ impl Observe for Gitea {
     }
 
     async fn merged_pulls(&self, count: usize) -> Result<Vec<Subject>> {
+        if self.is_empty {
+            return Ok(Vec::new());
+        }
         let mut merged = Vec::new();
         let take = |page: Vec<wire::Pull>| {
             merged.extend(

@@ -29,6 +29,8 @@ pub struct Repository {
     pub default_branch: Branch,
     pub owner: User,
     pub permissions: Option<Permissions>,
+    #[serde(default)]
+    pub empty: bool,
 }
 
 #[derive(Deserialize)]

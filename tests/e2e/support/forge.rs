@@ -141,6 +141,9 @@ pub trait Forge: Reviewing + Tracking + Send + Sync {
 
     fn delete_fork(&self, user: User);
 
+    /// Called after the first push. Returns once the forge knows of it.
+    fn started(&self) {}
+
     /// Called after a push to a pull request's branch. Returns once the forge reports that head.
     fn pushed(&self, pull: u64, head: &str);
 

@@ -233,6 +233,11 @@ impl Forge for Gitea {
         SITE.call(user, Method::DELETE, &path, Value::Null);
     }
 
+    /// Gitea learns of a push, and so of a repository's first commit, through a queue.
+    fn started(&self) {
+        wait_until("Gitea sees the first push", || self.get("")["empty"] == false);
+    }
+
     fn pushed(&self, pull: u64, head: &str) {
         wait_until("Gitea moves the pull request's ref", || {
             self.get(&format!("/git/refs/pull/{pull}/head"))[0]["object"]["sha"] == head
@@ -248,8 +253,6 @@ impl Forge for Gitea {
             "head": format!("{owner}{}", pull.branch),
             "base": pull.target,
         });
-        // Gitea learns of a push, and so of a repository's first commit, through a queue.
-        wait_until("Gitea sees the first push", || self.get("")["empty"] == false);
         self.call(pull.author, Method::POST, "/pulls", body)["number"].as_u64().unwrap()
     }
 

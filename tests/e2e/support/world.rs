@@ -44,6 +44,7 @@ impl World {
         let policy = world.policy(PANEL);
         world.checkout.commit("Start", &[("README.md", "# app\n"), (".rallygate.toml", &policy)]);
         world.push_main();
+        world.hosted().inspect(|forge| forge.started());
         world
     }
 
