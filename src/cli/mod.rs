@@ -84,9 +84,14 @@ struct Context {
 }
 
 impl Context {
+    /// `--repo`, unless it is blank.
+    fn repo_flag(&self) -> Option<&str> {
+        self.global.repo.as_deref().filter(|it| !it.trim().is_empty())
+    }
+
     /// The agents of this machine. Their children are kept out of the repository, however it is named.
     fn agents(&self) -> Installed {
-        let repo = self.global.repo.iter().map(|repo| ("RALLYGATE_REPO".into(), repo.into()));
+        let repo = self.repo_flag().map(|repo| ("RALLYGATE_REPO".into(), repo.into()));
         Installed::new(self.env.all().chain(repo))
     }
 }

@@ -98,8 +98,7 @@ impl Place {
 }
 
 pub fn given_repo(context: &Context) -> Result<Option<Location>> {
-    let flag = context.global.repo.as_deref().filter(|it| !it.trim().is_empty());
-    flag.or(context.env.get("RALLYGATE_REPO")).map(Location::parse).transpose()
+    context.repo_flag().or(context.env.get("RALLYGATE_REPO")).map(Location::parse).transpose()
 }
 
 pub fn given_forge(context: &Context) -> Result<Option<Forge>> {

@@ -50,10 +50,9 @@ pub async fn gather(context: &Context, args: &Args) -> Result<Changes> {
 
 /// Where the working tree is. A URL in the variable is meant for the other commands.
 fn checkout(context: &Context) -> Result<PathBuf> {
-    let has_flag = context.global.repo.as_deref().is_some_and(|it| !it.trim().is_empty());
     match place::given_repo(context)? {
         Some(Location::Path(path)) => Ok(path),
-        Some(Location::Web(_)) if has_flag => Err(Fault::new(
+        Some(Location::Web(_)) if context.repo_flag().is_some() => Err(Fault::new(
             Code::InvalidInput,
             "a URL has no working tree",
             "name a pull request, or give a path in --repo",

@@ -84,10 +84,16 @@ fn the_repository_stays_hidden_when_a_flag_names_it() {
     fs::write(runner.path().join("tool"), "").unwrap();
     world.checkout.git(&["clone", "--quiet", "--branch", "main", ".", &app]);
     world.checkout.git(&["-C", &app, "remote", "set-head", "origin", "main"]);
-    let mut run = run(&world, &pull).without("RALLYGATE_REPO");
-    run.command.args(["--repo", &app]);
+    let mut named = run(&world, &pull).without("RALLYGATE_REPO");
+    named.command.args(["--repo", &app]);
 
-    assert_eq!(told(run.finish()), "tool");
+    assert_eq!(told(named.finish()), "tool");
+
+    // A blank flag leaves it to the variable.
+    let mut blank = run(&world, &pull).env("RALLYGATE_REPO", &app);
+    blank.command.args(["--repo", ""]);
+    world.checkout.git(&["-C", &app, "branch", "--quiet", "-D", "rallygate/journal"]);
+    assert_eq!(told(blank.finish()), "tool");
 }
 
 #[test]
