@@ -77,10 +77,10 @@ impl Audience {
     pub(super) fn maintainer(&self) -> String {
         match &self.maintainers {
             _ if !self.abilities.hosted => "you".into(),
-            Some(names) if !names.is_empty() => {
+            Some(names) => {
                 format!("a maintainer ({})", (self.quote)(&list(names)))
             }
-            _ => "a repository admin".into(),
+            None => "a repository admin".into(),
         }
     }
 

@@ -73,7 +73,7 @@ fn compose(snapshot: &Snapshot, gate: &Gate, whole: usize, rows: usize) -> Strin
 /// The open findings and the closed ones, each with the gravest first.
 pub(super) fn ranked(gate: &Gate) -> (Vec<&Finding>, Vec<&Finding>) {
     let mut findings: Vec<&Finding> = gate.findings.iter().collect();
-    findings.sort_by_key(|finding| (Reverse((finding.blocks, finding.claim.severity)), finding.id));
+    findings.sort_by_key(|finding| finding.rank());
     findings.into_iter().partition(|it| it.standing == Standing::Open)
 }
 

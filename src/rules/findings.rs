@@ -1,5 +1,6 @@
 //! The state of each finding on the change as it is now.
 
+use std::cmp::Reverse;
 use std::collections::BTreeSet;
 
 use super::history::{History, Seen};
@@ -40,6 +41,13 @@ pub struct Finding {
     /// The journal line of its first report.
     pub(super) line: usize,
     pub(super) providers: BTreeSet<Provider>,
+}
+
+impl Finding {
+    /// A key that sorts the gravest first, and then the oldest.
+    pub fn rank(&self) -> impl Ord + use<> {
+        (Reverse((self.blocks, self.claim.severity)), self.id)
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

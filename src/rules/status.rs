@@ -3,13 +3,14 @@
 use std::collections::BTreeSet;
 
 use super::gate::Gate;
+use super::ledger::Ledger;
 use super::snapshot::Snapshot;
 use super::step::{Effect, Wording};
 use crate::domain::facts::{
     Abilities, PostedStatus, Pull, PullState, QueueEntry, Repository, Slot, State, Status,
 };
 use crate::domain::ids::{Branch, Context, Login};
-use crate::domain::record::{Entry, Page};
+use crate::domain::record::Page;
 use crate::policy::Policy;
 
 /// A pass into a branch that is not gated must not open the gate of one that is.
@@ -147,10 +148,7 @@ pub fn of_queue(entry: &QueueEntry, members: &[(&Snapshot, Gate)]) -> State {
 
 /// The last state that the journal records, if that was about this head and this target.
 pub fn announced(page: &Page, head: &str, target: &Branch) -> State {
-    let last = page.records.iter().rev().find_map(|record| match &record.entry {
-        Entry::Gate(gate) => Some(gate),
-        _ => None,
-    });
+    let last = Ledger(&page.records).gates().next_back();
     let ours = last.filter(|gate| {
         gate.head.as_ref() == head && gate.target == *target && gate.pull == PullState::Open
     });

@@ -1,7 +1,5 @@
 //! Inline threads: one for each standing finding that the diff can show, kept in step with it.
 
-use std::cmp::Reverse;
-
 use super::findings::{Finding, Standing};
 use super::lease::Quiet;
 use super::marker::{self, Marker};
@@ -125,9 +123,7 @@ pub fn effects(
             effects.insert(0, Effect::Resolve { thread: thread.clone(), resolved: !is_open });
         }
     }
-    wanted.sort_by_key(|(finding, _)| {
-        (Reverse((finding.blocks, finding.claim.severity)), finding.id)
-    });
+    wanted.sort_by_key(|(finding, _)| finding.rank());
     wanted.truncate(MOST_THREADS.saturating_sub(open));
     // Asked last, since what is held back keeps the run waiting.
     wanted.retain(|(finding, _)| quiet.allows(finding.line));

@@ -57,7 +57,10 @@ fn search(seeds: Range<u64>, threads: u64) -> (Counts, Vec<u64>) {
         while let Some(seed) = next() {
             let ending = play(&story::invent(seed), identity, false);
             let (_, counts, failed) = &mut *state.lock().unwrap();
-            failed.extend(ending.breach.map(|_| seed).inspect(|_| println!("seed {seed} fails")));
+            if ending.breach.is_some() {
+                println!("seed {seed} fails");
+                failed.push(seed);
+            }
             for (what, count) in ending.counts.into_iter().chain([("seeds", 1)]) {
                 *counts.entry(what).or_default() += count;
             }

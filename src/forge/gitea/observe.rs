@@ -45,7 +45,6 @@ impl Observe for Gitea {
             body_chars: 65_536,
             pipeline_statuses: false,
             suggestions: Suggestions::Unsupported,
-            // From 1.26. Trying once for each closed finding costs less than asking on each run.
         }
     }
 

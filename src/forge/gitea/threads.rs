@@ -187,6 +187,7 @@ impl Threads for Gitea {
         self.edit(subject, id, body).await
     }
 
+    /// From 1.26. Trying once for each closed finding costs less than asking on each run.
     async fn set_resolved(&self, _: &Subject, thread: &Thread, resolved: bool) -> Result<()> {
         let verb = if resolved { "resolve" } else { "unresolve" };
         let action = format!("{verb} thread {}", thread.id);
