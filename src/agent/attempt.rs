@@ -1,27 +1,28 @@
-//! Gets one valid answer from an agent: under its timeout, and with one second chance.
+//! Gets one valid answer from an agent: within its timeout, asking once more after an invalid one.
 
 use async_trait::async_trait;
 use jiff::SignedDuration;
 
-use super::{Agent, Attempt, Call, prompt};
+use super::interface::{Agent, Attempt, Call};
+use super::prompt;
 use crate::domain::finding::{Failure, FailureKind, Usage};
 use crate::policy::AgentSpec;
 
-/// One question, which can be put again.
+/// A question that can be asked a second time.
 #[async_trait]
-pub trait Asker: Send {
+pub trait Question: Send {
     /// `error` is what was wrong with the first answer.
     async fn ask(&mut self, error: Option<&str>, usage: &mut Usage) -> Result<String, Failure>;
 }
 
-/// Puts its question in a new session each time.
-pub struct Fresh<'a> {
+/// Asks in a new session each time.
+pub struct InNewSession<'a> {
     pub agent: &'a dyn Agent,
     pub call: Call<'a>,
 }
 
 #[async_trait]
-impl Asker for Fresh<'_> {
+impl Question for InNewSession<'_> {
     async fn ask(&mut self, error: Option<&str>, usage: &mut Usage) -> Result<String, Failure> {
         let again = error.map(|error| prompt::again(self.call.prompt, error));
         let prompt = again.as_ref().unwrap_or(self.call.prompt);
@@ -35,20 +36,21 @@ pub enum Tries {
     Two,
 }
 
-pub async fn settle<T>(
-    asker: &mut dyn Asker,
+/// Asks until `parse` accepts the answer, the tries are used up or the timeout passes.
+pub async fn valid_answer<T>(
+    question: &mut dyn Question,
     spec: &AgentSpec,
     tries: Tries,
     parse: impl Fn(&str) -> Result<T, Failure>,
 ) -> Attempt<T> {
     let mut usage = Usage::default();
     let asking = async {
-        let first = match asker.ask(None, &mut usage).await.and_then(|text| parse(&text)) {
+        let first = match question.ask(None, &mut usage).await.and_then(|text| parse(&text)) {
             Err(failure) if tries == Tries::Two && deserves_second_chance(&failure) => failure,
-            settled => return settled,
+            result => return result,
         };
         tracing::warn!("{}: asking once more, because {first}", spec.name);
-        let second = asker.ask(Some(&first.message), &mut usage).await;
+        let second = question.ask(Some(&first.message), &mut usage).await;
         second.and_then(|text| parse(&text)).map_err(|second| {
             Failure::new(second.kind, format!("on the second try, {}", second.message))
         })

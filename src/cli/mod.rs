@@ -107,7 +107,7 @@ async fn dispatch(context: &Context, command: Command) -> Result<Exit> {
         Command::Watch(command) => watch::watch(context, command).await,
         Command::Events(command) => events::events(context, command).await,
         Command::Stats(args) => stats::stats(context, args).await,
-        Command::Schema => context.output.script(policy::SCHEMA).map(|()| Exit::Done),
+        Command::Schema => context.output.script(&policy::schema()).map(|()| Exit::Done),
         Command::Completions { shell } => {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut Args::command(), "rallygate", &mut script);

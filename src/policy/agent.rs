@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use schemars::JsonSchema;
 use serde::Deserialize;
 use url::Url;
 
@@ -25,7 +26,7 @@ pub struct AgentSpec {
     pub model: Model,
     pub provider: Provider,
     pub kind: AgentKind,
-    /// For one task, with its retries and tool calls.
+    /// The time allowed for one task, with its retries and tool calls.
     pub timeout: Duration,
     /// The model's context. A change is split into parts that leave room for tools and the answer.
     pub context_tokens: Option<u32>,
@@ -67,7 +68,7 @@ pub enum AgentKind {
     },
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum Api {
     Anthropic,
@@ -75,7 +76,7 @@ pub enum Api {
     Gemini,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum Cli {
     Claude,
@@ -84,7 +85,7 @@ pub enum Cli {
     Opencode,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum Output {
     Json,

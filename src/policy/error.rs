@@ -2,21 +2,20 @@
 
 use std::str::Utf8Error;
 
-use toml::Spanned;
-
+use super::spanned::Spanned;
 use crate::domain::fault::{Code, Fault};
 use crate::domain::text;
 
 /// What is wrong, and at which byte of the file.
-pub struct Mistake {
+pub struct PolicyError {
     offset: usize,
     message: String,
     hint: String,
 }
 
-pub type Checked<T> = Result<T, Mistake>;
+pub type Checked<T> = Result<T, PolicyError>;
 
-impl Mistake {
+impl PolicyError {
     pub fn at<T>(value: &Spanned<T>, message: impl Into<String>, hint: impl Into<String>) -> Self {
         Self { offset: value.span().start, message: message.into(), hint: hint.into() }
     }
@@ -48,7 +47,7 @@ pub fn nearest(word: &str, known: &[&str]) -> String {
     }
 }
 
-pub fn from_toml(error: &toml::de::Error, text: &str) -> Mistake {
+pub fn from_toml(error: &toml::de::Error, text: &str) -> PolicyError {
     let offset = error.span().map_or(0, |span| span.start);
     let said = error.message().trim();
     let unknown = [("unknown field `", "key"), ("unknown variant `", "value")];
@@ -57,7 +56,7 @@ pub fn from_toml(error: &toml::de::Error, text: &str) -> Mistake {
         let Some((word, expected)) = rest.rsplit_once("`, expected ") else { continue };
         let known: Vec<&str> = expected.split('`').skip(1).step_by(2).collect();
         let message = format!("unknown {noun} `{word}`");
-        return Mistake { offset, message, hint: nearest(word, &known) };
+        return PolicyError { offset, message, hint: nearest(word, &known) };
     }
     let line = text.lines().nth(line_of(text.as_bytes(), offset) - 1).unwrap_or_default();
     let hint = if line.trim_start().starts_with("```") {
@@ -69,7 +68,7 @@ pub fn from_toml(error: &toml::de::Error, text: &str) -> Mistake {
     } else {
         "correct that line; text goes in straight quotes, and lists in [brackets]"
     };
-    Mistake { offset, message: said.replace('\n', "; "), hint: hint.into() }
+    PolicyError { offset, message: said.replace('\n', "; "), hint: hint.into() }
 }
 
 pub fn not_text(name: &str, bytes: &[u8], error: Utf8Error) -> Fault {

@@ -1,77 +1,127 @@
-//! The policy as it is typed, with the position of each value that can be wrong.
+//! The policy file as it is written, with the position of each value that can be wrong.
+//!
+//! The doc comments here become the descriptions in the JSON Schema.
 
 use std::collections::BTreeMap;
-use std::time::Duration;
 
-use serde::{Deserialize, Deserializer};
-use toml::Spanned;
+use schemars::JsonSchema;
+use serde::Deserialize;
 
-use super::{Api, Cli, Output};
+use super::agent::{Api, Cli, Output};
+use super::duration::{Interval, TimeSpan};
+use super::spanned::Spanned;
 
 pub type Text = Spanned<String>;
 pub type List = Spanned<Vec<Text>>;
 
-#[derive(Deserialize)]
+/// The policy of rallygate.
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
+#[schemars(title = ".rallygate.toml")]
 pub struct File {
+    /// The language of findings, rulings and replies.
+    #[schemars(extend("default" = "en"))]
     pub language: Option<Text>,
+    /// Who may override, reset and renew a budget. By default, the repository's admins.
     pub maintainers: Option<List>,
+    /// Models, agent CLIs and commands, by name.
     #[serde(default)]
     pub agents: BTreeMap<Text, Agent>,
+    /// Who reviews, and what.
     #[serde(default)]
     pub review: Review,
+    /// Paths that only some providers may see.
     #[serde(default)]
     pub restrict: Vec<Restrict>,
+    /// Which branches get the status, and who must approve.
     #[serde(default)]
     pub gate: Gate,
+    /// People who must approve, by role.
     #[serde(default)]
     pub roles: BTreeMap<Text, Role>,
+    /// Changes that no model reviews.
     #[serde(default)]
     pub skip: Vec<Spanned<Skip>>,
+    /// What may be spent.
     #[serde(default)]
     pub budget: Budget,
+    /// Who fixes findings, and what a fix must pass.
     #[serde(default)]
     pub fix: Fix,
+    /// Whether and how rallygate merges.
     #[serde(default)]
     pub merge: Merge,
+    /// Answers to people's notes.
     pub triage: Option<Triage>,
+    /// Where watches can send events, by name.
     #[serde(default)]
     pub targets: BTreeMap<Text, Target>,
+    /// How the journal is locked and archived.
     #[serde(default)]
     pub journal: Journal,
 }
 
-#[derive(Deserialize)]
+/// Has exactly one of `api`, `cli` and `command`.
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Agent {
+    /// The model API that it speaks.
     pub api: Option<Api>,
+    /// The agent CLI that it runs.
     pub cli: Option<Cli>,
+    /// A program and its arguments.
     pub command: Option<List>,
+    /// The model, as its provider spells it.
     pub model: Option<Text>,
+    /// Who receives the code.
     pub provider: Option<Text>,
+    /// Another server than the vendor's.
     pub base_url: Option<Text>,
+    /// The variable that holds the key.
     pub key_env: Option<Text>,
-    pub timeout: Option<Span>,
+    /// The time allowed for one task, with its retries and tool calls.
+    #[schemars(extend("default" = "15m"))]
+    pub timeout: Option<TimeSpan>,
+    /// The size of the model's context window.
+    #[schemars(extend("minimum" = 1000))]
     pub context_tokens: Option<Spanned<u32>>,
+    /// The longest answer.
+    #[schemars(extend("minimum" = 1))]
     pub max_output_tokens: Option<Spanned<u32>>,
+    /// Whether the model may read the repository.
+    #[schemars(extend("default" = true))]
     pub tools: Option<Spanned<bool>>,
+    /// Variables to pass to a command or a CLI.
     pub env: Option<List>,
+    /// More folders that it may read.
     pub read: Option<List>,
+    /// What a command prints.
+    #[schemars(extend("default" = "json"))]
     pub output: Option<Spanned<Output>>,
+    /// Who posts the seat's comment.
+    #[schemars(extend("default" = "rallygate"))]
     pub publish: Option<Spanned<Publish>>,
+    /// The login that posts it, with `publish = "self"`.
     pub author: Option<Text>,
+    /// Dollars for a million tokens.
     pub price: Option<Price>,
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Price {
+    /// Input tokens.
+    #[schemars(extend("minimum" = 0))]
     pub input: Spanned<f64>,
+    /// Input read from a cache. By default, the same as `input`.
+    #[schemars(extend("minimum" = 0))]
     pub cached: Option<Spanned<f64>>,
+    /// Output tokens.
+    #[schemars(extend("minimum" = 0))]
     pub output: Spanned<f64>,
 }
 
-#[derive(Clone, Copy, PartialEq, Deserialize)]
+#[derive(Clone, Copy, PartialEq, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum Publish {
     Rallygate,
@@ -79,38 +129,50 @@ pub enum Publish {
     Itself,
 }
 
-#[derive(Default, Deserialize)]
+#[derive(Default, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Review {
+    /// Seats that must finish.
     pub required: Option<List>,
+    /// Seats whose findings count, and whose failure does not.
     pub bonus: Option<List>,
+    /// An agent, or false for none.
     pub judge: Option<Spanned<Judge>>,
+    /// Who takes over from each agent, in order.
     #[serde(default)]
     pub fallback: BTreeMap<Text, List>,
+    /// What each seat reviews.
     pub axes: Option<Spanned<Vec<Axis>>>,
+    /// The lowest severity that blocks.
+    #[schemars(extend("default" = "blocker"))]
     pub block_on: Option<Severity>,
+    /// Files that are listed, and not read.
     pub ignore: Option<List>,
+    /// Names of guidance files.
     pub guidance: Option<List>,
+    /// Review drafts unasked.
     #[serde(default)]
     pub drafts: bool,
+    /// When changes by people without write access are reviewed.
+    #[schemars(extend("default" = "on-request"))]
     pub outsiders: Option<When>,
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(untagged, expecting = "expected an agent's name, or false")]
 pub enum Judge {
     Named(String),
     Wanted(bool),
 }
 
-#[derive(Clone, Copy, Deserialize)]
+#[derive(Clone, Copy, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum Axis {
     Standards,
     Spec,
 }
 
-#[derive(Clone, Copy, Deserialize)]
+#[derive(Clone, Copy, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum Severity {
     Blocker,
@@ -118,81 +180,122 @@ pub enum Severity {
     Nit,
 }
 
-#[derive(Clone, Copy, PartialEq, Deserialize)]
+#[derive(Clone, Copy, PartialEq, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub enum When {
     OnRequest,
     Always,
 }
 
-#[derive(Deserialize)]
+/// Paths, and the only providers that may see them.
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Restrict {
+    /// Patterns, as in .gitignore.
     pub paths: List,
+    /// The providers that may see them.
     pub allow: List,
 }
 
-#[derive(Default, Deserialize)]
+#[derive(Default, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Gate {
+    /// Targets whose status is named `rallygate`.
     pub branches: Option<List>,
+    /// Make a role of each CODEOWNERS rule that a change touches.
     #[serde(default)]
     pub codeowners: bool,
+    /// How long a verdict may be owed before a reminder, or false.
+    #[schemars(extend("default" = "24h"))]
     pub remind_after: Option<Interval>,
 }
 
-#[derive(Deserialize)]
+/// Without `paths` or `required`, it is required on request.
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Role {
+    /// Logins.
     pub users: Option<List>,
+    /// Teams or groups, such as `acme/security`.
     pub teams: Option<List>,
+    /// It is required when these change.
     pub paths: Option<List>,
+    /// It is always required.
     #[serde(default)]
     pub required: bool,
 }
 
-#[derive(Deserialize)]
+/// A change is skipped if it matches every key that is set.
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Skip {
+    /// Logins.
     pub authors: Option<List>,
+    /// Every changed path must match.
     pub paths: Option<List>,
 }
 
-#[derive(Default, Deserialize)]
+#[derive(Default, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Budget {
+    /// Tokens for one pull request.
     pub tokens_per_change: Option<u64>,
+    /// Dollars for one pull request.
+    #[schemars(extend("minimum" = 0))]
     pub usd_per_change: Option<Spanned<f64>>,
+    /// Tokens in a calendar month.
     pub tokens_per_month: Option<u64>,
+    /// Dollars in a calendar month.
+    #[schemars(extend("minimum" = 0))]
     pub usd_per_month: Option<Spanned<f64>>,
 }
 
-#[derive(Default, Deserialize)]
+#[derive(Default, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Fix {
+    /// Who fixes.
     pub agent: Option<Text>,
+    /// Whether it waits to be asked.
+    #[schemars(extend("default" = "on-request"))]
     pub when: Option<Spanned<When>>,
+    /// Commands that must pass before a push.
     #[serde(default)]
+    #[schemars(inner(length(min = 1)))]
     pub checks: Vec<List>,
+    /// Variables to pass to the checks.
     pub env: Option<List>,
+    /// More folders that the checks may read.
     pub read: Option<List>,
-    pub check_timeout: Option<Span>,
+    /// The time allowed for each check.
+    #[schemars(extend("default" = "15m"))]
+    pub check_timeout: Option<TimeSpan>,
+    /// The most fixes since a person last pushed or asked.
+    #[schemars(extend("default" = 3, "minimum" = 1))]
     pub max_rallies: Option<Spanned<u32>>,
+    /// How often a draft goes back to the implementer.
+    #[schemars(extend("default" = 2))]
     pub retries: Option<u32>,
+    /// On an issue, asks for a pull request.
+    #[schemars(extend("default" = "rally"))]
     pub label: Option<Text>,
+    /// More paths that no fix may edit.
     pub protect: Option<List>,
 }
 
-#[derive(Default, Deserialize)]
+#[derive(Default, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Merge {
+    /// Merge once the gate and the other checks are green.
     #[serde(default)]
     pub on_pass: bool,
+    /// How to merge.
+    #[schemars(extend("default" = "squash"))]
     pub method: Option<Method>,
+    /// Checks that must be present.
     pub checks: Option<List>,
 }
 
-#[derive(Clone, Copy, Deserialize)]
+#[derive(Clone, Copy, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum Method {
     Merge,
@@ -200,33 +303,45 @@ pub enum Method {
     Rebase,
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Triage {
+    /// Who sorts and answers them.
     pub agent: Text,
+    /// Whether a note may lead to a commit.
+    #[schemars(extend("default" = "reply"))]
     pub mode: Option<Mode>,
+    /// Bots whose notes are checked against the code.
     pub review_bots: Option<List>,
+    /// Bots whose words stay confidential.
     pub security_bots: Option<List>,
+    /// Who is mentioned when a note needs a person.
     pub operators: Option<List>,
 }
 
-#[derive(Clone, Copy, PartialEq, Deserialize)]
+#[derive(Clone, Copy, PartialEq, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum Mode {
     Reply,
     Fix,
 }
 
-#[derive(Deserialize)]
+/// A place that events can be sent to.
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Target {
+    /// The kind of target.
     pub kind: TargetKind,
+    /// The variable that holds its URL.
     pub url_env: Option<Text>,
+    /// The variable that holds a webhook's signing secret.
     pub secret_env: Option<Text>,
+    /// The issue's number.
+    #[schemars(extend("minimum" = 1))]
     pub number: Option<Spanned<u64>>,
 }
 
-#[derive(Clone, Copy, Deserialize)]
+#[derive(Clone, Copy, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum TargetKind {
     Slack,
@@ -234,49 +349,13 @@ pub enum TargetKind {
     Issue,
 }
 
-#[derive(Default, Deserialize)]
+#[derive(Default, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Journal {
-    pub lease: Option<Span>,
-    pub archive_after: Option<Span>,
-}
-
-/// A length of time.
-#[derive(Clone, Copy)]
-pub struct Span(pub Duration);
-
-impl<'de> Deserialize<'de> for Span {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        let text = match toml::Value::deserialize(deserializer)? {
-            toml::Value::String(text) => text,
-            other => other.to_string(),
-        };
-        duration(&text).map(Self).map_err(serde::de::Error::custom)
-    }
-}
-
-/// A length of time, or `false` for never.
-#[derive(Clone, Copy)]
-pub struct Interval(pub Option<Duration>);
-
-impl<'de> Deserialize<'de> for Interval {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        match toml::Value::deserialize(deserializer)? {
-            toml::Value::Boolean(false) => Ok(Self(None)),
-            other => Span::deserialize(other)
-                .map(|span| Self(Some(span.0)))
-                .map_err(|error| serde::de::Error::custom(error.message())),
-        }
-    }
-}
-
-/// Reads `15m`, `15 min`, `1h30m` or `30 days`.
-pub fn duration(text: &str) -> Result<Duration, String> {
-    const TEN_YEARS: Duration = Duration::from_secs(10 * 365 * 24 * 3600);
-    let days = jiff::SpanRelativeTo::days_are_24_hours();
-    let span = text.trim().to_lowercase().parse::<jiff::Span>().ok();
-    let span = span.and_then(|span| Duration::try_from(span.to_duration(days).ok()?).ok());
-    span.filter(|span| !span.is_zero() && *span <= TEN_YEARS).ok_or_else(|| {
-        format!("`{text}` is not a length of time such as \"90s\", \"15m\" or \"1h30m\"")
-    })
+    /// How long a killed run keeps others waiting.
+    #[schemars(extend("default" = "5m"))]
+    pub lease: Option<TimeSpan>,
+    /// How long after its end a journal is archived.
+    #[schemars(extend("default" = "30d"))]
+    pub archive_after: Option<TimeSpan>,
 }

@@ -14,10 +14,14 @@ pub struct Globs {
     pub patterns: Vec<String>,
 }
 
-/// Patterns, and whether they ignore case.
-type Source = (Vec<String>, bool);
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct Source {
+    patterns: Vec<String>,
+    any_case: bool,
+}
 
-/// Compiling is most of the cost of reading a policy, whose versions share most of their patterns.
+/// A cache of compiled patterns. Compiling takes most of the time of reading a policy, and one run
+/// reads several versions that share their patterns.
 static COMPILED: Mutex<BTreeMap<Source, Arc<GlobSet>>> = Mutex::new(BTreeMap::new());
 
 impl Globs {
@@ -28,7 +32,7 @@ impl Globs {
         let mut set = GlobSetBuilder::new();
         let patterns: Vec<String> = patterns.into_iter().map(String::from).collect();
         let compiled = || COMPILED.lock().unwrap_or_else(PoisonError::into_inner);
-        let source = (patterns.clone(), any_case);
+        let source = Source { patterns: patterns.clone(), any_case };
         if let Some(set) = compiled().get(&source).cloned() {
             return Ok(Self { set, patterns });
         }

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use serde_json::Value;
 
-use super::{FILE_NAME, Policy, SCHEMA};
+use super::{FILE_NAME, Policy, schema};
 
 /// The README and every page, each with its name.
 fn pages() -> Vec<(String, String)> {
@@ -36,7 +36,7 @@ fn tables(header: String, schema: &Value, found: &mut Vec<(String, Value)>) {
 
 fn all_tables() -> Vec<(String, Value)> {
     let mut found = Vec::new();
-    tables(String::new(), &serde_json::from_str(SCHEMA).unwrap(), &mut found);
+    tables(String::new(), &serde_json::from_str(&schema()).unwrap(), &mut found);
     found
 }
 
@@ -68,6 +68,16 @@ fn the_schema_has_the_keys_and_the_values_that_the_parser_has() {
             assert_eq!(known(&format!("{header}\n{key} = \"zzz\"")), values, "{header} {key}");
         }
     }
+}
+
+#[test]
+fn the_schema_describes_every_key_and_allows_nothing_that_toml_lacks() {
+    for (header, keys) in all_tables() {
+        for (key, value) in keys.as_object().unwrap() {
+            assert!(value["description"].is_string(), "{header} {key}");
+        }
+    }
+    assert!(!schema().contains("null") && !schema().contains("$ref"));
 }
 
 #[test]

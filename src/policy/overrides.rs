@@ -1,7 +1,9 @@
 //! What one run's flags add to the policy. None of it lowers what the gate requires.
 
+use super::agent::{AgentKind, AgentSpec};
+use super::checked::{Panel, Policy};
 use super::error::nearest;
-use super::{AgentKind, AgentSpec, Fix, Merge, Panel, Policy};
+use super::work::{Fix, Merge};
 use crate::domain::fault::{Code, Fault, Result};
 use crate::domain::ids::AgentName;
 

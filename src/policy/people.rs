@@ -1,10 +1,11 @@
-//! The policy's words about people.
+//! The policy's roles and skip rules.
 
-use super::Globs;
+use super::globs::Globs;
 use crate::domain::ids::{Login, RoleName};
 use crate::domain::people::Holder;
 
-/// With neither `required` nor `paths`, it is required on request alone.
+/// A group of people, one of whom must approve. With neither `required` nor `paths`, that approval
+/// is needed only when someone asks for it.
 #[derive(Clone, Debug)]
 pub struct Role {
     pub name: RoleName,
@@ -13,7 +14,7 @@ pub struct Role {
     pub paths: Option<Globs>,
 }
 
-/// Lifts the seats when all that it gives matches.
+/// A change needs no model review if it matches every condition that is set here.
 #[derive(Clone, Debug)]
 pub struct Skip {
     pub authors: Option<Vec<Login>>,

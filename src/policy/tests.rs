@@ -1,6 +1,9 @@
 //! What a policy file means, and how its mistakes are named.
 
+use std::time::Duration;
+
 use super::*;
+use crate::domain::ids::Login;
 use crate::domain::path::RepoPath;
 
 const AGENT: &str = "[agents.a]\napi = \"openai\"\nmodel = \"m\"\n";

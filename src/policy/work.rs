@@ -1,8 +1,8 @@
-//! The policy's words about what rallygate does beyond reviewing, and what that may cost.
+//! The policy's settings for budgets, fixes, merges and triage.
 
 use std::time::Duration;
 
-use super::Globs;
+use super::globs::Globs;
 use crate::domain::ids::{AgentName, Login};
 use crate::domain::merge::Method;
 use crate::domain::money::Money;

@@ -18,14 +18,12 @@ use source::Crate;
 /// Folders that still have a cycle, or whose layers are not in place. Their subfolders are
 /// exempt too.
 const NOT_CLEAN_YET: &[&str] = &[
-    "agent",   //
     "cli",     //
     "domain",  //
     "engine",  //
     "forge",   //
     "git",     //
     "notify",  //
-    "policy",  //
     "process", //
     "render",  //
     "rules",   //

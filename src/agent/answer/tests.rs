@@ -6,6 +6,9 @@ use serde_json::{Value, json};
 
 use super::*;
 use crate::agent::fixtures::{self, CLEAN};
+use crate::domain::finding::{Decision, Failure, FailureKind, Report};
+use crate::domain::ids::FindingId;
+use crate::domain::limits::{ANSWER_BYTES, ANSWER_FINDINGS};
 
 fn finding() -> Value {
     json!({"path": "src/pay.rs", "line": 2, "quote": "fee(amount)", "severity": "blocker",

@@ -2,7 +2,7 @@
 
 use serde::Deserialize;
 
-use super::{is_blank, malformed, parse};
+use super::json::{is_blank, malformed, parse};
 use crate::domain::brief::Errand;
 use crate::domain::finding::Failure;
 use crate::domain::triage::{Advice, Handling, Resolution};

@@ -18,7 +18,7 @@ const OUTPUT_TOKENS: u32 = 32_000;
 pub struct Anthropic;
 
 impl Dialect for Anthropic {
-    fn home(&self) -> &'static str {
+    fn vendor_url(&self) -> &'static str {
         "https://api.anthropic.com"
     }
 
@@ -28,7 +28,7 @@ impl Dialect for Anthropic {
 
     fn headers(&self, request: &Request<'_>, key: Option<&str>) -> Vec<(&'static str, String)> {
         // Gateways and compatible servers know the older version best.
-        let version = if request.at_home { "2026-10-21" } else { "2023-06-01" };
+        let version = if request.is_vendor { "2026-10-21" } else { "2023-06-01" };
         let key = key.map(|key| ("x-api-key", key.to_owned()));
         [("anthropic-version", version.to_owned())].into_iter().chain(key).collect()
     }
@@ -64,7 +64,7 @@ impl Dialect for Anthropic {
             body["output_config"] = json!({"format": {"type": "json_schema", "schema": schema}});
         }
         if request.tools != Tools::Absent {
-            body["tools"] = tools::declare(request.kit, "input_schema").into();
+            body["tools"] = tools::declare(request.tool_set, "input_schema").into();
         }
         if request.tools == Tools::Closed {
             body["tool_choice"] = json!({"type": "none"});

@@ -3,12 +3,13 @@
 use serde_json::Value;
 use tokio::time::Instant;
 
-use super::ApiAgent;
+use super::connect::ApiAgent;
 use super::memory::{BYTES_PER_TOKEN, LAST_TURN, LEAST_ROOM, Memory};
 use super::server::Error;
 use super::wire::{Exchange, Request, Tools, Turn, weight};
-use crate::agent::tools::{Kit, Outcome, RESULT_BYTES, ToolCall, Toolbox};
-use crate::agent::{answer, unready};
+use crate::agent::answer;
+use crate::agent::interface::unready;
+use crate::agent::tools::{RESULT_BYTES, ToolCall, ToolResult, ToolSet, Toolbox};
 use crate::domain::finding::{Failure, FailureKind, Usage};
 
 /// Turns that call tools. One more follows, for the answer.
@@ -73,7 +74,7 @@ impl<'a> Conversation<'a> {
     }
 
     fn edits(&self) -> bool {
-        self.tools.kit() == Kit::Edit
+        self.tools.tool_set() == ToolSet::Edit
     }
 
     /// The room for tool results. An implementer's work is long, so its old results give way.
@@ -112,12 +113,12 @@ impl<'a> Conversation<'a> {
         let schema = can.schema && (can.both || tools == Tools::Absent);
         Request {
             model: agent.model.as_ref(),
-            at_home: agent.at_home,
+            is_vendor: agent.is_vendor,
             prompt: &self.memory.prompt,
             history: &self.memory.history,
             schema: schema.then_some(self.schema),
             tools,
-            kit: self.tools.kit(),
+            tool_set: self.tools.tool_set(),
             stream: can.stream,
             max_output_tokens: agent.max_output_tokens,
             old_limit_name: can.old_limit_name,
@@ -168,8 +169,8 @@ impl<'a> Conversation<'a> {
         let (mut results, mut room) = (Vec::new(), self.room());
         for call in calls {
             let outcome = match room {
-                _ if results.len() >= CALLS_PER_TURN => Outcome::refusal(TOO_MANY),
-                ..LEAST_ROOM => Outcome::refusal(NO_ROOM),
+                _ if results.len() >= CALLS_PER_TURN => ToolResult::refusal(TOO_MANY),
+                ..LEAST_ROOM => ToolResult::refusal(NO_ROOM),
                 room => self.tools.run(&call, room).await,
             };
             let (agent, bytes) = (&self.agent.server.agent, outcome.text.len());
@@ -182,9 +183,9 @@ impl<'a> Conversation<'a> {
         self.turns += 1;
         // The last quarter of the time is kept for the answer.
         let late = self.start.elapsed() > self.agent.timeout / 4 * 3;
-        let is_spent = match self.tools.kit() {
-            Kit::Read => self.turns >= TOOL_TURNS || self.room() < LEAST_ROOM,
-            Kit::Edit => self.turns >= EDITING_TURNS || !self.memory.has_room_left(self.agent),
+        let is_spent = match self.tools.tool_set() {
+            ToolSet::Read => self.turns >= TOOL_TURNS || self.room() < LEAST_ROOM,
+            ToolSet::Edit => self.turns >= EDITING_TURNS || !self.memory.has_room_left(self.agent),
         };
         if late || is_spent {
             self.close();
@@ -209,11 +210,11 @@ impl<'a> Conversation<'a> {
     fn take_back_results(&mut self) -> bool {
         // An edit has been made, even if its result is taken back.
         let words = if self.edits() { WITHDRAWN } else { NO_ROOM };
-        let last = self.memory.history.last_mut().filter(|_| self.turns > 0);
+        let last = if self.turns > 0 { self.memory.history.last_mut() } else { None };
         let results = last.map(|last| last.results.as_mut_slice());
         let mut took = false;
         for (_, outcome) in results.into_iter().flatten().filter(|(_, outcome)| !outcome.refused) {
-            (*outcome, took) = (Outcome::refusal(words), true);
+            (*outcome, took) = (ToolResult::refusal(words), true);
         }
         if took {
             self.close();

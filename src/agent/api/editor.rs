@@ -2,23 +2,30 @@
 
 use async_trait::async_trait;
 
-use super::ApiAgent;
+use super::connect::{ApiAgent, connect};
 use super::conversation::Conversation;
 use super::memory::Memory;
 use crate::agent::implement::{Message, Session};
+use crate::agent::interface::{Env, unready};
 use crate::agent::tools::Toolbox;
 use crate::agent::tree::Overlay;
 use crate::domain::finding::{Failure, Usage};
+use crate::policy::{AgentKind, AgentSpec};
 
 pub struct Editor {
     agent: ApiAgent,
     memory: Option<Memory>,
 }
 
-impl Editor {
-    pub(super) fn new(agent: ApiAgent) -> Self {
-        Self { agent, memory: None }
+pub fn editor(spec: &AgentSpec, env: &Env) -> Result<Editor, Failure> {
+    if matches!(spec.kind, AgentKind::Api { tools: false, .. }) {
+        return Err(unready(format!(
+            "{0} cannot edit files without tools; remove `tools = false` from [agents.{0}], or \
+             name another agent in [fix]",
+            spec.name
+        )));
     }
+    connect(spec, env).map(|agent| Editor { agent, memory: None })
 }
 
 #[async_trait]
@@ -30,12 +37,12 @@ impl Session for Editor {
         usage: &mut Usage,
     ) -> Result<String, Failure> {
         let Self { agent, memory } = self;
-        let earlier = memory.take().filter(|it| it.can_go_on(agent, message.sequel.len()));
+        let earlier = memory.take().filter(|it| it.can_go_on(agent, message.follow_up.len()));
         let memory = memory.insert(match earlier {
-            Some(earlier) => earlier.followed_by(message.sequel),
+            Some(earlier) => earlier.followed_by(message.follow_up),
             None => Memory::new(agent, message.prompt.clone()),
         });
-        let tools = Toolbox::editing(tree, message.bounds);
+        let tools = Toolbox::editing(tree, message.limits);
         Conversation::new(agent, memory, message.schema, tools).answer(usage).await
     }
 

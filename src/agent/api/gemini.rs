@@ -12,7 +12,7 @@ use crate::domain::finding::Usage;
 pub struct Gemini;
 
 impl Dialect for Gemini {
-    fn home(&self) -> &'static str {
+    fn vendor_url(&self) -> &'static str {
         "https://generativelanguage.googleapis.com"
     }
 
@@ -50,7 +50,7 @@ impl Dialect for Gemini {
             "generationConfig": config,
         });
         if request.tools != Tools::Absent {
-            body["tools"] = json!([{"functionDeclarations": tools::declare(request.kit, "parametersJsonSchema")}]);
+            body["tools"] = json!([{"functionDeclarations": tools::declare(request.tool_set, "parametersJsonSchema")}]);
         }
         if request.tools == Tools::Closed {
             body["toolConfig"] = json!({"functionCallingConfig": {"mode": "NONE"}});

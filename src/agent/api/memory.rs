@@ -2,11 +2,11 @@
 
 use serde_json::Value;
 
-use super::ApiAgent;
 use super::abilities::Abilities;
+use super::connect::ApiAgent;
 use super::wire::Exchange;
-use crate::agent::Prompt;
-use crate::agent::tools::Outcome;
+use crate::agent::interface::Prompt;
+use crate::agent::tools::ToolResult;
 
 /// Few for code, so that estimates err on the safe side.
 pub const BYTES_PER_TOKEN: usize = 3;
@@ -39,7 +39,7 @@ impl Memory {
             schema: true,
             both: true,
             stream: true,
-            old_limit_name: !agent.at_home,
+            old_limit_name: !agent.is_vendor,
         };
         let taken_bytes =
             prompt.instructions.len() + prompt.background.len() + prompt.material.len();
@@ -87,7 +87,7 @@ impl Memory {
         for (_, outcome) in self.history[..seen].iter_mut().flat_map(|past| &mut past.results) {
             let gain = outcome.text.len().saturating_sub(DROPPED.len());
             if lacking > 0 && gain > 0 {
-                *outcome = Outcome { text: DROPPED.into(), refused: outcome.refused };
+                *outcome = ToolResult { text: DROPPED.into(), refused: outcome.refused };
                 (lacking, freed) = (lacking.saturating_sub(gain), freed + gain);
             }
         }

@@ -13,7 +13,7 @@ use crate::domain::ids::Digest;
 pub struct OpenAi;
 
 impl Dialect for OpenAi {
-    fn home(&self) -> &'static str {
+    fn vendor_url(&self) -> &'static str {
         "https://api.openai.com/v1"
     }
 
@@ -59,12 +59,12 @@ impl Dialect for OpenAi {
         if request.tools != Tools::Absent {
             let wrap = |function| json!({"type": "function", "function": function});
             body["tools"] =
-                tools::declare(request.kit, "parameters").into_iter().map(wrap).collect();
+                tools::declare(request.tool_set, "parameters").into_iter().map(wrap).collect();
         }
         if request.tools == Tools::Closed {
             body["tool_choice"] = "none".into();
         }
-        if request.at_home {
+        if request.is_vendor {
             let prefix = Digest::of([&prompt.instructions, &prompt.background]);
             body["prompt_cache_key"] = prefix.as_ref().into();
         }

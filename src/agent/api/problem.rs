@@ -15,7 +15,7 @@ pub struct Problem {
     pub status: u16,
     /// The server's own words. They may echo the key.
     pub words: String,
-    pub meaning: Meaning,
+    pub cause: Cause,
     /// How long the server asks us to wait.
     pub delay: Option<Duration>,
     /// The server's word on whether to try again.
@@ -23,9 +23,9 @@ pub struct Problem {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Meaning {
-    Burst,
-    Spent,
+pub enum Cause {
+    RateLimit,
+    QuotaSpent,
     Unauthorized,
     PromptTooLarge,
     Filtered,
@@ -99,36 +99,32 @@ impl Problem {
         let (codes, lower) = (codes(error), words.to_lowercase());
         let coded = |any: &[&str]| any.iter().any(|code| codes.contains(code));
         let says = |any: &[&str]| any.iter().any(|phrase| lower.contains(phrase));
-        let meaning = match status {
-            _ if status == 402 || coded(SPENT_CODES) => Meaning::Spent,
-            429 if is_daily(error) || says(&["limit: 0,"]) => Meaning::Spent,
+        let cause = match status {
+            _ if status == 402 || coded(SPENT_CODES) => Cause::QuotaSpent,
+            429 if is_daily(error) || says(&["limit: 0,"]) => Cause::QuotaSpent,
             // Larger than a whole minute's allowance, so no wait lets it through.
-            429 if says(&["request too large"]) => Meaning::PromptTooLarge,
-            429 => Meaning::Burst,
-            _ if says(SPENT_WORDS) => Meaning::Spent,
-            _ if matches!(status, 401 | 403) || coded(&["api_key_invalid"]) => {
-                Meaning::Unauthorized
-            }
-            _ if status == 413 || coded(TOO_LARGE) || says(TOO_LARGE) => Meaning::PromptTooLarge,
-            _ if coded(&["content_filter", "content_policy", "invalid_prompt"]) => {
-                Meaning::Filtered
-            }
-            300..400 | 404 | 405 => Meaning::NotFound,
-            408 | 409 | 500.. => Meaning::Outage,
-            _ => Meaning::Rejected,
+            429 if says(&["request too large"]) => Cause::PromptTooLarge,
+            429 => Cause::RateLimit,
+            _ if says(SPENT_WORDS) => Cause::QuotaSpent,
+            _ if matches!(status, 401 | 403) || coded(&["api_key_invalid"]) => Cause::Unauthorized,
+            _ if status == 413 || coded(TOO_LARGE) || says(TOO_LARGE) => Cause::PromptTooLarge,
+            _ if coded(&["content_filter", "content_policy", "invalid_prompt"]) => Cause::Filtered,
+            300..400 | 404 | 405 => Cause::NotFound,
+            408 | 409 | 500.. => Cause::Outage,
+            _ => Cause::Rejected,
         };
         let delay = details(error).find_map(|detail| {
             let seconds = detail["retryDelay"].as_str()?.strip_suffix('s')?.parse().ok()?;
             Duration::try_from_secs_f64(seconds).ok()
         });
-        Self { status, words, meaning, delay, should_retry: None }
+        Self { status, words, cause, delay, should_retry: None }
     }
 
     /// Whether the server objects to the request in words that start like one of these.
     pub fn objects_to(&self, stems: &[&str]) -> bool {
         // llama.cpp answers 500 to a feature that it was not started with.
-        let objects = self.meaning == Meaning::Rejected
-            || (self.meaning == Meaning::Outage && matches!(self.status, 500 | 501));
+        let objects = self.cause == Cause::Rejected
+            || (self.cause == Cause::Outage && matches!(self.status, 500 | 501));
         let lower = self.words.to_lowercase();
         let mut words = lower.split(|c: char| !c.is_alphanumeric() && c != '_');
         objects && words.any(|word| stems.iter().any(|stem| word.starts_with(stem)))

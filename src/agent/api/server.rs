@@ -7,7 +7,7 @@ use secrecy::{ExposeSecret as _, SecretString};
 use tokio::time::Instant;
 use url::{Position, Url};
 
-use super::problem::{Meaning, Problem};
+use super::problem::{Cause, Problem};
 use super::receive::{self, receive};
 use super::wire::{Dialect, Request, Stop, Turn};
 use crate::agent::answer;
@@ -154,8 +154,8 @@ impl Server {
             words => format!("HTTP {}: {words}", problem.status),
         };
         let plain = |kind, rest: String| Failure::new(kind, format!("{} {rest}", self.host()));
-        match (problem.meaning, &self.key) {
-            (Meaning::Burst, _) => {
+        match (problem.cause, &self.key) {
+            (Cause::RateLimit, _) => {
                 let when = match problem.delay.map(|delay| delay.as_secs()) {
                     Some(seconds @ 1..) => format!("in {seconds} s"),
                     _ => "later".into(),
@@ -168,37 +168,37 @@ impl Server {
                     ),
                 )
             }
-            (Meaning::Spent, _) => plain(
+            (Cause::QuotaSpent, _) => plain(
                 FailureKind::QuotaSpent,
                 format!(
                     "says that the quota or balance is spent ({said}); top it up with the \
                      provider, or give this seat a `fallback`"
                 ),
             ),
-            (Meaning::Unauthorized, Some(Key { variable, .. })) => plain(
+            (Cause::Unauthorized, Some(Key { variable, .. })) => plain(
                 FailureKind::Unauthorized,
                 format!(
                     "refused the key ({said}); set {variable} to a key that may use this model"
                 ),
             ),
-            (Meaning::Unauthorized, None) => self.fail(
+            (Cause::Unauthorized, None) => self.fail(
                 FailureKind::Unauthorized,
                 &format!("wants a key ({said})"),
                 "set `key_env`",
             ),
-            (Meaning::PromptTooLarge, _) => {
+            (Cause::PromptTooLarge, _) => {
                 self.too_large(&format!("finds the prompt too large ({said})"))
             }
-            (Meaning::Filtered, _) => self.refused(&said),
-            (Meaning::Outage, _) => {
+            (Cause::Filtered, _) => self.refused(&said),
+            (Cause::Outage, _) => {
                 plain(FailureKind::Unavailable, format!("is failing ({said}); try again later"))
             }
-            (Meaning::NotFound, _) => self.fail(
+            (Cause::NotFound, _) => self.fail(
                 FailureKind::Unavailable,
                 &format!("has no such model or route ({said})"),
                 "check `model` and `base_url`",
             ),
-            (Meaning::Rejected, _) => self.fail(
+            (Cause::Rejected, _) => self.fail(
                 FailureKind::Unavailable,
                 &format!("rejected the request ({said})"),
                 "check the settings",
@@ -256,9 +256,9 @@ fn wait(error: &Error, retries: u32) -> Option<Duration> {
     let named = match error {
         Error::Failed(_) => return None,
         Error::Unreachable(_) => None,
-        Error::Reported(problem) => match (problem.meaning, problem.should_retry) {
-            (Meaning::Burst | Meaning::Outage, None | Some(true))
-            | (Meaning::Rejected, Some(true)) => problem.delay,
+        Error::Reported(problem) => match (problem.cause, problem.should_retry) {
+            (Cause::RateLimit | Cause::Outage, None | Some(true))
+            | (Cause::Rejected, Some(true)) => problem.delay,
             _ => return None,
         },
     };

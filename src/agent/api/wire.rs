@@ -2,14 +2,14 @@
 
 use serde_json::{Map, Value};
 
-use crate::agent::Prompt;
-use crate::agent::tools::{Kit, Outcome, ToolCall};
+use crate::agent::interface::Prompt;
+use crate::agent::tools::{ToolCall, ToolResult, ToolSet};
 use crate::domain::finding::Usage;
 
 /// One vendor's wire format.
 pub trait Dialect: Sync {
     /// The vendor's own server.
-    fn home(&self) -> &'static str;
+    fn vendor_url(&self) -> &'static str;
     /// The path below the base URL, and the query.
     fn route(&self, request: &Request<'_>) -> (Vec<String>, Option<Query>);
     fn headers(&self, request: &Request<'_>, key: Option<&str>) -> Vec<(&'static str, String)>;
@@ -23,12 +23,12 @@ pub type Query = (&'static str, &'static str);
 pub struct Request<'a> {
     pub model: &'a str,
     /// Whether it goes to the vendor's own server, which takes fields that others refuse.
-    pub at_home: bool,
+    pub is_vendor: bool,
     pub prompt: &'a Prompt,
     pub history: &'a [Exchange],
     pub schema: Option<&'a Value>,
     pub tools: Tools,
-    pub kit: Kit,
+    pub tool_set: ToolSet,
     pub stream: bool,
     pub max_output_tokens: Option<u32>,
     /// Whether an OpenAI-compatible server gets that limit as `max_tokens`.
@@ -48,7 +48,7 @@ pub enum Tools {
 pub struct Exchange {
     /// As it came, with its reasoning and signatures.
     pub turn: Value,
-    pub results: Vec<(ToolCall, Outcome)>,
+    pub results: Vec<(ToolCall, ToolResult)>,
     /// Follows the results, or stands in for them after a turn that called no tool.
     pub remark: Option<String>,
 }

@@ -12,9 +12,9 @@ use jiff::SignedDuration;
 use super::command::child;
 use super::command::host::Host;
 use super::command::program::CommandLine;
+use super::interface::{Checker, Env, Workspace, unready};
 use super::tree::export::{Source, export};
 use super::tree::{Ignores, Overlay};
-use super::{Checker, Env, Workspace, unready};
 use crate::domain::draft::Objection;
 use crate::domain::finding::{Failure, FailureKind};
 use crate::domain::text;
@@ -22,7 +22,7 @@ use crate::policy::{Checks, FORGE_SECRETS};
 use crate::process::{self, Capture, End, Error, Launch, Scratch};
 
 const OUTPUT_BYTES: usize = 16_000;
-/// A check runs code that a model wrote, and its output goes back to that model.
+/// Variables that no check gets: it runs code that a model wrote, and that model sees its output.
 const MODEL_KEYS: [&str; 7] = [
     "ANTHROPIC_API_KEY",
     "CLAUDE_CODE_OAUTH_TOKEN",
@@ -36,7 +36,7 @@ const MODEL_KEYS: [&str; 7] = [
 pub struct Runner {
     checks: Checks,
     env: Env,
-    /// Taken while checks run, as a run that is stopped removes the folder.
+    /// The folder of the last run. `None` during a run, because cancelling one removes its folder.
     scratch: Option<Arc<Scratch>>,
 }
 
@@ -46,7 +46,7 @@ impl Checker for Runner {
         if self.checks.commands.is_empty() {
             return Ok(None);
         }
-        self.vet_variables()?;
+        self.validate_variables()?;
         let lines = self.checks.commands.iter().map(|it| CommandLine::check(it, &self.host()));
         let lines = lines.collect::<Result<Vec<_>, _>>()?;
 
@@ -74,13 +74,13 @@ impl Runner {
         Host::new(&self.env)
     }
 
-    fn vet_variables(&self) -> Result<(), Failure> {
+    fn validate_variables(&self) -> Result<(), Failure> {
         let host = self.host();
         for name in &self.checks.env {
-            let is_it = |secret: &str| {
+            let is_same_secret = |secret: &str| {
                 secret == name || host.var(secret).is_some_and(|it| host.var(name) == Some(it))
             };
-            let cause = if FORGE_SECRETS.into_iter().chain(MODEL_KEYS).any(is_it) {
+            let cause = if FORGE_SECRETS.into_iter().chain(MODEL_KEYS).any(is_same_secret) {
                 "holds a forge token or a model's key, which no check gets;"
             } else if !self.env.contains_key(OsStr::new(name)) {
                 "is not set; set it, or"

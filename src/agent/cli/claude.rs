@@ -3,15 +3,15 @@
 use serde_json::Value;
 
 use super::credential::Logins;
-use super::output::{Trouble, of_type, text, tokens};
-use super::{Plan, Preset, Question, Role, args};
+use super::output::{NoAnswer, of_type, text, tokens};
+use super::preset::{Invocation, Plan, Preset, Role, args};
 use crate::domain::finding::{Failure, FailureKind, Usage};
 
 const HEADLESS: &str = "-p --output-format json --safe-mode --restricted --strict-mcp-config";
 const READING: &str = "--tools Read,Grep,Glob --permission-mode dontAsk";
 const EDITING: &str =
     "--tools Read,Grep,Glob,Edit,Write --permission-mode acceptEdits --permission-prompts none";
-/// How it words the end of a subscription's allowance.
+/// The phrases in which it says that a subscription's allowance is used up.
 const SPENT: [(&str, FailureKind); 3] = [
     ("usage limit reached", FailureKind::QuotaSpent),
     ("you've hit your", FailureKind::QuotaSpent),
@@ -33,7 +33,8 @@ impl Preset for Claude {
         Logins {
             keys: vec!["ANTHROPIC_API_KEY".into()],
             token: Some("CLAUDE_CODE_OAUTH_TOKEN"),
-            folder: ("CLAUDE_CONFIG_DIR", ".claude"),
+            folder_variable: "CLAUDE_CONFIG_DIR",
+            folder: ".claude",
             file: ".claude/.credentials.json",
             entry: Some("claudeAiOauth".into()),
             // On macOS the login is in the keychain, which a scratch HOME does not lead to.
@@ -45,32 +46,32 @@ impl Preset for Claude {
         }
     }
 
-    fn plan(&self, question: Question<'_>) -> Result<Plan, Failure> {
+    fn plan(&self, invocation: Invocation<'_>) -> Result<Plan, Failure> {
         let mut env = vec![
             ("CLAUDE_CODE_DISABLE_ATTACHMENTS", "1".into()),
             ("CLAUDE_CODE_DISABLE_AUTO_MEMORY", "1".into()),
             ("CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC", "1".into()),
             ("CLAUDE_CODE_MAX_RETRIES", "3".into()),
-            ("CLAUDE_CODE_TMPDIR", question.scratch.tmp().display().to_string()),
+            ("CLAUDE_CODE_TMPDIR", invocation.scratch.tmp().display().to_string()),
         ];
-        env.extend(question.key.map(|key| ("ANTHROPIC_API_KEY", key.into())));
-        env.extend(question.base_url.map(|url| ("ANTHROPIC_BASE_URL", url.into())));
-        let schema = question.schema.to_string();
-        let tools = if question.role == Role::Reader { READING } else { EDITING };
+        env.extend(invocation.key.map(|key| ("ANTHROPIC_API_KEY", key.into())));
+        env.extend(invocation.base_url.map(|url| ("ANTHROPIC_BASE_URL", url.into())));
+        let schema = invocation.schema.to_string();
+        let tools = if invocation.role == Role::Reader { READING } else { EDITING };
         let mut args = args(
             &format!("{HEADLESS} {tools}"),
-            ["--model", question.model, "--json-schema", &schema],
+            ["--model", invocation.model, "--json-schema", &schema],
         );
-        args.extend(question.role.resuming("--resume"));
-        Ok(Plan { args, env, input: question.prompt, ..Plan::default() })
+        args.extend(invocation.role.resuming("--resume"));
+        Ok(Plan { args, env, input: invocation.prompt, ..Plan::default() })
     }
 
     fn is_session(&self, path: &str) -> bool {
         path.starts_with(".claude/projects/") && path.ends_with(".jsonl")
     }
 
-    fn read(&self, events: &[Value], usage: &mut Usage) -> Result<String, Trouble> {
-        let end = of_type(events, "result").next_back().ok_or(Trouble::Unfinished)?;
+    fn read(&self, events: &[Value], usage: &mut Usage) -> Result<String, NoAnswer> {
+        let end = of_type(events, "result").next_back().ok_or(NoAnswer::Unfinished)?;
         *usage += Usage {
             input: tokens(end, &["/usage/input_tokens", "/usage/cache_creation_input_tokens"]),
             cached: tokens(end, &["/usage/cache_read_input_tokens"]),
@@ -93,11 +94,11 @@ impl Preset for Claude {
             _ => {
                 let (status, code) =
                     (end["api_error_status"].as_u64(), text(&end["api_error_code"]));
-                let provider = || Trouble::of_provider(status, code, words);
-                return Err(Trouble::worded(&SPENT, words).unwrap_or_else(provider));
+                let provider = || NoAnswer::of_provider(status, code, words);
+                return Err(NoAnswer::by_phrase(&SPENT, words).unwrap_or_else(provider));
             }
         };
-        Err(Trouble::said(kind, words))
+        Err(NoAnswer::failed(kind, words))
     }
 }
 
@@ -105,7 +106,7 @@ impl Preset for Claude {
 mod tests {
     use serde_json::json;
 
-    use super::super::output::kind_of;
+    use super::super::preset::kind_of;
     use super::*;
 
     #[test]

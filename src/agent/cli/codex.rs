@@ -6,8 +6,9 @@
 use serde_json::{Value, json};
 
 use super::credential::Logins;
-use super::output::{Trouble, of_type, text, tokens, with_cache};
-use super::{Plan, Preset, Question, Role, args, mcp, too_long};
+use super::mcp;
+use super::output::{NoAnswer, of_type, text, tokens, with_cache};
+use super::preset::{Invocation, Plan, Preset, Role, args, too_long};
 use crate::domain::finding::{Failure, FailureKind, Usage};
 
 const READ_ONLY: &str = "exec --json --skip-git-repo-check -s read-only";
@@ -40,37 +41,41 @@ impl Preset for Codex {
         Logins {
             keys: vec!["CODEX_API_KEY".into(), "OPENAI_API_KEY".into()],
             token: None,
-            folder: ("CODEX_HOME", ".codex"),
+            folder_variable: "CODEX_HOME",
+            folder: ".codex",
             file: ".codex/auth.json",
             entry: None,
             command: "codex login",
         }
     }
 
-    fn plan(&self, question: Question<'_>) -> Result<Plan, Failure> {
-        let input = match question.role {
-            Role::Reader => format!("{TOOLS_NOTE} {}", question.prompt),
-            Role::Editor { .. } => format!("{TOOLS_NOTE} {EDITING_NOTE} {}", question.prompt),
+    fn plan(&self, invocation: Invocation<'_>) -> Result<Plan, Failure> {
+        let input = match invocation.role {
+            Role::Reader => format!("{TOOLS_NOTE} {}", invocation.prompt),
+            Role::Editor { .. } => format!("{TOOLS_NOTE} {EDITING_NOTE} {}", invocation.prompt),
         };
         if input.chars().count() > PROMPT_CHARS {
             return Err(too_long("1,048,576 characters"));
         }
-        let config = toml::to_string(&config(&question)).map_err(|error| {
+        let config = toml::to_string(&config(&invocation)).map_err(|error| {
             Failure::new(FailureKind::Unavailable, format!("cannot configure Codex: {error}"))
         })?;
-        let schema = question.scratch.home().join(SCHEMA_FILE).display().to_string();
-        let mut args = args(READ_ONLY, ["-m", question.model, "--output-schema", &schema]);
-        args.extend(question.role.resuming("resume"));
+        let schema = invocation.scratch.home().join(SCHEMA_FILE).display().to_string();
+        let mut args = args(READ_ONLY, ["-m", invocation.model, "--output-schema", &schema]);
+        args.extend(invocation.role.resuming("resume"));
         args.push("-".into());
         Ok(Plan {
             args,
-            env: question.key.map(|key| ("CODEX_API_KEY", key.into())).into_iter().collect(),
-            files: vec![(".codex/config.toml", config), (SCHEMA_FILE, question.schema.to_string())],
+            env: invocation.key.map(|key| ("CODEX_API_KEY", key.into())).into_iter().collect(),
+            files: vec![
+                (".codex/config.toml", config),
+                (SCHEMA_FILE, invocation.schema.to_string()),
+            ],
             input,
         })
     }
 
-    fn needs_tools(&self) -> bool {
+    fn uses_mcp(&self) -> bool {
         true
     }
 
@@ -82,13 +87,13 @@ impl Preset for Codex {
         true
     }
 
-    fn read(&self, events: &[Value], usage: &mut Usage) -> Result<String, Trouble> {
+    fn read(&self, events: &[Value], usage: &mut Usage) -> Result<String, NoAnswer> {
         if let Some(failed) = of_type(events, "turn.failed").next_back() {
             let words = text(&failed["error"]["message"]);
-            let provider = || Trouble::of_provider(status_in(words), "", words);
-            return Err(Trouble::worded(&PHRASES, words).unwrap_or_else(provider));
+            let provider = || NoAnswer::of_provider(status_in(words), "", words);
+            return Err(NoAnswer::by_phrase(&PHRASES, words).unwrap_or_else(provider));
         }
-        let end = of_type(events, "turn.completed").next_back().ok_or(Trouble::Unfinished)?;
+        let end = of_type(events, "turn.completed").next_back().ok_or(NoAnswer::Unfinished)?;
         let count = |at| tokens(&end["usage"], &[at]);
         *usage += with_cache(
             count("/input_tokens"),
@@ -97,13 +102,13 @@ impl Preset for Codex {
         );
         let mut items = of_type(events, "item.completed").map(|event| &event["item"]);
         let last =
-            items.rfind(|item| item["type"] == "agent_message").ok_or(Trouble::Unfinished)?;
+            items.rfind(|item| item["type"] == "agent_message").ok_or(NoAnswer::Unfinished)?;
         Ok(text(&last["text"]).to_owned())
     }
 }
 
-fn config(question: &Question<'_>) -> Value {
-    let [program, args @ ..] = mcp::client(question.scratch);
+fn config(invocation: &Invocation<'_>) -> Value {
+    let [program, args @ ..] = mcp::client(invocation.scratch);
     let mut config = json!({
         "approval_policy": "never",
         "project_doc_max_bytes": 0,
@@ -119,12 +124,13 @@ fn config(question: &Question<'_>) -> Value {
         },
         "mcp_servers": {"repository": {"command": program, "args": args, "required": true}},
     });
-    // A login needs the built-in provider, which first spends seven tries on WebSocket.
-    if question.key.is_some() {
+    // The built-in provider tries WebSocket seven times before HTTP, so only a login, which needs
+    // that provider, gets it.
+    if invocation.key.is_some() {
         config["model_provider"] = "rallygate".into();
         config["model_providers"]["rallygate"] = json!({
             "name": "rallygate",
-            "base_url": question.base_url.unwrap_or("https://api.openai.com/v1"),
+            "base_url": invocation.base_url.unwrap_or("https://api.openai.com/v1"),
             "env_key": "CODEX_API_KEY",
             "wire_api": "responses",
         });
@@ -139,7 +145,7 @@ fn status_in(words: &str) -> Option<u64> {
 
 #[cfg(test)]
 mod tests {
-    use super::super::output::kind_of;
+    use super::super::preset::kind_of;
     use super::*;
 
     #[test]

@@ -3,12 +3,11 @@
 use secrecy::{ExposeSecret as _, SecretString};
 use serde_json::{Value, json};
 
-use super::Plan;
 use crate::agent::command::host::Host;
-use crate::agent::unready;
+use crate::agent::interface::unready;
 use crate::domain::finding::Failure;
 
-/// The CLIs insist on a key even where the server wants none.
+/// A placeholder, since the CLIs insist on a key even where the server wants none.
 const NO_KEY: &str = "rallygate-has-no-key";
 
 /// Where one CLI's credentials are.
@@ -17,9 +16,11 @@ pub struct Logins {
     pub keys: Vec<String>,
     /// A variable that holds a login.
     pub token: Option<&'static str>,
-    /// The variable that moves the login's folder, and that folder's place in a home.
-    pub folder: (&'static str, &'static str),
-    /// The login file's place in a home.
+    /// The variable that moves the login's folder elsewhere.
+    pub folder_variable: &'static str,
+    /// That folder's usual path, relative to HOME.
+    pub folder: &'static str,
+    /// The login file's usual path, relative to HOME.
     pub file: &'static str,
     /// For a file of several logins, the only one to copy.
     pub entry: Option<String>,
@@ -52,7 +53,7 @@ impl Logins {
         if let Some(key) = self.keys.iter().find_map(|name| secret(name)) {
             return Ok(Credential::Key(key));
         }
-        // A login is for its vendor's server alone.
+        // A saved login must never be sent to a server other than its vendor's.
         if has_own_server {
             return Ok(Credential::Key(NO_KEY.into()));
         }
@@ -64,7 +65,7 @@ impl Logins {
     }
 
     fn saved(&self, host: &Host<'_>) -> Option<Credential> {
-        let (variable, folder) = self.folder;
+        let (variable, folder) = (self.folder_variable, self.folder);
         let name = self.file.strip_prefix(folder)?.trim_start_matches('/');
         let bytes = std::fs::read(host.folder(variable, folder)?.join(name)).ok()?;
         let mut login: Value = serde_json::from_slice(&bytes).ok()?;
@@ -92,18 +93,7 @@ impl Credential {
         }
     }
 
-    /// Adds a login. Where a key goes is up to the preset.
-    pub(super) fn add_to(&self, plan: &mut Plan) {
-        match self {
-            Self::Key(_) => {}
-            Self::Token { variable, value } => {
-                plan.env.push((variable, value.expose_secret().into()))
-            }
-            Self::File { path, content } => plan.files.push((path, content.expose_secret().into())),
-        }
-    }
-
-    /// Servers echo a key that they refuse.
+    /// Removes the secret from a message, since a server may repeat a key that it refuses.
     pub fn hide_in(&self, failure: Failure) -> Failure {
         let (Self::Key(secret) | Self::Token { value: secret, .. }) = self else { return failure };
         Failure::new(failure.kind, failure.message.replace(secret.expose_secret(), "[key]"))

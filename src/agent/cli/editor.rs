@@ -5,35 +5,38 @@ use std::sync::Arc;
 
 use async_trait::async_trait;
 
-use super::{CliAgent, Preset, Role, output};
+use super::agent::{CliAgent, find};
+use super::output;
+use super::preset::{Preset, Role};
 use crate::agent::command::child;
+use crate::agent::command::host::Host;
 use crate::agent::implement::{Message, Session};
+use crate::agent::interface::Env;
 use crate::agent::tools::Toolbox;
-use crate::agent::tree::{Overlay, harvest, keep_only, on_disk};
+use crate::agent::tree::{Overlay, collect_edits, keep_only, on_disk};
 use crate::domain::finding::{Failure, FailureKind, Usage};
+use crate::policy::AgentSpec;
 use crate::process::Scratch;
 
-/// Comes first, since a leading `/` would be run as a command.
+/// Starts every prompt, because a CLI would run a prompt that starts with `/` as a command.
 const OPENING: &str = "The repository is open to your tools, which can read and edit its files.";
 
 pub struct Editor {
     agent: CliAgent,
-    /// Taken while the CLI runs, as a run that is stopped removes the folder.
+    /// The folder of the last run. `None` during a run, because cancelling one removes its folder.
     scratch: Option<Arc<Scratch>>,
-    thread: Option<Thread>,
+    saved: Option<SavedSession>,
 }
 
 /// A session that the CLI has saved.
-struct Thread {
+struct SavedSession {
     id: String,
     /// The tokens of its runs so far.
     counted: Usage,
 }
 
-impl Editor {
-    pub(super) fn new(agent: CliAgent) -> Self {
-        Self { agent, scratch: None, thread: None }
-    }
+pub fn editor(spec: &AgentSpec, env: &Env) -> Result<Editor, Failure> {
+    Ok(Editor { agent: find(spec, &Host::new(env))?, scratch: None, saved: None })
 }
 
 #[async_trait]
@@ -44,50 +47,54 @@ impl Session for Editor {
         tree: &mut Overlay,
         usage: &mut Usage,
     ) -> Result<String, Failure> {
-        let (agent, thread) = (&self.agent, self.thread.take());
+        let (agent, saved) = (&self.agent, self.saved.take());
         let preset = agent.preset;
         let scratch = child::stage(tree, self.scratch.take()).await?;
         let words =
-            thread.as_ref().map_or_else(|| message.prompt.joined(), |_| message.sequel.into());
-        let role = Role::Editor { resume: thread.as_ref().map(|thread| thread.id.as_str()) };
+            saved.as_ref().map_or_else(|| message.prompt.joined(), |_| message.follow_up.into());
+        let role = Role::Editor { resume: saved.as_ref().map(|saved| saved.id.as_str()) };
         let (prompt, tools) =
-            (format!("{OPENING}\n\n{words}"), Toolbox::editing(tree, message.bounds));
+            (format!("{OPENING}\n\n{words}"), Toolbox::editing(tree, message.limits));
         let finished = agent.run(role, prompt, message.schema, tools, &scratch).await?;
 
         let mut reported = Usage::default();
         let answer = agent.answer(&finished, &mut reported);
-        let mut counted = thread.map(|it| it.counted).unwrap_or_default();
-        let spent = if preset.counts_earlier_turns() { since(counted, reported) } else { reported };
+        let mut counted = saved.map(|it| it.counted).unwrap_or_default();
+        let spent =
+            if preset.counts_earlier_turns() { used_since(counted, reported) } else { reported };
         *usage += spent;
         counted += spent;
 
         let (folder, login) = (Arc::clone(&scratch), agent.credential.file());
-        on_disk(move || tidy(&folder, preset, login).map_err(|it| child::unwritable(&it))).await?;
+        on_disk(move || {
+            keep_only_session(&folder, preset, login).map_err(|it| child::unwritable(&it))
+        })
+        .await?;
         // After any other failure, the session may be what is broken.
         let can_resume = answer.as_ref().err().is_none_or(|failure| {
             use FailureKind::{CutOff, Malformed, RateLimited, Refused};
             matches!(failure.kind, CutOff | Malformed | RateLimited | Refused)
         });
-        let id = output::session(&output::events(&finished.stdout)).filter(|_| can_resume);
+        let id = if can_resume { output::session(&output::events(&finished.stdout)) } else { None };
         let work = scratch.work();
-        (self.scratch, self.thread) = (Some(scratch), id.map(|id| Thread { id, counted }));
-        if preset.needs_tools() {
+        (self.scratch, self.saved) = (Some(scratch), id.map(|id| SavedSession { id, counted }));
+        if preset.uses_mcp() {
             return answer;
         }
-        let harvested = harvest(tree, &message.bounds.ignores, work).await;
-        answer.and_then(|text| harvested.map(|()| text))
+        let collected = collect_edits(tree, &message.limits.ignores, work).await;
+        answer.and_then(|text| collected.map(|()| text))
     }
 
     fn remembers(&self) -> bool {
-        self.thread.is_some()
+        self.saved.is_some()
     }
 
     fn forget(&mut self) {
-        self.thread = None;
+        self.saved = None;
     }
 }
 
-fn since(before: Usage, now: Usage) -> Usage {
+fn used_since(before: Usage, now: Usage) -> Usage {
     Usage {
         input: now.input.saturating_sub(before.input),
         cached: now.cached.saturating_sub(before.cached),
@@ -97,7 +104,11 @@ fn since(before: Usage, now: Usage) -> Usage {
 
 /// Leaves only the saved session and the login, so that nothing which the agent wrote outside its
 /// working folder is loaded next time.
-fn tidy(scratch: &Scratch, preset: &dyn Preset, login: Option<&str>) -> io::Result<()> {
+fn keep_only_session(
+    scratch: &Scratch,
+    preset: &dyn Preset,
+    login: Option<&str>,
+) -> io::Result<()> {
     keep_only(&scratch.home(), |path| preset.is_session(path) || Some(path) == login)?;
     keep_only(&scratch.tmp(), |_| false)
 }

@@ -3,17 +3,18 @@
 use serde_json::{Value, json};
 
 use super::credential::Logins;
-use super::output::{Trouble, of_type, text, tokens, with_cache};
-use super::{Plan, Preset, Question, Role, args, too_long};
+use super::output::{NoAnswer, of_type, text, tokens, with_cache};
+use super::preset::{Invocation, Plan, Preset, Role, args, too_long};
 use crate::domain::finding::{Failure, FailureKind, Usage};
 use crate::domain::limits::MIB;
 
 /// Its plan mode is not read-only, so the settings limit the tools instead.
 const TOOLS: [&str; 4] = ["read_file", "grep_search", "glob", "list_directory"];
 const EDIT_TOOLS: [&str; 2] = ["write_file", "replace"];
-/// It drops the rest of a longer input.
+/// The CLI silently drops whatever input comes after this many bytes.
 const PROMPT_BYTES: usize = 8 * MIB;
-/// No setting keeps it from inlining `@path`, and the model sees the backslash that does.
+/// The CLI replaces `@path` with that file unless a backslash comes first. The model sees those
+/// backslashes, so it is told about them.
 const ESCAPE_NOTE: &str = "One backslash has been put before every at sign in this message. It is \
                            not in the files: read without it, and leave it out of your quotes and edits.";
 const PHRASES: [(&str, FailureKind); 8] = [
@@ -42,30 +43,31 @@ impl Preset for Gemini {
         Logins {
             keys: vec!["GEMINI_API_KEY".into()],
             token: None,
-            folder: ("GEMINI_CLI_HOME", ""),
+            folder_variable: "GEMINI_CLI_HOME",
+            folder: "",
             file: ".gemini/oauth_creds.json",
             entry: None,
             command: "gemini",
         }
     }
 
-    fn plan(&self, question: Question<'_>) -> Result<Plan, Failure> {
-        let input = if question.prompt.contains('@') {
-            format!("{ESCAPE_NOTE} {}", question.prompt.replace('@', "\\@"))
+    fn plan(&self, invocation: Invocation<'_>) -> Result<Plan, Failure> {
+        let input = if invocation.prompt.contains('@') {
+            format!("{ESCAPE_NOTE} {}", invocation.prompt.replace('@', "\\@"))
         } else {
-            question.prompt
+            invocation.prompt
         };
         if input.len() > PROMPT_BYTES {
             return Err(too_long("8 MiB"));
         }
-        let auth = if question.key.is_some() { "gemini-api-key" } else { "oauth-personal" };
+        let auth = if invocation.key.is_some() { "gemini-api-key" } else { "oauth-personal" };
         let (mut tools, mut args) =
-            (TOOLS.to_vec(), args("-o stream-json --skip-trust", ["-m", question.model]));
-        if question.role != Role::Reader {
+            (TOOLS.to_vec(), args("-o stream-json --skip-trust", ["-m", invocation.model]));
+        if invocation.role != Role::Reader {
             tools.extend(EDIT_TOOLS);
             args.extend(["--approval-mode".into(), "auto_edit".into()]);
         }
-        args.extend(question.role.resuming("--resume"));
+        args.extend(invocation.role.resuming("--resume"));
         let settings = json!({
             "tools": {"core": tools},
             "skills": {"enabled": false},
@@ -75,8 +77,8 @@ impl Preset for Gemini {
             "privacy": {"usageStatisticsEnabled": false},
         });
         let mut env = vec![("NO_BROWSER", "true".into())];
-        env.extend(question.key.map(|key| ("GEMINI_API_KEY", key.into())));
-        env.extend(question.base_url.map(|url| ("GOOGLE_GEMINI_BASE_URL", url.into())));
+        env.extend(invocation.key.map(|key| ("GEMINI_API_KEY", key.into())));
+        env.extend(invocation.base_url.map(|url| ("GOOGLE_GEMINI_BASE_URL", url.into())));
         Ok(Plan { args, env, files: vec![(".gemini/settings.json", settings.to_string())], input })
     }
 
@@ -90,8 +92,8 @@ impl Preset for Gemini {
         )
     }
 
-    fn read(&self, events: &[Value], usage: &mut Usage) -> Result<String, Trouble> {
-        let end = of_type(events, "result").next_back().ok_or(Trouble::Unfinished)?;
+    fn read(&self, events: &[Value], usage: &mut Usage) -> Result<String, NoAnswer> {
+        let end = of_type(events, "result").next_back().ok_or(NoAnswer::Unfinished)?;
         let count = |at| tokens(&end["stats"], &[at]);
         let input = count("/input_tokens");
         // Only the total includes the model's thoughts.
@@ -100,8 +102,8 @@ impl Preset for Gemini {
         if end["status"] != "success" {
             let earlier = || of_type(events, "error").next_back()?["message"].as_str();
             let words = end["error"]["message"].as_str().or_else(earlier).unwrap_or("no reason");
-            let provider = || Trouble::of_provider(None, "", words);
-            return Err(Trouble::worded(&PHRASES, words).unwrap_or_else(provider));
+            let provider = || NoAnswer::of_provider(None, "", words);
+            return Err(NoAnswer::by_phrase(&PHRASES, words).unwrap_or_else(provider));
         }
         // What it said before its last tool call is not the answer.
         let last_turn =
@@ -113,7 +115,7 @@ impl Preset for Gemini {
 
 #[cfg(test)]
 mod tests {
-    use super::super::output::kind_of;
+    use super::super::preset::kind_of;
     use super::*;
 
     #[test]

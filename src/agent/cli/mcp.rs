@@ -10,7 +10,7 @@ use serde_json::{Value, json};
 use tokio::io::{AsyncBufReadExt as _, AsyncReadExt as _, AsyncWriteExt as _, BufReader};
 use tokio::net::unix::pipe::{Receiver, Sender};
 
-use crate::agent::tools::{self, Kit, ToolCall, Toolbox};
+use crate::agent::tools::{self, ToolCall, ToolSet, Toolbox};
 use crate::process::Scratch;
 
 const PROTOCOL: &str = "2025-06-18";
@@ -76,8 +76,8 @@ async fn result(request: &Value, toolbox: &mut Toolbox<'_>) -> Option<Value> {
         }),
         "ping" => json!({}),
         "tools/list" => {
-            let mut tools = tools::declare(toolbox.kit(), "inputSchema");
-            let reading = tools::declare(Kit::Read, "inputSchema");
+            let mut tools = tools::declare(toolbox.tool_set(), "inputSchema");
+            let reading = tools::declare(ToolSet::Read, "inputSchema");
             for tool in &mut tools {
                 // Without this a call would wait for a person's approval. An edit changes only a draft.
                 tool["annotations"] = json!({"readOnlyHint": reading.contains(tool), "destructiveHint": false, "openWorldHint": false});

@@ -3,8 +3,8 @@
 use serde_json::{Value, json};
 
 use super::credential::Logins;
-use super::output::{Trouble, of_type, text, tokens};
-use super::{Plan, Preset, Question, Role, args};
+use super::output::{NoAnswer, of_type, text, tokens};
+use super::preset::{Invocation, Plan, Preset, Role, args};
 use crate::domain::finding::{Failure, FailureKind, Usage};
 
 const SWITCHED_OFF: [&str; 6] = [
@@ -38,16 +38,17 @@ impl Preset for Opencode {
         Logins {
             keys,
             token: None,
-            folder: ("XDG_DATA_HOME", ".local/share"),
+            folder_variable: "XDG_DATA_HOME",
+            folder: ".local/share",
             file: ".local/share/opencode/auth.json",
             entry: Some(provider.into()),
             command: "opencode auth login",
         }
     }
 
-    fn plan(&self, question: Question<'_>) -> Result<Plan, Failure> {
-        let (provider, model) = match (question.base_url, question.model.split_once('/')) {
-            (Some(_), split) => (OWN_SERVER, split.map_or(question.model, |(_, model)| model)),
+    fn plan(&self, invocation: Invocation<'_>) -> Result<Plan, Failure> {
+        let (provider, model) = match (invocation.base_url, invocation.model.split_once('/')) {
+            (Some(_), split) => (OWN_SERVER, split.map_or(invocation.model, |(_, model)| model)),
             (None, Some(split)) => split,
             (None, None) => {
                 let message = "opencode needs its `model` as PROVIDER/MODEL, or a `base_url`";
@@ -55,10 +56,10 @@ impl Preset for Opencode {
             }
         };
         let mut server = json!({"models": {model: {}}});
-        if let Some(key) = question.key {
+        if let Some(key) = invocation.key {
             server["options"]["apiKey"] = key.into();
         }
-        if let Some(url) = question.base_url {
+        if let Some(url) = invocation.base_url {
             server["npm"] = "@ai-sdk/openai-compatible".into();
             server["options"]["baseURL"] = url.into();
         }
@@ -70,22 +71,22 @@ impl Preset for Opencode {
             "formatter": false,
             "share": "disabled",
         });
-        if question.role != Role::Reader {
+        if invocation.role != Role::Reader {
             config["permission"]["edit"] = "allow".into();
         }
         let mut env = SWITCHED_OFF.map(|name| (name, "1".to_owned())).to_vec();
         env.push(("OPENCODE_CONFIG_CONTENT", config.to_string()));
         let model = format!("{provider}/{model}");
         let mut args = args("run --pure --format json --title rallygate", ["-m", &model]);
-        args.extend(question.role.resuming("--session"));
-        Ok(Plan { args, env, input: question.prompt, ..Plan::default() })
+        args.extend(invocation.role.resuming("--session"));
+        Ok(Plan { args, env, input: invocation.prompt, ..Plan::default() })
     }
 
     fn is_session(&self, path: &str) -> bool {
         path.starts_with(".local/share/opencode/opencode.db")
     }
 
-    fn read(&self, events: &[Value], usage: &mut Usage) -> Result<String, Trouble> {
+    fn read(&self, events: &[Value], usage: &mut Usage) -> Result<String, NoAnswer> {
         for step in of_type(events, "step_finish").map(|event| &event["part"]["tokens"]) {
             *usage += Usage {
                 input: tokens(step, &["/input", "/cache/write"]),
@@ -94,16 +95,21 @@ impl Preset for Opencode {
             };
         }
         if let Some(event) = of_type(events, "error").next_back() {
-            return Err(trouble(&event["error"]));
+            return Err(failure_of(&event["error"]));
         }
         // No event closes the run, so the last one must close a step that needs no other.
         let end =
-            events.last().filter(|end| end["type"] == "step_finish").ok_or(Trouble::Unfinished)?;
+            events.last().filter(|end| end["type"] == "step_finish").ok_or(NoAnswer::Unfinished)?;
         match text(&end["part"]["reason"]) {
             "stop" => {}
-            "content-filter" => return Err(Trouble::said(FailureKind::Refused, "content filter")),
+            "content-filter" => {
+                return Err(NoAnswer::failed(FailureKind::Refused, "content filter"));
+            }
             other => {
-                return Err(Trouble::said(FailureKind::CutOff, &format!("stop reason: {other}")));
+                return Err(NoAnswer::failed(
+                    FailureKind::CutOff,
+                    &format!("stop reason: {other}"),
+                ));
             }
         }
         let last_step =
@@ -112,21 +118,21 @@ impl Preset for Opencode {
     }
 }
 
-fn trouble(error: &Value) -> Trouble {
+fn failure_of(error: &Value) -> NoAnswer {
     let (name, data) = (text(&error["name"]), &error["data"]);
     let words = data["message"].as_str().unwrap_or(name);
     match name {
-        "ContextOverflowError" => Trouble::said(FailureKind::PromptTooLarge, words),
-        "ProviderAuthError" => Trouble::said(FailureKind::Unauthorized, words),
-        "MessageOutputLengthError" => Trouble::said(FailureKind::CutOff, words),
+        "ContextOverflowError" => NoAnswer::failed(FailureKind::PromptTooLarge, words),
+        "ProviderAuthError" => NoAnswer::failed(FailureKind::Unauthorized, words),
+        "MessageOutputLengthError" => NoAnswer::failed(FailureKind::CutOff, words),
         // The provider's error codes are somewhere in its body.
-        _ => Trouble::of_provider(data["statusCode"].as_u64(), text(&data["responseBody"]), words),
+        _ => NoAnswer::of_provider(data["statusCode"].as_u64(), text(&data["responseBody"]), words),
     }
 }
 
 #[cfg(test)]
 mod tests {
-    use super::super::output::kind_of;
+    use super::super::preset::kind_of;
     use super::*;
 
     #[test]

@@ -2,52 +2,54 @@
 
 use serde_json::{Value, json};
 
-use crate::agent::api::problem::{Meaning, Problem};
+use crate::agent::api::problem::{Cause, Problem};
 use crate::domain::finding::{Failure, FailureKind, Usage};
 use crate::domain::text::clip;
 
 /// Why a CLI's events hold no answer.
 #[derive(Debug, PartialEq, Eq)]
-pub enum Trouble {
+pub enum NoAnswer {
     /// It reported an error, in these words.
-    Said(Failure),
+    Failed(Failure),
     Unfinished,
 }
 
-impl Trouble {
-    pub fn said(kind: FailureKind, words: &str) -> Self {
-        Self::Said(Failure::new(kind, words))
+impl NoAnswer {
+    pub fn failed(kind: FailureKind, words: &str) -> Self {
+        Self::Failed(Failure::new(kind, words))
     }
 
     /// A provider's error, as far as the CLI passes it on.
     pub fn of_provider(status: Option<u64>, code: &str, words: &str) -> Self {
         let status = status.and_then(|status| u16::try_from(status).ok()).unwrap_or(500);
-        let kind = match Problem::read(status, &json!({"code": code, "message": words})).meaning {
-            Meaning::Burst => FailureKind::RateLimited,
-            Meaning::Spent => FailureKind::QuotaSpent,
-            Meaning::Unauthorized => FailureKind::Unauthorized,
-            Meaning::PromptTooLarge => FailureKind::PromptTooLarge,
-            Meaning::Filtered => FailureKind::Refused,
-            Meaning::NotFound | Meaning::Outage | Meaning::Rejected => FailureKind::Unavailable,
+        let kind = match Problem::read(status, &json!({"code": code, "message": words})).cause {
+            Cause::RateLimit => FailureKind::RateLimited,
+            Cause::QuotaSpent => FailureKind::QuotaSpent,
+            Cause::Unauthorized => FailureKind::Unauthorized,
+            Cause::PromptTooLarge => FailureKind::PromptTooLarge,
+            Cause::Filtered => FailureKind::Refused,
+            Cause::NotFound | Cause::Outage | Cause::Rejected => FailureKind::Unavailable,
         };
-        Self::said(kind, words)
+        Self::failed(kind, words)
     }
 
-    /// For the errors that a CLI puts in words of its own: the kind beside the first phrase found.
-    pub fn worded(phrases: &[(&str, FailureKind)], words: &str) -> Option<Self> {
+    /// Classifies an error that a CLI has reworded, by the first of `phrases` that it contains.
+    pub fn by_phrase(phrases: &[(&str, FailureKind)], words: &str) -> Option<Self> {
         let lower = words.to_lowercase();
         let (_, kind) = phrases.iter().find(|(phrase, _)| lower.contains(phrase))?;
-        Some(Self::said(*kind, words))
+        Some(Self::failed(*kind, words))
     }
 }
 
-/// Lines that are not JSON are the CLI's chatter. No answer is taken without its closing event.
+/// The JSON lines of a CLI's output. Skipping the others is safe: an answer counts only with the
+/// event that closes it.
 pub fn events(stdout: &[u8]) -> Vec<Value> {
     let lines = stdout.split(|byte| *byte == b'\n');
     lines.filter_map(|line| serde_json::from_slice(line).ok()).collect()
 }
 
-/// The id of the run's session, under each CLI's name for it. It becomes an argument.
+/// The id of the run's session, under each CLI's name for it. Only a plain word is
+/// accepted, because it is passed back as an argument.
 pub fn session(events: &[Value]) -> Option<String> {
     let names = ["session_id", "thread_id", "sessionID"];
     let id = events.iter().find_map(|event| names.iter().find_map(|name| event[name].as_str()))?;
@@ -91,12 +93,4 @@ pub fn explain(name: &str, failure: &Failure) -> Failure {
     };
     let words = clip(failure.message.trim(), 500);
     Failure::new(failure.kind, format!("`{name}` {what} ({words}){next}"))
-}
-
-#[cfg(test)]
-pub fn kind_of(preset: &dyn super::Preset, events: &[Value]) -> Option<FailureKind> {
-    match preset.read(events, &mut Usage::default()).unwrap_err() {
-        Trouble::Said(failure) => Some(failure.kind),
-        Trouble::Unfinished => None,
-    }
 }

@@ -1,4 +1,4 @@
-//! One run of a command or a CLI over an export of the head, and the words for how it failed.
+//! Runs a command or a CLI in a folder that holds the files under review, and describes failures.
 
 use std::io;
 use std::sync::Arc;
@@ -51,7 +51,7 @@ pub async fn run(name: &str, scratch: &Scratch, launch: Launch) -> Result<Finish
     })
 }
 
-/// How a child ended, with its last words.
+/// How a child ended, with the last lines of its stderr.
 pub fn ending(name: &str, finished: &Finished) -> String {
     let said = text::escape(&finished.stderr);
     let lines: Vec<&str> = said.lines().filter(|line| !line.trim().is_empty()).collect();

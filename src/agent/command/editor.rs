@@ -1,26 +1,32 @@
-//! A command as an implementer, which may name a session to be given back.
+//! A command as an implementer, which may return a session id that its next request carries.
 
 use std::sync::Arc;
 
 use async_trait::async_trait;
 
+use super::agent::Command;
+use super::child;
+use super::host::Host;
 use super::request::Request;
-use super::{Command, child};
 use crate::agent::implement::{Message, Session};
-use crate::agent::tree::{Overlay, harvest};
+use crate::agent::interface::Env;
+use crate::agent::tree::{Overlay, collect_edits};
 use crate::domain::finding::{Failure, Usage};
+use crate::policy::{AgentSpec, Output};
 use crate::process::Scratch;
 
 pub struct Editor {
     command: Command,
-    /// Taken while the command runs, as a run that is stopped removes the folder.
+    /// The folder of the last run. `None` during a run, because cancelling one removes its folder.
     scratch: Option<Arc<Scratch>>,
     session: Option<String>,
 }
 
-impl Editor {
-    pub(super) fn new(command: Command) -> Self {
-        Self { command, scratch: None, session: None }
+pub fn editor(spec: &AgentSpec, env: &Env) -> Result<Editor, Failure> {
+    let command = Command::new(spec, &Host::new(env))?;
+    match command.output {
+        Output::Json => Ok(Editor { command, scratch: None, session: None }),
+        Output::Sarif => Err(command.only_reviews("name another agent in [fix]")),
     }
 }
 
@@ -39,8 +45,8 @@ impl Session for Editor {
         let work = scratch.work();
         (self.scratch, self.session) = (Some(scratch), session);
         let answer = self.command.answer(finished);
-        let harvested = harvest(tree, &message.bounds.ignores, work).await;
-        answer.and_then(|text| harvested.map(|()| text))
+        let collected = collect_edits(tree, &message.limits.ignores, work).await;
+        answer.and_then(|text| collected.map(|()| text))
     }
 
     fn remembers(&self) -> bool {

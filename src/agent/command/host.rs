@@ -4,22 +4,26 @@ use std::ffi::{OsStr, OsString};
 use std::os::unix::fs::PermissionsExt as _;
 use std::path::{Path, PathBuf};
 
-use crate::agent::Env;
+use crate::agent::interface::Env;
 use crate::process::{Access, SYSTEM_FOLDERS};
 
 const DEFAULT_PATH: &str = "/usr/local/bin:/usr/bin:/bin";
 const ALWAYS_PASSED: [&str; 6] = ["LANG", "LANGUAGE", "LC_ALL", "LC_CTYPE", "LC_MESSAGES", "TZ"];
 /// Where CI systems keep the checkout and the job's own files.
 const CI_FOLDERS: [&str; 3] = ["GITHUB_WORKSPACE", "RUNNER_TEMP", "CI_PROJECT_DIR"];
-/// Beside a `bin` folder, what its programs need. `share` is not here: `~/.local/share` is private.
+/// What the programs in a `bin` folder need from its parent.
+/// `share` is not here: `~/.local/share` is private.
 const BESIDE_BIN: [&str; 4] = ["lib", "lib64", "libexec", "pyvenv.cfg"];
 
 /// A version manager, whose programs on PATH only lead to the real ones in its own folder.
 struct Manager {
     /// The program that shows that it is in use.
     program: &'static str,
+    /// The variable that names its folder.
     root: &'static str,
+    /// That folder's usual path, relative to HOME.
     under_home: &'static str,
+    /// The variable that selects a version.
     version: &'static str,
 }
 
@@ -44,10 +48,10 @@ const MANAGERS: [Manager; 3] = [
     },
 ];
 
-/// Our own surroundings.
+/// The environment and folders of the rallygate process.
 pub struct Host<'a> {
     env: &'a Env,
-    /// Our working folder and the checkouts around it.
+    /// Hidden from every child: our working folder and the checkouts around it.
     private: Vec<PathBuf>,
     checkouts: Vec<PathBuf>,
 }
@@ -119,7 +123,9 @@ impl<'a> Host<'a> {
         let own_folder = program.as_deref().and_then(Path::parent).filter(|it| it.ends_with("bin"));
         let mut read: Vec<PathBuf> = self.managers().map(|(_, root)| root).collect();
         for folder in self.path().chain(own_folder.map(Path::to_owned)) {
-            if let Some(prefix) = folder.parent().filter(|_| folder.ends_with("bin")) {
+            if folder.ends_with("bin")
+                && let Some(prefix) = folder.parent()
+            {
                 read.extend(BESIDE_BIN.map(|name| prefix.join(name)));
             }
             read.push(folder);

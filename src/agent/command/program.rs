@@ -5,9 +5,9 @@ use std::path::{Component, Path, PathBuf};
 use std::sync::Arc;
 
 use super::host::Host;
+use crate::agent::interface::{Workspace, unready};
 use crate::agent::tree::export::{Source, export};
 use crate::agent::tree::{Ignores, Overlay};
-use crate::agent::{Workspace, unready};
 use crate::domain::finding::Failure;
 use crate::process::{Access, Scratch};
 
@@ -108,7 +108,7 @@ impl CommandLine {
         Ok((program, args.collect::<Result<_, _>>()?))
     }
 
-    /// The places of the relative files that an interpreter is to run.
+    /// The indexes of the arguments that are relative paths of scripts for an interpreter to run.
     fn scripts(&self, is_file: impl Fn(&str) -> bool) -> Vec<usize> {
         let name = self.name.rsplit('/').next().unwrap_or_default();
         let name = name.trim_end_matches(|c: char| c.is_ascii_digit() || c == '.');

@@ -4,7 +4,7 @@ use serde::Serialize;
 use serde_json::Value;
 
 use crate::agent::implement::Message;
-use crate::agent::{Call, Prompt, Task};
+use crate::agent::interface::{Call, Prompt, Task};
 use crate::domain::brief::{Background, Objective};
 use crate::domain::finding::Claim;
 use crate::domain::ids::{FindingId, Oid};

@@ -5,10 +5,11 @@ mod tests;
 
 use async_trait::async_trait;
 
-use super::attempt::{self, Asker, Tries};
-use super::tools::Bounds;
+use super::attempt::{self, Question, Tries};
+use super::interface::{Attempt, Implementer, Prompt, Workspace, unready};
+use super::tools::WriteLimits;
 use super::tree::{Ignores, Overlay, Patterns};
-use super::{Attempt, Implementer, Prompt, Workspace, answer, prompt, unready};
+use super::{answer, prompt};
 use crate::domain::brief::{FixBrief, Objective};
 use crate::domain::checkout::is_setting;
 use crate::domain::draft::{Draft, Objection};
@@ -27,29 +28,31 @@ pub trait Session: Send {
         usage: &mut Usage,
     ) -> Result<String, Failure>;
 
+    /// Whether the next message continues an earlier conversation.
     fn remembers(&self) -> bool;
 
+    /// Makes the next message start a new conversation.
     fn forget(&mut self);
 
-    /// Takes the `session` of a valid answer.
+    /// Receives the `session` field of a valid answer, which a command uses to resume.
     fn answered(&mut self, _session: Option<String>) {}
 }
 
 /// What an implementer is told next.
 pub struct Message<'a> {
     pub brief: &'a FixBrief,
-    /// For an agent that knows nothing yet.
+    /// The whole prompt, which starts a new conversation.
     pub prompt: &'a Prompt,
-    /// The same, for one that remembers.
-    pub sequel: &'a str,
+    /// The shorter message that continues an existing conversation.
+    pub follow_up: &'a str,
     pub schema: &'a serde_json::Value,
     pub workspace: &'a Workspace,
-    pub bounds: &'a Bounds,
+    pub limits: &'a WriteLimits,
 }
 
 pub fn implementer(spec: &AgentSpec, session: impl Session + 'static) -> Box<dyn Implementer> {
     let session = Box::new(session);
-    Box::new(Worker { spec: spec.clone(), session, job: None, given: Vec::new() })
+    Box::new(Worker { spec: spec.clone(), session, job: None, earlier_findings: Vec::new() })
 }
 
 struct Worker {
@@ -57,14 +60,14 @@ struct Worker {
     session: Box<dyn Session>,
     job: Option<Job>,
     /// The findings of its earlier jobs, in case the conversation is lost without warning.
-    given: Vec<(FindingId, Claim)>,
+    earlier_findings: Vec<(FindingId, Claim)>,
 }
 
 struct Job {
     brief: FixBrief,
     workspace: Workspace,
     tree: Overlay,
-    bounds: Bounds,
+    limits: WriteLimits,
 }
 
 #[async_trait]
@@ -93,10 +96,11 @@ impl Worker {
             Objective::Findings(findings) => findings.as_slice(),
             Objective::Issue | Objective::Note { .. } => &[],
         };
-        self.given.retain(|(id, _)| !now.iter().chain(&brief.earlier).any(|(it, _)| it == id));
-        self.given.extend_from_slice(&brief.earlier);
-        let earlier = self.given.clone();
-        self.given.extend_from_slice(now);
+        self.earlier_findings
+            .retain(|(id, _)| !now.iter().chain(&brief.earlier).any(|(it, _)| it == id));
+        self.earlier_findings.extend_from_slice(&brief.earlier);
+        let earlier = self.earlier_findings.clone();
+        self.earlier_findings.extend_from_slice(now);
         FixBrief { earlier, ..brief.clone() }
     }
 
@@ -105,17 +109,17 @@ impl Worker {
             let failure = unready("there is no draft to mend");
             return Attempt { result: Err(failure), usage: Usage::default() };
         };
-        let setback = objection.map(|objection| {
+        let feedback = objection.map(|objection| {
             // An agent may be unable to restore a file, so this is done for it.
             let is_barred =
                 |path: &_| matches!(objection, Objection::Barred(it) if it.contains(path));
             let undone = job.tree.undo(|path| is_barred(path) || is_setting(path));
             let edited: Vec<_> = job.tree.edits().into_iter().map(|edit| edit.path).collect();
-            prompt::setback(objection, &undone, &edited)
+            prompt::feedback(objection, &undone, &edited)
         });
-        let mut round = Round { session: session.as_mut(), job, setback };
+        let mut request = DraftRequest { session: session.as_mut(), job, feedback };
         let Attempt { result, usage } =
-            attempt::settle(&mut round, spec, Tries::Two, answer::work).await;
+            attempt::valid_answer(&mut request, spec, Tries::Two, answer::work).await;
         let result = result.map(|answer| {
             session.answered(answer.session);
             Draft { summary: answer.summary, edits: job.tree.edits() }
@@ -128,27 +132,34 @@ impl Job {
     async fn new(brief: FixBrief, workspace: &Workspace) -> Result<Self, Failure> {
         let ignores = Ignores::of(&*workspace.head).await?;
         let barred = Patterns::new(brief.barred.iter().map(String::as_str))?;
-        let (tree, bounds) = (Overlay::of(&workspace.head), Bounds { ignores, barred });
-        Ok(Self { brief, workspace: workspace.clone(), tree, bounds })
+        let (tree, limits) = (Overlay::of(&workspace.head), WriteLimits { ignores, barred });
+        Ok(Self { brief, workspace: workspace.clone(), tree, limits })
     }
 }
 
-/// The question of one call.
-struct Round<'a> {
+/// One request for a draft.
+struct DraftRequest<'a> {
     session: &'a mut dyn Session,
     job: &'a mut Job,
-    /// Why the last draft came back.
-    setback: Option<String>,
+    /// Why the last draft was rejected.
+    feedback: Option<String>,
 }
 
 #[async_trait]
-impl Asker for Round<'_> {
+impl Question for DraftRequest<'_> {
     async fn ask(&mut self, error: Option<&str>, usage: &mut Usage) -> Result<String, Failure> {
-        let Job { brief, workspace, tree, bounds } = &mut *self.job;
-        let (whole, sequel) = prompt::implement(brief, self.setback.as_deref(), error);
+        let Job { brief, workspace, tree, limits } = &mut *self.job;
+        let prompt::ImplementPrompt { whole, follow_up } =
+            prompt::implement(brief, self.feedback.as_deref(), error);
         let schema = answer::schema::implement();
-        let message =
-            Message { brief, prompt: &whole, sequel: &sequel, schema: &schema, workspace, bounds };
+        let message = Message {
+            brief,
+            prompt: &whole,
+            follow_up: &follow_up,
+            schema: &schema,
+            workspace,
+            limits,
+        };
         let resumes = self.session.remembers();
         match self.session.say(&message, tree, usage).await {
             Err(failure) if resumes && failure.kind == FailureKind::PromptTooLarge => {

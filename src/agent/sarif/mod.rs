@@ -22,7 +22,7 @@ const QUOTED_LINES: u32 = 5;
 const TITLE_CHARS: usize = 120;
 const BODY_CHARS: usize = 2000;
 
-/// A report whose runs all went through.
+/// A report in which every run of the tool succeeded.
 pub struct Report(Vec<Run>);
 
 /// A changed file at the head.
@@ -104,8 +104,8 @@ impl Report {
         }
         let blocks = claims.iter().any(|claim| claim.severity == Severity::Blocker);
         let error = placeless.iter().find(|(run, item)| run.severity(item) == Severity::Blocker);
-        if let Some((run, item)) = error.filter(|_| !blocks) {
-            // It cannot be a finding, and must not be a pass.
+        if !blocks && let Some((run, item)) = error {
+            // An error without a file cannot become a finding, but it must not let the gate open.
             let (tool, message) = (&run.tool.driver.name, run.message(item));
             let message = format!("{tool} reports an error that names no file: {message}");
             return Err(Failure::new(FailureKind::Unavailable, text::clip(&message, BODY_CHARS)));

@@ -95,7 +95,7 @@ fn a_level_comes_from_the_result_then_an_override_then_the_rule() {
     assert_eq!(severity(json!({"ruleId": "A", "ruleIndex": -1})), "blocker");
     assert_eq!(severity(json!({"ruleId": "B"})), "nit");
     assert_eq!(severity(json!({"rule": {"index": 1, "toolComponent": {"index": 0}}})), "blocker");
-    assert_eq!(severity(json!({"ruleId": "unlisted"})), "should");
+    assert_eq!(severity(json!({"ruleId": "unreadable_tree"})), "should");
 }
 
 #[test]

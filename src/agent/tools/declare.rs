@@ -2,10 +2,15 @@
 
 use serde_json::{Value, json};
 
-use super::Kit;
+/// Which tools a model gets.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ToolSet {
+    Read,
+    Edit,
+}
 
 /// Each tool's name, description and parameters. The APIs differ in the key of the last.
-pub fn declare(kit: Kit, parameters_key: &str) -> Vec<Value> {
+pub fn declare(tool_set: ToolSet, parameters_key: &str) -> Vec<Value> {
     let string = |about: &str| json!({"type": "string", "description": about});
     let integer = |about: &str| json!({"type": "integer", "description": about});
     let tool = |name: &str, about: &str, properties: Value, required: &[&str]| {
@@ -43,7 +48,7 @@ pub fn declare(kit: Kit, parameters_key: &str) -> Vec<Value> {
             &[],
         ),
     ];
-    if kit == Kit::Edit {
+    if tool_set == ToolSet::Edit {
         tools.extend([
             tool(
                 "edit",

@@ -2,21 +2,22 @@
 
 use serde::Deserialize;
 
-use super::{Found, Lines, inside};
+use super::output::{Lines, ToolOutput};
+use super::paths::inside;
 use crate::agent::tree::{Ignores, Overlay, Patterns, folders_above};
 use crate::domain::checkout::{is_refused_by_git, is_setting};
 use crate::domain::draft::FileMode;
 use crate::domain::path::RepoPath;
 use crate::git::EntryKind;
 
-/// What file systems take.
+/// The longest file name and path that common file systems accept.
 const NAME_BYTES: usize = 255;
 const PATH_BYTES: usize = 1024;
 
 /// Where no new file may be made.
-pub struct Bounds {
+pub struct WriteLimits {
     pub ignores: Ignores,
-    /// An absent path among these may be a hidden file.
+    /// A path that matches these may look absent only because it is hidden from the agent.
     pub barred: Patterns,
 }
 
@@ -40,11 +41,15 @@ pub struct Delete {
     path: String,
 }
 
-pub async fn write(tree: &mut Overlay, bounds: &Bounds, asked: Write) -> Result<Found, String> {
+pub async fn write(
+    tree: &mut Overlay,
+    limits: &WriteLimits,
+    asked: Write,
+) -> Result<ToolOutput, String> {
     let (path, kind) = target(tree, &asked.path).await?;
     match kind {
-        None if bounds.barred.cover(&path) => return Err("this path is barred to you".into()),
-        None if bounds.ignores.ignore(&path, false) => {
+        None if limits.barred.cover(&path) => return Err("this path is barred to you".into()),
+        None if limits.ignores.ignore(&path, false) => {
             return Err(".gitignore ignores this path, so it would never be committed".into());
         }
         Some(EntryKind::Symlink) => return Err(LINK.into()),
@@ -55,7 +60,7 @@ pub async fn write(tree: &mut Overlay, bounds: &Bounds, asked: Write) -> Result<
     save(tree, path, Some((mode, asked.content.into_bytes())), done).await
 }
 
-pub async fn replace(tree: &mut Overlay, asked: Replace) -> Result<Found, String> {
+pub async fn replace(tree: &mut Overlay, asked: Replace) -> Result<ToolOutput, String> {
     let Replace { path, mut old, mut new, all } = asked;
     let (path, _) = target(tree, &path).await?;
     let (kind, bytes) = tree.read(&path).await.map_err(|fault| fault.message)?.ok_or(ABSENT)?;
@@ -87,7 +92,7 @@ pub async fn replace(tree: &mut Overlay, asked: Replace) -> Result<Found, String
     save(tree, path, Some(content), done).await
 }
 
-pub async fn delete(tree: &mut Overlay, asked: Delete) -> Result<Found, String> {
+pub async fn delete(tree: &mut Overlay, asked: Delete) -> Result<ToolOutput, String> {
     let (path, kind) = target(tree, &asked.path).await?;
     kind.ok_or(ABSENT)?;
     let done = format!("Deleted {path}.");
@@ -135,8 +140,8 @@ async fn save(
     tree: &mut Overlay,
     path: RepoPath,
     content: Option<(FileMode, Vec<u8>)>,
-    remark: String,
-) -> Result<Found, String> {
+    note: String,
+) -> Result<ToolOutput, String> {
     tree.set(path, content).await.map_err(|failure| failure.message)?;
-    Ok(Found { lines: Lines::default(), remark })
+    Ok(ToolOutput { lines: Lines::default(), note })
 }

@@ -2,7 +2,8 @@
 
 use serde::Deserialize;
 
-use super::{Found, Lines, Scope};
+use super::output::{Lines, ToolOutput};
+use super::paths::Scope;
 use crate::agent::tree::Overlay;
 use crate::domain::path::RepoPath;
 use crate::git::{Entry, EntryKind};
@@ -12,19 +13,23 @@ pub struct Arguments {
     path: Option<String>,
 }
 
-pub async fn run(files: &Overlay, asked: Arguments, mut lines: Lines) -> Result<Found, String> {
+pub async fn run(
+    files: &Overlay,
+    asked: Arguments,
+    mut lines: Lines,
+) -> Result<ToolOutput, String> {
     let scope = Scope::new(asked.path.as_deref())?;
     let entries = files.list().await.map_err(|fault| fault.message)?;
     let within = entries.iter().filter(|entry| scope.holds(&entry.path));
     let mut names: Vec<String> = within.map(|entry| name(entry, &scope)).collect();
     names.dedup();
     let shown = names.iter().take_while(|name| lines.push(name)).count();
-    let remark = match names.len() - shown {
+    let note = match names.len() - shown {
         _ if names.is_empty() => return Err("no file can be listed there".into()),
         0 => String::new(),
         more => format!("{more} more do not fit. Narrow the path."),
     };
-    Ok(Found { lines, remark })
+    Ok(ToolOutput { lines, note })
 }
 
 /// The file itself, or the folder within the scope that holds it.

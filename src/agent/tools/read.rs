@@ -2,7 +2,8 @@
 
 use serde::Deserialize;
 
-use super::{Found, Lines, inside};
+use super::output::{Lines, ToolOutput};
+use super::paths::inside;
 use crate::agent::tree::Overlay;
 use crate::domain::text;
 use crate::git::EntryKind;
@@ -17,7 +18,11 @@ pub struct Arguments {
     end_line: Option<usize>,
 }
 
-pub async fn run(files: &Overlay, asked: Arguments, mut lines: Lines) -> Result<Found, String> {
+pub async fn run(
+    files: &Overlay,
+    asked: Arguments,
+    mut lines: Lines,
+) -> Result<ToolOutput, String> {
     let path = inside(&asked.path)?;
     // One answer for all of these, so that it does not tell whether a hidden path exists.
     let absent = "no file can be read there: the path is absent, a folder, withheld, or leads \
@@ -43,12 +48,12 @@ pub async fn run(files: &Overlay, asked: Arguments, mut lines: Lines) -> Result<
     let shown = wanted.take_while(|(number, line)| {
         lines.push(&format!("{number:>5}   {}", text::clip(line, LINE_CHARS)))
     });
-    let remark = match shown.last() {
+    let note = match shown.last() {
         None => format!("No lines in that range. The file has {total}."),
         Some((end, _)) if end < last => {
             format!("Lines {first} to {end} of {total}. Read on with start_line {}.", end + 1)
         }
         Some((end, _)) => format!("Lines {first} to {end} of {total}."),
     };
-    Ok(Found { lines, remark })
+    Ok(ToolOutput { lines, note })
 }

@@ -5,7 +5,8 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use serde::Deserialize;
 
-use super::{Found, Lines, Scope};
+use super::output::{Lines, ToolOutput};
+use super::paths::Scope;
 use crate::agent::tree::Overlay;
 use crate::domain::limits::FILE_BYTES;
 use crate::domain::path::RepoPath;
@@ -36,7 +37,7 @@ struct Search {
     cut_short: bool,
 }
 
-pub async fn run(files: &Overlay, asked: Arguments, lines: Lines) -> Result<Found, String> {
+pub async fn run(files: &Overlay, asked: Arguments, lines: Lines) -> Result<ToolOutput, String> {
     let Arguments { query, path } = asked;
     if query.trim().is_empty() || query.contains('\n') {
         return Err("the query must be some text within one line".into());
@@ -47,14 +48,14 @@ pub async fn run(files: &Overlay, asked: Arguments, lines: Lines) -> Result<Foun
     let shared = Arc::clone(&search);
     let choose = move |entry: &Entry| entry.kind != EntryKind::Symlink && scope.holds(&entry.path);
     let visit = move |entry: &Entry, bytes: &[u8]| {
-        // Alone with the search means that the review was dropped.
+        // Stop if ours is the only reference left: the caller was cancelled.
         Arc::strong_count(&shared) > 1
             && shared.lock().unwrap_or_else(PoisonError::into_inner).file(&entry.path, bytes)
     };
     files.walk(choose, visit).await.map_err(|fault| fault.message)?;
 
     let search = std::mem::take(&mut *search.lock().unwrap_or_else(PoisonError::into_inner));
-    let mut remark = match search {
+    let mut note = match search {
         Search { searched: 0, too_large: 0, .. } => {
             return Err("no file can be searched there".into());
         }
@@ -65,13 +66,13 @@ pub async fn run(files: &Overlay, asked: Arguments, lines: Lines) -> Result<Foun
         _ => String::new(),
     };
     if search.too_large > 0 {
-        remark += &format!(" Files too large to search: {}.", search.too_large);
+        note += &format!(" Files too large to search: {}.", search.too_large);
     }
-    Ok(Found { lines: search.lines, remark })
+    Ok(ToolOutput { lines: search.lines, note })
 }
 
 impl Search {
-    /// Whether there is room for more.
+    /// Searches one file. Returns whether there is room for more matches.
     fn file(&mut self, path: &RepoPath, bytes: &[u8]) -> bool {
         if bytes.len() > FILE_BYTES {
             self.too_large += 1;

@@ -1,9 +1,10 @@
 //! What the tools show, and what they refuse.
 
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::*;
 use crate::agent::fixtures::Tree;
+use crate::agent::tree::Overlay;
 use crate::git::EntryKind;
 
 fn tree() -> Tree {
@@ -19,7 +20,7 @@ fn tree() -> Tree {
         .with("vendor", EntryKind::Submodule, "")
 }
 
-async fn call(tree: &Tree, name: &str, arguments: Value, room: usize) -> Outcome {
+async fn call(tree: &Tree, name: &str, arguments: Value, room: usize) -> ToolResult {
     let call = ToolCall { id: String::new(), name: name.into(), arguments };
     Toolbox::reading(&mut Overlay::of(&tree.clone().files())).run(&call, room).await
 }
@@ -114,8 +115,8 @@ async fn a_result_fits_its_room_and_says_what_it_left_out() {
         ("search", json!({"query": "x"}), "There are more."),
         ("list", json!({}), "more do not fit."),
     ];
-    for (name, arguments, remark) in calls {
+    for (name, arguments, note) in calls {
         let text = call(&tree, name, arguments, 1024).await.text;
-        assert!(text.len() <= 1024 && text.contains(remark), "{text}");
+        assert!(text.len() <= 1024 && text.contains(note), "{text}");
     }
 }

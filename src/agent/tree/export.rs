@@ -7,17 +7,19 @@ use std::os::unix::fs::{OpenOptionsExt as _, symlink};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError};
 
-use super::harvest::is_same;
+use super::disk::{is_same, mode_on_disk, on_disk};
+use super::errors::{failure, unreadable_tree};
+use super::ignores::Ignores;
+use super::overlay::Overlay;
 use super::scan::{Expected, prune};
-use super::{Ignores, Overlay, failure, on_disk, unlisted};
-use crate::domain::checkout::{is_refused_by_git, is_setting, stays_inside};
+use crate::domain::checkout::{is_refused_by_git, is_setting};
 use crate::domain::draft::FileMode;
 use crate::domain::finding::Failure;
 use crate::domain::path::RepoPath;
 use crate::git::{Entry, EntryKind};
 use crate::process::Scratch;
 
-/// A few small git objects can describe a tree that fills any disk.
+/// Limits on an export, since a few small git objects can describe a tree that fills any disk.
 const MOST_FILES: usize = 1_000_000;
 const MOST_BYTES: u64 = 8 << 30;
 
@@ -40,7 +42,7 @@ pub async fn export(
 ) -> Result<(), Failure> {
     let mut writer = Writer::new(root.clone());
     if !is_unused(&root) {
-        let mut entries = files.list().await.map_err(unlisted)?;
+        let mut entries = files.list().await.map_err(unreadable_tree)?;
         entries.retain(|it| it.kind != EntryKind::Submodule && is_exported(&it.path, source));
         let (expected, spared) =
             (Expected::new(entries.into_iter().map(|it| it.path)), spared.clone());
@@ -75,16 +77,6 @@ fn is_unused(folder: &Path) -> bool {
     }
 }
 
-/// A link that could lead outside becomes a file that holds its target, as with git's
-/// `core.symlinks=false`.
-pub(super) fn mode_on_disk(entry: &Entry, bytes: &[u8]) -> FileMode {
-    match entry.kind {
-        EntryKind::Symlink if stays_inside(&entry.path, bytes) => FileMode::Link,
-        EntryKind::Executable => FileMode::Executable,
-        EntryKind::File | EntryKind::Symlink | EntryKind::Submodule => FileMode::Plain,
-    }
-}
-
 pub(super) fn is_exported(path: &RepoPath, source: Source) -> bool {
     if is_refused_by_git(path) {
         tracing::warn!("{path} is not exported: git refuses to check out such a path");
@@ -95,7 +87,7 @@ pub(super) fn is_exported(path: &RepoPath, source: Source) -> bool {
 
 struct Writer {
     root: PathBuf,
-    /// Made last, so that nothing is written through one.
+    /// Symbolic links and their targets. They are made last, so that nothing is written through one.
     links: Vec<(RepoPath, RepoPath)>,
     /// The regular files that an earlier export or its child left.
     kept: BTreeSet<RepoPath>,

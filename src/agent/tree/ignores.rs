@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
 
-use super::{failure, unlisted};
+use super::errors::{failure, unreadable_tree};
 use crate::domain::finding::Failure;
 use crate::domain::path::RepoPath;
 use crate::git::{EntryKind, Files};
@@ -43,11 +43,11 @@ pub struct Ignores(Arc<BTreeMap<RepoPath, Patterns>>);
 impl Ignores {
     pub async fn of(files: &dyn Files) -> Result<Self, Failure> {
         let mut found = BTreeMap::new();
-        for entry in files.list().await.map_err(unlisted)? {
+        for entry in files.list().await.map_err(unreadable_tree)? {
             let is_file = matches!(entry.kind, EntryKind::File | EntryKind::Executable);
             if is_file
                 && entry.path.components().last() == Some(NAME.as_bytes())
-                && let Some(blob) = files.read(&entry.path).await.map_err(unlisted)?
+                && let Some(blob) = files.read(&entry.path).await.map_err(unreadable_tree)?
             {
                 let text = String::from_utf8_lossy(&blob.bytes);
                 let patterns = Patterns::new(text.trim_start_matches('\u{feff}').lines())?;
@@ -59,12 +59,12 @@ impl Ignores {
 
     /// As in git, nothing below an ignored folder can be let in again.
     pub fn ignore(&self, path: &RepoPath, is_folder: bool) -> bool {
-        super::scan::folders_above(path).any(|folder| self.name(&folder, true))
-            || self.name(path, is_folder)
+        folders_above(path).any(|folder| self.matches(&folder, true))
+            || self.matches(path, is_folder)
     }
 
-    /// The nearest file that speaks of the path decides.
-    fn name(&self, path: &RepoPath, is_folder: bool) -> bool {
+    /// The nearest `.gitignore` with a pattern for the path decides.
+    fn matches(&self, path: &RepoPath, is_folder: bool) -> bool {
         let verdicts = path.beside_ancestors(NAME).filter_map(|file| {
             let rest = RepoPath::from_bytes(&path.as_bytes()[file.as_bytes().len() - NAME.len()..]);
             let verdict = self.0.get(&file)?.0.matched(rest.as_path(), is_folder);
@@ -72,4 +72,10 @@ impl Ignores {
         });
         verdicts.last().unwrap_or(false)
     }
+}
+
+/// The folders that contain a path, the topmost first.
+pub fn folders_above(path: &RepoPath) -> impl Iterator<Item = RepoPath> + '_ {
+    let slashes = path.as_bytes().iter().enumerate().filter(|(_, byte)| **byte == b'/');
+    slashes.map(|(end, _)| RepoPath::from_bytes(&path.as_bytes()[..end]))
 }

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use super::unlisted;
+use super::errors::unreadable_tree;
 use crate::domain::draft::{FileEdit, FileMode};
 use crate::domain::fault::{Code, Result};
 use crate::domain::finding::{Failure, FailureKind};
@@ -72,7 +72,7 @@ impl Overlay {
                 before == content.as_ref().map(|(mode, bytes)| (kind(*mode), bytes))
             }
             Err(fault) if fault.code == Code::TooLarge => false,
-            Err(fault) => return Err(unlisted(fault)),
+            Err(fault) => return Err(unreadable_tree(fault)),
         };
         let others = self.bytes - self.edits.get(&path).map_or(0, size);
         if is_as_before {

@@ -1,4 +1,4 @@
-//! Sorts what a child has left in a folder, without following a link.
+//! Lists and cleans up what a child has left in a folder, without following a link.
 
 use std::collections::BTreeSet;
 use std::fs::{self, Metadata};
@@ -7,7 +7,7 @@ use std::os::unix::ffi::OsStrExt as _;
 use std::os::unix::fs::PermissionsExt as _;
 use std::path::{Path, PathBuf};
 
-use super::Ignores;
+use super::ignores::{Ignores, folders_above};
 use crate::domain::checkout::is_refused_by_git;
 use crate::domain::path::RepoPath;
 
@@ -23,18 +23,12 @@ impl Expected {
         Self { folders: files.iter().flat_map(folders_above).collect(), files }
     }
 
-    /// Whether it is ignored, and in nobody's way.
+    /// Whether a path is build output: ignored, and neither an exported file nor a folder above one.
     pub fn is_output(&self, path: &RepoPath, is_folder: bool, ignores: &Ignores) -> bool {
         !self.files.contains(path)
             && !self.folders.contains(path)
             && ignores.ignore(path, is_folder)
     }
-}
-
-/// The topmost first.
-pub fn folders_above(path: &RepoPath) -> impl Iterator<Item = RepoPath> + '_ {
-    let slashes = path.as_bytes().iter().enumerate().filter(|(_, byte)| **byte == b'/');
-    slashes.map(|(end, _)| RepoPath::from_bytes(&path.as_bytes()[..end]))
 }
 
 /// Shows `visit` all that is below `root`, and enters the folders for which it says so.

@@ -2,14 +2,15 @@
 
 use std::time::Duration;
 
-use toml::Spanned;
 use url::Url;
 
-use super::{login, words};
+use super::values::{folders, login, money, variable, variables};
 use crate::domain::ids::{AgentName, Model, Provider};
-use crate::policy::error::{Checked, Mistake};
-use crate::policy::file::{self, List, Text};
-use crate::policy::{AgentKind, AgentSpec, Api, Cli, FORGE_SECRETS, Output, Publish};
+use crate::domain::money::{Money, Price};
+use crate::policy::agent::{AgentKind, AgentSpec, Api, Cli, Output, Publish};
+use crate::policy::error::{Checked, PolicyError};
+use crate::policy::file::{self, Text};
+use crate::policy::spanned::Spanned;
 
 const TIMEOUT: Duration = Duration::from_secs(15 * 60);
 
@@ -56,7 +57,7 @@ pub fn check(name: &Text, agent: &file::Agent) -> Checked<AgentSpec> {
     let word = name.get_ref();
     if word.is_empty() || !word.chars().all(|c| c.is_alphanumeric() || "-_.".contains(c)) {
         let hint = "use letters, digits, `-`, `_` and `.`";
-        return Err(Mistake::at(name, format!("`{word}` cannot be an agent's name"), hint));
+        return Err(PolicyError::at(name, format!("`{word}` cannot be an agent's name"), hint));
     }
     let kind = kind(name, agent)?;
     let model = match (&agent.model, &kind) {
@@ -64,7 +65,7 @@ pub fn check(name: &Text, agent: &file::Agent) -> Checked<AgentSpec> {
         (None, AgentKind::Command { .. }) => Model::new(word),
         (None, _) => {
             let hint = "add `model = \"...\"`, spelled as its provider spells it";
-            return Err(Mistake::at(name, format!("agent `{word}` has no model"), hint));
+            return Err(PolicyError::at(name, format!("agent `{word}` has no model"), hint));
         }
     };
     let is_model = !matches!(kind, AgentKind::Command { .. });
@@ -79,7 +80,7 @@ pub fn check(name: &Text, agent: &file::Agent) -> Checked<AgentSpec> {
         timeout: agent.timeout.map_or(TIMEOUT, |span| span.0),
         context_tokens: at_least(agent.context_tokens.as_ref(), 1000, "context_tokens")?,
         publish: publish(agent)?,
-        price: super::work::price(agent, is_model)?,
+        price: price(agent, is_model)?,
     })
 }
 
@@ -119,7 +120,7 @@ fn kind(name: &Text, agent: &file::Agent) -> Checked<AgentKind> {
             only_for(&agent.key_env, "key_env", "`api` and `cli`")?;
             let mut words = command.get_ref().iter().map(|word| word.get_ref().clone());
             let program = words.next().filter(|program| !program.is_empty()).ok_or_else(|| {
-                Mistake::at(
+                PolicyError::at(
                     command,
                     "`command` names no program",
                     "write [\"program\", \"argument\"]",
@@ -128,7 +129,7 @@ fn kind(name: &Text, agent: &file::Agent) -> Checked<AgentKind> {
             let output = agent.output.as_ref().map_or(Output::Json, |output| *output.get_ref());
             Ok(AgentKind::Command { program, args: words.collect(), env, read, output })
         }
-        _ => Err(Mistake::at(
+        _ => Err(PolicyError::at(
             name,
             format!("agent `{}` needs exactly one of `api`, `cli` and `command`", name.get_ref()),
             "for example, `api = \"anthropic\"`",
@@ -138,13 +139,13 @@ fn kind(name: &Text, agent: &file::Agent) -> Checked<AgentKind> {
 
 fn only_for<T>(value: &Option<Spanned<T>>, key: &str, kinds: &str) -> Checked<()> {
     value.as_ref().map_or(Ok(()), |value| {
-        Err(Mistake::at(value, format!("`{key}` works only for {kinds} agents"), "remove it"))
+        Err(PolicyError::at(value, format!("`{key}` works only for {kinds} agents"), "remove it"))
     })
 }
 
 fn at_least(value: Option<&Spanned<u32>>, least: u32, key: &str) -> Checked<Option<u32>> {
     match value {
-        Some(value) if *value.get_ref() < least => Err(Mistake::at(
+        Some(value) if *value.get_ref() < least => Err(PolicyError::at(
             value,
             format!("`{key}` is too small"),
             format!("give at least {least}"),
@@ -153,7 +154,8 @@ fn at_least(value: Option<&Spanned<u32>>, least: u32, key: &str) -> Checked<Opti
     }
 }
 
-/// A model's name opens its marker comment, so it must be inert there.
+/// A model's name starts the comment that its seat posts, so it must not read as a command or a
+/// mention there.
 fn model_name(model: &Text) -> Checked<Model> {
     let name = model.get_ref().trim();
     let is_plain = |c: char| c.is_alphanumeric() || "-_.:/@+[] ".contains(c);
@@ -162,7 +164,7 @@ fn model_name(model: &Text) -> Checked<Model> {
         return Ok(Model::new(name));
     }
     let hint = "start with a letter or digit, then use those and - _ . : / @ +";
-    Err(Mistake::at(model, format!("`{name}` cannot be a model's name"), hint))
+    Err(PolicyError::at(model, format!("`{name}` cannot be a model's name"), hint))
 }
 
 fn base_url(text: &Text) -> Checked<Url> {
@@ -171,30 +173,8 @@ fn base_url(text: &Text) -> Checked<Url> {
     url.filter(|url| matches!(url.scheme(), "http" | "https") && is_plain(url)).ok_or_else(|| {
         let hint =
             "write it as \"http://localhost:8080/v1\"; a key belongs in the `key_env` variable";
-        Mistake::at(text, "`base_url` is not a plain http or https URL", hint)
+        PolicyError::at(text, "`base_url` is not a plain http or https URL", hint)
     })
-}
-
-pub fn variables(list: Option<&List>) -> Checked<Vec<String>> {
-    list.iter().flat_map(|list| list.get_ref()).map(variable).collect()
-}
-
-pub fn folders(list: Option<&List>) -> Vec<String> {
-    list.into_iter().flat_map(words).map(String::from).collect()
-}
-
-pub fn variable(text: &Text) -> Checked<String> {
-    let name = text.get_ref().trim();
-    if FORGE_SECRETS.contains(&name) {
-        let hint = "agents never hold the forge token; give this one a variable of its own";
-        return Err(Mistake::at(text, format!("`{name}` cannot be passed to an agent"), hint));
-    }
-    if name.is_empty() || !name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_') {
-        // The value is not repeated: it may be a key that was pasted in place of its name.
-        let hint = "give the variable's name, such as \"OPENAI_API_KEY\", not its value";
-        return Err(Mistake::at(text, "this is not the name of an environment variable", hint));
-    }
-    Ok(name.into())
 }
 
 /// Whoever receives the code: the vendor, the host of a custom server, or a command itself.
@@ -219,15 +199,25 @@ fn publish(agent: &file::Agent) -> Checked<Publish> {
     match (itself, &agent.author) {
         (Some(_), Some(author)) => Ok(Publish::Itself { author: login(author)? }),
         (None, None) => Ok(Publish::Rallygate),
-        (Some(publish), None) => Err(Mistake::at(
+        (Some(publish), None) => Err(PolicyError::at(
             publish,
             "`publish = \"self\"` needs `author`",
             "add `author = \"LOGIN\"`: the account that posts its marker comment",
         )),
-        (None, Some(author)) => Err(Mistake::at(
+        (None, Some(author)) => Err(PolicyError::at(
             author,
             "`author` works only with `publish = \"self\"`",
             "add that, or remove it",
         )),
     }
+}
+
+/// A command reports no tokens, so it is free.
+fn price(agent: &file::Agent, is_model: bool) -> Checked<Option<Price>> {
+    let Some(price) = &agent.price else {
+        let free = Money::default();
+        return Ok((!is_model).then_some(Price { input: free, cached: free, output: free }));
+    };
+    let cached = money(price.cached.as_ref().unwrap_or(&price.input))?;
+    Ok(Some(Price { input: money(&price.input)?, cached, output: money(&price.output)? }))
 }

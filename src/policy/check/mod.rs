@@ -1,18 +1,21 @@
-//! Turns the typed file into a policy: fills in defaults, and refuses what could not work.
+//! Turns the file as it was written into a policy: fills in defaults, and refuses what could not work.
 
 mod agents;
 mod people;
+mod values;
 mod work;
 
 use std::collections::BTreeMap;
 use std::time::Duration;
 
-use super::error::{Checked, Mistake, nearest};
+use self::values::{find, globs, logins, words};
+use super::agent::AgentSpec;
+use super::checked::{Judge, Panel, Policy, Restriction};
+use super::error::{Checked, PolicyError, nearest};
 use super::file::{self, File, List, Text};
-use super::{AgentSpec, Globs, Judge, Panel, Policy, Restriction};
+use super::globs::Globs;
 use crate::domain::finding::{Axis, Severity};
 use crate::domain::ids::{AgentName, Branch, Digest, Login, Provider};
-use crate::domain::text;
 
 const GUIDANCE: [&str; 3] = ["AGENTS.md", "CLAUDE.md", "CONTRIBUTING.md"];
 const LEASE: Duration = Duration::from_secs(5 * 60);
@@ -72,42 +75,16 @@ pub fn policy(file: File, digest: Digest) -> Checked<Policy> {
     })
 }
 
-fn words(list: &List) -> impl Iterator<Item = &str> {
-    list.get_ref().iter().map(|word| word.get_ref().trim())
-}
-
-fn logins(list: &List) -> Checked<Vec<Login>> {
-    list.get_ref().iter().map(login).collect()
-}
-
 fn maintainers(list: &List) -> Checked<Vec<Login>> {
     if list.get_ref().is_empty() {
         let hint = "name someone, or remove the key to leave it to the repository's admins";
-        return Err(Mistake::at(list, "with no maintainer, nobody could override or reset", hint));
+        return Err(PolicyError::at(
+            list,
+            "with no maintainer, nobody could override or reset",
+            hint,
+        ));
     }
     logins(list)
-}
-
-fn login(word: &Text) -> Checked<Login> {
-    match word.get_ref().trim().trim_start_matches('@') {
-        name if name.is_empty() || name.contains(['/', '\n', '`']) => Err(Mistake::at(
-            word,
-            format!("`{name}` is not a user's name"),
-            "write the login alone; a role takes teams in `teams`",
-        )),
-        name => Ok(Login::new(name)),
-    }
-}
-
-fn find<'a, T>(
-    word: &str,
-    at: &toml::Spanned<T>,
-    agents: &'a [AgentSpec],
-) -> Checked<&'a AgentSpec> {
-    agents.iter().find(|agent| agent.name.as_ref() == word).ok_or_else(|| {
-        let known: Vec<&str> = agents.iter().map(|agent| agent.name.as_ref()).collect();
-        Mistake::at(at, format!("no agent is named `{word}`"), nearest(word, &known))
-    })
 }
 
 /// The agents of a list, none of which may be in `taken` or in the list twice.
@@ -117,7 +94,7 @@ fn names(list: &List, agents: &[AgentSpec], taken: &[AgentName]) -> Checked<Vec<
         let name = &find(word.get_ref(), word, agents)?.name;
         if taken.contains(name) || names.contains(name) {
             let message = format!("`{name}` has a seat already");
-            return Err(Mistake::at(word, message, "one agent fills one seat; name another"));
+            return Err(PolicyError::at(word, message, "one agent fills one seat; name another"));
         }
         names.push(name.clone());
     }
@@ -142,7 +119,7 @@ fn panel(
     let required = names(list, agents, &[])?;
     if required.is_empty() && !has_people {
         let hint = "name an agent, add a role, or remove the key to seat those whose keys are set";
-        return Err(Mistake::at(list, "with no required reviewer, nothing could pass", hint));
+        return Err(PolicyError::at(list, "with no required reviewer, nothing could pass", hint));
     }
     let bonus = bonus(&required)?.unwrap_or_default();
     Ok(if required.is_empty() && bonus.is_empty() {
@@ -158,7 +135,7 @@ fn judge(review: &file::Review, agents: &[AgentSpec]) -> Checked<Judge> {
         file::Judge::Wanted(true) => Ok(Judge::Default),
         file::Judge::Wanted(false) => Ok(Judge::None),
         file::Judge::Named(word) => match find(word, judge, agents)? {
-            agent if agent.is_linter() => Err(Mistake::at(
+            agent if agent.is_linter() => Err(PolicyError::at(
                 judge,
                 format!("`{word}` prints SARIF, so it cannot judge"),
                 "name a model, or set `judge = false`",
@@ -194,31 +171,13 @@ fn axes(review: &file::Review) -> Checked<Vec<Axis>> {
     axes.sort();
     axes.dedup();
     if axes.is_empty() {
-        return Err(Mistake::at(list, "`axes` is empty", "name \"standards\", \"spec\" or both"));
+        return Err(PolicyError::at(
+            list,
+            "`axes` is empty",
+            "name \"standards\", \"spec\" or both",
+        ));
     }
     Ok(axes)
-}
-
-fn globs(list: &List, any_case: bool) -> Checked<Globs> {
-    for pattern in list.get_ref() {
-        let text = pattern.get_ref().trim();
-        let hint = "write patterns such as \"*.lock\" or \"vendor/**\", with forward slashes";
-        if text.starts_with('!') || text.contains('\\') || matches_no_path(text) {
-            return Err(Mistake::at(pattern, format!("`{text}` is not a supported pattern"), hint));
-        }
-        Globs::new([text], any_case).map_err(|error| {
-            Mistake::at(pattern, format!("`{text}` is not a pattern: {}", error.kind()), hint)
-        })?;
-    }
-    Globs::new(words(list), any_case)
-        .map_err(|error| Mistake::at(list, error.to_string(), "use fewer or simpler patterns"))
-}
-
-/// Such a pattern would switch a role or a restriction off without a word.
-fn matches_no_path(pattern: &str) -> bool {
-    let name = pattern.strip_prefix("./").or(pattern.strip_prefix('/')).unwrap_or(pattern);
-    name.trim_end_matches('/').split('/').any(|step| matches!(step, "" | "." | ".."))
-        || pattern.contains(text::is_hidden)
 }
 
 fn restriction(rule: &file::Restrict, agents: &[AgentSpec]) -> Checked<Restriction> {
@@ -227,7 +186,7 @@ fn restriction(rule: &file::Restrict, agents: &[AgentSpec]) -> Checked<Restricti
     known.dedup();
     let provider = |word: &Text| match word.get_ref().as_str() {
         name if known.contains(&name) => Ok(Provider::new(name)),
-        name => Err(Mistake::at(
+        name => Err(PolicyError::at(
             word,
             format!("no agent's provider is `{name}`"),
             nearest(name, &known),
@@ -241,7 +200,11 @@ fn branches(list: &List) -> Checked<Vec<Branch>> {
     if list.get_ref().is_empty() || words(list).any(|name| name.contains('*')) {
         let hint =
             "list each branch by its full name, or remove the key to gate the default branch";
-        return Err(Mistake::at(list, "`branches` needs at least one name, and no pattern", hint));
+        return Err(PolicyError::at(
+            list,
+            "`branches` needs at least one name, and no pattern",
+            hint,
+        ));
     }
     Ok(words(list).map(|name| Branch::new(name.trim_start_matches("refs/heads/"))).collect())
 }

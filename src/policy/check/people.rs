@@ -1,25 +1,27 @@
 //! Checks roles and skip rules.
 
-use toml::Spanned;
-
-use super::{globs, logins};
+use super::values::{globs, logins};
 use crate::domain::ids::RoleName;
 use crate::domain::people::{Group, Holder};
-use crate::policy::error::{Checked, Mistake};
+use crate::policy::agent::AgentSpec;
+use crate::policy::error::{Checked, PolicyError};
 use crate::policy::file::{self, File, List, Text};
-use crate::policy::{AgentSpec, Globs, Role, Skip};
+use crate::policy::globs::Globs;
+use crate::policy::people::{Role, Skip};
+use crate::policy::spanned::Spanned;
 
 pub fn roles(file: &File, agents: &[AgentSpec], built_in: bool) -> Checked<Vec<Role>> {
     let mut declared: Vec<_> = file.roles.iter().collect();
     declared.sort_by_key(|(name, _)| name.span().start);
-    let agents = agents.iter().filter(|_| !built_in);
-    let mut taken: Vec<String> = agents.map(|agent| agent.name.as_ref().to_lowercase()).collect();
+    let declared_agents = if built_in { &[] } else { agents };
+    let mut taken: Vec<String> =
+        declared_agents.iter().map(|agent| agent.name.as_ref().to_lowercase()).collect();
     let mut roles = Vec::new();
     for (name, role) in declared {
         let word = name.get_ref().to_lowercase();
         if taken.contains(&word) {
             let message = format!("an agent or another role is named `{word}` too");
-            return Err(Mistake::at(name, message, "rename one of them"));
+            return Err(PolicyError::at(name, message, "rename one of them"));
         }
         taken.push(word);
         roles.push(self::role(name, role)?);
@@ -31,13 +33,13 @@ fn role(name: &Text, role: &file::Role) -> Checked<Role> {
     let word = name.get_ref();
     let is_word = word.starts_with(char::is_alphanumeric)
         && word.chars().all(|c| c.is_alphanumeric() || matches!(c, '-' | '_' | '.'))
-        // A command's reader drops both.
+        // In `/rally approve ROLE`, a final dot and the word "and" are read as punctuation.
         && !word.ends_with('.')
         && !word.eq_ignore_ascii_case("and");
     let is_commit = word.len() >= 7 && word.bytes().all(|byte| byte.is_ascii_hexdigit());
     if !is_word || is_commit || word.chars().count() > 60 {
         let hint = "use one word of letters, digits and hyphens, which does not look like a commit";
-        return Err(Mistake::at(
+        return Err(PolicyError::at(
             name,
             format!("`{word}` cannot be typed after `/rally approve`"),
             hint,
@@ -51,7 +53,11 @@ fn role(name: &Text, role: &file::Role) -> Checked<Role> {
         .chain(teams)
         .collect::<Checked<_>>()?;
     if holders.is_empty() {
-        return Err(Mistake::at(name, format!("nobody holds `{word}`"), "add `users` or `teams`"));
+        return Err(PolicyError::at(
+            name,
+            format!("nobody holds `{word}`"),
+            "add `users` or `teams`",
+        ));
     }
     let paths = role.paths.as_ref().map(|list| some_paths(list, true)).transpose()?;
     Ok(Role { name: RoleName::new(word), holders, required: role.required, paths })
@@ -65,14 +71,14 @@ fn team(word: &Text) -> Checked<Holder> {
     };
     if !name.split('/').all(is_part) {
         let hint = "write it as in its URL, such as \"acme/security\"";
-        return Err(Mistake::at(word, format!("`{name}` is not a team"), hint));
+        return Err(PolicyError::at(word, format!("`{name}` is not a team"), hint));
     }
     Ok(Holder::Group(Group::Team(name.into())))
 }
 
 fn some_paths(list: &List, any_case: bool) -> Checked<Globs> {
     if list.get_ref().is_empty() {
-        return Err(Mistake::at(list, "`paths` is empty", "add a pattern, or remove the key"));
+        return Err(PolicyError::at(list, "`paths` is empty", "add a pattern, or remove the key"));
     }
     globs(list, any_case)
 }
@@ -81,7 +87,7 @@ pub fn skip(rule: &Spanned<file::Skip>) -> Checked<Skip> {
     let file::Skip { authors, paths } = rule.get_ref();
     if authors.is_none() && paths.is_none() {
         let hint = "add `authors`, `paths` or both";
-        return Err(Mistake::at(rule, "this rule would skip every review", hint));
+        return Err(PolicyError::at(rule, "this rule would skip every review", hint));
     }
     Ok(Skip {
         authors: authors.as_ref().map(logins).transpose()?,

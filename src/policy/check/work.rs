@@ -5,20 +5,20 @@ mod tests;
 
 use std::time::Duration;
 
-use toml::Spanned;
-
-use super::{agents, find, globs, logins, words};
+use super::values::{find, folders, globs, logins, money, variable, variables, words};
 use crate::domain::ids::{AgentName, Number, TargetName};
 use crate::domain::merge::Method;
-use crate::domain::money::{Money, Price};
 use crate::domain::watch::Destination;
-use crate::policy::error::{Checked, Mistake};
+use crate::policy::agent::AgentSpec;
+use crate::policy::error::{Checked, PolicyError};
 use crate::policy::file::{self, List, TargetKind, Text};
+use crate::policy::globs::Globs;
 use crate::policy::overrides::cannot_edit;
-use crate::policy::{AgentSpec, Budget, Checks, Fix, Globs, Merge, Triage};
+use crate::policy::spanned::Spanned;
+use crate::policy::work::{Budget, Checks, Fix, Merge, Triage};
 
 const CHECK_TIMEOUT: Duration = Duration::from_secs(15 * 60);
-/// What decides how a change is gated, built or owned.
+/// No fix may edit these: they decide how a change is gated, built or owned.
 const PROTECTED: [&str; 18] = [
     "/.rallygate.toml",
     "/.github/workflows",
@@ -40,26 +40,9 @@ const PROTECTED: [&str; 18] = [
     "/.gitmodules",
 ];
 
-fn money(dollars: &Spanned<f64>) -> Checked<Money> {
-    Money::from_dollars(*dollars.get_ref()).ok_or_else(|| {
-        let message = format!("{} is not an amount of dollars", dollars.get_ref());
-        Mistake::at(dollars, message, "write a number such as 2.5")
-    })
-}
-
-/// A command reports no tokens, so it is free.
-pub fn price(agent: &file::Agent, is_model: bool) -> Checked<Option<Price>> {
-    let Some(price) = &agent.price else {
-        let free = Money::default();
-        return Ok((!is_model).then_some(Price { input: free, cached: free, output: free }));
-    };
-    let cached = money(price.cached.as_ref().unwrap_or(&price.input))?;
-    Ok(Some(Price { input: money(&price.input)?, cached, output: money(&price.output)? }))
-}
-
 pub fn budget(budget: &file::Budget, agents: &[AgentSpec]) -> Checked<Budget> {
     let dollars = |amount: &Spanned<f64>| match agents.iter().find(|it| it.price.is_none()) {
-        Some(agent) => Err(Mistake::at(
+        Some(agent) => Err(PolicyError::at(
             amount,
             format!("a budget in dollars needs every price, and `{}` has none", agent.name),
             format!(
@@ -77,10 +60,10 @@ pub fn budget(budget: &file::Budget, agents: &[AgentSpec]) -> Checked<Budget> {
     })
 }
 
-/// An agent that can do more than lint.
-fn worker(word: &Text, agents: &[AgentSpec]) -> Checked<AgentName> {
+/// The named agent, unless it is a linter.
+fn non_linter(word: &Text, agents: &[AgentSpec]) -> Checked<AgentName> {
     match find(word.get_ref(), word, agents)? {
-        agent if agent.is_linter() => Err(Mistake::at(
+        agent if agent.is_linter() => Err(PolicyError::at(
             word,
             format!("`{}` prints SARIF, so it can only review", agent.name),
             "name a model, or a command that answers in JSON",
@@ -92,7 +75,7 @@ fn worker(word: &Text, agents: &[AgentSpec]) -> Checked<AgentName> {
 fn implementer(word: &Text, agents: &[AgentSpec]) -> Checked<AgentName> {
     let agent = find(word.get_ref(), word, agents)?;
     let hint = "name a model with tools, an agent CLI, or a command that edits";
-    cannot_edit(agent).map_or(Ok(agent.name.clone()), |why| Err(Mistake::at(word, why, hint)))
+    cannot_edit(agent).map_or(Ok(agent.name.clone()), |why| Err(PolicyError::at(word, why, hint)))
 }
 
 /// A check runs code that a model wrote, so it gets none of the policy's secrets.
@@ -107,20 +90,24 @@ fn check_variables(file: &file::File, agents: &[AgentSpec]) -> Checked<Vec<Strin
             .or(target.map(|(target, _)| format!("a secret of target `{}`", target.get_ref())));
         if let Some(secret) = secret {
             let hint = "checks run code that a model wrote; take it out of `env` in [fix]";
-            return Err(Mistake::at(word, format!("`{name}` holds {secret}"), hint));
+            return Err(PolicyError::at(word, format!("`{name}` holds {secret}"), hint));
         }
     }
-    agents::variables(file.fix.env.as_ref())
+    variables(file.fix.env.as_ref())
 }
 
 pub fn fix(file: &file::File, agents: &[AgentSpec]) -> Checked<Fix> {
     let fix = &file.fix;
     let always = fix.when.as_ref().filter(|when| *when.get_ref() == file::When::Always);
     if let (Some(when), None) = (always, &fix.agent) {
-        return Err(Mistake::at(when, "nobody is named to fix", "add `agent = \"NAME\"` to [fix]"));
+        return Err(PolicyError::at(
+            when,
+            "nobody is named to fix",
+            "add `agent = \"NAME\"` to [fix]",
+        ));
     }
     if let Some(most) = fix.max_rallies.as_ref().filter(|most| *most.get_ref() == 0) {
-        return Err(Mistake::at(
+        return Err(PolicyError::at(
             most,
             "`max_rallies` is 0",
             "allow at least one, or remove `agent`",
@@ -130,13 +117,17 @@ pub fn fix(file: &file::File, agents: &[AgentSpec]) -> Checked<Fix> {
     if let Some(label) =
         label.filter(|it| it.get_ref().trim().is_empty() || it.get_ref().contains(','))
     {
-        return Err(Mistake::at(label, "a label needs a name, without a comma", "try \"rally\""));
+        return Err(PolicyError::at(
+            label,
+            "a label needs a name, without a comma",
+            "try \"rally\"",
+        ));
     }
     let command = |list: &List| match list.get_ref().first() {
         Some(program) if !program.get_ref().trim().is_empty() => {
             Ok(list.get_ref().iter().map(|word| word.get_ref().clone()).collect())
         }
-        _ => Err(Mistake::at(list, "a check needs a program", "write [\"cargo\", \"test\"]")),
+        _ => Err(PolicyError::at(list, "a check needs a program", "write [\"cargo\", \"test\"]")),
     };
     let added = fix.protect.as_ref().map(|list| globs(list, true)).transpose()?.unwrap_or_default();
     let patterns = PROTECTED.into_iter().chain(added.patterns.iter().map(String::as_str));
@@ -146,14 +137,14 @@ pub fn fix(file: &file::File, agents: &[AgentSpec]) -> Checked<Fix> {
         checks: Checks {
             commands: fix.checks.iter().map(command).collect::<Checked<_>>()?,
             env: check_variables(file, agents)?,
-            read: agents::folders(fix.read.as_ref()),
+            read: folders(fix.read.as_ref()),
             timeout: fix.check_timeout.map_or(CHECK_TIMEOUT, |span| span.0),
         },
         max_rallies: fix.max_rallies.as_ref().map_or(3, |most| *most.get_ref()),
         retries: fix.retries.unwrap_or(2),
         label: label.map_or("rally", |label| label.get_ref().trim()).into(),
         protected: Globs::new(patterns, true).map_err(|error| {
-            Mistake::nowhere(error.to_string(), "use simpler patterns in `protect`")
+            PolicyError::nowhere(error.to_string(), "use simpler patterns in `protect`")
         })?,
     })
 }
@@ -173,7 +164,7 @@ pub fn merge(merge: &file::Merge) -> Merge {
 pub fn triage(triage: &file::Triage, agents: &[AgentSpec]) -> Checked<Triage> {
     let people = |list: &Option<List>| list.as_ref().map_or(Ok(Vec::new()), logins);
     Ok(Triage {
-        agent: worker(&triage.agent, agents)?,
+        agent: non_linter(&triage.agent, agents)?,
         fixes: triage.mode == Some(file::Mode::Fix),
         review_bots: people(&triage.review_bots)?,
         security_bots: people(&triage.security_bots)?,
@@ -184,9 +175,8 @@ pub fn triage(triage: &file::Triage, agents: &[AgentSpec]) -> Checked<Triage> {
 pub fn target((name, target): (&Text, &file::Target)) -> Checked<(TargetName, Destination)> {
     let word = name.get_ref();
     if word == TargetName::INBOX {
-        return Err(Mistake::at(name, "`inbox` is built in", "give this target another name"));
+        return Err(PolicyError::at(name, "`inbox` is built in", "give this target another name"));
     }
-    let variable = agents::variable;
     let target = match (target.kind, &target.url_env, &target.secret_env, &target.number) {
         (TargetKind::Slack, Some(url), None, None) => {
             Destination::Slack { url_env: variable(url)? }
@@ -195,7 +185,7 @@ pub fn target((name, target): (&Text, &file::Target)) -> Checked<(TargetName, De
             Destination::Webhook { url_env: variable(url)?, secret_env: variable(secret)? }
         }
         (TargetKind::Issue, None, None, Some(number)) if *number.get_ref() == 0 => {
-            return Err(Mistake::at(
+            return Err(PolicyError::at(
                 number,
                 "no issue has the number 0",
                 "open one, and give its number",
@@ -210,7 +200,7 @@ pub fn target((name, target): (&Text, &file::Target)) -> Checked<(TargetName, De
                 TargetKind::Webhook => "a webhook takes `url_env` and `secret_env`",
                 TargetKind::Issue => "an issue takes `number` alone",
             };
-            return Err(Mistake::at(
+            return Err(PolicyError::at(
                 name,
                 format!("the keys of `{word}` do not fit its kind"),
                 hint,

@@ -1,12 +1,12 @@
 //! GitHub's CODEOWNERS: patterns much like gitignore's, of which the last match decides.
 
+use super::entry::{Effect, Entry, Matcher, Parsed};
 use super::glob::{Glob, Part};
-use super::syntax::{is_email, is_name, legible, quoted, split};
-use super::{CodeOwners, Effect, Entry, Matcher};
+use super::syntax::{check_characters, is_email, is_name, quoted, split};
 use crate::domain::ids::Login;
 use crate::domain::people::{Group, Holder};
 
-pub fn read(lines: &[(usize, &str)], file: &mut CodeOwners) {
+pub fn read(lines: &[(usize, &str)], file: &mut Parsed) {
     for &(line, text) in lines {
         match entry(line, text) {
             Ok(entry) => file.entries.push(entry),
@@ -20,7 +20,7 @@ fn entry(line: usize, text: &str) -> Result<Entry, String> {
     let matcher = Matcher::Glob(glob(pattern)?);
     let owners = rest.split('#').next().unwrap_or_default().split_ascii_whitespace();
     let owners = owners.map(owner).collect::<Result<_, _>>()?;
-    Ok(Entry { matcher, contest: 0, effect: Effect::of(line, pattern, owners) })
+    Ok(Entry { matcher, group: 0, effect: Effect::of(line, pattern, owners) })
 }
 
 fn owner(word: &str) -> Result<Holder, String> {
@@ -38,7 +38,7 @@ fn owner(word: &str) -> Result<Holder, String> {
 }
 
 fn glob(pattern: &str) -> Result<Glob, String> {
-    legible(pattern)?;
+    check_characters(pattern)?;
     let body = pattern.strip_suffix('/').unwrap_or(pattern);
     if pattern.starts_with('!') {
         return Err("GitHub has no `!`; to leave a path without owners, name it with none".into());

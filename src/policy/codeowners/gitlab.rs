@@ -2,9 +2,9 @@
 
 use std::collections::{HashMap, HashSet};
 
+use super::entry::{Effect, Entry, Matcher, Parsed};
 use super::glob::{Glob, Part};
-use super::syntax::{is_email, is_name, legible, quoted, split};
-use super::{CodeOwners, Effect, Entry, Matcher};
+use super::syntax::{check_characters, is_email, is_name, quoted, split};
 use crate::domain::people::{Group, Holder};
 
 /// What a heading says of the entries below it.
@@ -18,7 +18,7 @@ struct Heading {
     owners: Vec<Holder>,
 }
 
-pub fn read(lines: &[(usize, &str)], file: &mut CodeOwners) {
+pub fn read(lines: &[(usize, &str)], file: &mut Parsed) {
     let (mut heading, mut sections, mut required) =
         (Heading::default(), HashMap::new(), HashSet::new());
     for &(line, text) in lines {
@@ -52,24 +52,19 @@ pub fn read(lines: &[(usize, &str)], file: &mut CodeOwners) {
         heading = Heading { section, name: Some(name), optional, approvals, owners };
     }
     // A section is optional only if all its entries stand under optional headings.
-    for entry in file.entries.iter_mut().filter(|entry| !required.contains(&entry.contest)) {
+    for entry in file.entries.iter_mut().filter(|entry| !required.contains(&entry.group)) {
         if let Effect::Own(rule) = &mut entry.effect {
             rule.approvals = 0;
         }
     }
 }
 
-fn entry(
-    line: usize,
-    text: &str,
-    heading: &Heading,
-    file: &mut CodeOwners,
-) -> Result<Entry, String> {
-    let ((pattern, rest), contest) = (split(text), heading.section);
+fn entry(line: usize, text: &str, heading: &Heading, file: &mut Parsed) -> Result<Entry, String> {
+    let ((pattern, rest), group) = (split(text), heading.section);
     if let Some(excluded) = pattern.strip_prefix('!') {
         return Ok(Entry {
             matcher: Matcher::Glob(glob(excluded)?),
-            contest,
+            group,
             effect: Effect::Exclude,
         });
     }
@@ -81,11 +76,11 @@ fn entry(
     } else if file.flaws.len() == flaws {
         file.flaw(line, "the entry has no owner; name one, or exclude the path with `!`");
     }
-    Ok(Entry { matcher, contest, effect })
+    Ok(Entry { matcher, group, effect })
 }
 
 /// GitLab finds owners anywhere in the rest of a line, also behind a `#`.
-fn owners(line: usize, text: &str, file: &mut CodeOwners) -> Vec<Holder> {
+fn owners(line: usize, text: &str, file: &mut Parsed) -> Vec<Holder> {
     let (named, comment) = text.split_once('#').unwrap_or((text, ""));
     let words = |text| str::split(text, |c: char| c.is_whitespace() || ",;()#".contains(c));
     if let Some(word) = words(named).find(|word| !word.is_empty() && owner(word).is_none()) {
@@ -110,7 +105,7 @@ fn owner(word: &str) -> Option<Group> {
 }
 
 fn glob(pattern: &str) -> Result<Glob, String> {
-    legible(pattern)?;
+    check_characters(pattern)?;
     if pattern.is_empty() {
         return Err("`!` needs a path right after it".into());
     }

@@ -1,5 +1,7 @@
 //! CODEOWNERS, read as each forge reads it.
 
+mod entry;
+mod expression;
 mod gitea;
 mod github;
 mod gitlab;
@@ -10,11 +12,12 @@ mod tests;
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
+pub use self::entry::Rule;
+use self::entry::{Effect, Entry, Matcher, Parsed};
 use self::syntax::Syntax;
 use crate::domain::facts::ForgeKind;
-use crate::domain::list::distinct;
 use crate::domain::path::RepoPath;
-use crate::domain::people::{Flaw, Holder};
+use crate::domain::people::Flaw;
 use crate::domain::text;
 
 /// Where the forge looks for the file. The first that exists is the only one read.
@@ -39,63 +42,10 @@ pub struct CodeOwners {
     /// that is no owner, and there the line's other owners stand.
     pub flaws: Vec<Flaw>,
     entries: Vec<Entry>,
-    /// The entries that match only paths with this file's or folder's name in them.
+    /// An index for speed: by file or folder name, the entries that match only paths with that name.
     by_name: HashMap<String, Vec<usize>>,
     /// The other entries.
     general: Vec<usize>,
-}
-
-/// One rule that has owners.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Rule {
-    pub line: usize,
-    /// As it is written.
-    pub pattern: String,
-    /// GitLab's section.
-    pub section: Option<String>,
-    /// Never empty.
-    pub owners: Vec<Holder>,
-    /// How many of them must approve. 0 in an optional section.
-    pub approvals: u32,
-}
-
-#[derive(Clone, Debug)]
-struct Entry {
-    matcher: Matcher,
-    /// Of the entries with the same number that match a path, the last decides.
-    contest: usize,
-    effect: Effect,
-}
-
-#[derive(Clone, Debug)]
-enum Matcher {
-    Glob(glob::Glob),
-    Expression(gitea::Expression),
-}
-
-#[derive(Clone, Debug)]
-enum Effect {
-    Own(Rule),
-    Disown,
-    /// Disowns, and later entries do not undo it.
-    Exclude,
-}
-
-impl Effect {
-    fn of(line: usize, pattern: &str, named: Vec<Holder>) -> Self {
-        let owners = distinct(named);
-        if owners.is_empty() {
-            return Self::Disown;
-        }
-        Self::Own(Rule { line, pattern: pattern.into(), section: None, owners, approvals: 1 })
-    }
-
-    fn rule(&self) -> Option<&Rule> {
-        match self {
-            Self::Own(rule) => Some(rule),
-            Self::Disown | Self::Exclude => None,
-        }
-    }
 }
 
 impl CodeOwners {
@@ -107,12 +57,13 @@ impl CodeOwners {
             .zip(text.split(['\n', '\r']).map(str::trim_ascii))
             .filter(|(_, line)| !line.trim().is_empty() && !line.starts_with('#'))
             .collect();
-        let mut file = Self::default();
+        let mut parsed = Parsed::default();
         match Syntax::of(forge, at, &lines) {
-            Syntax::GitHub => github::read(&lines, &mut file),
-            Syntax::GitLab => gitlab::read(&lines, &mut file),
-            Syntax::Gitea => gitea::read(&lines, &mut file),
+            Syntax::GitHub => github::read(&lines, &mut parsed),
+            Syntax::GitLab => gitlab::read(&lines, &mut parsed),
+            Syntax::Gitea => gitea::read(&lines, &mut parsed),
         }
+        let mut file = Self { flaws: parsed.flaws, entries: parsed.entries, ..Self::default() };
         for (index, entry) in file.entries.iter().enumerate() {
             let name = match &entry.matcher {
                 Matcher::Glob(glob) => glob.required_name(),
@@ -148,15 +99,11 @@ impl CodeOwners {
 
         let mut winners = BTreeMap::new();
         for entry in matching.into_iter().map(|index| &self.entries[index]) {
-            let winner = winners.entry(entry.contest).or_insert(&entry.effect);
+            let winner = winners.entry(entry.group).or_insert(&entry.effect);
             if !matches!(winner, Effect::Exclude) {
                 *winner = &entry.effect;
             }
         }
         winners.into_values().filter_map(Effect::rule).collect()
-    }
-
-    fn flaw(&mut self, line: usize, why: impl Into<String>) {
-        self.flaws.push(Flaw { line, why: why.into() });
     }
 }

@@ -56,8 +56,8 @@ pub fn split(line: &str) -> (&str, &str) {
     (line, "")
 }
 
-/// Refuses a pattern that cannot mean what its writer saw.
-pub fn legible(pattern: &str) -> Result<(), String> {
+/// Refuses a pattern with invisible or undecodable characters, which would match nothing.
+pub fn check_characters(pattern: &str) -> Result<(), String> {
     let hides_owner = pattern
         .split('@')
         .rev()

@@ -4,7 +4,7 @@ use ForgeKind::{GitHub, GitLab, Gitea, Local};
 use proptest::prelude::*;
 
 use super::*;
-use crate::domain::people::Group;
+use crate::domain::people::{Group, Holder};
 use crate::domain::seeded;
 
 fn parse(forge: ForgeKind, text: &str) -> CodeOwners {
@@ -262,23 +262,34 @@ proptest! {
     }
 }
 
-/// Writes each path with its owners, for comparison with another matcher.
 #[test]
-#[ignore = "needs CODEOWNERS_FILE, CODEOWNERS_SYNTAX, CODEOWNERS_PATHS and CODEOWNERS_OUT"]
-fn a_real_file() {
-    let variable = |name| std::env::var(format!("CODEOWNERS_{name}")).expect(name);
-    let forges = [("github", GitHub), ("gitlab", GitLab), ("gitea", Gitea), ("local", Local)];
-    let (_, forge) = forges.into_iter().find(|(name, _)| *name == variable("SYNTAX")).unwrap();
-    let file = CodeOwners::parse(forge, "CODEOWNERS", &std::fs::read(variable("FILE")).unwrap());
-    let paths = std::fs::read_to_string(variable("PATHS")).unwrap();
-    let rows: String =
-        paths.lines().map(|path| format!("{path}\t{}\n", owners(&file, path))).collect();
-    std::fs::write(variable("OUT"), rows).unwrap();
-    println!(
-        "{} rules, {} paths, {} flaws",
-        file.entries.len(),
-        paths.lines().count(),
-        file.flaws.len()
-    );
-    file.flaws.iter().for_each(|flaw| println!("line {}: {}", flaw.line, flaw.why));
+fn a_whole_file_with_comments_overrides_and_a_bad_line() {
+    let text = "\
+# Whoever is on call sees all that nobody else owns.
+*                        @acme/on-call
+
+/services/               @acme/backend
+/services/billing/       @acme/billing  ann@example.com   # money
+/services/billing/gen/
+*.sql                    @acme/data
+/web/**/*.css            @acme/design
+/web/[id].tsx            @acme/frontend
+/docs/*                  @bob
+";
+    let file = parse(GitHub, text);
+
+    assert_eq!(file.flaws.iter().map(|flaw| flaw.line).collect::<Vec<_>>(), [9]);
+    for (path, expected) in [
+        ("README.md", "@acme/on-call"),
+        ("services/mail/send.go", "@acme/backend"),
+        ("services/billing/tax.go", "@acme/billing ann@example.com"),
+        ("services/billing/gen/api.go", ""),
+        ("services/billing/gen/tables.sql", "@acme/data"),
+        ("web/a/b/site.css", "@acme/design"),
+        ("web/[id].tsx", "@acme/on-call"),
+        ("docs/start.md", "@bob"),
+        ("docs/deep/more.md", "@acme/on-call"),
+    ] {
+        assert_eq!(owners(&file, path), expected, "{path}");
+    }
 }

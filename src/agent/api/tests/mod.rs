@@ -169,17 +169,17 @@ async fn each_api_gets_its_own_route_key_header_schema_field_and_limit() {
 #[test]
 fn only_openai_itself_gets_a_cache_key_and_it_ignores_the_diff() {
     use super::wire::{Dialect as _, Request, Tools};
-    let key = |diff: &str, at_home| {
+    let key = |diff: &str, is_vendor| {
         let mut brief = fixtures::review_brief();
         brief.diff = diff.into();
         let request = Request {
             model: "m-1",
-            at_home,
+            is_vendor,
             prompt: &agent::prompt::review(&brief),
             history: &[],
             schema: None,
             tools: Tools::Absent,
-            kit: agent::tools::Kit::Read,
+            tool_set: agent::tools::ToolSet::Read,
             stream: true,
             max_output_tokens: None,
             old_limit_name: false,

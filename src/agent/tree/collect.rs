@@ -1,27 +1,33 @@
 //! Finds what a child did to an export, by comparing the disk with what was written to it.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::fs::{self, Metadata};
+use std::fs::Metadata;
 use std::io;
-use std::os::unix::ffi::OsStringExt as _;
-use std::os::unix::fs::PermissionsExt as _;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::{Arc, Mutex, PoisonError};
 
-use super::export::{Source, is_exported, mode_on_disk};
+use super::disk::{content, is_same, mode, on_disk};
+use super::errors::{failure, unreadable_tree};
+use super::export::{Source, is_exported};
+use super::ignores::Ignores;
+use super::overlay::Overlay;
 use super::overlay::within_limits;
 use super::scan::{Expected, scan};
-use super::{Ignores, Overlay, failure, on_disk, unlisted};
 use crate::domain::checkout::is_refused_by_git;
-use crate::domain::draft::{FileEdit, FileMode};
+use crate::domain::draft::FileEdit;
 use crate::domain::finding::Failure;
 use crate::domain::path::RepoPath;
 use crate::git::Entry;
 
 /// Adds to `tree` all that differs under `root`, where it was exported as a change.
-pub async fn harvest(tree: &mut Overlay, ignores: &Ignores, root: PathBuf) -> Result<(), Failure> {
+pub async fn collect_edits(
+    tree: &mut Overlay,
+    ignores: &Ignores,
+    root: PathBuf,
+) -> Result<(), Failure> {
     // A tracked file is never build output, whether it was exported or withheld.
-    let tracked = Expected::new(tree.list().await.map_err(unlisted)?.into_iter().map(|it| it.path));
+    let tracked =
+        Expected::new(tree.list().await.map_err(unreadable_tree)?.into_iter().map(|it| it.path));
     let ignores = ignores.clone();
     let disk = on_disk(move || Disk::scan(root, &tracked, &ignores)).await?;
 
@@ -29,10 +35,12 @@ pub async fn harvest(tree: &mut Overlay, ignores: &Ignores, root: PathBuf) -> Re
     let shared = Arc::clone(&disk);
     let compare = move |entry: &Entry, bytes: &[u8]| {
         shared.lock().unwrap_or_else(PoisonError::into_inner).compare(entry, bytes);
-        // Alone with the disk means that the call was dropped.
+        // Stop if ours is the only reference left: the caller was cancelled.
         Arc::strong_count(&shared) > 1
     };
-    tree.walk(|entry| is_exported(&entry.path, Source::Change), compare).await.map_err(unlisted)?;
+    tree.walk(|entry| is_exported(&entry.path, Source::Change), compare)
+        .await
+        .map_err(unreadable_tree)?;
 
     let edits = on_disk(move || disk.lock().unwrap_or_else(PoisonError::into_inner).edits());
     for FileEdit { path, content } in edits.await? {
@@ -63,7 +71,7 @@ impl Disk {
         Ok(Self { root, found, gone: BTreeSet::new() })
     }
 
-    /// A file that cannot be read stays among the found, and fails when its turn comes.
+    /// A file that cannot be read counts as changed, so that `edits` reports the error.
     fn compare(&mut self, entry: &Entry, bytes: &[u8]) {
         let Some(metadata) = self.found.get(&entry.path) else {
             self.gone.insert(entry.path.clone());
@@ -92,30 +100,6 @@ impl Disk {
             edits.push(FileEdit { path: path.clone(), content: Some((mode, bytes)) });
         }
         Ok(edits)
-    }
-}
-
-/// Whether the file at `place` is what an export of `entry` makes.
-pub(super) fn is_same(place: &Path, metadata: &Metadata, entry: &Entry, bytes: &[u8]) -> bool {
-    let exported = mode_on_disk(entry, bytes);
-    mode(metadata) == Some(exported)
-        && metadata.len() == bytes.len() as u64
-        && content(place, exported).is_ok_and(|content| content == bytes)
-}
-
-fn mode(metadata: &Metadata) -> Option<FileMode> {
-    match metadata.file_type() {
-        kind if kind.is_symlink() => Some(FileMode::Link),
-        kind if !kind.is_file() => None,
-        _ if metadata.permissions().mode() & 0o100 != 0 => Some(FileMode::Executable),
-        _ => Some(FileMode::Plain),
-    }
-}
-
-fn content(place: &Path, mode: FileMode) -> io::Result<Vec<u8>> {
-    match mode {
-        FileMode::Link => Ok(fs::read_link(place)?.into_os_string().into_vec()),
-        FileMode::Plain | FileMode::Executable => fs::read(place),
     }
 }
 

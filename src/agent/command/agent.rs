@@ -1,0 +1,137 @@
+//! Runs a command once, and reads its JSON answer or its SARIF report.
+
+use std::sync::Arc;
+
+use async_trait::async_trait;
+
+use super::child;
+use super::host::Host;
+use super::program::CommandLine;
+use super::request::Request;
+use crate::agent::interface::{Agent, Call, Env, Task, Workspace, unready};
+use crate::agent::sarif;
+use crate::agent::tree::Overlay;
+use crate::domain::brief::ReviewBrief;
+use crate::domain::checkout::is_setting;
+use crate::domain::finding::{Failure, FailureKind, Usage};
+use crate::domain::limits;
+use crate::policy::{AgentKind, AgentSpec, Output};
+use crate::process::{Access, Capture, End, Finished, Launch, Scratch};
+
+/// Makes a command agent from our environment. Fails with `Unready` if a part is missing.
+pub fn prepare(spec: &AgentSpec, env: &Env) -> Result<Arc<dyn Agent>, Failure> {
+    Ok(Arc::new(Command::new(spec, &Host::new(env))?))
+}
+
+pub struct Command {
+    line: CommandLine,
+    env: Env,
+    access: Access,
+    pub output: Output,
+}
+
+#[async_trait]
+impl Agent for Command {
+    async fn ask(&self, call: &Call<'_>, _usage: &mut Usage) -> Result<String, Failure> {
+        let linted = match (self.output, call.task) {
+            (Output::Json, _) => None,
+            (Output::Sarif, Task::Review(brief)) => Some(brief),
+            (Output::Sarif, Task::Judge(_)) => {
+                return Err(self.only_reviews("choose another judge"));
+            }
+            (Output::Sarif, Task::Triage(_)) => {
+                return Err(self.only_reviews("name another agent in [triage]"));
+            }
+        };
+        let scratch = child::stage(&Overlay::of(&call.workspace.head), None).await?;
+        let finished = self.run(&Request::of(call), call.workspace, &scratch).await;
+        let answer = match (finished, linted) {
+            (Ok(finished), None) => self.answer(finished),
+            (Ok(finished), Some(brief)) => {
+                self.lint(&finished, brief, call.workspace, &scratch).await
+            }
+            (Err(failure), _) => Err(failure),
+        };
+        child::clear(scratch).await;
+        answer
+    }
+}
+
+impl Command {
+    pub fn new(spec: &AgentSpec, host: &Host<'_>) -> Result<Self, Failure> {
+        let AgentKind::Command { program, args, env, read, output } = &spec.kind else {
+            return Err(unready(format!("{} is not a command", spec.name)));
+        };
+        let line = CommandLine::new(program, args, host)?;
+        Ok(Self {
+            env: host.child_env(env.iter().map(String::as_str)),
+            access: host.access(line.installed(), read),
+            output: *output,
+            line,
+        })
+    }
+
+    pub fn only_reviews(&self, remedy: &str) -> Failure {
+        unready(format!("`{}` prints SARIF, so it can only review; {remedy}", self.line.name))
+    }
+
+    pub async fn run(
+        &self,
+        request: &Request<'_>,
+        workspace: &Workspace,
+        scratch: &Arc<Scratch>,
+    ) -> Result<Finished, Failure> {
+        let mut access = self.access.clone();
+        let (program, args) = self.line.stage(workspace, scratch, &mut access).await?;
+        let mut input = serde_json::to_vec(request).map_err(|error| {
+            Failure::new(FailureKind::Unavailable, format!("cannot write the request: {error}"))
+        })?;
+        input.push(b'\n');
+        let env = self.env.clone();
+        let bytes = match self.output {
+            Output::Json => limits::ANSWER_BYTES,
+            // A report covers the whole repository, so it may be larger than an answer.
+            Output::Sarif => limits::REPLY_BYTES,
+        };
+        let launch =
+            Launch { program, args, env, input, access, capture: Capture::Answer { bytes } };
+        child::run(&self.line.name, scratch, launch).await
+    }
+
+    pub fn answer(&self, finished: Finished) -> Result<String, Failure> {
+        let name = &self.line.name;
+        if finished.end != End::Exit(0) {
+            return Err(Failure::new(FailureKind::Unavailable, child::ending(name, &finished)));
+        }
+        String::from_utf8(finished.stdout).map_err(|error| {
+            Failure::new(FailureKind::Malformed, format!("`{name}` did not print UTF-8: {error}"))
+        })
+    }
+
+    async fn lint(
+        &self,
+        finished: &Finished,
+        brief: &ReviewBrief,
+        workspace: &Workspace,
+        scratch: &Scratch,
+    ) -> Result<String, Failure> {
+        let name = &self.line.name;
+        let failed = |why: &str| {
+            let message = format!("the linter {why}; {}", child::ending(name, finished));
+            Failure::new(FailureKind::Unavailable, message)
+        };
+        let report = sarif::Report::parse(&finished.stdout).map_err(|why| failed(&why))?;
+        match finished.end {
+            End::Signal(_) | End::Timeout => return Err(failed("did not finish")),
+            // Linters exit non-zero when they find problems. With none reported, the linter failed.
+            End::Exit(code) if code != 0 && !report.has_problems() => {
+                return Err(failed("failed, and reported nothing"));
+            }
+            End::Exit(_) => {}
+        }
+        let paths = brief.changed_lines.iter().map(|(path, _)| path);
+        let unseen: Vec<String> =
+            paths.filter(|it| is_setting(it)).map(ToString::to_string).collect();
+        report.answer(&scratch.work(), &*workspace.head, &brief.changed_lines, &unseen).await
+    }
+}

@@ -1,0 +1,44 @@
+//! Makes the real agent of each kind: a model API, an agent CLI or a command.
+
+use std::ffi::OsString;
+use std::sync::Arc;
+
+use super::interface::{Agent, Agents, Checker, Env, Implementer};
+use super::{api, check, cli, command, implement};
+use crate::domain::finding::Failure;
+use crate::policy::{AgentKind, AgentSpec, Checks};
+
+/// The real agents, with the keys and programs of one environment.
+pub struct Installed {
+    env: Env,
+}
+
+impl Installed {
+    pub fn new(env: impl IntoIterator<Item = (OsString, OsString)>) -> Self {
+        Self { env: env.into_iter().collect() }
+    }
+}
+
+impl Agents for Installed {
+    fn get(&self, spec: &AgentSpec) -> Result<Arc<dyn Agent>, Failure> {
+        match spec.kind {
+            AgentKind::Command { .. } => command::prepare(spec, &self.env),
+            AgentKind::Cli { .. } => cli::prepare(spec, &self.env),
+            AgentKind::Api { .. } => api::prepare(spec, &self.env),
+        }
+    }
+
+    fn implementer(&self, spec: &AgentSpec) -> Result<Box<dyn Implementer>, Failure> {
+        Ok(match spec.kind {
+            AgentKind::Api { .. } => implement::implementer(spec, api::editor(spec, &self.env)?),
+            AgentKind::Cli { .. } => implement::implementer(spec, cli::editor(spec, &self.env)?),
+            AgentKind::Command { .. } => {
+                implement::implementer(spec, command::editor(spec, &self.env)?)
+            }
+        })
+    }
+
+    fn checker(&self, checks: &Checks) -> Box<dyn Checker> {
+        Box::new(check::Runner::new(checks, &self.env))
+    }
+}

@@ -1,0 +1,51 @@
+//! The tasks that only read code: review, judge and triage. Each builds its prompt, asks the agent
+//! and validates the answer.
+
+use super::attempt::{self, InNewSession, Tries};
+use super::interface::{Agent, Attempt, Call, Task, Workspace};
+use super::{answer, prompt};
+use crate::domain::brief::{JudgeBrief, ReviewBrief, TriageBrief};
+use crate::domain::finding::{Report, Ruling};
+use crate::domain::triage::Advice;
+use crate::policy::{AgentSpec, Publish};
+
+/// Asks for a review under the agent's timeout.
+pub async fn review(
+    agent: &dyn Agent,
+    spec: &AgentSpec,
+    brief: &ReviewBrief,
+    workspace: &Workspace,
+) -> Attempt<Report> {
+    let (prompt, schema) = (prompt::review(brief), answer::schema::review());
+    let call = Call { task: Task::Review(brief), prompt: &prompt, schema: &schema, workspace };
+    // A reviewer that posts its own comment is not asked twice, or it might post twice.
+    let tries =
+        if matches!(spec.publish, Publish::Itself { .. }) { Tries::One } else { Tries::Two };
+    attempt::valid_answer(&mut InNewSession { agent, call }, spec, tries, answer::report).await
+}
+
+/// Asks for one ruling on each case, under the agent's timeout.
+pub async fn judge(
+    agent: &dyn Agent,
+    spec: &AgentSpec,
+    brief: &JudgeBrief,
+    workspace: &Workspace,
+) -> Attempt<Vec<Ruling>> {
+    let (prompt, schema) = (prompt::judge(brief), answer::schema::judge());
+    let call = Call { task: Task::Judge(brief), prompt: &prompt, schema: &schema, workspace };
+    let parse = |text: &str| answer::rulings(text, brief);
+    attempt::valid_answer(&mut InNewSession { agent, call }, spec, Tries::Two, parse).await
+}
+
+/// Asks what to do about one note, under the agent's timeout. It only reads the code.
+pub async fn triage(
+    agent: &dyn Agent,
+    spec: &AgentSpec,
+    brief: &TriageBrief,
+    workspace: &Workspace,
+) -> Attempt<Advice> {
+    let (prompt, schema) = (prompt::triage(brief), answer::schema::triage());
+    let call = Call { task: Task::Triage(brief), prompt: &prompt, schema: &schema, workspace };
+    let parse = |text: &str| answer::advice(text, brief.errand);
+    attempt::valid_answer(&mut InNewSession { agent, call }, spec, Tries::Two, parse).await
+}

@@ -1,0 +1,90 @@
+//! The policy after it has been checked, with every default filled in.
+
+use std::collections::BTreeMap;
+use std::time::Duration;
+
+use super::agent::AgentSpec;
+use super::globs::Globs;
+use super::people::{Role, Skip};
+use super::work::{Budget, Fix, Merge, Triage};
+use crate::domain::finding::{Axis, Severity};
+use crate::domain::ids::{AgentName, Branch, Digest, Login, Provider, TargetName};
+use crate::domain::watch::Destination;
+
+#[derive(Clone, Debug)]
+pub struct Policy {
+    /// The digest of the file's text.
+    pub digest: Digest,
+    pub language: String,
+    /// `None` means the repository's admins.
+    pub maintainers: Option<Vec<Login>>,
+    /// In the file's order.
+    pub agents: Vec<AgentSpec>,
+    pub panel: Panel,
+    /// Bonus seats that one run's `--reviewer` flags add.
+    pub guests: Vec<AgentName>,
+    pub judge: Judge,
+    pub fallback: BTreeMap<AgentName, Vec<AgentName>>,
+    pub axes: Vec<Axis>,
+    pub block_on: Severity,
+    pub ignore: Globs,
+    /// File names, looked for in every folder above a changed file.
+    pub guidance: Vec<String>,
+    pub review_drafts: bool,
+    pub review_outsiders: bool,
+    pub restrictions: Vec<Restriction>,
+    /// The targets whose status is plain `rallygate`. `None` means the default branch.
+    pub gated_branches: Option<Vec<Branch>>,
+    /// In the file's order.
+    pub roles: Vec<Role>,
+    /// Whether each CODEOWNERS rule that a change touches is a role.
+    pub codeowners: bool,
+    /// How long a person's approval may be outstanding before a reminder, and between reminders.
+    pub remind_after: Option<Duration>,
+    pub skips: Vec<Skip>,
+    pub budget: Budget,
+    pub fix: Fix,
+    pub merge: Merge,
+    pub triage: Option<Triage>,
+    pub targets: BTreeMap<TargetName, Destination>,
+    pub lease: Duration,
+    /// How long a closed pull request's journal stays on the journal branch.
+    pub archive_after: Duration,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Panel {
+    Named {
+        required: Vec<AgentName>,
+        bonus: Vec<AgentName>,
+    },
+    /// Two providers are required, as far as keys allow. `bonus` are never among them; where it is
+    /// `None`, every other agent that has its key is a bonus seat.
+    FromKeys {
+        bonus: Option<Vec<AgentName>>,
+    },
+    /// The policy names no agent: one built-in agent for each provider that has its key.
+    BuiltIn,
+    /// People alone decide.
+    Nobody,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Judge {
+    /// The first required agent that is a model.
+    Default,
+    Named(AgentName),
+    None,
+}
+
+#[derive(Clone, Debug)]
+pub struct Restriction {
+    pub paths: Globs,
+    pub allow: Vec<Provider>,
+}
+
+impl Policy {
+    pub fn agent(&self, name: &AgentName) -> Option<&AgentSpec> {
+        self.agents.iter().find(|agent| agent.name == *name)
+    }
+}
