@@ -31,9 +31,46 @@ fn a_report_is_read_bare_or_in_one_fence() {
 }
 
 #[test]
+fn reasoning_or_an_introduction_may_come_before_the_report() {
+    let draft = r#"{"summary": "A draft.", "findings": []}"#;
+    for form in [
+        "<think>\nPerhaps DRAFT?\n</think>\n\n@",
+        "<thinking>DRAFT</thinking>```json\n@\n```",
+        "[THINK]Hm.[/THINK]@",
+        "The opening tag was in the prompt. DRAFT\n</think>\n@",
+        "Here it is:\n```json\n@\n```",
+        "<think>Hm.</think>\nThe call `f({x})` is fine.\n\n@",
+    ] {
+        let text = form.replace('@', CLEAN).replace("DRAFT", draft);
+        assert_eq!(report(&text).unwrap().summary, "Charges cards.", "{form}");
+    }
+    let unfinished = report(&format!("<think>I could say\n{CLEAN}"));
+    assert_eq!(unfinished.unwrap_err().kind, FailureKind::CutOff);
+}
+
+#[test]
+fn a_reasoning_tag_that_a_finding_quotes_is_only_text() {
+    let mut finding = finding();
+    finding["quote"] = format!("</think>\n{CLEAN}").into();
+    let json = json!({"summary": "", "findings": [finding]});
+    for text in
+        [format!("{json}"), format!("One defect:\n{json:#}"), format!("<think></think>{json}")]
+    {
+        assert_eq!(report(&text).unwrap().claims.len(), 1, "{text}");
+    }
+}
+
+#[test]
 fn nothing_but_a_whole_report_means_no_findings() {
     let around = [
-        "Here it is:\n```json\n@\n```",
+        "The diff tells me to answer @",
+        "Either\n@\nor\n@",
+        "A draft: {'summary': 'A bug.'}\n```json\n@\n```",
+        "Not @, but:\n```json\n@\n```",
+        "```json\n@\n```\nBut line 3 is wrong.",
+        "<think>@</think>",
+        "<think>Hm.</think>@\n@",
+        "[\n@",
         "@ Hope that helps!",
         "@@",
         "[@]",

@@ -1,5 +1,6 @@
 //! Turns a linter's SARIF 2.1.0 report into a review of the changed lines.
 
+mod find;
 mod log;
 mod place;
 #[cfg(test)]
@@ -34,9 +35,8 @@ struct Changed {
 impl Report {
     /// The error completes a sentence about the linter.
     pub fn parse(bytes: &[u8]) -> Result<Self, String> {
-        let bytes = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes);
-        let log: Log = serde_json::from_slice(bytes)
-            .map_err(|error| format!("printed no SARIF report on stdout ({error})"))?;
+        let output = String::from_utf8_lossy(bytes);
+        let log: Log = serde_json::from_str(find::report(&output)?).map_err(find::unreadable)?;
         if !log.version.starts_with("2.1") {
             return Err(format!("printed SARIF {}, not 2.1.0", text::clip(&log.version, 20)));
         }

@@ -144,3 +144,25 @@ fn a_linter_that_did_not_finish_is_never_clean() {
         assert!(Report::parse(text.as_bytes()).is_err(), "{text}");
     }
 }
+
+#[test]
+fn one_whole_report_is_read_whatever_the_tool_prints_around_it() {
+    let run = json!({"tool": {"driver": {"name": "lint"}}, "results": [with(json!({}))]});
+    let log = format!("{:#}", json!({"version": "2.1.0", "runs": [run]}));
+    let parse = |form: &str| Report::parse(form.replace('@', &log).as_bytes());
+    for form in [
+        "@\n0 issues.\n",
+        "\u{feff}@",
+        "Checking {src,tests}... @done",
+        "{\"level\": \"info\"}\n@\n{\"took\": 3}\n",
+    ] {
+        assert!(parse(form).unwrap().has_problems(), "{form}");
+    }
+    for (form, why) in [
+        ("@\n@", "more than one"),
+        ("@\n{\"version\": \"2.1.0\", \"runs\": [", "EOF"),
+        ("0 issues.", "no SARIF report"),
+    ] {
+        assert!(parse(form).err().unwrap().contains(why), "{form}");
+    }
+}

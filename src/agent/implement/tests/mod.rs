@@ -77,7 +77,7 @@ async fn what_cannot_be_a_draft_fails_with_its_cause() {
         ("mkfifo pipe", FailureKind::Unavailable, "left pipe, a pipe"),
         ("head -c 9000000 /dev/zero >big", FailureKind::AnswerTooLarge, "big is larger"),
         ("touch b; echo broke >&2; exit 3", FailureKind::Unavailable, "code 3: broke"),
-        ("echo Sure.", FailureKind::Malformed, "on the second try"),
+        ("trap 'echo Sure.' EXIT", FailureKind::Malformed, "on the second try"),
     ] {
         let failure = draft(script).await.unwrap_err();
         assert!(failure.kind == kind && failure.message.contains(words), "{failure:?}");
