@@ -7,8 +7,8 @@ use async_trait::async_trait;
 
 use super::{Installed, Workspace};
 use crate::domain::brief::{
-    Background, Case, Errand, FixBrief, Guidance, JudgeBrief, Note, Objective, QuoteIs,
-    ReviewBrief, TriageBrief,
+    Background, Case, FixBrief, Guidance, JudgeBrief, Note, Objective, QuoteIs, ReviewBrief,
+    TriageBrief, TriageKind,
 };
 use crate::domain::draft::Draft;
 use crate::domain::facts::Issue;
@@ -123,7 +123,7 @@ pub fn triage_brief() -> TriageBrief {
     TriageBrief {
         background: background(),
         note: Note { thread, index: 0, place: Some((RepoPath::parse("src/pay.rs"), Some(2))) },
-        errand: Errand::Sort,
+        kind: TriageKind::Sort,
         excerpt: "    2       fee(amount)\n".into(),
         diff: review_brief().diff,
         may_fix: false,

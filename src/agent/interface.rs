@@ -7,7 +7,7 @@ use std::sync::Arc;
 use async_trait::async_trait;
 
 use crate::domain::brief::{FixBrief, JudgeBrief, ReviewBrief, TriageBrief};
-use crate::domain::draft::{Draft, Objection};
+use crate::domain::draft::{Draft, DraftProblem};
 use crate::domain::finding::{Failure, FailureKind, Usage};
 use crate::git::Files;
 use crate::policy::{AgentSpec, Checks};
@@ -84,8 +84,8 @@ pub trait Implementer: Send {
     async fn implement(&mut self, brief: &FixBrief, workspace: &Workspace) -> Attempt<Draft>;
 
     /// Revises its last draft, against the same head, to meet an objection. Edits to the paths
-    /// of [`Objection::Barred`], and to agent settings, are undone first.
-    async fn mend(&mut self, objection: &Objection) -> Attempt<Draft>;
+    /// of [`DraftProblem::Barred`], and to agent settings, are undone first.
+    async fn mend(&mut self, objection: &DraftProblem) -> Attempt<Draft>;
 
     /// Whether the next call continues an earlier conversation.
     fn remembers(&self) -> bool;
@@ -95,7 +95,7 @@ pub trait Implementer: Send {
 #[async_trait]
 pub trait Checker: Send {
     /// The first check that fails on the workspace's head. An error means that one could not run.
-    async fn check(&mut self, workspace: &Workspace) -> Result<Option<Objection>, Failure>;
+    async fn check(&mut self, workspace: &Workspace) -> Result<Option<DraftProblem>, Failure>;
 }
 
 /// A failure before anything was asked, such as a missing key or program.

@@ -46,6 +46,6 @@ pub async fn triage(
 ) -> Attempt<Advice> {
     let (prompt, schema) = (prompt::triage(brief), answer::schema::triage());
     let call = Call { task: Task::Triage(brief), prompt: &prompt, schema: &schema, workspace };
-    let parse = |text: &str| answer::advice(text, brief.errand);
+    let parse = |text: &str| answer::advice(text, brief.kind);
     attempt::valid_answer(&mut InNewSession { agent, call }, spec, Tries::Two, parse).await
 }

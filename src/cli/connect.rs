@@ -17,7 +17,7 @@ use crate::engine::{Observer, PolicyFile, Sources};
 use crate::forge::local::Local;
 use crate::forge::{self, Audit, Connection, Credential, Merges, Observe, Writer};
 use crate::git::{Remote, Repo, tip_of};
-use crate::journal::{Home, JournalBranch, Shelf as _};
+use crate::journal::{Home, JournalBranch, JournalReader as _};
 use crate::render;
 use crate::rules::{Mode, Run};
 

@@ -9,12 +9,12 @@ use super::exit::Exit;
 use super::{Context, start};
 use crate::domain::fault::{Code, Fault, Result};
 use crate::domain::ids::{EventKey, Subject};
-use crate::domain::record::{Entry, Page};
+use crate::domain::record::{Entry, Journal};
 use crate::domain::triage::Resolution;
 use crate::engine::Engine;
-use crate::journal::Shelf as _;
+use crate::journal::JournalReader as _;
 use crate::render::{inbox, records};
-use crate::rules::watch::{self, Entered};
+use crate::rules::watch::{self, InboxEntry};
 use crate::rules::{Mode, Snapshot};
 
 #[derive(Debug, clap::Subcommand)]
@@ -77,7 +77,7 @@ pub async fn events(context: &Context, command: Command) -> Result<Exit> {
         }
         Command::List { .. } => {
             site.journal.sync().await?;
-            let page = engine.observer.page(subject).await?;
+            let page = engine.observer.journal(subject).await?;
             if let Some(damage) = &page.damage {
                 return Err(records::cut_short(&site.name(subject), damage));
             }
@@ -122,14 +122,14 @@ pub async fn events(context: &Context, command: Command) -> Result<Exit> {
 
 fn list(
     context: &Context,
-    journal: &Page,
+    journal: &Journal,
     is_shown: impl Fn(&EventKey) -> bool,
     none: &str,
 ) -> Result<Exit> {
     let events = watch::inbox(journal);
-    let shown: Vec<(usize, &Entered<'_>)> =
+    let shown: Vec<(usize, &InboxEntry<'_>)> =
         (1..).zip(&events).filter(|(_, it)| is_shown(&it.event.key)).collect();
-    let row = |(index, Entered { event, resolved }): &(usize, &Entered<'_>)| {
+    let row = |(index, InboxEntry { event, resolved }): &(usize, &InboxEntry<'_>)| {
         json!({
             "key": event.key, "type": event.kind.name(), "summary": event.summary,
             "decision": resolved.map(|it| it.decision.name()), "reason": resolved.map(|it| &it.reason),
@@ -137,7 +137,7 @@ fn list(
             "author": event.author,
         })
     };
-    let line = |(index, it): &(usize, &Entered<'_>)| inbox::event(*index, it);
+    let line = |(index, it): &(usize, &InboxEntry<'_>)| inbox::event(*index, it);
     match (context.output.json, shown.is_empty()) {
         (true, _) => {
             context.output.document(&json!({ "events": shown.iter().map(row).collect::<Vec<_>>() }))
@@ -164,7 +164,7 @@ async fn validate(
     };
     let (mut rows, mut text, mut exit): (Vec<Value>, _, _) =
         (Vec::new(), String::new(), Exit::Done);
-    for Entered { event, .. } in chosen {
+    for InboxEntry { event, .. } in chosen {
         match engine.validate(&snapshot, event).await {
             Ok(advice) => {
                 let (outcome, decision) = (advice.outcome.name(), advice.decision.name());

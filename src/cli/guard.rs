@@ -17,7 +17,7 @@ use crate::domain::facts::{Slot, State};
 use crate::domain::fault::{Code, Fault, Result};
 use crate::domain::ids::{Branch, Number, Oid, Subject};
 use crate::git::{Remote, Repo};
-use crate::journal::{self, Home, JournalBranch, Shelf as _};
+use crate::journal::{self, Home, JournalBranch, JournalReader as _};
 use crate::rules::status::announced;
 
 const LONGEST_PAUSE: Duration = Duration::from_secs(15);
@@ -105,15 +105,15 @@ async fn await_approval(job: &Job, wait: Duration) -> Result<Option<Held>> {
     })?;
     let password = Arc::new(SecretString::from(job.job_token.as_str()));
     let remote = Remote { url, username: "gitlab-ci-token".into(), password };
-    let shelf = JournalBranch::new(Repo::scratch()?, Home::Remote(remote));
+    let journals = JournalBranch::new(Repo::scratch()?, Home::Remote(remote));
     let subject = Subject::Pull(Number(job.merge_request_iid));
     let (head, target) = (job.head(), Branch::new(&job.merge_request_target_branch_name));
     let started = Instant::now();
     tracing::info!("waiting for the verdict on {head} in `{}`", journal::BRANCH);
     let state = loop {
-        shelf.sync().await?;
+        journals.sync().await?;
         let state =
-            announced(&journal::decode(shelf.load(&subject).await?.as_ref()), head, &target);
+            announced(&journal::decode(journals.load(&subject).await?.as_ref()), head, &target);
         let waited = started.elapsed();
         if state != State::Pending || waited >= wait {
             break state;

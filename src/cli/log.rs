@@ -4,7 +4,7 @@ use super::connect::Site;
 use super::exit::Exit;
 use super::{Context, args, json};
 use crate::domain::fault::Result;
-use crate::journal::{self, Shelf as _};
+use crate::journal::{self, JournalReader as _};
 use crate::render::records;
 use crate::rules::Mode;
 

@@ -9,7 +9,7 @@ use super::place::Place;
 use crate::domain::fault::{Fault, Result};
 use crate::domain::ids::Login;
 use crate::domain::text::gist;
-use crate::engine::Debts;
+use crate::engine::PendingApprovals;
 use crate::render;
 use crate::rules::Mode;
 
@@ -28,7 +28,7 @@ pub async fn needs_me(context: &Context, args: Args) -> Result<Exit> {
     for (subject, debts) in site.observer(context, Mode::Look, None)?.owed_by(&user).await? {
         let name = site.name(&subject);
         match debts {
-            Ok(Debts { title, url, roles }) => {
+            Ok(PendingApprovals { title, url, roles }) => {
                 text += &format!("{name}  {}  {}\n", render::list(&roles), gist(&title));
                 owed.extend(roles.iter().map(|role| json!({ "subject": name, "requirement": role, "title": title, "url": url })));
             }

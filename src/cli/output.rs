@@ -10,7 +10,7 @@ use super::json;
 use crate::domain::facts::State;
 use crate::domain::fault::{Code, Fault, Result};
 use crate::domain::secrets::Secrets;
-use crate::engine::{Left, Outcome};
+use crate::engine::{Outcome, Postponed};
 use crate::render::{self, escape};
 
 pub struct Output {
@@ -76,8 +76,8 @@ impl Output {
         let mut rest =
             seen.map_or("\n".into(), |it| render::terminal::gate(&it.audience, &it.gate));
         rest += match outcome.left {
-            Some(Left::Leased) => "Another run is at work on it, and does what is owed.\n",
-            Some(Left::Stopped | Left::RateLimited) => {
+            Some(Postponed::Leased) => "Another run is at work on it, and does what is owed.\n",
+            Some(Postponed::Stopped | Postponed::RateLimited) => {
                 "This run stopped before it was done; the next one goes on from here.\n"
             }
             None => "",

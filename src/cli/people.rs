@@ -10,7 +10,7 @@ use crate::domain::record::{Asked, Verb};
 use crate::domain::text;
 use crate::engine::{Engine, Outcome};
 use crate::git::tip_of;
-use crate::journal::Shelf as _;
+use crate::journal::JournalReader as _;
 use crate::render;
 use crate::rules::{Gate, Mode, Snapshot, command, document, needs};
 
@@ -103,7 +103,7 @@ async fn give(context: &Context, target: String, verb: Verb, note: &str) -> Resu
         (site.subject("verdict")?, start::clerk(context, &site, Mode::Look, Some(verb))?);
     let mut snapshot = engine.observer.snapshot(subject).await?;
     if let (Subject::Branch(_), Some(slug)) = (subject, Slug::parse(target.trim())) {
-        let review = engine.observer.page(&Subject::Document(slug.clone())).await?;
+        let review = engine.observer.journal(&Subject::Document(slug.clone())).await?;
         if needs::asked(&review).is_some() && !needs::is_sealed(&review) {
             let message = format!("`{slug}` names both a branch and an open review of a document");
             let hint = format!("say which: `refs/heads/{subject}` or `review:{slug}`");

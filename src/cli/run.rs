@@ -10,7 +10,7 @@ use super::{Context, args, ci, json, start};
 use crate::domain::fault::{Code, Fault, Result};
 use crate::domain::ids::{AgentName, Subject};
 use crate::domain::record::Verb;
-use crate::engine::{Left, Outcome, Stop};
+use crate::engine::{Outcome, Postponed, StopSignal};
 use crate::policy::Overrides;
 use crate::render::{self, Action};
 use crate::rules::{Mode, command};
@@ -32,14 +32,14 @@ pub async fn run(context: &Context, args: args::Run) -> Result<Exit> {
         tracing::info!("this event is about no pull request");
         return report(context, &|_| String::new(), &Work::default(), args.dry_run);
     }
-    let (site, stop) = (Site::at(context, place, deadline).await?, Stop::new(deadline));
+    let (site, stop) = (Site::at(context, place, deadline).await?, StopSignal::new(deadline));
     let work = work(context, &site, &args, &stop).await?;
     let exit = report(context, &|outcome| site.name(&outcome.subject), &work, args.dry_run)?;
     Ok(if stop.was_signalled() { exit.max(Exit::Failed) } else { exit })
 }
 
 /// Fails only if the one thing that was asked for could not be done at all.
-async fn work(context: &Context, site: &Site, args: &args::Run, stop: &Stop) -> Result<Work> {
+async fn work(context: &Context, site: &Site, args: &args::Run, stop: &StopSignal) -> Result<Work> {
     let takes_implied = site.subjects.is_empty() && args.shard.is_none();
     let given = if takes_implied { &site.implied } else { &site.subjects };
     let given = &if args.fix {
@@ -70,7 +70,8 @@ async fn work(context: &Context, site: &Site, args: &args::Run, stop: &Stop) -> 
     if args.dry_run {
         for subject in subjects {
             let rehearsed = stop.before(observer.rehearse(subject)).await;
-            work.outcomes.push(rehearsed.unwrap_or_else(|| Outcome::left(subject, Left::Stopped)));
+            work.outcomes
+                .push(rehearsed.unwrap_or_else(|| Outcome::left(subject, Postponed::Stopped)));
         }
     } else {
         let engine = start::engine(context, site, observer, stop)?;

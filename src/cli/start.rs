@@ -8,16 +8,21 @@ use super::Context;
 use super::connect::Site;
 use crate::domain::fault::{Code, Fault, Result};
 use crate::domain::record::Verb;
-use crate::engine::{Engine, Observer, Stop, Workers};
+use crate::engine::{Engine, Observer, StopSignal, Workers};
 use crate::notify::Post;
 use crate::rules::Mode;
 
-pub fn engine(context: &Context, site: &Site, observer: Observer, stop: &Stop) -> Result<Engine> {
+pub fn engine(
+    context: &Context,
+    site: &Site,
+    observer: Observer,
+    stop: &StopSignal,
+) -> Result<Engine> {
     stop_on_signals(stop)?;
     Ok(assemble(context, site, observer, stop))
 }
 
-fn assemble(context: &Context, site: &Site, observer: Observer, stop: &Stop) -> Engine {
+fn assemble(context: &Context, site: &Site, observer: Observer, stop: &StopSignal) -> Engine {
     let workers = Arc::new(Workers::new(
         &observer,
         site.sources(),
@@ -32,11 +37,11 @@ fn assemble(context: &Context, site: &Site, observer: Observer, stop: &Stop) -> 
 
 /// For a command that does one thing, and has nothing to put in order if it is ended.
 pub fn clerk(context: &Context, site: &Site, mode: Mode, command: Option<Verb>) -> Result<Engine> {
-    Ok(assemble(context, site, site.observer(context, mode, command)?, &Stop::new(None)))
+    Ok(assemble(context, site, site.observer(context, mode, command)?, &StopSignal::new(None)))
 }
 
 /// The first signal stops the run cleanly, so that its answers are stored and its leases released.
-fn stop_on_signals(stop: &Stop) -> Result<()> {
+fn stop_on_signals(stop: &StopSignal) -> Result<()> {
     let listen = |kind| {
         signal(kind).map_err(|error| {
             Fault::new(

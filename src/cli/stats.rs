@@ -11,7 +11,7 @@ use super::{Context, ci, json};
 use crate::domain::fault::Result;
 use crate::domain::ids::Subject;
 use crate::domain::money::Money;
-use crate::journal::Shelf as _;
+use crate::journal::JournalReader as _;
 use crate::policy;
 use crate::render::{self, records};
 use crate::rules::Mode;
@@ -35,7 +35,7 @@ pub async fn stats(context: &Context, args: Args) -> Result<Exit> {
     let start = args.since.and_then(|time| site.forge.now().checked_sub(time).ok());
     let mut stats = Stats::default();
     for subject in site.journal.all_subjects().await? {
-        let mut page = observer.page(&subject).await?;
+        let mut page = observer.journal(&subject).await?;
         if let Some(damage) = &page.damage {
             tracing::warn!(
                 "{} is counted in part: {}",

@@ -4,7 +4,7 @@ use super::connect::Site;
 use super::json::Skipped;
 use crate::domain::fault::Fault;
 use crate::domain::ids::Subject;
-use crate::engine::{Left, Observer, Outcome, Stop, Survey};
+use crate::engine::{Observer, Outcome, Postponed, StopSignal, Survey};
 use crate::{journal, render};
 
 /// What a sweep did with the pull requests that are not among its results, by their names.
@@ -22,7 +22,7 @@ pub async fn finish(
     observer: &Observer,
     survey: Survey,
     outcomes: &[Outcome],
-    stop: &Stop,
+    stop: &StopSignal,
     dry_run: bool,
 ) -> Swept {
     let archiving = async {
@@ -32,7 +32,7 @@ pub async fn finish(
         }
         site.journal.archive(&due).await
     };
-    let is_limited = outcomes.iter().any(|outcome| outcome.left == Some(Left::RateLimited));
+    let is_limited = outcomes.iter().any(|outcome| outcome.left == Some(Postponed::RateLimited));
     let moved = if is_limited { None } else { stop.before(archiving).await };
     let (archived, fault) = match moved.transpose() {
         Ok(archived) => (archived.unwrap_or_default(), None),

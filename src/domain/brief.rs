@@ -131,7 +131,7 @@ pub struct Note {
 pub struct TriageBrief {
     pub background: Background,
     pub note: Note,
-    pub errand: Errand,
+    pub kind: TriageKind,
     /// The numbered lines at the head around the note's place.
     pub excerpt: String,
     /// The change, the note's file first, as far as it fits.
@@ -141,7 +141,7 @@ pub struct TriageBrief {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Errand {
+pub enum TriageKind {
     /// It may be a request, a question, thanks, or unclear.
     Sort,
     /// It is a question, and gets an answer.

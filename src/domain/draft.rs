@@ -26,7 +26,7 @@ pub enum FileMode {
 
 /// Why a draft goes back to its implementer.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Objection {
+pub enum DraftProblem {
     /// It edits paths that it must leave alone.
     Barred(Vec<RepoPath>),
     Check {

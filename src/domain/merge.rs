@@ -58,7 +58,7 @@ pub enum Method {
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Merging {
+pub enum MergeResult {
     Merged,
     Queued,
     /// The head is no longer the pinned one.

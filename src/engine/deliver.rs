@@ -14,16 +14,16 @@ use crate::notify::Notice;
 use crate::render::{self, notices};
 use crate::rules::Snapshot;
 use crate::rules::marker::{self, Marker};
-use crate::rules::watch::{Consignment, Parcel};
+use crate::rules::watch::{DeliveryBatch, Parcel};
 
 /// After this, the rest waits for the next turn, so that the lease is renewed and reviews start.
 const TURN: Duration = Duration::from_secs(15);
 
-pub async fn all(engine: &Engine, snapshot: &Snapshot, consignment: &Consignment) -> Vec<Record> {
-    let (watch, mut records) = (&consignment.watch, Vec::new());
+pub async fn all(engine: &Engine, snapshot: &Snapshot, batch: &DeliveryBatch) -> Vec<Record> {
+    let (watch, mut records) = (&batch.watch, Vec::new());
     let (started, mut on_issue) = (Instant::now(), None);
-    for parcel in &consignment.parcels {
-        let sent = send(engine, snapshot, consignment, parcel, &mut on_issue).await;
+    for parcel in &batch.parcels {
+        let sent = send(engine, snapshot, batch, parcel, &mut on_issue).await;
         let error = sent.err().map(|fault| engine.workers.clean(&fault.with_hint()));
         if let Some(error) = &error {
             tracing::warn!("{} did not reach `{}`: {error}", parcel.event.key, watch.target);
@@ -59,13 +59,13 @@ async fn markers(engine: &Engine, snapshot: &Snapshot, issue: &Subject) -> Resul
 async fn send(
     engine: &Engine,
     snapshot: &Snapshot,
-    consignment: &Consignment,
+    batch: &DeliveryBatch,
     parcel: &Parcel,
     on_issue: &mut Option<HashSet<Digest>>,
 ) -> Result<()> {
-    let watch = &consignment.watch;
+    let watch = &batch.watch;
     snapshot.policy.clone()?;
-    if !consignment.is_allowed {
+    if !batch.is_allowed {
         let message =
             format!("the policy no longer has `{}` as it was when the watch started", watch.target);
         return Err(Fault::new(

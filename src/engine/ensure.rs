@@ -69,8 +69,8 @@ pub async fn apply(engine: &Engine, snapshot: &Snapshot, effect: &Effect) -> Res
             let number = writer()?.pulls.propose(pull).await?;
             return Ok(vec![Record::new(&[], snapshot.now, Entry::Opened(number))]);
         }
-        Effect::Deliver(consignment) => {
-            return Ok(deliver::all(engine, snapshot, consignment).await);
+        Effect::Deliver(batch) => {
+            return Ok(deliver::all(engine, snapshot, batch).await);
         }
     }
     Ok(Vec::new())

@@ -19,19 +19,19 @@ use std::sync::Arc;
 #[cfg(test)]
 pub use branches::Branches;
 pub use jobs::{Progress, Workers};
-pub use observe::{Debts, Observer};
+pub use observe::{Observer, PendingApprovals};
 pub use pin::{PolicyFile, owners};
 #[cfg(test)]
 pub use source::Source;
 pub use source::Sources;
-pub use stop::Stop;
+pub use stop::StopSignal;
 pub use sweep::{Shard, Survey};
 
 use crate::domain::facts::Pull;
 use crate::domain::fault::{Code, Fault, Result};
 use crate::domain::ids::{Oid, Subject};
 use crate::forge::{Merges, Writer};
-use crate::journal::Store;
+use crate::journal::JournalWriter;
 use crate::notify::Courier;
 use crate::render::{Action, Audience};
 use crate::rules::budget::Spending;
@@ -40,13 +40,13 @@ use crate::rules::{Gate, Snapshot};
 /// All that a run may do. Reports and dry runs get the [`Observer`] alone.
 pub struct Engine {
     pub observer: Observer,
-    pub store: Arc<dyn Store>,
+    pub store: Arc<dyn JournalWriter>,
     /// `None` on the local forge, where nothing is posted.
     pub writer: Option<Writer>,
     pub merges: Arc<dyn Merges>,
     pub courier: Arc<dyn Courier>,
     pub workers: Arc<Workers>,
-    pub stop: Stop,
+    pub stop: StopSignal,
 }
 
 impl Engine {
@@ -63,18 +63,18 @@ impl Engine {
 pub struct Outcome {
     pub subject: Subject,
     /// `None` when the subject could not be read.
-    pub seen: Option<Seen>,
+    pub seen: Option<GateReport>,
     pub actions: Vec<Action>,
     /// What went wrong, whether or not the gate is known.
     pub fault: Option<Fault>,
     /// Why work that is owed was left to another run.
-    pub left: Option<Left>,
+    pub left: Option<Postponed>,
     /// Of a dry run: what its first calls would cost.
     pub estimate: Option<Spending>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Left {
+pub enum Postponed {
     /// Another run holds the lease.
     Leased,
     /// The deadline or a signal came first.
@@ -85,7 +85,7 @@ pub enum Left {
 
 /// A gate, with as much of its snapshot as it takes to report it.
 #[derive(Debug)]
-pub struct Seen {
+pub struct GateReport {
     pub pull: Pull,
     pub base: Option<Oid>,
     pub gate: Gate,
@@ -107,7 +107,7 @@ impl Outcome {
     }
 
     /// For a subject that this run did not get to.
-    pub fn left(subject: &Subject, why: Left) -> Self {
+    pub fn left(subject: &Subject, why: Postponed) -> Self {
         Self { left: Some(why), ..Self::new(subject) }
     }
 
@@ -118,7 +118,7 @@ impl Outcome {
     }
 
     fn see(&mut self, snapshot: &Snapshot, gate: Gate) {
-        self.seen = Some(Seen {
+        self.seen = Some(GateReport {
             pull: snapshot.pull.clone(),
             base: snapshot
                 .pinned

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::observe::Memory;
+use super::observe::ObserveCache;
 use super::staging::{self, circling};
 use super::{Engine, ensure};
 use crate::domain::facts::State;
@@ -41,9 +41,9 @@ impl Engine {
         subject: &Subject,
         stage: impl Fn(&mut Snapshot) -> Result<()>,
     ) -> Result<Snapshot> {
-        let mut memory = Memory::default();
+        let mut cache = ObserveCache::default();
         for _ in 0..ATTEMPTS {
-            let seen = self.observer.observe(subject, &[], &mut memory).await?;
+            let seen = self.observer.observe(subject, &[], &mut cache).await?;
             let mut snapshot = seen.snapshot;
             if snapshot.damage().is_some() {
                 let why = Gate::of(&snapshot)
@@ -98,7 +98,7 @@ impl Engine {
 
     /// Asks the triage agent about an event. Nothing is posted or recorded.
     pub async fn validate(&self, snapshot: &Snapshot, event: &Event) -> Result<Advice> {
-        let (job, refs) = (triage::job_for(snapshot, event)?, self.observer.shelf.sync().await?);
+        let (job, refs) = (triage::job_for(snapshot, event)?, self.observer.journals.sync().await?);
         let trusted = self.observer.trusted(&refs).await?;
         let name = render::subject_name(&snapshot.abilities, &snapshot.subject);
         let entry = self.workers.clone().work(job, trusted, 1, Arc::default(), name).await.entry;

@@ -5,7 +5,7 @@ use crate::domain::facts::{QueueEntry, Slot, Status};
 use crate::domain::fault::Result;
 use crate::render::{self, Action};
 use crate::rules::Gate;
-use crate::rules::status::{self, Board};
+use crate::rules::status::{self, PostedStatuses};
 
 impl Engine {
     /// Calls no model.
@@ -37,7 +37,7 @@ impl Engine {
     async fn show(&self, entry: &QueueEntry, status: Status) -> Result<Option<Action>> {
         let (forge, slot) = (&self.observer.forge, Slot::Commit(entry.commit.clone()));
         let posted = forge.statuses(&slot).await?;
-        let board = Board {
+        let board = PostedStatuses {
             abilities: forge.abilities(),
             me: &forge.repository().me,
             slot: &slot,

@@ -6,12 +6,12 @@ use tokio::time::Instant;
 use crate::domain::fault::{Code, Fault, Result};
 
 #[derive(Clone)]
-pub struct Stop {
+pub struct StopSignal {
     signalled: watch::Sender<bool>,
     deadline: Option<Instant>,
 }
 
-impl Stop {
+impl StopSignal {
     pub fn new(deadline: Option<Instant>) -> Self {
         Self { signalled: watch::Sender::new(false), deadline }
     }

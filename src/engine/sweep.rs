@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use futures_util::{StreamExt as _, stream};
 
-use super::{Engine, Left, Observer, Outcome};
+use super::{Engine, Observer, Outcome, Postponed};
 use crate::domain::facts::PullState;
 use crate::domain::fault::{Code, Result};
 use crate::domain::ids::{Oid, Subject};
@@ -32,7 +32,7 @@ pub struct Survey {
 
 impl Observer {
     pub async fn survey(&self, shard: Option<Shard>) -> Result<Survey> {
-        let (mut listings, refs) = tokio::try_join!(self.forge.open_pulls(), self.shelf.sync())?;
+        let (mut listings, refs) = tokio::try_join!(self.forge.open_pulls(), self.journals.sync())?;
         let is_ours = |subject: &Subject| shard.is_none_or(|shard| shard.holds(subject));
         listings.retain(|listing| is_ours(&listing.subject));
         // Some of them are read in any case, and their merge bases need the default branch's history.
@@ -51,7 +51,7 @@ impl Observer {
         let mut rows = Vec::new();
         for listing in &listings {
             // One that cannot be loaded is owed a run, which reports why.
-            let file = self.shelf.load(&listing.subject).await.unwrap_or_default();
+            let file = self.journals.load(&listing.subject).await.unwrap_or_default();
             rows.push(Row::new(
                 listing,
                 &journal::decode(file.as_ref()),
@@ -63,15 +63,18 @@ impl Observer {
 
         let listed: BTreeSet<&Subject> = listings.iter().map(|listing| &listing.subject).collect();
         let (mut ended, mut interrupted) = (BTreeMap::new(), Vec::new());
-        let mut unlisted =
-            if self.forge.abilities().hosted { self.shelf.subjects().await? } else { Vec::new() };
+        let mut unlisted = if self.forge.abilities().hosted {
+            self.journals.subjects().await?
+        } else {
+            Vec::new()
+        };
         unlisted.retain(|subject| is_ours(subject) && !listed.contains(subject));
         for subject in unlisted {
             match subject {
                 Subject::Pull(_) => {
                     ended.extend(self.end_of(&subject).await?.map(|end| (subject, end)))
                 }
-                Subject::Issue(_) if sweep::is_interrupted(&self.page(&subject).await?) => {
+                Subject::Issue(_) if sweep::is_interrupted(&self.journal(&subject).await?) => {
                     interrupted.push(subject)
                 }
                 _ => {}
@@ -85,7 +88,7 @@ impl Observer {
     }
 
     async fn end_of(&self, subject: &Subject) -> Result<Option<(Oid, End)>> {
-        let Some(file) = self.shelf.load(subject).await? else { return Ok(None) };
+        let Some(file) = self.journals.load(subject).await? else { return Ok(None) };
         let end = End::of(&journal::decode(Some(&file)));
         let is_deleted = end == End::Unrecorded
             && self.forge.pull(subject).await.is_err_and(|fault| fault.code == Code::NotFound);
@@ -115,7 +118,8 @@ impl Engine {
         let is_limited = Cell::new(false);
         let serve = async |subject: &Subject| {
             if is_limited.get() || self.stop.is_due() {
-                let left = if is_limited.get() { Left::RateLimited } else { Left::Stopped };
+                let left =
+                    if is_limited.get() { Postponed::RateLimited } else { Postponed::Stopped };
                 return Outcome::left(subject, left);
             }
             let outcome = self.serve(subject).await;

@@ -14,7 +14,7 @@ use crate::domain::facts::{
 };
 use crate::domain::fault::{Code, Fault, Result};
 use crate::domain::ids::{Branch, Login, Number, Oid, Subject};
-use crate::domain::merge::{Check, Mergeable, Merging, Method};
+use crate::domain::merge::{Check, MergeResult, Mergeable, Method};
 use crate::domain::people::Group;
 use crate::git::{Commit, Pushed, Refs, Repo, Worktree, tip_of};
 
@@ -221,21 +221,21 @@ impl Observe for Local {
 
 #[async_trait]
 impl Merges for Local {
-    async fn merge(&self, pull: &Pull, method: Method) -> Result<Merging> {
+    async fn merge(&self, pull: &Pull, method: Method) -> Result<MergeResult> {
         let refs = self.repo.refs().await?;
         let head = pull.branch.as_ref().and_then(|branch| tip_of(&refs, branch));
         let Some(target) = tip_of(&refs, &pull.target).filter(|_| head == Some(&pull.head)) else {
-            return Ok(Merging::Moved);
+            return Ok(MergeResult::Moved);
         };
         let Some(merged) =
             self.repo.merged(target, &pull.head, method, pull.description.clone()).await?
         else {
-            return Ok(Merging::Refused(format!("it conflicts with {}", pull.target)));
+            return Ok(MergeResult::Refused(format!("it conflicts with {}", pull.target)));
         };
         Ok(match self.repo.advance(&pull.target, Some(target), &merged).await? {
-            Pushed::Done => Merging::Merged,
-            Pushed::Moved => Merging::Refused(format!("{} moved meanwhile", pull.target)),
-            Pushed::Rejected(why) => Merging::Refused(why),
+            Pushed::Done => MergeResult::Merged,
+            Pushed::Moved => MergeResult::Refused(format!("{} moved meanwhile", pull.target)),
+            Pushed::Rejected(why) => MergeResult::Refused(why),
         })
     }
 }

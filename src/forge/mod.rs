@@ -23,7 +23,7 @@ use crate::domain::facts::{
 };
 use crate::domain::fault::Result;
 use crate::domain::ids::{Branch, CommentId, Context, Login, Number, Oid, Subject};
-use crate::domain::merge::{Check, Mergeable, Merging, Method, NewPull};
+use crate::domain::merge::{Check, MergeResult, Mergeable, Method, NewPull};
 use crate::domain::people::Group;
 use crate::git::Remote;
 
@@ -175,7 +175,7 @@ pub trait Pulls: Send + Sync {
 #[async_trait]
 pub trait Merges: Send + Sync {
     /// Merges just `pull.head`, through the queue where there is one, and bypasses no rule.
-    async fn merge(&self, pull: &Pull, method: Method) -> Result<Merging>;
+    async fn merge(&self, pull: &Pull, method: Method) -> Result<MergeResult>;
 }
 
 #[async_trait]

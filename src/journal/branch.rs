@@ -8,7 +8,7 @@ use tokio::sync::oneshot;
 
 use super::archive::Archive;
 use super::home::{Home, Lane, Patience};
-use super::{Shelf, Store, Write, Written, layout};
+use super::{JournalReader, JournalWriter, Write, Written, layout};
 use crate::domain::fault::{Code, Fault, Result};
 use crate::domain::ids::{Oid, Subject};
 use crate::domain::limits;
@@ -66,7 +66,7 @@ impl JournalBranch {
 }
 
 #[async_trait]
-impl Shelf for JournalBranch {
+impl JournalReader for JournalBranch {
     async fn subjects(&self) -> Result<Vec<Subject>> {
         let Some(tip) = self.0.tip.lock().await.clone() else { return Ok(Vec::new()) };
         let files = self.0.lane.repo.files(&tip, Arc::new(|_| false)).list().await?;
@@ -87,7 +87,7 @@ impl Shelf for JournalBranch {
 }
 
 #[async_trait]
-impl Store for JournalBranch {
+impl JournalWriter for JournalBranch {
     async fn store(&self, write: Write) -> Result<Written> {
         let (reply, answer) = oneshot::channel();
         self.0

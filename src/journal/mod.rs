@@ -17,7 +17,7 @@ pub use v1::to_json;
 
 use crate::domain::fault::Result;
 use crate::domain::ids::{Oid, Subject};
-use crate::domain::record::{Damage, Page, Record};
+use crate::domain::record::{Damage, Journal, Record};
 use crate::git::{Refs, Stored};
 
 /// The blob of a subject's file; `None` while there is no file.
@@ -25,7 +25,7 @@ pub type Version = Option<Oid>;
 
 /// Where subjects' files are kept.
 #[async_trait]
-pub trait Shelf: Send + Sync {
+pub trait JournalReader: Send + Sync {
     /// Catches up with the journal branch, and gives the repository's references as of that moment.
     /// A failure is never an empty journal.
     async fn sync(&self) -> Result<Refs>;
@@ -39,7 +39,7 @@ pub trait Shelf: Send + Sync {
 
 /// The authority to write subjects' files.
 #[async_trait]
-pub trait Store: Send + Sync {
+pub trait JournalWriter: Send + Sync {
     /// Writes only if the subject's file is still at `write.expected`.
     async fn store(&self, write: Write) -> Result<Written>;
 }
@@ -67,20 +67,20 @@ pub fn encode(records: &[Record]) -> Vec<u8> {
 }
 
 /// Reads up to the first line that cannot be read.
-pub fn decode(file: Option<&Stored>) -> Page {
-    let mut page = Page::default();
-    let Some(file) = file else { return page };
+pub fn decode(file: Option<&Stored>) -> Journal {
+    let mut journal = Journal::default();
+    let Some(file) = file else { return journal };
     let Some(bytes) = &file.bytes else {
-        return Page { damage: Some(Damage::TooLarge), ..page };
+        return Journal { damage: Some(Damage::TooLarge), ..journal };
     };
     for (number, line) in (1..).zip(bytes.split(|byte| *byte == b'\n')) {
         if line.trim_ascii().is_empty() {
             continue;
         }
         match v1::from_line(number, line) {
-            Ok(record) => page.records.push(record),
-            Err(damage) => return Page { damage: Some(damage), ..page },
+            Ok(record) => journal.records.push(record),
+            Err(damage) => return Journal { damage: Some(damage), ..journal },
         }
     }
-    page
+    journal
 }

@@ -9,10 +9,10 @@ use super::*;
 use crate::domain::finding::{Axis, Citation, Claim, Report, Severity, Usage};
 use crate::domain::ids::{AgentName, Branch, Digest, Model, Number, Provider};
 use crate::domain::path::RepoPath;
-use crate::domain::record::{Assignment, Entry, Review, Spent};
+use crate::domain::record::{AgentCall, Assignment, Entry, Review};
 use crate::domain::seeded;
 
-fn read(bytes: &[u8]) -> Page {
+fn read(bytes: &[u8]) -> Journal {
     decode(Some(&Stored { blob: Oid::from_bytes(&[0; 20]), bytes: Some(bytes.to_vec()) }))
 }
 
@@ -20,7 +20,7 @@ prop_compose! {
     fn review()(text in seeded::foreign_text(), path: Vec<u8>, line: u32, tokens: u64, second in 0..4_000_000_000i64) -> Record {
         let (agent, model, provider) = (AgentName::new(&text), Model::new("m"), Provider::new("p"));
         let usage = Usage { input: tokens, cached: 0, output: 1 };
-        let by = Spent { agent, model, provider, usage, cost: None, time: Duration::from_millis(line.into()) };
+        let by = AgentCall { agent, model, provider, usage, cost: None, time: Duration::from_millis(line.into()) };
         let of = Assignment {
             identity: Digest::of([&path]), head: Oid::from_bytes(&[7; 20]), rally: line, round: 0,
             axis: Axis::Spec, setup: Digest::of([&text]), units: vec![0..1, 2..line], after: None,

@@ -7,7 +7,7 @@ use crate::domain::fault::{Code, Fault};
 use crate::domain::ids::Subject;
 use crate::domain::list::distinct;
 use crate::domain::record::{Cause, Intent, Refusal, Verb};
-use crate::rules::{Gate, Snapshot, Standing, people};
+use crate::rules::{FindingState, Gate, Snapshot, people};
 
 /// For the commands of one comment.
 const MOST_ANSWERS: usize = 10;
@@ -104,7 +104,7 @@ fn why_refused(audience: &Audience, snapshot: &Snapshot, gate: &Gate, intent: &I
         (Refusal::OwnChange, _) => "nobody gives a verdict on what they wrote or asked for. Someone else must.".into(),
         (Refusal::NoReason, _) => "it needs a reason. Give it again with one at the end.".into(),
         (Refusal::UnknownFinding, _) => {
-            let open = gate.findings.iter().filter(|finding| finding.standing == Standing::Open);
+            let open = gate.findings.iter().filter(|finding| finding.standing == FindingState::Open);
             match list(open.map(|finding| finding.id)) {
                 none if none.is_empty() => "it names no finding, and none is open.".into(),
                 open => format!("it names no finding. Open now: {open}."),

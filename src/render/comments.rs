@@ -3,10 +3,10 @@
 use std::collections::BTreeSet;
 
 use super::phrases::reason_of;
-use super::{count, escape, list, standing_name, summary};
+use super::{count, escape, finding_state_name, list, summary};
 use crate::domain::facts::Suggestions;
 use crate::domain::record::Review;
-use crate::rules::{Finding, Standing};
+use crate::rules::{Finding, FindingState};
 
 const SUGGESTION_CHARS: usize = 5000;
 
@@ -52,11 +52,11 @@ pub fn thread(suggestions: Suggestions, finding: &Finding, suggest: Option<u32>)
     let (id, claim) = (finding.id, &finding.claim);
     let title = escape::inline(&claim.title, 200);
     let body = escape::prose(&claim.body, 3000);
-    if finding.standing != Standing::Open {
+    if finding.standing != FindingState::Open {
         let why = ruling(finding).unwrap_or_else(|| "Its reviewer no longer reports it.".into());
         return format!(
             "✅ **{id} · {}**\n\n{why}\n\n{}",
-            standing_name(finding.standing),
+            finding_state_name(finding.standing),
             summary::folded("The finding", format!("{title}\n\n{body}"))
         );
     }

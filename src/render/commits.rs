@@ -1,7 +1,7 @@
 //! The words around rallygate's own commits.
 
 use super::{escape, list};
-use crate::domain::draft::Objection;
+use crate::domain::draft::DraftProblem;
 use crate::domain::finding::{Failure, FailureKind};
 use crate::domain::record::Drafted;
 use crate::domain::text;
@@ -54,18 +54,18 @@ pub fn message(order: &FixOrder, summary: &str) -> String {
     format!("{}\n", blocks.into_iter().filter(|it| !it.is_empty()).collect::<Vec<_>>().join("\n\n"))
 }
 
-pub fn objection(objection: &Objection) -> String {
+pub fn objection(objection: &DraftProblem) -> String {
     match objection {
-        Objection::Barred(paths) => format!("it may not edit {}", list(paths)),
-        Objection::Check { command, ending, .. } => format!("`{}` {ending}", command.join(" ")),
+        DraftProblem::Barred(paths) => format!("it may not edit {}", list(paths)),
+        DraftProblem::Check { command, ending, .. } => format!("`{}` {ending}", command.join(" ")),
     }
 }
 
 /// For an objection that was not mended.
-pub fn refusal(it: &Objection) -> Failure {
+pub fn refusal(it: &DraftProblem) -> Failure {
     match it {
-        Objection::Barred(_) => Failure::new(FailureKind::BarredEdit, objection(it)),
-        Objection::Check { output, .. } => {
+        DraftProblem::Barred(_) => Failure::new(FailureKind::BarredEdit, objection(it)),
+        DraftProblem::Check { output, .. } => {
             let output = output.trim();
             let tail = &output[output.ceil_char_boundary(output.len().saturating_sub(300))..];
             Failure::new(

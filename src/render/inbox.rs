@@ -3,10 +3,10 @@
 use super::list;
 use crate::domain::ids::EventKey;
 use crate::domain::triage::Advice;
-use crate::rules::watch::{Entered, Watching};
+use crate::rules::watch::{InboxEntry, WatchState};
 
 /// `subject` is the name of its pull request.
-pub fn watch(subject: &str, it: &Watching) -> String {
+pub fn watch(subject: &str, it: &WatchState) -> String {
     let why = it.status.end().map(|why| format!(" ({})", why.name())).unwrap_or_default();
     let events: Vec<&str> = it.watch.events.iter().map(|kind| kind.name()).collect();
     let left =
@@ -15,7 +15,7 @@ pub fn watch(subject: &str, it: &Watching) -> String {
     format!("{id}  {subject} -> {target}  {status}{why}  {}{left}\n", events.join(","))
 }
 
-pub fn event(index: usize, Entered { event, resolved }: &Entered<'_>) -> String {
+pub fn event(index: usize, InboxEntry { event, resolved }: &InboxEntry<'_>) -> String {
     let who = event.author.as_ref().map(|author| format!("{author}: ")).unwrap_or_default();
     let state = resolved.map_or("pending", |it| it.decision.name());
     format!("{index:>3}  {state:<8}  {}  {who}{}\n", event.key, event.summary)

@@ -4,7 +4,7 @@ use super::Audience;
 use super::summary::{bullets, in_brief};
 use super::{Action, count, escape, state_name};
 use crate::domain::fault::Fault;
-use crate::rules::{Gate, Standing};
+use crate::rules::{FindingState, Gate};
 
 /// GitHub drops a summary of over 1 MiB.
 const MOST_BYTES: usize = 900_000;
@@ -39,7 +39,7 @@ pub fn subject(name: &str, gate: Option<(&Audience, &Gate)>, fault: Option<&Faul
     if let Some((audience, gate)) = gate {
         let audience = audience.clone().in_markdown();
         let reasons = gate.reasons.iter().map(|reason| audience.explain(reason));
-        let open = gate.findings.iter().filter(|finding| finding.standing == Standing::Open);
+        let open = gate.findings.iter().filter(|finding| finding.standing == FindingState::Open);
         blocks.push(bullets(reasons.chain(open.map(in_brief)).collect(), 50));
         blocks.extend(super::terminal::cost(gate).map(|cost| format!("Cost: {cost}.")));
     }

@@ -30,10 +30,10 @@ pub use status::{queue_status, unreadable_status};
 
 use crate::domain::facts::{Abilities, Repository, State};
 use crate::domain::ids::Subject;
-use crate::domain::record::{Drafted, Halt, Intent, Review};
-use crate::rules::people::Standpoint;
-use crate::rules::triage::{Heard, Response};
-use crate::rules::{Finding, Gate, Snapshot, Standing, Wording};
+use crate::domain::record::{Drafted, Intent, Review, StopKind};
+use crate::rules::people::RoleStatus;
+use crate::rules::triage::{Response, TriagedNote};
+use crate::rules::{Finding, FindingState, Gate, Snapshot, Wording};
 
 /// The words that rallygate posts.
 pub struct English;
@@ -63,7 +63,7 @@ impl Wording for English {
         comments::thread(snapshot.abilities.suggestions, finding, suggest)
     }
 
-    fn reminder(&self, snapshot: &Snapshot, owed: &[&Standpoint]) -> String {
+    fn reminder(&self, snapshot: &Snapshot, owed: &[&RoleStatus]) -> String {
         people::reminder(snapshot, owed)
     }
 
@@ -71,7 +71,7 @@ impl Wording for English {
         commits::proposal(snapshot, draft)
     }
 
-    fn reply(&self, snapshot: &Snapshot, heard: &Heard, response: &Response) -> String {
+    fn reply(&self, snapshot: &Snapshot, heard: &TriagedNote, response: &Response) -> String {
         replies::reply(snapshot, heard, response)
     }
 
@@ -108,22 +108,22 @@ pub fn state_name(state: State) -> &'static str {
     }
 }
 
-pub fn halt_name(halt: Halt) -> &'static str {
-    match halt {
-        Halt::Pass => "pass",
-        Halt::Budget => "budget",
-        Halt::Failure => "failure",
+pub fn stop_kind_name(stop_kind: StopKind) -> &'static str {
+    match stop_kind {
+        StopKind::Pass => "pass",
+        StopKind::Budget => "budget",
+        StopKind::Failure => "failure",
     }
 }
 
-pub fn standing_name(standing: Standing) -> &'static str {
+pub fn finding_state_name(standing: FindingState) -> &'static str {
     match standing {
-        Standing::Open => "open",
-        Standing::Fixed => "fixed",
-        Standing::Rejected => "rejected",
-        Standing::Deferred => "deferred",
-        Standing::Waived => "waived",
-        Standing::Duplicate(_) => "duplicate",
+        FindingState::Open => "open",
+        FindingState::Fixed => "fixed",
+        FindingState::Rejected => "rejected",
+        FindingState::Deferred => "deferred",
+        FindingState::Waived => "waived",
+        FindingState::Duplicate(_) => "duplicate",
     }
 }
 

@@ -4,11 +4,11 @@ use super::Audience;
 use super::{count, escape, list, summary};
 use crate::domain::ids::RoleName;
 use crate::domain::record::{Asked, Verb};
-use crate::rules::people::{Lapse, Need, Objection, Stale, Standpoint};
+use crate::rules::people::{Lapse, Need, Objection, RoleStatus, Stale};
 use crate::rules::{Gate, Snapshot};
 
 impl Audience {
-    pub(super) fn owed(&self, owed: &Standpoint) -> String {
+    pub(super) fn owed(&self, owed: &RoleStatus) -> String {
         let (role, name) = (&owed.role, self.role(&owed.role.name));
         let approve = self.approving(None);
         let how = if self.abilities.hosted && !self.commit().is_empty() {
@@ -139,7 +139,7 @@ impl Audience {
     }
 }
 
-pub fn reminder(snapshot: &Snapshot, owed: &[&Standpoint]) -> String {
+pub fn reminder(snapshot: &Snapshot, owed: &[&RoleStatus]) -> String {
     let audience = Audience::of(snapshot).in_markdown();
     let rows = owed.iter().map(|it| audience.owed(it));
     format!("Reminder: this still waits for a verdict.\n\n{}", summary::bullets(rows.collect(), 20))

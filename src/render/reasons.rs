@@ -4,10 +4,10 @@ use super::phrases::{damage, failure, reason_of};
 use super::{Audience, count, list, subject_name};
 use crate::domain::finding::FailureKind;
 use crate::domain::limits::{self, MIB};
-use crate::rules::{Reason, Setback};
+use crate::rules::{Reason, RetryState};
 
 impl Audience {
-    fn setback(&self, setback: &Setback, required: bool) -> String {
+    fn setback(&self, setback: &RetryState, required: bool) -> String {
         let retry = format!("{} can {}", self.writer(), self.command("retry"));
         let next = match setback.retry_at {
             _ if !required && self.of_review => "This blocks nothing.".into(),

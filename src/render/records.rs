@@ -5,8 +5,8 @@ use super::phrases::{failure, reason_of, verb_name};
 use super::{count, list, state_name};
 use crate::domain::facts::PullState;
 use crate::domain::fault::{Code, Fault};
-use crate::domain::merge::Merging;
-use crate::domain::record::{Damage, Entry, Landing, Verb};
+use crate::domain::merge::MergeResult;
+use crate::domain::record::{Damage, Entry, PushResult, Verb};
 
 pub(super) const RESET: &str = "a maintainer can give `/rally reset REASON`";
 
@@ -81,20 +81,22 @@ pub fn describe(entry: &Entry) -> String {
         Entry::Pushed(pushed) => {
             let commits = list(pushed.commits.iter().map(|commit| commit.short()));
             match &pushed.landing {
-                Landing::Landed => format!("{commits} reached the branch"),
-                Landing::Overtaken => format!("{commits} dropped, as another push came first"),
-                Landing::Lost => format!("{commits} lost with a run that ended"),
-                Landing::Refused { why } => format!("{commits} refused: {why}"),
+                PushResult::Landed => format!("{commits} reached the branch"),
+                PushResult::Overtaken => format!("{commits} dropped, as another push came first"),
+                PushResult::Lost => format!("{commits} lost with a run that ended"),
+                PushResult::Refused { why } => format!("{commits} refused: {why}"),
             }
         }
-        Entry::Stopped(halt) => format!("fixing stopped on {}", super::halt_name(*halt)),
+        Entry::Stopped(stop_kind) => {
+            format!("fixing stopped on {}", super::stop_kind_name(*stop_kind))
+        }
         Entry::Opened(number) => format!("pull request {number}"),
         Entry::Merge(merge) => match &merge.result {
             None => format!("about to merge {}", merge.head.short()),
-            Some(Merging::Merged) => format!("merged {}", merge.head.short()),
-            Some(Merging::Queued) => format!("queued {}", merge.head.short()),
-            Some(Merging::Moved) => "not merged, as the head has moved".into(),
-            Some(Merging::Refused(why)) => format!("refused: {why}"),
+            Some(MergeResult::Merged) => format!("merged {}", merge.head.short()),
+            Some(MergeResult::Queued) => format!("queued {}", merge.head.short()),
+            Some(MergeResult::Moved) => "not merged, as the head has moved".into(),
+            Some(MergeResult::Refused(why)) => format!("refused: {why}"),
         },
         Entry::WatchStart(watch) => format!("{} to {}, by {}", watch.id, watch.target, watch.by),
         Entry::WatchMove(it) => {

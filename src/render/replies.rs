@@ -6,11 +6,11 @@ use super::{escape, work};
 use crate::domain::triage::{Advice, Handling};
 use crate::rules::Snapshot;
 use crate::rules::fix::GUIDANCE;
-use crate::rules::triage::{self, Heard, Response};
+use crate::rules::triage::{self, Response, TriagedNote};
 
 const REPLY_CHARS: usize = 3000;
 
-pub fn reply(snapshot: &Snapshot, heard: &Heard, response: &Response) -> String {
+pub fn reply(snapshot: &Snapshot, heard: &TriagedNote, response: &Response) -> String {
     let audience = Audience::of(snapshot).in_markdown();
     let operators = triage::operators(snapshot).iter().map(|user| audience.mention(user));
     let operators = operators.collect::<Vec<_>>().join(" ");

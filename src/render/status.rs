@@ -7,11 +7,11 @@ use crate::domain::facts::{PullState, State};
 use crate::domain::fault::Fault;
 use crate::domain::finding::FailureKind;
 use crate::rules::people::Need;
-use crate::rules::{Gate, Reason, Setback, Snapshot};
+use crate::rules::{Gate, Reason, RetryState, Snapshot};
 
 /// The gravest reason, short enough for a commit status.
 pub fn of_gate(audience: &Audience, gate: &Gate) -> String {
-    let retry = |who: String, setback: &Setback| {
+    let retry = |who: String, setback: &RetryState| {
         let next = match (setback.failure.kind, setback.retry_at) {
             (FailureKind::Unready, _) => setback.failure.message.clone(),
             (_, Some(at)) => {

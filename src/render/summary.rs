@@ -3,13 +3,13 @@
 use std::cmp::Reverse;
 
 use super::{Audience, phrases};
-use super::{comments, cost, count, escape, list, standing_name, work};
+use super::{comments, cost, count, escape, finding_state_name, list, work};
 use crate::domain::change::FileChange;
 use crate::domain::facts::{DiffLine, State};
 use crate::domain::finding::{Axis, Severity};
 use crate::domain::record::Entry;
 use crate::domain::text;
-use crate::rules::{Finding, Gate, Progress, Reason, Seat, Snapshot, Standing};
+use crate::rules::{Finding, FindingState, Gate, Progress, Reason, Seat, Snapshot};
 
 /// How many findings are shown whole, and how many entries each list has, from most to least room.
 const DETAIL: [(usize, usize); 5] = [(50, 300), (10, 100), (3, 40), (0, 15), (0, 0)];
@@ -74,7 +74,7 @@ fn compose(snapshot: &Snapshot, gate: &Gate, whole: usize, rows: usize) -> Strin
 pub(super) fn ranked(gate: &Gate) -> (Vec<&Finding>, Vec<&Finding>) {
     let mut findings: Vec<&Finding> = gate.findings.iter().collect();
     findings.sort_by_key(|finding| finding.rank());
-    findings.into_iter().partition(|it| it.standing == Standing::Open)
+    findings.into_iter().partition(|it| it.standing == FindingState::Open)
 }
 
 fn headline(gate: &Gate) -> &'static str {
@@ -133,10 +133,10 @@ fn in_full(finding: &Finding) -> String {
 pub(super) fn in_brief(finding: &Finding) -> String {
     let title = escape::inline(&finding.claim.title, 150);
     let (state, more) = match finding.standing {
-        Standing::Open => {
+        FindingState::Open => {
             (finding.claim.severity.name(), Some(escape::inline(&finding.claim.body, 250)))
         }
-        closed => (standing_name(closed), comments::ruling(finding)),
+        closed => (finding_state_name(closed), comments::ruling(finding)),
     };
     let more = more.map(|more| format!("<br>{more}")).unwrap_or_default();
     format!("**{}** · {state} · {title} · {}{more}", finding.id, place(finding))

@@ -2,11 +2,11 @@
 
 use super::summary::ranked;
 pub use super::summary::{cost, panel};
-use super::{Audience, list, phrases, standing_name, work};
+use super::{Audience, finding_state_name, list, phrases, work};
 use crate::domain::brief::QuoteIs;
 use crate::domain::finding::Decision;
 use crate::domain::ids::Oid;
-use crate::rules::{Finding, Gate, Human};
+use crate::rules::{Finding, Gate, WhyHuman};
 
 /// All that follows the state, from the rest of its line on.
 pub fn gate(audience: &Audience, gate: &Gate) -> String {
@@ -14,7 +14,7 @@ pub fn gate(audience: &Audience, gate: &Gate) -> String {
     let mut blocks: Vec<String> = open.into_iter().map(finding).collect();
     let closed = closed
         .iter()
-        .map(|it| format!("{} {}: {}", it.id, standing_name(it.standing), it.claim.title));
+        .map(|it| format!("{} {}: {}", it.id, finding_state_name(it.standing), it.claim.title));
     let unread = gate
         .unread
         .iter()
@@ -80,9 +80,9 @@ fn finding(finding: &Finding) -> String {
 /// What is unusual about an open finding.
 pub(super) fn notes(finding: &Finding) -> Vec<String> {
     let human = finding.human.map(|human| match human {
-        Human::Deferred => "needs a person: the judge deferred it",
-        Human::Disputed => "needs a person: the judge rejects what two providers raised",
-        Human::NewGrounds => "needs a person: the judge once rejected it",
+        WhyHuman::Deferred => "needs a person: the judge deferred it",
+        WhyHuman::Disputed => "needs a person: the judge rejects what two providers raised",
+        WhyHuman::NewGrounds => "needs a person: the judge once rejected it",
     });
     let weight = match finding {
         Finding { unjudged: true, .. } => Some("awaits the judge"),

@@ -6,7 +6,7 @@ use super::{escape, list, summary};
 use crate::domain::facts::ForgeKind;
 use crate::domain::ids::{AgentName, Subject};
 use crate::domain::record::{Drafted, Purpose};
-use crate::rules::fix::{FixState, Obstacle, Stop};
+use crate::rules::fix::{FixState, FixStop, Obstacle};
 use crate::rules::{Gate, MergeState};
 
 const PATCH_CHARS: usize = 20_000;
@@ -52,10 +52,10 @@ impl Audience {
             " The findings and their suggestions are left to the author."
         };
         match why {
-            Stop::Pass if remaining.is_empty() => {
+            FixStop::Pass if remaining.is_empty() => {
                 format!("Fixing stopped on `pass`, after {used} of at most {most} fixes.")
             }
-            Stop::Pass => {
+            FixStop::Pass => {
                 let ask = self.command(&format!("fix {}", list(remaining.first())));
                 format!(
                     "Fixing stopped on `pass`, with nothing more for {agent} to do.{left} It leaves \
@@ -63,20 +63,20 @@ impl Audience {
                     self.writer()
                 )
             }
-            Stop::Budget => format!(
+            FixStop::Budget => format!(
                 "Fixing stopped on `budget`, after {used} of at most {most} fixes.{left} For as many again, {again}."
             ),
-            Stop::Failed(it) => format!(
+            FixStop::Failed(it) => format!(
                 "Fixing stopped on `failure`, and nothing was pushed: {agent} {}: {}.{left} To try again, {again}.",
                 failure(it.kind),
                 quote(it.message.trim_end_matches('.'))
             ),
-            Stop::Refused { why, patch } => format!(
+            FixStop::Refused { why, patch } => format!(
                 "Fixing stopped on `failure`: the push was refused ({}).{left}{} Once rallygate may push, {again}.",
                 quote(why),
                 if patch.is_some() { " The patch is below, for `git apply`." } else { by_hand }
             ),
-            Stop::Obstacle(obstacle) => {
+            FixStop::Obstacle(obstacle) => {
                 let why = match obstacle {
                     Obstacle::Fork => "rallygate never runs a fork's code, nor pushes to it".into(),
                     Obstacle::SharedBranch => {
@@ -182,7 +182,7 @@ impl Audience {
 /// The patch of a refused push.
 pub fn unpushed(gate: &Gate) -> Option<&str> {
     match &gate.fix.as_ref()?.state {
-        FixState::Stopped { why: Stop::Refused { patch, .. }, .. } => patch.as_deref(),
+        FixState::Stopped { why: FixStop::Refused { patch, .. }, .. } => patch.as_deref(),
         _ => None,
     }
 }

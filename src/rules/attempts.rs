@@ -9,7 +9,7 @@ use super::snapshot::Mode;
 use super::units::UNIT_BYTES;
 use crate::domain::finding::{Failure, FailureKind, Usage};
 use crate::domain::ids::Digest;
-use crate::domain::record::{Duty, Entry, Failed, Record, Spent};
+use crate::domain::record::{AgentCall, Duty, Entry, Failed, Record};
 use crate::policy::AgentSpec;
 
 /// The pause after each failed attempt but the last.
@@ -18,7 +18,7 @@ const CONTEXT_TOKENS: u32 = 100_000;
 
 /// Why an agent has no answer, and what happens next.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Setback {
+pub struct RetryState {
     pub failure: Failure,
     /// The first run from then on tries again. `None` when only a person's retry does.
     pub retry_at: Option<Timestamp>,
@@ -28,7 +28,7 @@ pub struct Setback {
 #[derive(Default)]
 pub struct Backlog {
     pub due: Vec<Job>,
-    pub setback: Option<Setback>,
+    pub setback: Option<RetryState>,
     /// It has failed at this change before, so a fallback that has not goes first.
     pub has_failed: bool,
     /// A missing key or program that the journal does not know of yet.
@@ -53,7 +53,7 @@ fn shrinks(failed: &Failed) -> bool {
 
 /// A failure that no call was made for.
 pub fn failed(rally: &Rally<'_>, agent: &AgentSpec, duty: Duty, failure: Failure) -> Record {
-    let by = Spent {
+    let by = AgentCall {
         agent: agent.name.clone(),
         model: agent.model.clone(),
         provider: agent.provider.clone(),
@@ -92,7 +92,7 @@ pub fn backlog(
         |it: &Row<'_, Failed>| it.job == no_job() && it.failure.kind == FailureKind::Unready;
     let (unready, mut failures): (Vec<_>, Vec<_>) = failures.partition(is_unready);
     let stuck = |failure: &Failure| Backlog {
-        setback: Some(Setback { failure: failure.clone(), retry_at: None }),
+        setback: Some(RetryState { failure: failure.clone(), retry_at: None }),
         has_failed: true,
         ..Backlog::default()
     };
@@ -128,7 +128,7 @@ pub fn backlog(
         if acts && retry_at.is_some_and(|at| at <= snapshot.now) {
             backlog.due.push(job);
         } else if backlog.setback.as_ref().is_none_or(|worst| worst.retry_at.is_some()) {
-            backlog.setback = Some(Setback { failure: last.failure.clone(), retry_at });
+            backlog.setback = Some(RetryState { failure: last.failure.clone(), retry_at });
         }
     }
     backlog

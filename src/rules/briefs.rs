@@ -2,7 +2,7 @@
 
 use std::fmt::Write as _;
 
-use super::job::{Docket, FixOrder, Job, JudgeOrder, ReviewOrder, Task, TriageOrder};
+use super::job::{FixOrder, Job, JudgeOrder, PendingCase, ReviewOrder, Task, TriageOrder};
 use super::precedents;
 use super::rally::Rally;
 use super::snapshot::Pinned;
@@ -86,7 +86,7 @@ pub fn triage(
     TriageBrief {
         background: background(job, issues),
         note: fitting_note(order.note.clone(), job.budget / 4),
-        errand: order.errand,
+        kind: order.kind,
         excerpt: source
             .map(|source| excerpt(source, (line, line), job.budget / 4))
             .unwrap_or_default(),
@@ -215,10 +215,10 @@ pub fn judge(
     waived: &[Precedent],
 ) -> JudgeBrief {
     let room = job.budget / 2 / order.cases.len().max(1);
-    let case = |(docket, source): (&Docket, &Option<String>)| {
-        let mut case = docket.case.clone();
+    let case = |(pending, source): (&PendingCase, &Option<String>)| {
+        let mut case = pending.case.clone();
         match source {
-            Some(source) => case.excerpt = excerpt(source, docket.place.lines, room),
+            Some(source) => case.excerpt = excerpt(source, pending.place.lines, room),
             None if case.quote == QuoteIs::AtHead => case.quote = QuoteIs::Missing,
             None => {}
         }

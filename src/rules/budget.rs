@@ -10,7 +10,7 @@ use super::snapshot::Snapshot;
 use crate::domain::finding::{Failure, FailureKind, Usage};
 use crate::domain::ids::AgentName;
 use crate::domain::money::Money;
-use crate::domain::record::{Entry, Record, Spent};
+use crate::domain::record::{AgentCall, Entry, Record};
 use crate::policy::Policy;
 
 /// For an estimate: the bytes of a token, a prompt's fixed part, and a usual answer.
@@ -29,7 +29,7 @@ pub struct Spending {
 
 impl Spending {
     /// A call that was made before its agent had a price gets today's.
-    pub fn of_call(spent: &Spent, policy: Option<&Policy>) -> Self {
+    pub fn of_call(spent: &AgentCall, policy: Option<&Policy>) -> Self {
         let agent = policy.and_then(|policy| policy.agent(&spent.agent));
         let today = agent
             .filter(|it| it.model == spent.model)

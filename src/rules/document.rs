@@ -46,14 +46,14 @@ pub fn opening(asked: Asked, now: jiff::Timestamp) -> Record {
 /// The record of the request, if the journal lacks it.
 pub(super) fn ask(snapshot: &Snapshot) -> Option<Record> {
     let is_owed = matches!(snapshot.subject, Subject::Document(_))
-        && snapshot.ledger().askings().next().is_none();
+        && snapshot.ledger().document_requests().next().is_none();
     let (_, asked) = read(snapshot.issue.as_ref().filter(|_| is_owed)?)?;
     Some(opening(asked, snapshot.now))
 }
 
 pub(super) fn seal(snapshot: &Snapshot, gate: &Gate) -> Option<Record> {
     let ledger = snapshot.ledger();
-    let is_due = ledger.askings().next().is_some() && ledger.seals().next().is_none();
+    let is_due = ledger.document_requests().next().is_some() && ledger.seals().next().is_none();
     (is_due && gate.state == State::Approved).then(|| {
         let roles = gate.tally.roles.iter().map(|it| it.role.name.clone()).collect();
         let mut approvers = gate.tally.approvers();
@@ -65,7 +65,7 @@ pub(super) fn seal(snapshot: &Snapshot, gate: &Gate) -> Option<Record> {
 /// A settled review's issue is closed, once.
 pub(super) fn close(snapshot: &Snapshot) -> Option<Effect> {
     let (ledger, effect) = (snapshot.ledger(), Digest::of(["close"]));
-    let is_due = ledger.seals().next().is_some() && ledger.postings().all(|it| it.effect != effect);
+    let is_due = ledger.seals().next().is_some() && ledger.posts().all(|it| it.effect != effect);
     let issue = snapshot.issue.as_ref().filter(|issue| issue.open && is_due)?;
     Some(Effect::CloseIssue { effect, issue: issue.number })
 }

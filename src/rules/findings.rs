@@ -21,9 +21,9 @@ pub struct Finding {
     pub claim: Claim,
     pub place: Place,
     pub reviewers: BTreeSet<AgentName>,
-    pub standing: Standing,
+    pub standing: FindingState,
     /// Why only a person can close it, short of a fix.
-    pub human: Option<Human>,
+    pub human: Option<WhyHuman>,
     /// The judge owes it a ruling.
     pub unjudged: bool,
     /// It is open by a ruling, or needs none.
@@ -51,7 +51,7 @@ impl Finding {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Standing {
+pub enum FindingState {
     Open,
     Fixed,
     Rejected,
@@ -61,7 +61,7 @@ pub enum Standing {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Human {
+pub enum WhyHuman {
     /// The judge deferred a finding that blocks.
     Deferred,
     /// The judge rejected a blocker that two providers raised.
@@ -85,18 +85,20 @@ pub fn all(
         let is_grave =
             severity >= rally.policy.block_on && (severity == Severity::Blocker || !finding.late);
         let human = match finding.standing {
-            Standing::Deferred if is_grave => Some(Human::Deferred),
-            Standing::Rejected if severity == Severity::Blocker && finding.providers.len() > 1 => {
-                Some(Human::Disputed)
+            FindingState::Deferred if is_grave => Some(WhyHuman::Deferred),
+            FindingState::Rejected
+                if severity == Severity::Blocker && finding.providers.len() > 1 =>
+            {
+                Some(WhyHuman::Disputed)
             }
             _ => None,
         };
         if human.is_some() {
-            (finding.standing, finding.human, finding.upheld) = (Standing::Open, human, true);
+            (finding.standing, finding.human, finding.upheld) = (FindingState::Open, human, true);
             // It is open, so on a new identity the judge must say whether it is fixed.
             finding.unjudged |= !history.is_ruled_at(rally.identity);
         }
-        finding.blocks = finding.standing == Standing::Open && finding.upheld && is_grave;
+        finding.blocks = finding.standing == FindingState::Open && finding.upheld && is_grave;
     }
     findings
 }
@@ -129,7 +131,7 @@ fn alone(rally: &Rally<'_>, history: &History<'_>, judge: Option<&AgentSpec>) ->
         place: rally.snapshot.places.of(&claim.at),
         reviewers: history.sightings.iter().map(|seen| seen.review.by.agent.clone()).collect(),
         providers: history.sightings.iter().map(|seen| seen.review.by.provider.clone()).collect(),
-        standing: Standing::Open,
+        standing: FindingState::Open,
         human: None,
         unjudged: false,
         upheld: false,
@@ -142,11 +144,11 @@ fn alone(rally: &Rally<'_>, history: &History<'_>, judge: Option<&AgentSpec>) ->
         line: first.review.line,
     };
     if history.waiver.is_some() {
-        finding.standing = Standing::Waived;
+        finding.standing = FindingState::Waived;
     } else if judge.is_some_and(|judge| goes_to(rally, history, judge)) {
         apply_rulings(rally, history, &mut finding);
     } else if is_withdrawn(rally, history, &finding.place) {
-        finding.standing = Standing::Fixed;
+        finding.standing = FindingState::Fixed;
     } else {
         finding.upheld = true;
     }
@@ -223,16 +225,16 @@ fn apply_rulings(rally: &Rally<'_>, history: &History<'_>, finding: &mut Finding
         || (stands && unheard_reply(rally, history, &finding.effect).is_some());
 
     finding.standing = match decision {
-        Decision::Accepted => Standing::Open,
-        Decision::Deferred => Standing::Deferred,
-        _ if finding.unjudged => Standing::Open,
-        Decision::Rejected => Standing::Rejected,
-        Decision::Fixed => Standing::Fixed,
-        Decision::Duplicate(of) => Standing::Duplicate(of),
+        Decision::Accepted => FindingState::Open,
+        Decision::Deferred => FindingState::Deferred,
+        _ if finding.unjudged => FindingState::Open,
+        Decision::Rejected => FindingState::Rejected,
+        Decision::Fixed => FindingState::Fixed,
+        Decision::Duplicate(of) => FindingState::Duplicate(of),
     };
     finding.upheld = decision == Decision::Accepted;
     if finding.upheld && (0..earlier.len()).any(|at| effective(history, at) == Decision::Rejected) {
-        finding.human = Some(Human::NewGrounds);
+        finding.human = Some(WhyHuman::NewGrounds);
     }
 }
 
@@ -274,21 +276,21 @@ pub fn unheard_reply<'a>(
 fn merge_duplicate(rally: &Rally<'_>, findings: &mut [Finding], at: usize, history: &History<'_>) {
     let mut root = at;
     for _ in 0..findings.len() {
-        let Standing::Duplicate(of) = findings[root].standing else { break };
+        let FindingState::Duplicate(of) = findings[root].standing else { break };
         root = findings.iter().position(|other| other.id == of).unwrap_or(at);
     }
-    let Standing::Duplicate(_) = findings[at].standing else { return };
+    let FindingState::Duplicate(_) = findings[at].standing else { return };
     let duplicate = findings[at].clone();
     let is_lost = match findings[root].standing {
-        Standing::Duplicate(_) => true,
-        Standing::Fixed => history.is_seen_at(rally.identity),
-        Standing::Waived => duplicate.claim.severity > findings[root].claim.severity,
-        Standing::Open | Standing::Rejected | Standing::Deferred => false,
+        FindingState::Duplicate(_) => true,
+        FindingState::Fixed => history.is_seen_at(rally.identity),
+        FindingState::Waived => duplicate.claim.severity > findings[root].claim.severity,
+        FindingState::Open | FindingState::Rejected | FindingState::Deferred => false,
     };
     if is_lost {
         let finding = &mut findings[at];
         (finding.standing, finding.upheld, finding.unjudged) =
-            (Standing::Open, true, !history.is_ruled_at(rally.identity));
+            (FindingState::Open, true, !history.is_ruled_at(rally.identity));
         finding.ruling = finding.ruling.take().map(|(ruling, _)| (ruling, false));
         return;
     }

@@ -29,7 +29,7 @@ pub fn all(ledger: Ledger<'_>) -> Vec<History<'_>> {
     let reviews: HashMap<_, _> =
         ledger.reviews().map(|review| (&review.record.id, review)).collect();
     let mut found = BTreeMap::new();
-    for pooled in ledger.poolings() {
+    for pooled in ledger.pooled() {
         let Some(review) = reviews.get(&pooled.review).copied() else { continue };
         for (claim, sighting) in review.it.report.claims.iter().zip(&pooled.it.sightings) {
             let id = sighting.finding;

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::snapshot::Pinned;
 use crate::domain::anchor::Place;
-use crate::domain::brief::{Background, Case, Errand, Note};
+use crate::domain::brief::{Background, Case, Note, TriageKind};
 use crate::domain::change::Unread;
 use crate::domain::facts::Issue;
 use crate::domain::finding::Claim;
@@ -75,7 +75,7 @@ pub struct ReviewOrder {
 
 #[derive(Clone, Debug)]
 pub struct JudgeOrder {
-    pub cases: Vec<Docket>,
+    pub cases: Vec<PendingCase>,
     pub(super) standing: Vec<(FindingId, Claim)>,
     /// The readable files that the cases name, by their index in the change.
     pub(super) files: Vec<usize>,
@@ -83,7 +83,7 @@ pub struct JudgeOrder {
 
 /// A case whose excerpt has yet to be read, and what its ruling will answer.
 #[derive(Clone, Debug)]
-pub struct Docket {
+pub struct PendingCase {
     pub case: Case,
     pub place: Place,
     pub sightings: usize,
@@ -131,7 +131,7 @@ impl Task {
 pub struct TriageOrder {
     pub key: EventKey,
     pub note: Note,
-    pub(super) errand: Errand,
+    pub(super) kind: TriageKind,
     pub(super) may_fix: bool,
     pub(super) diff: String,
 }

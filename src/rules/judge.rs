@@ -1,9 +1,9 @@
 //! Who judges, and which findings go before them together.
 
-use super::attempts::{self, Setback};
-use super::findings::{self, Finding, Standing};
+use super::attempts::{self, RetryState};
+use super::findings::{self, Finding, FindingState};
 use super::history::History;
-use super::job::{Docket, Job, JudgeOrder, Work};
+use super::job::{Job, JudgeOrder, PendingCase, Work};
 use super::rally::Rally;
 use super::seats::{self, Seat};
 use super::threads;
@@ -22,7 +22,7 @@ const MOST_CASES: usize = 20;
 pub struct JudgeSeat {
     pub agent: AgentName,
     pub model: Model,
-    pub setback: Option<Setback>,
+    pub setback: Option<RetryState>,
     pub(super) jobs: Vec<Job>,
     pub(super) unrecorded: Option<Record>,
 }
@@ -93,14 +93,14 @@ fn jobs<'h>(
     owed.sort_by_key(|(_, finding)| (&finding.place.path, finding.place.lines, finding.id));
     let standing = known.iter().filter(|(history, finding)| {
         !finding.unjudged
-            && matches!(finding.standing, Standing::Open | Standing::Waived)
+            && matches!(finding.standing, FindingState::Open | FindingState::Waived)
             && findings::may_read(rally, history, agent)
     });
     let standing: Vec<_> = standing.map(|(_, finding)| (finding.id, noted(finding))).collect();
     let background = rally.background();
     let job = |batch: &[&Known<'_>]| {
-        let cases: Vec<Docket> =
-            batch.iter().map(|(history, finding)| docket(rally, history, finding)).collect();
+        let cases: Vec<PendingCase> =
+            batch.iter().map(|(history, finding)| pending(rally, history, finding)).collect();
         let names =
             cases.iter().map(|it| format!("{} {} {:?}", it.case.id, it.sightings, it.reply));
         let is_named =
@@ -131,7 +131,7 @@ fn noted(finding: &Finding) -> Claim {
     claim
 }
 
-fn docket(rally: &Rally<'_>, history: &History<'_>, finding: &Finding) -> Docket {
+fn pending(rally: &Rally<'_>, history: &History<'_>, finding: &Finding) -> PendingCase {
     let mut claim = finding.place.locate(&finding.claim);
     // Reports that were pooled under one id may still describe different defects.
     let mut told = vec![&finding.claim.body];
@@ -164,5 +164,5 @@ fn docket(rally: &Rally<'_>, history: &History<'_>, finding: &Finding) -> Docket
         earlier_ruling,
         replies: recent.map(|reply| text::clip(&reply.body, 2000).into_owned()).collect(),
     };
-    Docket { case, place: finding.place.clone(), sightings: history.sightings.len(), reply }
+    PendingCase { case, place: finding.place.clone(), sightings: history.sightings.len(), reply }
 }

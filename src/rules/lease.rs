@@ -63,7 +63,7 @@ pub fn unsettle(records: &[Record], run: &RunId, now: Timestamp) -> Option<Recor
 }
 
 /// Another run, whose last writes this snapshot may lack.
-struct Straggler {
+struct PreviousHolder {
     /// Where it lost its lease or let go of it, if it has.
     line: Option<usize>,
     /// When its writes have surely shown.
@@ -71,7 +71,7 @@ struct Straggler {
     has_left: bool,
 }
 
-fn stragglers(snapshot: &Snapshot) -> impl Iterator<Item = Straggler> {
+fn previous_holders(snapshot: &Snapshot) -> impl Iterator<Item = PreviousHolder> {
     let ledger = snapshot.ledger();
     let after = |time: Timestamp, span| time.saturating_add(span).unwrap_or(Timestamp::MAX);
     let theirs = ledger.leases().filter(|lease| lease.run != snapshot.run.id);
@@ -89,19 +89,19 @@ fn stragglers(snapshot: &Snapshot) -> impl Iterator<Item = Straggler> {
             None => next.map_or(old.until, |new| old.until.min(after(new.record.at, IN_FLIGHT))),
         };
         let line = next.map(|new| new.line).into_iter().chain(release.map(|(line, _)| line)).min();
-        Some(Straggler { line, until, has_left: release.is_some() })
+        Some(PreviousHolder { line, until, has_left: release.is_some() })
     });
-    all.filter(|straggler| straggler.until > snapshot.read_at)
+    all.filter(|previous| previous.until > snapshot.read_at)
 }
 
 /// Whether a run that has not let go of its lease may still write.
 pub fn is_contested(snapshot: &Snapshot) -> bool {
-    stragglers(snapshot).any(|straggler| !straggler.has_left)
+    previous_holders(snapshot).any(|previous| !previous.has_left)
 }
 
 /// When to read again, to see all that other runs have written.
 pub fn all_shown_at(snapshot: &Snapshot) -> Option<Timestamp> {
-    stragglers(snapshot).map(|straggler| straggler.until).max()
+    previous_holders(snapshot).map(|previous| previous.until).max()
 }
 
 /// Holds back a new post for as long as another run may have made the same one unseen.
@@ -114,7 +114,7 @@ pub struct Quiet {
 
 impl Quiet {
     pub fn of(snapshot: &Snapshot) -> Self {
-        let windows = stragglers(snapshot).filter_map(|it| Some((it.line?, it.until)));
+        let windows = previous_holders(snapshot).filter_map(|it| Some((it.line?, it.until)));
         Self { windows: windows.collect(), held_until: Cell::new(None) }
     }
 

@@ -8,7 +8,7 @@ use crate::domain::facts::State;
 use crate::domain::ids::{CommentId, Digest, FindingId, Identity, Login, Number, Oid};
 use crate::domain::path::RepoPath;
 use crate::domain::record::{
-    Announced, Asked, Cause, Delivery, Drafted, Entry, Event, Failed, Intent, Judgement, Lease,
+    Asked, Cause, Delivery, Drafted, Entry, Event, Failed, GateRecord, Intent, Judgement, Lease,
     MergeAttempt, Pin, Pooled, Posted, Pushed, Raised, Receipt, Record, Resolved, Review, Sealed,
     Triaged, Verb,
 };
@@ -57,12 +57,12 @@ impl<'a> Ledger<'a> {
         pins: Pin(Pin),
         reviews: Review(Review),
         failures: Failed(Failed),
-        poolings: Pooled(Pooled),
+        pooled: Pooled(Pooled),
         judgements: Judgement(Judgement),
         receipts: Receipt(Receipt),
-        postings: Posted(Posted),
-        gates: Gate(Announced),
-        askings: Asked(Asked),
+        posts: Posted(Posted),
+        gates: Gate(GateRecord),
+        document_requests: Asked(Asked),
         seals: Sealed(Sealed),
         drafts: Drafted(Drafted),
         pushes: Pushed(Pushed),
@@ -70,8 +70,8 @@ impl<'a> Ledger<'a> {
         merges: Merge(MergeAttempt),
         events: Event(Event),
         invitations: Invited(Login),
-        raisings: Raised(Raised),
-        triagings: Triaged(Triaged),
+        blocking_notes: Raised(Raised),
+        triaged: Triaged(Triaged),
         resolutions: Resolved(Resolved),
         deliveries: Delivery(Delivery),
     }
@@ -103,7 +103,7 @@ impl<'a> Ledger<'a> {
     }
 
     pub fn posted(self, effect: &Digest, author: &Login) -> Option<Row<'a, Posted>> {
-        self.postings().rfind(|posted| posted.effect == *effect && posted.author == *author)
+        self.posts().rfind(|posted| posted.effect == *effect && posted.author == *author)
     }
 
     /// Whether the gate was ever APPROVED at this head.
@@ -118,8 +118,8 @@ impl<'a> Ledger<'a> {
 
     /// The highest id that a finding has had.
     pub fn last_finding(self) -> FindingId {
-        let pooled = self.poolings().flat_map(|it| &it.it.sightings).map(|it| it.finding);
-        pooled.chain(self.raisings().map(|it| it.finding)).max().unwrap_or(FindingId(0))
+        let pooled = self.pooled().flat_map(|it| &it.it.sightings).map(|it| it.finding);
+        pooled.chain(self.blocking_notes().map(|it| it.finding)).max().unwrap_or(FindingId(0))
     }
 
     /// The reset that started this journal. The commands before it belong to the one set aside.

@@ -7,7 +7,7 @@ use super::snapshot::Snapshot;
 use super::step::{Guarded, Step};
 use crate::domain::facts::{Slot, State};
 use crate::domain::ids::Oid;
-use crate::domain::merge::{Check, CheckState, Mergeable, Merging};
+use crate::domain::merge::{Check, CheckState, MergeResult, Mergeable};
 use crate::domain::record::{Entry, MergeAttempt, Record};
 
 /// For one head, until someone asks again.
@@ -115,12 +115,12 @@ pub(super) fn state(snapshot: &Snapshot, gate: &Gate) -> Option<MergeState> {
             last.and_then(|it| it.result.as_ref()),
         ) {
             (Some(Mergeable::Queued), _) => MergeState::Queued,
-            (_, Some(Merging::Refused(why))) => MergeState::Refused(why.clone(), may_retry),
-            (_, Some(Merging::Queued)) if last.is_some_and(|it| it.run != snapshot.run.id) => {
+            (_, Some(MergeResult::Refused(why))) => MergeState::Refused(why.clone(), may_retry),
+            (_, Some(MergeResult::Queued)) if last.is_some_and(|it| it.run != snapshot.run.id) => {
                 MergeState::Refused("it keeps leaving the merge queue".into(), false)
             }
-            (_, Some(Merging::Queued)) => MergeState::Queued,
-            (_, Some(Merging::Merged | Merging::Moved)) | (Some(Mergeable::Unknown), _) => {
+            (_, Some(MergeResult::Queued)) => MergeState::Queued,
+            (_, Some(MergeResult::Merged | MergeResult::Moved)) | (Some(Mergeable::Unknown), _) => {
                 MergeState::Unclear
             }
             (None, _) => MergeState::Unasked,

@@ -39,8 +39,8 @@ pub mod triage;
 mod units;
 pub mod watch;
 
-pub use attempts::Setback;
-pub use findings::{Finding, Human, Standing};
+pub use attempts::RetryState;
+pub use findings::{Finding, FindingState, WhyHuman};
 pub use gate::Gate;
 pub use job::{Job, Work};
 pub use lease::{parting, unsettle};
@@ -48,5 +48,5 @@ pub use merge::MergeState;
 pub use plan::{heard, noted, plan};
 pub use reason::Reason;
 pub use seats::{Progress, Seat};
-pub use snapshot::{Found, Mode, Pinned, Places, Run, Sibling, Snapshot};
+pub use snapshot::{Lookups, Mode, Pinned, Places, Run, Sibling, Snapshot};
 pub use step::{Effect, Guarded, Plan, Step, Wording};

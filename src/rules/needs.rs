@@ -12,10 +12,10 @@ use crate::domain::change::Change;
 use crate::domain::finding::{Citation, Severity};
 use crate::domain::ids::{Branch, Login, Number, Oid, Subject};
 use crate::domain::list::distinct;
-use crate::domain::merge::Merging;
+use crate::domain::merge::MergeResult;
 use crate::domain::path::RepoPath;
 use crate::domain::people::Group;
-use crate::domain::record::{Asked, Cause, Entry, Page, Pin, Verb};
+use crate::domain::record::{Asked, Cause, Entry, Journal, Pin, Verb};
 use crate::policy::Policy;
 
 /// What it takes to weigh requests and to count verdicts.
@@ -61,7 +61,8 @@ fn groups(snapshot: &Snapshot, requests: &[Request<'_>]) -> BTreeSet<Group> {
             Verb::Approve { role: Some(_), .. } | Verb::Changes { .. } | Verb::Request { .. }
         )
     };
-    let is_opening = snapshot.issue.is_some() && snapshot.ledger().askings().next().is_none();
+    let is_opening =
+        snapshot.issue.is_some() && snapshot.ledger().document_requests().next().is_none();
     let wants_all = is_opening || verbs.any(names_any);
     let roles = people::known(snapshot);
     let roles = roles.iter().filter(|role| wants_all || role.need.is_some());
@@ -186,7 +187,7 @@ pub fn guidance(policy: &Policy, change: &Change) -> Vec<RepoPath> {
 }
 
 /// Whether a thread of ours could exist.
-pub fn has_threads(journal: &Page) -> bool {
+pub fn has_threads(journal: &Journal) -> bool {
     journal.records.iter().any(|record| matches!(record.entry, Entry::Pooled(_)))
 }
 
@@ -207,22 +208,22 @@ pub fn is_behind(snapshot: &Snapshot) -> bool {
 }
 
 /// Whether rallygate has merged this head. After a squash, git alone could not tell.
-pub fn is_merged(journal: &Page, head: &Oid) -> bool {
+pub fn is_merged(journal: &Journal, head: &Oid) -> bool {
     Ledger(&journal.records)
         .merges()
-        .any(|it| it.head == *head && it.result == Some(Merging::Merged))
+        .any(|it| it.head == *head && it.result == Some(MergeResult::Merged))
 }
 
 /// Whether an issue has the pull request that it asked for.
-pub fn is_opened(journal: &Page) -> bool {
+pub fn is_opened(journal: &Journal) -> bool {
     Ledger(&journal.records).openings().next().is_some()
 }
 
 /// The request that opened a document's review.
-pub fn asked(journal: &Page) -> Option<&Asked> {
-    Ledger(&journal.records).askings().next().map(|asked| asked.it)
+pub fn asked(journal: &Journal) -> Option<&Asked> {
+    Ledger(&journal.records).document_requests().next().map(|asked| asked.it)
 }
 
-pub fn is_sealed(journal: &Page) -> bool {
+pub fn is_sealed(journal: &Journal) -> bool {
     Ledger(&journal.records).seals().next().is_some()
 }

@@ -14,7 +14,7 @@ use super::{
 };
 use crate::domain::facts::{PullState, State};
 use crate::domain::ids::{Digest, Identity, Subject};
-use crate::domain::record::{Announced, Entry, Record};
+use crate::domain::record::{Entry, GateRecord, Record};
 
 pub fn plan(snapshot: &Snapshot, words: &dyn Wording) -> Plan {
     let gate = Gate::of(snapshot);
@@ -258,7 +258,7 @@ fn announce(snapshot: &Snapshot, gate: &Gate) -> Option<Record> {
         Some(_) => Digest::of([pull.title.trim(), pull.description.trim(), policy, &work]),
         None => Digest::of([""; 0]),
     };
-    let announced = Announced {
+    let announced = GateRecord {
         head: pull.head.clone(),
         identity: snapshot.identity().cloned(),
         target: pull.target.clone(),

@@ -15,7 +15,7 @@ use crate::domain::record::{Entry, Pooled, Receipt, Record, Review, Sighting};
 /// The answers on this identity whose claims have no ids yet. An answer that came too late for its
 /// own identity waits in the journal, in case the change goes back to it.
 pub fn unpooled<'a>(rally: &Rally<'a>) -> Vec<Row<'a, Review>> {
-    let pooled: HashSet<_> = rally.ledger.poolings().map(|pooled| &pooled.it.review).collect();
+    let pooled: HashSet<_> = rally.ledger.pooled().map(|pooled| &pooled.it.review).collect();
     let waits = |review: &Row<'_, Review>| {
         review.of.identity == *rally.identity
             && !review.report.claims.is_empty()

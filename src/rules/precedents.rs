@@ -46,7 +46,7 @@ pub(super) fn choose(job: &Job, order: &JudgeOrder, all: &[Precedent]) -> Vec<Pr
     let is_own = |it: &Precedent| {
         order.standing.iter().any(|(_, claim)| claim.at.path == it.path && claim.title == it.title)
     };
-    let is_near = |it: &Precedent| order.cases.iter().any(|docket| docket.place.path == it.path);
+    let is_near = |it: &Precedent| order.cases.iter().any(|pending| pending.place.path == it.path);
     let mut shown: Vec<_> = all.iter().filter(|it| !is_hidden(it) && !is_own(it)).collect();
     shown.sort_by_key(|it| Reverse((is_near(it), it.given)));
     shown.into_iter().take(MOST_SHOWN).cloned().collect()

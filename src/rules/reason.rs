@@ -1,10 +1,10 @@
 //! Why the gate is as it is, as data.
 
-use super::attempts::Setback;
+use super::attempts::RetryState;
 use super::budget::Overrun;
 use super::fix::FixState;
 use super::merge::MergeState;
-use super::people::{Objection, Standpoint};
+use super::people::{Objection, RoleStatus};
 use super::snapshot::Sibling;
 use crate::domain::facts::State;
 use crate::domain::fault::Fault;
@@ -37,7 +37,7 @@ pub enum Reason {
     SeatFailed {
         seat: AgentName,
         required: bool,
-        setback: Setback,
+        setback: RetryState,
     },
     SeatBarred {
         seat: AgentName,
@@ -45,11 +45,11 @@ pub enum Reason {
     },
     JudgeFailed {
         judge: AgentName,
-        setback: Setback,
+        setback: RetryState,
     },
     Reviewing(Vec<AgentName>),
     Unjudged,
-    Owed(Standpoint),
+    Owed(RoleStatus),
     NoCodeOwners,
     OwnersFlawed(Vec<Flaw>),
     Overridden(Intent),

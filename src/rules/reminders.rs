@@ -4,7 +4,7 @@ use jiff::Timestamp;
 
 use super::gate::Gate;
 use super::lease::Quiet;
-use super::people::Standpoint;
+use super::people::RoleStatus;
 use super::show;
 use super::snapshot::{Mode, Snapshot};
 use super::step::{Effect, Wording};
@@ -18,7 +18,7 @@ fn effect(number: usize) -> Digest {
 /// When each reminder so far was sent.
 fn sent(snapshot: &Snapshot) -> Vec<Timestamp> {
     let at = |effect: Digest| {
-        let recorded = snapshot.ledger().postings().find(|it| it.effect == effect);
+        let recorded = snapshot.ledger().posts().find(|it| it.effect == effect);
         let listed = || snapshot.comment_for(&effect).map(|(comment, _)| comment.created_at);
         recorded.map(|it| it.record.at).or_else(listed)
     };
@@ -26,12 +26,12 @@ fn sent(snapshot: &Snapshot) -> Vec<Timestamp> {
 }
 
 /// Each role that someone in particular owes, with the time of its next reminder.
-fn schedule<'a>(snapshot: &Snapshot, gate: &'a Gate) -> Vec<(&'a Standpoint, Timestamp)> {
+fn schedule<'a>(snapshot: &Snapshot, gate: &'a Gate) -> Vec<(&'a RoleStatus, Timestamp)> {
     let interval = snapshot.valid_policy().and_then(|policy| policy.remind_after);
     let is_their_turn =
         snapshot.abilities.hosted && !snapshot.pull.draft && gate.own_state == State::Pending;
     let Some(interval) = interval.filter(|_| is_their_turn) else { return Vec::new() };
-    let due = |owed: &'a Standpoint| {
+    let due = |owed: &'a RoleStatus| {
         let waiting = snapshot.ledger().gates().rev();
         let since = waiting
             .take_while(|it| it.state == State::Pending && it.owed.contains(&owed.role.name))
@@ -51,7 +51,7 @@ pub fn due(snapshot: &Snapshot, gate: &Gate, words: &dyn Wording, quiet: &Quiet)
         return None;
     }
     let due = schedule(snapshot, gate).into_iter().filter(|(_, at)| *at <= snapshot.now);
-    let due: Vec<&Standpoint> = due.map(|(owed, _)| owed).collect();
+    let due: Vec<&RoleStatus> = due.map(|(owed, _)| owed).collect();
     if due.is_empty() || !quiet.allows(0) {
         return None;
     }

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::attempts::{self, Backlog, Setback};
+use super::attempts::{self, Backlog, RetryState};
 use super::job::{Job, ReviewOrder, Work};
 use super::ledger::Row;
 use super::rally::Rally;
@@ -31,7 +31,7 @@ pub enum Progress {
     /// All is read, and its marker comment has yet to be read back.
     Publishing,
     Done,
-    Failed(Setback),
+    Failed(RetryState),
     /// The change touches paths that neither it nor a fallback may see.
     Barred,
 }

@@ -26,7 +26,7 @@ fn is_restless(snapshot: &Snapshot, gate: &Gate) -> bool {
     };
     let is_running =
         snapshot.found.checks.iter().flatten().any(|it| it.state == CheckState::Pending);
-    let hears_checks = |it: &watch::Watching| {
+    let hears_checks = |it: &watch::WatchState| {
         it.is_live() && !it.is_inbox() && it.watch.events.iter().any(|it| it.is_check())
     };
     gate.busy

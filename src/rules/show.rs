@@ -48,7 +48,7 @@ pub fn summary(
 
 /// A comment that is posted once, and never edited or posted again.
 pub fn once(snapshot: &Snapshot, effect: Digest, text: impl FnOnce() -> String) -> Option<Effect> {
-    let is_sent = snapshot.ledger().postings().any(|it| it.effect == effect)
+    let is_sent = snapshot.ledger().posts().any(|it| it.effect == effect)
         || snapshot.comment_for(&effect).is_some();
     if is_sent { None } else { comment(snapshot, &text(), Marker { effect, seen: None }) }
 }
@@ -83,7 +83,7 @@ pub fn answers(
 
 /// Our reaction to a comment or a note, if that still exists and has none.
 fn reaction(snapshot: &Snapshot, id: CommentId, effect: Digest) -> Option<Effect> {
-    if snapshot.ledger().postings().any(|it| it.effect == effect) {
+    if snapshot.ledger().posts().any(|it| it.effect == effect) {
         return None;
     }
     let in_thread = snapshot.comments.iter().all(|comment| comment.id != id);

@@ -24,7 +24,7 @@ use crate::domain::ids::{
 };
 use crate::domain::merge::{Check, Mergeable};
 use crate::domain::people::Group;
-use crate::domain::record::{Cause, Damage, Entry, Intent, Page, Record, Verb};
+use crate::domain::record::{Cause, Damage, Entry, Intent, Journal, Record, Verb};
 use crate::policy::Policy;
 use crate::policy::codeowners::CodeOwners;
 
@@ -52,12 +52,12 @@ pub struct Snapshot {
     /// `None` once the pull request is closed or merged.
     pub pinned: Option<Arc<Pinned>>,
     /// The stored records, then those that this run is about to store.
-    pub journal: Page,
+    pub journal: Journal,
     pub comments: Vec<Comment>,
     pub threads: Vec<Thread>,
     pub statuses: Vec<PostedStatus>,
     pub reviews: Vec<PeerReview>,
-    pub found: Found,
+    pub found: Lookups,
     /// For the citations in [`needs::citations`](super::needs::citations).
     pub places: Places,
     /// For the pins in [`needs::earlier`](super::needs::earlier), where their commits still exist.
@@ -74,7 +74,7 @@ pub struct Snapshot {
 
 /// The answers to what [`needs`](super::needs) asks.
 #[derive(Clone, Debug, Default)]
-pub struct Found {
+pub struct Lookups {
     pub access: Vec<(Login, Access)>,
     pub members: BTreeMap<Group, Result<Vec<Login>>>,
     /// When the head or the target moved in a way that a review would not show: at least the last

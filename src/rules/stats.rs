@@ -10,7 +10,7 @@ use crate::domain::facts::State;
 use crate::domain::finding::Decision;
 use crate::domain::ids::{AgentName, FindingId};
 use crate::domain::money::Money;
-use crate::domain::record::{Duty, Entry, Page, Verb};
+use crate::domain::record::{Duty, Entry, Journal, Verb};
 use crate::policy::Policy;
 
 #[derive(Clone, Debug, Default)]
@@ -51,7 +51,7 @@ impl Reviewer {
 }
 
 impl Stats {
-    pub fn add(&mut self, journal: &Page, policy: Option<&Policy>) {
+    pub fn add(&mut self, journal: &Journal, policy: Option<&Policy>) {
         let ledger = Ledger(&journal.records);
         self.add_calls(ledger, policy);
         self.add_findings(ledger);

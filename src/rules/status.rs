@@ -10,7 +10,7 @@ use crate::domain::facts::{
     Abilities, PostedStatus, Pull, PullState, QueueEntry, Repository, Slot, State, Status,
 };
 use crate::domain::ids::{Branch, Context, Login};
-use crate::domain::record::Page;
+use crate::domain::record::Journal;
 use crate::policy::Policy;
 
 /// A pass into a branch that is not gated must not open the gate of one that is.
@@ -45,14 +45,14 @@ pub(super) fn context(snapshot: &Snapshot) -> Context {
 }
 
 /// What the forge shows now, and how to read it.
-pub struct Board<'a> {
+pub struct PostedStatuses<'a> {
     pub abilities: Abilities,
     pub me: &'a Login,
     pub slot: &'a Slot,
     pub posted: &'a [PostedStatus],
 }
 
-impl Board<'_> {
+impl PostedStatuses<'_> {
     fn shown(&self, context: &Context) -> Option<&PostedStatus> {
         self.posted
             .iter()
@@ -87,8 +87,12 @@ pub(super) fn effects(
         return Vec::new();
     }
     let (pull, me) = (&snapshot.pull, &snapshot.repository.me);
-    let board =
-        Board { abilities: snapshot.abilities, me, slot: &pull.slot, posted: &snapshot.statuses };
+    let board = PostedStatuses {
+        abilities: snapshot.abilities,
+        me,
+        slot: &pull.slot,
+        posted: &snapshot.statuses,
+    };
     let status = |context: &Context, state, description| Status {
         context: context.clone(),
         state,
@@ -147,10 +151,14 @@ pub fn of_queue(entry: &QueueEntry, members: &[(&Snapshot, Gate)]) -> State {
 }
 
 /// The last state that the journal records, if that was about this head and this target.
-pub fn announced(page: &Page, head: &str, target: &Branch) -> State {
-    let last = Ledger(&page.records).gates().next_back();
+pub fn announced(journal: &Journal, head: &str, target: &Branch) -> State {
+    let last = Ledger(&journal.records).gates().next_back();
     let ours = last.filter(|gate| {
         gate.head.as_ref() == head && gate.target == *target && gate.pull == PullState::Open
     });
-    if page.damage.is_some() { State::Unknown } else { ours.map_or(State::Pending, |it| it.state) }
+    if journal.damage.is_some() {
+        State::Unknown
+    } else {
+        ours.map_or(State::Pending, |it| it.state)
+    }
 }

@@ -5,10 +5,10 @@ use jiff::Timestamp;
 use super::findings::Finding;
 use super::gate::Gate;
 use super::job::Job;
-use super::people::Standpoint;
+use super::people::RoleStatus;
 use super::snapshot::Snapshot;
-use super::triage::{Heard, Response};
-use super::watch::Consignment;
+use super::triage::{Response, TriagedNote};
+use super::watch::DeliveryBatch;
 use crate::domain::facts::{NewThread, Slot, Status, Thread};
 use crate::domain::ids::{Branch, CommentId, Digest, Login, Number, Oid};
 use crate::domain::merge::{Method, NewPull};
@@ -90,7 +90,7 @@ pub enum Effect {
         effect: Digest,
         issue: Number,
     },
-    Deliver(Consignment),
+    Deliver(DeliveryBatch),
 }
 
 impl Effect {
@@ -154,11 +154,11 @@ pub trait Wording: Send + Sync {
     fn answer(&self, snapshot: &Snapshot, gate: &Gate, intents: &[&Intent]) -> String;
     /// `suggest` is how many lines above the thread's own a suggestion replaces, if one can be made.
     fn thread(&self, snapshot: &Snapshot, finding: &Finding, suggest: Option<u32>) -> String;
-    fn reminder(&self, snapshot: &Snapshot, owed: &[&Standpoint]) -> String;
+    fn reminder(&self, snapshot: &Snapshot, owed: &[&RoleStatus]) -> String;
     /// The title and the description of the pull request for an issue.
     fn proposal(&self, snapshot: &Snapshot, draft: &Drafted) -> (String, String);
     /// The reply to a note.
-    fn reply(&self, snapshot: &Snapshot, heard: &Heard, response: &Response) -> String;
+    fn reply(&self, snapshot: &Snapshot, heard: &TriagedNote, response: &Response) -> String;
     /// Why a note is closed, in one line.
     fn closing(&self, response: &Response) -> String;
 }

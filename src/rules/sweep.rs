@@ -9,7 +9,7 @@ use super::ledger::Ledger;
 use super::reason::Reason;
 use crate::domain::facts::{Listing, PullState};
 use crate::domain::ids::{Digest, Subject};
-use crate::domain::record::{Entry, Page};
+use crate::domain::record::{Entry, Journal};
 use crate::policy::Policy;
 
 /// How many settled pull requests a sweep reads anyway, since some changes move no update time.
@@ -44,7 +44,12 @@ pub struct Row {
 }
 
 impl Row {
-    pub fn new(listing: &Listing, journal: &Page, policy: Option<&Policy>, now: Timestamp) -> Self {
+    pub fn new(
+        listing: &Listing,
+        journal: &Journal,
+        policy: Option<&Policy>,
+        now: Timestamp,
+    ) -> Self {
         let is_settled =
             policy.is_some_and(|policy| is_settled(journal, &stamp(listing, policy), now));
         Self { subject: listing.subject.clone(), updated_at: listing.updated_at, is_settled }
@@ -65,14 +70,14 @@ pub(super) fn stamp(listing: &Listing, policy: &Policy) -> Digest {
 }
 
 /// Whether the last run left nothing owed, and nothing that a sweep can see has changed since.
-fn is_settled(journal: &Page, stamp: &Digest, now: Timestamp) -> bool {
+fn is_settled(journal: &Journal, stamp: &Digest, now: Timestamp) -> bool {
     let last = journal.records.last().map(|last| &last.entry);
     journal.damage.is_none()
         && matches!(last, Some(Entry::Settled(it)) if it.stamp == *stamp && it.until.is_none_or(|until| now < until))
 }
 
 /// Whether a run left off in the middle of an issue that carries no label to find it by.
-pub fn is_interrupted(journal: &Page) -> bool {
+pub fn is_interrupted(journal: &Journal) -> bool {
     let is_settled =
         matches!(journal.records.last().map(|last| &last.entry), Some(Entry::Settled(_)));
     !is_settled
@@ -117,7 +122,7 @@ pub enum End {
 }
 
 impl End {
-    pub fn of(journal: &Page) -> Self {
+    pub fn of(journal: &Journal) -> Self {
         let last = Ledger(&journal.records).gates().next_back();
         let end = last.filter(|last| journal.damage.is_none() && last.pull != PullState::Open);
         end.map_or(Self::Unrecorded, |end| Self::At(end.record.at))

@@ -1,6 +1,6 @@
 //! Inline threads: one for each standing finding that the diff can show, kept in step with it.
 
-use super::findings::{Finding, Standing};
+use super::findings::{Finding, FindingState};
 use super::lease::Quiet;
 use super::marker::{self, Marker};
 use super::rally::Rally;
@@ -97,11 +97,10 @@ pub fn effects(
             &Marker { effect: finding.effect.clone(), seen: None },
         )
     };
-    let is_posted =
-        |finding: &Finding| rally.ledger.postings().any(|it| it.effect == finding.effect);
+    let is_posted = |finding: &Finding| rally.ledger.posts().any(|it| it.effect == finding.effect);
     let (mut effects, mut wanted, mut open) = (Vec::new(), Vec::new(), 0);
     for finding in findings.iter().filter(|it| !it.unjudged && it.person.is_none()) {
-        let is_open = finding.standing == Standing::Open;
+        let is_open = finding.standing == FindingState::Open;
         let Some((thread, note)) = find(snapshot, &finding.effect) else {
             let deserves_one = finding.blocks || finding.claim.severity > Severity::Nit;
             if is_open && is_posted(finding) {

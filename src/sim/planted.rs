@@ -14,11 +14,11 @@ use crate::domain::draft::FileEdit;
 use crate::domain::facts::{NewThread, Pull, Slot, State, Status, Thread};
 use crate::domain::fault::Result;
 use crate::domain::ids::{Branch, CommentId, Context, Digest, Oid, Subject};
-use crate::domain::merge::{Merging, Method};
+use crate::domain::merge::{MergeResult, Method};
 use crate::engine::{Branches, Source};
 use crate::forge::{Comments, Merges, Threads, Writer};
 use crate::git::{Authoring, Files, Hidden, Pushed, Refs, Stored};
-use crate::journal::{Shelf, Store, Write, Written};
+use crate::journal::{JournalReader, JournalWriter, Write, Written};
 
 /// The first story in which the fault breaks this check. Without the fault, it breaks none.
 fn caught(check: Check, plant: Plant) -> Vec<Event> {
@@ -47,7 +47,7 @@ fn only(bytes: &[u8], keeps: impl FnMut(&Value) -> bool) -> Vec<u8> {
 struct StatusFirst(Seams);
 
 #[async_trait]
-impl Store for StatusFirst {
+impl JournalWriter for StatusFirst {
     async fn store(&self, write: Write) -> Result<Written> {
         let passes: Vec<Value> =
             records(&write.lines).filter(|it| it["state"] == "APPROVED").collect();
@@ -74,19 +74,19 @@ fn a_status_before_the_journal_is_caught_and_shrinks_to_a_few_events() {
 struct Blinkered(Seams, fn(&Seams, &Value) -> bool);
 
 #[async_trait]
-impl Shelf for Blinkered {
+impl JournalReader for Blinkered {
     async fn sync(&self) -> Result<Refs> {
-        self.0.shelf.sync().await
+        self.0.journals.sync().await
     }
 
     async fn load(&self, subject: &Subject) -> Result<Option<Stored>> {
         let thin = |bytes: Vec<u8>| only(&bytes, |record| self.1(&self.0, record));
-        let file = self.0.shelf.load(subject).await?;
+        let file = self.0.journals.load(subject).await?;
         Ok(file.map(|file| Stored { bytes: file.bytes.map(thin), ..file }))
     }
 
     async fn subjects(&self) -> Result<Vec<Subject>> {
-        self.0.shelf.subjects().await
+        self.0.journals.subjects().await
     }
 }
 
@@ -95,15 +95,15 @@ fn working_without_the_lease_is_caught() {
     caught(Check::PaidTwice, |seams| {
         let is_seen =
             |seams: &Seams, it: &Value| it["kind"] != "lease" || it["run"] == seams.run.as_ref();
-        Seams { shelf: Arc::new(Blinkered(seams.clone(), is_seen)), ..seams }
+        Seams { journals: Arc::new(Blinkered(seams.clone(), is_seen)), ..seams }
     });
 }
 
 #[test]
 fn forgetting_a_ruling_is_caught() {
     caught(Check::PaidTwice, |seams| {
-        let shelf = Blinkered(seams.clone(), |_, record| record["kind"] != "judgement");
-        Seams { shelf: Arc::new(shelf), ..seams }
+        let journals = Blinkered(seams.clone(), |_, record| record["kind"] != "judgement");
+        Seams { journals: Arc::new(journals), ..seams }
     });
 }
 
@@ -138,10 +138,10 @@ fn a_blind_retry_of_a_post_is_caught() {
 struct LastWriteWins(Seams);
 
 #[async_trait]
-impl Store for LastWriteWins {
+impl JournalWriter for LastWriteWins {
     async fn store(&self, write: Write) -> Result<Written> {
-        self.0.shelf.sync().await?;
-        let expected = self.0.shelf.load(&write.subject).await?.map(|file| file.blob);
+        self.0.journals.sync().await?;
+        let expected = self.0.journals.load(&write.subject).await?.map(|file| file.blob);
         self.0.store.store(Write { expected, ..write }).await
     }
 }
@@ -154,10 +154,10 @@ fn an_ignored_compare_and_swap_is_caught() {
     });
 }
 
-struct Deaf(Arc<dyn Store>);
+struct Deaf(Arc<dyn JournalWriter>);
 
 #[async_trait]
-impl Store for Deaf {
+impl JournalWriter for Deaf {
     async fn store(&self, write: Write) -> Result<Written> {
         let lines = only(&write.lines, |record| record["command"]["verb"] != "review");
         self.0.store(Write { lines, ..write }).await
@@ -197,10 +197,10 @@ fn an_approval_that_ignores_the_identity_is_caught() {
 }
 
 /// Shows a run each approval as if it were about the change that was last announced.
-struct EvergreenApprovals(Arc<dyn Shelf>);
+struct EvergreenApprovals(Arc<dyn JournalReader>);
 
 #[async_trait]
-impl Shelf for EvergreenApprovals {
+impl JournalReader for EvergreenApprovals {
     async fn sync(&self) -> Result<Refs> {
         self.0.sync().await
     }
@@ -234,7 +234,7 @@ impl Shelf for EvergreenApprovals {
 #[test]
 fn a_stale_approval_that_opens_the_gate_is_caught() {
     caught_in(Theme::People, Check::Unearned, |seams| Seams {
-        shelf: Arc::new(EvergreenApprovals(seams.shelf)),
+        journals: Arc::new(EvergreenApprovals(seams.journals)),
         ..seams
     });
 }
@@ -257,16 +257,16 @@ impl Branches for Unpinned {
         if !matches!(pushed, Pushed::Moved) {
             return Ok(pushed);
         }
-        let refs = self.0.shelf.sync().await?;
+        let refs = self.0.journals.sync().await?;
         self.0.branches.push(branch, refs.get(&format!("refs/heads/{branch}")), commit).await
     }
 }
 
 #[async_trait]
 impl Merges for Unpinned {
-    async fn merge(&self, pull: &Pull, method: Method) -> Result<Merging> {
+    async fn merge(&self, pull: &Pull, method: Method) -> Result<MergeResult> {
         match self.0.merges.merge(pull, method).await? {
-            Merging::Moved => {
+            MergeResult::Moved => {
                 self.0.merges.merge(&self.0.forge.pull(&pull.subject).await?, method).await
             }
             result => Ok(result),
@@ -330,7 +330,7 @@ fn a_second_reply_to_a_note_is_caught() {
 #[test]
 fn forgetting_the_advice_on_a_note_is_caught() {
     caught_in(Theme::Notes, Check::PaidTwice, |seams| {
-        let shelf = Blinkered(seams.clone(), |_, record| record["kind"] != "triaged");
-        Seams { shelf: Arc::new(shelf), ..seams }
+        let journals = Blinkered(seams.clone(), |_, record| record["kind"] != "triaged");
+        Seams { journals: Arc::new(journals), ..seams }
     });
 }

@@ -17,7 +17,7 @@ use crate::domain::fault::{Code, Fault, Result};
 use crate::domain::ids::{Branch, Login, Number, Oid, Subject, TargetName};
 use crate::domain::secrets::Secrets;
 use crate::domain::watch::EventKind;
-use crate::engine::{Engine, Observer, Progress, Stop, Workers};
+use crate::engine::{Engine, Observer, Progress, StopSignal, Workers};
 use crate::forge::REQUEST_TIMEOUT;
 use crate::rules::{Mode, Run, watch};
 
@@ -39,7 +39,7 @@ pub struct Runner {
     /// Its copy of the journal branch, as of this push.
     pub copy: (usize, Journals),
     pub fetched: BTreeSet<Oid>,
-    pub stop: Stop,
+    pub stop: StopSignal,
     task: AbortHandle,
     rng: Option<Rng>,
     effects: u32,
@@ -99,7 +99,7 @@ pub fn start(shared: &Shared, errand: Errand, plant: Plant) {
         default_branch: Branch::new("main"),
         me: Login::new(super::world::BOT),
     };
-    let (run, stop) = (world.runners.len(), Stop::new(None));
+    let (run, stop) = (world.runners.len(), StopSignal::new(None));
     let link = Link { shared: shared.clone(), run, repository: Arc::new(repository) };
     if world.runners.iter().any(|other| !other.is_over) {
         world.count("runs beside another");
@@ -152,12 +152,12 @@ impl Progress for Unseen {
 }
 
 /// What the command does, and the errors that it would print.
-async fn serve(seams: Seams, errand: Errand, stop: Stop) -> Vec<String> {
-    let Seams { run, forge, shelf, store, source, agents, writer, branches, merges, courier } =
+async fn serve(seams: Seams, errand: Errand, stop: StopSignal) -> Vec<String> {
+    let Seams { run, forge, journals, store, source, agents, writer, branches, merges, courier } =
         seams;
     let mode = if matches!(errand, Errand::Sweep) { Mode::Sweep } else { Mode::Act };
     let run = Run { id: run, mode, command: None };
-    let observer = Observer::new(forge, shelf, source, agents, run, None);
+    let observer = Observer::new(forge, journals, source, agents, run, None);
     let workers = Arc::new(Workers::new(&observer, branches, Arc::new(Unseen), Secrets::default()));
     let engine = Engine { observer, store, writer: Some(writer), merges, courier, workers, stop };
     let subjects = match errand {

@@ -3,7 +3,7 @@
 use serde::Deserialize;
 
 use super::json::{is_blank, malformed, parse};
-use crate::domain::brief::Errand;
+use crate::domain::brief::TriageKind;
 use crate::domain::finding::Failure;
 use crate::domain::triage::{Advice, Handling, Resolution};
 
@@ -46,7 +46,7 @@ pub fn work(text: &str) -> Result<Work, Failure> {
     Ok(Work { summary, session: session.filter(|session| !is_blank(session)) })
 }
 
-pub fn advice(text: &str, errand: Errand) -> Result<Advice, Failure> {
+pub fn advice(text: &str, kind: TriageKind) -> Result<Advice, Failure> {
     let WireAdvice { outcome, decision, reply, options } = parse(text)?;
     let outcome = match outcome {
         WireOutcome::Fix => Handling::Fix,
@@ -62,7 +62,7 @@ pub fn advice(text: &str, errand: Errand) -> Result<Advice, Failure> {
     let mut options = options.unwrap_or_default();
     options.retain(|option| outcome == Handling::Ask && !is_blank(option));
     // A question's reply is posted whatever the outcome.
-    let is_question = errand == Errand::Question;
+    let is_question = kind == TriageKind::Question;
     let is_thanks = outcome == Handling::Acknowledge && decision == Resolution::Accepted;
     if is_blank(&reply) && (is_question || !is_thanks) {
         return Err(malformed("`reply` is empty"));
@@ -97,8 +97,12 @@ mod tests {
             ("merge", "accepted", "Done.", json!(null), false, false),
         ] {
             let text = json!({"outcome": outcome, "decision": decision, "reply": reply, "options": options});
-            let is_valid = |errand| advice(&text.to_string(), errand).is_ok();
-            assert_eq!([Errand::Sort, Errand::Question].map(is_valid), [sorts, answers], "{text}");
+            let is_valid = |kind| advice(&text.to_string(), kind).is_ok();
+            assert_eq!(
+                [TriageKind::Sort, TriageKind::Question].map(is_valid),
+                [sorts, answers],
+                "{text}"
+            );
         }
     }
 }

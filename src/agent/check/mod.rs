@@ -15,7 +15,7 @@ use super::command::program::CommandLine;
 use super::interface::{Checker, Env, Workspace, unready};
 use super::tree::export::{Source, export};
 use super::tree::{Ignores, Overlay};
-use crate::domain::draft::Objection;
+use crate::domain::draft::DraftProblem;
 use crate::domain::finding::{Failure, FailureKind};
 use crate::domain::text;
 use crate::policy::{Checks, FORGE_SECRETS};
@@ -42,7 +42,7 @@ pub struct Runner {
 
 #[async_trait]
 impl Checker for Runner {
-    async fn check(&mut self, workspace: &Workspace) -> Result<Option<Objection>, Failure> {
+    async fn check(&mut self, workspace: &Workspace) -> Result<Option<DraftProblem>, Failure> {
         if self.checks.commands.is_empty() {
             return Ok(None);
         }
@@ -98,7 +98,7 @@ impl Runner {
         command: &[String],
         workspace: &Workspace,
         scratch: &Arc<Scratch>,
-    ) -> Result<Option<Objection>, Failure> {
+    ) -> Result<Option<DraftProblem>, Failure> {
         let Checks { env, read, timeout, .. } = &self.checks;
         let mut access = self.host().access(line.installed(), read);
         let (program, args) = line.stage(workspace, scratch, &mut access).await?;
@@ -116,7 +116,7 @@ impl Runner {
             }
         };
         let output = tail(&finished.stderr);
-        Ok(Some(Objection::Check { command: command.to_vec(), ending, output }))
+        Ok(Some(DraftProblem::Check { command: command.to_vec(), ending, output }))
     }
 }
 

@@ -15,7 +15,7 @@ fn checks(commands: &[&[&str]]) -> Checks {
 /// The ending and the output of the check that failed.
 async fn failed(checker: &mut Box<dyn Checker>, tree: Tree) -> Option<(String, String)> {
     match checker.check(&tree.workspace()).await.unwrap()? {
-        Objection::Check { ending, output, .. } => Some((ending, output)),
+        DraftProblem::Check { ending, output, .. } => Some((ending, output)),
         other => panic!("{other:?}"),
     }
 }

@@ -12,7 +12,7 @@ use super::tree::{Ignores, Overlay, Patterns};
 use super::{answer, prompt};
 use crate::domain::brief::{FixBrief, Objective};
 use crate::domain::checkout::is_setting;
-use crate::domain::draft::{Draft, Objection};
+use crate::domain::draft::{Draft, DraftProblem};
 use crate::domain::finding::{Claim, Failure, FailureKind, Usage};
 use crate::domain::ids::FindingId;
 use crate::policy::AgentSpec;
@@ -81,7 +81,7 @@ impl Implementer for Worker {
         self.work(None).await
     }
 
-    async fn mend(&mut self, objection: &Objection) -> Attempt<Draft> {
+    async fn mend(&mut self, objection: &DraftProblem) -> Attempt<Draft> {
         self.work(Some(objection)).await
     }
 
@@ -104,7 +104,7 @@ impl Worker {
         FixBrief { earlier, ..brief.clone() }
     }
 
-    async fn work(&mut self, objection: Option<&Objection>) -> Attempt<Draft> {
+    async fn work(&mut self, objection: Option<&DraftProblem>) -> Attempt<Draft> {
         let Self { spec, session, job: Some(job), .. } = self else {
             let failure = unready("there is no draft to mend");
             return Attempt { result: Err(failure), usage: Usage::default() };
@@ -112,7 +112,7 @@ impl Worker {
         let feedback = objection.map(|objection| {
             // An agent may be unable to restore a file, so this is done for it.
             let is_barred =
-                |path: &_| matches!(objection, Objection::Barred(it) if it.contains(path));
+                |path: &_| matches!(objection, DraftProblem::Barred(it) if it.contains(path));
             let undone = job.tree.undo(|path| is_barred(path) || is_setting(path));
             let edited: Vec<_> = job.tree.edits().into_iter().map(|edit| edit.path).collect();
             prompt::feedback(objection, &undone, &edited)

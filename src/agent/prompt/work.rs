@@ -2,8 +2,8 @@
 
 use super::text::{DIFF, MATERIAL, PromptText, finding, guidance, intent, other_files};
 use crate::agent::interface::Prompt;
-use crate::domain::brief::{Errand, FixBrief, Note, Objective, TriageBrief};
-use crate::domain::draft::Objection;
+use crate::domain::brief::{FixBrief, Note, Objective, TriageBrief, TriageKind};
+use crate::domain::draft::DraftProblem;
 use crate::domain::path::RepoPath;
 
 const IMPLEMENT: &str = include_str!("../prompts/implement.md");
@@ -107,17 +107,17 @@ fn unusable(page: &mut PromptText, error: &str) {
 }
 
 /// Tells an implementer why its draft was rejected, which edits were undone, and which remain.
-pub fn feedback(objection: &Objection, undone: &[RepoPath], edited: &[RepoPath]) -> String {
+pub fn feedback(objection: &DraftProblem, undone: &[RepoPath], edited: &[RepoPath]) -> String {
     let listed = |paths: &[RepoPath]| {
         other_files(&paths.iter().map(|it| it.to_string()).collect::<Vec<_>>())
     };
     let mut page = PromptText::default();
     match objection {
-        Objection::Barred(_) => page.paragraph(
+        DraftProblem::Barred(_) => page.paragraph(
             "Your draft came back: it edits paths that you must leave alone. Meet the objective \
              without them. If that cannot be done, say so in your summary.",
         ),
-        Objection::Check { command, ending, output } => {
+        DraftProblem::Check { command, ending, output } => {
             page.paragraph(FAILED_CHECK);
             page.block("check-output", &format!("`{}` {ending}\n\n{output}", command.join(" ")));
         }
@@ -146,13 +146,13 @@ pub fn triage(brief: &TriageBrief) -> Prompt {
         page.block("code-as-it-is-now", &brief.excerpt);
     }
     thread(&mut page, &brief.note);
-    page.paragraph(match brief.errand {
-        Errand::Sort => "Errand: sort. Decide what the note is, and what it calls for.",
-        Errand::Question => {
+    page.paragraph(match brief.kind {
+        TriageKind::Sort => "Errand: sort. Decide what the note is, and what it calls for.",
+        TriageKind::Question => {
             "Errand: question. Its writer marked the note as a question, so the outcome is \
              `answer`. If you cannot tell, say what you found and what is missing."
         }
-        Errand::Claim => {
+        TriageKind::Claim => {
             "Errand: claim. A bot or a check wrote the note, and may be wrong. Follow its claim \
              through the code before you decide. If it holds, the outcome is `fix`. If the code \
              refutes it, the outcome is `answer` and the decision `rejected`."

@@ -9,7 +9,7 @@ use crate::domain::facts::State;
 use crate::domain::fault::{Code, Fault, Result};
 use crate::engine::Outcome;
 use crate::render::{self, Action, job};
-use crate::rules::Standing;
+use crate::rules::FindingState;
 
 /// Has the runner hide our secrets from later steps too; our own output never holds one. A mask
 /// spells out its secret, so only the action asks for them: a script may be keeping our stderr.
@@ -41,7 +41,8 @@ pub fn report(
         _ => String::new(),
     };
     let seen = outcomes.iter().filter_map(|outcome| outcome.seen.as_ref());
-    let open = seen.flat_map(|seen| &seen.gate.findings).filter(|it| it.standing == Standing::Open);
+    let open =
+        seen.flat_map(|seen| &seen.gate.findings).filter(|it| it.standing == FindingState::Open);
     let sections = outcomes.iter().map(|outcome| {
         let gate = outcome.seen.as_ref().map(|seen| (&seen.audience, &seen.gate));
         job::subject(&name(outcome), gate, outcome.fault.as_ref())

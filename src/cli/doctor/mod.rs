@@ -16,7 +16,7 @@ use crate::domain::path::RepoPath;
 use crate::domain::text;
 use crate::forge::Audit;
 use crate::git::{Depth, Files, Refs, tip_of};
-use crate::journal::{self, Shelf as _};
+use crate::journal::{self, JournalReader as _};
 use crate::policy::{self, Policy};
 use crate::process::{self, Confinement};
 use crate::render::doctor as say;

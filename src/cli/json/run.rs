@@ -4,7 +4,7 @@ use serde::Serialize;
 
 use super::{Cost, Status};
 use crate::domain::ids::EventKey;
-use crate::engine::{Left, Outcome};
+use crate::engine::{Outcome, Postponed};
 use crate::render::Action;
 use crate::rules::triage::Dropped;
 
@@ -41,9 +41,9 @@ impl From<&Action> for Done {
 impl RunResult {
     pub fn new(subject: String, outcome: &Outcome) -> Self {
         let left = outcome.left.map(|left| match left {
-            Left::Leased => "leased",
-            Left::RateLimited => "rateLimited",
-            Left::Stopped => "stopped",
+            Postponed::Leased => "leased",
+            Postponed::RateLimited => "rateLimited",
+            Postponed::Stopped => "stopped",
         });
         let notes =
             outcome.seen.iter().flat_map(|seen| &seen.gate.inbox.suppressed).map(|(key, why)| {

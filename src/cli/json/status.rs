@@ -14,7 +14,7 @@ use crate::engine::Outcome;
 use crate::render;
 use crate::rules::budget::Spending;
 use crate::rules::fix::{FixState, Fixing};
-use crate::rules::people::Standpoint;
+use crate::rules::people::RoleStatus;
 use crate::rules::{self, Gate};
 
 #[derive(Serialize)]
@@ -120,7 +120,7 @@ impl From<&Fixing> for Fix {
             rallies: fix.rallies.0,
             max_rallies: fix.rallies.1,
             stop: if let FixState::Stopped { why, .. } = &fix.state {
-                Some(render::halt_name(why.halt()))
+                Some(render::stop_kind_name(why.stop_kind()))
             } else {
                 None
             },
@@ -134,8 +134,8 @@ impl From<&Fixing> for Fix {
     }
 }
 
-impl From<&Standpoint> for Role {
-    fn from(it: &Standpoint) -> Self {
+impl From<&RoleStatus> for Role {
+    fn from(it: &RoleStatus) -> Self {
         let waiting_for = if it.is_met() { Vec::new() } else { it.candidates.clone() };
         Self {
             name: it.role.name.clone(),
@@ -158,7 +158,7 @@ impl From<&rules::Finding> for Finding {
         Self {
             id: finding.id,
             severity: claim.severity.name(),
-            state: render::standing_name(finding.standing),
+            state: render::finding_state_name(finding.standing),
             path: finding.place.path.clone(),
             line: finding.place.lines.0,
             quote: claim.at.quote,

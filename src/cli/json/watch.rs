@@ -5,7 +5,7 @@ use serde::Serialize;
 
 use crate::cli::connect::Site;
 use crate::domain::ids::{EventKey, Login, Subject, TargetName, WatchId};
-use crate::rules::watch::Watching;
+use crate::rules::watch::WatchState;
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
@@ -33,7 +33,7 @@ pub struct Watch {
 }
 
 impl Watch {
-    pub fn new(site: &Site, subject: &Subject, it: &Watching) -> Self {
+    pub fn new(site: &Site, subject: &Subject, it: &WatchState) -> Self {
         let watch = it.watch.clone();
         Self {
             watch_id: watch.id,

@@ -13,9 +13,9 @@ use super::{Context, json};
 use crate::domain::fault::{Code, Fault, Result};
 use crate::domain::ids::{AgentName, Subject};
 use crate::domain::list::distinct;
-use crate::engine::{Outcome, Stop};
+use crate::engine::{Outcome, StopSignal};
 use crate::forge::local::Local;
-use crate::journal::Shelf as _;
+use crate::journal::JournalReader as _;
 use crate::policy::{Panel, Policy};
 use crate::rules::Mode;
 
@@ -51,7 +51,7 @@ pub async fn review(context: &Context, args: Args) -> Result<Exit> {
     let policy = observer.policy(&site.journal.sync().await?).await??;
     let observer = observer.with_policy(seated(&policy, &args.reviewers)?);
 
-    let engine = super::start::engine(context, &site, observer, &Stop::new(None))?;
+    let engine = super::start::engine(context, &site, observer, &StopSignal::new(None))?;
     let mut outcomes = engine.serve_all(&subjects).await;
     for seen in outcomes.iter_mut().filter_map(|outcome| outcome.seen.as_mut()) {
         seen.audience.of_review = true;

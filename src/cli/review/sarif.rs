@@ -7,7 +7,7 @@ use crate::domain::brief::QuoteIs;
 use crate::domain::facts::State;
 use crate::domain::finding::Severity;
 use crate::engine::Outcome;
-use crate::rules::{Finding, Reason, Standing};
+use crate::rules::{Finding, FindingState, Reason};
 
 const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'-').remove(b'_');
 const SEVERITIES: [Severity; 3] = [Severity::Blocker, Severity::Should, Severity::Nit];
@@ -27,7 +27,7 @@ pub fn log(outcomes: &[Outcome], has_failed: bool) -> Value {
     let seen = outcomes.iter().filter_map(|outcome| outcome.seen.as_ref());
     let findings =
         seen.flat_map(|seen| seen.gate.findings.iter().map(move |finding| (seen, finding)));
-    let open = findings.filter(|(_, finding)| finding.standing == Standing::Open);
+    let open = findings.filter(|(_, finding)| finding.standing == FindingState::Open);
     let results: Vec<Value> =
         open.map(|(seen, finding)| result(finding, seen.pull.head.as_ref())).collect();
     let rules = SEVERITIES

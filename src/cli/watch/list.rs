@@ -10,9 +10,9 @@ use crate::cli::exit::Exit;
 use crate::cli::json::Watch;
 use crate::domain::fault::{Code, Fault, Result};
 use crate::domain::ids::Subject;
-use crate::journal::{self, Shelf as _};
+use crate::journal::{self, JournalReader as _};
 use crate::render::{inbox, records};
-use crate::rules::watch::{self, Watching};
+use crate::rules::watch::{self, WatchState};
 
 #[derive(Debug, clap::Args)]
 pub struct Args {
@@ -31,7 +31,7 @@ pub struct Args {
 }
 
 /// As of the last sync, in the order of their cursors.
-pub async fn all(site: &Site, only: Option<&Subject>) -> Result<Vec<(Subject, Watching)>> {
+pub async fn all(site: &Site, only: Option<&Subject>) -> Result<Vec<(Subject, WatchState)>> {
     let subjects = match only {
         Some(subject) => vec![subject.clone()],
         None => site.journal.subjects().await?,
@@ -53,7 +53,7 @@ pub async fn all(site: &Site, only: Option<&Subject>) -> Result<Vec<(Subject, Wa
 }
 
 /// It names a place in the order, so that watches which start or stop between pages move nothing.
-fn cursor(it: &Watching) -> String {
+fn cursor(it: &WatchState) -> String {
     format!("{:020}.{}", it.created_at.as_nanosecond(), it.watch.id)
 }
 

@@ -9,10 +9,10 @@ use crate::domain::fault::{Code, Fault, Result};
 use crate::domain::ids::{Login, Subject, TargetName, WatchId};
 use crate::domain::text;
 use crate::domain::watch::EventKind;
-use crate::journal::Shelf as _;
+use crate::journal::JournalReader as _;
 use crate::render::inbox;
 use crate::rules::Mode;
-use crate::rules::watch::{self, Order, Selector, Start, Watching};
+use crate::rules::watch::{self, Order, Selector, Start, WatchState};
 
 #[derive(Debug, clap::Subcommand)]
 pub enum Command {
@@ -165,7 +165,7 @@ async fn switch(context: &Context, select: Select, order: Order) -> Result<Exit>
         }
         None => {
             let subject = pull(&site, "watch")?;
-            (subject.clone(), Selector::Target(to).pick(&engine.observer.page(subject).await?)?)
+            (subject.clone(), Selector::Target(to).pick(&engine.observer.journal(subject).await?)?)
         }
     };
     let snapshot =
@@ -173,7 +173,7 @@ async fn switch(context: &Context, select: Select, order: Order) -> Result<Exit>
     show(context, &site, &subject, &Selector::Id(it.watch.id).pick(&snapshot.journal)?)
 }
 
-fn show(context: &Context, site: &Site, subject: &Subject, it: &Watching) -> Result<Exit> {
+fn show(context: &Context, site: &Site, subject: &Subject, it: &WatchState) -> Result<Exit> {
     if context.output.json {
         context.output.document(&json::Watch::new(site, subject, it))
     } else {

@@ -2,15 +2,15 @@
 
 use jiff::Timestamp;
 
-use super::Spent;
+use super::AgentCall;
 use crate::domain::ids::{EventKey, FindingId, Oid, RunId};
-use crate::domain::merge::Merging;
+use crate::domain::merge::MergeResult;
 
 /// A commit that has passed the checks. It is recorded before it is pushed.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Drafted {
     /// `None` where no agent was asked.
-    pub by: Option<Spent>,
+    pub by: Option<AgentCall>,
     pub run: RunId,
     pub purpose: Purpose,
     pub parent: Oid,
@@ -35,11 +35,11 @@ pub enum Purpose {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Pushed {
     pub commits: Vec<Oid>,
-    pub landing: Landing,
+    pub landing: PushResult,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Landing {
+pub enum PushResult {
     Landed,
     /// Someone else moved the branch first.
     Overtaken,
@@ -52,7 +52,7 @@ pub enum Landing {
 
 /// Why the implementer stopped.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Halt {
+pub enum StopKind {
     Pass,
     Budget,
     Failure,
@@ -63,5 +63,5 @@ pub enum Halt {
 pub struct MergeAttempt {
     pub head: Oid,
     pub run: RunId,
-    pub result: Option<Merging>,
+    pub result: Option<MergeResult>,
 }

@@ -8,7 +8,7 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 use std::time::Duration;
 
-pub use fix::{Drafted, Halt, Landing, MergeAttempt, Purpose, Pushed};
+pub use fix::{Drafted, MergeAttempt, Purpose, PushResult, Pushed, StopKind};
 pub use intent::{Asked, Cause, Intent, Refusal, Sealed, Verb};
 use jiff::Timestamp;
 pub use watch::{Delivery, Event, Raised, Resolved, Triaged, Watch, WatchMove, WatchStop};
@@ -50,7 +50,7 @@ pub enum Entry {
     Judgement(Judgement),
     Receipt(Receipt),
     Posted(Posted),
-    Gate(Announced),
+    Gate(GateRecord),
     Settled(Settled),
     /// Opens a journal that replaces one that was set aside, and names the record that the summary
     /// comment had last seen.
@@ -59,7 +59,7 @@ pub enum Entry {
     Sealed(Sealed),
     Drafted(Drafted),
     Pushed(Pushed),
-    Stopped(Halt),
+    Stopped(StopKind),
     /// The pull request that an issue asked for.
     Opened(Number),
     Merge(MergeAttempt),
@@ -101,7 +101,7 @@ kinds! {
 
 impl Entry {
     /// The agent call that it records, if it records one.
-    pub fn spent(&self) -> Option<&Spent> {
+    pub fn spent(&self) -> Option<&AgentCall> {
         match self {
             Self::Review(review) => Some(&review.by),
             Self::Judgement(judgement) => Some(&judgement.by),
@@ -148,7 +148,7 @@ pub struct Pin {
 
 /// Who answered, and what that cost.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Spent {
+pub struct AgentCall {
     pub agent: AgentName,
     pub model: Model,
     pub provider: Provider,
@@ -178,14 +178,14 @@ pub struct Assignment {
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Review {
-    pub by: Spent,
+    pub by: AgentCall,
     pub of: Assignment,
     pub report: Report,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Failed {
-    pub by: Spent,
+    pub by: AgentCall,
     pub run: RunId,
     pub job: Digest,
     pub duty: Duty,
@@ -221,7 +221,7 @@ pub struct Sighting {
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Judgement {
-    pub by: Spent,
+    pub by: AgentCall,
     pub identity: Identity,
     pub rulings: Vec<Ruled>,
 }
@@ -261,7 +261,7 @@ pub struct Posted {
 
 /// The gate's state, written down before it is shown anywhere.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Announced {
+pub struct GateRecord {
     pub head: Oid,
     /// `None` once the pull request is closed or merged.
     pub identity: Option<Identity>,
@@ -282,7 +282,7 @@ pub struct Announced {
 
 /// A subject's journal, as far as it can be read.
 #[derive(Clone, Debug, Default)]
-pub struct Page {
+pub struct Journal {
     pub records: Vec<Record>,
     pub damage: Option<Damage>,
 }

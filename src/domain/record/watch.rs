@@ -2,7 +2,7 @@
 
 use jiff::Timestamp;
 
-use super::Spent;
+use super::AgentCall;
 use crate::domain::ids::{
     CommentId, Digest, EventKey, FindingId, Login, RunId, TargetName, WatchId,
 };
@@ -74,7 +74,7 @@ pub struct Raised {
 /// The triage agent's answer about one note.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Triaged {
-    pub by: Spent,
+    pub by: AgentCall,
     pub run: RunId,
     pub key: EventKey,
     pub advice: Advice,

@@ -7,7 +7,7 @@ use tokio::sync::Mutex;
 
 use super::{TEXT_CHARS, Workers, ours, spend};
 use crate::agent::{Checker, Implementer, Workspace};
-use crate::domain::draft::{Draft, FileEdit, FileMode, Objection};
+use crate::domain::draft::{Draft, DraftProblem, FileEdit, FileMode};
 use crate::domain::finding::{Failure, FailureKind, Usage};
 use crate::domain::ids::{AgentName, Branch, Oid};
 use crate::domain::path::RepoPath;
@@ -21,7 +21,7 @@ use crate::rules::{Job, briefs, fix};
 
 /// One subject's implementer and checks, for the length of a run. One job has them at a time.
 #[derive(Default)]
-pub struct Bench(Mutex<Tools>);
+pub struct ImplementerSession(Mutex<Tools>);
 
 type Commands = Vec<Vec<String>>;
 
@@ -42,10 +42,15 @@ struct Scope<'a> {
 
 impl Workers {
     /// The implementer of an issue goes on with its pull request. Any other subject has its `own`.
-    pub(in crate::engine) fn bench(&self, branch: Option<&Branch>, own: &Arc<Bench>) -> Arc<Bench> {
+    pub(in crate::engine) fn implementer_session(
+        &self,
+        branch: Option<&Branch>,
+        own: &Arc<ImplementerSession>,
+    ) -> Arc<ImplementerSession> {
         let Some(issue) = branch.and_then(fix::issue_of) else { return own.clone() };
-        let mut benches = self.benches.lock().unwrap_or_else(PoisonError::into_inner);
-        benches.entry(issue).or_default().clone()
+        let mut implementer_sessions =
+            self.implementer_sessions.lock().unwrap_or_else(PoisonError::into_inner);
+        implementer_sessions.entry(issue).or_default().clone()
     }
 
     pub(super) async fn fix(
@@ -53,10 +58,10 @@ impl Workers {
         job: &Job,
         order: &FixOrder,
         trusted: &Oid,
-        bench: &Bench,
+        implementer_session: &ImplementerSession,
         usage: &mut Usage,
     ) -> Result<Drafted, Failure> {
-        let Tools { implementer, checker } = &mut *bench.0.lock().await;
+        let Tools { implementer, checker } = &mut *implementer_session.0.lock().await;
         branches::restore(&*self.branches, &order.unpushed, &self.run).await.map_err(ours)?;
         let scope =
             Scope { job, order, trusted, start: self.workspace(job, &order.parent, trusted) };
@@ -107,7 +112,7 @@ impl Workers {
         scope: &Scope<'_>,
         mut draft: Draft,
         checker: &mut dyn Checker,
-    ) -> Result<Result<Drafted, Objection>, Failure> {
+    ) -> Result<Result<Drafted, DraftProblem>, Failure> {
         let (order, secrets) = (scope.order, self.secrets_of(scope.job));
         secrets.scrub(&mut draft.summary);
         let summary = text::clip(draft.summary.trim(), TEXT_CHARS).into_owned();
@@ -116,7 +121,7 @@ impl Workers {
         }
         let barred = fix::barred_edits(order, &draft);
         if !barred.is_empty() {
-            return Ok(Err(Objection::Barred(barred)));
+            return Ok(Err(DraftProblem::Barred(barred)));
         }
         for edit in &draft.edits {
             let Some((_, bytes)) = &edit.content else { continue };
@@ -138,7 +143,7 @@ impl Workers {
         if let Some(mut objection) =
             checker.check(&self.workspace(scope.job, &commit, scope.trusted)).await?
         {
-            if let Objection::Check { output, .. } = &mut objection {
+            if let DraftProblem::Check { output, .. } = &mut objection {
                 // It may be published, and a variable such as a database's URL may hold a password.
                 secrets.and(|name| order.checks.env.iter().any(|it| it == name)).scrub(output);
             }

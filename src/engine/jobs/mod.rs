@@ -5,7 +5,7 @@ mod fix;
 use std::collections::{BTreeMap, btree_map};
 use std::sync::{Arc, Mutex, PoisonError};
 
-pub use fix::Bench;
+pub use fix::ImplementerSession;
 use tokio::sync::{OnceCell, Semaphore};
 use tokio::time::Instant;
 
@@ -19,13 +19,13 @@ use crate::domain::fault::Fault;
 use crate::domain::finding::{Axis, Citation, Failure, FailureKind, Report, Ruling, Usage};
 use crate::domain::ids::{AgentName, EventKey, Number, Oid, RunId};
 use crate::domain::record::{
-    Assignment, Drafted, Entry, Failed, Judgement, Record, Review, Ruled, Spent, Triaged,
+    AgentCall, Assignment, Drafted, Entry, Failed, Judgement, Record, Review, Ruled, Triaged,
 };
 use crate::domain::secrets::Secrets;
 use crate::domain::text;
 use crate::domain::triage::Advice;
 use crate::forge::Observe;
-use crate::journal::{self, Shelf};
+use crate::journal::{self, JournalReader};
 use crate::render;
 use crate::rules::job::JudgeOrder;
 use crate::rules::{Job, Work, briefs, budget, precedents};
@@ -43,7 +43,7 @@ pub trait Progress: Send + Sync {
 
 pub struct Workers {
     forge: Arc<dyn Observe>,
-    shelf: Arc<dyn Shelf>,
+    journals: Arc<dyn JournalReader>,
     source: Arc<dyn Source>,
     agents: Arc<dyn Agents>,
     pub(super) branches: Arc<dyn Branches>,
@@ -51,7 +51,7 @@ pub struct Workers {
     pub(super) secrets: Secrets,
     run: RunId,
     slots: Mutex<BTreeMap<AgentName, Arc<Semaphore>>>,
-    benches: Mutex<BTreeMap<Number, Arc<Bench>>>,
+    implementer_sessions: Mutex<BTreeMap<Number, Arc<ImplementerSession>>>,
     issues: tokio::sync::Mutex<BTreeMap<Number, Option<Issue>>>,
     precedents: OnceCell<Vec<Precedent>>,
 }
@@ -72,12 +72,12 @@ impl Workers {
     ) -> Self {
         Self {
             forge: observer.forge.clone(),
-            shelf: observer.shelf.clone(),
+            journals: observer.journals.clone(),
             source: observer.source.clone(),
             agents: observer.agents.clone(),
             run: observer.run.id.clone(),
             slots: Mutex::default(),
-            benches: Mutex::default(),
+            implementer_sessions: Mutex::default(),
             issues: tokio::sync::Mutex::default(),
             precedents: OnceCell::new(),
             branches,
@@ -92,7 +92,7 @@ impl Workers {
         job: Job,
         trusted: Oid,
         attempt: usize,
-        bench: Arc<Bench>,
+        implementer_session: Arc<ImplementerSession>,
         name: String,
     ) -> Record {
         let slots = {
@@ -105,7 +105,7 @@ impl Workers {
         let label = format!("{name} {}", render::job_label(&job));
         let (shown, started, mut usage) =
             (self.progress.begin(&label), Instant::now(), Usage::default());
-        let answer = self.ask(&job, &trusted, &bench, &mut usage).await;
+        let answer = self.ask(&job, &trusted, &implementer_session, &mut usage).await;
         drop(shown);
 
         let (spec, identity) = (&job.agent, job.pinned.change.identity.clone());
@@ -113,7 +113,7 @@ impl Workers {
             (spec.name.clone(), spec.model.clone(), spec.provider.clone());
         let usage = budget::charge(&job, usage, answer.as_ref().err());
         let cost = spec.price.map(|price| price.of(usage));
-        let by = Spent { agent, model, provider, usage, cost, time: started.elapsed() };
+        let by = AgentCall { agent, model, provider, usage, cost, time: started.elapsed() };
         let mut entry = match answer {
             Ok(Answer::Review(report, of)) => Entry::Review(Review { by, of, report }),
             Ok(Answer::Rulings(rulings)) => Entry::Judgement(Judgement { by, identity, rulings }),
@@ -178,14 +178,14 @@ impl Workers {
         &self,
         job: &Job,
         trusted: &Oid,
-        bench: &Bench,
+        implementer_session: &ImplementerSession,
         usage: &mut Usage,
     ) -> Result<Answer, Failure> {
         let workspace = self.workspace(job, &job.pinned.change.head, trusted);
         let agent = || self.agents.get(&job.agent);
         match &job.work {
             Work::Fix(order) => {
-                self.fix(job, order, trusted, bench, usage).await.map(Answer::Drafted)
+                self.fix(job, order, trusted, implementer_session, usage).await.map(Answer::Drafted)
             }
             Work::Triage(order) => {
                 let source = match &order.note.place {
@@ -211,9 +211,9 @@ impl Workers {
             }
             Work::Judge(order) => {
                 let mut sources = Vec::new();
-                for docket in &order.cases {
+                for pending in &order.cases {
                     sources.push(
-                        pin::text_of(&*workspace.head, &docket.place.path).await.map_err(ours)?,
+                        pin::text_of(&*workspace.head, &pending.place.path).await.map_err(ours)?,
                     );
                 }
                 let (issues, waived) = (self.linked_issues(job).await?, self.precedents().await?);
@@ -229,9 +229,9 @@ impl Workers {
     async fn precedents(&self) -> Result<&[Precedent], Failure> {
         let read = async || {
             let mut all = Vec::new();
-            for subject in precedents::sources(&self.shelf.subjects().await?) {
-                let page = journal::decode(self.shelf.load(subject).await?.as_ref());
-                all.extend(precedents::of(&page.records, self.forge.now()));
+            for subject in precedents::sources(&self.journals.subjects().await?) {
+                let journal = journal::decode(self.journals.load(subject).await?.as_ref());
+                all.extend(precedents::of(&journal.records, self.forge.now()));
             }
             Ok(all)
         };
@@ -268,7 +268,7 @@ async fn check_evidence(
 ) -> Result<Vec<Ruled>, Failure> {
     let mut checked = Vec::new();
     for ruling in rulings {
-        let Some(docket) = order.cases.iter().find(|docket| docket.case.id == ruling.finding)
+        let Some(pending) = order.cases.iter().find(|pending| pending.case.id == ruling.finding)
         else {
             continue;
         };
@@ -283,8 +283,8 @@ async fn check_evidence(
         checked.push(Ruled {
             ruling,
             evidence_found,
-            sightings: docket.sightings,
-            reply: docket.reply,
+            sightings: pending.sightings,
+            reply: pending.reply,
         });
     }
     Ok(checked)

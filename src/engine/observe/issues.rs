@@ -5,7 +5,7 @@ use crate::domain::facts::{Access, Issue, Listing};
 use crate::domain::fault::Result;
 use crate::domain::ids::{Number, Oid, Slug, Subject};
 use crate::domain::list::distinct_by;
-use crate::domain::record::{Asked, Page};
+use crate::domain::record::{Asked, Journal};
 use crate::forge::Which;
 use crate::journal;
 use crate::policy::Policy;
@@ -13,14 +13,14 @@ use crate::rules::{document, needs};
 
 impl Observer {
     /// A subject's journal as of the last sync.
-    pub async fn page(&self, subject: &Subject) -> Result<Page> {
-        Ok(journal::decode(self.shelf.load(subject).await?.as_ref()))
+    pub async fn journal(&self, subject: &Subject) -> Result<Journal> {
+        Ok(journal::decode(self.journals.load(subject).await?.as_ref()))
     }
 
     /// The request behind a slug: the journal's, or else the oldest issue's.
     pub async fn document(&self, slug: &Slug) -> Result<Option<Asked>> {
-        self.shelf.sync().await?;
-        if let Some(asked) = needs::asked(&self.page(&Subject::Document(slug.clone())).await?) {
+        self.journals.sync().await?;
+        if let Some(asked) = needs::asked(&self.journal(&Subject::Document(slug.clone())).await?) {
             return Ok(Some(asked.clone()));
         }
         for issue in self.forge.issues(document::LABEL, Which::All).await? {
@@ -43,7 +43,7 @@ impl Observer {
     async fn review_on(&self, issue: &Issue) -> Result<Option<Subject>> {
         let Some((slug, asked)) = document::read(issue) else { return Ok(None) };
         let subject = Subject::Document(slug);
-        let is_its = match needs::asked(&self.page(&subject).await?) {
+        let is_its = match needs::asked(&self.journal(&subject).await?) {
             Some(recorded) => recorded.issue == Some(issue.number),
             None => self.may_ask(&asked).await?,
         };
@@ -54,7 +54,7 @@ impl Observer {
     pub async fn on_issue(&self, number: Number) -> Result<Option<Subject>> {
         let Some(issue) = self.forge.issue(number).await? else { return Ok(None) };
         if document::read(&issue).is_some() {
-            self.shelf.sync().await?;
+            self.journals.sync().await?;
         }
         Ok(Some(self.review_on(&issue).await?.unwrap_or(Subject::Issue(number))))
     }
@@ -77,7 +77,7 @@ impl Observer {
         if let Some(fix) = policy.map(|policy| &policy.fix).filter(|fix| fix.agent.is_some()) {
             for issue in self.forge.issues(&fix.label, Which::Open).await? {
                 let subject = Subject::Issue(issue.number);
-                if !needs::is_opened(&self.page(&subject).await?) {
+                if !needs::is_opened(&self.journal(&subject).await?) {
                     list(subject, &issue);
                 }
             }

@@ -3,7 +3,7 @@
 use std::collections::btree_map::Entry;
 use std::sync::Arc;
 
-use super::{Memory, Observer};
+use super::{ObserveCache, Observer};
 use crate::domain::facts::Slot;
 use crate::domain::fault::{Code, Result};
 use crate::domain::ids::{Login, Oid};
@@ -12,7 +12,11 @@ use crate::engine::pin;
 use crate::rules::{Snapshot, needs};
 
 impl Observer {
-    pub(super) async fn look_up(&self, snapshot: &mut Snapshot, memory: &mut Memory) -> Result<()> {
+    pub(super) async fn look_up(
+        &self,
+        snapshot: &mut Snapshot,
+        cache: &mut ObserveCache,
+    ) -> Result<()> {
         if snapshot.pinned.is_some() {
             if let Some((issue, label)) = needs::label(snapshot) {
                 snapshot.found.labelling = self.forge.labelling(issue, label).await?;
@@ -20,36 +24,36 @@ impl Observer {
             if let Some(branch) = needs::proposal(snapshot) {
                 snapshot.found.proposal = self.forge.pull_from(branch).await?;
             }
-            self.look_up_people(snapshot, memory).await?;
-            self.look_up_access(needs::others(snapshot), snapshot, memory).await?;
-            self.look_up_code(snapshot, memory).await?;
+            self.look_up_people(snapshot, cache).await?;
+            self.look_up_access(needs::others(snapshot), snapshot, cache).await?;
+            self.look_up_code(snapshot, cache).await?;
             self.look_up_month(snapshot).await?;
         }
-        self.look_up_checks(snapshot, memory).await
+        self.look_up_checks(snapshot, cache).await
     }
 
     /// All that the tally needs.
     pub(super) async fn look_up_people(
         &self,
         snapshot: &mut Snapshot,
-        memory: &mut Memory,
+        cache: &mut ObserveCache,
     ) -> Result<()> {
         if snapshot.pinned.is_none() {
             return Ok(());
         }
         let wanted = needs::verdicts(snapshot);
-        self.look_up_access(wanted.voters, snapshot, memory).await?;
+        self.look_up_access(wanted.voters, snapshot, cache).await?;
         for group in wanted.groups {
-            if let Entry::Vacant(slot) = memory.members.entry(group) {
+            if let Entry::Vacant(slot) = cache.members.entry(group) {
                 match self.forge.members(slot.key()).await {
                     Err(fault) if fault.is_transient() => return Err(fault),
                     members => slot.insert(members),
                 };
             }
         }
-        snapshot.found.members.clone_from(&memory.members);
+        snapshot.found.members.clone_from(&cache.members);
         if wanted.moves {
-            snapshot.found.moves = match &memory.moves {
+            snapshot.found.moves = match &cache.moves {
                 Some(known) => known.clone(),
                 None => self.forge.moves(&snapshot.subject).await?,
             };
@@ -61,28 +65,28 @@ impl Observer {
         &self,
         logins: Vec<Login>,
         snapshot: &mut Snapshot,
-        memory: &mut Memory,
+        cache: &mut ObserveCache,
     ) -> Result<()> {
         for login in logins {
-            if memory.access.iter().all(|(known, _)| *known != login) {
+            if cache.access.iter().all(|(known, _)| *known != login) {
                 let access = self.forge.access(&login).await?;
-                memory.access.push((login, access));
+                cache.access.push((login, access));
             }
         }
-        snapshot.found.access.clone_from(&memory.access);
+        snapshot.found.access.clone_from(&cache.access);
         Ok(())
     }
 
-    async fn look_up_code(&self, snapshot: &mut Snapshot, memory: &mut Memory) -> Result<()> {
+    async fn look_up_code(&self, snapshot: &mut Snapshot, cache: &mut ObserveCache) -> Result<()> {
         let Some(pinned) = snapshot.pinned.clone() else { return Ok(()) };
         let head = pin::all_files(&*self.source, &pinned.change.head);
         for cited in needs::citations(snapshot) {
-            if let Entry::Vacant(slot) = memory.places.0.entry(cited) {
+            if let Entry::Vacant(slot) = cache.places.0.entry(cited) {
                 let place = pin::place(&*head, &pinned.change, slot.key()).await?;
                 slot.insert(place);
             }
         }
-        snapshot.places = memory.places.clone();
+        snapshot.places = cache.places.clone();
         for pin in needs::earlier(snapshot) {
             // A force-push may have taken the commit away. Then all lines of a changed file are new.
             match self.source.obtain(&[(pin.head.to_string(), pin.head.clone())]).await {
@@ -107,7 +111,11 @@ impl Observer {
         Ok(())
     }
 
-    async fn look_up_checks(&self, snapshot: &mut Snapshot, memory: &mut Memory) -> Result<()> {
+    async fn look_up_checks(
+        &self,
+        snapshot: &mut Snapshot,
+        cache: &mut ObserveCache,
+    ) -> Result<()> {
         let wanted = needs::checks(snapshot);
         if wanted.head {
             match self.forge.checks(&snapshot.pull.slot).await {
@@ -120,10 +128,10 @@ impl Observer {
                 Err(fault) => return Err(fault),
             }
         }
-        snapshot.found.checks_before = self.checks_of(wanted.before, memory).await?;
+        snapshot.found.checks_before = self.checks_of(wanted.before, cache).await?;
         if snapshot.found.checks.as_ref().is_some_and(Vec::is_empty) {
-            snapshot.found.has_ci = !self.checks_of(wanted.target, memory).await?.is_empty()
-                || (wanted.mergeable && self.was_last_merge_checked(memory).await?);
+            snapshot.found.has_ci = !self.checks_of(wanted.target, cache).await?.is_empty()
+                || (wanted.mergeable && self.was_last_merge_checked(cache).await?);
         }
         if wanted.mergeable {
             snapshot.found.mergeable = Some(self.forge.mergeable(&snapshot.pull).await?);
@@ -131,9 +139,9 @@ impl Observer {
         Ok(())
     }
 
-    async fn checks_of(&self, commit: Option<Oid>, memory: &mut Memory) -> Result<Vec<Check>> {
+    async fn checks_of(&self, commit: Option<Oid>, cache: &mut ObserveCache) -> Result<Vec<Check>> {
         let Some(commit) = commit else { return Ok(Vec::new()) };
-        Ok(match memory.checks.entry(commit.clone()) {
+        Ok(match cache.checks.entry(commit.clone()) {
             Entry::Occupied(known) => known.get().clone(),
             Entry::Vacant(slot) => {
                 slot.insert(self.checks_in(&Slot::Commit(commit)).await?).clone()
@@ -142,15 +150,15 @@ impl Observer {
     }
 
     /// CI that runs only on pull requests leaves no check on the target.
-    async fn was_last_merge_checked(&self, memory: &mut Memory) -> Result<bool> {
-        if memory.was_last_merge_checked.is_none()
+    async fn was_last_merge_checked(&self, cache: &mut ObserveCache) -> Result<bool> {
+        if cache.was_last_merge_checked.is_none()
             && self.forge.abilities().hosted
             && let Some(last) = self.forge.merged_pulls(1).await?.first()
         {
             let checks = self.checks_in(&self.forge.pull(last).await?.slot).await?;
-            memory.was_last_merge_checked = Some(!checks.is_empty());
+            cache.was_last_merge_checked = Some(!checks.is_empty());
         }
-        Ok(*memory.was_last_merge_checked.get_or_insert(false))
+        Ok(*cache.was_last_merge_checked.get_or_insert(false))
     }
 
     /// A commit or a pipeline that is gone has none.

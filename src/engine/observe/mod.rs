@@ -1,6 +1,5 @@
 //! Reads the forge, the journal and the code into a snapshot. It can write nothing.
 
-mod front;
 mod issues;
 mod lookups;
 mod month;
@@ -8,12 +7,13 @@ mod owed;
 mod policy;
 mod read;
 mod reports;
+mod view;
 
 use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
-pub use owed::Debts;
+pub use owed::PendingApprovals;
 
 use super::pin::PolicyFile;
 use super::source::Source;
@@ -26,7 +26,7 @@ use crate::domain::people::Group;
 use crate::domain::record::{Asked, Record};
 use crate::forge::Observe;
 use crate::git::{Refs, tip_of};
-use crate::journal::{Shelf, Version};
+use crate::journal::{JournalReader, Version};
 use crate::policy::codeowners::CodeOwners;
 use crate::policy::{Overrides, Policy};
 use crate::rules::{Gate, Mode, Pinned, Places, Run, Sibling, Snapshot};
@@ -36,7 +36,7 @@ const POLLS: [u64; 9] = [200, 300, 500, 500, 1000, 1500, 2000, 3000, 3000];
 
 pub struct Observer {
     pub forge: Arc<dyn Observe>,
-    pub shelf: Arc<dyn Shelf>,
+    pub journals: Arc<dyn JournalReader>,
     pub source: Arc<dyn Source>,
     pub agents: Arc<dyn Agents>,
     pub run: Run,
@@ -49,7 +49,7 @@ pub struct Observer {
 
 /// What one run remembers of one subject, so that it asks for nothing twice.
 #[derive(Default)]
-pub(super) struct Memory {
+pub(super) struct ObserveCache {
     /// As last read, even if the rest of that observation failed.
     pub pull: Option<Pull>,
     pub policy: Option<Arc<Policy>>,
@@ -86,7 +86,7 @@ pub(super) struct Observation {
 impl Observer {
     pub fn new(
         forge: Arc<dyn Observe>,
-        shelf: Arc<dyn Shelf>,
+        journals: Arc<dyn JournalReader>,
         source: Arc<dyn Source>,
         agents: Arc<dyn Agents>,
         run: Run,
@@ -95,7 +95,7 @@ impl Observer {
         let given_policy = policy.map(|file| Policy::parse(&file.name, &file.bytes).map(Arc::new));
         Self {
             forge,
-            shelf,
+            journals,
             source,
             agents,
             run,
@@ -111,9 +111,9 @@ impl Observer {
         &self,
         subject: &Subject,
         facts: &[Record],
-        memory: &mut Memory,
+        cache: &mut ObserveCache,
     ) -> Result<Observation> {
-        let mut seen = self.alone(subject, facts, memory).await?;
+        let mut seen = self.alone(subject, facts, cache).await?;
         if matches!(subject, Subject::Pull(_)) && seen.snapshot.pull.state != PullState::Merged {
             seen.snapshot.siblings = self.siblings(&seen.snapshot.pull, &seen.refs).await?;
         }
@@ -147,7 +147,7 @@ impl Observer {
 
     /// Another pull request, whatever keys this run has.
     pub(super) async fn as_recorded(&self, subject: &Subject) -> Result<Snapshot> {
-        let mut snapshot = self.alone(subject, &[], &mut Memory::default()).await?.snapshot;
+        let mut snapshot = self.alone(subject, &[], &mut ObserveCache::default()).await?.snapshot;
         snapshot.run.mode = Mode::Look;
         Ok(snapshot)
     }
@@ -156,17 +156,17 @@ impl Observer {
         &self,
         subject: &Subject,
         facts: &[Record],
-        memory: &mut Memory,
+        cache: &mut ObserveCache,
     ) -> Result<Observation> {
         let mut pauses = POLLS.into_iter();
         loop {
-            if let Some(mut seen) = self.read(subject, memory).await? {
+            if let Some(mut seen) = self.read(subject, cache).await? {
                 let journal = &mut seen.snapshot.journal;
                 let is_new =
                     |fact: &&Record| journal.records.iter().all(|record| record.id != fact.id);
                 let new: Vec<Record> = facts.iter().filter(is_new).cloned().collect();
                 journal.records.extend(new);
-                self.look_up(&mut seen.snapshot, memory).await?;
+                self.look_up(&mut seen.snapshot, cache).await?;
                 return Ok(seen);
             }
             let Some(pause) = pauses.next() else {

@@ -30,16 +30,17 @@ impl Observer {
         };
         let (start, mut month) = (budget::month_start(snapshot.now), Spending::default());
         let mut shares = self.shares.lock().await;
-        for subject in self.shelf.subjects().await?.iter().filter(|it| **it != snapshot.subject) {
+        for subject in self.journals.subjects().await?.iter().filter(|it| **it != snapshot.subject)
+        {
             let key = (start, subject.clone());
             let known = shares.get(&key);
             if known.is_none_or(|it| !it.has_ended)
-                && let Some(file) = self.shelf.load(subject).await?
+                && let Some(file) = self.journals.load(subject).await?
                 && known.is_none_or(|it| it.blob != file.blob)
             {
-                let page = journal::decode(Some(&file));
-                let spent = Spending::since(start, &page.records, policy);
-                let has_ended = End::of(&page) != End::Unrecorded;
+                let journal = journal::decode(Some(&file));
+                let spent = Spending::since(start, &journal.records, policy);
+                let has_ended = End::of(&journal) != End::Unrecorded;
                 shares.insert(key.clone(), Share { blob: file.blob, spent, has_ended });
             }
             month = month + shares.get(&key).map(|it| it.spent).unwrap_or_default();

@@ -17,7 +17,7 @@ impl Observer {
     /// Fails if the policy cannot take them. A broken policy is left to each subject's gate.
     pub async fn with_overrides(mut self, overrides: Overrides) -> Result<Self> {
         if overrides != Overrides::default() {
-            if let Ok(policy) = self.policy(&self.shelf.sync().await?).await? {
+            if let Ok(policy) = self.policy(&self.journals.sync().await?).await? {
                 Policy::clone(&policy).with(&overrides)?;
             }
             self.overrides = overrides;

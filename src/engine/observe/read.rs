@@ -5,8 +5,8 @@ use std::sync::Arc;
 
 use jiff::Timestamp;
 
-use super::front::Front;
-use super::{Memory, Observation, Observer, branch_tip};
+use super::view::ForgeView;
+use super::{Observation, ObserveCache, Observer, branch_tip};
 use crate::domain::change::Change;
 use crate::domain::facts::{Pull, PullState};
 use crate::domain::fault::Result;
@@ -14,37 +14,37 @@ use crate::domain::ids::{Oid, Subject};
 use crate::engine::pin;
 use crate::git::{Refs, tip_of};
 use crate::journal;
-use crate::rules::{Found, Pinned, Places, Snapshot, fix, needs};
+use crate::rules::{Lookups, Pinned, Places, Snapshot, fix, needs};
 
 impl Observer {
     /// `None` if the head moved while we read.
     pub(super) async fn read(
         &self,
         subject: &Subject,
-        memory: &mut Memory,
+        cache: &mut ObserveCache,
     ) -> Result<Option<Observation>> {
         let read_at = self.forge.now();
         // Comments come before the journal: a summary must never be newer than the journal beside it.
-        let front = self.front(subject, memory).await?;
-        let has_threads = front.conversation.threads.is_some();
+        let view = self.view(subject, cache).await?;
+        let has_threads = view.conversation.threads.is_some();
         let statuses = async {
             match subject {
-                Subject::Pull(_) | Subject::Branch(_) if !memory.is_report => {
-                    self.forge.statuses(&front.pull.slot).await
+                Subject::Pull(_) | Subject::Branch(_) if !cache.is_report => {
+                    self.forge.statuses(&view.pull.slot).await
                 }
                 _ => Ok(Vec::new()),
             }
         };
-        let (statuses, refs) = tokio::try_join!(statuses, self.shelf.sync())?;
-        let Some(mut seen) = self.assemble(subject, front, &refs, read_at, memory).await? else {
+        let (statuses, refs) = tokio::try_join!(statuses, self.journals.sync())?;
+        let Some(mut seen) = self.assemble(subject, view, &refs, read_at, cache).await? else {
             return Ok(None);
         };
         let snapshot = &mut seen.snapshot;
         if !needs::has_threads(&snapshot.journal) {
-            memory.threadless = Some(seen.version.clone());
+            cache.threadless = Some(seen.version.clone());
         }
         let has_ours =
-            snapshot.pinned.is_some() && memory.threadless.as_ref() != Some(&seen.version);
+            snapshot.pinned.is_some() && cache.threadless.as_ref() != Some(&seen.version);
         if !has_threads && (has_ours || needs::hears_threads(snapshot)) {
             snapshot.threads = self.forge.threads(subject).await?;
         }
@@ -73,12 +73,12 @@ impl Observer {
     pub(super) async fn assemble(
         &self,
         subject: &Subject,
-        Front { mut pull, conversation, issue }: Front,
+        ForgeView { mut pull, conversation, issue }: ForgeView,
         refs: &Refs,
         read_at: Timestamp,
-        memory: &mut Memory,
+        cache: &mut ObserveCache,
     ) -> Result<Option<Observation>> {
-        let file = self.shelf.load(subject).await?;
+        let file = self.journals.load(subject).await?;
         let (journal, version) = (journal::decode(file.as_ref()), file.map(|file| file.blob));
         if needs::is_sealed(&journal) && issue.is_some() {
             // It still answers those who come too late.
@@ -93,10 +93,10 @@ impl Observer {
         let mut tips = wanted.into_iter().map(|(_, tip)| tip);
         let (trusted, target_tip) = (tips.next().unwrap_or_else(Oid::null), tips.next());
         let policy = self.policy_at(&trusted).await?;
-        memory.policy = policy.clone().ok();
+        cache.policy = policy.clone().ok();
         let pinned = match &target_tip {
             Some(target) => {
-                Some(self.pin([pull.head.clone(), target.clone(), trusted.clone()], memory).await?)
+                Some(self.pin([pull.head.clone(), target.clone(), trusted.clone()], cache).await?)
             }
             None => None,
         };
@@ -106,7 +106,7 @@ impl Observer {
             .and_then(fix::issue_of)
             .filter(|_| matches!(subject, Subject::Pull(_)));
         let origin = match asker {
-            Some(issue) => fix::origin(issue, &self.page(&Subject::Issue(issue)).await?),
+            Some(issue) => fix::origin(issue, &self.journal(&Subject::Issue(issue)).await?),
             None => None,
         };
         let agents = policy.iter().flat_map(|policy| &policy.agents);
@@ -137,7 +137,7 @@ impl Observer {
                 .unwrap_or_default(),
             statuses: Vec::new(),
             unready,
-            found: Found::default(),
+            found: Lookups::default(),
             places: Places::default(),
             earlier: BTreeMap::new(),
             siblings: Vec::new(),
@@ -147,8 +147,8 @@ impl Observer {
         Ok(Some(Observation { snapshot, version, stored, trusted, refs: Refs::new() }))
     }
 
-    async fn pin(&self, commits: [Oid; 3], memory: &mut Memory) -> Result<Arc<Pinned>> {
-        if let Some((_, pinned)) = memory.pinned.as_ref().filter(|(known, _)| *known == commits) {
+    async fn pin(&self, commits: [Oid; 3], cache: &mut ObserveCache) -> Result<Arc<Pinned>> {
+        if let Some((_, pinned)) = cache.pinned.as_ref().filter(|(known, _)| *known == commits) {
             return Ok(pinned.clone());
         }
         let [head, target, trusted] = &commits;
@@ -156,18 +156,18 @@ impl Observer {
             true => Change::new(target.clone(), target.clone(), Vec::new()),
             false => self.source.change(target, head).await?,
         };
-        let policy = memory.policy.as_deref();
+        let policy = cache.policy.as_deref();
         if policy.is_some_and(|it| it.codeowners)
-            && memory.owners.as_ref().is_none_or(|(at, _)| at != trusted)
+            && cache.owners.as_ref().is_none_or(|(at, _)| at != trusted)
         {
             let files = pin::all_files(&*self.source, trusted);
-            memory.owners =
+            cache.owners =
                 Some((trusted.clone(), pin::owners(&*files, self.forge.abilities().kind).await?));
         }
         let owners =
-            memory.owners.as_ref().filter(|(at, _)| at == trusted).and_then(|(_, it)| it.clone());
+            cache.owners.as_ref().filter(|(at, _)| at == trusted).and_then(|(_, it)| it.clone());
         let pinned = Arc::new(pin::pinned(&*self.source, policy, trusted, change, owners).await?);
-        (memory.pinned, memory.places) = (Some((commits, pinned.clone())), Places::default());
+        (cache.pinned, cache.places) = (Some((commits, pinned.clone())), Places::default());
         Ok(pinned)
     }
 }

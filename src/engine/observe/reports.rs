@@ -1,6 +1,6 @@
 //! What `status` and a dry run show: records are staged in memory, and none is stored.
 
-use super::{Memory, Observer};
+use super::{ObserveCache, Observer};
 use crate::domain::fault::Result;
 use crate::domain::ids::Subject;
 use crate::domain::record::Asked;
@@ -21,27 +21,27 @@ impl Observer {
     }
 
     pub async fn snapshot(&self, subject: &Subject) -> Result<Snapshot> {
-        self.heard(subject, Memory::default()).await
+        self.heard(subject, ObserveCache::default()).await
     }
 
     /// A document's review, as it would be if it were asked for.
     pub async fn foresee(&self, subject: &Subject, asked: Asked) -> Result<Snapshot> {
-        self.heard(subject, Memory { asked: Some(asked), ..Memory::default() }).await
+        self.heard(subject, ObserveCache { asked: Some(asked), ..ObserveCache::default() }).await
     }
 
-    async fn heard(&self, subject: &Subject, mut memory: Memory) -> Result<Snapshot> {
-        memory.is_report = true;
-        let mut snapshot = self.observe(subject, &[], &mut memory).await?.snapshot;
+    async fn heard(&self, subject: &Subject, mut cache: ObserveCache) -> Result<Snapshot> {
+        cache.is_report = true;
+        let mut snapshot = self.observe(subject, &[], &mut cache).await?.snapshot;
         staging::add(&mut snapshot, rules::heard)?;
         // A request may have brought roles, and their teams.
-        self.look_up_people(&mut snapshot, &mut memory).await?;
+        self.look_up_people(&mut snapshot, &mut cache).await?;
         Ok(snapshot)
     }
 
     /// What a run would do first.
     pub async fn rehearse(&self, subject: &Subject) -> Outcome {
         let mut outcome = Outcome::new(subject);
-        let observed = self.observe(subject, &[], &mut Memory::default()).await;
+        let observed = self.observe(subject, &[], &mut ObserveCache::default()).await;
         let staged = observed.and_then(|mut seen| Ok((staging::plan(&mut seen.snapshot)?, seen)));
         match staged {
             Ok((plan, seen)) => {

@@ -47,7 +47,10 @@ impl Session<'_> {
                     job.clone(),
                     seen.trusted.clone(),
                     self.calls,
-                    self.engine.workers.bench(seen.snapshot.pull.branch.as_ref(), &self.bench),
+                    self.engine.workers.implementer_session(
+                        seen.snapshot.pull.branch.as_ref(),
+                        &self.implementer_session,
+                    ),
                     name.clone(),
                 );
                 let id = job.id.clone();

@@ -7,19 +7,19 @@ use crate::engine::staging::circling;
 use crate::journal;
 use crate::render::{self, Action};
 use crate::rules;
-use crate::rules::status::{self, Board};
+use crate::rules::status::{self, PostedStatuses};
 
 impl Session<'_> {
     /// What could not be read is UNKNOWN, and must not stay green.
     pub(super) async fn shut(&mut self, fault: &Fault) -> Result<()> {
         let forge = &self.engine.observer.forge;
-        let pull = self.memory.pull.as_ref().filter(|pull| pull.state == PullState::Open);
+        let pull = self.cache.pull.as_ref().filter(|pull| pull.state == PullState::Open);
         let (Some(writer), Some(pull)) = (&self.engine.writer, pull) else { return Ok(()) };
         let mut fault = fault.clone();
         self.engine.workers.secrets.scrub(&mut fault.message);
         // Not knowing what is shown is no reason to leave it.
         let posted = forge.statuses(&pull.slot).await.unwrap_or_default();
-        let context = match self.memory.policy.as_deref() {
+        let context = match self.cache.policy.as_deref() {
             None => status::context_as_posted(forge.repository(), pull, &posted),
             policy => status::context_for(policy, forge.repository(), &pull.target),
         };
@@ -29,7 +29,7 @@ impl Session<'_> {
             description: render::unreadable_status(&fault),
             url: pull.url.clone(),
         };
-        let board = Board {
+        let board = PostedStatuses {
             abilities: forge.abilities(),
             me: &forge.repository().me,
             slot: &pull.slot,
@@ -54,22 +54,22 @@ impl Session<'_> {
             return Ok(());
         }
         for _ in 0..TURNS {
-            if let Err(fault) = observer.shelf.sync().await {
+            if let Err(fault) = observer.journals.sync().await {
                 // The write is conditional, so a stale view of the journal can do no harm.
                 tracing::debug!("{fault}");
             }
-            let file = observer.shelf.load(&self.outcome.subject).await?;
-            let page = journal::decode(file.as_ref());
+            let file = observer.journals.load(&self.outcome.subject).await?;
+            let journal = journal::decode(file.as_ref());
             let mut records = self.facts.clone();
-            records.retain(|fact| page.records.iter().all(|record| record.id != fact.id));
+            records.retain(|fact| journal.records.iter().all(|record| record.id != fact.id));
             let (run, now) = (&observer.run.id, observer.forge.now());
-            records.extend(rules::parting(&page.records, run, now));
+            records.extend(rules::parting(&journal.records, run, now));
             if has_failed && records.is_empty() {
-                records.extend(rules::unsettle(&page.records, run, now));
+                records.extend(rules::unsettle(&journal.records, run, now));
             }
             let version = file.map(|file| file.blob);
             if records.is_empty()
-                || page.damage.is_some()
+                || journal.damage.is_some()
                 || self.store(&version, &records, false).await?.is_some()
             {
                 return Ok(());

@@ -3,8 +3,8 @@
 use super::{ATTEMPTS, SETTLE, Session};
 use crate::domain::fault::{Code, Fault, Result};
 use crate::domain::ids::{Branch, Digest, Oid};
-use crate::domain::merge::Merging;
-use crate::domain::record::{Drafted, Entry, Landing, MergeAttempt, Record};
+use crate::domain::merge::MergeResult;
+use crate::domain::record::{Drafted, Entry, MergeAttempt, PushResult, Record};
 use crate::engine::branches;
 use crate::git::{Pushed, tip_of};
 use crate::render::Action;
@@ -23,17 +23,20 @@ impl Session<'_> {
             Guarded::Push { branch, expected, drafts } => {
                 let landing = self.push(branch, expected.as_ref(), drafts).await;
                 let now = self.engine.observer.forge.now();
-                landing.map(|it| it.map(|it| (it == Landing::Landed, fix::pushed(drafts, it, now))))
+                landing
+                    .map(|it| it.map(|it| (it == PushResult::Landed, fix::pushed(drafts, it, now))))
             }
             Guarded::Merge(method) => {
                 let merged = match self.engine.merges.merge(&snapshot.pull, *method).await {
-                    Err(fault) if !fault.is_transient() => Ok(Merging::Refused(self.said(&fault))),
+                    Err(fault) if !fault.is_transient() => {
+                        Ok(MergeResult::Refused(self.said(&fault)))
+                    }
                     merged => merged,
                 };
                 merged.map(|result| {
                     let (head, run) = (snapshot.pull.head.clone(), snapshot.run.id.clone());
                     let cause = format!("result {head} {run}");
-                    let is_done = matches!(result, Merging::Merged | Merging::Queued);
+                    let is_done = matches!(result, MergeResult::Merged | MergeResult::Queued);
                     let entry = Entry::Merge(MergeAttempt { head, run, result: Some(result) });
                     Some((is_done, Record::new(&[&cause], snapshot.now, entry)))
                 })
@@ -61,23 +64,23 @@ impl Session<'_> {
         branch: &Branch,
         expected: Option<&Oid>,
         drafts: &[Drafted],
-    ) -> Result<Option<Landing>> {
+    ) -> Result<Option<PushResult>> {
         let (observer, branches) = (&self.engine.observer, &*self.engine.workers.branches);
         if let Err(fault) = branches::restore(branches, drafts, &observer.run.id).await {
             tracing::warn!("{fault}");
-            return Ok(Some(Landing::Lost));
+            return Ok(Some(PushResult::Lost));
         }
         let Some(last) = drafts.last() else { return Ok(None) };
         let why = match branches.push(branch, expected, &last.commit).await {
-            Ok(Pushed::Done) => return Ok(Some(Landing::Landed)),
+            Ok(Pushed::Done) => return Ok(Some(PushResult::Landed)),
             Ok(Pushed::Moved) => "the branch is gone".into(),
             Ok(Pushed::Rejected(why)) => self.engine.workers.clean(&why),
             Err(fault) if !fault.is_transient() => self.said(&fault),
             Err(fault) => return Err(fault),
         };
-        let refs = observer.shelf.sync().await?;
+        let refs = observer.journals.sync().await?;
         let has_moved = tip_of(&refs, branch).is_some_and(|tip| Some(tip) != expected);
-        Ok((!has_moved).then_some(Landing::Refused { why }))
+        Ok((!has_moved).then_some(PushResult::Refused { why }))
     }
 
     fn said(&self, fault: &Fault) -> String {

@@ -13,10 +13,10 @@ use jiff::Timestamp;
 use tokio::task::{AbortHandle, JoinSet};
 use tokio::time::Instant;
 
-use super::jobs::Bench;
-use super::observe::{Memory, Observation};
+use super::jobs::ImplementerSession;
+use super::observe::{Observation, ObserveCache};
 use super::staging::{self, circling};
-use super::{Engine, Left, Outcome};
+use super::{Engine, Outcome, Postponed};
 use crate::domain::facts::State;
 use crate::domain::fault::Result;
 use crate::domain::ids::{Context, Digest, Subject};
@@ -36,7 +36,7 @@ const TURNS: usize = 100;
 struct Session<'a> {
     engine: &'a Engine,
     outcome: Outcome,
-    memory: Memory,
+    cache: ObserveCache,
     /// Answers and posts that are not in the journal yet. Unlike decisions, they survive a lost race.
     facts: Vec<Record>,
     may_hold_lease: bool,
@@ -47,7 +47,7 @@ struct Session<'a> {
     jobs: JoinSet<(Digest, Record)>,
     running: BTreeMap<Digest, AbortHandle>,
     calls: usize,
-    bench: Arc<Bench>,
+    implementer_session: Arc<ImplementerSession>,
     attempts: BTreeMap<Digest, u32>,
     abandoned: BTreeSet<Digest>,
 }
@@ -58,7 +58,7 @@ impl Engine {
         let mut session = Session {
             engine: self,
             outcome: Outcome::new(subject),
-            memory: Memory::default(),
+            cache: ObserveCache::default(),
             facts: Vec::new(),
             may_hold_lease: false,
             confirmed: Instant::now(),
@@ -66,7 +66,7 @@ impl Engine {
             jobs: JoinSet::new(),
             running: BTreeMap::new(),
             calls: 0,
-            bench: Arc::default(),
+            implementer_session: Arc::default(),
             attempts: BTreeMap::new(),
             abandoned: BTreeSet::new(),
         };
@@ -97,9 +97,9 @@ impl Session<'_> {
                 self.collect(ended)?;
             }
             self.confirmed = Instant::now();
-            let observing = engine.observer.observe(&subject, &self.facts, &mut self.memory);
+            let observing = engine.observer.observe(&subject, &self.facts, &mut self.cache);
             let Some(seen) = engine.stop.before(observing).await else {
-                self.outcome.left = Some(Left::Stopped);
+                self.outcome.left = Some(Postponed::Stopped);
                 return Ok(());
             };
             let mut seen = seen?;
@@ -120,7 +120,7 @@ impl Session<'_> {
             if let Some(fault) = render::refused_command(&seen.snapshot, &plan.gate) {
                 self.outcome.fault = Some(fault);
             }
-            self.outcome.left = plan.standing_by.then_some(Left::Leased);
+            self.outcome.left = plan.standing_by.then_some(Postponed::Leased);
             self.outcome.see(&seen.snapshot, plan.gate.clone());
             if plan.steps.is_empty() && plan.wake_at.is_none() {
                 return Ok(());
@@ -151,8 +151,8 @@ impl Session<'_> {
                 return Ok(false);
             };
             self.outcome.actions.push(Action::records(new));
-            if self.memory.threadless.as_ref() == Some(&seen.version) {
-                self.memory.threadless = Some(version.clone());
+            if self.cache.threadless.as_ref() == Some(&seen.version) {
+                self.cache.threadless = Some(version.clone());
             }
             seen.version = version;
         }

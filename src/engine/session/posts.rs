@@ -19,9 +19,9 @@ impl Session<'_> {
     }
 
     pub(super) async fn is_still(&self, version: &Version) -> Result<bool> {
-        let shelf = &self.engine.observer.shelf;
-        shelf.sync().await?;
-        Ok(shelf.load(&self.outcome.subject).await?.map(|file| file.blob) == *version)
+        let journals = &self.engine.observer.journals;
+        journals.sync().await?;
+        Ok(journals.load(&self.outcome.subject).await?.map(|file| file.blob) == *version)
     }
 
     /// False if the forge must be read again before anything else is written.
@@ -38,7 +38,7 @@ impl Session<'_> {
         }
         let attempts = self.attempt(&key);
         if matches!(effect, Effect::Threads(_)) {
-            self.memory.threadless = None;
+            self.cache.threadless = None;
         }
         let unclear = |why: &str| {
             Fault::new(Code::Unavailable, format!("cannot {}: {why}", action.text), "run again")

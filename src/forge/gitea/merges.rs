@@ -12,7 +12,7 @@ use super::{Gitea, number};
 use crate::domain::facts::{Pull, PullState};
 use crate::domain::fault::Result;
 use crate::domain::ids::Number;
-use crate::domain::merge::{Check, CheckState, Mergeable, Merging, Method};
+use crate::domain::merge::{Check, CheckState, MergeResult, Mergeable, Method};
 use crate::forge::{Merges, rest, spelling};
 
 /// Gitea reports a conflict, and that it is still looking for one, in the same way. These are the
@@ -76,7 +76,7 @@ impl Gitea {
 
 #[async_trait]
 impl Merges for Gitea {
-    async fn merge(&self, pull: &Pull, method: Method) -> Result<Merging> {
+    async fn merge(&self, pull: &Pull, method: Method) -> Result<MergeResult> {
         let number = number(&pull.subject)?;
         let action = format!("merge pull request {number}");
         let purpose = create(&action, WRITE_REPOSITORY);
@@ -88,7 +88,7 @@ impl Merges for Gitea {
         let reason = loop {
             let reply = self.client.try_write(purpose, Verb::POST, &path, &body).await?;
             if !matches!(reply.status, StatusCode::METHOD_NOT_ALLOWED | StatusCode::CONFLICT) {
-                return self.client.check(purpose, &reply).map(|()| Merging::Merged);
+                return self.client.check(purpose, &reply).map(|()| MergeResult::Merged);
             }
             let reason = rest::said(&reply);
             match pauses.next().filter(|_| reason.contains("try again later")) {
@@ -98,9 +98,9 @@ impl Merges for Gitea {
         };
         let now = translate(self.raw_pull(number).await?)?;
         Ok(match now.state {
-            _ if now.head != pull.head => Merging::Moved,
-            PullState::Merged => Merging::Merged,
-            PullState::Open | PullState::Closed => Merging::Refused(reason),
+            _ if now.head != pull.head => MergeResult::Moved,
+            PullState::Merged => MergeResult::Merged,
+            PullState::Open | PullState::Closed => MergeResult::Refused(reason),
         })
     }
 }

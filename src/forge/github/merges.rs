@@ -15,7 +15,7 @@ use super::{GitHub, wire};
 use crate::domain::facts::{Pull, PullState};
 use crate::domain::fault::{Code, Result};
 use crate::domain::ids::Oid;
-use crate::domain::merge::{Mergeable, Merging, Method};
+use crate::domain::merge::{MergeResult, Mergeable, Method};
 use crate::forge::rest::{self, Purpose};
 use crate::forge::{Merges, spelling};
 
@@ -112,11 +112,11 @@ impl GitHub {
     }
 
     /// The queue has its own method.
-    async fn enqueue(&self, purpose: Purpose<'_>, id: &str, head: &Oid) -> Result<Merging> {
+    async fn enqueue(&self, purpose: Purpose<'_>, id: &str, head: &Oid) -> Result<MergeResult> {
         let variables = json!({ "id": id, "head": head });
         match self.api.query::<IgnoredAny>(purpose, operation!("Enqueue"), variables, "").await {
-            Err(fault) if fault.code == Code::Conflict => Ok(Merging::Refused(fault.message)),
-            queued => queued.map(|_| Merging::Queued),
+            Err(fault) if fault.code == Code::Conflict => Ok(MergeResult::Refused(fault.message)),
+            queued => queued.map(|_| MergeResult::Queued),
         }
     }
 
@@ -126,13 +126,13 @@ impl GitHub {
         number: i32,
         head: &Oid,
         method: Method,
-    ) -> Result<Merging> {
+    ) -> Result<MergeResult> {
         let url = self.api.address.route(&["pulls", &number.to_string(), "merge"]);
         let body = Some(json!({ "sha": head, "merge_method": spelling::method_name(method) }));
         let reply = self.api.write(&Request { purpose, method: Verb::PUT, url, body }).await?;
         match reply.status.as_u16() {
-            405 | 409 | 422 => Ok(Merging::Refused(rest::said(&reply))),
-            _ => self.api.transport.accept(purpose, reply).map(|_| Merging::Merged),
+            405 | 409 | 422 => Ok(MergeResult::Refused(rest::said(&reply))),
+            _ => self.api.transport.accept(purpose, reply).map(|_| MergeResult::Merged),
         }
     }
 }
@@ -140,33 +140,33 @@ impl GitHub {
 #[async_trait]
 impl Merges for GitHub {
     /// GitHub lets an admin's token through a blocked merge unasked, so this looks first.
-    async fn merge(&self, pull: &Pull, method: Method) -> Result<Merging> {
+    async fn merge(&self, pull: &Pull, method: Method) -> Result<MergeResult> {
         let number = wire::number(&pull.subject)?;
         let action = format!("merge pull request {number}");
         let purpose = Purpose { action: &action, permission: "contents: write", repeatable: false };
         let (now, verdict) = self.assess(number).await?;
         let outcome = match verdict {
-            _ if now.head_ref_oid != pull.head => return Ok(Merging::Moved),
-            _ if now.state == PullState::Merged => return Ok(Merging::Merged),
-            Mergeable::Queued => return Ok(Merging::Queued),
-            Mergeable::No(reason) => return Ok(Merging::Refused(reason)),
-            Mergeable::Conflict => return Ok(Merging::Refused("it has conflicts".into())),
+            _ if now.head_ref_oid != pull.head => return Ok(MergeResult::Moved),
+            _ if now.state == PullState::Merged => return Ok(MergeResult::Merged),
+            Mergeable::Queued => return Ok(MergeResult::Queued),
+            Mergeable::No(reason) => return Ok(MergeResult::Refused(reason)),
+            Mergeable::Conflict => return Ok(MergeResult::Refused("it has conflicts".into())),
             Mergeable::Unknown => {
-                return Ok(Merging::Refused("GitHub is still checking it".into()));
+                return Ok(MergeResult::Refused("GitHub is still checking it".into()));
             }
             Mergeable::Yes if now.is_merge_queue_enabled => {
                 self.enqueue(purpose, &now.id, &pull.head).await?
             }
             Mergeable::Yes => self.merge_now(purpose, number, &pull.head, method).await?,
         };
-        if !matches!(outcome, Merging::Refused(_)) {
+        if !matches!(outcome, MergeResult::Refused(_)) {
             return Ok(outcome);
         }
         let (after, verdict) = self.assess(number).await?;
         Ok(match after.state {
-            _ if after.head_ref_oid != pull.head => Merging::Moved,
-            PullState::Merged => Merging::Merged,
-            _ if verdict == Mergeable::Queued => Merging::Queued,
+            _ if after.head_ref_oid != pull.head => MergeResult::Moved,
+            PullState::Merged => MergeResult::Merged,
+            _ if verdict == Mergeable::Queued => MergeResult::Queued,
             _ => outcome,
         })
     }

@@ -11,7 +11,7 @@ use super::{GitLab, iid};
 use crate::domain::facts::Pull;
 use crate::domain::fault::Result;
 use crate::domain::ids::{Number, Oid};
-use crate::domain::merge::{Mergeable, Merging, Method};
+use crate::domain::merge::{MergeResult, Mergeable, Method};
 use crate::forge::{Merges, rest, spelling};
 
 /// How the project merges. The Free plan has no trains.
@@ -70,11 +70,11 @@ impl GitLab {
 #[async_trait]
 impl Merges for GitLab {
     /// Whether there is a merge commit is the project's setting. A request only chooses to squash.
-    async fn merge(&self, pull: &Pull, method: Method) -> Result<Merging> {
+    async fn merge(&self, pull: &Pull, method: Method) -> Result<MergeResult> {
         let iid = iid(&pull.subject)?;
         let settings = &self.merging;
         if method == Method::Rebase && settings.merge_method.as_deref() == Some("merge") {
-            return Ok(Merging::Refused(
+            return Ok(MergeResult::Refused(
                 "the project merges with merge commits, not by rebase".into(),
             ));
         }
@@ -83,9 +83,9 @@ impl Merges for GitLab {
         let (verb, path, done) =
             match settings.merge_trains_enabled.zip(settings.merge_pipelines_enabled) {
                 Some((true, true)) => {
-                    (Verb::POST, format!("merge_trains/merge_requests/{iid}"), Merging::Queued)
+                    (Verb::POST, format!("merge_trains/merge_requests/{iid}"), MergeResult::Queued)
                 }
-                _ => (Verb::PUT, format!("merge_requests/{iid}/merge"), Merging::Merged),
+                _ => (Verb::PUT, format!("merge_requests/{iid}/merge"), MergeResult::Merged),
             };
         let body = json!({"sha": pull.head, "squash": method == Method::Squash});
         let reply = self.api.exchange(purpose, verb, &self.path(&path), Some(&body)).await?;
@@ -97,10 +97,10 @@ impl Merges for GitLab {
         };
         let now = self.readiness(iid).await?;
         Ok(match now.state.as_str() {
-            _ if now.sha.as_ref() != Some(&pull.head) => Merging::Moved,
-            "merged" => Merging::Merged,
-            "opened" if now.merge_when_pipeline_succeeds => Merging::Queued,
-            _ => Merging::Refused(format!("{reason} ({})", now.detailed_merge_status)),
+            _ if now.sha.as_ref() != Some(&pull.head) => MergeResult::Moved,
+            "merged" => MergeResult::Merged,
+            "opened" if now.merge_when_pipeline_succeeds => MergeResult::Queued,
+            _ => MergeResult::Refused(format!("{reason} ({})", now.detailed_merge_status)),
         })
     }
 }

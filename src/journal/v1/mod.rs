@@ -22,10 +22,10 @@ use crate::domain::ids::{
 use crate::domain::money::Money;
 use crate::domain::path::RepoPath;
 use crate::domain::record::{
-    Announced, Asked, Assignment, Damage, Delivery, Drafted, Duty, Entry, Event, Failed, Halt,
-    Intent, Judgement, Lease, MergeAttempt, Pin, Pooled, Posted, Pushed, Raised, Receipt, Record,
-    Resolved, Review, Ruled, Sealed, Settled, Sighting, Spent, Triaged, Watch, WatchMove,
-    WatchStop,
+    AgentCall, Asked, Assignment, Damage, Delivery, Drafted, Duty, Entry, Event, Failed,
+    GateRecord, Intent, Judgement, Lease, MergeAttempt, Pin, Pooled, Posted, Pushed, Raised,
+    Receipt, Record, Resolved, Review, Ruled, Sealed, Settled, Sighting, StopKind, Triaged, Watch,
+    WatchMove, WatchStop,
 };
 use crate::domain::text;
 use crate::journal::mirror::{Mirrored, convert, object, plain, words};
@@ -98,7 +98,7 @@ entries! {
         Lease(Lease) = "lease", Intent(Intent) = "intent", Pin(Pin) = "pin",
         Review(Review) = "review", Failed(Failed) = "failed", Pooled(Pooled) = "pooled",
         Judgement(Judgement) = "judgement", Receipt(Receipt) = "receipt", Posted(Posted) = "posted",
-        Gate(Announced) = "gate", Settled(Settled) = "settled", Asked(Asked) = "asked",
+        Gate(GateRecord) = "gate", Settled(Settled) = "settled", Asked(Asked) = "asked",
         Sealed(Sealed) = "sealed", Drafted(Drafted) = "drafted", Pushed(Pushed) = "pushed",
         Merge(MergeAttempt) = "merge", WatchStart(Watch) = "pr_watch_start",
         WatchMove(WatchMove) = "pr_watch_move", WatchStop(WatchStop) = "pr_watch_stop",
@@ -107,7 +107,7 @@ entries! {
     }
     values {
         Release(run: RunId) = "release", Restart(seen: Option<RecordId>) = "restart",
-        Stopped(why: Halt) = "stopped", Opened(pull: Number) = "opened",
+        Stopped(why: StopKind) = "stopped", Opened(pull: Number) = "opened",
         Invited(user: Login) = "invited",
     }
 }
@@ -131,13 +131,13 @@ object!(Pin => PinV1 {
     scope: Digest = "scope", files: BTreeMap<RepoPath, Digest> = "files",
 });
 
-object!(Spent => SpentV1 {
+object!(AgentCall => SpentV1 {
     agent: AgentName = "agent", model: Model = "model", provider: Provider = "provider",
     usage: Usage = "tokens", cost: Option<Money> = "microdollars", time: Duration = "millis",
 });
 object!(Usage => UsageV1 { input: u64 = "input", cached: u64 = "cached", output: u64 = "output" });
 
-object!(Review => ReviewV1 { by: Spent = "by", of: Assignment = "of", report: Report = "report" });
+object!(Review => ReviewV1 { by: AgentCall = "by", of: Assignment = "of", report: Report = "report" });
 object!(Assignment => AssignmentV1 {
     identity: Digest = "identity", head: Oid = "head", rally: u32 = "rally", round: u32 = "round",
     axis: Axis = "axis", setup: Digest = "setup", units: Vec<Range<u32>> = "units",
@@ -153,7 +153,7 @@ object!(Citation => CitationV1 { path: RepoPath = "path", line: u32 = "line", qu
 words!(Severity => SeverityV1 { Nit = "nit", Should = "should", Blocker = "blocker" });
 
 object!(Failed => FailedV1 {
-    by: Spent = "by", run: RunId = "run", job: Digest = "job", duty: Duty = "duty",
+    by: AgentCall = "by", run: RunId = "run", job: Digest = "job", duty: Duty = "duty",
     identity: Digest = "identity", size: usize = "size", failure: Failure = "failure",
 });
 words!(Duty => DutyV1 { Review = "review", Judge = "judge", Fix = "fix", Triage = "triage" });
@@ -172,7 +172,7 @@ object!(Sighting => SightingV1 {
 });
 
 object!(Judgement => JudgementV1 {
-    by: Spent = "by", identity: Digest = "identity", rulings: Vec<Ruled> = "rulings",
+    by: AgentCall = "by", identity: Digest = "identity", rulings: Vec<Ruled> = "rulings",
 });
 object!(Ruled => RuledV1 {
     ruling: Ruling = "ruling", evidence_found: bool = "evidenceFound",
@@ -217,7 +217,7 @@ object!(Posted => PostedV1 {
     effect: Digest = "effect", author: Login = "author", comment: Option<CommentId> = "comment",
 });
 
-object!(Announced => GateV1 {
+object!(GateRecord => GateV1 {
     head: Oid = "head", identity: Option<Digest> = "identity", target: Branch = "target",
     context: Context = "context", pull: PullState = "pull", state: State = "state",
     parts: Vec<Digest> = "parts", owed: Vec<RoleName> = "owed", skipped: Option<String> = "skipped",

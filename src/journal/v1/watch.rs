@@ -7,7 +7,7 @@ use crate::domain::ids::{
 };
 use crate::domain::path::RepoPath;
 use crate::domain::record::{
-    Delivery, Event, Raised, Resolved, Spent, Triaged, Watch, WatchMove, WatchStop,
+    AgentCall, Delivery, Event, Raised, Resolved, Triaged, Watch, WatchMove, WatchStop,
 };
 use crate::domain::triage::{Advice, Handling, Resolution};
 use crate::domain::watch::{Destination, EventKind, WatchEnd};
@@ -49,7 +49,7 @@ object!(Raised => RaisedV1 {
     line: Option<u32> = "line", resolvable: bool = "resolvable",
 });
 object!(Triaged => TriagedV1 {
-    by: Spent = "by", run: RunId = "run", key: EventKey = "key", advice: Advice = "advice",
+    by: AgentCall = "by", run: RunId = "run", key: EventKey = "key", advice: Advice = "advice",
 });
 object!(Advice => AdviceV1 {
     outcome: Handling = "outcome", decision: Resolution = "decision", reply: String = "reply",

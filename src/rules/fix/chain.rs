@@ -3,7 +3,7 @@
 use jiff::Timestamp;
 
 use crate::domain::ids::{Digest, Oid, RunId};
-use crate::domain::record::{Drafted, Entry, Landing, Purpose, Pushed, Record};
+use crate::domain::record::{Drafted, Entry, Purpose, PushResult, Pushed, Record};
 use crate::policy::{AgentSpec, Globs, Policy};
 use crate::rules::job::{FixOrder, Job, Task, Work};
 use crate::rules::ledger::Ledger;
@@ -23,7 +23,7 @@ pub struct Chain<'a> {
 /// Each draft with what became of it, if that is recorded.
 pub(in crate::rules) fn fates(
     ledger: Ledger<'_>,
-) -> impl DoubleEndedIterator<Item = (&Drafted, Option<&Landing>)> {
+) -> impl DoubleEndedIterator<Item = (&Drafted, Option<&PushResult>)> {
     ledger.drafts().map(move |draft| {
         let pushed =
             ledger.pushes().find(|it| it.line > draft.line && it.commits.contains(&draft.commit));
@@ -32,7 +32,7 @@ pub(in crate::rules) fn fates(
 }
 
 pub(super) fn landed(ledger: Ledger<'_>) -> impl Iterator<Item = &Drafted> {
-    fates(ledger).filter(|(_, fate)| *fate == Some(&Landing::Landed)).map(|(draft, _)| draft)
+    fates(ledger).filter(|(_, fate)| *fate == Some(&PushResult::Landed)).map(|(draft, _)| draft)
 }
 
 impl<'a> Chain<'a> {
@@ -73,11 +73,11 @@ impl<'a> Chain<'a> {
             |run: &RunId| *run == snapshot.run.id || holder.is_some_and(|it| it.run == *run);
         let is_lost = |draft: &&Drafted| draft.patch.is_none() && !is_alive(&draft.run);
         let (drafts, landing) = match self.stranger() {
-            _ if self.at() == Some(self.tip()) => (&self.drafts, Landing::Landed),
-            Some(_) if snapshot.found.has_landed => (&self.drafts, Landing::Landed),
-            Some(_) => (&self.drafts, Landing::Overtaken),
-            None if !self.strays.is_empty() => (&self.strays, Landing::Overtaken),
-            None if self.drafts.iter().any(is_lost) => (&self.drafts, Landing::Lost),
+            _ if self.at() == Some(self.tip()) => (&self.drafts, PushResult::Landed),
+            Some(_) if snapshot.found.has_landed => (&self.drafts, PushResult::Landed),
+            Some(_) => (&self.drafts, PushResult::Overtaken),
+            None if !self.strays.is_empty() => (&self.strays, PushResult::Overtaken),
+            None if self.drafts.iter().any(is_lost) => (&self.drafts, PushResult::Lost),
             None => return None,
         };
         Some(pushed(drafts.iter().copied(), landing, snapshot.now))
@@ -95,7 +95,7 @@ impl<'a> Chain<'a> {
 /// The same record, whichever run learns what became of these commits.
 pub fn pushed<'a>(
     drafts: impl IntoIterator<Item = &'a Drafted>,
-    landing: Landing,
+    landing: PushResult,
     now: Timestamp,
 ) -> Record {
     let (commits, runs): (Vec<Oid>, Vec<&str>) =

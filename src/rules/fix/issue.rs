@@ -1,11 +1,11 @@
 //! From an issue to a draft pull request.
 
 use super::chain::{self, Chain};
-use super::spell::Spell;
-use super::{FixState, Fixing, Obstacle, Stop, start};
+use super::spell::FixHistory;
+use super::{FixState, FixStop, Fixing, Obstacle, start};
 use crate::domain::ids::{Branch, Number};
 use crate::domain::merge::NewPull;
-use crate::domain::record::{Entry, Page, Purpose, Verb};
+use crate::domain::record::{Entry, Journal, Purpose, Verb};
 use crate::policy::AgentSpec;
 use crate::rules::job::Task;
 use crate::rules::ledger::Ledger;
@@ -25,14 +25,19 @@ pub fn issue_of(branch: &Branch) -> Option<Number> {
 }
 
 /// Who asked for the work on an issue's branch, by that issue's journal.
-pub fn origin(issue: Number, journal: &Page) -> Option<Origin> {
+pub fn origin(issue: Number, journal: &Journal) -> Option<Origin> {
     let ledger = Ledger(&journal.records);
     let asks = ledger.granted().filter(|it| matches!(it.verb, Verb::Fix { .. }));
     let askers = asks.map(|it| it.actor.clone()).collect();
     ledger.drafts().next().map(|_| Origin { issue, askers })
 }
 
-pub(super) fn assess(rally: &Rally<'_>, agent: &AgentSpec, spell: &Spell, fixing: &mut Fixing) {
+pub(super) fn assess(
+    rally: &Rally<'_>,
+    agent: &AgentSpec,
+    spell: &FixHistory,
+    fixing: &mut Fixing,
+) {
     let snapshot = rally.snapshot;
     if let Some(opened) = rally.ledger.openings().next() {
         fixing.state = FixState::Opened(*opened.it);
@@ -45,12 +50,13 @@ pub(super) fn assess(rally: &Rally<'_>, agent: &AgentSpec, spell: &Spell, fixing
         fixing.state = FixState::Waiting;
         return;
     }
-    let stop = (has_branch.then_some(Stop::Obstacle(Obstacle::BranchTaken)))
+    let stop = (has_branch.then_some(FixStop::Obstacle(Obstacle::BranchTaken)))
         .or(spell.setback.clone())
-        .or((spell.used >= fixing.rallies.1).then_some(Stop::Budget));
+        .or((spell.used >= fixing.rallies.1).then_some(FixStop::Budget));
     match (stop, &snapshot.issue) {
         (Some(why), _) if spell.is_asked || spell.has_stopped => {
-            fixing.unrecorded = spell.is_asked.then(|| snapshot.decide(Entry::Stopped(why.halt())));
+            fixing.unrecorded =
+                spell.is_asked.then(|| snapshot.decide(Entry::Stopped(why.stop_kind())));
             fixing.state = FixState::Stopped { why, remaining: Vec::new() };
         }
         (None, Some(issue)) if spell.is_asked => {

@@ -9,10 +9,10 @@ pub use chain::{Chain, pushed};
 pub(super) use chain::{barred, fates, order};
 pub use edits::{GUIDANCE, barred_edits, remembering};
 pub use issue::{branch_for, issue_of, origin};
-use spell::Spell;
+use spell::FixHistory;
 
 use super::attempts;
-use super::findings::{self, Finding, Standing};
+use super::findings::{self, Finding, FindingState};
 use super::gate::Gate;
 use super::history;
 use super::job::{Job, Task};
@@ -22,7 +22,7 @@ use super::snapshot::Mode;
 use super::step::{Effect, Wording};
 use crate::domain::finding::{Claim, Failure, Severity};
 use crate::domain::ids::{AgentName, Digest, FindingId, Model, Number};
-use crate::domain::record::{Drafted, Duty, Entry, Halt, Purpose, Record};
+use crate::domain::record::{Drafted, Duty, Entry, Purpose, Record, StopKind};
 use crate::policy::AgentSpec;
 
 /// Where the implementer stands.
@@ -49,7 +49,7 @@ pub enum FixState {
     Waiting,
     Working(Vec<FindingId>),
     Stopped {
-        why: Stop,
+        why: FixStop,
         remaining: Vec<FindingId>,
     },
     /// An issue's pull request exists.
@@ -57,7 +57,7 @@ pub enum FixState {
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Stop {
+pub enum FixStop {
     Pass,
     Budget,
     Failed(Failure),
@@ -81,12 +81,12 @@ pub enum Obstacle {
     BranchTaken,
 }
 
-impl Stop {
-    pub fn halt(&self) -> Halt {
+impl FixStop {
+    pub fn stop_kind(&self) -> StopKind {
         match self {
-            Self::Pass => Halt::Pass,
-            Self::Budget => Halt::Budget,
-            Self::Failed(_) | Self::Refused { .. } | Self::Obstacle(_) => Halt::Failure,
+            Self::Pass => StopKind::Pass,
+            Self::Budget => StopKind::Budget,
+            Self::Failed(_) | Self::Refused { .. } | Self::Obstacle(_) => StopKind::Failure,
         }
     }
 }
@@ -118,7 +118,7 @@ pub(super) fn obstacle(rally: &Rally<'_>, agent: Option<&AgentSpec>) -> Option<O
 /// `None` if the policy has no implementer. `is_free` is false while triage has the branch.
 pub(super) fn assess(rally: &Rally<'_>, gate: &Gate, is_free: bool) -> Option<Fixing> {
     let agent = rally.policy.agent(rally.policy.fix.agent.as_ref()?)?;
-    let (spell, chain) = (Spell::of(rally), Chain::of(rally.snapshot));
+    let (spell, chain) = (FixHistory::of(rally), Chain::of(rally.snapshot));
     let mut fixing = Fixing {
         agent: agent.name.clone(),
         model: agent.model.clone(),
@@ -148,21 +148,22 @@ pub(super) fn assess(rally: &Rally<'_>, gate: &Gate, is_free: bool) -> Option<Fi
     let ids: Vec<FindingId> = owed.iter().map(|finding| finding.id).collect();
     let stop = match obstacle(rally, Some(agent)) {
         Some(obstacle) if !owed.is_empty() || gate.findings.iter().any(|it| it.blocks) => {
-            Some(Stop::Obstacle(obstacle))
+            Some(FixStop::Obstacle(obstacle))
         }
-        _ if owed.is_empty() => Some(Stop::Pass),
-        _ => spell.setback.clone().or((spell.used >= fixing.rallies.1).then_some(Stop::Budget)),
+        _ if owed.is_empty() => Some(FixStop::Pass),
+        _ => spell.setback.clone().or((spell.used >= fixing.rallies.1).then_some(FixStop::Budget)),
     };
     match stop {
         Some(why) if is_wanted || spell.has_stopped => {
             // A later run may lack the flag that started it, and must tell the same story.
-            let is_news = spell.halt != Some(why.halt()) && (spell.used > 0 || why != Stop::Pass);
-            let record = || rally.snapshot.decide(Entry::Stopped(why.halt()));
+            let is_news = spell.stop_kind != Some(why.stop_kind())
+                && (spell.used > 0 || why != FixStop::Pass);
+            let record = || rally.snapshot.decide(Entry::Stopped(why.stop_kind()));
             fixing.unrecorded = (spell.is_asked || (is_wanted && is_news)).then(record);
             let is_left = |it: &&Finding| {
                 it.blocks
                     || ids.contains(&it.id)
-                    || (it.standing == Standing::Open && spell.named.contains(&it.id))
+                    || (it.standing == FindingState::Open && spell.named.contains(&it.id))
             };
             let remaining = gate.findings.iter().filter(is_left).map(|it| it.id).collect();
             fixing.state = FixState::Stopped { why, remaining };
@@ -204,7 +205,7 @@ fn start(rally: &Rally<'_>, agent: &AgentSpec, purpose: Purpose, task: Task, fix
 fn owed<'a>(
     rally: &Rally<'_>,
     agent: &AgentSpec,
-    spell: &Spell,
+    spell: &FixHistory,
     all: &'a [Finding],
 ) -> Vec<&'a Finding> {
     let known = history::all(rally.ledger);
@@ -215,7 +216,7 @@ fn owed<'a>(
         // Only a blocking finding that a review can close is worth a second try.
         let may_repeat = finding.blocks && finding.person.is_none();
         let history = known.iter().find(|history| history.id == finding.id);
-        finding.standing == Standing::Open
+        finding.standing == FindingState::Open
             && finding.upheld
             && (is_named || (is_in_scope && is_grave && finding.human.is_none()))
             && (may_repeat || !spell.tried.contains(&finding.id))
@@ -235,7 +236,7 @@ fn earlier(rally: &Rally<'_>, agent: &AgentSpec, gate: &Gate) -> Vec<(FindingId,
     let known = history::all(rally.ledger);
     let may_read = |id| known.iter().any(|it| it.id == id && findings::may_read(rally, it, agent));
     let told = gate.findings.iter().filter(|finding| {
-        was_given(finding.id) && finding.standing != Standing::Open && may_read(finding.id)
+        was_given(finding.id) && finding.standing != FindingState::Open && may_read(finding.id)
     });
     told.map(|finding| (finding.id, finding.claim.clone())).collect()
 }
@@ -250,6 +251,6 @@ pub(super) fn effect(rally: &Rally<'_>, gate: &Gate, words: &dyn Wording) -> Opt
     let has_passed = gate.fix.iter().any(|it| matches!(it.state, FixState::Stopped { .. }))
         && gate.findings.iter().all(|finding| !finding.blocks);
     let is_due = snapshot.origin.is_some() && snapshot.pull.draft && has_passed;
-    (is_due && rally.ledger.postings().all(|it| it.effect != effect))
+    (is_due && rally.ledger.posts().all(|it| it.effect != effect))
         .then_some(Effect::MarkReady { effect })
 }

@@ -1,14 +1,14 @@
 //! What has happened since a person last pushed or asked for a fix.
 
-use super::Stop;
+use super::FixStop;
 use crate::domain::finding::FailureKind;
 use crate::domain::ids::{FindingId, Oid, RunId};
-use crate::domain::record::{Duty, Entry, Halt, Landing, Purpose, Verb};
+use crate::domain::record::{Duty, Entry, Purpose, PushResult, StopKind, Verb};
 use crate::rules::rally::Rally;
 use crate::rules::snapshot::Mode;
 
 #[derive(Default)]
-pub struct Spell {
+pub struct FixHistory {
     /// Someone has asked, and the implementer has not stopped since.
     pub is_asked: bool,
     /// The findings that the last request named, and its line.
@@ -18,13 +18,13 @@ pub struct Spell {
     pub used: u32,
     /// The findings that a commit on the branch was meant to fix.
     pub tried: Vec<FindingId>,
-    pub setback: Option<Stop>,
+    pub setback: Option<FixStop>,
     pub has_stopped: bool,
     /// The recorded stop, unless something has been tried since.
-    pub halt: Option<Halt>,
+    pub stop_kind: Option<StopKind>,
 }
 
-impl Spell {
+impl FixHistory {
     pub fn of(rally: &Rally<'_>) -> Self {
         let snapshot = rally.snapshot;
         let mut spell = Self { is_asked: snapshot.origin.is_some(), ..Self::default() };
@@ -48,7 +48,8 @@ impl Spell {
                         };
                     }
                     Verb::Retry => {
-                        spell.is_asked |= spell.halt.take_if(|it| *it == Halt::Failure).is_some();
+                        spell.is_asked |=
+                            spell.stop_kind.take_if(|it| *it == StopKind::Failure).is_some();
                         spell.setback = None;
                     }
                     _ => {}
@@ -68,9 +69,9 @@ impl Spell {
                     // It may have ended only after a person's push made it pointless.
                     if failed.identity == *rally.identity {
                         spell.used += u32::from(!is_unready);
-                        spell.halt = None;
+                        spell.stop_kind = None;
                         spell.setback = (!is_mended && !is_retried(&failed.run))
-                            .then(|| Stop::Failed(failed.failure.clone()));
+                            .then(|| FixStop::Failed(failed.failure.clone()));
                     }
                 }
                 Entry::Pushed(pushed) => {
@@ -81,14 +82,14 @@ impl Spell {
                     else {
                         continue;
                     };
-                    spell.used += u32::from(pushed.landing != Landing::Overtaken);
-                    (spell.halt, spell.setback, is_mended) = (None, None, false);
+                    spell.used += u32::from(pushed.landing != PushResult::Overtaken);
+                    (spell.stop_kind, spell.setback, is_mended) = (None, None, false);
                     match (&pushed.landing, &draft.purpose) {
-                        (Landing::Landed, Purpose::Findings { findings }) => {
+                        (PushResult::Landed, Purpose::Findings { findings }) => {
                             spell.tried.extend(findings)
                         }
-                        (Landing::Refused { why }, _) => {
-                            spell.setback = (!is_retried(&draft.run)).then(|| Stop::Refused {
+                        (PushResult::Refused { why }, _) => {
+                            spell.setback = (!is_retried(&draft.run)).then(|| FixStop::Refused {
                                 why: why.clone(),
                                 patch: draft.patch.clone(),
                             });
@@ -96,10 +97,11 @@ impl Spell {
                         _ => {}
                     }
                 }
-                Entry::Stopped(halt) => {
+                Entry::Stopped(stop_kind) => {
                     // A request that only lacked a key stands, for the first run that has it.
-                    spell.is_asked &= std::mem::take(&mut is_mended) && *halt == Halt::Failure;
-                    (spell.halt, spell.has_stopped) = (Some(*halt), true);
+                    spell.is_asked &=
+                        std::mem::take(&mut is_mended) && *stop_kind == StopKind::Failure;
+                    (spell.stop_kind, spell.has_stopped) = (Some(*stop_kind), true);
                 }
                 _ => {}
             }

@@ -6,10 +6,10 @@ mod work;
 
 use super::budget::Bill;
 use super::findings::Finding;
-use super::fix::{FixState, Fixing, Stop};
+use super::fix::{FixState, FixStop, Fixing};
 use super::judge::JudgeSeat;
 use super::merge::MergeState;
-use super::people::{Standpoint, Tally};
+use super::people::{RoleStatus, Tally};
 use super::rally::Rally;
 use super::reason::Reason;
 use super::seats::Seat;
@@ -156,7 +156,7 @@ impl Gate {
             self.reasons.retain(|reason| match reason {
                 Reason::Objected(objection) => objection.line > intent.line,
                 Reason::Raised(id, _) => {
-                    ledger.raisings().any(|it| it.finding == *id && it.written > intent.given)
+                    ledger.blocking_notes().any(|it| it.finding == *id && it.written > intent.given)
                 }
                 _ => false,
             });
@@ -173,7 +173,7 @@ impl Gate {
     }
 
     /// The roles whose verdicts the gate waits for.
-    pub fn owed(&self) -> impl Iterator<Item = &Standpoint> {
+    pub fn owed(&self) -> impl Iterator<Item = &RoleStatus> {
         self.reasons.iter().filter_map(|reason| match reason {
             Reason::Owed(owed) => Some(owed),
             _ => None,
@@ -189,7 +189,10 @@ impl Gate {
                     | Reason::JudgeFailed { .. }
                     | Reason::NoReviewers
                     | Reason::NoteFailed(..)
-                    | Reason::Fixing { state: FixState::Stopped { why: Stop::Failed(_), .. }, .. }
+                    | Reason::Fixing {
+                        state: FixState::Stopped { why: FixStop::Failed(_), .. },
+                        ..
+                    }
             )
         };
         self.own_state == State::Unknown || self.reasons.iter().any(is_failure)

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::Gate;
 use crate::domain::ids::AgentName;
 use crate::policy::AgentSpec;
-use crate::rules::findings::{self, Finding, Standing};
+use crate::rules::findings::{self, Finding, FindingState};
 use crate::rules::job::Job;
 use crate::rules::rally::{Hold, Rally};
 use crate::rules::reason::Reason;
@@ -21,7 +21,7 @@ impl Gate {
         // A reviewer hears of earlier rallies' findings, and never of another seat's in this one.
         let open = |agent: &AgentSpec| {
             let told = known.iter().filter(|(history, finding)| {
-                finding.standing == Standing::Open
+                finding.standing == FindingState::Open
                     && history.first().review.of.identity != *rally.identity
                     && findings::may_read(rally, history, agent)
             });

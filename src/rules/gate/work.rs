@@ -1,7 +1,7 @@
 //! What rallygate does beyond the gate: triage, fixes and the merge. None of it changes the state.
 
 use super::Gate;
-use crate::rules::fix::{self, FixState, Fixing, Stop};
+use crate::rules::fix::{self, FixState, FixStop, Fixing};
 use crate::rules::job::Job;
 use crate::rules::merge::{self, MergeState};
 use crate::rules::rally::Rally;
@@ -31,7 +31,7 @@ impl Gate {
             FixState::Idle => false,
             FixState::Waiting => !snapshot.is_change(),
             FixState::Working(_) => !is_withheld,
-            FixState::Stopped { why: Stop::Pass, remaining } => {
+            FixState::Stopped { why: FixStop::Pass, remaining } => {
                 fix.rallies.0 > 0 || !remaining.is_empty()
             }
             FixState::Offered(_) | FixState::Stopped { .. } | FixState::Opened(_) => true,

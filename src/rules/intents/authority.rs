@@ -5,7 +5,7 @@ use jiff::Timestamp;
 use super::requests::Request;
 use crate::domain::facts::Access;
 use crate::domain::ids::{FindingId, Identity, Login, RoleName, Subject};
-use crate::domain::record::{Announced, Cause, Intent, Refusal, Verb};
+use crate::domain::record::{Cause, GateRecord, Intent, Refusal, Verb};
 use crate::rules::ledger::Row;
 use crate::rules::snapshot::Snapshot;
 use crate::rules::{budget, command, history, people, watch};
@@ -147,7 +147,7 @@ impl Case<'_> {
         let ledger = self.snapshot.ledger();
         let by_seats =
             history::all(ledger).into_iter().map(|it| (it.id, it.first().review.record.at));
-        let mut all = by_seats.chain(ledger.raisings().map(|it| (it.finding, it.record.at)));
+        let mut all = by_seats.chain(ledger.blocking_notes().map(|it| (it.finding, it.record.at)));
         all.any(|(known, at)| known == id && self.came_after(at))
     }
 
@@ -163,7 +163,7 @@ impl Case<'_> {
     }
 
     /// The last state that was announced before the request, for this commit or for any.
-    fn announced(&self, head: Option<&str>) -> Option<Row<'_, Announced>> {
+    fn announced(&self, head: Option<&str>) -> Option<Row<'_, GateRecord>> {
         self.snapshot.ledger().gates().rfind(|gate| {
             head.is_none_or(|head| gate.head.as_ref().starts_with(head))
                 && gate.identity.is_some()
@@ -171,7 +171,7 @@ impl Case<'_> {
         })
     }
 
-    fn is_current(&self, gate: &Announced) -> bool {
+    fn is_current(&self, gate: &GateRecord) -> bool {
         gate.identity.as_ref() == self.snapshot.identity()
             && gate.target == self.snapshot.pull.target
     }
@@ -208,7 +208,7 @@ impl Case<'_> {
     }
 
     /// What the giver of a forge's review saw. `None` is the change as it is now.
-    fn reviewed(&self, commit: Option<&str>) -> Verdict<Option<Row<'_, Announced>>> {
+    fn reviewed(&self, commit: Option<&str>) -> Verdict<Option<Row<'_, GateRecord>>> {
         let is_head = commit.is_none_or(|commit| commit == self.snapshot.pull.head.as_ref());
         let last = self.announced(None);
         let is_seen = match self.follows_moves() {

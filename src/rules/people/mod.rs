@@ -4,7 +4,7 @@ mod roles;
 mod tally;
 
 pub use roles::{Need, Owned, find, known, owned, requestable};
-pub use tally::{Lapse, Objection, Stale, Standpoint, Tally};
+pub use tally::{Lapse, Objection, RoleStatus, Stale, Tally};
 
 use super::gate::Gate;
 use super::reason::Reason;
@@ -15,13 +15,13 @@ use crate::domain::ids::{Login, RoleName};
 pub fn owed_by(snapshot: &Snapshot, gate: &Gate, user: &Login) -> Vec<RoleName> {
     let pull = &snapshot.pull;
     // What any writer could give is owed by those whom the forge lists as reviewers.
-    let is_asked = |it: &Standpoint| {
+    let is_asked = |it: &RoleStatus| {
         it.candidates.contains(user)
             || it.again.contains(user)
             || (it.role.holders.is_empty() && pull.reviewers.contains(user))
     };
     let is_due =
-        |it: &&Standpoint| is_asked(it) && (!pull.draft || it.role.need == Some(Need::Requested));
+        |it: &&RoleStatus| is_asked(it) && (!pull.draft || it.role.need == Some(Need::Requested));
     let mut roles: Vec<RoleName> =
         gate.owed().filter(is_due).map(|it| it.role.name.clone()).collect();
     for reason in &gate.reasons {

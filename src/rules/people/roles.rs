@@ -96,7 +96,7 @@ pub fn known(snapshot: &Snapshot) -> Vec<Role> {
         Verb::Request { roles } => &roles[..],
         _ => &[],
     });
-    for name in ledger.askings().flat_map(|asked| &asked.it.roles).chain(requested) {
+    for name in ledger.document_requests().flat_map(|asked| &asked.it.roles).chain(requested) {
         match (roles.iter_mut().find(|role| role.name.is(name)), name.user()) {
             (Some(role), _) if role.need == Some(Need::Always) => {}
             (Some(role), _) => (role.need, role.part) = (Some(Need::Requested), None),

@@ -12,14 +12,14 @@ use crate::rules::snapshot::Snapshot;
 #[derive(Clone, Debug, Default)]
 pub struct Tally {
     /// One for each required role.
-    pub roles: Vec<Standpoint>,
+    pub roles: Vec<RoleStatus>,
     pub objections: Vec<Objection>,
     /// The approvals that count for nothing.
     pub stale: Vec<Stale>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Standpoint {
+pub struct RoleStatus {
     pub role: Role,
     pub approvers: Vec<Login>,
     /// The holders who could still approve.
@@ -73,7 +73,7 @@ impl Lapse {
     }
 }
 
-impl Standpoint {
+impl RoleStatus {
     pub fn is_met(&self) -> bool {
         self.approvers.len() >= self.role.approvals
     }
@@ -142,7 +142,7 @@ impl Tally {
             .iter()
             .any(|it| role.holders.is_empty() || it.roles.contains(&role.name));
         let unreadable = role.unreadable(snapshot);
-        self.roles.push(Standpoint { role, approvers, candidates, again, unreadable, is_objected });
+        self.roles.push(RoleStatus { role, approvers, candidates, again, unreadable, is_objected });
     }
 
     /// Names the approvals that no role has counted or found stale.
@@ -176,7 +176,7 @@ impl Tally {
         }
     }
 
-    pub fn owed(&self) -> impl Iterator<Item = &Standpoint> {
+    pub fn owed(&self) -> impl Iterator<Item = &RoleStatus> {
         self.roles.iter().filter(|it| it.is_owed())
     }
 

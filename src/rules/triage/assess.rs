@@ -5,7 +5,7 @@ use std::collections::{HashMap, HashSet};
 use super::next::{self, Next};
 use super::posts::Sent;
 use super::rows::{self, Candidate, Dropped, Stage, Within};
-use super::{Class, Heard, Inbox, Row, calls, classified};
+use super::{Class, Inbox, Row, TriagedNote, calls, classified};
 use crate::domain::finding::Failure;
 use crate::domain::ids::{EventKey, Login};
 use crate::domain::record::{Duty, Failed, Purpose, Resolved};
@@ -37,9 +37,9 @@ impl<'a> Trail<'a> {
             ledger.failures().filter(|it| it.duty == Duty::Triage && it.run == snapshot.run.id);
         Self {
             closed: ledger.resolutions().map(|it| (&it.it.key, it.it)).collect(),
-            sorted: ledger.triagings().map(|it| &it.it.key).collect(),
+            sorted: ledger.triaged().map(|it| &it.it.key).collect(),
             drafted: drafted.collect(),
-            raised: ledger.raisings().map(|it| &it.it.key).collect(),
+            raised: ledger.blocking_notes().map(|it| &it.it.key).collect(),
             failures: failures.map(|it| it.it).collect(),
             sent: Sent::of(snapshot),
         }
@@ -151,7 +151,7 @@ pub(in crate::rules) fn assess(rally: &Rally<'_>, gate: &Gate) -> Inbox {
             }
             _ => {}
         }
-        inbox.rows.push(Row { heard: Heard::of(note, *class), next });
+        inbox.rows.push(Row { heard: TriagedNote::of(note, *class), next });
     }
     inbox
 }

@@ -10,7 +10,7 @@ use crate::domain::ids::{AgentName, Digest, FindingId};
 use crate::domain::path::RepoPath;
 use crate::domain::record::{Entry, Raised, Record, Verb};
 use crate::domain::text;
-use crate::rules::findings::{Finding, Standing};
+use crate::rules::findings::{Finding, FindingState};
 use crate::rules::ledger::Row;
 use crate::rules::notes::{self, Written};
 use crate::rules::snapshot::Snapshot;
@@ -21,7 +21,7 @@ pub fn unrecorded(snapshot: &Snapshot) -> Vec<Written<'_>> {
         return Vec::new();
     }
     let mut notes = notes::all(snapshot);
-    let raised: HashSet<_> = snapshot.ledger().raisings().map(|it| &it.it.key).collect();
+    let raised: HashSet<_> = snapshot.ledger().blocking_notes().map(|it| &it.it.key).collect();
     notes.retain(|note| {
         class::prefix(note.body).is_some()
             && super::class_of(snapshot, note) == Some(Class::Blocking)
@@ -65,7 +65,8 @@ fn said<'a>(note: &Written<'a>) -> &'a str {
 
 pub fn findings(snapshot: &Snapshot) -> Vec<Finding> {
     let ledger = snapshot.ledger();
-    let notes = if ledger.raisings().next().is_some() { notes::all(snapshot) } else { Vec::new() };
+    let notes =
+        if ledger.blocking_notes().next().is_some() { notes::all(snapshot) } else { Vec::new() };
     let notes: HashMap<_, _> = notes.iter().map(|note| (&note.key, note)).collect();
     let granted: Vec<_> = ledger.granted().collect();
     let finding = |raised: Row<'_, Raised>| {
@@ -82,9 +83,9 @@ pub fn findings(snapshot: &Snapshot) -> Vec<Finding> {
             |it| matches!(it.verb, Verb::Waive { finding, .. } if finding == Some(raised.finding)),
         );
         let standing = match waiver {
-            Some(_) => Standing::Waived,
-            None if is_resolved || has_approved => Standing::Fixed,
-            None => Standing::Open,
+            Some(_) => FindingState::Waived,
+            None if is_resolved || has_approved => FindingState::Fixed,
+            None => FindingState::Open,
         };
         let (path, line) =
             (raised.path.clone().unwrap_or(RepoPath::from_bytes([])), raised.it.line.unwrap_or(0));
@@ -105,7 +106,7 @@ pub fn findings(snapshot: &Snapshot) -> Vec<Finding> {
             unjudged: false,
             upheld: true,
             late: false,
-            blocks: standing == Standing::Open,
+            blocks: standing == FindingState::Open,
             ruling: None,
             waiver: waiver.map(|it| it.it.clone()),
             person: Some(raised.by.clone()),
@@ -114,5 +115,5 @@ pub fn findings(snapshot: &Snapshot) -> Vec<Finding> {
             providers: BTreeSet::new(),
         }
     };
-    ledger.raisings().map(finding).collect()
+    ledger.blocking_notes().map(finding).collect()
 }

@@ -1,6 +1,6 @@
 //! What the triage agent is asked about a note, and what it may not see.
 
-use crate::domain::brief::{Errand, Note};
+use crate::domain::brief::{Note, TriageKind};
 use crate::domain::fault::{Code, Fault, Result};
 use crate::domain::finding::{Failure, FailureKind};
 use crate::domain::ids::{Digest, EventKey};
@@ -55,7 +55,7 @@ pub(super) fn job(
     agent: &AgentSpec,
     key: &EventKey,
     note: Note,
-    errand: Errand,
+    kind: TriageKind,
     may_fix: bool,
 ) -> Job {
     let (budget, background, [id, _]) =
@@ -69,7 +69,7 @@ pub(super) fn job(
         size: (diff.len() + briefs::background_bytes(&background)).max(1),
         background,
         budget,
-        work: Work::Triage(TriageOrder { key: key.clone(), note, errand, may_fix, diff }),
+        work: Work::Triage(TriageOrder { key: key.clone(), note, kind, may_fix, diff }),
     }
 }
 
@@ -115,6 +115,6 @@ pub fn job_for(snapshot: &Snapshot, event: &Event) -> Result<Job> {
     let bare =
         || Note { thread: vec![(author.clone(), event.summary.clone())], index: 0, place: None };
     let note = written.map_or_else(bare, |it| briefed(snapshot, it));
-    let errand = if event.author.is_some() { Errand::Sort } else { Errand::Claim };
-    Ok(job(&rally, agent, &event.key, note, errand, false))
+    let kind = if event.author.is_some() { TriageKind::Sort } else { TriageKind::Claim };
+    Ok(job(&rally, agent, &event.key, note, kind, false))
 }

@@ -46,13 +46,13 @@ pub struct Inbox {
 
 #[derive(Clone, Debug)]
 pub(super) struct Row {
-    heard: Heard,
+    heard: TriagedNote,
     next: Next,
 }
 
 /// A note that is being handled.
 #[derive(Clone, Debug)]
-pub struct Heard {
+pub struct TriagedNote {
     pub key: EventKey,
     pub class: Class,
     pub author: Login,
@@ -63,7 +63,7 @@ pub struct Heard {
     id: CommentId,
 }
 
-impl Heard {
+impl TriagedNote {
     fn of(note: &Written<'_>, class: Class) -> Self {
         Self {
             key: note.key.clone(),
@@ -155,7 +155,7 @@ pub(super) fn invitations(snapshot: &Snapshot) -> Vec<Record> {
 /// The authors of the open notes that could become rows.
 pub(super) fn authors(snapshot: &Snapshot) -> Vec<Login> {
     let closed: HashSet<_> = snapshot.ledger().resolutions().map(|it| &it.it.key).collect();
-    let begun: HashSet<_> = snapshot.ledger().triagings().map(|it| &it.it.key).collect();
+    let begun: HashSet<_> = snapshot.ledger().triaged().map(|it| &it.it.key).collect();
     let is_open = |(note, class): &(Written<'_>, Class)| {
         let counts = class.is_prefixed()
             || (*class == Class::Unprefixed

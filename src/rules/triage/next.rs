@@ -3,10 +3,10 @@
 use super::calls::{barred, briefed, is_barred, job, job_ids, triager};
 use super::class::{self, Class};
 use super::posts::Sent;
-use crate::domain::brief::Errand;
+use crate::domain::brief::TriageKind;
 use crate::domain::finding::{Decision, Failure, FailureKind, Ruling};
 use crate::domain::ids::{EventKey, FindingId};
-use crate::domain::record::{Drafted, Duty, Landing, Purpose};
+use crate::domain::record::{Drafted, Duty, Purpose, PushResult};
 use crate::domain::triage::{Advice, Handling, Resolution};
 use crate::policy::AgentSpec;
 use crate::rules::fix;
@@ -111,20 +111,20 @@ pub(super) fn of(rally: &Rally<'_>, sent: &Sent, note: &Written<'_>, class: Clas
         |draft: &Drafted| matches!(&draft.purpose, Purpose::Note { key } if *key == note.key);
     // A run that was superseded may record its draft after another's has landed.
     let drafts = fix::fates(ledger).filter(|(draft, _)| is_its(draft));
-    match drafts.max_by_key(|(_, fate)| *fate == Some(&Landing::Landed)) {
+    match drafts.max_by_key(|(_, fate)| *fate == Some(&PushResult::Landed)) {
         Some((_, None)) => return Next::Wait,
-        Some((draft, Some(Landing::Landed))) => {
+        Some((draft, Some(PushResult::Landed))) => {
             return Next::Respond(Response::Committed(draft.clone().into()));
         }
-        Some((draft, Some(Landing::Refused { why }))) => {
+        Some((draft, Some(PushResult::Refused { why }))) => {
             return Next::Respond(Response::Unpushed {
                 draft: draft.clone().into(),
                 why: why.clone(),
             });
         }
-        Some((_, Some(Landing::Overtaken | Landing::Lost))) | None => {}
+        Some((_, Some(PushResult::Overtaken | PushResult::Lost))) | None => {}
     }
-    let advice = ledger.triagings().find(|it| it.key == note.key).map(|it| &it.it.advice);
+    let advice = ledger.triaged().find(|it| it.key == note.key).map(|it| &it.it.advice);
     let ruled = ledger
         .judgements()
         .flat_map(|it| &it.it.rulings)
@@ -133,7 +133,7 @@ pub(super) fn of(rally: &Rally<'_>, sent: &Sent, note: &Written<'_>, class: Clas
     let rule = class::prefix(note.body).map_or("", |(_, rest)| rest);
     Next::Respond(match (class, advice, given_up(rally, &note.key)) {
         (Class::Escalate, ..) => Response::Escalated,
-        (Class::Blocking, ..) => match ledger.raisings().find(|it| it.key == note.key) {
+        (Class::Blocking, ..) => match ledger.blocking_notes().find(|it| it.key == note.key) {
             Some(raised) => {
                 Response::Raised { finding: raised.finding, resolvable: raised.resolvable }
             }
@@ -214,17 +214,17 @@ fn commit(rally: &Rally<'_>, note: &Written<'_>, task: Task) -> Next {
 
 fn sort(rally: &Rally<'_>, note: &Written<'_>, class: Class) -> Next {
     let Some(agent) = triager(rally) else { return Next::Wait };
-    let errand = match class {
-        Class::Question => Errand::Question,
-        Class::ReviewBot => Errand::Claim,
-        _ => Errand::Sort,
+    let kind = match class {
+        Class::Question => TriageKind::Question,
+        Class::ReviewBot => TriageKind::Claim,
+        _ => TriageKind::Sort,
     };
     match rally.snapshot.unready.get(&agent.name) {
         _ if is_barred(rally, agent, note) => Next::Respond(Response::GivenUp(barred())),
         Some(failure) => Next::Unready(failure.clone()),
         None => {
             let (briefed, may_fix) = (briefed(rally.snapshot, note), may_fix(rally, note, class));
-            Next::Call(Box::new(job(rally, agent, &note.key, briefed, errand, may_fix)))
+            Next::Call(Box::new(job(rally, agent, &note.key, briefed, kind, may_fix)))
         }
     }
 }

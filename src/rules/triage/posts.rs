@@ -22,7 +22,7 @@ pub(super) struct Sent(HashMap<Digest, CommentId>);
 impl Sent {
     pub(super) fn of(snapshot: &Snapshot) -> Self {
         let recorded =
-            snapshot.ledger().postings().filter_map(|it| Some((it.effect.clone(), it.comment?)));
+            snapshot.ledger().posts().filter_map(|it| Some((it.effect.clone(), it.comment?)));
         let notes = snapshot.threads.iter().flat_map(|it| &it.notes).chain(&snapshot.comments);
         let shown = notes.filter_map(|note| Some((snapshot.marker_of(note)?.effect, note.id)));
         Self(recorded.chain(shown).collect())
@@ -89,7 +89,7 @@ pub fn effects(
     quiet: &Quiet,
 ) -> Vec<Effect> {
     let ledger = snapshot.ledger();
-    let posted: HashSet<&Digest> = ledger.postings().map(|it| &it.it.effect).collect();
+    let posted: HashSet<&Digest> = ledger.posts().map(|it| &it.it.effect).collect();
     let react = |key: &EventKey, kind, id| {
         let (effect, in_thread) =
             (Digest::of(["react", key.as_ref()]), kind == EventKind::ReviewComment);

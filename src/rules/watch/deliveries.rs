@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use jiff::{SignedDuration, Timestamp};
 
 use super::events::is_end;
-use super::{WatchStatus, Watching};
+use super::{WatchState, WatchStatus};
 use crate::domain::ids::{Digest, EventKey};
 use crate::domain::record::{Delivery, Event, Watch};
 use crate::domain::watch::Destination;
@@ -22,7 +22,7 @@ const BATCH: usize = 200;
 
 /// What one watch sends now, in order. The first failure holds back the rest.
 #[derive(Clone, Debug)]
-pub struct Consignment {
+pub struct DeliveryBatch {
     pub watch: Watch,
     pub parcels: Vec<Parcel>,
     /// Whether the policy still names the variables or the issue that the watch has stored.
@@ -41,7 +41,7 @@ pub struct Parcel {
 }
 
 /// Each parcel that has not arrived, with the time of its last attempt.
-fn queue(ledger: Ledger<'_>, it: &Watching) -> Vec<(Parcel, Option<Timestamp>)> {
+fn queue(ledger: Ledger<'_>, it: &WatchState) -> Vec<(Parcel, Option<Timestamp>)> {
     if it.watch.destination == Destination::Inbox {
         return Vec::new();
     }
@@ -67,7 +67,7 @@ fn queue(ledger: Ledger<'_>, it: &Watching) -> Vec<(Parcel, Option<Timestamp>)> 
     ledger.events().filter(is_its).filter_map(parcel).collect()
 }
 
-pub(super) fn unsent(ledger: Ledger<'_>, it: &Watching) -> Vec<EventKey> {
+pub(super) fn unsent(ledger: Ledger<'_>, it: &WatchState) -> Vec<EventKey> {
     let events = queue(ledger, it).into_iter().map(|(parcel, _)| parcel.event);
     events.filter(|event| !is_end(event)).map(|event| event.key).collect()
 }
@@ -92,7 +92,7 @@ pub fn next_at(snapshot: &Snapshot) -> Option<Timestamp> {
 }
 
 pub fn due(snapshot: &Snapshot) -> Vec<Effect> {
-    let inbox = super::all(&snapshot.journal).into_iter().rfind(Watching::is_inbox);
+    let inbox = super::all(&snapshot.journal).into_iter().rfind(WatchState::is_inbox);
     // A target that has failed is left alone for the rest of the run.
     let has_failed = |watch: &Watch| {
         snapshot
@@ -110,7 +110,7 @@ pub fn due(snapshot: &Snapshot) -> Vec<Effect> {
         }
         let mut named = snapshot.valid_policy().into_iter().flat_map(|it| it.targets.values());
         let is_allowed = named.any(|it| *it == watch.destination);
-        Effect::Deliver(Consignment { watch, parcels, is_allowed })
+        Effect::Deliver(DeliveryBatch { watch, parcels, is_allowed })
     };
     due.map(consign).collect()
 }

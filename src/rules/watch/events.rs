@@ -5,7 +5,7 @@ use std::collections::{HashMap, HashSet};
 use crate::domain::facts::{PullState, Stance};
 use crate::domain::ids::{Digest, EventKey};
 use crate::domain::merge::{CheckKind, CheckState};
-use crate::domain::record::{Entry, Event, Page, Record, Resolved};
+use crate::domain::record::{Entry, Event, Journal, Record, Resolved};
 use crate::domain::text;
 use crate::domain::watch::EventKind;
 use crate::rules::ledger::Ledger;
@@ -14,19 +14,20 @@ use crate::rules::snapshot::Snapshot;
 
 /// An event in its newest revision, and what became of it.
 #[derive(Clone, Copy, Debug)]
-pub struct Entered<'a> {
+pub struct InboxEntry<'a> {
     pub event: &'a Event,
     pub resolved: Option<&'a Resolved>,
 }
 
 /// In the order in which they were first recorded.
-pub fn inbox(journal: &Page) -> Vec<Entered<'_>> {
+pub fn inbox(journal: &Journal) -> Vec<InboxEntry<'_>> {
     let ledger = Ledger(&journal.records);
     let resolved: HashMap<_, _> =
         ledger.resolutions().rev().map(|it| (&it.it.key, it.it)).collect();
-    let (mut all, mut places): (Vec<Entered<'_>>, HashMap<&EventKey, usize>) = Default::default();
+    let (mut all, mut places): (Vec<InboxEntry<'_>>, HashMap<&EventKey, usize>) =
+        Default::default();
     for event in ledger.events().map(|row| row.it) {
-        let entered = Entered { event, resolved: resolved.get(&event.key).copied() };
+        let entered = InboxEntry { event, resolved: resolved.get(&event.key).copied() };
         match *places.entry(&event.key).or_insert(all.len()) {
             at if at < all.len() => all[at] = entered,
             _ => all.push(entered),

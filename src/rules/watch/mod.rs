@@ -4,9 +4,9 @@ mod deliveries;
 mod events;
 mod orders;
 
-pub use deliveries::{Consignment, Parcel};
+pub use deliveries::{DeliveryBatch, Parcel};
 pub(super) use deliveries::{due as deliveries_due, next_at as next_delivery_at};
-pub use events::{Entered, inbox};
+pub use events::{InboxEntry, inbox};
 pub use orders::{Order, Selector, Start, event, pull, resolution, start, switch};
 
 use jiff::Timestamp;
@@ -14,7 +14,7 @@ use jiff::Timestamp;
 use super::snapshot::Snapshot;
 use crate::domain::facts::PullState;
 use crate::domain::ids::{Digest, EventKey, Login, TargetName, WatchId};
-use crate::domain::record::{Entry, Page, Record, Verb, Watch, WatchMove, WatchStop};
+use crate::domain::record::{Entry, Journal, Record, Verb, Watch, WatchMove, WatchStop};
 use crate::domain::watch::{Destination, EventKind, WatchEnd};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -43,7 +43,7 @@ impl WatchStatus {
 
 /// A watch as it stands.
 #[derive(Clone, Debug)]
-pub struct Watching {
+pub struct WatchState {
     pub watch: Watch,
     pub status: WatchStatus,
     pub created_at: Timestamp,
@@ -56,7 +56,7 @@ pub struct Watching {
     lines: std::ops::Range<usize>,
 }
 
-impl Watching {
+impl WatchState {
     pub fn is_live(&self) -> bool {
         self.status.end().is_none()
     }
@@ -67,13 +67,13 @@ impl Watching {
 }
 
 /// Oldest first.
-pub fn all(journal: &Page) -> Vec<Watching> {
-    let mut all: Vec<Watching> = Vec::new();
+pub fn all(journal: &Journal) -> Vec<WatchState> {
+    let mut all: Vec<WatchState> = Vec::new();
     for (line, record) in journal.records.iter().enumerate() {
         let mut live = all.iter_mut().filter(|it| it.is_live());
         let (it, status, note) = match &record.entry {
             Entry::WatchStart(watch) => {
-                all.push(Watching {
+                all.push(WatchState {
                     watch: watch.clone(),
                     status: WatchStatus::Active,
                     created_at: record.at,
@@ -107,7 +107,7 @@ pub fn all(journal: &Page) -> Vec<Watching> {
     all
 }
 
-pub(super) fn live_inbox(snapshot: &Snapshot) -> Option<Watching> {
+pub(super) fn live_inbox(snapshot: &Snapshot) -> Option<WatchState> {
     all(&snapshot.journal).into_iter().find(|it| it.is_inbox() && it.is_live())
 }
 
@@ -121,7 +121,7 @@ fn is_inbox_due(snapshot: &Snapshot) -> bool {
         && snapshot.is_change()
         && snapshot.pull.state == PullState::Open
         && snapshot.valid_policy().is_some_and(|policy| policy.triage.is_some())
-        && !all(&snapshot.journal).iter().any(Watching::is_inbox)
+        && !all(&snapshot.journal).iter().any(WatchState::is_inbox)
 }
 
 pub(super) fn wanted_by_new_inbox(snapshot: &Snapshot) -> Vec<EventKind> {
@@ -133,7 +133,7 @@ pub(super) fn wanted(snapshot: &Snapshot) -> Vec<EventKind> {
     let watches = all(&snapshot.journal);
     let is_last_call = snapshot.pull.state != PullState::Open;
     let listens =
-        |it: &&Watching| it.status == WatchStatus::Active || (is_last_call && it.is_live());
+        |it: &&WatchState| it.status == WatchStatus::Active || (is_last_call && it.is_live());
     let mut kinds = EventKind::ALL.to_vec();
     if !is_inbox_due(snapshot) {
         kinds
@@ -160,7 +160,7 @@ fn begin(snapshot: &Snapshot, start: Start, destination: Destination) -> Record 
     }))
 }
 
-fn end(snapshot: &Snapshot, it: &Watching, why: WatchEnd) -> Record {
+fn end(snapshot: &Snapshot, it: &WatchState, why: WatchEnd) -> Record {
     let pending = match it.is_inbox() {
         true => {
             let open = inbox(&snapshot.journal).into_iter().filter(|it| it.resolved.is_none());

@@ -1,11 +1,11 @@
 //! What the commands `watch` and `events` add to a journal, or why they are refused.
 
-use super::events::{self, Entered};
-use super::{WatchStatus, Watching, all, begin, end};
+use super::events::{self, InboxEntry};
+use super::{WatchState, WatchStatus, all, begin, end};
 use crate::domain::facts::PullState;
 use crate::domain::fault::{Code, Fault, Result};
 use crate::domain::ids::{CommentId, EventKey, Login, TargetName, WatchId};
-use crate::domain::record::{Entry, Page, Record, Resolved, WatchMove};
+use crate::domain::record::{Entry, Journal, Record, Resolved, WatchMove};
 use crate::domain::text;
 use crate::domain::triage::Resolution;
 use crate::domain::watch::{Destination, EventKind, WatchEnd};
@@ -64,13 +64,13 @@ pub fn start(snapshot: &Snapshot, start: &Start) -> Result<Vec<Record>> {
 
 impl Selector {
     /// Among live watches, if there is any that fits.
-    pub fn pick(&self, journal: &Page) -> Result<Watching> {
+    pub fn pick(&self, journal: &Journal) -> Result<WatchState> {
         let mut fitting = all(journal);
         fitting.retain(|it| match self {
             Self::Id(id) => it.watch.id == *id,
             Self::Target(target) => target.as_ref().is_none_or(|target| it.watch.target == *target),
         });
-        let live: Vec<&Watching> = fitting.iter().filter(|it| it.is_live()).collect();
+        let live: Vec<&WatchState> = fitting.iter().filter(|it| it.is_live()).collect();
         match live[..] {
             [only] => Ok(only.clone()),
             [] => fitting.pop().ok_or_else(|| {
@@ -127,7 +127,7 @@ pub fn pull(snapshot: &Snapshot) -> Result<Vec<Record>> {
 }
 
 /// The pending event with this key, or at this place in the list, from 1.
-pub fn event<'a>(journal: &'a Page, name: &str) -> Result<Entered<'a>> {
+pub fn event<'a>(journal: &'a Journal, name: &str) -> Result<InboxEntry<'a>> {
     let inbox = events::inbox(journal);
     let by_place = name.parse::<usize>().ok().and_then(|place| inbox.get(place.checked_sub(1)?));
     match by_place.or_else(|| inbox.iter().find(|it| it.event.key.as_ref() == name)) {
@@ -135,7 +135,7 @@ pub fn event<'a>(journal: &'a Page, name: &str) -> Result<Entered<'a>> {
             let message = format!("no event `{}` was recorded", text::clip(name, 80));
             Err(Fault::new(Code::NotFound, message, "`rallygate events list` shows the keys"))
         }
-        Some(Entered { event, resolved: Some(resolved) }) => {
+        Some(InboxEntry { event, resolved: Some(resolved) }) => {
             let message = format!("{} is {} already", event.key, resolved.decision.name());
             Err(Fault::new(
                 Code::Conflict,

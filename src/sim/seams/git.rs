@@ -11,7 +11,7 @@ use crate::domain::ids::{Digest, Oid, Subject};
 use crate::domain::path::RepoPath;
 use crate::engine::Source;
 use crate::git::{Blob, Chooser, Entry, EntryKind, Files, Hidden, Refs, Stored, Visitor};
-use crate::journal::{Shelf, Store, Version, Write, Written};
+use crate::journal::{JournalReader, JournalWriter, Version, Write, Written};
 use crate::sim::code::{Diff, PATHS, Rules};
 use crate::sim::oracle;
 use crate::sim::runner::{Link, number, subject};
@@ -27,7 +27,7 @@ fn catch_up(world: &mut World, run: usize) {
 }
 
 #[async_trait]
-impl Shelf for Link {
+impl JournalReader for Link {
     async fn sync(&self) -> Result<Refs> {
         self.read(|world| {
             catch_up(world, self.run);
@@ -66,7 +66,7 @@ impl Shelf for Link {
 }
 
 #[async_trait]
-impl Store for Link {
+impl JournalWriter for Link {
     async fn store(&self, write: Write) -> Result<Written> {
         let (run, pr) = (self.run, number(&write.subject));
         // After a lost reply the real branch fetches, and finds the file changed.

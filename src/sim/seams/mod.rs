@@ -13,15 +13,15 @@ use crate::agent::Agents;
 use crate::domain::ids::RunId;
 use crate::engine::{Branches, Source};
 use crate::forge::{Merges, Observe, Writer};
-use crate::journal::{Shelf, Store};
+use crate::journal::{JournalReader, JournalWriter};
 use crate::notify::Courier;
 
 #[derive(Clone)]
 pub struct Seams {
     pub run: RunId,
     pub forge: Arc<dyn Observe>,
-    pub shelf: Arc<dyn Shelf>,
-    pub store: Arc<dyn Store>,
+    pub journals: Arc<dyn JournalReader>,
+    pub store: Arc<dyn JournalWriter>,
     pub source: Arc<dyn Source>,
     pub agents: Arc<dyn Agents>,
     pub writer: Writer,
@@ -39,7 +39,7 @@ impl Seams {
         Self {
             run: RunId::new(format!("run-{}", link.run)),
             forge: link.clone(),
-            shelf: link.clone(),
+            journals: link.clone(),
             store: link.clone(),
             source: link.clone(),
             agents: link.clone(),

@@ -7,7 +7,7 @@ use async_trait::async_trait;
 use super::forge::branch_of;
 use crate::agent::{Attempt, Checker, Implementer, Workspace};
 use crate::domain::brief::{FixBrief, Objective};
-use crate::domain::draft::{Draft, FileEdit, FileMode, Objection};
+use crate::domain::draft::{Draft, DraftProblem, FileEdit, FileMode};
 use crate::domain::fault;
 use crate::domain::finding::{Failure, FailureKind, Usage};
 use crate::domain::ids::{Branch, Oid};
@@ -94,7 +94,7 @@ impl Implementer for Fixer {
         self.hand_in().await
     }
 
-    async fn mend(&mut self, _: &Objection) -> Attempt<Draft> {
+    async fn mend(&mut self, _: &DraftProblem) -> Attempt<Draft> {
         self.link.effect().await;
         self.hand_in().await
     }
@@ -117,11 +117,11 @@ impl Tests {
 
 #[async_trait]
 impl Checker for Tests {
-    async fn check(&mut self, _: &Workspace) -> Result<Option<Objection>, Failure> {
+    async fn check(&mut self, _: &Workspace) -> Result<Option<DraftProblem>, Failure> {
         tokio::time::sleep(self.link.runner(|it| it.delay(Duration::from_secs(4)))).await;
         self.runs = self.runs.saturating_add(1);
         let fails = |quirk: &Quirk| matches!(quirk, Quirk::Sloppy(most) if self.runs <= *most);
-        Ok(self.link.runner(|it| it.quirks.iter().any(fails)).then(|| Objection::Check {
+        Ok(self.link.runner(|it| it.quirks.iter().any(fails)).then(|| DraftProblem::Check {
             command: vec!["make".into()],
             ending: "exited with 1".into(),
             output: "FAILED".into(),

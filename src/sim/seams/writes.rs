@@ -8,7 +8,7 @@ use super::forge::commit_of;
 use crate::domain::facts::{Comment, Issue, NewThread, Pull, Slot, State, Status, Thread};
 use crate::domain::fault::Result;
 use crate::domain::ids::{CommentId, Login, Number, Oid, Subject, ThreadId};
-use crate::domain::merge::{Merging, Method, NewPull};
+use crate::domain::merge::{MergeResult, Method, NewPull};
 use crate::domain::watch::Destination;
 use crate::forge::{Comments, Issues, Merges, Pulls, Statuses, Threads};
 use crate::notify::{Courier, Notice};
@@ -165,7 +165,7 @@ impl Pulls for Link {
 
 #[async_trait]
 impl Merges for Link {
-    async fn merge(&self, pull: &Pull, _: Method) -> Result<Merging> {
+    async fn merge(&self, pull: &Pull, _: Method) -> Result<MergeResult> {
         self.cue(Cue::Merge);
         let (run, pr, head) = (self.run, number(&pull.subject), Object::of(pull.head.as_ref()).1);
         let (read_at, is_refused) =
@@ -173,18 +173,18 @@ impl Merges for Link {
         self.write(Err(no_reply()), move |world| {
             let pull = world.pull(pr);
             let result = match () {
-                () if pull.is_merged => Merging::Merged,
+                () if pull.is_merged => MergeResult::Merged,
                 () if is_refused || !pull.is_open || pull.is_draft => {
-                    Merging::Refused("it is not allowed".into())
+                    MergeResult::Refused("it is not allowed".into())
                 }
-                () if world.tips[pr].commit != head => Merging::Moved,
+                () if world.tips[pr].commit != head => MergeResult::Moved,
                 () => {
                     oracle::pushes::merged(world, run, pr, read_at);
                     world.edit_pull(pr, |pull| (pull.is_open, pull.is_merged) = (false, true));
-                    Merging::Merged
+                    MergeResult::Merged
                 }
             };
-            if result == Merging::Moved {
+            if result == MergeResult::Moved {
                 world.count("merges that lost a race");
             }
             world.note(|| format!("run {run} merges #{pr} at {head}: {result:?}"));

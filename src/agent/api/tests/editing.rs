@@ -5,7 +5,7 @@ use std::collections::VecDeque;
 use super::*;
 use crate::agent::fixtures::{Tree, fix_brief, installed, shown};
 use crate::agent::{Agents as _, Implementer, Workspace};
-use crate::domain::draft::Objection;
+use crate::domain::draft::DraftProblem;
 use crate::git::EntryKind;
 
 struct Bench {
@@ -105,8 +105,11 @@ async fn each_api_edits_mends_and_goes_on_in_one_conversation() {
 
         bench.will(&[edit("run", "two", "one"), write("d", "file")], " ");
         bench.will(&[], "Second words");
-        let objection =
-            Objection::Check { command: vec![], ending: String::new(), output: "It broke.".into() };
+        let objection = DraftProblem::Check {
+            command: vec![],
+            ending: String::new(),
+            output: "It broke.".into(),
+        };
         let mended = bench.editor.mend(&objection).await.result.unwrap();
         assert_eq!(shown(&mended), ["crlf Plain a\\r\\nc\\r\\n", "d Plain file", "d/old deleted"]);
 

@@ -98,7 +98,7 @@ async fn a_mend_goes_on_from_the_draft_and_a_new_task_from_the_head() {
     assert_eq!(shown(&first), ["CLAUDE.md Plain ", "a Plain 1", "d/b deleted", "out Link /x"]);
     assert!(editor.remembers());
 
-    let mended = editor.mend(&Objection::Barred(vec![RepoPath::parse("d/b")])).await;
+    let mended = editor.mend(&DraftProblem::Barred(vec![RepoPath::parse("d/b")])).await;
     assert_eq!(shown(&mended.result.unwrap()), ["a Plain 1", "mended Plain 1two", "out Link /x"]);
 
     let next = editor.implement(&fix_brief(2), &workspace()).await;

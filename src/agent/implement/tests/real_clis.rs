@@ -76,7 +76,7 @@ async fn edits_and_resumes(cli: Cli, rules_file: &str, tools: &str) {
     play(vec![write(cli, "d/more.txt", "2\n"), answer(cli, "Second words")]);
     let (command, ending) = (vec!["test".into()], "exited with 1".into());
     let mended =
-        editor.mend(&Objection::Check { command, ending, output: "It broke.".into() }).await;
+        editor.mend(&DraftProblem::Check { command, ending, output: "It broke.".into() }).await;
     assert_eq!(shown(&mended.result.unwrap()), ["d/more.txt Plain 2\\n", "new.txt Plain 1\\n"]);
     assert_eq!(mended.usage.input, 100 * sent().len() as u64, "it counts earlier turns again");
     let resumed = sent()[0].to_string();

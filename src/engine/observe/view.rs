@@ -1,19 +1,23 @@
 //! Reads what people see of a subject: the pull request or the issue, and what was said on it.
 
-use super::{Memory, Observer};
+use super::{ObserveCache, Observer};
 use crate::domain::facts::{Conversation, Issue, Pull, PullState, Slot};
 use crate::domain::fault::{Code, Fault, Result};
 use crate::domain::ids::{Login, Number, Oid, Slug, Subject};
 use crate::rules::fix;
 
-pub struct Front {
+pub struct ForgeView {
     pub pull: Pull,
     pub conversation: Conversation,
     pub issue: Option<Issue>,
 }
 
 impl Observer {
-    pub(super) async fn front(&self, subject: &Subject, memory: &mut Memory) -> Result<Front> {
+    pub(super) async fn view(
+        &self,
+        subject: &Subject,
+        cache: &mut ObserveCache,
+    ) -> Result<ForgeView> {
         match subject {
             Subject::Pull(_) | Subject::Branch(_) => {
                 let (pull, said) =
@@ -28,11 +32,11 @@ impl Observer {
                     }
                     _ => fault,
                 });
-                let pull = memory.pull.insert(pull?).clone();
-                Ok(Front { pull, conversation: said?, issue: None })
+                let pull = cache.pull.insert(pull?).clone();
+                Ok(ForgeView { pull, conversation: said?, issue: None })
             }
             Subject::Issue(number) => {
-                let mut front = self.issue_front(*number).await?.ok_or_else(|| {
+                let mut view = self.issue_view(*number).await?.ok_or_else(|| {
                     let message = format!("there is no issue {number} that this token can read");
                     Fault::new(
                         Code::NotFound,
@@ -40,11 +44,11 @@ impl Observer {
                         "check the number; a confidential issue is never read",
                     )
                 })?;
-                front.pull.branch = Some(fix::branch_for(*number));
-                Ok(front)
+                view.pull.branch = Some(fix::branch_for(*number));
+                Ok(view)
             }
             Subject::Document(slug) => {
-                let asked = match memory.asked.clone() {
+                let asked = match cache.asked.clone() {
                     Some(asked) => asked,
                     None => self.document(slug).await?.ok_or_else(|| {
                         let hint = "check the slug; name a pull request by its number, or a local branch with `--repo .`";
@@ -52,25 +56,25 @@ impl Observer {
                     })?,
                 };
                 let mut pull = self.blank(subject.clone(), &asked.title, asked.by.clone());
-                let mut front = None;
+                let mut view = None;
                 if let Some(number) = asked.issue {
-                    front = self.issue_front(number).await?;
+                    view = self.issue_view(number).await?;
                     // A deleted issue is as good as closed.
                     pull.state = PullState::Closed;
                 }
-                let mut front = front.unwrap_or(Front {
+                let mut view = view.unwrap_or(ForgeView {
                     pull,
                     conversation: Conversation::default(),
                     issue: None,
                 });
-                front.pull.author = asked.by.clone();
-                memory.asked = Some(asked);
-                Ok(front)
+                view.pull.author = asked.by.clone();
+                cache.asked = Some(asked);
+                Ok(view)
             }
         }
     }
 
-    async fn issue_front(&self, number: Number) -> Result<Option<Front>> {
+    async fn issue_view(&self, number: Number) -> Result<Option<ForgeView>> {
         let Some(issue) = self.forge.issue(number).await? else { return Ok(None) };
         let subject = Subject::Issue(number);
         let conversation = self.forge.conversation(&subject).await?;
@@ -80,7 +84,7 @@ impl Observer {
             updated_at: issue.updated_at,
             ..self.blank(subject, &issue.title, issue.author.clone())
         };
-        Ok(Some(Front { pull, conversation, issue: Some(issue) }))
+        Ok(Some(ForgeView { pull, conversation, issue: Some(issue) }))
     }
 
     /// A pull request without code.
