@@ -38,11 +38,11 @@ pub struct Sources {
 #[async_trait]
 impl Source for Sources {
     async fn obtain(&self, wanted: &[(String, Oid)]) -> Result<bool> {
-        match (self.repo.holds(wanted).await?, &self.remote) {
+        match (self.repo.has_commits(wanted).await?, &self.remote) {
             (false, Some(remote)) => {
                 let names = wanted.iter().map(|(name, _)| name.clone()).collect();
                 self.repo.fetch_code(remote, names, Depth::RECENT).await?;
-                self.repo.holds(wanted).await
+                self.repo.has_commits(wanted).await
             }
             (held, _) => Ok(held),
         }
@@ -69,7 +69,7 @@ impl Source for Sources {
 
     async fn glance(&self, (reference, mut tip): (String, Oid)) -> Result<Arc<dyn Files>> {
         if let Some(remote) = &self.remote
-            && !self.repo.holds(&[(reference.clone(), tip.clone())]).await?
+            && !self.repo.has_commits(&[(reference.clone(), tip.clone())]).await?
         {
             let mut refs =
                 self.repo.fetch_code(remote, vec![reference.clone()], Depth::Tip).await?;

@@ -1,28 +1,31 @@
 //! Moves a branch of a repository on this disk, without harming anyone's uncommitted work.
 
-mod checkout;
 mod merge;
 #[cfg(test)]
 mod tests;
+mod worktrees;
 
 use git2::{ErrorCode, Repository};
 
 use super::commit::signature;
-use super::{Error, Pushed, Repo, absent_is_none, owned, raw};
+use super::error::{Error, absent_is_none};
+use super::oid::{from_git2, to_git2};
+use super::refs::Pushed;
+use super::repo::Repo;
 use crate::domain::fault::{Code, Fault, Result};
 use crate::domain::ids::{Branch, Oid};
 use crate::domain::merge::Method;
 
 impl Repo {
-    /// Like `git merge --ff-only`, from `expected` and nowhere else; `None` makes the branch. A
-    /// checkout of the branch follows, and if uncommitted work is in the way nothing happens.
+    /// Like `git merge --ff-only`, but only if the branch is at `expected`; `None` creates it. Any
+    /// working tree of the branch is updated too. If uncommitted work is in the way, nothing changes.
     pub async fn advance(
         &self,
         branch: &Branch,
         expected: Option<&Oid>,
         commit: &Oid,
     ) -> Result<Pushed> {
-        let (expected, commit) = (expected.map(raw).transpose()?, raw(commit)?);
+        let (expected, commit) = (expected.map(to_git2).transpose()?, to_git2(commit)?);
         let branch = branch.to_string();
         self.with(move |repo| advance(repo, &branch, expected, commit)).await
     }
@@ -35,9 +38,11 @@ impl Repo {
         method: Method,
         message: String,
     ) -> Result<Option<Oid>> {
-        let (target, head) = (raw(target)?, raw(head)?);
-        self.with(move |repo| Ok(merge::merged(repo, target, head, method, &message)?.map(owned)))
-            .await
+        let (target, head) = (to_git2(target)?, to_git2(head)?);
+        self.with(move |repo| {
+            Ok(merge::merged(repo, target, head, method, &message)?.map(from_git2))
+        })
+        .await
     }
 }
 
@@ -52,7 +57,7 @@ fn advance(
         let message = format!("`{branch}` is not a branch's name");
         return Err(Fault::new(Code::InvalidInput, message, "choose another name").into());
     }
-    // The lock is held until the checkouts have followed, so nobody commits in between.
+    // The lock is held until the working trees are updated, so nobody commits in between.
     let mut transaction = repo.transaction()?;
     match transaction.lock_ref(&name) {
         Ok(()) => {}
@@ -77,7 +82,7 @@ fn advance(
     {
         return Ok(Pushed::Rejected(format!("{commit} is not a fast-forward of `{branch}`")));
     }
-    if let Some(obstacle) = checkout::follow(repo, &name, local, commit)? {
+    if let Some(obstacle) = worktrees::update(repo, &name, local, commit)? {
         return Ok(Pushed::Rejected(obstacle));
     }
     transaction.set_target(&name, commit, Some(&signature()?), "rallygate: fast-forward")?;

@@ -1,7 +1,7 @@
-//! Finds git's merge base in a history that may be cut off, or says that it is cut off too early.
+//! Finds git's merge base in a history that may be shallow, or says that more history is needed.
 //!
-//! Parents are read from the commits themselves, since libgit2 takes a shallow commit for a root
-//! and then gives a wrong base without a word.
+//! Parents are read from the commit objects, because libgit2 treats a shallow commit as a root and
+//! then silently gives a wrong base.
 
 use std::cmp::Reverse;
 use std::collections::{BTreeSet, BinaryHeap, HashMap, HashSet};
@@ -9,7 +9,7 @@ use std::rc::Rc;
 
 use git2::{ObjectType, Odb, Oid};
 
-use super::absent_is_none;
+use super::error::absent_is_none;
 
 type Result<T> = std::result::Result<T, git2::Error>;
 
@@ -19,19 +19,19 @@ pub enum Base {
     Found(Oid),
     Unrelated,
     /// Commits that are not here could change the answer.
-    Beyond,
+    NeedsHistory,
 }
 
-pub struct Node {
+pub struct CommitHeader {
     pub parents: Vec<Oid>,
     time: i64,
 }
 
-/// `None` if no such commit is here.
-pub fn read(odb: &Odb<'_>, id: Oid) -> Result<Option<Node>> {
+/// A commit's parents and date. `None` if no such commit is here.
+pub fn read_header(odb: &Odb<'_>, id: Oid) -> Result<Option<CommitHeader>> {
     let object = absent_is_none(odb.read(id))?.filter(|it| it.kind() == ObjectType::Commit);
     let Some(object) = object else { return Ok(None) };
-    let mut node = Node { parents: Vec::new(), time: 0 };
+    let mut node = CommitHeader { parents: Vec::new(), time: 0 };
     // Only the lines right after the tree name parents, whatever later headers say.
     let mut lines = object.data().split(|byte| *byte == b'\n').skip(1).peekable();
     while let Some(line) = lines.next_if(|line| line.starts_with(b"parent ")) {
@@ -45,21 +45,23 @@ pub fn read(odb: &Odb<'_>, id: Oid) -> Result<Option<Node>> {
     Ok(Some(node))
 }
 
+// The marks that the walk puts on commits. `LEFT` and `RIGHT` say which tips lead to a commit.
 const LEFT: u8 = 1;
 const RIGHT: u8 = 2;
 const BOTH: u8 = LEFT | RIGHT;
-/// A proper ancestor of a common ancestor.
+/// The commit is an ancestor of a common ancestor, so it is no best merge base.
 const STALE: u8 = 4;
 
-/// Dates only order the walk and choose between equally good bases, so skew makes no base wrong.
+/// Dates only order the walk and choose between equally good bases, so a wrong clock cannot make
+/// the answer wrong.
 pub fn merge_base(odb: &Odb<'_>, left: Oid, right: Oid) -> Result<Base> {
     let mut walk = Walk::new(odb);
-    walk.paint(left, LEFT)?;
-    walk.paint(right, RIGHT)?;
+    walk.mark(left, LEFT)?;
+    walk.mark(right, RIGHT)?;
     let mut common = Vec::new();
     while let Some((id, mut marks)) = walk.next() {
         // Absent commits come last, so nothing that is here can still make this one stale.
-        let Some(node) = walk.node(id)? else { return Ok(Base::Beyond) };
+        let Some(node) = walk.node(id)? else { return Ok(Base::NeedsHistory) };
         if marks == BOTH {
             if id == left || id == right {
                 return Ok(Base::Found(id));
@@ -69,7 +71,7 @@ pub fn merge_base(odb: &Odb<'_>, left: Oid, right: Oid) -> Result<Base> {
             }
             marks |= STALE;
         }
-        node.parents.iter().try_for_each(|parent| walk.paint(*parent, marks))?;
+        node.parents.iter().try_for_each(|parent| walk.mark(*parent, marks))?;
     }
     common.retain(|(id, _)| walk.marks(*id) & STALE == 0);
     common.sort_by_key(|(_, time)| Reverse(*time));
@@ -83,7 +85,7 @@ pub fn merge_base(odb: &Odb<'_>, left: Oid, right: Oid) -> Result<Base> {
 /// Git's own walk: the newest commit first, and among equals the first that was reached.
 struct Walk<'a> {
     odb: &'a Odb<'a>,
-    nodes: HashMap<Oid, Option<Rc<Node>>>,
+    nodes: HashMap<Oid, Option<Rc<CommitHeader>>>,
     marks: HashMap<Oid, u8>,
     queue: BinaryHeap<(Option<i64>, Reverse<usize>, Oid)>,
     pushed: usize,
@@ -97,11 +99,11 @@ impl<'a> Walk<'a> {
         Self { odb, nodes, marks, queue, pushed: 0, live }
     }
 
-    fn node(&mut self, id: Oid) -> Result<Option<Rc<Node>>> {
+    fn node(&mut self, id: Oid) -> Result<Option<Rc<CommitHeader>>> {
         if let Some(known) = self.nodes.get(&id) {
             return Ok(known.clone());
         }
-        let node = read(self.odb, id)?.map(Rc::new);
+        let node = read_header(self.odb, id)?.map(Rc::new);
         self.nodes.insert(id, node.clone());
         Ok(node)
     }
@@ -110,7 +112,8 @@ impl<'a> Walk<'a> {
         self.marks.get(&id).copied().unwrap_or(0)
     }
 
-    fn paint(&mut self, id: Oid, added: u8) -> Result<()> {
+    /// Adds marks to a commit, and queues it if any of them is new.
+    fn mark(&mut self, id: Oid, added: u8) -> Result<()> {
         let marks = self.marks(id) | added;
         if self.marks.insert(id, marks) == Some(marks) {
             return Ok(());
@@ -153,12 +156,13 @@ impl<'a> Walk<'a> {
             cuts.push((*candidate, absent));
         }
         cuts.retain(|(candidate, _)| !ancestors.contains(candidate));
-        // An absent commit could lead to the first, unless it is the first's own ancestor.
+        // The first candidate could be an ancestor of another through a commit that is absent. That
+        // is ruled out only if each such commit is also an ancestor of the first.
         Ok(match cuts.split_first() {
             Some(((first, own), rest)) if rest.iter().all(|(_, cut)| cut.is_subset(own)) => {
                 Base::Found(*first)
             }
-            _ => Base::Beyond,
+            _ => Base::NeedsHistory,
         })
     }
 }
@@ -214,7 +218,10 @@ mod tests {
                 part.add_new_mempack_backend(1).unwrap();
                 for n in order {
                     let found = merge_base(&part, left, right).unwrap();
-                    assert!(found == Base::Beyond || found == expected, "seed {seed}: {found:?}");
+                    assert!(
+                        found == Base::NeedsHistory || found == expected,
+                        "seed {seed}: {found:?}"
+                    );
                     decided_early += usize::from(found == expected);
                     part.write(ObjectType::Commit, &commits[n].1).unwrap();
                 }

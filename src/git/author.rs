@@ -6,16 +6,19 @@ use git2::{ObjectType, Repository, Tree};
 use jiff::Timestamp;
 
 use super::commit::signature_at;
-use super::{Error, Repo, owned, raw};
+use super::error::Error;
+use super::oid::{from_git2, to_git2};
+use super::repo::Repo;
 use crate::domain::draft::{FileEdit, FileMode};
 use crate::domain::fault::{Code, Fault, Result};
 use crate::domain::ids::Oid;
 use crate::domain::path::RepoPath;
 use crate::domain::text;
 
-const DEEPEST: usize = 128;
+/// The most names that a path of ours may have.
+const MAX_PATH_DEPTH: usize = 128;
 
-/// All of a commit but its files.
+/// Everything that makes up a commit, except its files.
 #[derive(Clone, Debug)]
 pub struct Authoring {
     pub parent: Oid,
@@ -24,11 +27,12 @@ pub struct Authoring {
 }
 
 impl Repo {
-    /// No reference moves. Fails with `InvalidInput` for a path that git must not hold.
+    /// Commits the edits, and moves no reference. Fails with `InvalidInput` for a path that git
+    /// would refuse to check out.
     pub async fn author(&self, how: Authoring, edits: Vec<FileEdit>) -> Result<Oid> {
-        edits.iter().try_for_each(vet)?;
+        edits.iter().try_for_each(check_path)?;
         self.with(move |repo| {
-            let before = repo.find_commit(raw(&how.parent)?)?.tree()?;
+            let before = repo.find_commit(to_git2(&how.parent)?)?.tree()?;
             let tree = match rebuild(repo, Some(&before), edits.iter().collect(), 0)? {
                 Some(tree) => tree,
                 None => repo.treebuilder(None)?.write()?,
@@ -41,7 +45,7 @@ impl Repo {
     /// What a commit changes, as `git apply` takes it. `None` if that is over `limit` bytes, or is
     /// not UTF-8.
     pub async fn patch(&self, commit: &Oid, limit: usize) -> Result<Option<String>> {
-        let commit = raw(commit)?;
+        let commit = to_git2(commit)?;
         self.with(move |repo| {
             let commit = repo.find_commit(commit)?;
             let (before, after) = (commit.parent(0)?.tree()?, commit.tree()?);
@@ -57,9 +61,9 @@ impl Repo {
                     return Ok(None);
                 }
             }
-            // A patch that gives another commit is worse than none.
-            let is_faithful = apply(repo, &before, &whole).is_ok_and(|tree| tree == after.id());
-            Ok(is_faithful.then_some(whole))
+            // Keep the patch only if applying it gives exactly this commit's files.
+            let is_exact = apply(repo, &before, &whole).is_ok_and(|tree| tree == after.id());
+            Ok(is_exact.then_some(whole))
         })
         .await
     }
@@ -67,7 +71,7 @@ impl Repo {
     /// Makes a commit again, from its patch.
     pub async fn replay(&self, how: Authoring, patch: String) -> Result<Oid> {
         self.with(move |repo| {
-            let before = repo.find_commit(raw(&how.parent)?)?.tree()?;
+            let before = repo.find_commit(to_git2(&how.parent)?)?.tree()?;
             let tree = apply(repo, &before, &patch).map_err(|error| {
                 let message = format!("the patch does not fit {}: {}", how.parent, error.message());
                 Fault::new(Code::InvalidInput, message, "ask for the fix again")
@@ -79,9 +83,10 @@ impl Repo {
 }
 
 fn commit(repo: &Repository, how: &Authoring, tree: git2::Oid) -> Result<Oid, Error> {
-    let (us, parent) = (signature_at(how.at.as_second())?, repo.find_commit(raw(&how.parent)?)?);
+    let (us, parent) =
+        (signature_at(how.at.as_second())?, repo.find_commit(to_git2(&how.parent)?)?);
     let message = how.message.replace('\0', "");
-    Ok(owned(repo.commit(None, &us, &us, &message, &repo.find_tree(tree)?, &[&parent])?))
+    Ok(from_git2(repo.commit(None, &us, &us, &message, &repo.find_tree(tree)?, &[&parent])?))
 }
 
 fn apply(repo: &Repository, before: &Tree<'_>, patch: &str) -> Result<git2::Oid, git2::Error> {
@@ -104,12 +109,12 @@ fn with_plain_header(patch: &str) -> String {
     quoted().unwrap_or_else(|| patch.to_owned())
 }
 
-fn vet(edit: &FileEdit) -> Result<()> {
+fn check_path(edit: &FileEdit) -> Result<()> {
     let is_link = matches!(edit.content, Some((FileMode::Link, _)));
     let is_refused = |name: &[u8]| {
-        // Some file systems pass over these characters, and over letter case.
-        let is_unseen = |c| text::is_hidden(c) || matches!(c, '\u{200c}'..='\u{206f}');
-        let folded = String::from_utf8_lossy(name).replace(is_unseen, "").to_lowercase();
+        // Some file systems ignore these characters and letter case when they compare names.
+        let is_ignorable = |c| text::is_hidden(c) || matches!(c, '\u{200c}'..='\u{206f}');
+        let folded = String::from_utf8_lossy(name).replace(is_ignorable, "").to_lowercase();
         let is_git = |part: &str| match part.trim_end_matches(['.', ' ']) {
             ".git" | "git~1" => true,
             other => is_link && other == ".gitmodules",
@@ -118,7 +123,8 @@ fn vet(edit: &FileEdit) -> Result<()> {
             || name.contains(&0)
             || folded.split(['\\', ':']).any(is_git)
     };
-    match edit.path.components().count() > DEEPEST || edit.path.components().any(is_refused) {
+    match edit.path.components().count() > MAX_PATH_DEPTH || edit.path.components().any(is_refused)
+    {
         true => Err(refused(&edit.path, "git refuses to check out such a path")),
         false => Ok(()),
     }
@@ -129,7 +135,8 @@ fn refused(path: &RepoPath, why: &str) -> Fault {
     Fault::new(Code::InvalidInput, message, "make this change by hand, or ask for the fix again")
 }
 
-/// One folder, `depth` names below the root, with the edits inside it. `None` if it is left empty.
+/// Applies the edits to one folder, which is `depth` names below the root, and gives its new tree.
+/// `None` if it is left empty.
 fn rebuild(
     repo: &Repository,
     before: Option<&Tree<'_>>,
@@ -156,7 +163,8 @@ fn rebuild(
         let (own, below): (Vec<_>, Vec<_>) =
             edits.into_iter().partition(|edit| edit.path.components().count() == depth + 1);
         if let Some(edit) = own.last() {
-            let blob = |(mode, bytes): &(_, Vec<u8>)| repo.blob(bytes).map(|id| (id, bits(*mode)));
+            let blob =
+                |(mode, bytes): &(_, Vec<u8>)| repo.blob(bytes).map(|id| (id, mode_bits(*mode)));
             file = edit.content.as_ref().map(blob).transpose()?;
         }
         let tree = rebuild(repo, old_tree.as_ref(), below, depth + 1)?;
@@ -174,7 +182,7 @@ fn rebuild(
     Ok((!folder.is_empty()).then(|| folder.write()).transpose()?)
 }
 
-fn bits(mode: FileMode) -> i32 {
+fn mode_bits(mode: FileMode) -> i32 {
     i32::from(match mode {
         FileMode::Plain => git2::FileMode::Blob,
         FileMode::Executable => git2::FileMode::BlobExecutable,

@@ -1,12 +1,13 @@
 //! Reads and writes single files of a branch that has no working tree.
 
 use super::files::entry_at;
-use super::{Repo, owned, raw};
+use super::oid::{from_git2, to_git2};
+use super::repo::Repo;
 use crate::domain::fault::Result;
 use crate::domain::ids::Oid;
 use crate::domain::path::RepoPath;
 
-/// One file of a commit.
+/// A file as a commit stores it.
 #[derive(Clone, Debug)]
 pub struct Stored {
     pub blob: Oid,
@@ -24,19 +25,20 @@ pub enum Edit {
 }
 
 impl Repo {
+    /// The file at `path`, with its bytes if there are at most `limit` of them.
     pub async fn stored(
         &self,
         commit: &Oid,
         path: &RepoPath,
         limit: usize,
     ) -> Result<Option<Stored>> {
-        let (commit, path) = (raw(commit)?, path.clone());
+        let (commit, path) = (to_git2(commit)?, path.clone());
         self.with(move |repo| {
             let Some(entry) = entry_at(repo, commit, &path)? else { return Ok(None) };
             let fits = repo.odb()?.read_header(entry.id())?.0 <= limit;
             let blob = fits.then(|| repo.find_blob(entry.id())).transpose()?;
             Ok(Some(Stored {
-                blob: owned(entry.id()),
+                blob: from_git2(entry.id()),
                 bytes: blob.map(|blob| blob.content().to_vec()),
             }))
         })
@@ -45,7 +47,7 @@ impl Repo {
 
     /// The files directly in a folder, with their blobs.
     pub async fn folder(&self, commit: &Oid, path: &RepoPath) -> Result<Vec<(RepoPath, Oid)>> {
-        let (commit, path) = (raw(commit)?, path.clone());
+        let (commit, path) = (to_git2(commit)?, path.clone());
         self.with(move |repo| {
             let is = |entry: &git2::TreeEntry<'_>, kind| entry.kind() == Some(kind);
             let folder = entry_at(repo, commit, &path)?.filter(|it| is(it, git2::ObjectType::Tree));
@@ -53,7 +55,7 @@ impl Repo {
             let tree = repo.find_tree(folder.id())?;
             let files = tree.iter().filter(|it| is(it, git2::ObjectType::Blob)).map(|file| {
                 let path = [path.as_bytes(), b"/", file.name_bytes()].concat();
-                (RepoPath::from_bytes(path), owned(file.id()))
+                (RepoPath::from_bytes(path), from_git2(file.id()))
             });
             Ok(files.collect())
         })
@@ -67,7 +69,7 @@ impl Repo {
         edits: Vec<(RepoPath, Edit)>,
         message: String,
     ) -> Result<Oid> {
-        let parent = parent.map(raw).transpose()?;
+        let parent = parent.map(to_git2).transpose()?;
         self.with(move |repo| {
             let parent = parent.map(|id| repo.find_commit(id)).transpose()?;
             let before = match &parent {
@@ -78,7 +80,7 @@ impl Repo {
             for (path, edit) in edits {
                 let blob = match edit {
                     Edit::Write(bytes) => repo.blob(&bytes)?,
-                    Edit::Link(blob) => raw(&blob)?,
+                    Edit::Link(blob) => to_git2(&blob)?,
                     Edit::Remove => {
                         update.remove(path.as_path());
                         continue;
@@ -89,7 +91,7 @@ impl Repo {
             let tree = repo.find_tree(update.create_updated(repo, &before)?)?;
             let parents: Vec<_> = parent.iter().collect();
             let us = signature()?;
-            Ok(owned(repo.commit(None, &us, &us, &message, &tree, &parents)?))
+            Ok(from_git2(repo.commit(None, &us, &us, &message, &tree, &parents)?))
         })
         .await
     }

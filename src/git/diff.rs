@@ -4,7 +4,10 @@ use std::borrow::Cow;
 
 use git2::{Delta, DiffDelta, DiffFile, DiffOptions, Patch, Repository};
 
-use super::{EntryKind, Error, Repo, raw};
+use super::error::Error;
+use super::files::EntryKind;
+use super::oid::to_git2;
+use super::repo::Repo;
 use crate::domain::change::{Change, ChangeKind, Content, FileChange, Hunk, Unread};
 use crate::domain::fault::Result;
 use crate::domain::ids::{Digest, Oid};
@@ -14,7 +17,7 @@ use crate::domain::{limits, text};
 impl Repo {
     /// What `head` changes, where `base` is its merge base.
     pub async fn diff(&self, base: &Oid, head: &Oid) -> Result<Change> {
-        let (from, to) = (raw(base)?, raw(head)?);
+        let (from, to) = (to_git2(base)?, to_git2(head)?);
         let files = self.with(move |repo| files(repo, from, to)).await?;
         Ok(Change::new(base.clone(), head.clone(), files))
     }
@@ -58,7 +61,7 @@ struct Side {
 impl Side {
     fn of(repo: &Repository, file: &DiffFile<'_>) -> Result<Self, Error> {
         let (id, mode) = (file.id(), u32::from(file.mode()));
-        let kind = EntryKind::of(mode).filter(|_| !id.is_zero());
+        let kind = if id.is_zero() { None } else { EntryKind::of(mode) };
         let has_blob = kind.is_some_and(|kind| kind != EntryKind::Submodule);
         let size = if has_blob { repo.odb()?.read_header(id)?.0 } else { 0 };
         Ok(Self { id, mode, kind, size })

@@ -4,7 +4,9 @@ use std::sync::Arc;
 
 use async_trait::async_trait;
 
-use super::{Error, Repo, absent_is_none, raw};
+use super::error::{Error, absent_is_none};
+use super::oid::to_git2;
+use super::repo::Repo;
 use crate::domain::fault::{Code, Fault, Result};
 use crate::domain::ids::Oid;
 use crate::domain::limits;
@@ -36,7 +38,7 @@ pub type Visitor = Box<dyn FnMut(&Entry, &[u8]) -> bool + Send>;
 /// Picks the files of a walk, before their content is loaded.
 pub type Chooser = Box<dyn Fn(&Entry) -> bool + Send>;
 
-/// The files of one commit, less those that the holder may not see.
+/// The files of one commit, without those that are hidden.
 #[async_trait]
 pub trait Files: Send + Sync {
     /// `None` for a path that is absent, hidden or a folder. A file over
@@ -50,10 +52,10 @@ pub trait Files: Send + Sync {
     async fn walk(&self, choose: Chooser, visit: Visitor) -> Result<()>;
 }
 
-/// Says which paths a holder may not see.
+/// Says which paths are hidden, so that they read as absent.
 pub type Hidden = Arc<dyn Fn(&RepoPath) -> bool + Send + Sync>;
 
-struct Tree {
+struct CommitFiles {
     repo: Repo,
     commit: Oid,
     hidden: Hidden,
@@ -61,7 +63,7 @@ struct Tree {
 
 impl Repo {
     pub fn files(&self, commit: &Oid, hidden: Hidden) -> Arc<dyn Files> {
-        Arc::new(Tree { repo: self.clone(), commit: commit.clone(), hidden })
+        Arc::new(CommitFiles { repo: self.clone(), commit: commit.clone(), hidden })
     }
 }
 
@@ -95,14 +97,14 @@ fn entries(
     commit: git2::Oid,
     hidden: &Hidden,
 ) -> Result<Vec<(Entry, git2::Oid)>, Error> {
-    const MOST: usize = 2_000_000;
+    const MAX_ENTRIES: usize = 2_000_000;
     let (mut found, mut visited) = (Vec::new(), 0);
     let mut folders = vec![(Vec::new(), repo.find_commit(commit)?.tree_id())];
     while let Some((prefix, id)) = folders.pop() {
         for entry in &repo.find_tree(id)? {
             visited += 1;
-            if visited > MOST {
-                let message = format!("the tree passes the limit of {MOST} entries");
+            if visited > MAX_ENTRIES {
+                let message = format!("the tree passes the limit of {MAX_ENTRIES} entries");
                 return Err(Fault::new(
                     Code::TooLarge,
                     message,
@@ -125,12 +127,12 @@ fn entries(
 }
 
 #[async_trait]
-impl Files for Tree {
+impl Files for CommitFiles {
     async fn read(&self, path: &RepoPath) -> Result<Option<Blob>> {
         if (self.hidden)(path) {
             return Ok(None);
         }
-        let (commit, path) = (raw(&self.commit)?, path.clone());
+        let (commit, path) = (to_git2(&self.commit)?, path.clone());
         self.repo
             .with(move |repo| {
                 let Some(entry) = entry_at(repo, commit, &path)? else { return Ok(None) };
@@ -151,13 +153,13 @@ impl Files for Tree {
     }
 
     async fn list(&self) -> Result<Vec<Entry>> {
-        let (commit, hidden) = (raw(&self.commit)?, self.hidden.clone());
+        let (commit, hidden) = (to_git2(&self.commit)?, self.hidden.clone());
         let found = self.repo.with(move |repo| entries(repo, commit, &hidden)).await?;
         Ok(found.into_iter().map(|(entry, _)| entry).collect())
     }
 
     async fn walk(&self, choose: Chooser, mut visit: Visitor) -> Result<()> {
-        let (commit, hidden) = (raw(&self.commit)?, self.hidden.clone());
+        let (commit, hidden) = (to_git2(&self.commit)?, self.hidden.clone());
         self.repo
             .with(move |repo| {
                 for (entry, id) in entries(repo, commit, &hidden)? {

@@ -5,7 +5,10 @@ use std::path::PathBuf;
 use git2::ErrorCode;
 use jiff::Timestamp;
 
-use super::{Pushed, Refs, Repo, absent_is_none, owned, raw};
+use super::error::absent_is_none;
+use super::oid::{from_git2, to_git2};
+use super::refs::{Pushed, Refs};
+use super::repo::Repo;
 use crate::domain::fault::{Code, Fault, Result};
 use crate::domain::ids::{Branch, Oid};
 
@@ -65,7 +68,7 @@ impl Repo {
             for reference in repo.references()? {
                 let reference = reference?;
                 if let (Ok(name), Some(tip)) = (reference.name(), reference.target()) {
-                    refs.insert(name.to_owned(), owned(tip));
+                    refs.insert(name.to_owned(), from_git2(tip));
                 }
             }
             Ok(refs)
@@ -73,14 +76,14 @@ impl Repo {
         .await
     }
 
-    /// Moves `reference` from `expected` to `commit`, and from nowhere else.
+    /// Moves `reference` to `commit`, but only if it is at `expected`.
     pub async fn move_ref(
         &self,
         reference: &str,
         expected: Option<&Oid>,
         commit: &Oid,
     ) -> Result<Pushed> {
-        let (expected, commit) = (expected.map(raw).transpose()?, raw(commit)?);
+        let (expected, commit) = (expected.map(to_git2).transpose()?, to_git2(commit)?);
         let reference = reference.to_owned();
         self.with(move |repo| {
             // The zero id matches only a reference that does not exist, checked under its lock.
@@ -108,7 +111,7 @@ impl Repo {
         base: Option<&Oid>,
         count: usize,
     ) -> Result<Vec<Commit>> {
-        let (tip, base) = (raw(tip)?, base.map(raw).transpose()?);
+        let (tip, base) = (to_git2(tip)?, base.map(to_git2).transpose()?);
         self.with(move |repo| {
             let mut walk = repo.revwalk()?;
             walk.simplify_first_parent()?;
@@ -118,8 +121,8 @@ impl Repo {
                 let commit = repo.find_commit(id?)?;
                 let author = String::from_utf8_lossy(commit.author().name_bytes()).into_owned();
                 Ok(Commit {
-                    id: owned(commit.id()),
-                    first_parent: commit.parent_ids().next().map(owned),
+                    id: from_git2(commit.id()),
+                    first_parent: commit.parent_ids().next().map(from_git2),
                     author,
                     message: String::from_utf8_lossy(commit.message_bytes()).trim().to_owned(),
                     at: Timestamp::from_second(commit.time().seconds()).unwrap_or_default(),

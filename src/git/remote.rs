@@ -11,9 +11,12 @@ use git2::{ErrorClass, ErrorCode, ProxyOptions, RemoteCallbacks};
 use secrecy::{ExposeSecret as _, SecretString};
 use url::Url;
 
-use super::{Error, Repo, owned, raw, remember};
+use super::error::Error;
+use super::oid::{from_git2, to_git2};
+use super::refs::{Pushed, Refs, mark_fetched};
+use super::repo::Repo;
 use crate::domain::fault::{Code, Fault, Result};
-use crate::domain::ids::{Branch, Oid};
+use crate::domain::ids::Oid;
 
 /// A repository that is reached over HTTP(S).
 #[derive(Clone)]
@@ -36,16 +39,6 @@ impl Password for SecretString {
     }
 }
 
-/// A repository's references, by full name.
-pub type Refs = BTreeMap<String, Oid>;
-
-/// A branch's commit: the local one, else the one that was last fetched from `origin`.
-pub fn tip_of<'a>(refs: &'a Refs, branch: &Branch) -> Option<&'a Oid> {
-    ["refs/heads", "refs/remotes/origin"]
-        .iter()
-        .find_map(|home| refs.get(&format!("{home}/{branch}")))
-}
-
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Depth {
     /// The commit alone.
@@ -63,34 +56,26 @@ impl Depth {
 /// What a download is for.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Need {
-    /// There is none if all the tips are here.
+    /// The commits themselves. Nothing is downloaded if they are all here.
     Tips,
+    /// More of their history, even if they are here.
     History,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Pushed {
-    Done,
-    /// The branch was not where we expected it, and was left alone.
-    Moved,
-    /// The server did not move it, for this reason. Losing a race late looks like this too.
-    Rejected(String),
-}
-
-/// All that one connection needs, for use on a blocking thread.
-struct Session {
+/// The address and credentials of one connection, owned so that a blocking thread can use them.
+struct Credentials {
     url: Url,
     username: String,
     password: SecretString,
 }
 
-impl Session {
+impl Credentials {
     async fn new(remote: &Remote) -> Result<Self> {
         let password = remote.password.get().await?;
         Ok(Self { url: remote.url.clone(), username: remote.username.clone(), password })
     }
 
-    /// Gives the password once, and only to our own server: libgit2 would ask for ever.
+    /// Gives the password once, and only to our own server: libgit2 would keep asking.
     fn callbacks(&self) -> RemoteCallbacks<'_> {
         let mut callbacks = RemoteCallbacks::new();
         let mut asked = false;
@@ -167,23 +152,23 @@ impl Repo {
         depth: Depth,
         need: Need,
     ) -> Result<Refs> {
-        let session = Session::new(remote).await?;
+        let credentials = Credentials::new(remote).await?;
         self.then_reopen(move |repo| {
-            let fault = |error| session.fault("fetch from", READ, &error);
-            let mut remote = repo.remote_anonymous(session.url.as_str())?;
-            let (callbacks, direction) = (Some(session.callbacks()), git2::Direction::Fetch);
+            let fault = |error| credentials.fault("fetch from", READ, &error);
+            let mut remote = repo.remote_anonymous(credentials.url.as_str())?;
+            let (callbacks, direction) = (Some(credentials.callbacks()), git2::Direction::Fetch);
             let mut connection =
                 remote.connect_auth(direction, callbacks, Some(proxy())).map_err(fault)?;
             let heads = connection.list()?.iter();
             let refs: Refs =
-                heads.filter_map(|head| Some((name_of(head)?, owned(head.oid())))).collect();
+                heads.filter_map(|head| Some((name_of(head)?, from_git2(head.oid())))).collect();
 
-            let tips = to_ask_for(repo, &refs, wanted, depth, need)?;
+            let tips = names_to_download(repo, &refs, wanted, depth, need)?;
             if tips.is_empty() {
                 return Ok(refs);
             }
             let mut options = git2::FetchOptions::new();
-            options.remote_callbacks(session.callbacks()).proxy_options(proxy());
+            options.remote_callbacks(credentials.callbacks()).proxy_options(proxy());
             options.download_tags(git2::AutotagOption::None).depth(match depth {
                 Depth::Tip => 1,
                 Depth::Commits(count) => count.into(),
@@ -192,25 +177,25 @@ impl Repo {
             });
             let names: Vec<&String> = tips.keys().collect();
             connection.remote().download(&names, Some(&mut options)).map_err(fault)?;
-            tips.into_values().try_for_each(|tip| remember(repo, tip))?;
+            tips.into_values().try_for_each(|tip| mark_fetched(repo, tip))?;
             Ok(refs)
         })
         .await
     }
 
-    /// Starts a push and sends nothing. That the server lets it start does not prove that it would land.
+    /// Checks that the token may start a push, and sends nothing. A branch rule may still refuse one.
     pub async fn may_push(&self, remote: &Remote) -> Result<()> {
-        let session = Session::new(remote).await?;
+        let credentials = Credentials::new(remote).await?;
         self.with(move |repo| {
-            let mut remote = repo.remote_anonymous(session.url.as_str())?;
-            let callbacks = Some(session.callbacks());
+            let mut remote = repo.remote_anonymous(credentials.url.as_str())?;
+            let callbacks = Some(credentials.callbacks());
             let connection = remote.connect_auth(git2::Direction::Push, callbacks, Some(proxy()));
-            connection.map(drop).map_err(|error| session.fault("push to", WRITE, &error))
+            connection.map(drop).map_err(|error| credentials.fault("push to", WRITE, &error))
         })
         .await
     }
 
-    /// Moves the remote's `reference` from `expected` to `commit`, and from nowhere else.
+    /// Moves the remote's `reference` to `commit`, but only if it is at `expected`.
     pub async fn push(
         &self,
         remote: &Remote,
@@ -218,13 +203,14 @@ impl Repo {
         expected: Option<&Oid>,
         commit: &Oid,
     ) -> Result<Pushed> {
-        let session = Session::new(remote).await?;
-        let (expected, commit) = (expected.map(raw).transpose()?, raw(commit)?);
+        let credentials = Credentials::new(remote).await?;
+        let (expected, commit) = (expected.map(to_git2).transpose()?, to_git2(commit)?);
         let reference = reference.to_owned();
         self.with(move |repo| {
             let (moved, rejection) = (Cell::new(false), RefCell::new(None));
-            let mut callbacks = session.callbacks();
-            // A push without force would also restore a branch that was rewound or deleted.
+            let mut callbacks = credentials.callbacks();
+            // Check the old tip ourselves: git accepts any fast-forward, which would also restore a
+            // branch that someone rewound or deleted.
             callbacks.push_negotiation(|updates| {
                 let found = updates.first().map(git2::PushUpdate::src).filter(|oid| !oid.is_zero());
                 moved.set(found != expected);
@@ -236,13 +222,13 @@ impl Repo {
             });
             let mut options = git2::PushOptions::new();
             options.remote_callbacks(callbacks).proxy_options(proxy());
-            let mut remote = repo.remote_anonymous(session.url.as_str())?;
+            let mut remote = repo.remote_anonymous(credentials.url.as_str())?;
             let pushed = remote.push(&[format!("{commit}:{reference}")], Some(&mut options));
             match (pushed, rejection.take()) {
                 (Err(error), _) if moved.get() || error.code() == ErrorCode::NotFastForward => {
                     Ok(Pushed::Moved)
                 }
-                (Err(error), _) => Err(session.fault("push to", WRITE, &error)),
+                (Err(error), _) => Err(credentials.fault("push to", WRITE, &error)),
                 (Ok(()), Some(why)) if why.contains("declined") || why.contains("denied") => {
                     let branch = reference.trim_start_matches("refs/heads/");
                     let hint =
@@ -252,7 +238,7 @@ impl Repo {
                 }
                 (Ok(()), Some(why)) => Ok(Pushed::Rejected(why)),
                 (Ok(()), None) => {
-                    remember(repo, commit)?;
+                    mark_fetched(repo, commit)?;
                     Ok(Pushed::Done)
                 }
             }
@@ -262,14 +248,14 @@ impl Repo {
 }
 
 /// The names to download, each with its commit. A wanted name that is no reference is a commit id.
-fn to_ask_for(
+fn names_to_download(
     repo: &git2::Repository,
     refs: &Refs,
     wanted: Vec<String>,
     depth: Depth,
     need: Need,
 ) -> Result<BTreeMap<String, git2::Oid>, Error> {
-    let (odb, mut asked, mut companions) = (repo.odb()?, BTreeMap::new(), BTreeMap::new());
+    let (odb, mut asked, mut present) = (repo.odb()?, BTreeMap::new(), BTreeMap::new());
     for name in wanted {
         let Some(tip) = refs.get(&name).cloned().or_else(|| name.clone().try_into().ok()) else {
             continue;
@@ -278,16 +264,17 @@ fn to_ask_for(
         let reference = refs.get_key_value(&name).or_else(|| {
             refs.iter().find(|(name, at)| **at == tip && !name.starts_with("refs/tags/"))
         });
-        let (reference, tip) = (reference.map(|(name, _)| name.clone()), raw(&tip)?);
+        let (reference, tip) = (reference.map(|(name, _)| name.clone()), to_git2(&tip)?);
         if need == Need::History || !odb.exists(tip) {
             asked.insert(reference.unwrap_or(name), tip);
         } else if let (Some(reference), Depth::Commits(_)) = (reference, depth) {
-            companions.insert(reference, tip);
+            present.insert(reference, tip);
         }
     }
-    // A tip that is here may have no history. Getting that now saves a second download.
+    // In a shallow repository, a tip that is here may lack its history. Asking for it together with
+    // the others saves a second download.
     if !asked.is_empty() && repo.is_shallow() {
-        asked.append(&mut companions);
+        asked.append(&mut present);
     }
     Ok(asked)
 }

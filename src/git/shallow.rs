@@ -6,13 +6,14 @@ use std::{fs, io};
 
 use git2::Oid;
 
-use super::{Error, ancestry};
-use crate::domain::fault::{Code, Fault};
+use super::ancestry;
+use super::error::{Error, scratch_error};
 
 const FILE: &str = "shallow";
 
 pub fn read(git_dir: &Path) -> io::Result<BTreeSet<Oid>> {
-    let parse = |line| id(line).ok_or_else(|| io::Error::other("its `shallow` file is damaged"));
+    let parse =
+        |line| parse_id(line).ok_or_else(|| io::Error::other("its `shallow` file is damaged"));
     text_or_empty(&git_dir.join(FILE))?.lines().map(parse).collect()
 }
 
@@ -27,22 +28,22 @@ pub fn write(git_dir: &Path, commits: &BTreeSet<Oid>) -> io::Result<()> {
     }
 }
 
-/// Takes off the list the commits whose parents are here. A server cuts at the depth that was asked
-/// for, whatever we have beyond it, and would later send that again.
+/// Takes off the list the commits whose parents are here. A server marks commits as shallow at the
+/// depth that was asked for, even if we have their parents, and would later send those again.
 pub fn trim(repo: &git2::Repository) -> Result<(), Error> {
-    let (odb, mut cut) = (repo.odb()?, BTreeSet::new());
-    for id in read(repo.path()).map_err(unwritable)? {
-        let parents = ancestry::read(&odb, id)?.map(|node| node.parents).unwrap_or_default();
+    let (odb, mut shallow) = (repo.odb()?, BTreeSet::new());
+    for id in read(repo.path()).map_err(scratch_error)? {
+        let parents = ancestry::read_header(&odb, id)?.map(|node| node.parents).unwrap_or_default();
         if !parents.into_iter().all(|parent| odb.exists(parent)) {
-            cut.insert(id);
+            shallow.insert(id);
         }
     }
-    write(repo.path(), &cut).map_err(unwritable)
+    write(repo.path(), &shallow).map_err(scratch_error)
 }
 
-/// A whole id. git2 would fill a short one with zeros.
-pub fn id(text: &str) -> Option<Oid> {
-    text.parse().ok().filter(|_| text.len() == 40)
+/// Parses an id of full length only. git2 would fill a short one with zeros.
+pub fn parse_id(text: &str) -> Option<Oid> {
+    if text.len() == 40 { text.parse().ok() } else { None }
 }
 
 pub fn text_or_empty(path: &Path) -> io::Result<String> {
@@ -50,9 +51,4 @@ pub fn text_or_empty(path: &Path) -> io::Result<String> {
         Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(String::new()),
         bytes => Ok(String::from_utf8_lossy(&bytes?).into_owned()),
     }
-}
-
-pub fn unwritable(error: io::Error) -> Error {
-    let message = format!("cannot set up a scratch repository: {error}");
-    Fault::new(Code::Unavailable, message, "point TMPDIR at a folder with free space").into()
 }

@@ -22,7 +22,6 @@ const NOT_CLEAN_YET: &[&str] = &[
     "domain",  //
     "engine",  //
     "forge",   //
-    "git",     //
     "notify",  //
     "process", //
     "render",  //

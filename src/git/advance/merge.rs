@@ -3,10 +3,11 @@
 use git2::{Commit, Error, Oid, Repository, Signature, Sort, Tree};
 
 use crate::domain::merge::Method;
-use crate::git::absent_is_none;
 use crate::git::commit::signature_at;
+use crate::git::error::absent_is_none;
 
-/// The commits are dated by their inputs, so a second try gives the same ones.
+/// The new tip of the target, or `None` on a conflict. New commits take their dates from `target`
+/// and `head`, so a second try gives the same ids.
 pub fn merged(
     repo: &Repository,
     target: Oid,
@@ -20,7 +21,8 @@ pub fn merged(
         Some(_) => {}
     }
     let (target, head) = (repo.find_commit(target)?, repo.find_commit(head)?);
-    let Some(tree) = clean(repo, repo.merge_commits(&target, &head, None)?)? else {
+    let Some(tree) = tree_unless_conflicted(repo, repo.merge_commits(&target, &head, None)?)?
+    else {
         return Ok(None);
     };
     let us = signature_at(target.time().seconds().max(head.time().seconds()))?;
@@ -30,7 +32,7 @@ pub fn merged(
         Method::Squash => {
             repo.commit(None, &head.author(), &us, &message, &tree, &[&target]).map(Some)
         }
-        // A rebase drops merge commits, and must not drop what was changed in one.
+        // A rebase drops merge commits. If that loses a change made in one, it counts as a conflict.
         Method::Rebase => {
             let tip = rebased(repo, target, &head, &us)?;
             Ok(tip.filter(|tip| tip.tree_id() == tree.id()).map(|tip| tip.id()))
@@ -57,7 +59,9 @@ fn rebased<'r>(
             tip = commit;
             continue;
         }
-        let Some(tree) = clean(repo, repo.cherrypick_commit(&commit, &tip, 0, None)?)? else {
+        let Some(tree) =
+            tree_unless_conflicted(repo, repo.cherrypick_commit(&commit, &tip, 0, None)?)?
+        else {
             return Ok(None);
         };
         if tree.id() != tip.tree_id() {
@@ -69,6 +73,9 @@ fn rebased<'r>(
     Ok(Some(tip))
 }
 
-fn clean(repo: &Repository, mut index: git2::Index) -> Result<Option<Tree<'_>>, Error> {
+fn tree_unless_conflicted(
+    repo: &Repository,
+    mut index: git2::Index,
+) -> Result<Option<Tree<'_>>, Error> {
     (!index.has_conflicts()).then(|| repo.find_tree(index.write_tree_to(repo)?)).transpose()
 }

@@ -51,7 +51,7 @@ impl Checkout {
     }
 
     pub fn tip(&self, name: &str) -> Oid {
-        owned(self.git(&format!("rev-parse {name}")).parse().unwrap())
+        from_git2(self.git(&format!("rev-parse {name}")).parse().unwrap())
     }
 
     pub fn how(&self) -> Authoring {

@@ -1,12 +1,14 @@
 //! Downloads as little of a repository's history as a merge base needs.
 
-use std::collections::BTreeSet;
 use std::path::PathBuf;
-use std::sync::{MutexGuard, PoisonError};
 
 use super::ancestry::{self, Base};
+use super::oid::{from_git2, to_git2};
+use super::refs::Refs;
 use super::remote::Need;
-use super::{Depth, Refs, Remote, Repo, checkout, owned, raw, shallow};
+use super::remote::{Depth, Remote};
+use super::repo::Repo;
+use super::{reuse, shallow};
 use crate::domain::fault::{Code, Fault, Result};
 use crate::domain::ids::Oid;
 
@@ -19,40 +21,24 @@ const DEEPER: [Depth; 5] = [
     Depth::Full,
 ];
 
-/// Where a scratch repository's history comes from, beside the remote.
-#[derive(Default)]
-pub struct Origins {
-    /// A checkout's git folder, until it is adopted.
-    checkout: Option<PathBuf>,
-    /// The references that were asked for.
-    references: BTreeSet<String>,
-}
-
 impl Repo {
-    /// Like [`Self::scratch`]. Once code is wanted, it reads the objects in `checkout`, a git folder.
+    /// Like [`Self::scratch`]. From the first fetch of code on, it reuses the objects in `checkout`,
+    /// which is a git folder.
     pub fn scratch_beside(checkout: Option<PathBuf>) -> Result<Self> {
         let repo = Self::scratch()?;
-        repo.origins().checkout = checkout;
+        repo.fetch_state().checkout = checkout;
         Ok(repo)
     }
 
-    /// The folder that holds the objects, which all working trees share.
-    pub async fn common_dir(&self) -> Result<PathBuf> {
-        self.with(|repo| Ok(repo.commondir().to_owned())).await
-    }
-
-    fn origins(&self) -> MutexGuard<'_, Origins> {
-        self.0.origins.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-
     /// Whether all of these commits are here or in the checkout. Each comes with its reference.
-    pub async fn holds(&self, wanted: &[(String, Oid)]) -> Result<bool> {
+    pub async fn has_commits(&self, wanted: &[(String, Oid)]) -> Result<bool> {
         self.prepare(wanted.iter().map(|(name, _)| name)).await?;
-        let commits = wanted.iter().map(|(_, commit)| raw(commit)).collect::<Result<Vec<_>>>()?;
+        let commits =
+            wanted.iter().map(|(_, commit)| to_git2(commit)).collect::<Result<Vec<_>>>()?;
         self.with(move |repo| {
             let odb = repo.odb()?;
             for commit in commits {
-                if ancestry::read(&odb, commit)?.is_none() {
+                if ancestry::read_header(&odb, commit)?.is_none() {
                     return Ok(false);
                 }
             }
@@ -69,24 +55,28 @@ impl Repo {
         depth: Depth,
     ) -> Result<Refs> {
         self.prepare(names.iter()).await?;
-        self.extend(remote, names, depth, Need::Tips).await
+        self.download_and_trim(remote, names, depth, Need::Tips).await
     }
 
+    /// Notes the references that are wanted, and starts to reuse the checkout if there is one.
     async fn prepare(&self, names: impl Iterator<Item = &String>) -> Result<()> {
-        self.origins().references.extend(names.filter(|name| name.starts_with("refs/")).cloned());
-        if self.origins().checkout.is_none() {
+        self.fetch_state()
+            .references
+            .extend(names.filter(|name| name.starts_with("refs/")).cloned());
+        if self.fetch_state().checkout.is_none() {
             return Ok(());
         }
-        // It is taken under the repository's lock, so that no other task fetches before it counts.
+        // The checkout is taken under the repository's lock, so that no other task can start a fetch
+        // before its objects are readable.
         let this = self.clone();
         self.then_reopen(move |repo| {
-            let Some(git_dir) = this.origins().checkout.take() else { return Ok(()) };
-            checkout::adopt(repo, &git_dir)
+            let Some(git_dir) = this.fetch_state().checkout.take() else { return Ok(()) };
+            reuse::objects_of(repo, &git_dir)
         })
         .await
     }
 
-    async fn extend(
+    async fn download_and_trim(
         &self,
         remote: &Remote,
         names: Vec<String>,
@@ -106,14 +96,16 @@ impl Repo {
         a: &Oid,
         b: &Oid,
     ) -> Result<Option<Oid>> {
-        let (ids, mut deeper) = ((raw(a)?, raw(b)?), DEEPER.into_iter());
+        let (ids, mut deeper) = ((to_git2(a)?, to_git2(b)?), DEEPER.into_iter());
         loop {
             let base = self.with(move |repo| Ok(ancestry::merge_base(&repo.odb()?, ids.0, ids.1)?));
             match (base.await?, remote.zip(deeper.next())) {
-                (Base::Found(base), _) => return Ok(Some(owned(base))),
+                (Base::Found(base), _) => return Ok(Some(from_git2(base))),
                 (Base::Unrelated, _) => return Ok(None),
-                (Base::Beyond, Some((remote, depth))) => self.deepen(remote, [a, b], depth).await?,
-                (Base::Beyond, None) => {
+                (Base::NeedsHistory, Some((remote, depth))) => {
+                    self.deepen(remote, [a, b], depth).await?
+                }
+                (Base::NeedsHistory, None) => {
                     let (a, b) = (a.short(), b.short());
                     let message = format!(
                         "the history of {a} and {b} ends before their merge base is certain"
@@ -130,11 +122,11 @@ impl Repo {
 
     async fn deepen(&self, remote: &Remote, tips: [&Oid; 2], depth: Depth) -> Result<()> {
         let ids = tips.map(Oid::to_string).into();
-        match self.extend(remote, ids, depth, Need::History).await {
-            // The server gives out no commit by its id, or not this one. Its reference may still lead to it.
+        match self.download_and_trim(remote, ids, depth, Need::History).await {
+            // The server refuses to send this commit by its id. A reference may still lead to it.
             Err(fault) if fault.code == Code::NotFound => {
-                let names = self.origins().references.iter().cloned().collect();
-                self.extend(remote, names, depth, Need::History).await.map(drop)
+                let names = self.fetch_state().references.iter().cloned().collect();
+                self.download_and_trim(remote, names, depth, Need::History).await.map(drop)
             }
             done => done.map(drop),
         }

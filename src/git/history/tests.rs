@@ -121,10 +121,10 @@ async fn history_deepens_after_the_target_has_moved_on() {
 async fn a_commit_on_a_shallow_head_can_be_pushed() {
     let server = Server::with_topics([100].into_iter());
     let (repo, head) = (server.fetched().await, server.id("topic-100"));
-    let parent = raw(&head).unwrap();
+    let parent = to_git2(&head).unwrap();
     let made = repo.with(move |repo| {
         let (parent, us) = (repo.find_commit(parent)?, commit::signature()?);
-        Ok(owned(repo.commit(None, &us, &us, "Fix", &parent.tree()?, &[&parent])?))
+        Ok(from_git2(repo.commit(None, &us, &us, "Fix", &parent.tree()?, &[&parent])?))
     });
     let made = made.await.unwrap();
 

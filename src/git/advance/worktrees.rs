@@ -8,11 +8,11 @@ use git2::{CheckoutNotificationType, Error, ErrorCode, Oid, Repository, Reposito
 
 use crate::domain::path::RepoPath;
 
-/// What keeps a working tree from following, in words.
+/// A message that says why a working tree cannot be updated, and what to do.
 type Obstacle = String;
 
 /// Updates the files and the index of each checkout of `reference`, unless one has an obstacle.
-pub fn follow(
+pub fn update(
     repo: &Repository,
     reference: &str,
     from: Option<Oid>,
@@ -25,13 +25,13 @@ pub fn follow(
         if is_rebasing(&checkout, reference)
             || is_on_it && checkout.state() != RepositoryState::Clean
         {
-            let place = place(&checkout);
+            let root = root(&checkout);
             return Ok(Some(format!(
-                "a merge or rebase is under way in {place}; finish or abort it"
+                "a merge or rebase is under way in {root}; finish or abort it"
             )));
         }
         if is_on_it {
-            match plan(&checkout, from, to)? {
+            match paths_to_write(&checkout, from, to)? {
                 Ok(paths) => plans.push((checkout, paths)),
                 Err(path) => return Ok(Some(in_the_way(&checkout, &path))),
             }
@@ -68,8 +68,8 @@ fn is_rebasing(checkout: &Repository, reference: &str) -> bool {
     })
 }
 
-/// The paths to write, or else one that has uncommitted work in their way.
-fn plan(
+/// The paths to write. The inner error is a path whose uncommitted work they would overwrite.
+fn paths_to_write(
     checkout: &Repository,
     from: Option<Oid>,
     to: Oid,
@@ -77,7 +77,7 @@ fn plan(
     let tree = |commit| checkout.find_commit(commit)?.tree();
     let (before, after) = (from.map(tree).transpose()?, tree(to)?);
     let mut paths = paths_of(&checkout.diff_tree_to_tree(before.as_ref(), Some(&after), None)?);
-    let unlike = paths_of(&checkout.diff_tree_to_index(Some(&after), None, None)?);
+    let differs_from_goal = paths_of(&checkout.diff_tree_to_index(Some(&after), None, None)?);
 
     let mut options = git2::StatusOptions::new();
     options.include_untracked(true).recurse_untracked_dirs(true).exclude_submodules(true);
@@ -93,12 +93,16 @@ fn plan(
         let path = RepoPath::from_bytes(path.strip_suffix(b"/").unwrap_or(path));
         if is_ignored_folder && paths.iter().any(|it| is_below(it, &path)) {
             // A new file may join an ignored folder, if its own place is free.
-            let taken = paths.iter().filter(|it| is_below(it, &path) && is_taken(checkout, it));
-            dirty.extend(taken.cloned());
+            let existing = paths.iter().filter(|it| is_below(it, &path) && exists(checkout, it));
+            dirty.extend(existing.cloned());
             continue;
         }
-        // A run that was killed before it moved the branch leaves its files staged.
-        if !(staged.contains(entry.status()) && !unlike.contains(&path) && paths.remove(&path)) {
+        // A file that is staged with exactly the new content is no obstacle: a run that was killed
+        // before it moved the branch leaves its files so.
+        if !(staged.contains(entry.status())
+            && !differs_from_goal.contains(&path)
+            && paths.remove(&path))
+        {
             dirty.push(path);
         }
     }
@@ -112,7 +116,7 @@ fn is_below(path: &RepoPath, folder: &RepoPath) -> bool {
     path.as_bytes().strip_prefix(folder.as_bytes()).is_some_and(|rest| rest.starts_with(b"/"))
 }
 
-fn is_taken(checkout: &Repository, path: &RepoPath) -> bool {
+fn exists(checkout: &Repository, path: &RepoPath) -> bool {
     let found = checkout.workdir().map(|root| root.join(path.as_path()).symlink_metadata());
     !matches!(found, Some(Err(error)) if error.kind() == std::io::ErrorKind::NotFound)
 }
@@ -144,18 +148,18 @@ fn write(
         (Ok(()), _) => Ok(None),
         (Err(_), Some(path)) => Ok(Some(in_the_way(checkout, &path))),
         (Err(error), None) if matches!(error.code(), ErrorCode::Locked | ErrorCode::Conflict) => {
-            let (place, why) = (place(checkout), error.message());
-            Ok(Some(format!("{place} cannot be updated ({why}); run again when git is done there")))
+            let (root, why) = (root(checkout), error.message());
+            Ok(Some(format!("{root} cannot be updated ({why}); run again when git is done there")))
         }
         (Err(error), None) => Err(error),
     }
 }
 
 fn in_the_way(checkout: &Repository, path: &RepoPath) -> Obstacle {
-    let place = place(checkout);
-    format!("uncommitted work on {path} in {place} is in the way; commit, stash or move it")
+    let root = root(checkout);
+    format!("uncommitted work on {path} in {root} is in the way; commit, stash or move it")
 }
 
-fn place(checkout: &Repository) -> std::path::Display<'_> {
+fn root(checkout: &Repository) -> std::path::Display<'_> {
     checkout.workdir().unwrap_or(Path::new(".")).components().as_path().display()
 }

@@ -5,7 +5,9 @@ use std::os::unix::ffi::OsStrExt as _;
 use git2::{ErrorCode, IndexAddOption};
 
 use super::commit::signature;
-use super::{Repo, owned, shallow};
+use super::error::{Error, scratch_error};
+use super::oid::from_git2;
+use super::repo::Repo;
 use crate::domain::fault::{Code, Fault, Result};
 use crate::domain::ids::Oid;
 
@@ -18,11 +20,11 @@ pub enum Uncommitted {
 }
 
 impl Repo {
-    /// A scratch repository that can read all our objects.
+    /// A scratch repository that can read all of this one's objects.
     pub async fn borrow(&self) -> Result<Self> {
         let ours = self.common_dir().await?;
         let scratch = Self::scratch()?;
-        let theirs = scratch.0.git_dir.clone();
+        let theirs = scratch.git_dir().to_owned();
         let link = move || {
             let objects = ours.join("objects").canonicalize()?;
             std::fs::write(theirs.join("objects/info/alternates"), objects.as_os_str().as_bytes())?;
@@ -31,7 +33,7 @@ impl Repo {
             }
             Ok(())
         };
-        scratch.then_reopen(move |_| link().map_err(shallow::unwritable)).await?;
+        scratch.then_reopen(move |_| link().map_err(scratch_error)).await?;
         Ok(scratch)
     }
 
@@ -40,7 +42,7 @@ impl Repo {
         let name = name.to_owned();
         self.with(move |repo| {
             let commit = repo.revparse_single(&name).and_then(|object| object.peel_to_commit());
-            Ok(commit.map(|commit| owned(commit.id())).map_err(|error| {
+            Ok(commit.map(|commit| from_git2(commit.id())).map_err(|error| {
                 let message = format!("`{name}` is no commit here: {}", error.message());
                 Fault::new(Code::InvalidInput, message, "give a branch, a tag or a commit id")
             })?)
@@ -48,10 +50,10 @@ impl Repo {
         .await
     }
 
-    /// A commit on top of `HEAD` in `scratch`, which must have been borrowed from us. `None` if there
-    /// is no such work.
+    /// Commits the uncommitted work on top of `HEAD`, into `scratch`, which must come from
+    /// [`Self::borrow`]. `None` if there is no such work.
     pub async fn snapshot(&self, scratch: &Self, work: Uncommitted) -> Result<Option<Oid>> {
-        let scratch = scratch.0.git_dir.clone();
+        let scratch = scratch.git_dir().to_owned();
         self.then_reopen(move |repo| {
             let scratch = git2::Repository::open(scratch)?;
             repo.set_odb(&scratch.odb()?)?;
@@ -70,11 +72,11 @@ impl Repo {
                     "resolve the conflicts first",
                 )
                 .into(),
-                _ => super::Error::Git(error),
+                _ => Error::Git(error),
             })?;
             let (head, us) = (repo.head()?.peel_to_commit()?, signature()?);
             let commit = || repo.commit(None, &us, &us, "", &repo.find_tree(tree)?, &[&head]);
-            Ok((tree != head.tree_id()).then(commit).transpose()?.map(owned))
+            Ok((tree != head.tree_id()).then(commit).transpose()?.map(from_git2))
         })
         .await
     }

@@ -1,4 +1,4 @@
-//! Reads the objects of a checkout that is already on this disk.
+//! Reuses the objects of a checkout that is already on this disk, so that fetches are smaller.
 //!
 //! The checkout is never opened as a repository, so its owner, settings and hooks do not matter.
 //! Its objects need no trust: each is checked against its id when it is read.
@@ -10,39 +10,43 @@ use std::{fs, io};
 
 use git2::Oid;
 
-use super::{Error, ancestry, shallow};
+use super::error::{Error, scratch_error};
+use super::refs::mark_fetched;
+use super::{ancestry, shallow};
 
-/// How many of its branches the server is told of. One near the wanted commits is enough.
-const TIPS: usize = 200;
+/// How many of the checkout's branches the server is told of. One near the wanted commits is enough.
+const MAX_TIPS: usize = 200;
 
 /// Lets the empty `repo` read the objects in `git_dir`, and makes its fetches leave those out.
-pub fn adopt(repo: &git2::Repository, git_dir: &Path) -> Result<(), Error> {
-    let offer = match Offer::of(git_dir) {
-        Ok(offer) => offer,
+pub fn objects_of(repo: &git2::Repository, git_dir: &Path) -> Result<(), Error> {
+    let reusable = match Reusable::of(git_dir) {
+        Ok(reusable) => reusable,
         Err(error) => {
             tracing::debug!("the checkout {} is not used: {error}", git_dir.display());
             return Ok(());
         }
     };
-    let mut cut = shallow::read(repo.path()).map_err(shallow::unwritable)?;
-    cut.extend(offer.cut);
-    shallow::write(repo.path(), &cut).map_err(shallow::unwritable)?;
-    fs::write(repo.path().join("objects/info/alternates"), offer.objects.as_bytes())
-        .map_err(shallow::unwritable)?;
+    let mut shallow = shallow::read(repo.path()).map_err(scratch_error)?;
+    shallow.extend(reusable.shallow);
+    shallow::write(repo.path(), &shallow).map_err(scratch_error)?;
+    fs::write(repo.path().join("objects/info/alternates"), reusable.objects.as_bytes())
+        .map_err(scratch_error)?;
     // Only a repository that is opened anew reads those two files.
     let repo = git2::Repository::open(repo.path())?;
-    offer.tips.into_iter().try_for_each(|tip| Ok(super::remember(&repo, tip)?))
+    reusable.tips.into_iter().try_for_each(|tip| Ok(mark_fetched(&repo, tip)?))
 }
 
-struct Offer {
+/// What a checkout has that can be reused.
+struct Reusable {
+    /// The path of its `objects` folder.
     objects: String,
     /// Its shallow commits.
-    cut: Vec<Oid>,
+    shallow: Vec<Oid>,
     /// Commits that it got from the server.
     tips: Vec<Oid>,
 }
 
-impl Offer {
+impl Reusable {
     fn of(git_dir: &Path) -> io::Result<Self> {
         let objects = git_dir.join("objects").canonicalize()?;
         if objects.join("info/alternates").try_exists()? {
@@ -58,35 +62,36 @@ impl Offer {
         }
         let objects = objects.to_str().filter(|path| !path.contains(['\n', '\r']));
         let objects = objects.ok_or_else(|| io::Error::other("git cannot name its path"))?;
-        let cut = shallow::read(git_dir)?;
+        let shallow = shallow::read(git_dir)?;
         let mut lines = vec![fs::read_to_string(git_dir.join("HEAD"))?];
         loose_refs(&git_dir.join("refs/remotes"), &mut lines)?;
         let packed = shallow::text_or_empty(&git_dir.join("packed-refs"))?;
         lines.extend(packed.lines().filter(|it| it.contains(" refs/remotes/")).map(String::from));
-        let tips = lines.iter().filter_map(|line| shallow::id(line.get(..40)?)).take(TIPS);
-        let tips = tips.chain(cut.iter().copied().take(TIPS)).collect();
-        Self::checked(objects, cut, tips).map_err(io::Error::other)
+        let tips =
+            lines.iter().filter_map(|line| shallow::parse_id(line.get(..40)?)).take(MAX_TIPS);
+        let tips = tips.chain(shallow.iter().copied().take(MAX_TIPS)).collect();
+        Self::checked(objects, shallow, tips).map_err(io::Error::other)
     }
 
     /// Keeps the commits that are really there, and fails if one of them is damaged.
     fn checked(
         objects: &str,
-        cut: BTreeSet<Oid>,
+        shallow: BTreeSet<Oid>,
         tips: BTreeSet<Oid>,
     ) -> Result<Self, git2::Error> {
         let odb = git2::Odb::new()?;
         odb.add_disk_alternate(objects)?;
-        let mut offer = Self { objects: objects.into(), cut: Vec::new(), tips: Vec::new() };
-        for id in cut.union(&tips) {
-            let Some(node) = ancestry::read(&odb, *id)? else { continue };
-            if cut.contains(id) {
-                offer.cut.push(*id);
+        let mut reusable = Self { objects: objects.into(), shallow: Vec::new(), tips: Vec::new() };
+        for id in shallow.union(&tips) {
+            let Some(node) = ancestry::read_header(&odb, *id)? else { continue };
+            if shallow.contains(id) {
+                reusable.shallow.push(*id);
             } else if !node.parents.iter().all(|parent| odb.exists(*parent)) {
                 return Err(git2::Error::from_str("its history has a hole"));
             }
-            offer.tips.extend(tips.get(id));
+            reusable.tips.extend(tips.get(id));
         }
-        Ok(offer)
+        Ok(reusable)
     }
 }
 
