@@ -1,4 +1,5 @@
-//! Finds a quote in the code. Models miscount lines and reflow white space, but they copy well.
+//! Finds the code that a finding quotes. Models often give wrong line numbers and change white
+//! space, but they copy the words well, so the quote decides where a finding is.
 
 use similar::TextDiff;
 
@@ -13,16 +14,17 @@ use super::text;
 pub struct Place {
     /// The file's name now, after any rename.
     pub path: RepoPath,
-    /// The quote's first and last line: at the head or, for removed code, at the base. For a
-    /// missing quote, the line most like it, or else the claimed one.
+    /// The quote's first and last line number: at the head or, for removed code, at the base. If
+    /// the quote was not found, both are the most similar line, or else the line that was cited.
     pub lines: (u32, u32),
     pub quote: QuoteIs,
-    /// The quote is all of those lines at the head, so a suggestion can replace them.
+    /// Whether the quote covers those lines completely at the head, so that a suggestion can
+    /// replace them.
     pub whole_lines: bool,
 }
 
 impl Place {
-    /// The claim, with the path and the line that it has here.
+    /// A copy of the claim that cites this path and line.
     pub fn locate(&self, claim: &Claim) -> Claim {
         let mut claim = claim.clone();
         (claim.at.path, claim.at.line) = (self.path.clone(), self.lines.0);
@@ -30,7 +32,7 @@ impl Place {
     }
 }
 
-/// Texts at least this similar are taken for one text, edited.
+/// Two texts with at least this [`likeness`] count as versions of the same text.
 pub const ALIKE: f32 = 0.75;
 
 /// How similar two short texts are, from 0 to 1.
@@ -39,8 +41,8 @@ pub fn likeness(a: &str, b: &str) -> f32 {
     if a == b { 1.0 } else { TextDiff::from_chars(a.as_ref(), b.as_ref()).ratio() }
 }
 
-/// The first and last of the numbered `lines` that hold `quote`, white space aside. Of several
-/// matches, the one nearest to `near`.
+/// The numbers of the first and last line on which `quote` occurs, ignoring white space. If it
+/// occurs more than once, the occurrence that starts nearest to line `near` is chosen.
 pub fn find<'a>(
     lines: impl Iterator<Item = (u32, &'a str)>,
     quote: &str,
@@ -61,7 +63,8 @@ pub fn find<'a>(
     spans.min_by_key(|(first, _)| first.abs_diff(near))
 }
 
-/// The name that a cited file has now, given that the head has no file of the cited name.
+/// The new path of a cited file that no longer exists at the head: the path that it was renamed to,
+/// or else a new file that contains the quote.
 pub fn successor<'a>(change: &'a Change, cited: &Citation) -> Option<&'a RepoPath> {
     let renamed = change.files.iter().find(|file| *file.old_path() == cited.path);
     let moved = || {
@@ -71,13 +74,14 @@ pub fn successor<'a>(change: &'a Change, cited: &Citation) -> Option<&'a RepoPat
     renamed.or_else(moved).map(|file| &file.path)
 }
 
-/// Places a citation in `path`, whose text at the head is `source`.
+/// Looks for the quote in `path`: first in `source`, the file's text at the head, and then in the
+/// lines that the change removes.
 pub fn place(change: &Change, cited: &Citation, path: RepoPath, source: &str) -> Place {
     let numbered = || (1..).zip(source.lines());
     if let Some(lines) = find(numbered(), &cited.quote, cited.line) {
-        let held = numbered().filter(|(number, _)| (lines.0..=lines.1).contains(number));
-        let held: String = held.flat_map(|(_, line)| line.split_whitespace()).collect();
-        let whole_lines = held == cited.quote.split_whitespace().collect::<String>();
+        let spanned = numbered().filter(|(number, _)| (lines.0..=lines.1).contains(number));
+        let spanned: String = spanned.flat_map(|(_, line)| line.split_whitespace()).collect();
+        let whole_lines = spanned == cited.quote.split_whitespace().collect::<String>();
         return Place { path, lines, quote: QuoteIs::AtHead, whole_lines };
     }
     let old_side = change.file(&path).into_iter().flat_map(|file| file.lines());
@@ -85,17 +89,19 @@ pub fn place(change: &Change, cited: &Citation, path: RepoPath, source: &str) ->
     if let Some(lines) = find(old_side, &cited.quote, cited.line) {
         return Place { path, lines, quote: QuoteIs::Removed, whole_lines: false };
     }
-    let line = most_alike(source, cited).unwrap_or(cited.line);
+    let line = most_similar_line(source, cited).unwrap_or(cited.line);
     Place { path, lines: (line, line), quote: QuoteIs::Missing, whole_lines: false }
 }
 
-/// The line that an edit made of the quote's first line.
-fn most_alike(source: &str, cited: &Citation) -> Option<u32> {
+/// The number of the line that is most similar to the quote's first line, if any is close.
+fn most_similar_line(source: &str, cited: &Citation) -> Option<u32> {
     let wanted = cited.quote.lines().map(str::trim).find(|line| !line.is_empty())?;
     let is_short = |line: &&str| line.len() <= 400;
     let lines: Vec<&str> = source.lines().map(str::trim).filter(is_short).collect();
-    let best =
-        *similar::get_close_matches(Some(wanted).filter(is_short)?, &lines, 1, ALIKE).first()?;
+    if !is_short(&wanted) {
+        return None;
+    }
+    let best = *similar::get_close_matches(wanted, &lines, 1, ALIKE).first()?;
     let numbers = (1u32..).zip(source.lines()).filter(|(_, line)| line.trim() == best);
     numbers.map(|(number, _)| number).min_by_key(|number| number.abs_diff(cited.line))
 }
@@ -129,6 +135,6 @@ mod tests {
     fn an_edited_line_is_followed() {
         let quote = "let total = price * count;".into();
         let cited = Citation { path: RepoPath::parse("a"), line: 1, quote };
-        assert_eq!(most_alike("a\nb\n  let total = price * amount;\n", &cited), Some(3));
+        assert_eq!(most_similar_line("a\nb\n  let total = price * amount;\n", &cited), Some(3));
     }
 }

@@ -1,6 +1,6 @@
-//! What a forge says of how a repository is set up, and how each check of that set-up ended.
+//! What `rallygate doctor` learns about a repository's settings, and the result of each check.
 
-/// What can be learned without writing.
+/// Whether a setting is as it should be, as far as can be told without writing to the forge.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Answer {
     Yes,
@@ -18,14 +18,15 @@ impl Answer {
     }
 }
 
-/// Something that the token needs.
+/// A permission that the token needs.
 #[derive(Clone, Debug)]
 pub struct Right {
-    /// As the forge spells it.
+    /// The forge's name for the permission.
     pub name: &'static str,
     pub held: Answer,
 }
 
+/// The result of a check.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Level {
     Passed,

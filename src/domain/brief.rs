@@ -1,4 +1,4 @@
-//! All that an agent is told for one task. The agent folder turns a brief into a prompt.
+//! A brief is everything that an agent is told for one task. `agent/` turns it into a prompt.
 
 use jiff::Timestamp;
 
@@ -18,7 +18,8 @@ pub struct Background {
     pub title: String,
     pub description: String,
     pub issues: Vec<Issue>,
-    /// From the default branch, the root's first. Of all that a brief holds, only this is trusted.
+    /// The repository's guidance files, read from the default branch, with the root folder's first.
+    /// They are the only part of a brief that is trusted.
     pub guidance: Vec<Guidance>,
 }
 
@@ -32,13 +33,15 @@ pub struct Guidance {
 pub struct ReviewBrief {
     pub background: Background,
     pub axis: Axis,
-    /// Which part of the review this is, from 1, and how many there are.
+    /// A large review is split into parts. This is the part's number, from 1, and their count.
     pub part: (usize, usize),
-    /// Whether files that this seat has reviewed before, as they are now, are left out.
+    /// Whether the diff leaves out files that the seat has already reviewed and that have not
+    /// changed since.
     pub follow_up: bool,
-    /// The files of this part, as a diff whose lines carry their numbers.
+    /// The diff of this part's files, with line numbers.
     pub diff: String,
-    /// The lines that this part adds or changes, by file. A linter's report is cut down to them.
+    /// The numbers of the lines that this part adds or changes, by file. A linter's findings on
+    /// other lines are dropped.
     pub changed_lines: Vec<(RepoPath, Vec<u32>)>,
     /// One line for each changed file that this part does not show, with the reason.
     pub other_files: Vec<String>,
@@ -50,12 +53,12 @@ pub struct ReviewBrief {
 #[derive(Clone, Debug)]
 pub struct JudgeBrief {
     pub background: Background,
-    /// Each needs exactly one ruling.
+    /// The findings to rule on. Each needs exactly one ruling.
     pub cases: Vec<Case>,
     /// Findings that already stand. They need no ruling, but a case may duplicate one.
     pub standing: Vec<(FindingId, Claim)>,
     pub precedents: Vec<Precedent>,
-    /// The diff of the files that the cases name, as far as it fits.
+    /// The diff of the files that the cases name, cut to fit the prompt.
     pub diff: String,
 }
 
@@ -74,9 +77,11 @@ pub struct Case {
     pub id: FindingId,
     pub claim: Claim,
     pub quote: QuoteIs,
-    /// The numbered lines at the head around the quote, or around the claimed line.
+    /// The code around the quote at the head, with line numbers. If the quote was not found, the
+    /// code around the cited line.
     pub excerpt: String,
-    /// It was first raised on an earlier version of the change, so it may be `fixed` by now.
+    /// Whether it was first raised on an earlier version of the change, and so may be ruled
+    /// `fixed`.
     pub carried: bool,
     /// The judge's last ruling on it, as its decision and reason.
     pub earlier_ruling: Option<String>,
@@ -97,33 +102,35 @@ pub enum QuoteIs {
 pub struct FixBrief {
     pub background: Background,
     pub objective: Objective,
-    /// The change so far, as far as it fits. Empty when there is none yet.
+    /// The diff of the change so far, cut to fit the prompt. Empty if there is no change yet.
     pub diff: String,
     /// The commands that must pass before anything is pushed.
     pub checks: Vec<Vec<String>>,
-    /// The patterns of the paths that it must not edit.
+    /// Glob patterns for the paths that the implementer must not edit.
     pub barred: Vec<String>,
-    /// Accepted findings of earlier rallies, for an implementer that was not there.
+    /// The accepted findings of earlier rallies, for an implementer that has no memory of them.
     pub earlier: Vec<(FindingId, Claim)>,
 }
 
+/// What the implementer is asked to do.
 #[derive(Clone, Debug)]
 pub enum Objective {
-    /// Each with the lines that its quote has at the head.
+    /// Fix these findings. Their line numbers are those at the head.
     Findings(Vec<(FindingId, Claim)>),
-    /// What the background's first issue asks for.
+    /// Implement the first issue in [`Background::issues`].
     Issue,
-    /// What a note asks for, with the triage agent's reading of it.
+    /// Do what a note asks for. `advice` is what the triage agent says should change.
     Note { note: Note, advice: String },
 }
 
-/// A person's or a bot's note, with all of its thread.
+/// A comment by a person or a bot, with the rest of its thread.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Note {
-    /// Oldest first.
+    /// The author and text of each comment in the thread, oldest first.
     pub thread: Vec<(Login, String)>,
-    /// Which of `thread` is to be handled.
+    /// The position in `thread` of the comment to handle.
     pub index: usize,
+    /// The file and line that the thread is about.
     pub place: Option<(RepoPath, Option<u32>)>,
 }
 
@@ -132,20 +139,20 @@ pub struct TriageBrief {
     pub background: Background,
     pub note: Note,
     pub kind: TriageKind,
-    /// The numbered lines at the head around the note's place.
+    /// The code around the note's line at the head, with line numbers.
     pub excerpt: String,
-    /// The change, the note's file first, as far as it fits.
+    /// The diff of the change, with the note's file first, cut to fit the prompt.
     pub diff: String,
-    /// Whether an outcome of `fix` leads to a commit. If not, its reply is posted as it is.
+    /// Whether the outcome `fix` leads to a commit. If not, the agent's reply is only posted.
     pub may_fix: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum TriageKind {
-    /// It may be a request, a question, thanks, or unclear.
+    /// Decide whether the note is a request, a question, thanks, or unclear.
     Sort,
-    /// It is a question, and gets an answer.
+    /// Answer the note, which is known to be a question.
     Question,
-    /// A bot or a check claims something, which is to be checked against the code first.
+    /// Check what a bot or a CI check reports against the code, before acting on it.
     Claim,
 }

@@ -1,9 +1,9 @@
-//! Which paths and links of a commit are unsafe on a disk.
+//! Decides which paths and symbolic links of a commit are unsafe to write to disk.
 
 use super::path::RepoPath;
 use super::text;
 
-/// Files and folders that agent CLIs obey, in lower case.
+/// The files and folders from which agent CLIs load settings or instructions, in lower case.
 const AGENT_SETTINGS: [&str; 19] = [
     ".agents",
     ".claude",
@@ -26,17 +26,19 @@ const AGENT_SETTINGS: [&str; 19] = [
     "opencode.jsonc",
 ];
 
-/// Whether an agent CLI would obey it.
+/// Whether an agent CLI would load settings or instructions from this path.
 pub fn is_setting(path: &RepoPath) -> bool {
-    path.components().any(|name| AGENT_SETTINGS.contains(&fold(name).as_str()))
+    path.components().any(|name| AGENT_SETTINGS.contains(&normalise(name).as_str()))
 }
 
 pub fn is_refused_by_git(path: &RepoPath) -> bool {
-    path.components().any(|name| matches!(fold(name).as_str(), "" | "." | ".." | ".git"))
+    path.components().any(|name| matches!(normalise(name).as_str(), "" | "." | ".." | ".git"))
 }
 
-/// Whether a link stays in the tree wherever the other links lead. After a name, which may be a
-/// link itself, `..` could go anywhere, so it is allowed only at the start.
+/// Whether a symbolic link points inside the tree, no matter where other links point.
+///
+/// `..` is allowed only at the start of the target. After a name it could lead anywhere, because
+/// that name may itself be a link.
 pub fn stays_inside(link: &RepoPath, target: &[u8]) -> bool {
     let steps = target.split(|byte| *byte == b'/').filter(|step| !matches!(*step, b"" | b"."));
     let is_up = |step: &&[u8]| *step == b"..";
@@ -48,8 +50,8 @@ pub fn stays_inside(link: &RepoPath, target: &[u8]) -> bool {
         && !steps.skip(ups).any(|step| is_up(&step))
 }
 
-/// A name as a file system that ignores case and invisible characters would take it.
-fn fold(name: &[u8]) -> String {
+/// Normalises a name the way a file system does that ignores case and invisible characters.
+fn normalise(name: &[u8]) -> String {
     let is_ignored =
         |c| text::is_hidden(c) || matches!(c, '\u{200c}'..='\u{200f}' | '\u{206a}'..='\u{206f}');
     String::from_utf8_lossy(name).replace(is_ignored, "").to_uppercase().to_lowercase()

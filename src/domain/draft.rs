@@ -1,11 +1,11 @@
-//! An implementer's edits before they are a commit, and what can be said against them.
+//! An implementer's edits before they are committed, and the reasons to send them back.
 
 use super::path::RepoPath;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Draft {
     pub summary: String,
-    /// Against the head that the work started from, ordered by path.
+    /// Relative to the commit that the implementer started from, and ordered by path.
     pub edits: Vec<FileEdit>,
 }
 
@@ -27,13 +27,14 @@ pub enum FileMode {
 /// Why a draft goes back to its implementer.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum DraftProblem {
-    /// It edits paths that it must leave alone.
+    /// It edits these paths, which the implementer may not change.
     Barred(Vec<RepoPath>),
+    /// One of the policy's check commands failed on it.
     Check {
         command: Vec<String>,
-        /// Such as `exited with 1` or `timed out after 10m`.
+        /// How the command ended, such as `exited with 1` or `timed out after 10m`.
         ending: String,
-        /// The end of what it printed.
+        /// The last part of the command's output.
         output: String,
     },
 }

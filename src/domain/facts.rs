@@ -1,4 +1,4 @@
-//! What a forge says, in words that fit every forge.
+//! What we read from a forge, in a form that is the same for every forge.
 
 use jiff::Timestamp;
 
@@ -7,10 +7,10 @@ use super::path::RepoPath;
 
 #[derive(Clone, Debug)]
 pub struct Repository {
-    /// `acme/app`, at any depth.
+    /// The full path, such as `acme/app` or, on GitLab, `acme/tools/app`.
     pub name: String,
     pub default_branch: Branch,
-    /// Whom our comments and statuses appear from.
+    /// The account that posts our comments and statuses.
     pub me: Login,
 }
 
@@ -33,31 +33,31 @@ impl ForgeKind {
     }
 }
 
-/// What a forge can do, and how it spells things.
+/// The features, limits and notation in which forges differ.
 #[derive(Clone, Copy, Debug)]
 pub struct Abilities {
     pub kind: ForgeKind,
     /// False on the local forge: it has no comments or statuses, and a person starts each run.
     pub hosted: bool,
-    /// The character between a repository's name and a pull request's number.
+    /// The character between a repository's name and a pull request's number, as in `acme/app#7`.
     pub sigil: char,
     /// A pull request's head is `<pull_refs><number>/head`.
     pub pull_refs: &'static str,
-    /// The most characters in a comment.
+    /// The longest comment that the forge accepts, in characters.
     pub body_chars: usize,
-    /// Statuses are jobs of a pipeline: `error` reads back as `failure`, and the text of a pending
-    /// status cannot change.
+    /// Whether statuses are jobs of a pipeline, as on GitLab. There, `error` is read back as
+    /// `failure`, and the text of a pending status cannot be changed.
     pub pipeline_statuses: bool,
     pub suggestions: Suggestions,
 }
 
-/// The code fence that offers a one-click edit.
+/// How a comment offers an edit that can be applied with one click.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Suggestions {
     Unsupported,
-    /// `suggestion`, which replaces the lines that the thread spans.
+    /// A `suggestion` code block replaces the lines that the thread spans.
     Spanned,
-    /// `suggestion:-N+0`, which also replaces N lines above the thread's line.
+    /// A `suggestion:-N+0` code block replaces the thread's line and the N lines above it.
     Offset,
 }
 
@@ -78,12 +78,12 @@ pub struct Pull {
     pub state: PullState,
     pub draft: bool,
     pub head: Oid,
-    /// The branch that holds the head. `None` if that is in a fork, or is no branch.
+    /// The source branch. `None` if the head is in a fork, or on no branch.
     pub branch: Option<Branch>,
     pub target: Branch,
-    /// The people whom the forge lists as asked to review it.
+    /// The people whose review is requested on the forge.
     pub reviewers: Vec<Login>,
-    /// Where a merged pull request branched off, if the forge remembers.
+    /// For a merged pull request, the commit that it branched from, if the forge still knows it.
     pub merged_from: Option<Oid>,
     pub updated_at: Timestamp,
     pub slot: Slot,
@@ -93,15 +93,16 @@ pub struct Pull {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Slot {
     Commit(Oid),
-    /// The head's pipeline, which may run on a temporary merge commit.
+    /// In the head's pipeline, which may run on a temporary merge commit.
     Pipeline {
         id: u64,
         commit: Oid,
         git_ref: String,
     },
-    /// The head has no pipeline yet, and a lone status would count as a whole one.
+    /// Nowhere yet: the head has no pipeline, and a status posted now would count as a whole
+    /// pipeline.
     NoPipeline,
-    /// The head's pipeline lives in a fork, where we cannot post.
+    /// Nowhere: the head's pipeline runs in a fork, where we cannot post.
     ForkPipeline,
 }
 
@@ -142,26 +143,28 @@ pub struct Labelling {
     pub at: Timestamp,
 }
 
-/// What was said at the top level of a pull request or an issue, in public. Oldest first.
+/// The public comments and reviews on a pull request or an issue, oldest first.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Conversation {
     pub comments: Vec<Comment>,
     pub reviews: Vec<PeerReview>,
-    /// Where they come in the same list, and so cost nothing.
+    /// The inline threads, if the forge returns them with the comments. `None` if they need a
+    /// request of their own.
     pub threads: Option<Vec<Thread>>,
 }
 
-/// A review that someone submitted in the forge's own way. Drafts are left out.
+/// A review that someone submitted through the forge's review feature. Drafts are left out.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct PeerReview {
-    /// Unique among the reviews, and never the same for two acts of approving.
+    /// Unique among the reviews. Someone who approves a second time gets a new id.
     pub id: CommentId,
     pub author: Login,
-    /// `None` for one that only comments, and for a dismissed one whose stance the forge forgets.
+    /// `None` if the review only comments, or if it was dismissed and the forge no longer reports
+    /// what it said.
     pub stance: Option<Stance>,
     /// Dismissed on the forge, or taken back by its author.
     pub dismissed: bool,
-    /// The commit that the forge says it is about.
+    /// The commit that was reviewed, according to the forge.
     pub commit: Option<Oid>,
     pub body: String,
     pub at: Timestamp,
@@ -173,6 +176,7 @@ pub enum Stance {
     Changes,
 }
 
+/// What a user may do in the repository.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Access {
     /// Can at most read.
@@ -181,7 +185,8 @@ pub enum Access {
     Admin,
 }
 
-/// The gate's state, from best to worst. As a status: success, pending, failure and error.
+/// The gate's state, from best to worst. The matching commit statuses are success, pending, failure
+/// and error.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum State {
     Approved,
@@ -199,18 +204,19 @@ pub struct Status {
     pub url: Option<String>,
 }
 
-/// The status that counts for its context, and who set it.
+/// The current status of one context, and who set it.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct PostedStatus {
     pub status: Status,
     pub creator: Option<Login>,
 }
 
-/// A commit that a merge queue made, with the pull requests that it holds, each at its head.
+/// A commit that a merge queue made in order to test some pull requests together.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct QueueEntry {
     pub commit: Oid,
     pub target: Branch,
+    /// The pull requests in the commit, each with its head.
     pub members: Vec<(Subject, Oid)>,
 }
 
@@ -218,9 +224,9 @@ pub struct QueueEntry {
 pub struct Thread {
     pub id: ThreadId,
     pub resolved: bool,
-    /// Who resolved it, where the forge tells.
+    /// Who resolved it, if the forge reports that.
     pub resolver: Option<Login>,
-    /// False for a note that stands in for a thread.
+    /// False for a plain comment that is represented as a thread.
     pub resolvable: bool,
     /// The file, and its line if it has one. `None` for a thread about the whole change.
     pub place: Option<(RepoPath, Option<u32>)>,
@@ -242,7 +248,8 @@ pub struct NewThread {
     /// The same as `path`, unless the file was renamed.
     pub old_path: RepoPath,
     pub line: DiffLine,
-    /// How many lines above `line`, in the same hunk and on the new side, the thread also spans.
+    /// How many lines above `line` the thread also covers. They must be in the same hunk, on the
+    /// new side.
     pub lines_above: u32,
     pub body: String,
 }

@@ -20,6 +20,7 @@ impl Severity {
     }
 }
 
+/// What a review looks at.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Axis {
     /// Correctness, security and the repository's guidance.
@@ -37,7 +38,8 @@ impl Axis {
     }
 }
 
-/// A quoted piece of code. The quote anchors it; the line only tells equal quotes apart.
+/// A quoted piece of code. It is located by its text; the line number only chooses between several
+/// occurrences.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Citation {
     pub path: RepoPath,
@@ -52,7 +54,7 @@ pub struct Claim {
     pub severity: Severity,
     pub title: String,
     pub body: String,
-    /// Text that replaces the quoted lines, whole.
+    /// Replacement text for the whole of the quoted lines.
     pub suggestion: Option<String>,
 }
 
@@ -118,22 +120,22 @@ pub enum FailureKind {
     CutOff,
     Refused,
     Malformed,
-    /// A burst limit that outlasted the retries.
+    /// A rate limit was still in force after all retries.
     RateLimited,
-    /// A spent quota or balance, which no retry mends.
+    /// The quota or balance is used up, so retrying is pointless.
     QuotaSpent,
     Unauthorized,
     /// The prompt does not fit the model's context.
     PromptTooLarge,
-    /// Its answer or output passed our limit.
+    /// Its answer or output exceeded our size limit.
     AnswerTooLarge,
     /// The server was unreachable or answered with an error, or the program failed.
     Unavailable,
-    /// It was to post its own marker comment, and did not.
+    /// It had to post its own marker comment, and did not.
     Unpublished,
-    /// It was to edit, and changed nothing.
+    /// It was asked to edit, and changed nothing.
     NoChange,
-    /// Its edits are not ours to commit.
+    /// Its edits may not be committed: they touch a barred path, or contain a secret.
     BarredEdit,
     ChecksFailed,
 }
@@ -142,7 +144,8 @@ pub enum FailureKind {
 #[error("{message}")]
 pub struct Failure {
     pub kind: FailureKind,
-    /// The cause and, where there is one, the remedy. May hold a provider's words.
+    /// The cause and, if there is one, the remedy. It may quote the provider, so it is untrusted
+    /// text.
     pub message: String,
 }
 

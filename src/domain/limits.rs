@@ -4,11 +4,11 @@ pub const MIB: usize = 1 << 20;
 
 /// One version of one file.
 pub const FILE_BYTES: usize = 8 * MIB;
-/// The changed and context lines of one change, in all.
+/// All the changed and context lines of one change.
 pub const DIFF_BYTES: usize = 32 * MIB;
 /// The files of one change.
 pub const DIFF_FILES: usize = 20_000;
-/// A model's answer, or all that a child prints.
+/// A model's answer, or the whole output of a child process.
 pub const ANSWER_BYTES: usize = 4 * MIB;
 /// The findings in one answer.
 pub const ANSWER_FINDINGS: usize = 200;

@@ -1,11 +1,11 @@
-//! Drops repeats from a short list, and keeps its order.
+//! Removes duplicates from a short list, and keeps its order.
 
-/// The first of each item.
+/// Keeps the first occurrence of each item.
 pub fn distinct<T: PartialEq>(items: impl IntoIterator<Item = T>) -> Vec<T> {
     distinct_by(items, |item| item)
 }
 
-/// The first item with each key.
+/// Keeps the first item with each key.
 pub fn distinct_by<T, K: PartialEq + ?Sized>(
     items: impl IntoIterator<Item = T>,
     key: impl Fn(&T) -> &K,

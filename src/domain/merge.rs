@@ -1,4 +1,4 @@
-//! What it takes to open a pull request, and to merge one.
+//! The values used to open a pull request, to read its CI checks, and to merge it.
 
 use super::ids::Branch;
 
@@ -10,12 +10,12 @@ pub struct NewPull {
     pub body: String,
 }
 
-/// The newest result of a job or a status on one commit.
+/// The newest result of a CI job or a commit status on one commit.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Check {
-    /// The forge's id, which a new run of the same check does not share.
+    /// The forge's id for this run of the check. A rerun gets another id.
     pub id: String,
-    /// The same on every commit.
+    /// The check's name, which is the same on every commit.
     pub name: String,
     pub kind: CheckKind,
     pub state: CheckState,
@@ -32,21 +32,22 @@ pub enum CheckKind {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum CheckState {
     Pending,
-    /// Also what the forge itself lets pass: skipped, neutral, or allowed to fail.
+    /// Includes what the forge treats as passing: skipped, neutral, or allowed to fail.
     Passed,
     Failed,
 }
 
-/// Whether the forge would merge a pull request now, for someone who bypasses no rule.
+/// Whether the forge would merge a pull request now, for a user who cannot bypass branch
+/// protection.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Mergeable {
     Yes,
-    /// It is in a merge queue, or will merge by itself.
+    /// It is in a merge queue, or auto-merge is on.
     Queued,
     /// The forge is still working it out.
     Unknown,
     Conflict,
-    /// For this reason, in a few words.
+    /// The forge would refuse, for this short reason.
     No(String),
 }
 
@@ -61,7 +62,7 @@ pub enum Method {
 pub enum MergeResult {
     Merged,
     Queued,
-    /// The head is no longer the pinned one.
+    /// The head has moved since the commit that we asked to merge.
     Moved,
     Refused(String),
 }

@@ -9,7 +9,7 @@ use super::finding::Usage;
 pub struct Money(pub u64);
 
 impl Money {
-    /// `None` for what is negative, absurd or no number.
+    /// `None` if the amount is negative, above a billion, or not a number.
     pub fn from_dollars(dollars: f64) -> Option<Self> {
         (0.0..=1e9).contains(&dollars).then(|| Self((dollars * 1e6).round() as u64))
     }
@@ -37,7 +37,7 @@ impl fmt::Display for Money {
     }
 }
 
-/// For a million tokens of each kind.
+/// A model's price for a million tokens of each kind.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Price {
     pub input: Money,
@@ -46,7 +46,7 @@ pub struct Price {
 }
 
 impl Price {
-    /// Rounded up, so that no call is free by rounding.
+    /// The cost of these tokens. It is rounded up, so that a small call does not count as free.
     pub fn of(self, usage: Usage) -> Money {
         let rows =
             [(self.input, usage.input), (self.cached, usage.cached), (self.output, usage.output)];

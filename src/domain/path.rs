@@ -43,7 +43,8 @@ impl RepoPath {
         self.0.split(|byte| *byte == b'/')
     }
 
-    /// `name` in each folder above this path, the root first.
+    /// The path that a file called `name` would have in each folder above this path, starting at
+    /// the root.
     pub fn beside_ancestors<'a>(&'a self, name: &'a str) -> impl Iterator<Item = Self> + 'a {
         let slashes = self.0.iter().enumerate().filter(|(_, byte)| **byte == b'/');
         let folders = std::iter::once(0).chain(slashes.map(|(at, _)| at + 1));

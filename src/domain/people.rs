@@ -1,4 +1,4 @@
-//! Those who can hold a role.
+//! The users and groups that can hold a role.
 
 use std::fmt;
 
@@ -10,7 +10,7 @@ pub enum Holder {
     Group(Group),
 }
 
-/// A name that only the forge can turn into people.
+/// A name that the forge must resolve to users.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Group {
     /// `org/team`, or a GitLab group's path.
@@ -18,8 +18,8 @@ pub enum Group {
     /// `@name` in GitLab's CODEOWNERS: a user, or else a group.
     UserOrTeam(String),
     Email(String),
-    /// `@@developer`, `@@maintainer` or `@@owner` in GitLab's CODEOWNERS, in the singular and
-    /// without the `@@`: the project's direct members with just that role.
+    /// The project's direct members who have exactly this GitLab role. CODEOWNERS writes it as
+    /// `@@developer`, `@@maintainer` or `@@owner`; it is kept in the singular, without the `@@`.
     Rank(String),
 }
 
@@ -45,7 +45,7 @@ impl fmt::Display for Holder {
 /// A line of CODEOWNERS that cannot be read in full.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Flaw {
-    /// From 1.
+    /// The line number, from 1.
     pub line: usize,
     pub why: String,
 }

@@ -1,33 +1,34 @@
-//! The secret values that we know, so that they can be kept out of all that we write.
+//! The secret values in the environment, so that they can be removed from everything we write.
 
 use std::sync::Arc;
 
 #[derive(Clone, Default)]
 pub struct Secrets {
-    /// The longest first, since one may hold another.
+    /// Sorted longest first, because one secret may contain another.
     values: Arc<[String]>,
-    /// Every variable, by name, as the policy may say that any of them holds a key.
+    /// The name and value of every environment variable. They are kept because the policy, which is
+    /// read later, may name any of them as holding a key.
     variables: Arc<[(String, String)]>,
 }
 
-/// Removing a shorter value would mangle ordinary words.
-const SHORTEST: usize = 8;
-const ENDINGS: [&str; 5] = ["TOKEN", "KEY", "SECRET", "PASSWORD", "CREDENTIALS"];
+/// Shorter values do not count as secrets, because removing them would mangle ordinary words.
+const MIN_LENGTH: usize = 8;
+const NAME_SUFFIXES: [&str; 5] = ["TOKEN", "KEY", "SECRET", "PASSWORD", "CREDENTIALS"];
 
 impl Secrets {
     /// Takes the values of the variables whose names suggest a secret.
     pub fn among<'a>(variables: impl Iterator<Item = (&'a str, &'a str)>) -> Self {
         let variables = variables.map(|(name, value)| (name.into(), value.into())).collect();
         Self { values: Arc::default(), variables }
-            .and(|name| ENDINGS.iter().any(|it| name.to_uppercase().ends_with(it)))
+            .and(|name| NAME_SUFFIXES.iter().any(|it| name.to_uppercase().ends_with(it)))
     }
 
-    /// These, and the values of the variables that `is_secret` picks by name.
+    /// These secrets, plus the values of the variables whose names `is_secret` accepts.
     pub fn and(&self, is_secret: impl Fn(&str) -> bool) -> Self {
         let picked = self.variables.iter().filter(|(name, _)| is_secret(name));
         // Each line of a private key is a secret of its own.
         let lines = picked.flat_map(|(_, value)| value.lines()).map(str::trim);
-        let lines = lines.filter(|line| line.len() >= SHORTEST && !line.starts_with("-----"));
+        let lines = lines.filter(|line| line.len() >= MIN_LENGTH && !line.starts_with("-----"));
         let mut values: Vec<String> = self.values().chain(lines).map(String::from).collect();
         values.sort_by_key(|value| std::cmp::Reverse(value.len()));
         Self { values: values.into(), variables: self.variables.clone() }
@@ -37,21 +38,23 @@ impl Secrets {
         self.values.iter().map(String::as_str)
     }
 
+    /// Replaces each secret in `text` with `[secret]`.
     pub fn scrub(&self, text: &mut String) {
         for value in self.values() {
             if text.contains(value) {
                 *text = text.replace(value, "[secret]");
             }
             if text.contains('…') {
-                scrub_remnants(text, value);
+                scrub_truncated(text, value);
             }
         }
     }
 }
 
-/// A quote that was cut short may end or start in the middle of a secret.
-fn scrub_remnants(text: &mut String, value: &str) {
-    for length in (SHORTEST..value.len()).rev() {
+/// Replaces the part of a secret that is left next to a `…`, where a text was truncated in the
+/// middle of it.
+fn scrub_truncated(text: &mut String, value: &str) {
+    for length in (MIN_LENGTH..value.len()).rev() {
         if let Some(start) = value.get(..length) {
             *text = text.replace(&format!("{start}…"), "[secret]…");
         }

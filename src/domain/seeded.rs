@@ -1,4 +1,4 @@
-//! What property tests share: a fixed seed, and text that is full of traps.
+//! What property tests share: a fixed seed, and text that is hard to escape.
 
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};

@@ -1,4 +1,4 @@
-//! What becomes of a person's note.
+//! What triage can do with a person's comment.
 
 /// The triage agent's answer.
 #[derive(Clone, Debug, PartialEq, Eq)]

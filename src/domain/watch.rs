@@ -1,4 +1,4 @@
-//! What a watch listens for, and where it sends it.
+//! The kinds of event that a watch can follow, and where it can send them.
 
 use super::ids::{EventKey, Number};
 
@@ -40,13 +40,14 @@ impl EventKind {
         matches!(self, Self::CheckRun | Self::Status)
     }
 
-    /// The key of the event that the forge knows by this id.
+    /// The key of an event of this kind, given the forge's id for it.
     pub fn key(self, id: impl std::fmt::Display) -> EventKey {
         EventKey::new(format!("{}:{id}", self.name()))
     }
 }
 
-/// An address is only ever the name of a variable.
+/// Where a watch sends its events. URLs and secrets are never stored, only the names of the
+/// environment variables that hold them.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Destination {
     Inbox,
@@ -55,6 +56,7 @@ pub enum Destination {
     Issue { number: Number },
 }
 
+/// Why a watch stopped.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum WatchEnd {
     Merged,

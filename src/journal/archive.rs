@@ -1,12 +1,13 @@
-//! The archive: a second branch for the files of long-closed pull requests, which runs do not fetch.
+//! The archive is a second branch, which holds the journals of long-closed pull requests so that
+//! ordinary runs need not fetch them.
 //!
-//! The journal branch alone says where a subject is. Its index changes in the same commit as the
-//! subject's folder, and only once the archive holds a copy.
+//! An index file on the journal branch lists what is archived. A pull request is added to the index
+//! in the same commit that removes its folder, and only after the archive has a copy.
 
 use std::collections::BTreeSet;
 use std::sync::{Arc, Mutex, PoisonError};
 
-use super::home::{Home, Lane};
+use super::bot_branch::{BotBranch, Home};
 use super::layout;
 use crate::domain::fault::Result;
 use crate::domain::ids::{Number, Oid, Subject};
@@ -23,17 +24,18 @@ type Edits = Vec<(RepoPath, Edit)>;
 pub(super) struct Index(BTreeSet<u64>);
 
 impl Index {
-    /// The most numbers that are read, so that a damaged range cannot use up the memory.
-    const MOST: usize = 4_000_000;
+    /// At most this many numbers are read, so that a damaged range cannot exhaust memory.
+    const MAX_NUMBERS: usize = 4_000_000;
 
-    /// A subject whose line is unreadable has lost its journal, which its summary comment reveals.
+    /// Skips unreadable lines. A pull request on such a line appears to have no journal, which is
+    /// then detected as damage through its summary comment.
     fn parse(bytes: &[u8]) -> Self {
         let range = |line: &str| {
             let (first, last) = line.split_once('-').unwrap_or((line, line));
             Some(first.trim().parse::<u64>().ok()?..=last.trim().parse().ok()?)
         };
         let text = String::from_utf8_lossy(bytes);
-        Self(text.lines().filter_map(range).flatten().take(Self::MOST).collect())
+        Self(text.lines().filter_map(range).flatten().take(Self::MAX_NUMBERS).collect())
     }
 
     fn edit(&self) -> (RepoPath, Edit) {
@@ -45,7 +47,7 @@ impl Index {
         (layout::index(), Edit::Write(lines.collect::<String>().into_bytes()))
     }
 
-    pub fn holds(&self, subject: &Subject) -> bool {
+    pub fn contains(&self, subject: &Subject) -> bool {
         matches!(subject, Subject::Pull(number) if self.0.contains(&number.0))
     }
 
@@ -54,60 +56,80 @@ impl Index {
     }
 }
 
-/// Each `journal` below is a commit of the journal branch.
+/// In the methods of this type, `journal_tip` is a commit of the journal branch.
 pub(super) struct Archive {
-    lane: Lane,
-    /// A commit of the journal branch, and the archive's as fetched after it.
-    fetched: tokio::sync::Mutex<Option<(Oid, Option<Oid>)>>,
-    /// The index that was read last, with its blob.
-    index: Mutex<Option<(Oid, Arc<Index>)>>,
+    branch: BotBranch,
+    last_fetch: tokio::sync::Mutex<Option<Fetch>>,
+    cached_index: Mutex<Option<CachedIndex>>,
+}
+
+/// The archive's tip, as fetched when the journal branch was at `journal_tip`.
+struct Fetch {
+    journal_tip: Oid,
+    archive_tip: Option<Oid>,
+}
+
+/// The index that was read last, and the blob that it was read from.
+struct CachedIndex {
+    blob: Oid,
+    index: Arc<Index>,
 }
 
 impl Archive {
     pub fn new(repo: Repo, home: Home) -> Self {
-        let lane = Lane { repo, home, name: ARCHIVE, message: "Archive closed pull requests" };
-        Self { lane, fetched: None.into(), index: Mutex::default() }
+        let branch =
+            BotBranch { repo, home, name: ARCHIVE, message: "Archive closed pull requests" };
+        Self { branch, last_fetch: None.into(), cached_index: Mutex::default() }
     }
 
-    pub async fn index(&self, journal: &Oid) -> Result<Arc<Index>> {
-        let file = self.lane.repo.stored(journal, &layout::index(), limits::JOURNAL_BYTES).await?;
+    pub async fn index(&self, journal_tip: &Oid) -> Result<Arc<Index>> {
+        let file =
+            self.branch.repo.stored(journal_tip, &layout::index(), limits::JOURNAL_BYTES).await?;
         let Some(file) = file else { return Ok(Arc::default()) };
-        let mut last = self.index.lock().unwrap_or_else(PoisonError::into_inner);
-        let known = last.take().filter(|(blob, _)| *blob == file.blob);
-        let parse = || (file.blob, Arc::new(Index::parse(&file.bytes.unwrap_or_default())));
-        Ok(last.insert(known.unwrap_or_else(parse)).1.clone())
+        let mut cache = self.cached_index.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some(cached) = cache.as_ref().filter(|cached| cached.blob == file.blob) {
+            return Ok(cached.index.clone());
+        }
+        let index = Arc::new(Index::parse(&file.bytes.unwrap_or_default()));
+        *cache = Some(CachedIndex { blob: file.blob, index: index.clone() });
+        Ok(index)
     }
 
-    /// The archive's commit, if the subject is in the index. Only then is the archive fetched.
-    pub async fn holding(&self, journal: &Oid, subject: &Subject) -> Result<Option<Oid>> {
-        if !self.index(journal).await?.holds(subject) {
+    /// The archive's tip, if the index lists the subject. Otherwise the archive is not fetched at
+    /// all.
+    pub async fn tip_containing(
+        &self,
+        journal_tip: &Oid,
+        subject: &Subject,
+    ) -> Result<Option<Oid>> {
+        if !self.index(journal_tip).await?.contains(subject) {
             return Ok(None);
         }
-        let mut fetched = self.fetched.lock().await;
-        if let Some((_, tip)) = fetched.as_ref().filter(|(after, _)| after == journal) {
-            return Ok(tip.clone());
+        let mut last_fetch = self.last_fetch.lock().await;
+        if let Some(fetch) = last_fetch.as_ref().filter(|fetch| fetch.journal_tip == *journal_tip) {
+            return Ok(fetch.archive_tip.clone());
         }
-        let tip = self.tip().await?;
-        *fetched = Some((journal.clone(), tip.clone()));
+        let tip = self.fetch_tip().await?;
+        *last_fetch = Some(Fetch { journal_tip: journal_tip.clone(), archive_tip: tip.clone() });
         Ok(tip)
     }
 
-    pub async fn tip(&self) -> Result<Option<Oid>> {
+    pub async fn fetch_tip(&self) -> Result<Option<Oid>> {
         let mut tip = None;
-        self.lane.catch_up(&mut tip).await?;
+        self.branch.fetch(&mut tip).await?;
         Ok(tip)
     }
 
-    /// The edits of the journal branch that bring back those of the subjects that are archived.
-    pub async fn restore(&self, journal: &Oid, subjects: &[&Subject]) -> Result<Edits> {
-        let (before, mut edits) = (self.index(journal).await?, Edits::new());
-        if !subjects.iter().any(|subject| before.holds(subject)) {
+    /// The edits that move these subjects back to the journal branch, if they are archived.
+    pub async fn restore(&self, journal_tip: &Oid, subjects: &[&Subject]) -> Result<Edits> {
+        let (before, mut edits) = (self.index(journal_tip).await?, Edits::new());
+        if !subjects.iter().any(|subject| before.contains(subject)) {
             return Ok(edits);
         }
         let mut index = Index::clone(&before);
         for subject in subjects {
-            if let Some(archive) = self.holding(journal, subject).await? {
-                let files = self.lane.repo.folder(&archive, &layout::folder(subject)).await?;
+            if let Some(archive) = self.tip_containing(journal_tip, subject).await? {
+                let files = self.branch.repo.folder(&archive, &layout::folder(subject)).await?;
                 edits.extend(files.into_iter().map(|(path, blob)| (path, Edit::Link(blob))));
             }
             if let Subject::Pull(number) = subject {
@@ -118,36 +140,38 @@ impl Archive {
         Ok(edits)
     }
 
-    /// Copies the subjects whose journals are still these blobs, and gives the edits that then remove
-    /// them from the journal branch. `tip` must have been fetched before `journal` was, so that
-    /// no copy replaces a newer one.
-    pub async fn take(
+    /// Copies subjects to the archive, and returns the edits that remove them from the journal
+    /// branch. A subject is skipped if its journal is no longer the blob that it is listed with.
+    ///
+    /// `tip` is the archive's tip. It must have been fetched before `journal_tip`, so that an old
+    /// copy never replaces a newer one.
+    pub async fn copy_in(
         &self,
         mut tip: Option<Oid>,
-        journal: &Oid,
+        journal_tip: &Oid,
         subjects: &[(Subject, Oid)],
     ) -> Result<Edits> {
-        let (repo, mut index) = (&self.lane.repo, Index::clone(&*self.index(journal).await?));
+        let (repo, mut index) = (&self.branch.repo, Index::clone(&*self.index(journal_tip).await?));
         let (mut copies, mut removals) = (Edits::new(), Edits::new());
         for (subject, expected) in subjects {
             let (Subject::Pull(number), folder) = (subject, layout::folder(subject)) else {
                 continue;
             };
-            let files = repo.folder(journal, &folder).await?;
+            let files = repo.folder(journal_tip, &folder).await?;
             if !files.contains(&(layout::journal(subject), expected.clone())) {
                 continue;
             }
-            let held = match &tip {
+            let archived = match &tip {
                 Some(tip) => repo.folder(tip, &folder).await?,
                 None => Vec::new(),
             };
             removals.extend(files.iter().map(|(path, _)| (path.clone(), Edit::Remove)));
-            let new = files.into_iter().filter(|file| !held.contains(file));
+            let new = files.into_iter().filter(|file| !archived.contains(file));
             copies.extend(new.map(|(path, blob)| (path, Edit::Link(blob))));
             index.0.insert(number.0);
         }
         if !copies.is_empty() {
-            self.lane.advance(&mut tip, copies).await?;
+            self.branch.commit_and_push(&mut tip, copies).await?;
         }
         if !removals.is_empty() {
             removals.push(index.edit());

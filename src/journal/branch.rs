@@ -1,4 +1,5 @@
-//! The journal on a git branch: compare-and-swap by subject, with many subjects in one push.
+//! Keeps the journals on a git branch. Each subject's file is written by compare-and-swap, and
+//! writes that are waiting at the same time share one push.
 
 use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex, PoisonError};
@@ -7,8 +8,10 @@ use async_trait::async_trait;
 use tokio::sync::oneshot;
 
 use super::archive::Archive;
-use super::home::{Home, Lane, Patience};
-use super::{JournalReader, JournalWriter, Write, Written, layout};
+use super::bot_branch::{BotBranch, Home};
+use super::interface::{JournalReader, JournalWriter, Write, Written};
+use super::layout;
+use super::retry::Retries;
 use crate::domain::fault::{Code, Fault, Result};
 use crate::domain::ids::{Oid, Subject};
 use crate::domain::limits;
@@ -21,14 +24,15 @@ pub const BRANCH: &str = "rallygate/journal";
 pub struct JournalBranch(Arc<Inner>);
 
 struct Inner {
-    lane: Lane,
+    branch: BotBranch,
     archive: Archive,
-    /// The branch's commit, held for a whole fetch or push so that it never goes back.
+    /// The newest commit that we know of. The lock is held for a whole fetch or push, so that an
+    /// older commit never replaces a newer one.
     tip: tokio::sync::Mutex<Option<Oid>>,
-    waiting: Mutex<Vec<Waiting>>,
+    queue: Mutex<Vec<QueuedWrite>>,
 }
 
-struct Waiting {
+struct QueuedWrite {
     write: Write,
     reply: oneshot::Sender<Result<Written>>,
 }
@@ -36,11 +40,11 @@ struct Waiting {
 impl JournalBranch {
     pub fn new(repo: Repo, home: Home) -> Self {
         let archive = Archive::new(repo.clone(), home.clone());
-        let lane = Lane { repo, home, name: BRANCH, message: "Record review progress" };
-        Self(Arc::new(Inner { lane, archive, tip: None.into(), waiting: Mutex::default() }))
+        let branch = BotBranch { repo, home, name: BRANCH, message: "Record review progress" };
+        Self(Arc::new(Inner { branch, archive, tip: None.into(), queue: Mutex::default() }))
     }
 
-    /// Every subject that has a file, here or in the archive.
+    /// Every subject that has a journal, including the archived ones.
     pub async fn all_subjects(&self) -> Result<Vec<Subject>> {
         let mut all = self.subjects().await?;
         let tip = self.0.tip.lock().await.clone();
@@ -52,16 +56,16 @@ impl JournalBranch {
         Ok(all)
     }
 
-    /// Moves to the archive the subjects whose journals are still these blobs, and gives those of
-    /// them that are there now.
+    /// Moves subjects to the archive, and returns those of them that are now archived. A subject is
+    /// skipped if its journal is no longer the blob that it is listed with.
     pub async fn archive(&self, subjects: &[(Subject, Oid)]) -> Result<Vec<Subject>> {
-        let (mut tip, mut patience) = (self.0.tip.lock().await, Patience::new());
-        while let Err(fault) = self.0.put_away(&mut tip, subjects).await {
-            patience.bear(fault, tip.as_ref()).await?;
+        let (mut tip, mut retries) = (self.0.tip.lock().await, Retries::new());
+        while let Err(fault) = self.0.move_to_archive(&mut tip, subjects).await {
+            retries.wait_or_give_up(fault, tip.as_ref()).await?;
         }
         let Some(tip) = &*tip else { return Ok(Vec::new()) };
         let index = self.0.archive.index(tip).await?;
-        Ok(subjects.iter().map(|(it, _)| it.clone()).filter(|it| index.holds(it)).collect())
+        Ok(subjects.iter().map(|(it, _)| it.clone()).filter(|it| index.contains(it)).collect())
     }
 }
 
@@ -69,7 +73,7 @@ impl JournalBranch {
 impl JournalReader for JournalBranch {
     async fn subjects(&self) -> Result<Vec<Subject>> {
         let Some(tip) = self.0.tip.lock().await.clone() else { return Ok(Vec::new()) };
-        let files = self.0.lane.repo.files(&tip, Arc::new(|_| false)).list().await?;
+        let files = self.0.branch.repo.files(&tip, Arc::new(|_| false)).list().await?;
         let mut subjects: Vec<_> =
             files.iter().filter_map(|file| layout::subject(&file.path)).collect();
         subjects.sort();
@@ -77,7 +81,7 @@ impl JournalReader for JournalBranch {
     }
 
     async fn sync(&self) -> Result<Refs> {
-        self.0.lane.catch_up(&mut *self.0.tip.lock().await).await
+        self.0.branch.fetch(&mut *self.0.tip.lock().await).await
     }
 
     async fn load(&self, subject: &Subject) -> Result<Option<Stored>> {
@@ -91,12 +95,13 @@ impl JournalWriter for JournalBranch {
     async fn store(&self, write: Write) -> Result<Written> {
         let (reply, answer) = oneshot::channel();
         self.0
-            .waiting
+            .queue
             .lock()
             .unwrap_or_else(PoisonError::into_inner)
-            .push(Waiting { write, reply });
-        // In a task of its own, so that one caller's cancellation strands no other in its batch.
-        tokio::spawn(self.0.clone().drain());
+            .push(QueuedWrite { write, reply });
+        // The write runs in its own task, so that cancelling this caller does not cancel the other
+        // writes in the same batch.
+        tokio::spawn(self.0.clone().flush_queue());
         answer.await.map_err(|_| {
             Fault::new(Code::Unavailable, "the journal write was cut short", "run again")
         })?
@@ -106,58 +111,68 @@ impl JournalWriter for JournalBranch {
 impl Inner {
     async fn file(&self, tip: Option<&Oid>, subject: &Subject) -> Result<Option<Stored>> {
         let Some(tip) = tip else { return Ok(None) };
-        let (repo, path) = (&self.lane.repo, layout::journal(subject));
+        let (repo, path) = (&self.branch.repo, layout::journal(subject));
         if let Some(file) = repo.stored(tip, &path, limits::JOURNAL_BYTES).await? {
             return Ok(Some(file));
         }
-        match self.archive.holding(tip, subject).await? {
+        match self.archive.tip_containing(tip, subject).await? {
             Some(archive) => repo.stored(&archive, &path, limits::JOURNAL_BYTES).await,
             None => Ok(None),
         }
     }
 
-    /// Killed between its two pushes, it leaves a spare copy, which nothing reads.
-    async fn put_away(&self, tip: &mut Option<Oid>, subjects: &[(Subject, Oid)]) -> Result<()> {
-        let archive = self.archive.tip().await?;
-        self.lane.catch_up(tip).await?;
-        let Some(journal) = tip.clone() else { return Ok(()) };
-        let removals = self.archive.take(archive, &journal, subjects).await?;
-        if removals.is_empty() { Ok(()) } else { self.lane.advance(tip, removals).await }
+    /// Pushes to the archive first, then to the journal branch. If the run is killed in between,
+    /// the archive keeps a spare copy that nothing reads.
+    async fn move_to_archive(
+        &self,
+        tip: &mut Option<Oid>,
+        subjects: &[(Subject, Oid)],
+    ) -> Result<()> {
+        let archive = self.archive.fetch_tip().await?;
+        self.branch.fetch(tip).await?;
+        let Some(journal_tip) = tip.clone() else { return Ok(()) };
+        let removals = self.archive.copy_in(archive, &journal_tip, subjects).await?;
+        if removals.is_empty() { Ok(()) } else { self.branch.commit_and_push(tip, removals).await }
     }
 
-    /// Writes all that is waiting, in one commit.
-    async fn drain(self: Arc<Self>) {
+    /// Commits all queued writes together, and sends each caller its result.
+    async fn flush_queue(self: Arc<Self>) {
         let mut tip = self.tip.lock().await;
-        let batch =
-            std::mem::take(&mut *self.waiting.lock().unwrap_or_else(PoisonError::into_inner));
+        let batch = std::mem::take(&mut *self.queue.lock().unwrap_or_else(PoisonError::into_inner));
         let (writes, replies): (Vec<_>, Vec<_>) =
             batch.into_iter().map(|each| (each.write, each.reply)).unzip();
-        let results = match self.write(&mut tip, &writes).await {
+        let results = match self.write_with_retries(&mut tip, &writes).await {
             Ok(all) => all.into_iter().map(Ok).collect(),
             Err(fault) => vec![Err(fault); writes.len()],
         };
         for (reply, result) in replies.into_iter().zip(results) {
-            // A caller that has gone needs no answer.
+            // Sending fails only if the caller was cancelled and no longer needs the result.
             let _ = reply.send(result);
         }
     }
 
-    async fn write(&self, tip: &mut Option<Oid>, writes: &[Write]) -> Result<Vec<Written>> {
-        let mut patience = Patience::new();
+    async fn write_with_retries(
+        &self,
+        tip: &mut Option<Oid>,
+        writes: &[Write],
+    ) -> Result<Vec<Written>> {
+        let mut retries = Retries::new();
         loop {
-            match self.attempt(tip, writes).await {
+            match self.try_write(tip, writes).await {
                 Ok(results) => return Ok(results),
-                Err(fault) => patience.bear(fault, tip.as_ref()).await?,
+                Err(fault) => retries.wait_or_give_up(fault, tip.as_ref()).await?,
             }
-            if let Err(fault) = self.lane.catch_up(tip).await {
-                // The next attempt is still conditional on the tip that we know.
+            if let Err(fault) = self.branch.fetch(tip).await {
+                // A failed fetch is safe to ignore: the next push succeeds only if the branch is
+                // still at the tip that we know.
                 tracing::debug!("{fault}");
             }
         }
     }
 
-    /// One commit and one push, which also brings back the subjects that were archived.
-    async fn attempt(&self, tip: &mut Option<Oid>, writes: &[Write]) -> Result<Vec<Written>> {
+    /// Makes one commit and one push. An archived subject that is written to moves back to the
+    /// journal branch in the same commit.
+    async fn try_write(&self, tip: &mut Option<Oid>, writes: &[Write]) -> Result<Vec<Written>> {
         let (mut edits, mut accepted) = (Vec::new(), Vec::<&Write>::new());
         for write in writes {
             let file = self.file(tip.as_ref(), &write.subject).await?;
@@ -173,9 +188,9 @@ impl Inner {
                 Some(tip) => self.archive.restore(tip, &subjects).await?,
                 None => Vec::new(),
             };
-            // Of two edits of one path, the later counts.
+            // If a path is both restored and written, the write comes later and wins.
             let edits: BTreeMap<_, _> = restored.into_iter().chain(edits).collect();
-            self.lane.advance(tip, edits.into_iter().collect()).await?;
+            self.branch.commit_and_push(tip, edits.into_iter().collect()).await?;
         }
         let mut results = Vec::new();
         for write in writes {

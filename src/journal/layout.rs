@@ -12,7 +12,7 @@ pub fn index() -> RepoPath {
     RepoPath::parse("archived.txt")
 }
 
-/// It has the same name in the archive.
+/// The subject's folder, on the journal branch and in the archive alike.
 pub fn folder(subject: &Subject) -> RepoPath {
     RepoPath::parse(&folder_name(subject))
 }
@@ -26,14 +26,15 @@ fn folder_name(subject: &Subject) -> String {
     }
 }
 
-fn named(home: &str, name: &str) -> String {
-    format!("{home}/{:.2}/{}", Digest::of([name]), utf8_percent_encode(name, ESCAPED))
+fn named(parent: &str, name: &str) -> String {
+    format!("{parent}/{:.2}/{}", Digest::of([name]), utf8_percent_encode(name, ESCAPED))
 }
 
 pub fn journal(subject: &Subject) -> RepoPath {
     RepoPath::parse(&format!("{}/journal.jsonl", folder_name(subject)))
 }
 
+/// Where a reset keeps the old journal, whose content is `blob`.
 pub fn set_aside(subject: &Subject, blob: &Oid) -> RepoPath {
     RepoPath::parse(&format!("{}/set-aside-{blob:.12}.jsonl", folder_name(subject)))
 }

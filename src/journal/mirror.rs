@@ -1,9 +1,11 @@
-//! Gives each domain type a stored twin whose every name is spelled out, so that no refactoring can
-//! change the format unnoticed: a field that is added or renamed fails to compile in `v1`.
+//! Macros that give each domain type a separate wire type, with every stored key and word written
+//! out. A refactoring therefore cannot change the format unnoticed: a domain field that is added or
+//! renamed fails to compile in `v1`.
 
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
+/// A domain type that converts to and from a wire type.
 pub trait Mirrored: Sized {
     type Wire: Serialize + DeserializeOwned;
 
@@ -54,7 +56,7 @@ macro_rules! convert {
     };
 }
 
-/// Types that are stored as they serialise: text, numbers and ids.
+/// Types that are their own wire type: text, numbers and ids.
 macro_rules! plain {
     ($($domain:ty),* $(,)?) => {
         $(convert!($domain => $domain, |value| value, |wire| wire);)*
@@ -89,7 +91,8 @@ macro_rules! object {
     };
 }
 
-/// An enum, stored as an object whose `$tag` is one of these words, beside that variant's keys.
+/// An enum with fields, stored as one object: the key `$tag` names the variant, and the variant's
+/// fields are the other keys.
 macro_rules! tagged {
     ($domain:ident => $wire:ident by $tag:literal {
         $($variant:ident { $($field:ident: $type:ty = $key:literal),* $(,)? } = $word:literal),* $(,)?

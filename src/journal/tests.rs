@@ -5,12 +5,14 @@ use std::time::Duration;
 use jiff::Timestamp;
 use proptest::prelude::*;
 
-use super::*;
+use super::{decode, encode, layout};
 use crate::domain::finding::{Axis, Citation, Claim, Report, Severity, Usage};
-use crate::domain::ids::{AgentName, Branch, Digest, Model, Number, Provider};
+use crate::domain::ids::{AgentName, Branch, Digest, Model, Number, Oid, Provider, Subject};
 use crate::domain::path::RepoPath;
 use crate::domain::record::{AgentCall, Assignment, Entry, Review};
+use crate::domain::record::{Damage, Journal, Record};
 use crate::domain::seeded;
+use crate::git::Stored;
 
 fn read(bytes: &[u8]) -> Journal {
     decode(Some(&Stored { blob: Oid::from_bytes(&[0; 20]), bytes: Some(bytes.to_vec()) }))
@@ -38,25 +40,25 @@ proptest! {
 
     #[test]
     fn records_come_back_as_they_were_written(records in prop::collection::vec(review(), 0..3)) {
-        let page = read(&encode(&records));
-        prop_assert_eq!((page.records, page.damage), (records, None));
+        let journal = read(&encode(&records));
+        prop_assert_eq!((journal.records, journal.damage), (records, None));
     }
 
     #[test]
     fn a_line_that_was_cut_is_damage_and_the_lines_before_it_are_read(first in review(), second in review(), cut: prop::sample::Index) {
         let (mut bytes, line) = (encode(std::slice::from_ref(&first)), encode(&[second]));
         bytes.extend(&line[..=cut.index(line.len() - 2)]);
-        let page = read(&bytes);
-        let is_second_line = matches!(page.damage, Some(Damage::BadLine { line: 2, .. }));
+        let journal = read(&bytes);
+        let is_second_line = matches!(journal.damage, Some(Damage::BadLine { line: 2, .. }));
         prop_assert!(is_second_line);
-        prop_assert_eq!(page.records, [first]);
+        prop_assert_eq!(journal.records, [first]);
     }
 
     #[test]
     fn noise_is_never_a_record_and_never_passed_over(bytes: Vec<u8>) {
-        let page = read(&bytes);
-        prop_assert!(page.records.is_empty());
-        prop_assert_eq!(page.damage.is_none(), bytes.trim_ascii().is_empty());
+        let journal = read(&bytes);
+        prop_assert!(journal.records.is_empty());
+        prop_assert_eq!(journal.damage.is_none(), bytes.trim_ascii().is_empty());
     }
 
     #[test]

@@ -19,7 +19,6 @@ use source::Crate;
 /// exempt too.
 const NOT_CLEAN_YET: &[&str] = &[
     "cli",     //
-    "domain",  //
     "engine",  //
     "forge",   //
     "notify",  //

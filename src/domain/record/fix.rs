@@ -2,14 +2,14 @@
 
 use jiff::Timestamp;
 
-use super::AgentCall;
+use super::call::AgentCall;
 use crate::domain::ids::{EventKey, FindingId, Oid, RunId};
 use crate::domain::merge::MergeResult;
 
 /// A commit that has passed the checks. It is recorded before it is pushed.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Drafted {
-    /// `None` where no agent was asked.
+    /// `None` if the commit was made without calling an agent.
     pub by: Option<AgentCall>,
     pub run: RunId,
     pub purpose: Purpose,
@@ -17,13 +17,16 @@ pub struct Drafted {
     pub commit: Oid,
     pub message: String,
     pub dated: Timestamp,
-    /// From which another run can make the same commit. `None` if it is too large to keep.
+    /// The patch from which another run can recreate the commit. `None` if it is too large to
+    /// store.
     pub patch: Option<String>,
     pub summary: String,
-    /// Its implementer did not know the earlier rallies, and was given their findings.
+    /// Whether a new implementer took over. It had no memory of the earlier rallies, and was given
+    /// their findings instead.
     pub replaced: bool,
 }
 
+/// What a commit is meant to address.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Purpose {
     Findings { findings: Vec<FindingId> },
@@ -31,7 +34,7 @@ pub enum Purpose {
     Note { key: EventKey },
 }
 
-/// What became of drafted commits.
+/// The result of pushing drafted commits.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Pushed {
     pub commits: Vec<Oid>,
@@ -43,7 +46,7 @@ pub enum PushResult {
     Landed,
     /// Someone else moved the branch first.
     Overtaken,
-    /// The run that made them ended, and they cannot be made again.
+    /// The run that made the commits ended before pushing, and they cannot be recreated.
     Lost,
     Refused {
         why: String,
@@ -58,7 +61,7 @@ pub enum StopKind {
     Failure,
 }
 
-/// Recorded before a merge is asked for, and again with its result.
+/// Recorded before we ask the forge to merge, and again with the result.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct MergeAttempt {
     pub head: Oid,

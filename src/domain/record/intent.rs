@@ -12,22 +12,25 @@ pub struct Intent {
     pub verb: Verb,
     /// When it was written, by the forge's clock.
     pub given: Timestamp,
-    /// The change that an approval's giver saw. Otherwise, the change when it was recorded.
+    /// For an approval, the version of the change that the person saw. For anything else, the
+    /// version at the time of recording.
     pub identity: Identity,
     pub target: Branch,
-    /// It is a maintainer's retry that found the budget spent, and so grants another.
+    /// Whether it renews the budget. A maintainer's retry does, if the budget was used up.
     pub renews: bool,
+    /// Why it was refused. `None` if it was granted.
     pub refusal: Option<Refusal>,
 }
 
+/// How the person made the request.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Cause {
-    /// The comment, and which of its commands this is, from 0.
+    /// A command in a comment: the comment's id, and the command's position in it, from 0.
     Comment(CommentId, u32),
     CommandLine(RunId),
-    /// A review in the forge's own way.
+    /// A review that was submitted through the forge's review feature.
     Review(CommentId),
-    /// The policy's label, put on an issue at this time.
+    /// The policy's label was put on an issue at this time.
     Label(Timestamp),
 }
 
@@ -47,7 +50,7 @@ pub enum Verb {
     Reset {
         reason: String,
     },
-    /// Without a role, it is for all that its giver holds.
+    /// With no role named, it applies to every role that the person holds.
     Approve {
         role: Option<RoleName>,
         head: Option<String>,
@@ -59,7 +62,7 @@ pub enum Verb {
     Request {
         roles: Vec<RoleName>,
     },
-    /// Without findings, it is for all that stand.
+    /// With no findings named, it applies to every open finding.
     Fix {
         findings: Vec<FindingId>,
     },
@@ -76,35 +79,37 @@ pub enum Refusal {
     Edited,
     NotWriter,
     NotMaintainer,
-    /// An author gives no verdict on their own change, and waives nothing unless a maintainer.
+    /// Authors cannot approve or request changes on their own change, and can waive its findings
+    /// only if they are maintainers.
     OwnChange,
     NoReason,
     UnknownFinding,
-    /// The head is not the one that was announced before the command, nor the one it names.
+    /// The person may not have seen the current head: we had not announced it before the command,
+    /// and the command does not name it.
     UnseenHead,
     UnknownRole,
     NotHolder,
-    /// The document is approved for good.
+    /// The document's approval is final.
     Sealed,
-    /// It is for pull requests, and was given on an issue or a document.
+    /// The command works only on pull requests, and was given on an issue or a document.
     NotHere,
     NoImplementer,
     NotPaused,
 }
 
-/// Opens the review of a document.
+/// Someone asked for the review of a document.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Asked {
     pub title: String,
-    /// Where the document is.
+    /// The document's URL.
     pub of: String,
     pub by: Login,
     pub roles: Vec<RoleName>,
-    /// `None` on the local forge.
+    /// The issue on which the review takes place. `None` on the local forge.
     pub issue: Option<Number>,
 }
 
-/// A document is approved for good.
+/// A document is approved, and the approval is final.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Sealed {
     pub roles: Vec<RoleName>,

@@ -1,8 +1,8 @@
-//! Records of watches, their events, and what became of those.
+//! Records of watches, their events, and how each event was handled.
 
 use jiff::Timestamp;
 
-use super::AgentCall;
+use super::call::AgentCall;
 use crate::domain::ids::{
     CommentId, Digest, EventKey, FindingId, Login, RunId, TargetName, WatchId,
 };
@@ -14,7 +14,7 @@ use crate::domain::watch::{Destination, EventKind, WatchEnd};
 pub struct Watch {
     pub id: WatchId,
     pub target: TargetName,
-    /// As the target was when the watch started.
+    /// Where the target pointed when the watch started.
     pub destination: Destination,
     pub events: Vec<EventKind>,
     pub note: Option<String>,
@@ -23,13 +23,13 @@ pub struct Watch {
     pub by: Login,
 }
 
-/// A pause, or its end.
+/// A watch was paused or resumed.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct WatchMove {
     pub watch: WatchId,
     pub paused: bool,
     pub by: Login,
-    /// The `escalate:` note that caused it.
+    /// The `escalate:` note that paused it, if one did.
     pub note: Option<EventKey>,
 }
 
@@ -46,18 +46,18 @@ pub struct WatchStop {
 pub struct Event {
     pub key: EventKey,
     pub kind: EventKind,
-    /// From 1. An edit makes the next.
+    /// Starts at 1, and goes up with each edit.
     pub revision: u32,
-    /// Of its text.
+    /// The digest of the event's text, by which an edit is noticed.
     pub digest: Digest,
     pub author: Option<Login>,
-    /// At most 120 characters, and never a security bot's words.
+    /// At most 120 characters. It never quotes a security bot.
     pub summary: String,
-    /// When it happened, where the forge tells.
+    /// When it happened, if the forge reports that.
     pub happened: Option<Timestamp>,
 }
 
-/// A writer's `blocking:` note, as a finding.
+/// A `blocking:` note by someone with write access became a finding.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Raised {
     pub finding: FindingId,
@@ -67,7 +67,8 @@ pub struct Raised {
     pub title: String,
     pub path: Option<RepoPath>,
     pub line: Option<u32>,
-    /// False outside a thread, and in one that may have been resolved before the note was written.
+    /// Whether resolving the note's thread closes the finding. False if the note is in no thread,
+    /// or if the thread may have been resolved before the note was written.
     pub resolvable: bool,
 }
 
@@ -89,14 +90,14 @@ pub struct Resolved {
     pub reply: Option<CommentId>,
     pub by: Login,
     pub run: RunId,
-    /// What triage did. `None` where a person resolved it.
+    /// What triage did with it. `None` if a person resolved it.
     pub handling: Option<Handling>,
 }
 
 /// One attempt to send one revision of an event to a watch's target.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Delivery {
-    /// The same in every attempt.
+    /// The same for every attempt, so that the receiver can drop duplicates.
     pub id: Digest,
     pub watch: WatchId,
     pub key: EventKey,

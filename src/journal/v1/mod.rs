@@ -1,4 +1,5 @@
-//! Version 1 of the stored records. Journals outlive releases: add to this, and change nothing.
+//! Version 1 of the stored records. Every later release must read existing journals, so you may add
+//! to this format, but never change what is there.
 
 mod fix;
 mod intent;
@@ -58,19 +59,21 @@ pub fn from_line(line: usize, bytes: &[u8]) -> Result<Record, Damage> {
             return Ok(Record { id, at, entry: Entry::load(entry) });
         }
         Ok(Line { v, .. }) => v,
-        // Another version may have another shape.
+        // A line of another version may have another shape, so read only its version.
         Err(error) => match serde_json::from_slice(bytes) {
             Ok(Versioned { v }) if v != VERSION => v,
             _ => return Err(bad(error.to_string())),
         },
     };
-    Err(match version > VERSION {
-        true => Damage::NewerVersion { line, version },
-        false => bad(format!("there is no version {version}")),
-    })
+    if version > VERSION {
+        Err(Damage::NewerVersion { line, version })
+    } else {
+        Err(bad(format!("there is no version {version}")))
+    }
 }
 
-/// Each kind's own keys stand beside `kind`: those of its object, or the one that is named here.
+/// Defines the stored form of [`Entry`]: one flat object with a `kind` key. An entry under
+/// `objects` adds the keys of its struct. An entry under `values` adds the one key named there.
 macro_rules! entries {
     (objects { $($object:ident($type:ty) = $word:literal),* $(,)? }
      values { $($value:ident($key:ident: $inner:ty) = $name:literal),* $(,)? }) => {

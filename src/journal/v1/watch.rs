@@ -1,4 +1,4 @@
-//! The stored form of watches, their events, and what became of those.
+//! The stored form of watches, their events, and how each event was handled.
 
 use jiff::Timestamp;
 
