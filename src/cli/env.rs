@@ -1,4 +1,4 @@
-//! The process's variables, read once. An empty one is an unset one.
+//! The process's environment, read once. An empty variable counts as unset.
 
 use std::collections::BTreeMap;
 use std::ffi::OsString;
@@ -19,12 +19,12 @@ impl Env {
         env
     }
 
-    /// Without the white space that pasting leaves around a value.
+    /// The variable's value, without the white space that pasting can leave around it.
     pub fn get(&self, name: &str) -> Option<&str> {
         self.variables.get(std::ffi::OsStr::new(name))?.to_str().map(str::trim)
     }
 
-    /// Those that are UTF-8.
+    /// The variables whose name and value are UTF-8.
     pub fn texts(&self) -> impl Iterator<Item = (&str, &str)> {
         self.variables
             .iter()
@@ -33,6 +33,11 @@ impl Env {
 
     pub fn all(&self) -> impl Iterator<Item = (OsString, OsString)> {
         self.variables.clone().into_iter()
+    }
+
+    /// Whether we run in a job of GitHub Actions or Gitea Actions.
+    pub fn is_actions(&self) -> bool {
+        ["GITHUB_ACTIONS", "GITEA_ACTIONS"].iter().any(|name| self.get(name) == Some("true"))
     }
 
     pub fn secrets(&self) -> Secrets {

@@ -97,5 +97,5 @@ async fn send(
         pending: &parcel.pending,
         text: notices::slack(snapshot, watch, parcel),
     };
-    engine.courier.send(&watch.destination, &notice).await
+    engine.notifier.send(&watch.destination, &notice).await
 }

@@ -32,7 +32,7 @@ use crate::domain::fault::{Code, Fault, Result};
 use crate::domain::ids::{Oid, Subject};
 use crate::forge::{Merges, Writer};
 use crate::journal::JournalWriter;
-use crate::notify::Courier;
+use crate::notify::Notifier;
 use crate::render::{Action, Audience};
 use crate::rules::budget::Spending;
 use crate::rules::{Gate, Snapshot};
@@ -44,7 +44,7 @@ pub struct Engine {
     /// `None` on the local forge, where nothing is posted.
     pub writer: Option<Writer>,
     pub merges: Arc<dyn Merges>,
-    pub courier: Arc<dyn Courier>,
+    pub notifier: Arc<dyn Notifier>,
     pub workers: Arc<Workers>,
     pub stop: StopSignal,
 }

@@ -6,15 +6,15 @@ use super::source::Source;
 use crate::domain::anchor::{self, Place};
 use crate::domain::brief::Guidance;
 use crate::domain::change::Change;
-use crate::domain::facts::ForgeKind;
 use crate::domain::fault::{Code, Fault, Result};
 use crate::domain::finding::Citation;
 use crate::domain::ids::Oid;
 use crate::domain::list::distinct_by;
 use crate::domain::path::RepoPath;
 use crate::domain::text;
+use crate::forge::Observe;
 use crate::git::{EntryKind, Files};
-use crate::policy::codeowners::{self, CodeOwners};
+use crate::policy::codeowners::CodeOwners;
 use crate::policy::{FILE_NAME, Policy};
 use crate::rules::{Pinned, needs};
 
@@ -65,12 +65,13 @@ pub async fn pinned(
     Ok(Pinned::new(change, guidance, policy_error, owners))
 }
 
-pub async fn owners(files: &dyn Files, forge: ForgeKind) -> Result<Option<Arc<CodeOwners>>> {
-    for at in codeowners::locations(forge) {
+pub async fn owners(files: &dyn Files, forge: &dyn Observe) -> Result<Option<Arc<CodeOwners>>> {
+    let kind = forge.abilities().kind;
+    for at in forge.codeowners_paths() {
         if let Some(blob) = files.read(&RepoPath::parse(at)).await? {
             // A link's bytes are its target's name, which would read as a file that owns nothing.
             let is_file = blob.kind != EntryKind::Symlink;
-            return Ok(is_file.then(|| Arc::new(CodeOwners::parse(forge, at, &blob.bytes))));
+            return Ok(is_file.then(|| Arc::new(CodeOwners::parse(kind, at, &blob.bytes))));
         }
     }
     Ok(None)

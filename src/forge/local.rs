@@ -1,47 +1,53 @@
 //! The local forge: a repository on this disk, where a pull request is a branch.
 //!
-//! It imitates no server. There are no comments or statuses, and the journal record is the receipt.
+//! It has no comments or statuses. The journal alone records what was reviewed.
 
 use std::sync::Arc;
 
 use async_trait::async_trait;
 use jiff::Timestamp;
 
-use super::{Merges, Observe, Which};
+use super::{ADAPTERS, Merges, Observe, Which};
 use crate::domain::facts::{
     Abilities, Access, Conversation, ForgeKind, Issue, Labelling, Listing, PostedStatus, Pull,
     PullState, QueueEntry, Repository, Slot, Suggestions, Thread,
 };
 use crate::domain::fault::{Code, Fault, Result};
 use crate::domain::ids::{Branch, Login, Number, Oid, Subject};
+use crate::domain::list::distinct;
 use crate::domain::merge::{Check, MergeResult, Mergeable, Method};
 use crate::domain::people::Group;
 use crate::git::{Commit, Pushed, Refs, Repo, Worktree, tip_of};
 
 /// The most commit messages that make up a branch's description.
-pub const MESSAGES: usize = 50;
+pub const MAX_MESSAGES: usize = 50;
 
 pub struct Local {
     repo: Repo,
     repository: Repository,
-    /// Pull requests that were put together elsewhere, and the forge that their issues are on.
-    held: Vec<Pull>,
+    /// Pull requests that `review` has prepared, which have no branch of their own.
+    prepared: Vec<Pull>,
+    /// The forge on which their linked issues are.
     upstream: Option<Arc<dyn Observe>>,
 }
 
 impl Local {
-    /// Without `me`, we are git's `user.name`.
+    /// Finds the default branch. We act as `me`, or else as git's `user.name`.
     pub async fn open(repo: Repo, worktree: &Worktree, me: Option<Login>) -> Result<Self> {
         let refs = repo.refs().await?;
         let head = worktree.branch.clone();
-        let candidates = (head.clone().filter(|_| worktree.bare).into_iter())
+        // In a bare repository, HEAD names the default branch.
+        let bare_head = if worktree.bare { head.clone() } else { None };
+        let candidates = bare_head
+            .into_iter()
             .chain(worktree.origin_default.clone())
             .chain(["main", "master", "trunk"].map(Branch::new))
             .chain(worktree.usual_default.clone());
         let mut branches = refs.keys().filter_map(|name| name.strip_prefix("refs/heads/"));
-        let is_alone = branches
-            .all(|name| is_ours(name) || head.as_ref().is_some_and(|head| head.as_ref() == name));
-        let default_branch = (candidates.chain(head.filter(|_| is_alone)))
+        let is_only_branch = branches.all(|name| {
+            is_bot_branch(name) || head.as_ref().is_some_and(|head| head.as_ref() == name)
+        });
+        let default_branch = (candidates.chain(if is_only_branch { head } else { None }))
             .find(|branch| tip_of(&refs, branch).is_some())
             .ok_or_else(|| {
                 Fault::new(
@@ -53,22 +59,23 @@ impl Local {
         let name = worktree.root.file_name().unwrap_or_default().to_string_lossy();
         let me = me.unwrap_or_else(|| Login::new(worktree.user.as_deref().unwrap_or("local")));
         let repository = Repository { name: name.into_owned(), default_branch, me };
-        Ok(Self { repo, repository, held: Vec::new(), upstream: None })
+        Ok(Self { repo, repository, prepared: Vec::new(), upstream: None })
     }
 
-    /// A forge whose pull requests are these, with their commits in `repo`.
-    pub fn holding(
+    /// A forge that has only these pull requests, with their commits in `repo`.
+    pub fn with_pulls(
         repo: Repo,
         repository: Repository,
-        held: Vec<Pull>,
+        prepared: Vec<Pull>,
         upstream: Arc<dyn Observe>,
     ) -> Self {
-        Self { repo, repository, held, upstream: Some(upstream) }
+        Self { repo, repository, prepared, upstream: Some(upstream) }
     }
 
     async fn branch(&self, refs: &Refs, branch: &Branch) -> Result<Pull> {
         let target = self.repository.default_branch.clone();
-        let head = tip_of(refs, branch).filter(|_| !is_ours(branch.as_ref())).ok_or_else(|| {
+        let head = if is_bot_branch(branch.as_ref()) { None } else { tip_of(refs, branch) };
+        let head = head.ok_or_else(|| {
             let message = format!("{} has no branch `{branch}`", self.repository.name);
             Fault::new(Code::NotFound, message, "`git branch` lists those that it has")
         })?;
@@ -79,13 +86,19 @@ impl Local {
                 "switch to your change's branch or name it; `rallygate review` reads uncommitted work",
             ));
         }
-        let commits = self.repo.history(head, tip_of(refs, &target), MESSAGES).await?;
-        Ok(proposal(&self.repository, branch.clone(), head, &commits))
+        let commits = self.repo.history(head, tip_of(refs, &target), MAX_MESSAGES).await?;
+        Ok(pull_of_branch(&self.repository, branch.clone(), head, &commits))
     }
 }
 
-/// A branch as a pull request. Its commits, newest first, describe it; without any it is merged.
-pub fn proposal(repository: &Repository, branch: Branch, head: &Oid, commits: &[Commit]) -> Pull {
+/// Describes a branch as a pull request. `commits` are those that the default branch lacks, newest
+/// first. With none, the branch counts as merged.
+pub fn pull_of_branch(
+    repository: &Repository,
+    branch: Branch,
+    head: &Oid,
+    commits: &[Commit],
+) -> Pull {
     let messages: Vec<&str> = commits.iter().rev().map(|commit| commit.message.as_str()).collect();
     Pull {
         subject: Subject::Branch(branch.clone()),
@@ -105,7 +118,7 @@ pub fn proposal(repository: &Repository, branch: Branch, head: &Oid, commits: &[
     }
 }
 
-fn is_ours(branch: &str) -> bool {
+fn is_bot_branch(branch: &str) -> bool {
     branch.starts_with("rallygate/")
 }
 
@@ -123,6 +136,11 @@ impl Observe for Local {
         }
     }
 
+    /// A clone may come from any forge, so the paths of all of them count.
+    fn codeowners_paths(&self) -> Vec<&'static str> {
+        distinct(ADAPTERS.iter().flat_map(|adapter| adapter.codeowners_paths()).copied())
+    }
+
     fn repository(&self) -> &Repository {
         &self.repository
     }
@@ -132,7 +150,7 @@ impl Observe for Local {
     }
 
     async fn pull(&self, subject: &Subject) -> Result<Pull> {
-        if let Some(pull) = self.held.iter().find(|pull| pull.subject == *subject) {
+        if let Some(pull) = self.prepared.iter().find(|pull| pull.subject == *subject) {
             return Ok(pull.clone());
         }
         self.branch(&self.repo.refs().await?, &Branch::new(subject.to_string())).await
@@ -142,7 +160,7 @@ impl Observe for Local {
         let refs = self.repo.refs().await?;
         let mut open = Vec::new();
         for name in refs.keys().filter_map(|name| name.strip_prefix("refs/heads/")) {
-            if is_ours(name) || name == self.repository.default_branch.as_ref() {
+            if is_bot_branch(name) || name == self.repository.default_branch.as_ref() {
                 continue;
             }
             let Pull { subject, head, target, updated_at, state, .. } =
@@ -224,7 +242,10 @@ impl Merges for Local {
     async fn merge(&self, pull: &Pull, method: Method) -> Result<MergeResult> {
         let refs = self.repo.refs().await?;
         let head = pull.branch.as_ref().and_then(|branch| tip_of(&refs, branch));
-        let Some(target) = tip_of(&refs, &pull.target).filter(|_| head == Some(&pull.head)) else {
+        if head != Some(&pull.head) {
+            return Ok(MergeResult::Moved);
+        }
+        let Some(target) = tip_of(&refs, &pull.target) else {
             return Ok(MergeResult::Moved);
         };
         let Some(merged) =

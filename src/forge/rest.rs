@@ -1,4 +1,5 @@
-//! Sends requests to a hosted forge: its clock, safe retries, limits, and errors with a next step.
+//! Sends requests to a hosted forge. Retries where that is safe, waits out rate limits, tracks the
+//! forge's clock, and turns failures into faults with a next step.
 
 use std::sync::{Mutex, PoisonError};
 use std::time::Duration;
@@ -14,10 +15,10 @@ use crate::domain::fault::{Code, Fault, Result, chain};
 use crate::domain::{limits, text};
 use crate::http::{self, Reply};
 
-/// What a request is for. Errors are worded from it.
+/// What a request is for. Its error messages are built from this.
 #[derive(Clone, Copy, Debug)]
 pub struct Purpose<'a> {
-    /// Follows "cannot": `read pull request 12`.
+    /// The words after "cannot" in an error, such as `read pull request 12`.
     pub action: &'a str,
     /// The permission that it needs, as the forge names it.
     pub permission: &'a str,
@@ -27,35 +28,45 @@ pub struct Purpose<'a> {
 
 /// Sends one forge's requests.
 #[derive(Debug)]
-pub struct Rest {
+pub struct Sender {
     host: String,
     deadline: Instant,
     /// How long a reply that reports a rate limit asks us to wait; `None` for any other reply.
     rate_limit: fn(&Reply) -> Option<Duration>,
-    clock: Mutex<(Timestamp, Instant)>,
+    clock: Mutex<ClockReading>,
 }
 
+/// The forge's time in its last reply, and when that reply arrived.
+#[derive(Clone, Copy, Debug)]
+struct ClockReading {
+    date: Timestamp,
+    arrived: Instant,
+}
+
+/// The longest that one request to a forge may take.
+pub const REQUEST_TIMEOUT: Duration = Duration::from_secs(30);
 const RATE_LIMIT_WAITS: usize = 5;
 const TOO_LARGE_HINT: &str = "delete some comments, or continue in a new pull request";
 
-impl Rest {
+impl Sender {
     pub fn new(
         server: &Url,
         deadline: Instant,
         rate_limit: fn(&Reply) -> Option<Duration>,
     ) -> Self {
-        let clock = Mutex::new((Timestamp::now(), Instant::now()));
+        let clock = Mutex::new(ClockReading { date: Timestamp::now(), arrived: Instant::now() });
         Self { host: server.origin().ascii_serialization(), deadline, rate_limit, clock }
     }
 
     /// The forge's time: its last `Date` header, plus the time since.
     pub fn now(&self) -> Timestamp {
-        let (date, seen) = *self.clock.lock().unwrap_or_else(PoisonError::into_inner);
-        date.saturating_add(seen.elapsed()).unwrap_or(date)
+        let ClockReading { date, arrived } =
+            *self.clock.lock().unwrap_or_else(PoisonError::into_inner);
+        date.saturating_add(arrived.elapsed()).unwrap_or(date)
     }
 
-    /// The forge's reply, of any status but a rate limit. A request that may have landed is sent
-    /// again only if it is repeatable.
+    /// Sends a request and returns the reply, whatever its status, after waiting out any rate
+    /// limit. A request that may have reached the forge is sent again only if it is repeatable.
     pub async fn exchange<F>(&self, purpose: Purpose<'_>, send: impl Fn() -> F) -> Result<Reply>
     where
         F: Future<Output = Result<Reply, http::Error>>,
@@ -68,7 +79,7 @@ impl Rest {
             if let Ok(reply) = &result {
                 if let Some(date) = reply.date() {
                     *self.clock.lock().unwrap_or_else(PoisonError::into_inner) =
-                        (date, Instant::now());
+                        ClockReading { date, arrived: Instant::now() };
                 }
                 if let Some(wait) = (self.rate_limit)(reply) {
                     waits += 1;
@@ -81,9 +92,12 @@ impl Rest {
                 Err(http::Error::Transport(error)) => purpose.repeatable || error.is_connect(),
                 Err(http::Error::TooLarge(_) | http::Error::Client(_)) => false,
             };
-            match pauses.next().filter(|_| may_retry) {
-                Some(pause) => tokio::time::sleep(pause).await,
-                None => return result.map_err(|error| self.unreachable(purpose, &error)),
+            match pauses.next() {
+                Some(pause) if may_retry => tokio::time::sleep(pause).await,
+                _ => {
+                    return result
+                        .map_err(|error| self.unreachable(purpose, &error).caused_by(error));
+                }
             }
         }
     }
@@ -141,9 +155,9 @@ impl Rest {
             }
             _ => (Code::Unavailable, "run again when the forge has recovered".into()),
         };
-        let said = said(reply);
+        let text = refusal_text(reply);
         let (action, status) = (purpose.action, reply.status);
-        Fault::new(code, format!("cannot {action}: {} answered {status}: {said}", self.host), hint)
+        Fault::new(code, format!("cannot {action}: {} answered {status}: {text}", self.host), hint)
     }
 
     pub fn json<T: DeserializeOwned>(&self, purpose: Purpose<'_>, reply: &Reply) -> Result<T> {
@@ -156,33 +170,34 @@ impl Rest {
                 ),
                 "check that --repo and --forge name the right server and kind of forge",
             )
+            .caused_by(error)
         })
     }
 }
 
-/// The forge's own words in a refusal.
-pub fn said(reply: &Reply) -> String {
+/// The message in a reply that refuses a request.
+pub fn refusal_text(reply: &Reply) -> String {
     let json = serde_json::from_slice::<serde_json::Value>(&reply.body).ok();
     let message = json.as_ref().and_then(|json| json["message"].as_str());
     quote(message.map_or(reply.body.as_slice(), str::as_bytes))
 }
 
-/// A forge's words, safe to print.
-pub fn quote(said: impl AsRef<[u8]>) -> String {
-    text::clip(text::escape(said.as_ref()).trim(), 300).into_owned()
+/// Escapes and shortens text from a forge, so that it is safe to print.
+pub fn quote(words: impl AsRef<[u8]>) -> String {
+    text::clip(text::escape(words.as_ref()).trim(), 300).into_owned()
 }
 
 pub fn client() -> Result<reqwest::Client> {
-    http::client().map_err(|error| no_client(&error))
+    http::client().map_err(no_client)
 }
 
-pub fn no_client(error: &(dyn std::error::Error + 'static)) -> Fault {
-    let message = format!("cannot set up HTTPS: {}", chain(error));
-    Fault::new(Code::Unavailable, message, "check HTTPS_PROXY and SSL_CERT_FILE")
+pub fn no_client(error: impl std::error::Error + Send + Sync + 'static) -> Fault {
+    let message = format!("cannot set up HTTPS: {}", chain(&error));
+    Fault::new(Code::Unavailable, message, "check HTTPS_PROXY and SSL_CERT_FILE").caused_by(error)
 }
 
 /// Appends path segments, each escaped.
-pub fn below<'a>(root: &Url, segments: impl IntoIterator<Item = &'a str>) -> Url {
+pub fn append_segments<'a>(root: &Url, segments: impl IntoIterator<Item = &'a str>) -> Url {
     let mut url = root.clone();
     if let Ok(mut path) = url.path_segments_mut() {
         path.pop_if_empty().extend(segments);
@@ -191,17 +206,18 @@ pub fn below<'a>(root: &Url, segments: impl IntoIterator<Item = &'a str>) -> Url
 }
 
 /// Sends a request once, under the timeout and the size limit for forges.
-pub async fn once(request: reqwest::RequestBuilder) -> Result<Reply, http::Error> {
-    Reply::read(request.timeout(super::REQUEST_TIMEOUT).send().await?, limits::REPLY_BYTES).await
+pub async fn send_once(request: reqwest::RequestBuilder) -> Result<Reply, http::Error> {
+    Reply::read(request.timeout(REQUEST_TIMEOUT).send().await?, limits::REPLY_BYTES).await
 }
 
-/// The usual sign of a rate limit: 429. `unstated` is the wait where it names none.
-pub fn too_many_requests(reply: &Reply, unstated: Duration) -> Option<Duration> {
-    (reply.status == StatusCode::TOO_MANY_REQUESTS).then(|| reply.retry_after().unwrap_or(unstated))
+/// How long to wait if the reply has status 429. `default_wait` applies if it names no time.
+pub fn too_many_requests(reply: &Reply, default_wait: Duration) -> Option<Duration> {
+    (reply.status == StatusCode::TOO_MANY_REQUESTS)
+        .then(|| reply.retry_after().unwrap_or(default_wait))
 }
 
 /// Fails once a list that is being paged has grown past the limits.
-pub fn check_list(purpose: Purpose<'_>, entries: usize, bytes: usize) -> Result<()> {
+pub fn check_list_size(purpose: Purpose<'_>, entries: usize, bytes: usize) -> Result<()> {
     if entries <= limits::LIST_ENTRIES && bytes <= limits::REPLY_BYTES {
         return Ok(());
     }
@@ -221,7 +237,7 @@ mod tests {
     #[test]
     fn an_address_keeps_its_path_prefix_and_a_segment_cannot_change_the_route() {
         for server in ["https://example.com/git", "https://example.com/git/"] {
-            let url = below(&server.parse().unwrap(), ["users", "a/b?c#d"]);
+            let url = append_segments(&server.parse().unwrap(), ["users", "a/b?c#d"]);
             assert_eq!(url.as_str(), "https://example.com/git/users/a%2Fb%3Fc%23d");
         }
     }

@@ -29,19 +29,19 @@ pub fn owner_and_name(path: &str) -> Option<(&str, &str)> {
     path.split_once('/').filter(|(owner, name)| is_name(owner) && is_name(name))
 }
 
-/// The title without the marks by which a forge knows a draft, in any letter case.
-pub fn without_marks<'a>(mut title: &'a str, marks: &[&str]) -> &'a str {
-    let after = |title: &'a str, mark: &str| {
-        let (start, rest) = title.split_at_checked(mark.len())?;
-        start.eq_ignore_ascii_case(mark).then(|| rest.trim_start())
+/// The title without any of the prefixes that mark a draft, in any letter case.
+pub fn without_prefixes<'a>(mut title: &'a str, prefixes: &[&str]) -> &'a str {
+    let after = |title: &'a str, prefix: &str| {
+        let (start, rest) = title.split_at_checked(prefix.len())?;
+        start.eq_ignore_ascii_case(prefix).then(|| rest.trim_start())
     };
-    while let Some(rest) = marks.iter().find_map(|mark| after(title, mark)) {
+    while let Some(rest) = prefixes.iter().find_map(|prefix| after(title, prefix)) {
         title = rest;
     }
     title
 }
 
-/// The error for a group that names nobody on this forge.
+/// The error for a group that the forge does not know.
 pub fn unknown_group(group: &Group) -> Fault {
     let hint = match group {
         Group::Email(_) => "name the user by login, or have them make that address public",

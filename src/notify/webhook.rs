@@ -1,4 +1,5 @@
-//! A webhook's body and its Standard Webhooks headers. Receivers parse these: add, and change nothing.
+//! A webhook's body and its Standard Webhooks headers. Receivers parse these, so fields may be
+//! added but never changed or removed.
 
 use base64::Engine as _;
 use base64::engine::general_purpose::{STANDARD, STANDARD_NO_PAD};

@@ -26,7 +26,7 @@ pub const SYSTEM_FOLDERS: [&str; 16] = [
     "/etc/resolv.conf",
 ];
 
-/// Root owns these, so dropping its capabilities does not protect them.
+/// Always hidden. Root owns these files, so it could read them even without capabilities.
 const SYSTEM_SECRETS: [&str; 8] = [
     "/etc/shadow",
     "/etc/shadow-",
@@ -38,14 +38,15 @@ const SYSTEM_SECRETS: [&str; 8] = [
     "/etc/act_runner",
 ];
 
-/// What a child may reach beyond the system's folders. Paths that do not exist are passed over.
+/// What a child may access besides the system's folders. Paths that do not exist are ignored.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Access {
     #[serde(with = "as_bytes")]
     pub read: Vec<PathBuf>,
     #[serde(with = "as_bytes")]
     pub write: Vec<PathBuf>,
-    /// Cut out of every readable folder that holds them. A path that is named further inside stays.
+    /// Excluded from every readable folder that holds them. A path inside one of them is still
+    /// readable if `read` names it.
     #[serde(with = "as_bytes")]
     pub hide: Vec<PathBuf>,
 }
@@ -54,13 +55,13 @@ pub struct Access {
 impl Access {
     /// The files and folders to allow reading beneath.
     pub(super) fn readable(&self) -> Vec<PathBuf> {
-        let real = |fixed: &[&str], given: &[PathBuf]| -> Vec<PathBuf> {
+        let canonical = |fixed: &[&str], given: &[PathBuf]| -> Vec<PathBuf> {
             let paths = fixed.iter().map(Path::new).chain(given.iter().map(PathBuf::as_path));
             paths.filter_map(|path| path.canonicalize().ok()).collect()
         };
-        let hidden = real(&SYSTEM_SECRETS, &self.hide);
+        let hidden = canonical(&SYSTEM_SECRETS, &self.hide);
         let mut allowed = Vec::new();
-        for path in real(&SYSTEM_FOLDERS, &self.read) {
+        for path in canonical(&SYSTEM_FOLDERS, &self.read) {
             allow_around(path, &hidden, &mut allowed);
         }
         allowed
@@ -75,7 +76,8 @@ fn allow_around(path: PathBuf, hidden: &[PathBuf], allowed: &mut Vec<PathBuf>) {
     if !hidden.iter().any(|secret| secret.starts_with(&path)) {
         return allowed.push(path);
     }
-    // What cannot be listed stays closed. A rule on a link would open its target.
+    // A folder that cannot be listed stays unreadable. Links are skipped, since a rule on one would
+    // allow its target.
     for entry in fs::read_dir(&path).into_iter().flatten().flatten() {
         if entry.file_type().is_ok_and(|kind| !kind.is_symlink()) {
             allow_around(entry.path(), hidden, allowed);

@@ -1,4 +1,4 @@
-//! Reads a child's output within a bound.
+//! Reads a child's output, up to a size limit.
 
 use std::io;
 
@@ -10,7 +10,7 @@ use super::Error;
 const TAIL_BYTES: usize = 16 << 10;
 
 /// Reads all of a stream into `kept`.
-pub async fn whole(
+pub async fn read_all(
     stream: impl AsyncRead + Unpin,
     limit: usize,
     kept: &mut Vec<u8>,
@@ -20,7 +20,7 @@ pub async fn whole(
 }
 
 /// Reads a stream to its end, and keeps only its last bytes.
-pub async fn tail(
+pub async fn read_tail(
     mut stream: impl AsyncRead + Unpin,
     limit: usize,
     kept: &mut Vec<u8>,

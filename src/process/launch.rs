@@ -1,7 +1,8 @@
-//! Our side of a child: starts its supervisor, holds the lifeline and collects the output.
+//! Runs a child: starts its supervisor, keeps the socket to it open, and collects the output.
 
 use std::collections::BTreeMap;
 use std::ffi::OsString;
+use std::fs;
 use std::io::{self, Read as _};
 use std::net::Shutdown;
 use std::os::fd::OwnedFd;
@@ -10,72 +11,28 @@ use std::path::PathBuf;
 use std::process::Stdio;
 use std::sync::Once;
 use std::time::Duration;
-use std::{fmt, fs};
 
-use serde::{Deserialize, Serialize};
 use tokio::io::{AsyncReadExt as _, AsyncWriteExt as _};
 
-use super::supervisor::{self, Order, Outcome};
+use super::output::{Capture, Error, Finished};
+use super::supervisor::{self, ChildSpec, Report};
 use super::{Access, Confinement, Scratch, capture, confinement};
 
-/// How long a supervisor gets to end its tree, and how long output may trail the end.
+/// How long a supervisor gets to kill the child's processes, and how long we still read output
+/// after the child has ended.
 const GRACE: Duration = Duration::from_secs(5);
 
 /// One program to run in a [`Scratch`].
 pub struct Launch {
     pub program: PathBuf,
     pub args: Vec<OsString>,
-    /// The whole environment, but for HOME, TMPDIR and PWD, which point into the scratch folder.
+    /// The whole environment, except HOME, TMPDIR and PWD, which point into the scratch folder.
     pub env: BTreeMap<OsString, OsString>,
-    /// Its stdin. This is a file, so a child that never reads it holds nobody up.
+    /// Its stdin. This is passed as a file, so a child that never reads it cannot block us.
     pub input: Vec<u8>,
     /// Its HOME and TMPDIR are always writable, and its working folder readable.
     pub access: Access,
     pub capture: Capture,
-}
-
-/// What is wanted of a child's output.
-#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
-pub enum Capture {
-    /// All of stdout. It may print this much on either stream.
-    Answer { bytes: usize },
-    /// The end of both streams, as `stderr`. It is kept even if the child is ended at `timeout`.
-    Log { timeout: Duration },
-}
-
-#[derive(Debug)]
-pub struct Finished {
-    pub end: End,
-    pub stdout: Vec<u8>,
-    /// Only the last few kilobytes.
-    pub stderr: Vec<u8>,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub enum End {
-    Exit(i32),
-    Signal(i32),
-    Timeout,
-}
-
-impl fmt::Display for End {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Exit(code) => write!(f, "exited with code {code}"),
-            Self::Signal(signal) => write!(f, "was killed by signal {signal}"),
-            Self::Timeout => f.write_str("timed out"),
-        }
-    }
-}
-
-#[derive(Debug, thiserror::Error)]
-pub enum Error {
-    #[error("could not start: {0}")]
-    NotStarted(String),
-    #[error("printed more than {} MiB", limit >> 20)]
-    TooMuchOutput { limit: usize },
-    #[error("could not be supervised: {0}")]
-    Supervision(#[from] io::Error),
 }
 
 /// Runs a program to its end. No process that it started outlives this future.
@@ -89,11 +46,11 @@ pub async fn run(scratch: &Scratch, launch: Launch) -> Result<Finished, Error> {
         Capture::Answer { bytes } => bytes,
         Capture::Log { .. } => usize::MAX,
     };
-    let mut order = serde_json::to_vec(&order(scratch, launch)).map_err(io::Error::from)?;
-    order.push(b'\n');
+    let mut spec = serde_json::to_vec(&child_spec(scratch, launch)).map_err(io::Error::from)?;
+    spec.push(b'\n');
 
     let (ours, theirs) = UnixStream::pair()?;
-    // In a group of its own, the supervisor outlives a signal that is sent to all of ours.
+    // In its own process group, the supervisor survives a signal that is sent to our whole group.
     let mut supervisor = tokio::process::Command::new(own_binary()?)
         .arg(supervisor::FLAG)
         .env_clear()
@@ -105,24 +62,26 @@ pub async fn run(scratch: &Scratch, launch: Launch) -> Result<Finished, Error> {
         .spawn()?;
     let _lifeline = Lifeline(ours.try_clone()?);
     ours.set_nonblocking(true)?;
-    let mut line = tokio::net::UnixStream::from_std(ours)?;
-    line.write_all(&order).await?;
+    let mut socket = tokio::net::UnixStream::from_std(ours)?;
+    socket.write_all(&spec).await?;
 
     let out = supervisor.stdout.take().ok_or_else(capture::missing_pipe)?;
     let err = supervisor.stderr.take().ok_or_else(capture::missing_pipe)?;
-    let (mut stdout, mut stderr, mut outcome) = (Vec::new(), Vec::new(), Vec::new());
+    let (mut stdout, mut stderr, mut report) = (Vec::new(), Vec::new(), Vec::new());
     {
         let mut output = std::pin::pin!(async {
-            let (out, err) =
-                (capture::whole(out, limit, &mut stdout), capture::tail(err, limit, &mut stderr));
+            let (out, err) = (
+                capture::read_all(out, limit, &mut stdout),
+                capture::read_tail(err, limit, &mut stderr),
+            );
             tokio::try_join!(out, err)
         });
         tokio::select! {
             read = &mut output => {
                 read?;
-                line.read_to_end(&mut outcome).await?;
+                socket.read_to_end(&mut report).await?;
             }
-            read = line.read_to_end(&mut outcome) => {
+            read = socket.read_to_end(&mut report) => {
                 read?;
                 // Without a subreaper, a stray process can hold the pipes open for ever.
                 tokio::time::timeout(GRACE, output).await.ok().transpose()?;
@@ -130,26 +89,26 @@ pub async fn run(scratch: &Scratch, launch: Launch) -> Result<Finished, Error> {
         }
     }
     let status = supervisor.wait().await?;
-    match serde_json::from_slice(&outcome) {
-        Ok(Outcome::Ended(end)) => Ok(Finished { end, stdout, stderr }),
-        Ok(Outcome::NotStarted(why)) => Err(Error::NotStarted(why)),
+    match serde_json::from_slice(&report) {
+        Ok(Report::Ended(end)) => Ok(Finished { end, stdout, stderr }),
+        Ok(Report::NotStarted(why)) => Err(Error::NotStarted(why)),
         Err(_) => {
-            let said = String::from_utf8_lossy(&stderr);
-            let last = said.lines().last().unwrap_or("it gave no reason");
+            let text = String::from_utf8_lossy(&stderr);
+            let last = text.lines().last().unwrap_or("it gave no reason");
             Err(io::Error::other(format!("its supervisor ended ({status}): {last}")).into())
         }
     }
 }
 
-fn order(scratch: &Scratch, launch: Launch) -> Order {
+fn child_spec(scratch: &Scratch, launch: Launch) -> ChildSpec {
     let Launch { program, args, mut env, mut access, capture, .. } = launch;
     let own = [("HOME", scratch.home()), ("TMPDIR", scratch.tmp()), ("PWD", scratch.work())];
     env.extend(own.map(|(name, path)| (name.into(), path.into())));
     access.read.extend([scratch.work(), scratch.input()]);
     access.write.extend([scratch.home(), scratch.tmp()]);
-    // It holds our own clone and the other children's folders.
+    // The temporary folder holds our own clone and the other children's folders.
     access.hide.push(std::env::temp_dir());
-    Order {
+    ChildSpec {
         program: program.into(),
         args,
         env: env.into_iter().collect(),
@@ -166,16 +125,17 @@ fn own_binary() -> io::Result<PathBuf> {
     if cfg!(target_os = "linux") { Ok("/proc/self/exe".into()) } else { std::env::current_exe() }
 }
 
-/// When dropped, tells the supervisor to end the tree, and waits until it has.
+/// Our end of the socket to the supervisor. Dropping it tells the supervisor to kill the child's
+/// processes, and waits until it has.
 struct Lifeline(UnixStream);
 
 impl Drop for Lifeline {
     fn drop(&mut self) {
-        let line = &mut self.0;
+        let socket = &mut self.0;
         // These fail only when the supervisor has gone already, which is what we wait for.
-        let _ = line.shutdown(Shutdown::Write);
-        let _ = line.set_nonblocking(false).and_then(|()| line.set_read_timeout(Some(GRACE)));
-        let waited = line.read_to_end(&mut Vec::new());
+        let _ = socket.shutdown(Shutdown::Write);
+        let _ = socket.set_nonblocking(false).and_then(|()| socket.set_read_timeout(Some(GRACE)));
+        let waited = socket.read_to_end(&mut Vec::new());
         if waited.is_err_and(|error| error.kind() == io::ErrorKind::WouldBlock) {
             tracing::warn!("a child's processes are slow to end; its supervisor keeps trying");
         }

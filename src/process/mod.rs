@@ -1,4 +1,4 @@
-//! Supervised, confined children.
+//! Runs child processes under supervision, with limited access to files.
 //!
 //! Each child runs under a supervisor, which is this same binary started again. The two share a
 //! socket, the lifeline. When our end closes, for whatever reason, the supervisor ends the child's
@@ -9,6 +9,7 @@ mod capture;
 #[cfg_attr(not(target_os = "linux"), path = "unconfined.rs")]
 mod confine;
 mod launch;
+mod output;
 mod scratch;
 mod supervisor;
 mod tree;
@@ -17,11 +18,12 @@ use std::fmt;
 
 pub use access::{Access, SYSTEM_FOLDERS};
 pub use confine::confinement;
-pub use launch::{Capture, End, Error, Finished, Launch, run};
+pub use launch::{Launch, run};
+pub use output::{Capture, End, Error, Finished};
 pub use scratch::{Scratch, remove as remove_folder};
 pub use supervisor::supervise_if_asked;
 
-/// What this kernel can keep from a child.
+/// How far this kernel can restrict a child.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Confinement {
     #[cfg_attr(not(target_os = "linux"), allow(dead_code, reason = "only Linux has Landlock"))]

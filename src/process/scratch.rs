@@ -1,4 +1,4 @@
-//! The private folder that one child lives in.
+//! The private temporary folder of one child.
 
 use std::fs::{self, Permissions};
 use std::io;
@@ -57,14 +57,14 @@ pub fn remove(root: &Path) -> io::Result<()> {
     match fs::remove_dir_all(root) {
         Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(()),
         Err(error) if error.kind() == io::ErrorKind::PermissionDenied => {
-            unlock(root)?;
+            make_writable(root)?;
             fs::remove_dir_all(root)
         }
         result => result,
     }
 }
 
-fn unlock(root: &Path) -> io::Result<()> {
+fn make_writable(root: &Path) -> io::Result<()> {
     let mut folders = vec![root.to_owned()];
     while let Some(folder) = folders.pop() {
         fs::set_permissions(&folder, Permissions::from_mode(0o700))?;

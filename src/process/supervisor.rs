@@ -1,4 +1,5 @@
-//! The process between us and a child, which sees to it that nothing of the child is left behind.
+//! The supervisor: a process between us and a child, which makes sure that no process or file of
+//! the child is left behind.
 
 use std::ffi::OsString;
 use std::fs::File;
@@ -18,9 +19,9 @@ use super::{Access, Capture, End, confine, scratch};
 
 pub const FLAG: &str = "--supervise-child";
 
-/// What to run. It comes down the lifeline, since arguments are public and it may hold keys.
+/// What to run. It is sent over the socket: it may hold keys, and any user can read a command line.
 #[derive(Serialize, Deserialize)]
-pub struct Order {
+pub struct ChildSpec {
     pub program: OsString,
     pub args: Vec<OsString>,
     pub env: Vec<(OsString, OsString)>,
@@ -31,13 +32,14 @@ pub struct Order {
     pub capture: Capture,
 }
 
+/// What the supervisor sends back.
 #[derive(Serialize, Deserialize)]
-pub enum Outcome {
+pub enum Report {
     Ended(End),
     NotStarted(String),
 }
 
-/// Takes over when this process was started to supervise a child. `main` calls it before all else.
+/// Acts as a supervisor if this process was started as one. `main` calls it first.
 pub fn supervise_if_asked() -> Option<ExitCode> {
     if std::env::args_os().nth(1)? != FLAG {
         return None;
@@ -45,7 +47,7 @@ pub fn supervise_if_asked() -> Option<ExitCode> {
     Some(match supervise() {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) => {
-            // Nobody may be left to read this.
+            // The parent may be gone, so a failure to print is ignored.
             let _ = writeln!(io::stderr(), "{error}");
             ExitCode::FAILURE
         }
@@ -72,48 +74,50 @@ fn supervise() -> io::Result<()> {
     let mut lifeline = UnixStream::from(io::stdin().as_fd().try_clone_to_owned()?);
     let mut line = String::new();
     BufReader::new(&lifeline).read_line(&mut line)?;
-    let order: Order = serde_json::from_str(&line)?;
+    let spec: ChildSpec = serde_json::from_str(&line)?;
 
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
-    let watched = runtime.block_on(watch(&order, lifeline.try_clone()?));
-    let told = watched.and_then(|outcome| {
+    let result = runtime.block_on(watch(&spec, lifeline.try_clone()?));
+    let sent = result.and_then(|report| {
         lifeline.set_nonblocking(false)?;
-        lifeline.write_all(&serde_json::to_vec(&outcome)?)
+        lifeline.write_all(&serde_json::to_vec(&report)?)
     });
-    if told.is_err() {
-        // The folder may hold a copied login, and its owner may be dead.
-        scratch::remove(order.scratch.as_ref())?;
+    if sent.is_err() {
+        // The folder may hold a copy of a CLI's credentials, and the parent that would remove it
+        // may be dead.
+        scratch::remove(spec.scratch.as_ref())?;
     }
-    told
+    sent
 }
 
-/// Runs the child until it ends or is no longer wanted. Its tree is gone when this returns.
-async fn watch(order: &Order, lifeline: UnixStream) -> io::Result<Outcome> {
+/// Runs the child until it ends, times out or is cancelled. All its processes are gone when this
+/// returns.
+async fn watch(spec: &ChildSpec, lifeline: UnixStream) -> io::Result<Report> {
     lifeline.set_nonblocking(true)?;
     let mut lifeline = tokio::net::UnixStream::from_std(lifeline)?;
-    let mut deaths = signal(SignalKind::child())?;
+    let mut child_exits = signal(SignalKind::child())?;
     let mut terminate = signal(SignalKind::terminate())?;
     let mut interrupt = signal(SignalKind::interrupt())?;
     let mut hangup = signal(SignalKind::hangup())?;
     tree::adopt_orphans()?;
 
-    let tree = match start(order) {
+    let tree = match start(spec) {
         Ok(child) => Tree::of(child),
-        Err(error) => return Ok(Outcome::NotStarted(error.to_string())),
+        Err(error) => return Ok(Report::NotStarted(error.to_string())),
     };
     let mut timeout = std::pin::pin!(async {
-        match order.capture {
+        match spec.capture {
             Capture::Log { timeout } => tokio::time::sleep(timeout).await,
             Capture::Answer { .. } => std::future::pending().await,
         }
     });
     loop {
         if let Some(end) = tree.reap()? {
-            return Ok(Outcome::Ended(end));
+            return Ok(Report::Ended(end));
         }
         tokio::select! {
-            _ = deaths.recv() => continue,
-            () = &mut timeout => return Ok(Outcome::Ended(End::Timeout)),
+            _ = child_exits.recv() => continue,
+            () = &mut timeout => return Ok(Report::Ended(End::Timeout)),
             _ = lifeline.read_u8() => {}
             _ = terminate.recv() => {}
             _ = interrupt.recv() => {}
@@ -123,26 +127,26 @@ async fn watch(order: &Order, lifeline: UnixStream) -> io::Result<Outcome> {
     }
 }
 
-fn start(order: &Order) -> io::Result<Pid> {
-    let mut command = Command::new(&order.program);
+fn start(spec: &ChildSpec) -> io::Result<Pid> {
+    let mut command = Command::new(&spec.program);
     command
-        .args(&order.args)
+        .args(&spec.args)
         .env_clear()
-        .envs(order.env.iter().cloned())
-        .current_dir(&order.folder)
-        .stdin(File::open(&order.input)?);
-    if let Capture::Log { .. } = order.capture {
+        .envs(spec.env.iter().cloned())
+        .current_dir(&spec.folder)
+        .stdin(File::open(&spec.input)?);
+    if let Capture::Log { .. } = spec.capture {
         command.stdout(io::stderr());
     }
     let detach = || {
-        // A session of its own leaves it no terminal to read from or type into.
+        // In a new session it has no terminal to read from or type into.
         rustix::process::setsid()?;
         close_inherited_files();
         Ok(())
     };
     // SAFETY: the closure makes only system calls.
     unsafe { command.pre_exec(detach) };
-    confine::confine(&mut command, &order.access)?;
+    confine::confine(&mut command, &spec.access)?;
     Ok(Pid::from_child(&command.spawn()?))
 }
 

@@ -1,4 +1,4 @@
-//! Reaps and ends a child's process tree, from inside its supervisor.
+//! Reaps and kills a child's process tree, from inside its supervisor.
 
 use std::io;
 use std::time::Duration;
@@ -8,14 +8,15 @@ use rustix::process::{self, Pid, Signal, WaitOptions};
 
 use super::End;
 
-/// Makes orphans of the tree our children, so that `setsid` or a double fork cannot hide them.
+/// Makes this process the parent of orphaned descendants, so that `setsid` or a double fork cannot
+/// hide them.
 pub fn adopt_orphans() -> io::Result<()> {
     #[cfg(target_os = "linux")]
     process::set_child_subreaper(Some(process::getpid()))?;
     Ok(())
 }
 
-/// A child and all that it starts. Dropping it ends them.
+/// A child and every process that it starts. Dropping it kills them.
 pub struct Tree {
     child: Pid,
 }
@@ -26,7 +27,7 @@ impl Tree {
         Self { child }
     }
 
-    /// Collects the processes that have ended, and says so once the child is among them.
+    /// Reaps the processes that have ended. Returns how the child ended, once it is among them.
     pub fn reap(&self) -> io::Result<Option<End>> {
         while let Some((pid, status)) = process::wait(WaitOptions::NOHANG)? {
             if pid == self.child {
@@ -46,15 +47,16 @@ impl Drop for Tree {
             let _ = process::kill_process(pid, Signal::KILL);
         };
         if cfg!(not(target_os = "linux")) {
-            // Here the child's death cuts the trail to its descendants, so they go first.
-            targets().into_iter().for_each(kill);
+            // Without a subreaper, descendants cannot be found once the child is dead, so they are
+            // killed first.
+            killable().into_iter().for_each(kill);
         }
         let _ = process::kill_process_group(self.child, Signal::KILL);
         loop {
             match process::wait(WaitOptions::NOHANG) {
                 Ok(Some(_)) | Err(Errno::INTR) => {}
                 Ok(None) => {
-                    targets().into_iter().for_each(kill);
+                    killable().into_iter().for_each(kill);
                     std::thread::sleep(Duration::from_millis(2));
                 }
                 Err(_) => return,
@@ -63,23 +65,24 @@ impl Drop for Tree {
     }
 }
 
-/// Our own children. Their ids cannot be reused until we reap them, and their children come to us.
+/// Our direct children. Their ids cannot be reused until we reap them, and when one dies its
+/// children become ours.
 #[cfg(target_os = "linux")]
-fn targets() -> Vec<Pid> {
-    let us = process::getpid().as_raw_nonzero().to_string();
+fn killable() -> Vec<Pid> {
+    let own_id = process::getpid().as_raw_nonzero().to_string();
     let child = |entry: std::fs::DirEntry| {
         let pid = Pid::from_raw(entry.file_name().to_str()?.parse().ok()?)?;
         let stat = std::fs::read(entry.path().join("stat")).ok()?;
-        // The name before these fields is in brackets, and may hold any byte.
+        // The process's name comes before these fields, in parentheses, and may hold any byte.
         let fields = stat.rsplit(|byte| *byte == b')').next()?;
-        (fields.split(|byte| *byte == b' ').nth(2)? == us.as_bytes()).then_some(pid)
+        (fields.split(|byte| *byte == b' ').nth(2)? == own_id.as_bytes()).then_some(pid)
     };
     std::fs::read_dir("/proc").into_iter().flatten().flatten().filter_map(child).collect()
 }
 
-/// Our descendants, as far as their parents are alive.
+/// Our descendants, except those whose parent has died.
 #[cfg(not(target_os = "linux"))]
-fn targets() -> Vec<Pid> {
+fn killable() -> Vec<Pid> {
     let ps =
         std::process::Command::new("/bin/ps").args(["-A", "-o", "pid=", "-o", "ppid="]).output();
     let table = ps.map(|ps| String::from_utf8_lossy(&ps.stdout).into_owned()).unwrap_or_default();

@@ -1,4 +1,4 @@
-//! Stands in for confinement on systems other than Linux.
+//! On systems other than Linux, a child runs without confinement.
 
 use std::io;
 use std::process::Command;

@@ -153,13 +153,13 @@ impl Progress for Unseen {
 
 /// What the command does, and the errors that it would print.
 async fn serve(seams: Seams, errand: Errand, stop: StopSignal) -> Vec<String> {
-    let Seams { run, forge, journals, store, source, agents, writer, branches, merges, courier } =
+    let Seams { run, forge, journals, store, source, agents, writer, branches, merges, notifier } =
         seams;
     let mode = if matches!(errand, Errand::Sweep) { Mode::Sweep } else { Mode::Act };
     let run = Run { id: run, mode, command: None };
     let observer = Observer::new(forge, journals, source, agents, run, None);
     let workers = Arc::new(Workers::new(&observer, branches, Arc::new(Unseen), Secrets::default()));
-    let engine = Engine { observer, store, writer: Some(writer), merges, courier, workers, stop };
+    let engine = Engine { observer, store, writer: Some(writer), merges, notifier, workers, stop };
     let subjects = match errand {
         Errand::Run(prs) => prs.into_iter().map(subject).collect(),
         Errand::Watch(pr) => {

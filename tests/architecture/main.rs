@@ -18,13 +18,9 @@ use source::Crate;
 /// Folders that still have a cycle, or whose layers are not in place. Their subfolders are
 /// exempt too.
 const NOT_CLEAN_YET: &[&str] = &[
-    "cli",     //
-    "engine",  //
-    "forge",   //
-    "notify",  //
-    "process", //
-    "render",  //
-    "rules",   //
+    "engine", //
+    "render", //
+    "rules",  //
 ];
 
 fn is_exempt(folder: &str) -> bool {

@@ -161,8 +161,7 @@ impl Observer {
             && cache.owners.as_ref().is_none_or(|(at, _)| at != trusted)
         {
             let files = pin::all_files(&*self.source, trusted);
-            cache.owners =
-                Some((trusted.clone(), pin::owners(&*files, self.forge.abilities().kind).await?));
+            cache.owners = Some((trusted.clone(), pin::owners(&*files, &*self.forge).await?));
         }
         let owners =
             cache.owners.as_ref().filter(|(at, _)| at == trusted).and_then(|(_, it)| it.clone());

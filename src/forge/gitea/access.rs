@@ -1,19 +1,19 @@
-//! Who may write to a repository, from the little that Gitea shows a token that is no admin.
+//! Works out who may write to a repository. Gitea tells this directly only to an admin's token.
 //!
 //! The list of assignees holds every writer. In an organization it also holds the members of teams
 //! that only read pull requests or write issues. Where such a team exists, being listed is no proof.
 
-use super::Gitea;
 use super::client::{READ_REPOSITORY, read};
+use super::connect::Gitea;
 use super::wire::{self, Mode, Team};
 use crate::domain::facts::Access;
 use crate::domain::fault::Result;
 use crate::domain::ids::Login;
-use crate::forge::rest::{Purpose, below};
+use crate::forge::rest::{Purpose, append_segments};
 
 impl Gitea {
     pub(super) async fn read_access(&self, user: &Login) -> Result<Access> {
-        // A job's own token has no account, so it is on no list.
+        // A CI job's token has no account, so it is on no list of users.
         if *user == self.repository.me {
             return Ok(self.own_access);
         }
@@ -24,7 +24,7 @@ impl Gitea {
         let purpose = read(&action, READ_REPOSITORY);
         let client = &self.client;
         if self.own_access == Access::Admin {
-            let url = below(&client.repo("collaborators"), [user.as_ref(), "permission"]);
+            let url = append_segments(&client.repo("collaborators"), [user.as_ref(), "permission"]);
             let granted: Option<wire::Collaborator> = client.get_if_allowed(purpose, url).await?;
             match granted.map(|granted| granted.permission) {
                 Some(Mode::Admin | Mode::Owner) => return Ok(Access::Admin),
@@ -75,7 +75,7 @@ impl Gitea {
         Ok(Access::Outsider)
     }
 
-    /// False also when the team's members are hidden from us.
+    /// Whether the user is in the team. Also false if the team's members are hidden from us.
     async fn is_member(&self, purpose: Purpose<'_>, team: &Team, user: &Login) -> Result<bool> {
         let url = self.client.root(["teams", &team.id.to_string(), "members", user.as_ref()]);
         let member: Option<wire::User> = self.client.get_if_allowed(purpose, url).await?;
@@ -93,7 +93,7 @@ impl Team {
             || self.units().any(|(unit, mode)| unit == "repo.code" && mode >= Mode::Write)
     }
 
-    /// Whether it puts people who cannot push on the list of assignees.
+    /// Whether the team puts people who cannot push on the list of assignees.
     fn lists_readers(&self) -> bool {
         let lists =
             |(unit, mode)| mode >= Mode::Write || (unit, mode) == ("repo.pulls", Mode::Read);

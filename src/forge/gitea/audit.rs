@@ -4,18 +4,18 @@ use async_trait::async_trait;
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 
-use super::Gitea;
 use super::client::{READ_ISSUE, READ_REPOSITORY, WRITE_ISSUE, read};
+use super::connect::Gitea;
 use crate::domain::audit::{Answer, Right};
 use crate::domain::facts::Access;
 use crate::domain::fault::{Code, Result};
 use crate::domain::ids::{Branch, Context};
 use crate::forge::Audit;
-use crate::forge::rest::below;
+use crate::forge::rest::append_segments;
 
-/// Unlike the rules themselves, this is shown to every reader.
+/// A summary of a branch's protection. Gitea shows it to every reader, unlike the rules themselves.
 #[derive(Deserialize)]
-pub struct Found {
+pub struct BranchProtection {
     pub protected: bool,
     user_can_push: bool,
     pub user_can_merge: bool,
@@ -25,16 +25,16 @@ pub struct Found {
 }
 
 impl Gitea {
-    pub(super) async fn branch(&self, branch: &Branch) -> Result<Found> {
-        let url = below(&self.client.repo("branches"), branch.as_ref().split('/'));
+    pub(super) async fn protection(&self, branch: &Branch) -> Result<BranchProtection> {
+        let url = append_segments(&self.client.repo("branches"), branch.as_ref().split('/'));
         self.client.get(read("read a branch's protection", READ_REPOSITORY), url).await
     }
 }
 
 #[async_trait]
 impl Audit for Gitea {
-    /// Statuses and threads need `write:repository`, for which git itself answers. It does not
-    /// for the role: Gitea lets any reader start a push, as that can open a pull request.
+    /// `write:repository` is not listed, since the test push of `doctor` checks it. That push does
+    /// not check the role: Gitea lets any reader start one, as a push can open a pull request.
     async fn rights(&self) -> Result<Vec<Right>> {
         let mut url = self.client.repo("issues/comments");
         url.set_query(Some("page=1&limit=1"));
@@ -53,9 +53,9 @@ impl Audit for Gitea {
     }
 
     async fn admits_pushes(&self, branch: &Branch) -> Result<Answer> {
-        match self.branch(branch).await {
-            Ok(found) => Ok(Answer::of(
-                !found.protected || found.user_can_push,
+        match self.protection(branch).await {
+            Ok(protection) => Ok(Answer::of(
+                !protection.protected || protection.user_can_push,
                 format!("under Settings > Branches, let {} push to it", self.repository.me),
             )),
             Err(fault) if fault.code == Code::NotFound => {
@@ -65,15 +65,16 @@ impl Audit for Gitea {
         }
     }
 
-    /// A wider pattern will not do: any one status that matches it satisfies it.
+    /// Only the exact name counts: a wildcard pattern is satisfied by any one status that matches
+    /// it.
     async fn requires(&self, branch: &Branch, context: &Context) -> Result<Answer> {
-        let found = self.branch(branch).await?;
-        let mut patterns = found.status_check_contexts.iter().flatten();
+        let protection = self.protection(branch).await?;
+        let mut patterns = protection.status_check_contexts.iter().flatten();
         let is_named = patterns.any(|pattern| pattern == context.as_ref());
         let fix = format!(
             "under Settings > Branches, protect `{branch}`, enable status checks, and add the \
              pattern `{context}`"
         );
-        Ok(Answer::of(found.protected && found.enable_status_check && is_named, fix))
+        Ok(Answer::of(protection.protected && protection.enable_status_check && is_named, fix))
     }
 }

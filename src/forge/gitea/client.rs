@@ -10,9 +10,9 @@ use serde::de::DeserializeOwned;
 use serde_json::Value;
 use url::Url;
 
-use crate::domain::fault::Result;
+use crate::domain::fault::{Code, Fault, Result};
 use crate::forge::Connection;
-use crate::forge::rest::{self, Purpose, Rest, below};
+use crate::forge::rest::{self, Purpose, Sender, append_segments};
 use crate::http::Reply;
 
 pub const READ_REPOSITORY: &str = "read:repository";
@@ -23,28 +23,34 @@ pub const WRITE_ISSUE: &str = "write:issue";
 
 /// The most that Gitea puts on a page, unless it is set up to give fewer.
 pub const PAGE: usize = 50;
-/// For a rate limit that names no time.
-const UNSTATED_WAIT: Duration = Duration::from_secs(5);
+/// How long to wait for a rate limit that names no time.
+const DEFAULT_WAIT: Duration = Duration::from_secs(5);
 
 pub struct Client {
     http: reqwest::Client,
-    pub rest: Rest,
+    pub rest: Sender,
     root: Url,
     repo: Url,
     authorization: HeaderValue,
 }
 
+/// The purpose of a read.
 pub fn read<'a>(action: &'a str, permission: &'a str) -> Purpose<'a> {
     Purpose { action, permission, repeatable: true }
 }
 
-/// A write that is never sent twice.
+/// The purpose of a write that must never be sent twice.
 pub fn create<'a>(action: &'a str, permission: &'a str) -> Purpose<'a> {
     Purpose { action, permission, repeatable: false }
 }
 
+/// The purpose of a write that is harmless to repeat.
 pub fn change<'a>(action: &'a str, permission: &'a str) -> Purpose<'a> {
     Purpose { action, permission, repeatable: true }
+}
+
+pub fn invalid(message: impl Into<String>, hint: &str) -> Fault {
+    Fault::new(Code::InvalidInput, message, hint)
 }
 
 impl Client {
@@ -52,13 +58,13 @@ impl Client {
         let mut authorization = HeaderValue::try_from(format!("token {}", token.expose_secret()))
             .map_err(|_| {
             let hint = "set RALLYGATE_TOKEN to the token alone, without a line break";
-            super::invalid("the token holds a character that no token has", hint)
+            invalid("the token holds a character that no token has", hint)
         })?;
         authorization.set_sensitive(true);
-        let root = to.api.clone().unwrap_or_else(|| below(&to.server, ["api", "v1"]));
-        let repo = below(&root, ["repos", owner, name]);
-        let rest = Rest::new(&to.server, to.deadline, |reply| {
-            rest::too_many_requests(reply, UNSTATED_WAIT)
+        let root = to.api.clone().unwrap_or_else(|| append_segments(&to.server, ["api", "v1"]));
+        let repo = append_segments(&root, ["repos", owner, name]);
+        let rest = Sender::new(&to.server, to.deadline, |reply| {
+            rest::too_many_requests(reply, DEFAULT_WAIT)
         });
         Ok(Self { http: rest::client()?, rest, root, repo, authorization })
     }
@@ -68,12 +74,13 @@ impl Client {
     }
 
     pub fn root<'a>(&self, segments: impl IntoIterator<Item = &'a str>) -> Url {
-        below(&self.root, segments)
+        append_segments(&self.root, segments)
     }
 
-    /// An address below the repository's. Each `/` in `path` separates, so it must hold no name.
+    /// A URL under the repository's API root. `path` is split at each `/`, so it must not hold a
+    /// name that a user chose.
     pub fn repo(&self, path: &str) -> Url {
-        below(&self.repo, path.split_terminator('/'))
+        append_segments(&self.repo, path.split_terminator('/'))
     }
 
     fn request(&self, method: Method, url: &Url) -> RequestBuilder {
@@ -81,8 +88,8 @@ impl Client {
     }
 
     /// The reply to a GET, of any status.
-    async fn ask(&self, purpose: Purpose<'_>, url: Url) -> Result<Reply> {
-        self.rest.exchange(purpose, || rest::once(self.request(Method::GET, &url))).await
+    async fn try_get(&self, purpose: Purpose<'_>, url: Url) -> Result<Reply> {
+        self.rest.exchange(purpose, || rest::send_once(self.request(Method::GET, &url))).await
     }
 
     pub fn check(&self, purpose: Purpose<'_>, reply: &Reply) -> Result<()> {
@@ -95,23 +102,23 @@ impl Client {
     }
 
     pub async fn get<T: DeserializeOwned>(&self, purpose: Purpose<'_>, url: Url) -> Result<T> {
-        self.parse(purpose, &self.ask(purpose, url).await?)
+        self.parse(purpose, &self.try_get(purpose, url).await?)
     }
 
-    /// `None` for what is missing, or closed to our token.
+    /// Like [`Self::get`], but `None` if the thing is missing or our token may not read it.
     pub async fn get_if_allowed<T: DeserializeOwned>(
         &self,
         purpose: Purpose<'_>,
         url: Url,
     ) -> Result<Option<T>> {
-        let reply = self.ask(purpose, url).await?;
+        let reply = self.try_get(purpose, url).await?;
         match reply.status {
             StatusCode::FORBIDDEN | StatusCode::NOT_FOUND => Ok(None),
             _ => self.parse(purpose, &reply).map(Some),
         }
     }
 
-    /// Hands each page to `take`, which says how many entries it held, or that it has enough.
+    /// Passes each page to `take`, which returns how many entries it held, or breaks to stop early.
     pub async fn pages<P: DeserializeOwned>(
         &self,
         purpose: Purpose<'_>,
@@ -123,11 +130,11 @@ impl Client {
             let mut url = url.clone();
             url.query_pairs_mut()
                 .extend_pairs([("limit", PAGE.to_string()), ("page", page.to_string())]);
-            let reply = self.ask(purpose, url).await?;
+            let reply = self.try_get(purpose, url).await?;
             let ControlFlow::Continue(count) = take(self.parse(purpose, &reply)?) else { break };
             entries += count;
             bytes += reply.body.len();
-            rest::check_list(purpose, entries.max(page), bytes)?;
+            rest::check_list_size(purpose, entries.max(page), bytes)?;
             let total = reply.header("x-total-count").and_then(|total| total.parse().ok());
             if is_last(page, count, entries, total) {
                 break;
@@ -157,7 +164,7 @@ impl Client {
     ) -> Result<Reply> {
         let url = self.repo(path);
         self.rest
-            .exchange(purpose, || rest::once(self.request(method.clone(), &url).json(body)))
+            .exchange(purpose, || rest::send_once(self.request(method.clone(), &url).json(body)))
             .await
     }
 
@@ -181,7 +188,8 @@ pub fn append<T>(all: &mut Vec<T>, page: Option<Vec<T>>) -> ControlFlow<(), usiz
     ControlFlow::Continue(count)
 }
 
-/// A short page proves nothing: the server may cap pages, and the total counts entries that it hides.
+/// Whether a page is the last. A short page need not be: the server may cap pages, and its total
+/// counts entries that it hides.
 fn is_last(page: usize, count: usize, entries: usize, total: Option<usize>) -> bool {
     match total {
         Some(total) => entries >= total || count == 0 && page * PAGE >= total,

@@ -8,7 +8,8 @@ use serde::de::IgnoredAny;
 use serde_json::json;
 
 use super::client::{READ_ISSUE, READ_ORGANIZATION, WRITE_ISSUE, change, create, read};
-use super::{Gitea, wire};
+use super::connect::Gitea;
+use super::wire;
 use crate::domain::facts::Issue;
 use crate::domain::fault::{Code, Result};
 use crate::domain::ids::Number;
@@ -21,7 +22,7 @@ pub struct Label {
 }
 
 #[derive(Deserialize)]
-struct Found {
+struct WireIssue {
     number: Number,
     html_url: String,
     title: String,
@@ -33,8 +34,8 @@ struct Found {
     pull_request: Option<IgnoredAny>,
 }
 
-impl From<Found> for Issue {
-    fn from(found: Found) -> Self {
+impl From<WireIssue> for Issue {
+    fn from(found: WireIssue) -> Self {
         Self {
             number: found.number,
             url: found.html_url,
@@ -52,12 +53,13 @@ impl Gitea {
     pub(super) async fn read_issue(&self, number: Number) -> Result<Option<Issue>> {
         let action = format!("read issue {number}");
         let url = self.client.repo(&format!("issues/{number}"));
-        let found: Option<Found> =
+        let found: Option<WireIssue> =
             self.client.get_if_allowed(read(&action, READ_ISSUE), url).await?;
         Ok(found.filter(|found| found.pull_request.is_none()).map(Issue::from))
     }
 
-    /// Gitea drops a filter that it cannot match to a label, and lists every issue.
+    /// The issues with this label. The label is looked up first, since Gitea ignores a filter on
+    /// one that does not exist.
     pub(super) async fn read_issues(&self, label: &str, which: Which) -> Result<Vec<Issue>> {
         if self.label_id(label).await?.is_none() {
             return Ok(Vec::new());
@@ -70,7 +72,7 @@ impl Gitea {
             ("labels", label),
         ]);
         let action = format!("list the issues labelled {label}");
-        let found: Vec<Found> = match self.client.list(read(&action, READ_ISSUE), url).await {
+        let found: Vec<WireIssue> = match self.client.list(read(&action, READ_ISSUE), url).await {
             Err(fault) if fault.code == Code::NotFound => Vec::new(),
             found => found?,
         };
@@ -118,7 +120,7 @@ impl Issues for Gitea {
         let purpose = create("open an issue", WRITE_ISSUE);
         let body = json!({"title": title, "body": body, "labels": [label]});
         let reply = self.client.write(purpose, Method::POST, "issues", &body).await?;
-        Ok(self.client.parse::<Found>(purpose, &reply)?.into())
+        Ok(self.client.parse::<WireIssue>(purpose, &reply)?.into())
     }
 
     async fn close(&self, issue: Number) -> Result<()> {

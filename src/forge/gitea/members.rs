@@ -5,7 +5,8 @@ use std::ops::ControlFlow;
 use serde::Deserialize;
 
 use super::client::{READ_ORGANIZATION, read};
-use super::{Gitea, wire};
+use super::connect::Gitea;
+use super::wire;
 use crate::domain::fault::{Code, Fault, Result};
 use crate::domain::ids::Login;
 use crate::domain::people::Group;
@@ -16,11 +17,11 @@ impl Gitea {
         let found = match group {
             Group::Team(path) | Group::UserOrTeam(path) => match path.split_once('/') {
                 Some((org, team)) => {
-                    self.team(org, team).await.map_err(|fault| self.explain(fault))?
+                    self.team(org, team).await.map_err(|fault| self.with_team_hint(fault))?
                 }
                 None => matches!(group, Group::UserOrTeam(_)).then(|| vec![Login::new(path)]),
             },
-            Group::Email(address) => self.user_at(address).await?.map(|login| vec![login]),
+            Group::Email(address) => self.user_with_email(address).await?.map(|login| vec![login]),
             Group::Rank(_) => None,
         };
         found.ok_or_else(|| unknown_group(group))
@@ -39,7 +40,7 @@ impl Gitea {
         Ok(Some(members.into_iter().map(|user| user.login).collect()))
     }
 
-    fn explain(&self, mut fault: Fault) -> Fault {
+    fn with_team_hint(&self, mut fault: Fault) -> Fault {
         if matches!(fault.code, Code::NotFound | Code::Unauthorized) {
             fault.hint = format!(
                 "check the team's name, give the token `{READ_ORGANIZATION}`, and add {} to the team: \
@@ -50,8 +51,9 @@ impl Gitea {
         fault
     }
 
-    /// The search also matches names, which anyone can choose.
-    async fn user_at(&self, address: &str) -> Result<Option<Login>> {
+    /// The user with this email address. The search also matches display names, which anyone can
+    /// choose, so each result's address is compared.
+    async fn user_with_email(&self, address: &str) -> Result<Option<Login>> {
         #[derive(Deserialize)]
         struct Results {
             data: Vec<Account>,

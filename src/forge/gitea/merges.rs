@@ -3,20 +3,21 @@
 use std::time::Duration;
 
 use async_trait::async_trait;
-use reqwest::{Method as Verb, StatusCode};
+use reqwest::{Method as HttpMethod, StatusCode};
 use serde_json::json;
 
 use super::client::{WRITE_REPOSITORY, create};
-use super::pulls::translate;
-use super::{Gitea, number};
+use super::connect::Gitea;
+use super::pulls::to_pull;
+use super::subject::number;
 use crate::domain::facts::{Pull, PullState};
 use crate::domain::fault::Result;
 use crate::domain::ids::Number;
 use crate::domain::merge::{Check, CheckState, MergeResult, Mergeable, Method};
 use crate::forge::{Merges, rest, spelling};
 
-/// Gitea reports a conflict, and that it is still looking for one, in the same way. These are the
-/// waits that tell them apart.
+/// Gitea says "not mergeable" both for a conflict and while it is still checking. We ask again
+/// after each of these pauses before we take it for a conflict.
 const PAUSES_MS: [u64; 5] = [250, 500, 1000, 2000, 4000];
 
 impl Gitea {
@@ -24,18 +25,18 @@ impl Gitea {
         let number = number(&pull.subject)?;
         let mut pauses = PAUSES_MS.into_iter();
         loop {
-            let found = self.raw_pull(number).await?;
+            let found = self.wire_pull(number).await?;
             let is_clean = found.mergeable;
-            let now = translate(found)?;
+            let current = to_pull(found)?;
             match pauses.next() {
-                _ if now.state != PullState::Open => {
+                _ if current.state != PullState::Open => {
                     return Ok(Mergeable::No(spelling::NOT_OPEN.into()));
                 }
-                _ if now.head != pull.head => return Ok(Mergeable::Unknown),
-                _ if now.draft => return Ok(Mergeable::No(spelling::DRAFT.into())),
+                _ if current.head != pull.head => return Ok(Mergeable::Unknown),
+                _ if current.draft => return Ok(Mergeable::No(spelling::DRAFT.into())),
                 _ if is_clean => {
                     return Ok(self
-                        .unmet_rule(number, &now)
+                        .unmet_rule(number, &current)
                         .await?
                         .map_or(Mergeable::Yes, Mergeable::No));
                 }
@@ -45,9 +46,10 @@ impl Gitea {
         }
     }
 
-    /// Of the rules that Gitea shows to a writer. It enforces the others at the merge.
+    /// The first branch rule that the pull request does not meet, among those that Gitea shows to a
+    /// writer. It enforces the others at the merge.
     async fn unmet_rule(&self, number: Number, pull: &Pull) -> Result<Option<String>> {
-        let rules = self.branch(&pull.target).await?;
+        let rules = self.protection(&pull.target).await?;
         if !rules.user_can_merge {
             return Ok(Some(spelling::may_not_merge(&self.repository.me, &pull.target)));
         }
@@ -86,19 +88,21 @@ impl Merges for Gitea {
             (format!("pulls/{number}/merge"), json!({"Do": style, "head_commit_id": pull.head}));
         let mut pauses = PAUSES_MS.into_iter();
         let reason = loop {
-            let reply = self.client.try_write(purpose, Verb::POST, &path, &body).await?;
+            let reply = self.client.try_write(purpose, HttpMethod::POST, &path, &body).await?;
             if !matches!(reply.status, StatusCode::METHOD_NOT_ALLOWED | StatusCode::CONFLICT) {
                 return self.client.check(purpose, &reply).map(|()| MergeResult::Merged);
             }
-            let reason = rest::said(&reply);
-            match pauses.next().filter(|_| reason.contains("try again later")) {
-                Some(pause) => tokio::time::sleep(Duration::from_millis(pause)).await,
-                None => break reason,
+            let reason = rest::refusal_text(&reply);
+            match pauses.next() {
+                Some(pause) if reason.contains("try again later") => {
+                    tokio::time::sleep(Duration::from_millis(pause)).await
+                }
+                _ => break reason,
             }
         };
-        let now = translate(self.raw_pull(number).await?)?;
-        Ok(match now.state {
-            _ if now.head != pull.head => MergeResult::Moved,
+        let current = to_pull(self.wire_pull(number).await?)?;
+        Ok(match current.state {
+            _ if current.head != pull.head => MergeResult::Moved,
             PullState::Merged => MergeResult::Merged,
             PullState::Open | PullState::Closed => MergeResult::Refused(reason),
         })

@@ -1,4 +1,4 @@
-//! Gitea's answers to [`Observe`].
+//! Implements [`Observe`] for Gitea.
 
 use std::ops::ControlFlow;
 
@@ -6,9 +6,12 @@ use async_trait::async_trait;
 use jiff::Timestamp;
 use tokio::time::Instant;
 
+use super::adapter::GiteaAdapter;
 use super::client::{READ_ISSUE, READ_REPOSITORY, append, read};
-use super::pulls::translate;
-use super::{Gitea, number, topic, wire, write};
+use super::connect::Gitea;
+use super::pulls::to_pull;
+use super::subject::{number, number_and_name};
+use super::{wire, write};
 use crate::domain::facts::{
     Abilities, Access, Comment, Conversation, ForgeKind, Issue, Labelling, Listing, PostedStatus,
     Pull, QueueEntry, Repository, Slot, Suggestions, Thread,
@@ -17,6 +20,7 @@ use crate::domain::fault::Result;
 use crate::domain::ids::{Branch, Login, Number, Subject};
 use crate::domain::merge::{Check, Mergeable};
 use crate::domain::people::Group;
+use crate::forge::Adapter as _;
 use crate::forge::spelling::is_ours;
 use crate::forge::{Observe, Which, rest};
 
@@ -48,6 +52,10 @@ impl Observe for Gitea {
         }
     }
 
+    fn codeowners_paths(&self) -> Vec<&'static str> {
+        GiteaAdapter.codeowners_paths().to_vec()
+    }
+
     fn repository(&self) -> &Repository {
         &self.repository
     }
@@ -68,14 +76,14 @@ impl Observe for Gitea {
         let pulls = self.client.list(purpose, self.pulls_url("state=open&sort=oldest")).await?;
         let mut listings = Vec::new();
         for pull in pulls {
-            match translate(pull) {
+            match to_pull(pull) {
                 Ok(Pull { subject, head, target, updated_at, .. }) => {
                     listings.push(Listing { subject, head, target, updated_at });
                 }
                 Err(fault) => tracing::warn!("{}", fault.with_hint()),
             }
         }
-        // One that reopens while we page pushes another onto a second page.
+        // A pull request that reopens while we read the pages can make another appear twice.
         listings.sort_by(|a, b| a.subject.cmp(&b.subject));
         listings.dedup_by(|a, b| a.subject == b.subject);
         Ok(listings)
@@ -103,13 +111,13 @@ impl Observe for Gitea {
     }
 
     async fn conversation(&self, subject: &Subject) -> Result<Conversation> {
-        let (started, (number, name)) = (Instant::now(), topic(subject)?);
+        let (started, (number, name)) = (Instant::now(), number_and_name(subject)?);
         let action = format!("read the comments of {name}");
         let purpose = read(&action, READ_ISSUE);
         // This list ignores paging, and always comes whole.
         let url = self.client.repo(&format!("issues/{number}/comments"));
         let mut comments: Vec<wire::Comment> = self.client.get(purpose, url).await?;
-        rest::check_list(purpose, comments.len(), 0)?;
+        rest::check_list_size(purpose, comments.len(), 0)?;
         comments.sort_by_key(|comment| comment.id);
         let reviews = match subject {
             Subject::Pull(_) => self.reviews_since(number, started).await?,
@@ -157,7 +165,7 @@ impl Observe for Gitea {
     }
 
     async fn pull_from(&self, branch: &Branch) -> Result<Option<Number>> {
-        self.newest_from(branch).await
+        self.newest_pull_from(branch).await
     }
 
     async fn checks(&self, slot: &Slot) -> Result<Vec<Check>> {

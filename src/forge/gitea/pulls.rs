@@ -7,21 +7,24 @@ use reqwest::{Method, StatusCode};
 use serde_json::json;
 use tokio::time::Instant;
 
-use super::client::{READ_REPOSITORY, WRITE_REPOSITORY, change, create, read};
-use super::{Gitea, number, wire};
+use super::client::{READ_REPOSITORY, WRITE_REPOSITORY, change, create, invalid, read};
+use super::connect::Gitea;
+use super::subject::number;
+use super::wire;
 use crate::domain::facts::Pull;
 use crate::domain::fault::Result;
 use crate::domain::ids::{Branch, Login, Number};
 use crate::domain::merge::NewPull;
 use crate::forge::Pulls;
 
-pub fn translate(pull: wire::Pull) -> Result<Pull> {
+pub fn to_pull(pull: wire::Pull) -> Result<Pull> {
     let number = pull.number;
     pull.try_into().map_err(|error| {
-        super::invalid(
+        invalid(
             format!("cannot use the head of pull request {number}: {error}"),
             "push its branch again; repositories in git's SHA-256 format are not supported",
         )
+        .caused_by(error)
     })
 }
 
@@ -32,32 +35,33 @@ impl Gitea {
         url
     }
 
-    pub(super) async fn raw_pull(&self, number: Number) -> Result<wire::Pull> {
+    pub(super) async fn wire_pull(&self, number: Number) -> Result<wire::Pull> {
         let action = format!("read pull request {number}");
         let url = self.client.repo(&format!("pulls/{number}"));
         self.client.get(read(&action, READ_REPOSITORY), url).await
     }
 
-    /// Anyone who comments on a line becomes a "requested reviewer", so only those with an open
-    /// request are kept.
+    /// Reads a pull request. Gitea lists anyone who comments on a line as a "requested reviewer",
+    /// so only those with an open request are kept.
     pub(super) async fn read_pull(&self, number: Number) -> Result<Pull> {
-        let mut known = self.recent.of(number).await;
-        let found = self.raw_pull(number).await?;
+        let mut cached = self.cache.of(number).await;
+        let found = self.wire_pull(number).await?;
         let is_reviewed = found.review_comments > 0;
-        let mut pull = translate(found)?;
-        let reviews = match is_reviewed || !pull.reviewers.is_empty() {
-            true => self.read_reviews(number).await?,
-            false => Vec::new(),
+        let mut pull = to_pull(found)?;
+        let reviews = if is_reviewed || !pull.reviewers.is_empty() {
+            self.read_reviews(number).await?
+        } else {
+            Vec::new()
         };
         let asked =
             || reviews.iter().filter(|review| review.is_request()).flat_map(|review| &review.user);
         pull.reviewers.retain(|login| asked().any(|user| user.login == *login));
-        known.reviews = Some((Instant::now(), reviews));
+        cached.reviews = Some((Instant::now(), reviews));
         Ok(pull)
     }
 
     /// Gitea cannot filter by the head, so this reads from the newest pull request back.
-    pub(super) async fn newest_from(&self, branch: &Branch) -> Result<Option<Number>> {
+    pub(super) async fn newest_pull_from(&self, branch: &Branch) -> Result<Option<Number>> {
         let action = format!("find the pull request of {branch}");
         let mut found = None;
         let take = |page: Vec<wire::Pull>| {
@@ -97,7 +101,7 @@ impl Pulls for Gitea {
         let reply = self.client.write(purpose, Method::PATCH, &path, &body).await?;
         if self.client.parse::<wire::Pull>(purpose, &reply)?.draft {
             let message = format!("cannot {action}: this server has its own prefix for drafts");
-            return Err(super::invalid(message, "take the prefix off the title"));
+            return Err(invalid(message, "take the prefix off the title"));
         }
         Ok(())
     }

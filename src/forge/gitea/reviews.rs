@@ -1,43 +1,15 @@
-//! Reads a pull request's reviews, once for its reviewers, its conversation and its threads.
+//! Reads a pull request's reviews.
 
-use std::collections::HashMap;
-use std::sync::{Arc, Mutex, PoisonError};
-
-use tokio::sync::OwnedMutexGuard;
 use tokio::time::Instant;
 
 use super::client::{READ_REPOSITORY, read};
-use super::{Gitea, wire};
+use super::connect::Gitea;
+use super::wire;
 use crate::domain::fault::Result;
-use crate::domain::ids::{Number, ThreadId};
-
-/// What the last reads of one pull request have told.
-#[derive(Default)]
-pub struct Known {
-    /// With the time at which they came.
-    pub reviews: Option<(Instant, Vec<wire::Review>)>,
-    pub places: HashMap<ThreadId, wire::Place>,
-}
-
-#[derive(Default)]
-pub struct Recent(Mutex<HashMap<Number, Arc<tokio::sync::Mutex<Known>>>>);
-
-impl Recent {
-    /// Waits for any read of this pull request that is under way.
-    pub async fn of(&self, number: Number) -> OwnedMutexGuard<Known> {
-        let known = self
-            .0
-            .lock()
-            .unwrap_or_else(PoisonError::into_inner)
-            .entry(number)
-            .or_default()
-            .clone();
-        known.lock_owned().await
-    }
-}
+use crate::domain::ids::Number;
 
 impl Gitea {
-    /// Oldest first, with requests for reviews and with our own draft.
+    /// All reviews, oldest first. Gitea includes requests for a review, and our own draft.
     pub(super) async fn read_reviews(&self, number: Number) -> Result<Vec<wire::Review>> {
         let action = format!("read the reviews of pull request {number}");
         let url = self.client.repo(&format!("pulls/{number}/reviews"));
@@ -48,18 +20,18 @@ impl Gitea {
         Ok(reviews)
     }
 
-    /// The reviews, from a reply that came no earlier than `since`.
+    /// The reviews, from the cache if they were fetched at `since` or later.
     pub(super) async fn reviews_since(
         &self,
         number: Number,
         since: Instant,
     ) -> Result<Vec<wire::Review>> {
-        let mut known = self.recent.of(number).await;
-        if let Some((_, reviews)) = known.reviews.as_ref().filter(|(at, _)| *at >= since) {
+        let mut cached = self.cache.of(number).await;
+        if let Some((_, reviews)) = cached.reviews.as_ref().filter(|(at, _)| *at >= since) {
             return Ok(reviews.clone());
         }
         let reviews = self.read_reviews(number).await?;
-        known.reviews = Some((Instant::now(), reviews.clone()));
+        cached.reviews = Some((Instant::now(), reviews.clone()));
         Ok(reviews)
     }
 }

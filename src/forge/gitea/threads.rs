@@ -9,7 +9,9 @@ use reqwest::{Method, StatusCode};
 use serde_json::{Value, json};
 
 use super::client::{READ_REPOSITORY, WRITE_REPOSITORY, change, create, read};
-use super::{Gitea, number, wire};
+use super::connect::Gitea;
+use super::subject::number;
+use super::wire;
 use crate::domain::facts::{Comment, DiffLine, NewThread, Pull, Thread};
 use crate::domain::fault::{Code, Fault, Result};
 use crate::domain::ids::{CommentId, Number, Oid, Subject, ThreadId};
@@ -18,24 +20,24 @@ use crate::forge::rest::{self, Purpose};
 use crate::forge::{Comments, Threads};
 
 const READS_AT_ONCE: usize = 4;
-/// How long a list of reviews that came with the pull request also serves to find its threads.
-const SHARED_FOR: Duration = Duration::from_secs(5);
+/// How long cached reviews may be reused to find the threads.
+const CACHE_LIFETIME: Duration = Duration::from_secs(5);
 
 impl Gitea {
     pub(super) async fn read_threads(&self, number: Number) -> Result<Vec<Thread>> {
-        let mut known = self.recent.of(number).await;
-        let reviews = match known.reviews.take().filter(|(at, _)| at.elapsed() < SHARED_FOR) {
+        let mut cached = self.cache.of(number).await;
+        let reviews = match cached.reviews.take().filter(|(at, _)| at.elapsed() < CACHE_LIFETIME) {
             Some((_, reviews)) => reviews,
             None => self.read_reviews(number).await?,
         };
         let comments = self.review_comments(number, reviews, |review| !review.is_draft()).await?;
-        let threads = group(comments);
-        known.places =
+        let threads = group_into_threads(comments);
+        cached.positions =
             threads.iter().map(|(place, thread)| (thread.id.clone(), place.clone())).collect();
         Ok(threads.into_iter().map(|(_, thread)| thread).collect())
     }
 
-    /// Publishes our draft, if there is one, with these comments.
+    /// Submits a review with these comments. That also publishes our draft review, if there is one.
     async fn submit(
         &self,
         purpose: Purpose<'_>,
@@ -43,8 +45,8 @@ impl Gitea {
         comments: Vec<Value>,
     ) -> Result<wire::Review> {
         let number = number(&pull.subject)?;
-        let mut known = self.recent.of(number).await;
-        known.reviews = None;
+        let mut cached = self.cache.of(number).await;
+        cached.reviews = None;
         // Gitea refuses a review that has neither new comments nor a body.
         let text = if comments.is_empty() { "<!-- -->" } else { "" };
         let body =
@@ -61,7 +63,8 @@ impl Gitea {
         Ok(review)
     }
 
-    /// A comment joins the thread that has its path, side and line, whatever was pushed since.
+    /// Replies on a server that has no API for replies. A new comment joins the thread that has its
+    /// path, side and line, whatever was pushed since.
     async fn reply_on_line(
         &self,
         purpose: Purpose<'_>,
@@ -72,10 +75,10 @@ impl Gitea {
         let number = number(&pull.subject)?;
         let fault =
             |code, why| Fault::new(code, format!("cannot {}: {why}", purpose.action), "run again");
-        if !self.recent.of(number).await.places.contains_key(thread) {
+        if !self.cache.of(number).await.positions.contains_key(thread) {
             self.read_threads(number).await?;
         }
-        let place = self.recent.of(number).await.places.get(thread).cloned();
+        let place = self.cache.of(number).await.positions.get(thread).cloned();
         let place = place.ok_or_else(|| fault(Code::NotFound, "it was deleted"))?;
         let comment = json!({
             "path": place.path, "new_position": place.position, "old_position": place.original_position,
@@ -105,13 +108,13 @@ impl Gitea {
         while let Some(batch) = batches.try_next().await? {
             bytes += batch.iter().map(|note| note.comment.body.len()).sum::<usize>();
             comments.extend(batch);
-            rest::check_list(purpose, comments.len(), bytes)?;
+            rest::check_list_size(purpose, comments.len(), bytes)?;
         }
         Ok(comments)
     }
 }
 
-fn group(mut comments: Vec<wire::ReviewComment>) -> Vec<(wire::Place, Thread)> {
+fn group_into_threads(mut comments: Vec<wire::ReviewComment>) -> Vec<(wire::DiffPosition, Thread)> {
     comments.sort_by_key(|note| note.comment.id);
     let mut threads = Vec::new();
     let mut by_place = HashMap::new();
@@ -168,7 +171,7 @@ impl Threads for Gitea {
         let action = format!("reply in thread {}", thread.id);
         let purpose = create(&action, WRITE_REPOSITORY);
         let path = format!("pulls/{number}/comments/{}/replies", thread.id);
-        self.recent.of(number).await.reviews = None;
+        self.cache.of(number).await.reviews = None;
         let reply =
             self.client.try_write(purpose, Method::POST, &path, &json!({"body": body})).await?;
         match reply.status {
@@ -187,7 +190,8 @@ impl Threads for Gitea {
         self.edit(subject, id, body).await
     }
 
-    /// From 1.26. Trying once for each closed finding costs less than asking on each run.
+    /// Gitea can resolve threads from 1.26 on. Trying once for each closed finding costs fewer
+    /// requests than reading the version on each run.
     async fn set_resolved(&self, _: &Subject, thread: &Thread, resolved: bool) -> Result<()> {
         let verb = if resolved { "resolve" } else { "unresolve" };
         let action = format!("{verb} thread {}", thread.id);

@@ -4,8 +4,9 @@ use jiff::Timestamp;
 use serde::Deserialize;
 
 use super::client::{PAGE, READ_ISSUE, read};
+use super::connect::Gitea;
 use super::issues::Label;
-use super::{Gitea, wire};
+use super::wire;
 use crate::domain::facts::Labelling;
 use crate::domain::fault::Result;
 use crate::domain::ids::Number;
@@ -17,7 +18,7 @@ struct Event {
     #[serde(rename = "type")]
     kind: String,
     user: Option<wire::User>,
-    /// `1` where a label was added.
+    /// For a label event: `1` if the label was added.
     body: String,
     label: Option<Label>,
     created_at: Timestamp,
@@ -43,8 +44,8 @@ impl Gitea {
         Ok(event.map(|event| Labelling { by: wire::login(event.user), at: event.created_at }))
     }
 
-    /// Pages of the timeline have gaps and no true total, but without a page number it comes
-    /// whole. Later pages are tried in case a server took that for the first.
+    /// Reads the whole timeline. Its pages have gaps and no true total, but without a page number
+    /// it comes in one piece. Later pages are tried in case a server sent only the first.
     async fn timeline(&self, number: Number) -> Result<Vec<Event>> {
         let action = format!("read the timeline of #{number}");
         let purpose = read(&action, READ_ISSUE);
@@ -55,7 +56,7 @@ impl Gitea {
             let page = page.unwrap_or_default();
             let is_last = page.is_empty() || page.len() > PAGE;
             events.extend(page);
-            rest::check_list(purpose, events.len(), 0)?;
+            rest::check_list_size(purpose, events.len(), 0)?;
             if is_last {
                 break;
             }

@@ -8,17 +8,17 @@ use serde::Deserialize;
 use crate::domain::facts::{self, Access, PullState, Slot, Stance, State};
 use crate::domain::ids::{Branch, CommentId, Context, Login, Number, Oid, Subject};
 use crate::domain::merge::{Check, CheckKind, CheckState};
-use crate::forge::spelling::{state_name, without_marks};
+use crate::forge::spelling::{state_name, without_prefixes};
 
 /// The prefixes by which Gitea knows a draft, unless it is set up with others.
-const DRAFT_MARKS: [&str; 2] = ["WIP:", "[WIP]"];
+const DRAFT_PREFIXES: [&str; 2] = ["WIP:", "[WIP]"];
 
 #[derive(Clone, Deserialize)]
 pub struct User {
     pub login: Login,
 }
 
-/// Gitea's own name for a deleted account.
+/// The user's login, or Gitea's name for a deleted account.
 pub fn login(user: Option<User>) -> Login {
     user.map_or_else(|| Login::new("Ghost"), |user| user.login)
 }
@@ -89,7 +89,7 @@ pub struct Pull {
     pub draft: bool,
     /// False for a draft, for a conflict, and while Gitea looks for one.
     pub mergeable: bool,
-    /// Also holds everyone who has reviewed it unasked.
+    /// Also holds everyone who has reviewed without being asked.
     requested_reviewers: Option<Vec<Option<User>>>,
     /// How many reviews were submitted.
     #[serde(default)]
@@ -106,7 +106,7 @@ struct Head {
     sha: String,
     /// The branch's name, even after its deletion.
     label: String,
-    /// The pull request's own ref where there is no branch.
+    /// The branch, or the pull request's own ref if the branch is gone.
     #[serde(rename = "ref")]
     git_ref: String,
     repo_id: i64,
@@ -136,7 +136,7 @@ impl TryFrom<Pull> for facts::Pull {
             "open" => PullState::Open,
             _ => PullState::Closed,
         };
-        let merge_base = pull.merge_base.filter(|_| pull.merged);
+        let merge_base = if pull.merged { pull.merge_base } else { None };
         Ok(Self {
             subject: Subject::Pull(pull.number),
             branch,
@@ -148,7 +148,7 @@ impl TryFrom<Pull> for facts::Pull {
                 .map(|user| user.login)
                 .collect(),
             url: pull.html_url,
-            title: without_marks(&pull.title, &DRAFT_MARKS).into(),
+            title: without_prefixes(&pull.title, &DRAFT_PREFIXES).into(),
             description: pull.body.unwrap_or_default(),
             author: login(pull.user),
             state,
@@ -193,7 +193,7 @@ pub struct Review {
 }
 
 impl Review {
-    /// Only its author sees it.
+    /// Whether it is not yet submitted. Only its author sees a draft.
     pub fn is_draft(&self) -> bool {
         self.state == "PENDING"
     }
@@ -231,13 +231,14 @@ pub struct ReviewComment {
     #[serde(flatten)]
     pub comment: Comment,
     #[serde(flatten)]
-    pub place: Place,
+    pub place: DiffPosition,
     pub resolver: Option<User>,
 }
 
-/// One of the two lines is 0.
+/// The line that a comment is on: `position` in the new file, or `original_position` in the old
+/// one. The other is 0.
 #[derive(Clone, PartialEq, Eq, Hash, Deserialize)]
-pub struct Place {
+pub struct DiffPosition {
     pub path: String,
     pub position: u64,
     pub original_position: u64,

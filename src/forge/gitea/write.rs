@@ -4,8 +4,10 @@ use async_trait::async_trait;
 use reqwest::Method;
 use serde_json::json;
 
-use super::client::{WRITE_ISSUE, WRITE_REPOSITORY, change, create};
-use super::{Gitea, topic, wire};
+use super::client::{WRITE_ISSUE, WRITE_REPOSITORY, change, create, invalid};
+use super::connect::Gitea;
+use super::subject::number_and_name;
+use super::wire;
 use crate::domain::facts::{Slot, Status};
 use crate::domain::fault::Result;
 use crate::domain::ids::{CommentId, Oid, Subject};
@@ -16,7 +18,7 @@ pub fn commit(slot: &Slot) -> Result<&Oid> {
     match slot {
         Slot::Commit(commit) => Ok(commit),
         Slot::Pipeline { .. } | Slot::NoPipeline | Slot::ForkPipeline => {
-            Err(super::invalid("Gitea has no pipeline to hold a status", "check --forge"))
+            Err(invalid("Gitea has no pipeline to hold a status", "check --forge"))
         }
     }
 }
@@ -24,7 +26,7 @@ pub fn commit(slot: &Slot) -> Result<&Oid> {
 #[async_trait]
 impl Comments for Gitea {
     async fn post(&self, subject: &Subject, body: &str) -> Result<CommentId> {
-        let (number, name) = topic(subject)?;
+        let (number, name) = number_and_name(subject)?;
         let action = format!("comment on {name}");
         let purpose = create(&action, WRITE_ISSUE);
         let path = format!("issues/{number}/comments");
@@ -39,7 +41,7 @@ impl Comments for Gitea {
         self.client.write(purpose, Method::PATCH, &path, &json!({"body": body})).await.map(drop)
     }
 
-    /// Gitea takes a second reaction of the same kind for the first.
+    /// Gitea ignores a second reaction of the same kind.
     async fn react(&self, _: &Subject, id: CommentId) -> Result<()> {
         let action = format!("react to comment {id}");
         let (path, body) = (format!("issues/comments/{id}/reactions"), json!({"content": "eyes"}));
@@ -52,7 +54,7 @@ impl Statuses for Gitea {
     async fn set(&self, slot: &Slot, status: &Status) -> Result<()> {
         let commit = commit(slot)?;
         let action = format!("set the status of {}", commit.short());
-        // A late second copy could overwrite a newer verdict, so the caller must look again first.
+        // Never repeated: a delayed copy could overwrite a newer status from another run.
         let purpose = create(&action, WRITE_REPOSITORY);
         let (path, body) = (format!("statuses/{commit}"), status_body(status));
         self.client.write(purpose, Method::POST, &path, &body).await.map(drop)

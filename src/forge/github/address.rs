@@ -4,7 +4,7 @@ use url::Url;
 
 use crate::domain::fault::{Code, Fault, Result};
 use crate::forge::Connection;
-use crate::forge::rest::below;
+use crate::forge::rest::append_segments;
 use crate::forge::spelling::owner_and_name;
 
 #[derive(Clone, Debug)]
@@ -20,7 +20,7 @@ impl Address {
     pub fn of(connection: &Connection) -> Result<Self> {
         let server = connection.server.clone();
         let rest = connection.api.clone().unwrap_or_else(|| rest_root(&server));
-        let graphql = connection.graphql.clone().unwrap_or_else(|| graphql_beside(&rest));
+        let graphql = connection.graphql.clone().unwrap_or_else(|| graphql_root(&rest));
         let (owner, name) = split(&connection.path)?;
         Ok(Self { server, rest, graphql, owner, name })
     }
@@ -35,12 +35,15 @@ impl Address {
     }
 
     pub fn git(&self) -> Url {
-        below(&self.server, [self.owner.as_str(), &format!("{}.git", self.name)])
+        append_segments(&self.server, [self.owner.as_str(), &format!("{}.git", self.name)])
     }
 
     /// A REST route under `/repos/{owner}/{repo}`.
     pub fn route(&self, segments: &[&str]) -> Url {
-        below(&below(&self.rest, ["repos", &self.owner, &self.name]), segments.iter().copied())
+        append_segments(
+            &append_segments(&self.rest, ["repos", &self.owner, &self.name]),
+            segments.iter().copied(),
+        )
     }
 }
 
@@ -60,15 +63,17 @@ fn rest_root(server: &Url) -> Url {
     let host = server.host_str().unwrap_or_default();
     let host = host.strip_prefix("www.").unwrap_or(host);
     let hosted = host == "github.com" || host.ends_with(".ghe.com");
-    let subdomain = Url::parse(&format!("https://api.{host}")).ok().filter(|_| hosted);
-    subdomain.unwrap_or_else(|| below(server, ["api", "v3"]))
+    match Url::parse(&format!("https://api.{host}")) {
+        Ok(subdomain) if hosted => subdomain,
+        _ => append_segments(server, ["api", "v3"]),
+    }
 }
 
-fn graphql_beside(rest: &Url) -> Url {
+fn graphql_root(rest: &Url) -> Url {
     let mut root = rest.clone();
     let path = rest.path().trim_end_matches('/');
     root.set_path(path.strip_suffix("/v3").unwrap_or(path));
-    below(&root, ["graphql"])
+    append_segments(&root, ["graphql"])
 }
 
 #[cfg(test)]
@@ -85,7 +90,7 @@ mod tests {
             ("https://notghe.com", "https://notghe.com/api/v3", "https://notghe.com/api/graphql"),
         ] {
             let root = rest_root(&server.parse().unwrap());
-            assert_eq!((root.as_str(), graphql_beside(&root).as_str()), (rest, graphql));
+            assert_eq!((root.as_str(), graphql_root(&root).as_str()), (rest, graphql));
         }
     }
 }

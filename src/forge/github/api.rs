@@ -1,4 +1,4 @@
-//! Sends requests as our identity, with writes one at a time, and pages REST lists.
+//! Sends requests with our token or App, one write at a time, and reads REST lists page by page.
 
 use std::sync::Arc;
 
@@ -12,7 +12,7 @@ use super::address::Address;
 use super::app::App;
 use super::transport::{Request, Transport};
 use crate::domain::fault::Result;
-use crate::forge::rest::{Purpose, check_list};
+use crate::forge::rest::{Purpose, check_list_size};
 use crate::git::Password as _;
 use crate::http::Reply;
 
@@ -34,7 +34,7 @@ impl Api {
         Self { transport, address, identity, writing: Mutex::default() }
     }
 
-    /// The reply, of any status but a rate limit.
+    /// Sends the request, and returns its reply whatever the status. Rate limits are waited out.
     pub async fn exchange(&self, request: &Request<'_>) -> Result<Reply> {
         let app = match &self.identity {
             Identity::Token(token) => return self.transport.exchange(request, token).await,
@@ -74,7 +74,7 @@ impl Api {
         self.list_at(purpose, self.address.route(route)).await
     }
 
-    /// The same, outside the repository.
+    /// Like [`Self::list`], for a URL that is not under the repository's.
     pub async fn list_at<T: DeserializeOwned>(
         &self,
         purpose: Purpose<'_>,
@@ -89,7 +89,7 @@ impl Api {
             let more = reply.header("link").is_some_and(|link| link.contains(r#"rel="next""#));
             bytes += reply.body.len();
             all.extend(self.parse::<Vec<T>>(purpose, reply)?);
-            check_list(purpose, all.len().max(page), bytes)?;
+            check_list_size(purpose, all.len().max(page), bytes)?;
             if !more {
                 return Ok(all);
             }

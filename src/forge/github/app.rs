@@ -22,7 +22,7 @@ use super::address::Address;
 use super::transport::{Request, Transport};
 use crate::domain::fault::{Code, Fault, Result};
 use crate::domain::ids::Login;
-use crate::forge::rest::{Purpose, below};
+use crate::forge::rest::{Purpose, append_segments};
 use crate::git::Password;
 
 /// A token lasts an hour. One with less than this left might not outlast a large fetch.
@@ -36,7 +36,12 @@ pub struct App {
     slug: String,
     repository: String,
     tokens_url: Url,
-    token: Mutex<Option<(SecretString, Timestamp)>>,
+    token: Mutex<Option<InstallationToken>>,
+}
+
+struct InstallationToken {
+    secret: SecretString,
+    expires_at: Timestamp,
 }
 
 impl App {
@@ -55,7 +60,8 @@ impl App {
             #[serde(default)]
             permissions: BTreeMap<String, String>,
         }
-        // Older servers take an App's id only as a number. A client id is text.
+        // Older servers accept an App's id only as a number. A client id, which also works, is
+        // text.
         let issuer = id.trim().parse::<u64>().map_or_else(|_| id.trim().into(), Value::from);
         let signer = Signer { transport, issuer, key: parse_key(key)? };
         let action = format!("find the App's installation on {}", address.path());
@@ -67,7 +73,7 @@ impl App {
             signer,
             slug: app_slug,
             repository: address.name.clone(),
-            tokens_url: below(
+            tokens_url: append_segments(
                 &address.rest,
                 ["app", "installations", &id.to_string(), "access_tokens"],
             ),
@@ -81,8 +87,8 @@ impl App {
 
     /// Drops a token that GitHub has refused, unless another request has replaced it already.
     pub async fn discard(&self, refused: &SecretString) {
-        let mut held = self.token.lock().await;
-        held.take_if(|(token, _)| token.expose_secret() == refused.expose_secret());
+        let mut cached = self.token.lock().await;
+        cached.take_if(|token| token.secret.expose_secret() == refused.expose_secret());
     }
 }
 
@@ -94,17 +100,19 @@ impl Password for App {
             token: String,
             expires_at: Timestamp,
         }
-        let mut held = self.token.lock().await;
-        if let Some((token, expiry)) = &*held
-            && expiry.duration_since(self.signer.transport.rest.now()) > RENEW_BEFORE
+        let mut cached = self.token.lock().await;
+        if let Some(token) = &*cached
+            && token.expires_at.duration_since(self.signer.transport.rest.now()) > RENEW_BEFORE
         {
-            return Ok(token.clone());
+            return Ok(token.secret.clone());
         }
         let scope = json!({ "repositories": [self.repository] });
         let request =
             Request::post(as_app("get a token for the App"), self.tokens_url.clone(), scope);
         let issued: Issued = self.signer.send(&request).await?;
-        Ok(held.insert((issued.token.into(), issued.expires_at)).0.clone())
+        let token =
+            InstallationToken { secret: issued.token.into(), expires_at: issued.expires_at };
+        Ok(cached.insert(token).secret.clone())
     }
 }
 
@@ -122,7 +130,7 @@ impl Signer {
     async fn send<T: DeserializeOwned>(&self, request: &Request<'_>) -> Result<T> {
         let mut reply = self.transport.exchange(request, &self.jwt()?).await?;
         if reply.status == StatusCode::UNAUTHORIZED {
-            // Our clock may have been wrong. That reply has told us GitHub's.
+            // Our clock may have been wrong. That reply has told us GitHub's time, so sign again.
             reply = self.transport.exchange(request, &self.jwt()?).await?;
         }
         let hint = match reply.status.as_u16() {
@@ -133,7 +141,7 @@ impl Signer {
             _ => None,
         };
         let reply = self.transport.accept(request.purpose, reply).map_err(|fault| match hint {
-            Some(hint) => Fault::new(Code::Unauthorized, fault.message, hint),
+            Some(hint) => Fault { code: Code::Unauthorized, hint: hint.into(), ..fault },
             None => fault,
         })?;
         self.transport.rest.json(request.purpose, &reply)

@@ -6,8 +6,8 @@ use async_trait::async_trait;
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 
-use super::GitHub;
 use super::api::Identity;
+use super::connect::GitHub;
 use super::transport::Request;
 use crate::domain::audit::{Answer, Right};
 use crate::domain::fault::{Code, Result};
@@ -15,10 +15,11 @@ use crate::domain::ids::{Branch, Context};
 use crate::forge::Audit;
 use crate::forge::rest::Purpose;
 
-/// `contents: write` is not among them, as git itself answers for it.
+/// The permissions to check. `contents: write` is not listed, since the test push of `doctor`
+/// checks it.
 const NEEDED: [&str; 2] = ["pull-requests: write", "statuses: write"];
 /// The rules that refuse a plain push of a new, unsigned commit.
-const BARRING: [&str; 7] = [
+const BLOCKING_RULES: [&str; 7] = [
     "creation",
     "update",
     "pull_request",
@@ -91,7 +92,8 @@ impl GitHub {
         }
     }
 
-    /// Only a classic token shows what it may do, and no token does more than its user may.
+    /// What a token may do. Only a classic token shows its scopes, and no token can do more than
+    /// its user.
     async fn token_rights(&self) -> Result<Vec<Right>> {
         #[derive(Deserialize)]
         struct Found {
@@ -107,13 +109,14 @@ impl GitHub {
         let scopes = reply.header("x-oauth-scopes").map(String::from);
         let found: Found = self.api.parse(purpose, reply)?;
         let me = &self.repository.me;
-        let is_wide = |scope: &str| scope == "repo" || (scope == "public_repo" && !found.private);
+        let covers_repository =
+            |scope: &str| scope == "repo" || (scope == "public_repo" && !found.private);
         let held = match (scopes, &found.permissions) {
             (_, Some(Role { push: false })) if !me.as_ref().ends_with("[bot]") => {
                 Answer::of(false, format!("give {me} write access to the repository"))
             }
             (Some(scopes), Some(Role { push: true })) => Answer::of(
-                scopes.split(',').map(str::trim).any(is_wide),
+                scopes.split(',').map(str::trim).any(covers_repository),
                 "give the token the scope `repo`",
             ),
             _ => Answer::unknown("GitHub does not show what this kind of token may write"),
@@ -142,12 +145,13 @@ impl Audit for GitHub {
             current_user_can_bypass: Option<String>,
         }
         let rules = self.rules(branch).await?;
-        let barring = rules.iter().filter(|rule| BARRING.contains(&rule.r#type.as_str()));
-        let mut answer = match self.protection(branch).await?.enabled {
-            true => Answer::unknown("only admins see whom its classic protection lets push"),
-            false => Answer::Yes,
+        let blocking = rules.iter().filter(|rule| BLOCKING_RULES.contains(&rule.r#type.as_str()));
+        let mut answer = if self.protection(branch).await?.enabled {
+            Answer::unknown("only admins see whom its classic protection lets push")
+        } else {
+            Answer::Yes
         };
-        for id in barring.filter_map(|rule| rule.ruleset_id).collect::<BTreeSet<_>>() {
+        for id in blocking.filter_map(|rule| rule.ruleset_id).collect::<BTreeSet<_>>() {
             let Ruleset { name, current_user_can_bypass } =
                 self.read(&["rulesets", &id.to_string()]).await?;
             match current_user_can_bypass.as_deref() {

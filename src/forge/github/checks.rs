@@ -6,8 +6,9 @@ use jiff::{SignedDuration, Timestamp};
 use serde::Deserialize;
 use serde_json::json;
 
-use super::graphql::{Page, Paged, operation};
-use super::{GitHub, wire};
+use super::connect::GitHub;
+use super::graphql::{Page, PagedQuery, operation};
+use super::wire;
 use crate::domain::facts::Slot;
 use crate::domain::fault::{Code, Result};
 use crate::domain::ids::Oid;
@@ -15,7 +16,8 @@ use crate::domain::merge::{Check, CheckKind, CheckState};
 use crate::forge::rest::Purpose;
 use crate::forge::spelling::is_ours;
 
-/// GitHub queues a suite for every App that may write checks, and many never start theirs.
+/// How long an App's check suite may stay queued before we ignore it. GitHub queues one for every
+/// App that may write checks, and many never start theirs.
 const APP_STARTS_WITHIN: SignedDuration = SignedDuration::from_mins(15);
 
 #[derive(Deserialize)]
@@ -64,7 +66,8 @@ struct Progress {
 
 impl Progress {
     fn check(self, name: String) -> Check {
-        let state = match self.conclusion.as_deref().filter(|_| self.status == "COMPLETED") {
+        let state = match self.conclusion.as_deref() {
+            _ if self.status != "COMPLETED" => CheckState::Pending,
             Some("SUCCESS" | "NEUTRAL" | "SKIPPED") => CheckState::Passed,
             None | Some("ACTION_REQUIRED") => CheckState::Pending,
             Some(_) => CheckState::Failed,
@@ -87,7 +90,7 @@ impl Suite {
         }
     }
 
-    /// Its runs, and the suite itself where they do not show that it is held up or has failed.
+    /// The suite's runs. If they have all passed but the suite has not, the suite itself is added.
     fn checks(self, runs: Vec<Run>, now: Timestamp) -> Vec<Check> {
         let is_abandoned = self.workflow_run.is_none()
             && self.progress.status == "QUEUED"
@@ -105,7 +108,8 @@ impl Suite {
 }
 
 impl GitHub {
-    /// The combined status omits creators, so this reads the whole history, newest first.
+    /// The newest status of each context. The combined status omits who posted each, so this reads
+    /// the whole history, newest first.
     pub(super) async fn latest_statuses(&self, commit: &Oid) -> Result<Vec<wire::Status>> {
         let action = format!("read the statuses of {}", commit.short());
         let purpose = Purpose { action: &action, permission: "statuses: read", repeatable: true };
@@ -133,7 +137,7 @@ impl GitHub {
     async fn check_runs(&self, commit: &Oid) -> Result<Vec<Check>> {
         let action = format!("read the checks of {}", commit.short());
         let purpose = Purpose { action: &action, permission: "checks: read", repeatable: true };
-        let suites = self.api.all::<Suite>(Paged {
+        let suites = self.api.all::<Suite>(PagedQuery {
             purpose,
             operation: operation!("Suites", "Runs"),
             variables: json!({ "commit": commit }),
@@ -146,13 +150,13 @@ impl GitHub {
         let newest: BTreeMap<_, _> = suites.into_iter().map(|suite| (suite.key(), suite)).collect();
         let mut checks = Vec::new();
         for mut suite in newest.into_values() {
-            let list = Paged {
+            let list = PagedQuery {
                 purpose,
                 operation: operation!("SuiteRuns", "Runs"),
                 variables: json!({ "id": suite.progress.id }),
                 at: "/node/checkRuns",
             };
-            let runs = self.api.resume(list, suite.check_runs.take(), |_| false).await?;
+            let runs = self.api.read_pages(list, suite.check_runs.take(), |_| false).await?;
             checks.extend(suite.checks(runs, self.api.transport.rest.now()));
         }
         Ok(checks)

@@ -1,13 +1,14 @@
-//! Reads comments and reviews from GitHub, whose first pages come in one reply.
+//! Reads comments and reviews from GitHub. The first page of each comes in one reply.
 
 use jiff::Timestamp;
 use serde::Deserialize;
 use serde_json::json;
 
-use super::graphql::{Few, Page, Paged, operation};
+use super::connect::GitHub;
+use super::graphql::{Page, PagedQuery, SinglePage, operation};
 use super::issues::reading_issues;
 use super::observe::reading;
-use super::{GitHub, wire};
+use super::wire;
 use crate::domain::facts::{Conversation, PeerReview, Pull, Stance};
 use crate::domain::fault::Result;
 use crate::domain::ids::{CommentId, Oid};
@@ -75,7 +76,7 @@ impl GitHub {
 
     pub(super) async fn issue_conversation(&self, number: i32) -> Result<Conversation> {
         let action = format!("read the comments of issue {number}");
-        let comments = self.api.all::<wire::Comment>(Paged {
+        let comments = self.api.all::<wire::Comment>(PagedQuery {
             purpose: reading_issues(&action),
             operation: operation!("IssueComments", "Remarks"),
             variables: json!({ "number": number }),
@@ -93,9 +94,9 @@ impl GitHub {
             #[serde(flatten)]
             first: FirstPages,
             #[serde(rename = "timelineItems")]
-            moves: Few<Move>,
+            moves: SinglePage<Move>,
         }
-        let rows = self.api.all::<Row>(Paged {
+        let rows = self.api.all::<Row>(PagedQuery {
             purpose: reading("read the open pull requests"),
             operation: operation!(
                 "OpenConversations",
@@ -119,16 +120,16 @@ impl GitHub {
 
     async fn whole_conversation(&self, number: i32, first: FirstPages) -> Result<Conversation> {
         let action = format!("read the comments of pull request {number}");
-        let list = |operation, at| Paged {
+        let list = |operation, at| PagedQuery {
             purpose: reading(&action),
             operation,
             variables: json!({ "number": number }),
             at,
         };
         let comments = list(operation!("Comments", "Remarks"), "/repository/pullRequest/comments");
-        let comments = self.api.resume(comments, Some(first.comments), |_| false).await?;
+        let comments = self.api.read_pages(comments, Some(first.comments), |_| false).await?;
         let reviews = list(operation!("Reviews", "Verdicts"), "/repository/pullRequest/reviews");
-        let reviews = self.api.resume(reviews, Some(first.reviews), |_| false).await?;
+        let reviews = self.api.read_pages(reviews, Some(first.reviews), |_| false).await?;
         let mut reviews: Vec<_> = reviews.into_iter().filter_map(Review::submitted).collect();
         // A review gets its id as a draft, which may be long before it is submitted.
         reviews.sort_by_key(|review| (review.at, review.id));
@@ -144,7 +145,7 @@ impl GitHub {
         let action = format!("read the timeline of pull request {number}");
         let (query, at) =
             (operation!("Moves", "LastMoves"), "/repository/pullRequest/timelineItems");
-        let last: Few<Move> =
+        let last: SinglePage<Move> =
             self.api.query(reading(&action), query, json!({ "number": number }), at).await?;
         Ok(last.nodes.iter().map(|event| event.created_at).collect())
     }

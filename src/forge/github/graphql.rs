@@ -1,15 +1,15 @@
-//! Runs GraphQL operations and pages their connections. A reply with any error is no answer,
-//! whatever its status and however much data came with it.
+//! Runs GraphQL operations, and reads their connections (lists) page by page. A reply with an error
+//! is a failure, whatever its status and however much data came with it.
 
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
 use super::api::Api;
-use super::refusal::grant;
+use super::refusal::permission_hint;
 use super::transport::Request;
 use crate::domain::fault::{Code, Fault, Result};
-use crate::forge::rest::{Purpose, check_list, quote};
+use crate::forge::rest::{Purpose, check_list_size, quote};
 
 /// The text of the named operation in `queries/`, followed by the named fragments.
 macro_rules! operation {
@@ -50,12 +50,12 @@ struct PageInfo {
 
 /// A connection that cannot outgrow one page.
 #[derive(Deserialize)]
-pub struct Few<T> {
+pub struct SinglePage<T> {
     pub nodes: Vec<T>,
 }
 
 /// A connection that an operation pages with its variable `$after`.
-pub struct Paged<'a> {
+pub struct PagedQuery<'a> {
     pub purpose: Purpose<'a>,
     pub operation: &'static str,
     pub variables: Value,
@@ -96,37 +96,41 @@ impl Api {
         };
         let bytes = reply.body.len();
         let Envelope { mut data, errors } = self.parse(purpose, reply)?;
-        if let Some(problem) = errors.iter().flatten().find(|problem| !problem.hides_a_team()) {
+        if let Some(problem) = errors.iter().flatten().find(|problem| !problem.is_hidden_team()) {
             return Err(problem.fault(purpose));
         }
         let part = data.pointer_mut(at).map(Value::take).unwrap_or_default();
-        let value = serde_json::from_value(part).map_err(|error| unexpected(purpose, &error))?;
+        let value = serde_json::from_value(part)
+            .map_err(|error| unexpected(purpose, &error).caused_by(error))?;
         Ok((value, bytes))
     }
 
     /// Reads a connection to its end.
-    pub async fn all<T: DeserializeOwned>(&self, list: Paged<'_>) -> Result<Vec<T>> {
-        self.resume(list, None, |_| false).await
+    pub async fn all<T: DeserializeOwned>(&self, list: PagedQuery<'_>) -> Result<Vec<T>> {
+        self.read_pages(list, None, |_| false).await
     }
 
     /// Like [`Self::all`]. `None` if there is no such connection, or this server's schema lacks it.
-    pub async fn all_if_any<T: DeserializeOwned>(&self, list: Paged<'_>) -> Result<Option<Vec<T>>> {
+    pub async fn all_if_exists<T: DeserializeOwned>(
+        &self,
+        list: PagedQuery<'_>,
+    ) -> Result<Option<Vec<T>>> {
         match self.query(list.purpose, list.operation, list.variables.clone(), list.at).await {
             Ok(None) => Ok(None),
             Err(fault) if fault.code == Code::InvalidInput => Ok(None),
-            first => self.resume(list, first?, |_| false).await.map(Some),
+            first => self.read_pages(list, first?, |_| false).await.map(Some),
         }
     }
 
-    /// Reads a connection, after its `first` page if that came with another reply, until it ends
-    /// or the nodes so far are `enough`.
-    pub async fn resume<T: DeserializeOwned>(
+    /// Reads a connection until it ends, or `enough` accepts the nodes so far. `first` is its first
+    /// page, if that came with another reply.
+    pub async fn read_pages<T: DeserializeOwned>(
         &self,
-        list: Paged<'_>,
+        list: PagedQuery<'_>,
         mut first: Option<Page<T>>,
         enough: impl Fn(&[T]) -> bool,
     ) -> Result<Vec<T>> {
-        let Paged { purpose, operation, mut variables, at } = list;
+        let PagedQuery { purpose, operation, mut variables, at } = list;
         let (mut all, mut bytes) = (Vec::new(), 0);
         loop {
             let (page, size) = match first.take() {
@@ -135,7 +139,7 @@ impl Api {
             };
             all.extend(page.nodes);
             bytes += size;
-            check_list(purpose, all.len(), bytes)?;
+            check_list_size(purpose, all.len(), bytes)?;
             if !page.page_info.has_next_page || enough(&all) {
                 return Ok(all);
             }
@@ -148,9 +152,9 @@ impl Api {
 }
 
 impl Problem {
-    /// A token that may not read teams gets an error for each team that is asked for a review.
-    /// Only people are wanted there, so nothing is lost.
-    fn hides_a_team(&self) -> bool {
+    /// Whether the error only says that our token may not see a team that was asked for a review.
+    /// We read only the people who were asked, so that loses nothing.
+    fn is_hidden_team(&self) -> bool {
         let field = self.path.as_ref().and_then(|path| path.last());
         self.kind.as_deref() == Some("FORBIDDEN")
             && field.is_some_and(|it| it == "requestedReviewer")
@@ -163,7 +167,9 @@ impl Problem {
                 Code::NotFound,
                 format!("check the repository and the target, and that the token has {needed}"),
             ),
-            Some("FORBIDDEN" | "INSUFFICIENT_SCOPES") => (Code::Unauthorized, grant(&needed)),
+            Some("FORBIDDEN" | "INSUFFICIENT_SCOPES") => {
+                (Code::Unauthorized, permission_hint(&needed))
+            }
             Some("UNPROCESSABLE") => (Code::Conflict, "see to that, then run again".into()),
             _ if self.message.contains("doesn't exist on type") => (
                 Code::InvalidInput,

@@ -7,10 +7,11 @@ use serde::Deserialize;
 use serde::de::IgnoredAny;
 use serde_json::json;
 
-use super::graphql::{Few, Paged, operation};
+use super::connect::GitHub;
+use super::graphql::{PagedQuery, SinglePage, operation};
 use super::transport::Request;
+use super::wire;
 use super::write::ISSUES_WRITE;
-use super::{GitHub, wire};
 use crate::domain::facts::{Issue, Labelling};
 use crate::domain::fault::{Code, Result};
 use crate::domain::ids::Number;
@@ -19,14 +20,14 @@ use crate::forge::{Issues, Which};
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
-struct Found {
+struct WireIssue {
     number: Number,
     url: String,
     title: String,
     body: String,
     author: Option<wire::Actor>,
     closed: bool,
-    labels: Option<Few<Label>>,
+    labels: Option<SinglePage<Label>>,
     updated_at: Timestamp,
 }
 
@@ -35,8 +36,8 @@ struct Label {
     name: String,
 }
 
-impl From<Found> for Issue {
-    fn from(found: Found) -> Self {
+impl From<WireIssue> for Issue {
+    fn from(found: WireIssue) -> Self {
         let labels = found.labels.into_iter().flat_map(|labels| labels.nodes);
         Self {
             number: found.number,
@@ -60,7 +61,7 @@ impl GitHub {
         let Ok(number) = wire::issue_number(number) else { return Ok(None) };
         let action = format!("read issue {number}");
         let (query, at) = (operation!("Issue", "IssueFacts"), "/repository/issue");
-        let found = self.api.query::<Option<Found>>(
+        let found = self.api.query::<Option<WireIssue>>(
             reading_issues(&action),
             query,
             json!({ "number": number }),
@@ -75,7 +76,7 @@ impl GitHub {
     pub(super) async fn read_issues(&self, label: &str, which: Which) -> Result<Vec<Issue>> {
         let action = format!("list the issues labelled {label}");
         let states: &[&str] = if which == Which::Open { &["OPEN"] } else { &["OPEN", "CLOSED"] };
-        let found = self.api.all::<Found>(Paged {
+        let found = self.api.all::<WireIssue>(PagedQuery {
             purpose: reading_issues(&action),
             operation: operation!("Issues", "IssueFacts"),
             variables: json!({ "label": label, "states": states }),
@@ -84,7 +85,7 @@ impl GitHub {
         Ok(found.await?.into_iter().map(Issue::from).collect())
     }
 
-    /// GitHub ignores letter case in labels.
+    /// Who last added the label. GitHub ignores letter case in labels.
     pub(super) async fn read_labelling(
         &self,
         issue: Number,
@@ -98,7 +99,7 @@ impl GitHub {
             created_at: Timestamp,
         }
         let action = format!("read who labelled issue {issue}");
-        let events = self.api.all::<Event>(Paged {
+        let events = self.api.all::<Event>(PagedQuery {
             purpose: reading_issues(&action),
             operation: operation!("Labellings"),
             variables: json!({ "number": wire::issue_number(issue)? }),
@@ -120,9 +121,9 @@ impl GitHub {
         let (url, body) =
             (self.api.address.route(&["labels"]), json!({ "name": name, "color": "ededed" }));
         let reply = self.api.write(&Request::post(purpose, url, body)).await?;
-        let was_raced = reply.status == StatusCode::UNPROCESSABLE_ENTITY
+        let already_exists = reply.status == StatusCode::UNPROCESSABLE_ENTITY
             && String::from_utf8_lossy(&reply.body).contains("already_exists");
-        if was_raced { Ok(()) } else { self.api.transport.accept(purpose, reply).map(drop) }
+        if already_exists { Ok(()) } else { self.api.transport.accept(purpose, reply).map(drop) }
     }
 }
 

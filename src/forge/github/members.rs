@@ -2,16 +2,17 @@
 
 use serde::Deserialize;
 
+use super::connect::GitHub;
 use super::refusal::SINGLE_SIGN_ON;
-use super::{GitHub, wire};
+use super::wire;
 use crate::domain::fault::{Code, Result};
 use crate::domain::ids::Login;
 use crate::domain::people::Group;
-use crate::forge::rest::{Purpose, below};
+use crate::forge::rest::{Purpose, append_segments};
 use crate::forge::spelling::unknown_group;
 
-/// The most results of a search whose profiles are read.
-const CANDIDATES: usize = 10;
+/// How many of a search's results have their profile read.
+const MAX_PROFILES: usize = 10;
 const TEAM_HINT: &str = "check the team's name, and use an App or a token with the organization's \
     permission `members: read`, or the scope `read:org`; GITHUB_TOKEN cannot read teams";
 
@@ -22,20 +23,20 @@ impl GitHub {
                 Some((org, team)) => Some(self.team(org, team).await?),
                 None => matches!(group, Group::UserOrTeam(_)).then(|| vec![Login::new(path)]),
             },
-            Group::Email(address) => self.user_at(address).await?.map(|login| vec![login]),
+            Group::Email(address) => self.user_with_email(address).await?.map(|login| vec![login]),
             Group::Rank(_) => None,
         };
         found.ok_or_else(|| unknown_group(group))
     }
 
-    /// With the members of its child teams.
+    /// The team's members, including those of its child teams.
     async fn team(&self, org: &str, team: &str) -> Result<Vec<Login>> {
         let action = format!("read the team @{org}/{team}");
         let purpose = Purpose { action: &action, permission: "members: read", repeatable: true };
-        let url = below(&self.api.address.rest, ["orgs", org, "teams", team, "members"]);
+        let url = append_segments(&self.api.address.rest, ["orgs", org, "teams", team, "members"]);
         let members = self.api.list_at::<wire::User>(purpose, url).await.map_err(|mut fault| {
-            let is_closed = matches!(fault.code, Code::NotFound | Code::Unauthorized);
-            if is_closed && fault.hint != SINGLE_SIGN_ON {
+            let is_refused = matches!(fault.code, Code::NotFound | Code::Unauthorized);
+            if is_refused && fault.hint != SINGLE_SIGN_ON {
                 fault.hint = TEAM_HINT.into();
             }
             fault
@@ -43,8 +44,9 @@ impl GitHub {
         Ok(members?.into_iter().map(|user| user.login).collect())
     }
 
-    /// The search matches loosely and shows no addresses, so each result's profile is read.
-    async fn user_at(&self, address: &str) -> Result<Option<Login>> {
+    /// The user with this public email address. The search matches loosely and shows no addresses,
+    /// so each result's profile is read.
+    async fn user_with_email(&self, address: &str) -> Result<Option<Login>> {
         #[derive(Deserialize)]
         struct Results {
             items: Vec<wire::User>,
@@ -56,13 +58,13 @@ impl GitHub {
         let action = format!("find the user with the address {address}");
         let purpose = Purpose { action: &action, permission: "metadata: read", repeatable: true };
         let root = &self.api.address.rest;
-        let mut url = below(root, ["search", "users"]);
+        let mut url = append_segments(root, ["search", "users"]);
         let terms = format!("\"{}\" in:email type:user", address.replace('"', ""));
         url.query_pairs_mut().append_pair("q", &terms);
         let results: Results = self.api.get(purpose, url).await?;
-        for wire::User { login } in results.items.into_iter().take(CANDIDATES) {
+        for wire::User { login } in results.items.into_iter().take(MAX_PROFILES) {
             let profile: Profile =
-                self.api.get(purpose, below(root, ["users", login.as_ref()])).await?;
+                self.api.get(purpose, append_segments(root, ["users", login.as_ref()])).await?;
             if profile.email.is_some_and(|email| email.eq_ignore_ascii_case(address)) {
                 return Ok(Some(login));
             }

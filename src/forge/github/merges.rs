@@ -3,15 +3,16 @@
 use std::time::Duration;
 
 use async_trait::async_trait;
-use reqwest::Method as Verb;
+use reqwest::Method as HttpMethod;
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 use serde_json::json;
 
-use super::graphql::{Paged, operation};
+use super::connect::GitHub;
+use super::graphql::{PagedQuery, operation};
 use super::observe::reading;
 use super::transport::Request;
-use super::{GitHub, wire};
+use super::wire;
 use crate::domain::facts::{Pull, PullState};
 use crate::domain::fault::{Code, Result};
 use crate::domain::ids::Oid;
@@ -19,7 +20,8 @@ use crate::domain::merge::{MergeResult, Mergeable, Method};
 use crate::forge::rest::{self, Purpose};
 use crate::forge::{Merges, spelling};
 
-/// The waits for GitHub to work out whether it can merge, which it starts when first asked.
+/// The pauses between reads while GitHub works out whether it can merge. It starts on that when
+/// first asked.
 const PAUSES_MS: [u64; 3] = [500, 1500, 3000];
 
 #[derive(Deserialize)]
@@ -38,7 +40,7 @@ struct Readiness {
 }
 
 impl Readiness {
-    fn verdict(&self) -> Mergeable {
+    fn mergeable(&self) -> Mergeable {
         let no = |reason: &str| Mergeable::No(reason.into());
         match (self.mergeable.as_str(), self.merge_state_status.as_str()) {
             _ if self.state != PullState::Open => no(spelling::NOT_OPEN),
@@ -56,8 +58,8 @@ impl Readiness {
 
 impl GitHub {
     pub(super) async fn read_mergeable(&self, pull: &Pull) -> Result<Mergeable> {
-        let (now, verdict) = self.assess(wire::number(&pull.subject)?).await?;
-        Ok(if now.head_ref_oid == pull.head { verdict } else { Mergeable::Unknown })
+        let (readiness, mergeable) = self.assess(wire::number(&pull.subject)?).await?;
+        Ok(if readiness.head_ref_oid == pull.head { mergeable } else { Mergeable::Unknown })
     }
 
     async fn assess(&self, number: i32) -> Result<(Readiness, Mergeable)> {
@@ -65,25 +67,26 @@ impl GitHub {
         let (query, at) = (operation!("Readiness"), "/repository/pullRequest");
         let mut pauses = PAUSES_MS.into_iter();
         loop {
-            let now: Readiness =
+            let readiness: Readiness =
                 self.api.query(reading(&action), query, json!({ "number": number }), at).await?;
-            match (now.verdict(), pauses.next()) {
+            match (readiness.mergeable(), pauses.next()) {
                 (Mergeable::Unknown, Some(pause)) => {
                     tokio::time::sleep(Duration::from_millis(pause)).await
                 }
-                (Mergeable::Yes, _) if self.rests_on_another(number).await? => {
+                (Mergeable::Yes, _) if self.has_unmerged_below(number).await? => {
                     return Ok((
-                        now,
+                        readiness,
                         Mergeable::No("a pull request below it in its stack is not merged".into()),
                     ));
                 }
-                (verdict, _) => return Ok((now, verdict)),
+                (mergeable, _) => return Ok((readiness, mergeable)),
             }
         }
     }
 
-    /// Merging a stacked pull request also merges those below it.
-    async fn rests_on_another(&self, number: i32) -> Result<bool> {
+    /// Whether a pull request below this one in its stack is unmerged. Merging this one would merge
+    /// that too.
+    async fn has_unmerged_below(&self, number: i32) -> Result<bool> {
         #[derive(Deserialize)]
         #[serde(rename_all = "camelCase")]
         struct Entry {
@@ -96,13 +99,13 @@ impl GitHub {
             state: String,
         }
         let action = format!("read the stack of pull request {number}");
-        let list = Paged {
+        let list = PagedQuery {
             purpose: reading(&action),
             operation: operation!("Stack"),
             variables: json!({ "number": number }),
             at: "/repository/pullRequest/stack/entries",
         };
-        let Some(entries) = self.api.all_if_any::<Entry>(list).await? else { return Ok(false) };
+        let Some(entries) = self.api.all_if_exists::<Entry>(list).await? else { return Ok(false) };
         let unmerged = entries
             .into_iter()
             .filter(|entry| entry.pull_request.as_ref().is_none_or(|it| it.state != "MERGED"));
@@ -111,7 +114,7 @@ impl GitHub {
         Ok(lowest.is_none_or(|lowest| lowest.number != number))
     }
 
-    /// The queue has its own method.
+    /// Adds the pull request to the merge queue, whose own settings choose the merge method.
     async fn enqueue(&self, purpose: Purpose<'_>, id: &str, head: &Oid) -> Result<MergeResult> {
         let variables = json!({ "id": id, "head": head });
         match self.api.query::<IgnoredAny>(purpose, operation!("Enqueue"), variables, "").await {
@@ -129,9 +132,10 @@ impl GitHub {
     ) -> Result<MergeResult> {
         let url = self.api.address.route(&["pulls", &number.to_string(), "merge"]);
         let body = Some(json!({ "sha": head, "merge_method": spelling::method_name(method) }));
-        let reply = self.api.write(&Request { purpose, method: Verb::PUT, url, body }).await?;
+        let reply =
+            self.api.write(&Request { purpose, method: HttpMethod::PUT, url, body }).await?;
         match reply.status.as_u16() {
-            405 | 409 | 422 => Ok(MergeResult::Refused(rest::said(&reply))),
+            405 | 409 | 422 => Ok(MergeResult::Refused(rest::refusal_text(&reply))),
             _ => self.api.transport.accept(purpose, reply).map(|_| MergeResult::Merged),
         }
     }
@@ -139,35 +143,36 @@ impl GitHub {
 
 #[async_trait]
 impl Merges for GitHub {
-    /// GitHub lets an admin's token through a blocked merge unasked, so this looks first.
+    /// Checks for blocking rules first, since GitHub lets an admin's token bypass them without
+    /// being asked to.
     async fn merge(&self, pull: &Pull, method: Method) -> Result<MergeResult> {
         let number = wire::number(&pull.subject)?;
         let action = format!("merge pull request {number}");
         let purpose = Purpose { action: &action, permission: "contents: write", repeatable: false };
-        let (now, verdict) = self.assess(number).await?;
-        let outcome = match verdict {
-            _ if now.head_ref_oid != pull.head => return Ok(MergeResult::Moved),
-            _ if now.state == PullState::Merged => return Ok(MergeResult::Merged),
+        let (readiness, mergeable) = self.assess(number).await?;
+        let result = match mergeable {
+            _ if readiness.head_ref_oid != pull.head => return Ok(MergeResult::Moved),
+            _ if readiness.state == PullState::Merged => return Ok(MergeResult::Merged),
             Mergeable::Queued => return Ok(MergeResult::Queued),
             Mergeable::No(reason) => return Ok(MergeResult::Refused(reason)),
             Mergeable::Conflict => return Ok(MergeResult::Refused("it has conflicts".into())),
             Mergeable::Unknown => {
                 return Ok(MergeResult::Refused("GitHub is still checking it".into()));
             }
-            Mergeable::Yes if now.is_merge_queue_enabled => {
-                self.enqueue(purpose, &now.id, &pull.head).await?
+            Mergeable::Yes if readiness.is_merge_queue_enabled => {
+                self.enqueue(purpose, &readiness.id, &pull.head).await?
             }
             Mergeable::Yes => self.merge_now(purpose, number, &pull.head, method).await?,
         };
-        if !matches!(outcome, MergeResult::Refused(_)) {
-            return Ok(outcome);
+        if !matches!(result, MergeResult::Refused(_)) {
+            return Ok(result);
         }
-        let (after, verdict) = self.assess(number).await?;
+        let (after, mergeable) = self.assess(number).await?;
         Ok(match after.state {
             _ if after.head_ref_oid != pull.head => MergeResult::Moved,
             PullState::Merged => MergeResult::Merged,
-            _ if verdict == Mergeable::Queued => MergeResult::Queued,
-            _ => outcome,
+            _ if mergeable == Mergeable::Queued => MergeResult::Queued,
+            _ => result,
         })
     }
 }

@@ -8,9 +8,11 @@ use reqwest::StatusCode;
 use serde::Deserialize;
 use serde_json::json;
 
-use super::graphql::{Paged, operation};
+use super::adapter::GitHubAdapter;
+use super::connect::GitHub;
+use super::graphql::{PagedQuery, operation};
 use super::transport::Request;
-use super::{GitHub, wire};
+use super::wire;
 use crate::domain::facts::{
     Abilities, Access, Conversation, ForgeKind, Issue, Labelling, Listing, PostedStatus, Pull,
     QueueEntry, Repository, Slot, Suggestions, Thread,
@@ -19,11 +21,12 @@ use crate::domain::fault::Result;
 use crate::domain::ids::{Branch, Login, Number, Subject};
 use crate::domain::merge::{Check, Mergeable};
 use crate::domain::people::Group;
+use crate::forge::Adapter as _;
 use crate::forge::rest::Purpose;
 use crate::forge::spelling::is_ours;
 use crate::forge::{Discussed, Observe, Which};
 
-/// A read that needs `pull-requests: read`.
+/// The purpose of a read that needs `pull-requests: read`.
 pub fn reading(action: &str) -> Purpose<'_> {
     Purpose { action, permission: "pull-requests: read", repeatable: true }
 }
@@ -40,6 +43,10 @@ impl Observe for GitHub {
             pipeline_statuses: false,
             suggestions: Suggestions::Spanned,
         }
+    }
+
+    fn codeowners_paths(&self) -> Vec<&'static str> {
+        GitHubAdapter.codeowners_paths().to_vec()
     }
 
     fn repository(&self) -> &Repository {
@@ -59,7 +66,7 @@ impl Observe for GitHub {
     }
 
     async fn open_pulls(&self) -> Result<Vec<Listing>> {
-        let rows = self.api.all::<wire::Listing>(Paged {
+        let rows = self.api.all::<wire::Listing>(PagedQuery {
             purpose: reading("list the open pull requests"),
             operation: operation!("OpenPulls"),
             variables: json!({}),
@@ -76,18 +83,19 @@ impl Observe for GitHub {
             merged_at: Option<Timestamp>,
             updated_at: Timestamp,
         }
-        let list = Paged {
+        let list = PagedQuery {
             purpose: reading("list the merged pull requests"),
             operation: operation!("MergedPulls"),
             variables: json!({}),
             at: "/repository/pullRequests",
         };
-        // GitHub sorts only by the last update, so no later row was merged after this page's last.
+        // GitHub sorts only by the last update. No row on a later page can have been merged after
+        // the last row so far was updated.
         let enough = |rows: &[Merged]| {
-            let horizon = rows.last().map(|row| row.updated_at);
-            rows.iter().filter(|row| row.merged_at >= horizon).count() >= count
+            let oldest_update = rows.last().map(|row| row.updated_at);
+            rows.iter().filter(|row| row.merged_at >= oldest_update).count() >= count
         };
-        let mut rows = self.api.resume(list, None, enough).await?;
+        let mut rows = self.api.read_pages(list, None, enough).await?;
         rows.sort_by_key(|row| Reverse((row.merged_at, row.number)));
         Ok(rows.iter().take(count).map(|row| Subject::Pull(row.number)).collect())
     }
@@ -157,7 +165,7 @@ impl Observe for GitHub {
     }
 
     async fn pull_from(&self, branch: &Branch) -> Result<Option<Number>> {
-        self.newest_from(branch).await
+        self.newest_pull_from(branch).await
     }
 
     async fn checks(&self, slot: &Slot) -> Result<Vec<Check>> {

@@ -6,11 +6,12 @@ use serde::Deserialize;
 use serde::de::IgnoredAny;
 use serde_json::json;
 
-use super::graphql::{Paged, operation};
+use super::connect::GitHub;
+use super::graphql::{PagedQuery, operation};
 use super::observe::reading;
 use super::transport::Request;
+use super::wire;
 use super::write::PULLS_WRITE;
-use super::{GitHub, wire};
 use crate::domain::facts::Pull;
 use crate::domain::fault::Result;
 use crate::domain::ids::{Branch, Login, Number};
@@ -19,7 +20,7 @@ use crate::forge::Pulls;
 use crate::forge::rest::Purpose;
 
 impl GitHub {
-    pub(super) async fn newest_from(&self, branch: &Branch) -> Result<Option<Number>> {
+    pub(super) async fn newest_pull_from(&self, branch: &Branch) -> Result<Option<Number>> {
         #[derive(Deserialize)]
         #[serde(rename_all = "camelCase")]
         struct Row {
@@ -27,7 +28,7 @@ impl GitHub {
             is_cross_repository: bool,
         }
         let action = format!("find the pull request of {branch}");
-        let list = Paged {
+        let list = PagedQuery {
             purpose: reading(&action),
             operation: operation!("PullsFrom"),
             variables: json!({ "branch": branch }),
@@ -35,7 +36,7 @@ impl GitHub {
         };
         let own =
             |rows: &[Row]| rows.iter().find(|row| !row.is_cross_repository).map(|row| row.number);
-        Ok(own(&self.api.resume(list, None, |rows| own(rows).is_some()).await?))
+        Ok(own(&self.api.read_pages(list, None, |rows| own(rows).is_some()).await?))
     }
 }
 

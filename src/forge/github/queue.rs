@@ -5,8 +5,8 @@ use std::collections::BTreeSet;
 use serde::Deserialize;
 use serde_json::json;
 
-use super::GitHub;
-use super::graphql::{Paged, operation};
+use super::connect::GitHub;
+use super::graphql::{PagedQuery, operation};
 use super::observe::reading;
 use crate::domain::facts::QueueEntry;
 use crate::domain::fault::Result;
@@ -39,13 +39,13 @@ impl GitHub {
         let mut commits = Vec::new();
         for target in self.queueing_branches().await? {
             let entries = self.entries(&target).await?;
-            commits.extend(stack(&target, entries));
+            commits.extend(queue_commits(&target, entries));
         }
         Ok(commits)
     }
 
-    /// GitHub has no list of queues, but each commit under test has a branch. Its name tells only
-    /// where to ask: members come from the queue itself.
+    /// The branches whose merge queue is testing a commit. GitHub has no list of queues, but each
+    /// such commit has a temporary branch that is named after the target.
     async fn queueing_branches(&self) -> Result<BTreeSet<Branch>> {
         #[derive(Deserialize)]
         struct Ref {
@@ -64,18 +64,19 @@ impl GitHub {
 
     async fn entries(&self, target: &Branch) -> Result<Vec<Entry>> {
         let action = format!("read the merge queue of {target}");
-        let list = Paged {
+        let list = PagedQuery {
             purpose: reading(&action),
             operation: operation!("MergeQueue"),
             variables: json!({ "branch": target }),
             at: "/repository/mergeQueue/entries",
         };
-        Ok(self.api.all_if_any(list).await?.unwrap_or_default())
+        Ok(self.api.all_if_exists(list).await?.unwrap_or_default())
     }
 }
 
-/// Each commit holds its own pull request and all that are ahead of it.
-fn stack(target: &Branch, mut entries: Vec<Entry>) -> Vec<QueueEntry> {
+/// The commits under test. Each holds its own pull request and all that are ahead of it in the
+/// queue.
+fn queue_commits(target: &Branch, mut entries: Vec<Entry>) -> Vec<QueueEntry> {
     entries.sort_by_key(|entry| entry.position);
     let (mut members, mut commits) = (Vec::new(), Vec::new());
     for entry in entries {
@@ -114,7 +115,10 @@ mod tests {
     }
 
     fn sizes(entries: Vec<Entry>) -> Vec<usize> {
-        stack(&Branch::new("main"), entries).iter().map(|commit| commit.members.len()).collect()
+        queue_commits(&Branch::new("main"), entries)
+            .iter()
+            .map(|commit| commit.members.len())
+            .collect()
     }
 
     #[test]

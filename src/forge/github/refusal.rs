@@ -1,4 +1,4 @@
-//! Reads GitHub's ways of saying no: rate limits, missing permissions and failed validations.
+//! Reads GitHub's refusals: rate limits, missing permissions and failed validations.
 
 use std::time::Duration;
 
@@ -11,19 +11,19 @@ use crate::domain::fault::{Code, Fault};
 use crate::forge::rest::{Purpose, quote};
 use crate::http::Reply;
 
-/// What GitHub's documentation asks for when a limit names no time.
-const UNSTATED_WAIT: Duration = Duration::from_secs(60);
+/// The wait that GitHub's documentation asks for when a rate limit names no time.
+const DEFAULT_WAIT: Duration = Duration::from_secs(60);
 pub const SINGLE_SIGN_ON: &str = "authorise the token for the organisation's single sign-on";
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
-struct Complaint {
+struct ErrorBody {
     message: String,
     /// A string, a list of strings or a list of objects, depending on the route.
     errors: Value,
 }
 
-impl Complaint {
+impl ErrorBody {
     fn of(reply: &Reply) -> Self {
         serde_json::from_slice(&reply.body).unwrap_or_default()
     }
@@ -36,7 +36,7 @@ impl Complaint {
         self.errors().iter().filter_map(|error| error.as_str().or(error["message"].as_str()))
     }
 
-    fn names_a_limit(&self) -> bool {
+    fn reports_rate_limit(&self) -> bool {
         let phrases = ["rate limit", "abuse detection", "submitted too quickly"];
         let mut types = self.errors().iter().filter_map(|error| error["type"].as_str());
         let mut texts = self.details().chain([self.message.as_str()]).map(str::to_lowercase);
@@ -53,10 +53,10 @@ pub fn rate_limit(reply: &Reply) -> Option<Duration> {
     let limited = match reply.status.as_u16() {
         429 => true,
         403 if reply.retry_after().is_some() => true,
-        200 | 403 | 422 => Complaint::of(reply).names_a_limit(),
+        200 | 403 | 422 => ErrorBody::of(reply).reports_rate_limit(),
         _ => false,
     };
-    limited.then(|| reply.retry_after().or_else(|| until_reset(reply)).unwrap_or(UNSTATED_WAIT))
+    limited.then(|| reply.retry_after().or_else(|| until_reset(reply)).unwrap_or(DEFAULT_WAIT))
 }
 
 fn until_reset(reply: &Reply) -> Option<Duration> {
@@ -67,23 +67,23 @@ fn until_reset(reply: &Reply) -> Option<Duration> {
     Some(Duration::try_from(wait).unwrap_or_default() + Duration::from_secs(1))
 }
 
-/// Adds what only GitHub's reply can tell to the error for a refusal.
+/// Adds the details in GitHub's reply to the fault for a refusal, and picks a better hint.
 pub fn explain(mut fault: Fault, purpose: Purpose<'_>, reply: &Reply) -> Fault {
-    let complaint = Complaint::of(reply);
-    let details = complaint.details().collect::<Vec<_>>().join("; ");
+    let body = ErrorBody::of(reply);
+    let details = body.details().collect::<Vec<_>>().join("; ");
     if !details.is_empty() {
         fault.message = format!("{} ({})", fault.message, quote(&details));
     }
     if reply.status == StatusCode::FORBIDDEN {
         if reply.header("x-github-sso").is_some() {
             fault.hint = SINGLE_SIGN_ON.into();
-        } else if complaint.message.contains("archived") || complaint.message.contains("locked") {
+        } else if body.message.contains("archived") || body.message.contains("locked") {
             fault.code = Code::Conflict;
             fault.hint = "unarchive the repository or unlock the conversation".into();
         } else {
             let accepted = reply.header("x-accepted-github-permissions").and_then(permissions);
             let needed = accepted.unwrap_or_else(|| format!("`{}`", purpose.permission));
-            fault.hint = grant(&needed);
+            fault.hint = permission_hint(&needed);
         }
     } else if details.contains("maximum number of statuses") {
         fault.hint = "push a new commit: GitHub keeps 1000 statuses for each".into();
@@ -92,7 +92,7 @@ pub fn explain(mut fault: Fault, purpose: Purpose<'_>, reply: &Reply) -> Fault {
 }
 
 /// The next step for a token that lacks `needed`.
-pub fn grant(needed: &str) -> String {
+pub fn permission_hint(needed: &str) -> String {
     let remedy = format!("give the token the permission {needed}");
     if !needed.contains("write") {
         return remedy;
@@ -103,7 +103,8 @@ pub fn grant(needed: &str) -> String {
     )
 }
 
-/// `a=write,b=read; c=write` lists sets of which one is needed. Workflows spell them `a: write`.
+/// Turns the header `a=write,b=read; c=write`, which lists alternative sets of permissions, into
+/// the `a: write` spelling of workflows.
 fn permissions(header: &str) -> Option<String> {
     let spell = |entry: &str| {
         let (name, level) = entry.trim().split_once('=')?;

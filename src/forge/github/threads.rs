@@ -1,7 +1,7 @@
 //! Reads, opens and resolves inline threads on GitHub.
 //!
-//! A thread whose line GitHub refuses goes on its file. If the file is refused too, a review with
-//! only a text stands in for it, and hiding that review as resolved stands in for resolving.
+//! If GitHub refuses a thread's line, the thread goes on its file. If it refuses the file too, we
+//! post a fallback: a review with only a text. Hiding that review takes the place of resolving it.
 
 use async_trait::async_trait;
 use reqwest::{Method, StatusCode};
@@ -9,8 +9,8 @@ use serde::Deserialize;
 use serde::de::IgnoredAny;
 use serde_json::{Value, json};
 
-use super::GitHub;
-use super::graphql::{Page, Paged, operation};
+use super::connect::GitHub;
+use super::graphql::{Page, PagedQuery, operation};
 use super::observe::reading;
 use super::transport::Request;
 use super::wire::{self, Written};
@@ -19,11 +19,11 @@ use crate::domain::facts::{Comment, DiffLine, NewThread, Pull, Thread};
 use crate::domain::fault::{Code, Fault, Result};
 use crate::domain::ids::{CommentId, Oid, Subject, ThreadId};
 use crate::domain::path::RepoPath;
-use crate::forge::rest::{Purpose, check_list};
+use crate::forge::rest::{Purpose, check_list_size};
 use crate::forge::{Comments as _, Threads};
 
-/// Opens the id of a thread that is really a review.
-const STAND_IN: &str = "review:";
+/// The start of the id of a thread that is really a fallback review.
+const FALLBACK_PREFIX: &str = "review:";
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -69,11 +69,11 @@ struct Count {
     total_count: u64,
 }
 
-/// How GitHub took a new review or comment.
-enum Taken {
-    Yes,
+/// Whether GitHub accepted a new review or comment.
+enum Posting {
+    Accepted,
     /// Validation failed, so nothing was posted. Holds the error, in case nothing else works.
-    No(Fault),
+    Invalid(Fault),
 }
 
 impl GitHub {
@@ -82,41 +82,44 @@ impl GitHub {
         let purpose = reading(&action);
         let operation = operation!("Threads", "Notes");
         let variables = |threads: bool, reviews: bool| json!({ "number": number, "threads": threads, "reviews": reviews });
-        let list = |variables, at| Paged { purpose, operation, variables, at };
+        let list = |variables, at| PagedQuery { purpose, operation, variables, at };
         let first: FirstPages = self
             .api
             .query(purpose, operation, variables(true, true), "/repository/pullRequest")
             .await?;
         let inline = list(variables(true, false), "/repository/pullRequest/reviewThreads");
-        let inline = self.api.resume(inline, Some(first.review_threads), |_| false).await?;
+        let inline = self.api.read_pages(inline, Some(first.review_threads), |_| false).await?;
         let reviews = list(variables(false, true), "/repository/pullRequest/reviews");
-        let reviews = self.api.resume(reviews, Some(first.reviews), |_| false).await?;
+        let reviews = self.api.read_pages(reviews, Some(first.reviews), |_| false).await?;
 
         let (mut threads, mut count, mut bytes) = (Vec::new(), 0, 0);
         for thread in inline {
             let thread = self.whole_thread(purpose, thread).await?;
             count += thread.notes.len();
             bytes += thread.notes.iter().map(|note| note.body.len()).sum::<usize>();
-            check_list(purpose, count, bytes)?;
-            threads.extend(Some(thread).filter(|thread| !thread.notes.is_empty()));
+            check_list_size(purpose, count, bytes)?;
+            if !thread.notes.is_empty() {
+                threads.push(thread);
+            }
         }
-        threads.extend(reviews.into_iter().filter_map(|review| self.stand_in(review)));
+        threads.extend(reviews.into_iter().filter_map(|review| self.fallback_thread(review)));
         Ok(threads)
     }
 
     async fn whole_thread(&self, purpose: Purpose<'_>, thread: ReviewThread) -> Result<Thread> {
-        let list = Paged {
+        let list = PagedQuery {
             purpose,
             operation: operation!("ThreadNotes", "Notes"),
             variables: json!({ "id": thread.id }),
             at: "/node/comments",
         };
-        let notes = self.api.resume(list, Some(thread.comments), |_| false).await?;
+        let notes = self.api.read_pages(list, Some(thread.comments), |_| false).await?;
         let public = notes.into_iter().filter(|note| note.state == "SUBMITTED");
         let notes = public.map(|note| note.comment.into()).collect();
-        let line = thread.line.filter(|_| thread.diff_side == "RIGHT");
+        let line = if thread.diff_side == "RIGHT" { thread.line } else { None };
+        let resolver = if thread.is_resolved { thread.resolved_by } else { None };
         Ok(Thread {
-            resolver: thread.resolved_by.filter(|_| thread.is_resolved).map(|user| user.login),
+            resolver: resolver.map(|user| user.login),
             resolvable: true,
             place: Some((RepoPath::from_bytes(thread.path), line)),
             id: thread.id,
@@ -125,20 +128,20 @@ impl GitHub {
         })
     }
 
-    fn stand_in(&self, review: Review) -> Option<Thread> {
+    fn fallback_thread(&self, review: Review) -> Option<Thread> {
         let note = Comment::from(review.text);
         (review.comments.total_count == 0 && note.author == self.repository.me).then(|| Thread {
             resolver: None,
             resolvable: false,
             place: None,
-            id: ThreadId::new(format!("{STAND_IN}{}", review.id)),
+            id: ThreadId::new(format!("{FALLBACK_PREFIX}{}", review.id)),
             resolved: review.is_minimized,
             notes: vec![note],
         })
     }
 
     /// Posts to the pull request's `reviews` or `comments`, pinned to its head.
-    async fn offer(&self, pull: &Pull, list: &str, mut body: Value) -> Result<Taken> {
+    async fn try_post(&self, pull: &Pull, list: &str, mut body: Value) -> Result<Posting> {
         let number = wire::number(&pull.subject)?.to_string();
         let action = format!("open a thread on pull request {number}");
         let purpose = Purpose { action: &action, permission: PULLS_WRITE, repeatable: false };
@@ -147,29 +150,30 @@ impl GitHub {
         let reply = self.api.write(&Request::post(purpose, url, body)).await?;
         let invalid = reply.status == StatusCode::UNPROCESSABLE_ENTITY;
         match self.api.parse::<Written>(purpose, reply) {
-            Ok(_) => Ok(Taken::Yes),
-            Err(fault) if invalid => Ok(Taken::No(fault)),
+            Ok(_) => Ok(Posting::Accepted),
+            Err(fault) if invalid => Ok(Posting::Invalid(fault)),
             Err(fault) => Err(fault),
         }
     }
 
-    /// Tries the thread's lines, then its file, then a stand-in.
-    async fn open_alone(&self, pull: &Pull, thread: &NewThread) -> Result<Taken> {
+    /// Opens one thread: on its lines, else on its file, else as a fallback review.
+    async fn open_alone(&self, pull: &Pull, thread: &NewThread) -> Result<Posting> {
         let on_file = thread
             .path
             .as_utf8()
             .map(|path| json!({ "path": path, "subject_type": "file", "body": thread.body }));
         for comment in [on_lines(thread), on_file].into_iter().flatten() {
-            match self.offer(pull, "comments", comment).await? {
-                Taken::Yes => return Ok(Taken::Yes),
-                Taken::No(fault) => tracing::debug!("{fault}"),
+            match self.try_post(pull, "comments", comment).await? {
+                Posting::Accepted => return Ok(Posting::Accepted),
+                Posting::Invalid(fault) => tracing::debug!("{fault}"),
             }
         }
-        self.offer(pull, "reviews", json!({ "event": "COMMENT", "body": thread.body })).await
+        self.try_post(pull, "reviews", json!({ "event": "COMMENT", "body": thread.body })).await
     }
 }
 
-/// `None` for a path that JSON cannot carry. Both sides of a rename go by the new path.
+/// The thread as a comment on its lines. `None` for a path that is not UTF-8. Both sides of a
+/// rename use the new path.
 fn on_lines(thread: &NewThread) -> Option<Value> {
     let (side, line, above) = match thread.line {
         DiffLine::Removed { old } => ("LEFT", old, 0),
@@ -196,14 +200,14 @@ impl Threads for GitHub {
             // Without an event the review stays a draft, and this event needs a text.
             let text = format!("Findings on {}.", pull.head.short());
             let review = json!({ "event": "COMMENT", "body": text, "comments": comments });
-            if let Taken::Yes = self.offer(pull, "reviews", review).await? {
+            if let Posting::Accepted = self.try_post(pull, "reviews", review).await? {
                 return Ok(());
             }
         }
         // One bad anchor fails a whole review, and GitHub does not say which.
         let mut refusal = None;
         for thread in threads {
-            if let Taken::No(fault) = self.open_alone(pull, thread).await? {
+            if let Posting::Invalid(fault) = self.open_alone(pull, thread).await? {
                 refusal.get_or_insert(fault);
             }
         }
@@ -212,18 +216,21 @@ impl Threads for GitHub {
 
     async fn edit_note(&self, subject: &Subject, id: CommentId, body: &str) -> Result<()> {
         let (number, id) = (wire::number(subject)?.to_string(), id.to_string());
-        match self.rewrite(subject, Method::PATCH, &["pulls", "comments", &id], body).await {
+        match self.edit_body(subject, Method::PATCH, &["pulls", "comments", &id], body).await {
             Err(fault) if fault.code == Code::NotFound => {
-                self.rewrite(subject, Method::PUT, &["pulls", &number, "reviews", &id], body).await
+                self.edit_body(subject, Method::PUT, &["pulls", &number, "reviews", &id], body)
+                    .await
             }
             other => other,
         }
     }
 
-    /// A stand-in takes no replies, so one to it is a top-level comment.
+    /// A fallback review takes no replies, so a reply to one is a top-level comment.
     async fn reply(&self, pull: &Pull, thread: &Thread, body: &str) -> Result<CommentId> {
-        let first = thread.notes.first().filter(|_| !thread.id.as_ref().starts_with(STAND_IN));
-        let Some(first) = first else { return self.post(&pull.subject, body).await };
+        let first = match thread.notes.first() {
+            Some(first) if !thread.id.as_ref().starts_with(FALLBACK_PREFIX) => first,
+            _ => return self.post(&pull.subject, body).await,
+        };
         let (number, first) = (wire::number(&pull.subject)?.to_string(), first.id.to_string());
         let action = format!("reply in a thread of pull request {number}");
         let purpose = Purpose { action: &action, permission: PULLS_WRITE, repeatable: false };
@@ -233,11 +240,11 @@ impl Threads for GitHub {
     }
 
     async fn react_to_note(&self, subject: &Subject, id: CommentId) -> Result<()> {
-        self.eye(subject, "pulls", id).await
+        self.add_reaction(subject, "pulls", id).await
     }
 
     async fn set_resolved(&self, _: &Subject, thread: &Thread, resolved: bool) -> Result<()> {
-        let review = thread.id.as_ref().strip_prefix(STAND_IN);
+        let review = thread.id.as_ref().strip_prefix(FALLBACK_PREFIX);
         let (mutation, permission) = match (review, resolved) {
             (None, true) => (operation!("Resolve"), "contents: write"),
             (None, false) => (operation!("Unresolve"), "contents: write"),

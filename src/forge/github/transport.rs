@@ -1,4 +1,4 @@
-//! Carries one request to GitHub through octocrab, under our timeout, limits and retries.
+//! Sends one request to GitHub through octocrab, with our timeout, size limit and retries.
 
 use octocrab::{OctoBody, Octocrab};
 use reqwest::Method;
@@ -11,8 +11,7 @@ use url::Url;
 use super::refusal;
 use crate::domain::fault::Result;
 use crate::domain::limits;
-use crate::forge::REQUEST_TIMEOUT;
-use crate::forge::rest::{self, Purpose, Rest};
+use crate::forge::rest::{self, Purpose, REQUEST_TIMEOUT, Sender};
 use crate::http::{self, Reply};
 
 pub struct Request<'a> {
@@ -33,7 +32,7 @@ impl<'a> Request<'a> {
 }
 
 pub struct Transport {
-    pub rest: Rest,
+    pub rest: Sender,
     client: reqwest::Client,
     octocrab: Octocrab,
 }
@@ -41,17 +40,20 @@ pub struct Transport {
 impl Transport {
     pub fn new(api: &Url, deadline: Instant) -> Result<Self> {
         let client = rest::client()?;
-        // Every request has a whole URL. A base with a path would be prefixed even to those.
+        // The base is the origin alone: octocrab would put a base's path even before an absolute
+        // URL.
         let octocrab = Octocrab::builder()
+            .add_header(USER_AGENT, http::USER_AGENT.into())
+            .add_header(ACCEPT, "application/vnd.github+json".into())
             .base_uri(api.origin().ascii_serialization())
             .and_then(|builder| builder.build_with_reqwest(client.clone()))
-            .map_err(|error| rest::no_client(&error))?;
-        Ok(Self { rest: Rest::new(api, deadline, refusal::rate_limit), client, octocrab })
+            .map_err(rest::no_client)?;
+        Ok(Self { rest: Sender::new(api, deadline, refusal::rate_limit), client, octocrab })
     }
 
-    /// The reply, of any status but a rate limit.
+    /// Sends the request, and returns its reply whatever the status. Rate limits are waited out.
     pub async fn exchange(&self, request: &Request<'_>, token: &SecretString) -> Result<Reply> {
-        self.rest.exchange(request.purpose, || self.once(request, token)).await
+        self.rest.exchange(request.purpose, || self.send_once(request, token)).await
     }
 
     /// Turns a reply that is not 2xx into its error.
@@ -62,7 +64,7 @@ impl Transport {
         Err(refusal::explain(self.rest.refusal(purpose, &reply), purpose, &reply))
     }
 
-    async fn once(
+    async fn send_once(
         &self,
         request: &Request<'_>,
         token: &SecretString,
@@ -71,9 +73,7 @@ impl Transport {
             .client
             .request(request.method.clone(), request.url.clone())
             .timeout(REQUEST_TIMEOUT)
-            .bearer_auth(token.expose_secret())
-            .header(USER_AGENT, http::USER_AGENT)
-            .header(ACCEPT, "application/vnd.github+json");
+            .bearer_auth(token.expose_secret());
         if request.body.is_some() {
             head = head.header(CONTENT_TYPE, "application/json");
         }
@@ -86,7 +86,7 @@ impl Transport {
     }
 }
 
-/// Digs out reqwest's own error, which tells whether the request can have left.
+/// Unwraps reqwest's own error, which tells whether the request may have been sent.
 fn transport_error(error: octocrab::Error) -> http::Error {
     match error {
         octocrab::Error::Reqwest { source, .. } => source.into(),

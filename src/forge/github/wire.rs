@@ -3,7 +3,7 @@
 use jiff::Timestamp;
 use serde::{Deserialize, Deserializer};
 
-use super::graphql::Few;
+use super::graphql::SinglePage;
 use crate::domain::facts::{self, PostedStatus, PullState, Slot, State};
 use crate::domain::fault::{Code, Fault, Result};
 use crate::domain::ids::{Branch, CommentId, Context, Login, Number, Oid, Subject};
@@ -83,7 +83,7 @@ pub struct Pull {
     base_ref_oid: Oid,
     head_ref_name: Branch,
     is_cross_repository: bool,
-    review_requests: Option<Few<ReviewRequest>>,
+    review_requests: Option<SinglePage<ReviewRequest>>,
 }
 
 #[derive(Deserialize)]
@@ -129,11 +129,13 @@ impl From<Pull> for facts::Pull {
             author: login(pull.author),
             state: pull.state,
             draft: pull.is_draft,
-            // Never the test merge commit: a status there would outrank the head's.
+            // Never GitHub's test merge commit: a status there would take precedence over the
+            // head's.
             slot: Slot::Commit(head.clone()),
             head,
             target,
-            // It lags the branch while the pull request is open, and stops moving at the merge.
+            // The base commit is out of date while the pull request is open, and exact once it is
+            // merged.
             merged_from: (pull.state == PullState::Merged).then_some(pull.base_ref_oid),
             updated_at,
         }
@@ -149,7 +151,8 @@ pub struct Comment {
     author: Option<Actor>,
     body: String,
     created_at: Timestamp,
-    /// `updatedAt` also moves for other reasons, and not within the second of the creation.
+    /// Used in place of `updatedAt`, which also changes for other reasons, and misses an edit in
+    /// the second of the creation.
     last_edited_at: Option<Timestamp>,
 }
 

@@ -4,7 +4,7 @@ use async_trait::async_trait;
 use reqwest::Method;
 use serde_json::json;
 
-use super::GitHub;
+use super::connect::GitHub;
 use super::transport::Request;
 use super::wire::{self, Written};
 use crate::domain::facts::{Slot, Status};
@@ -23,12 +23,18 @@ fn permission(subject: &Subject) -> &'static str {
 }
 
 impl GitHub {
-    /// Reacts to a comment below `issues` or `pulls`. GitHub takes a repeat for the first.
-    pub(super) async fn eye(&self, subject: &Subject, below: &str, id: CommentId) -> Result<()> {
+    /// Reacts to a comment. `collection` is `issues` or `pulls`. GitHub ignores a repeated
+    /// reaction.
+    pub(super) async fn add_reaction(
+        &self,
+        subject: &Subject,
+        collection: &str,
+        id: CommentId,
+    ) -> Result<()> {
         let action = format!("react to comment {id}");
         let purpose =
             Purpose { action: &action, permission: permission(subject), repeatable: false };
-        let url = self.api.address.route(&[below, "comments", &id.to_string(), "reactions"]);
+        let url = self.api.address.route(&[collection, "comments", &id.to_string(), "reactions"]);
         self.submit(Request::post(purpose, url, json!({ "content": "eyes" }))).await.map(drop)
     }
 
@@ -37,7 +43,7 @@ impl GitHub {
     }
 
     /// Replaces the text of the comment or review at `route`.
-    pub(super) async fn rewrite(
+    pub(super) async fn edit_body(
         &self,
         subject: &Subject,
         method: Method,
@@ -67,11 +73,11 @@ impl Comments for GitHub {
     }
 
     async fn edit(&self, subject: &Subject, id: CommentId, body: &str) -> Result<()> {
-        self.rewrite(subject, Method::PATCH, &["issues", "comments", &id.to_string()], body).await
+        self.edit_body(subject, Method::PATCH, &["issues", "comments", &id.to_string()], body).await
     }
 
     async fn react(&self, subject: &Subject, id: CommentId) -> Result<()> {
-        self.eye(subject, "issues", id).await
+        self.add_reaction(subject, "issues", id).await
     }
 }
 
@@ -83,7 +89,7 @@ impl Statuses for GitHub {
             return Err(Fault::new(Code::InvalidInput, message, "check --forge"));
         };
         let action = format!("set the status of {}", commit.short());
-        // A late second copy could cover a newer status from another run.
+        // Never repeated: a delayed copy could overwrite a newer status from another run.
         let purpose = Purpose { action: &action, permission: "statuses: write", repeatable: false };
         let url = self.api.address.route(&["statuses", commit.as_ref()]);
         self.submit(Request::post(purpose, url, status_body(status))).await.map(drop)

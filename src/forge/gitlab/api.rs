@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 use reqwest::{Method, StatusCode};
 use secrecy::{ExposeSecret as _, SecretString};
 use serde::Deserialize;
@@ -10,46 +11,55 @@ use serde_json::{Value, json};
 use tokio::time::Instant;
 use url::Url;
 
-use super::Topic;
-use super::locate::{Site, under};
+use super::address::{Address, join_path};
+use super::topic::Topic;
 use crate::domain::fault::{Code, Fault, Result};
-use crate::forge::rest::{self, Purpose, Rest};
+use crate::forge::rest::{self, Purpose, Sender};
 use crate::http::Reply;
 
+pub const TOKEN_HINT: &str = "set RALLYGATE_TOKEN to a token with the `api` scope and the Developer \
+    role: a project access token, or the personal access token of a service account or bot user";
 const PAGE_SIZE: usize = 100;
 
 pub struct Api {
-    pub rest: Rest,
+    pub rest: Sender,
     client: reqwest::Client,
     root: Url,
     graphql: Url,
     token: SecretString,
 }
 
-/// A read or an edit.
+/// The purpose of a read or an edit, which is harmless to repeat.
 pub fn repeatable(action: &str) -> Purpose<'_> {
     Purpose { action, permission: "api", repeatable: true }
 }
 
+/// The purpose of a write that must never be sent twice.
 pub fn creating(action: &str) -> Purpose<'_> {
     Purpose { repeatable: false, ..repeatable(action) }
 }
 
-/// Some limits, such as the one on new notes, name no delay. They count by the minute.
+/// How long a reply asks us to wait for a rate limit. Some limits, such as the one on new notes,
+/// name no time and count by the minute.
 pub fn rate_limit(reply: &Reply) -> Option<Duration> {
     rest::too_many_requests(reply, Duration::from_secs(60))
 }
 
+/// Escapes text for use as one path segment or query value.
+pub fn encode(text: &str) -> String {
+    utf8_percent_encode(text, NON_ALPHANUMERIC).to_string()
+}
+
 impl Api {
-    pub fn new(site: &Site, token: SecretString, deadline: Instant) -> Result<Self> {
-        let mut graphql = site.api.clone();
-        let beside = site.api.path().trim_end_matches('/').trim_end_matches("/v4");
-        graphql.set_path(&format!("{beside}/graphql"));
-        let rest = Rest::new(&site.server, deadline, rate_limit);
-        Ok(Self { rest, client: rest::client()?, root: site.api.clone(), graphql, token })
+    pub fn new(address: &Address, token: SecretString, deadline: Instant) -> Result<Self> {
+        let mut graphql = address.api.clone();
+        let prefix = address.api.path().trim_end_matches('/').trim_end_matches("/v4");
+        graphql.set_path(&format!("{prefix}/graphql"));
+        let rest = Sender::new(&address.server, deadline, rate_limit);
+        Ok(Self { rest, client: rest::client()?, root: address.api.clone(), graphql, token })
     }
 
-    /// The reply, of any status.
+    /// Sends the request, and returns its reply whatever the status.
     pub async fn exchange(
         &self,
         purpose: Purpose<'_>,
@@ -57,7 +67,7 @@ impl Api {
         path: &str,
         body: Option<&Value>,
     ) -> Result<Reply> {
-        self.send(purpose, method, under(&self.root, path), body).await
+        self.send(purpose, method, join_path(&self.root, path), body).await
     }
 
     async fn send(
@@ -70,7 +80,7 @@ impl Api {
         let send = || {
             let request = self.client.request(method.clone(), url.clone());
             let request = request.bearer_auth(self.token.expose_secret());
-            rest::once(if let Some(body) = body { request.json(body) } else { request })
+            rest::send_once(if let Some(body) = body { request.json(body) } else { request })
         };
         self.rest.exchange(purpose, send).await
     }
@@ -82,7 +92,7 @@ impl Api {
         }
         let mut fault = self.rest.refusal(purpose, reply);
         if reply.status == StatusCode::UNAUTHORIZED {
-            fault.hint = format!("{} (CI_JOB_TOKEN will not do)", super::TOKEN_HINT);
+            fault.hint = format!("{} (CI_JOB_TOKEN will not do)", TOKEN_HINT);
         } else if lacks_scope(reply) {
             fault.hint = "give the token the scope `api`".into();
         } else if reply.status == StatusCode::FORBIDDEN {
@@ -113,17 +123,18 @@ impl Api {
         self.first(purpose, path, usize::MAX).await
     }
 
-    /// At most `most` entries. GitLab filters after it pages, so a short page is not the end.
+    /// Reads up to `most` entries of a list. GitLab filters after it pages, so a short page is not
+    /// the end.
     pub async fn first<T: DeserializeOwned>(
         &self,
         purpose: Purpose<'_>,
         path: &str,
         most: usize,
     ) -> Result<Vec<T>> {
-        let joint = if path.contains('?') { '&' } else { '?' };
+        let separator = if path.contains('?') { '&' } else { '?' };
         let (mut entries, mut bytes) = (Vec::new(), 0);
         for page in 1.. {
-            let path = format!("{path}{joint}per_page={PAGE_SIZE}&page={page}");
+            let path = format!("{path}{separator}per_page={PAGE_SIZE}&page={page}");
             let reply = self.exchange(purpose, Method::GET, &path, None).await?;
             let found: Vec<T> = self.parse(purpose, &reply)?;
             // Should a proxy drop the header, only an empty page shows the end.
@@ -131,7 +142,7 @@ impl Api {
                 reply.header("x-next-page").map_or(!found.is_empty(), |next| !next.is_empty());
             entries.extend(found);
             bytes += reply.body.len();
-            rest::check_list(purpose, entries.len().max((page - 1) * PAGE_SIZE), bytes)?;
+            rest::check_list_size(purpose, entries.len().max((page - 1) * PAGE_SIZE), bytes)?;
             if !more || entries.len() >= most {
                 break;
             }
@@ -149,7 +160,7 @@ impl Api {
         fields: &str,
     ) -> Result<T> {
         let (kind, iid) = match topic {
-            Topic::Request(iid) => ("mergeRequest", iid),
+            Topic::MergeRequest(iid) => ("mergeRequest", iid),
             Topic::Issue(iid) => ("issue", iid),
         };
         let query = format!(
@@ -159,7 +170,7 @@ impl Api {
         let variables = json!({"project": project, "iid": iid.to_string()});
         let data: Data<T> = self.graphql(purpose, &query, variables).await?;
         let found = data.project.and_then(|project| project.topic);
-        found.ok_or_else(|| unanswered(purpose, &format!("there is no {topic}")))
+        found.ok_or_else(|| graphql_failure(purpose, &format!("there is no {topic}")))
     }
 
     /// The data of a reply that has no errors.
@@ -174,12 +185,12 @@ impl Api {
         let answer: Answer<T> = self.parse(purpose, &reply)?;
         match answer.errors.first() {
             Some(problem) => Err(problem.fault(purpose)),
-            None => answer.data.ok_or_else(|| unanswered(purpose, "nothing")),
+            None => answer.data.ok_or_else(|| graphql_failure(purpose, "nothing")),
         }
     }
 }
 
-fn unanswered(purpose: Purpose<'_>, problem: &str) -> Fault {
+fn graphql_failure(purpose: Purpose<'_>, problem: &str) -> Fault {
     let (action, problem) = (purpose.action, rest::quote(problem));
     let message = format!("cannot {action}: GitLab's GraphQL API answered: {problem}");
     Fault::new(
@@ -192,7 +203,7 @@ fn unanswered(purpose: Purpose<'_>, problem: &str) -> Fault {
 /// The error for a mutation that GitLab understood, and did not carry out.
 pub fn declined(purpose: Purpose<'_>, problem: &str) -> Fault {
     let hint = "see to that, then run again".into();
-    Fault { code: Code::Conflict, hint, ..unanswered(purpose, problem) }
+    Fault { code: Code::Conflict, hint, ..graphql_failure(purpose, problem) }
 }
 
 /// Whether the token's scopes, rather than its user's role, were refused.
@@ -225,17 +236,17 @@ struct Problem {
 }
 
 impl Problem {
-    /// Only its words tell a refusal from an outage.
+    /// GraphQL errors have no code, so only the message tells a refusal from an outage.
     fn fault(&self, purpose: Purpose<'_>) -> Fault {
-        let fault = unanswered(purpose, &self.message);
+        let fault = graphql_failure(purpose, &self.message);
         if !self.message.contains("have permission") {
             return fault;
         }
-        Fault { code: Code::Unauthorized, hint: super::TOKEN_HINT.into(), ..fault }
+        Fault { code: Code::Unauthorized, hint: TOKEN_HINT.into(), ..fault }
     }
 }
 
-/// GraphQL's name for a row, such as `gid://gitlab/DiffNote/7`.
+/// GraphQL's id of an object, such as `gid://gitlab/DiffNote/7`.
 #[derive(Deserialize)]
 pub struct GlobalId(String);
 

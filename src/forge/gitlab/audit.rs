@@ -3,8 +3,9 @@
 use async_trait::async_trait;
 use serde::Deserialize;
 
+use super::api::encode;
 use super::api::repeatable;
-use super::{GitLab, encode};
+use super::connect::GitLab;
 use crate::domain::audit::{Answer, Right};
 use crate::domain::facts::Access;
 use crate::domain::fault::{Code, Result};
@@ -18,7 +19,7 @@ impl Audit for GitLab {
         struct Token {
             scopes: Vec<String>,
         }
-        // It serves the tokens of projects and groups too.
+        // Despite its name, this route also works for project and group tokens.
         let token =
             self.api.get(repeatable("read the token's scopes"), "personal_access_tokens/self");
         let held = match token.await {

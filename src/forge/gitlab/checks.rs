@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 
 use serde::Deserialize;
 
-use super::GitLab;
 use super::api::repeatable;
+use super::connect::GitLab;
 use crate::domain::facts::Slot;
 use crate::domain::fault::Result;
 use crate::domain::merge::{Check, CheckKind, CheckState};
@@ -52,7 +52,8 @@ impl GitLab {
                     format!("repository/commits/{commit}/statuses?pipeline_id={id}&stage=external"),
                 ),
             ],
-            // The first list holds the second, and does not tell its entries apart.
+            // The first list also holds the external statuses, unmarked. The second tells which
+            // they are.
             Slot::Commit(commit) => vec![
                 (CheckKind::Run, format!("repository/commits/{commit}/statuses")),
                 (CheckKind::Status, format!("repository/commits/{commit}/statuses?stage=external")),

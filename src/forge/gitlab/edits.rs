@@ -10,8 +10,10 @@ use serde::de::IgnoredAny;
 use serde_json::json;
 
 use super::api::{GlobalId, repeatable};
+use super::connect::EditState;
+use super::connect::GitLab;
 use super::notes::Note;
-use super::{GitLab, Topic};
+use super::topic::Topic;
 use crate::domain::fault::Result;
 use crate::domain::ids::CommentId;
 use crate::forge::rest;
@@ -43,23 +45,23 @@ struct PageInfo {
 }
 
 impl GitLab {
-    /// `None` while it is in doubt.
+    /// Whether the note was edited. `None` if GraphQL has yet to be asked.
     pub(super) fn edited(&self, note: &Note) -> Option<bool> {
         match self.edits.get(&note.id) {
             _ if note.updated_at == note.created_at => Some(false),
-            Some((seen, edited)) if edited || seen == note.updated_at => Some(edited),
+            Some(known) if known.edited || known.as_of == note.updated_at => Some(known.edited),
             _ => None,
         }
     }
 
-    /// Settles the doubts about these notes.
-    pub(super) async fn learn_edits(&self, topic: Topic, notes: Vec<&Note>) -> Result<()> {
-        let doubted = notes.into_iter().filter(|note| self.edited(note).is_none());
-        let mut doubted: HashMap<_, _> = doubted.map(|note| (note.id, note.updated_at)).collect();
+    /// Asks GraphQL about those of the notes for which [`Self::edited`] has no answer.
+    pub(super) async fn look_up_edits(&self, topic: Topic, notes: Vec<&Note>) -> Result<()> {
+        let unknown = notes.into_iter().filter(|note| self.edited(note).is_none());
+        let mut unknown: HashMap<_, _> = unknown.map(|note| (note.id, note.updated_at)).collect();
         let action = format!("read which notes of {topic} were edited");
         let purpose = repeatable(&action);
         let (mut cursor, mut read) = (None, 0);
-        while !doubted.is_empty() {
+        while !unknown.is_empty() {
             let fields = format!(
                 "notes(first: 100, after: {}) \
                  {{ nodes {{ id lastEditedBy {{ id }} }} pageInfo {{ hasNextPage endCursor }} }}",
@@ -69,8 +71,8 @@ impl GitLab {
                 self.api.query(purpose, &self.repository.name, topic, &fields).await?;
             for node in page.nodes {
                 let id = node.id.number().map(CommentId);
-                if let Some((id, seen)) = id.and_then(|id| doubted.remove_entry(&id)) {
-                    self.edits.put(id, (seen, node.last_edited_by.is_some()));
+                if let Some((id, as_of)) = id.and_then(|id| unknown.remove_entry(&id)) {
+                    self.edits.put(id, EditState { as_of, edited: node.last_edited_by.is_some() });
                 }
             }
             if !page.page_info.has_next_page {
@@ -78,7 +80,7 @@ impl GitLab {
             }
             cursor = page.page_info.end_cursor;
             read += 100;
-            rest::check_list(purpose, read, 0)?;
+            rest::check_list_size(purpose, read, 0)?;
         }
         Ok(())
     }

@@ -7,15 +7,18 @@ use serde::Deserialize;
 use serde::de::IgnoredAny;
 use serde_json::json;
 
+use super::api::encode;
 use super::api::{creating, repeatable};
-use super::{GitLab, User, encode, quick_actions};
+use super::connect::GitLab;
+use super::quick_actions;
+use super::wire::User;
 use crate::domain::facts::{Issue, Labelling};
 use crate::domain::fault::Result;
 use crate::domain::ids::{Login, Number};
 use crate::forge::{Issues, Which};
 
 #[derive(Deserialize)]
-struct Found {
+struct WireIssue {
     iid: Number,
     web_url: String,
     title: String,
@@ -28,13 +31,13 @@ struct Found {
 }
 
 impl GitLab {
-    fn translate_issue(&self, found: Found) -> Issue {
+    fn translate_issue(&self, found: WireIssue) -> Issue {
         Issue {
             number: found.iid,
             url: found.web_url,
             title: found.title,
             body: found.description.unwrap_or_default(),
-            author: self.meet(found.author),
+            author: self.remember_user(found.author),
             open: found.state == "opened",
             labels: found.labels,
             updated_at: found.updated_at,
@@ -49,7 +52,7 @@ impl GitLab {
         if matches!(reply.status, StatusCode::NOT_FOUND | StatusCode::FORBIDDEN) {
             return Ok(None);
         }
-        let found: Found = self.api.parse(purpose, &reply)?;
+        let found: WireIssue = self.api.parse(purpose, &reply)?;
         Ok((!found.confidential).then(|| self.translate_issue(found)))
     }
 
@@ -61,8 +64,8 @@ impl GitLab {
         let state = if which == Which::Open { "opened" } else { "all" };
         let query = format!("labels={}&state={state}&order_by=created_at&sort=asc", encode(label));
         let path = self.path(&format!("issues?{query}"));
-        let mut found: Vec<Found> = self.api.list(repeatable(&action), &path).await?;
-        // As filters, `None` and `Any` are not labels.
+        let mut found: Vec<WireIssue> = self.api.list(repeatable(&action), &path).await?;
+        // GitLab reads `None` and `Any` as special filters, so the label is checked again here.
         found.retain(|issue| !issue.confidential && issue.labels.iter().any(|name| name == label));
         Ok(found.into_iter().map(|found| self.translate_issue(found)).collect())
     }
@@ -91,7 +94,7 @@ impl GitLab {
             event.action == "add" && event.label.as_ref().is_some_and(|label| label.name == name)
         };
         Ok(events.into_iter().filter(adds).max_by_key(|event| event.id).map(|event| Labelling {
-            by: event.user.map_or_else(|| Login::new("ghost"), |user| self.meet(user)),
+            by: event.user.map_or_else(|| Login::new("ghost"), |user| self.remember_user(user)),
             at: event.created_at,
         }))
     }
@@ -99,7 +102,7 @@ impl GitLab {
 
 #[async_trait]
 impl Issues for GitLab {
-    /// GitLab makes a missing label by itself.
+    /// GitLab creates a missing label by itself.
     async fn file(&self, title: &str, body: &str, label: &str) -> Result<Issue> {
         let body =
             json!({"title": title, "description": quick_actions::escape(body), "labels": label});

@@ -1,76 +1,60 @@
-//! Tells a server's path prefix from the groups of a project: `host/gitlab/org/app` may be either.
+//! Finds a project's API. In `host/gitlab/org/app`, `gitlab` may be the server's path prefix or a
+//! group.
 
 use reqwest::StatusCode;
 use url::Url;
 
+use super::address::{Address, join_path};
 use super::api::{self, repeatable};
 use crate::domain::fault::{Code, Fault, Result};
 use crate::forge::Connection;
-use crate::forge::rest::{self, Rest};
+use crate::forge::rest::{self, Sender};
 use crate::http::Reply;
 
-#[derive(Debug, PartialEq, Eq)]
-pub struct Site {
-    /// The web root, with its prefix.
-    pub server: Url,
-    pub api: Url,
-    /// The project's path, without the prefix.
-    pub path: String,
-}
-
-pub async fn site(connection: &Connection) -> Result<Site> {
-    let mut readings = readings(&connection.server, &connection.path);
+pub async fn find_address(connection: &Connection) -> Result<Address> {
+    let mut candidates = candidates(&connection.server, &connection.path);
     if let Some(api) = &connection.api {
-        let named = |site: &Site| site.api.path() == api.path().trim_end_matches('/');
-        let site = readings.swap_remove(readings.iter().position(named).unwrap_or(0));
-        return Ok(Site { api: api.clone(), ..site });
+        let named = |address: &Address| address.api.path() == api.path().trim_end_matches('/');
+        let address = candidates.swap_remove(candidates.iter().position(named).unwrap_or(0));
+        return Ok(Address { api: api.clone(), ..address });
     }
-    if readings.len() == 1 {
-        return Ok(readings.swap_remove(0));
+    if candidates.len() == 1 {
+        return Ok(candidates.swap_remove(0));
     }
     // Asked without the token: another application may live at the paths that are not GitLab's.
-    let rest = Rest::new(&connection.server, connection.deadline, api::rate_limit);
+    let rest = Sender::new(&connection.server, connection.deadline, api::rate_limit);
     let client = rest::client()?;
-    for site in readings {
-        let ask = || rest::once(client.get(under(&site.api, "version")));
+    for address in candidates {
+        let ask = || rest::send_once(client.get(join_path(&address.api, "version")));
         if is_gitlab(&rest.exchange(repeatable("find GitLab's API"), ask).await?) {
-            return Ok(site);
+            return Ok(address);
         }
     }
     Err(Fault::new(
         Code::NotFound,
-        format!("no GitLab API answers for {}", under(&connection.server, &connection.path)),
+        format!("no GitLab API answers for {}", join_path(&connection.server, &connection.path)),
         "check --repo and --forge, and that no sign-in proxy stands before /api/v4",
     ))
 }
 
 /// Each way to split the address, the shortest prefix first. There is always one.
-fn readings(server: &Url, path: &str) -> Vec<Site> {
+fn candidates(server: &Url, path: &str) -> Vec<Address> {
     let segments: Vec<&str> = path.trim_matches('/').split('/').collect();
-    let settled = server.path() != "/" || server.host_str() == Some("gitlab.com");
-    let longest = if settled { 0 } else { segments.len().saturating_sub(2) };
-    let reading = |length| {
+    let is_prefix_known = server.path() != "/" || server.host_str() == Some("gitlab.com");
+    let longest = if is_prefix_known { 0 } else { segments.len().saturating_sub(2) };
+    let candidate = |length| {
         let (prefix, path) = segments.split_at(length);
-        let server = under(server, &prefix.join("/"));
-        Site { api: under(&server, "api/v4"), server, path: path.join("/") }
+        let server = join_path(server, &prefix.join("/"));
+        Address { api: join_path(&server, "api/v4"), server, path: path.join("/") }
     };
-    (0..=longest).map(reading).collect()
+    (0..=longest).map(candidate).collect()
 }
 
-/// GitLab refuses a stranger its version with exactly this body.
+/// Whether this is GitLab's reply to a request for its version without a token.
 fn is_gitlab(reply: &Reply) -> bool {
     let json = serde_json::from_slice::<serde_json::Value>(&reply.body);
     reply.status == StatusCode::UNAUTHORIZED
         && json.is_ok_and(|json| json["message"] == "401 Unauthorized")
-}
-
-/// `tail`, which may end in a query, below the whole of `root`'s path.
-pub fn under(root: &Url, tail: &str) -> Url {
-    let (path, query) = tail.split_once('?').map_or((tail, None), |(path, q)| (path, Some(q)));
-    let mut url = root.clone();
-    url.set_path(&format!("{}/{path}", root.path().trim_end_matches('/')));
-    url.set_query(query);
-    url
 }
 
 #[cfg(test)]
@@ -78,8 +62,8 @@ mod tests {
     use super::*;
 
     fn splits(server: &str, path: &str) -> Vec<String> {
-        let sites = readings(&server.parse().unwrap(), path);
-        sites.iter().map(|site| format!("{} {}", site.api, site.path)).collect()
+        let sites = candidates(&server.parse().unwrap(), path);
+        sites.iter().map(|address| format!("{} {}", address.api, address.path)).collect()
     }
 
     #[test]

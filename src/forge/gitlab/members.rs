@@ -3,8 +3,10 @@
 use reqwest::{Method, StatusCode};
 use serde::Deserialize;
 
+use super::api::encode;
 use super::api::repeatable;
-use super::{GitLab, User, encode};
+use super::connect::GitLab;
+use super::wire::User;
 use crate::domain::facts::Access;
 use crate::domain::fault::{Code, Result};
 use crate::domain::ids::Login;
@@ -15,8 +17,8 @@ const GUEST: u32 = 10;
 const DEVELOPER: u32 = 30;
 const MAINTAINER: u32 = 40;
 const OWNER: u32 = 50;
-/// The most results of a search whose profiles are read.
-const CANDIDATES: usize = 10;
+/// How many of a search's results have their profile read.
+const MAX_PROFILES: usize = 10;
 
 #[derive(Deserialize)]
 struct Member {
@@ -30,7 +32,7 @@ struct Member {
 }
 
 impl Member {
-    /// Zero for one who cannot act.
+    /// The access level, or zero for a member who is blocked or not yet admitted.
     fn level(&self) -> u32 {
         let active = self.state == "active"
             && self.membership_state.as_ref().is_none_or(|is| is == "active");
@@ -45,7 +47,7 @@ impl GitLab {
             let (action, path) =
                 (format!("find the user {user}"), format!("users?username={}", encode(&key)));
             for found in self.api.get::<Vec<User>>(repeatable(&action), &path).await? {
-                self.meet(found);
+                self.remember_user(found);
             }
         }
         Ok(self.user_ids.get(&key))
@@ -76,7 +78,7 @@ impl GitLab {
             }
             Group::Team(name) | Group::UserOrTeam(name) => {
                 let path = format!("groups/{}/members/all", encode(name));
-                self.listed(group, &path, |level| level >= GUEST).await
+                self.members_at(group, &path, |level| level >= GUEST).await
             }
             Group::Rank(rank) => {
                 let wanted = match rank.as_str() {
@@ -85,15 +87,15 @@ impl GitLab {
                     "owner" => OWNER,
                     _ => return Err(unknown_group(group)),
                 };
-                self.listed(group, &self.path("members"), |level| level == wanted).await
+                self.members_at(group, &self.path("members"), |level| level == wanted).await
             }
             Group::Email(address) => {
-                Ok(vec![self.user_at(address).await?.ok_or_else(|| unknown_group(group))?])
+                Ok(vec![self.user_with_email(address).await?.ok_or_else(|| unknown_group(group))?])
             }
         }
     }
 
-    async fn listed(
+    async fn members_at(
         &self,
         group: &Group,
         path: &str,
@@ -110,11 +112,12 @@ impl GitLab {
             fault
         });
         let members = members?.into_iter().filter(|member| wanted(member.level()));
-        Ok(members.map(|member| self.meet(member.user)).collect())
+        Ok(members.map(|member| self.remember_user(member.user)).collect())
     }
 
-    /// The search also matches names, which anyone can choose, so each result's profile is read.
-    async fn user_at(&self, address: &str) -> Result<Option<Login>> {
+    /// The user with this email address. The search also matches display names, which anyone can
+    /// choose, so each result's profile is read.
+    async fn user_with_email(&self, address: &str) -> Result<Option<Login>> {
         #[derive(Deserialize)]
         struct Profile {
             public_email: Option<String>,
@@ -123,11 +126,11 @@ impl GitLab {
         }
         let action = format!("find the user with the address {address}");
         let (purpose, path) = (repeatable(&action), format!("users?search={}", encode(address)));
-        for user in self.api.first::<User>(purpose, &path, CANDIDATES).await? {
+        for user in self.api.first::<User>(purpose, &path, MAX_PROFILES).await? {
             let Profile { public_email, email } =
                 self.api.get(purpose, &format!("users/{}", user.id)).await?;
             if public_email.iter().chain(&email).any(|known| known.eq_ignore_ascii_case(address)) {
-                return Ok(Some(self.meet(user)));
+                return Ok(Some(self.remember_user(user)));
             }
         }
         Ok(None)

@@ -4,14 +4,17 @@ use jiff::Timestamp;
 use serde::Deserialize;
 
 use super::api::{GlobalId, repeatable};
-use super::{GitLab, Topic, User};
+use super::connect::GitLab;
+use super::topic::Topic;
+use super::wire::{DiffRefs, User};
 use crate::domain::facts::{Listing, Pull, PullState, Slot};
 use crate::domain::fault::{Code, Fault, Result};
 use crate::domain::ids::{Branch, Login, Number, Oid, Subject};
-use crate::forge::spelling::without_marks;
+use crate::forge::spelling::without_prefixes;
 
-/// A mark is how GitLab stores `draft`. Taking it off does not change what is asked for.
-const DRAFT_MARKS: [&str; 3] = ["draft:", "[draft]", "(draft)"];
+/// GitLab marks a draft by a prefix on its title. We remove it, so that the title stays the same
+/// when the draft becomes ready.
+const DRAFT_PREFIXES: [&str; 3] = ["draft:", "[draft]", "(draft)"];
 
 #[derive(Deserialize)]
 struct MergeRequest {
@@ -19,7 +22,7 @@ struct MergeRequest {
     title: String,
     description: Option<String>,
     author: User,
-    state: Stage,
+    state: WireState,
     draft: bool,
     source_branch: Branch,
     /// Absent once a fork is deleted.
@@ -42,7 +45,7 @@ struct Row {
 
 #[derive(Deserialize)]
 #[serde(rename_all = "lowercase")]
-enum Stage {
+enum WireState {
     /// A merge request is locked while a merge is tried.
     #[serde(alias = "locked")]
     Opened,
@@ -64,22 +67,14 @@ struct Pipeline {
 }
 
 impl Pipeline {
-    /// It has no job but what we post, so our status alone would make it pass: it was skipped, its
-    /// CI file is broken, or GitLab made it for a status of ours.
-    fn is_hollow(&self, me: &Login) -> bool {
+    /// Whether our status would be its only job, and so would make it pass alone. That is so if it
+    /// was skipped, its CI file is broken, or GitLab made it for a status of ours.
+    fn has_no_jobs(&self, me: &Login) -> bool {
         let ours = self.user.as_ref().is_some_and(|user| user.username == *me);
         self.status == "skipped"
             || self.yaml_errors.is_some()
             || (self.source == "external" && ours)
     }
-}
-
-/// The commits that name one version of a merge request's diff.
-#[derive(Clone, Deserialize)]
-pub struct DiffRefs {
-    pub base_sha: Option<Oid>,
-    pub start_sha: Option<Oid>,
-    pub head_sha: Option<Oid>,
 }
 
 impl GitLab {
@@ -95,9 +90,9 @@ impl GitLab {
             )
         })?;
         let state = match found.state {
-            Stage::Opened => PullState::Open,
-            Stage::Closed => PullState::Closed,
-            Stage::Merged => PullState::Merged,
+            WireState::Opened => PullState::Open,
+            WireState::Closed => PullState::Closed,
+            WireState::Merged => PullState::Merged,
         };
         let base = found.diff_refs.as_ref().and_then(|refs| refs.base_sha.clone());
         if let Some(refs) = found.diff_refs {
@@ -106,40 +101,48 @@ impl GitLab {
         Ok(Pull {
             subject: Subject::Pull(iid),
             branch: (found.source_project_id == Some(self.project)).then_some(found.source_branch),
-            reviewers: found.reviewers.into_iter().flatten().map(|user| self.meet(user)).collect(),
+            reviewers: found
+                .reviewers
+                .into_iter()
+                .flatten()
+                .map(|user| self.remember_user(user))
+                .collect(),
             url: Some(found.web_url),
-            title: without_marks(&found.title, &DRAFT_MARKS).into(),
+            title: without_prefixes(&found.title, &DRAFT_PREFIXES).into(),
             description: found.description.unwrap_or_default(),
-            author: self.meet(found.author),
+            author: self.remember_user(found.author),
             state,
             draft: found.draft,
             slot: self.slot(iid, &head, found.head_pipeline).await?,
             head,
             target: found.row.target_branch,
-            merged_from: base.filter(|_| state == PullState::Merged),
+            merged_from: if state == PullState::Merged { base } else { None },
             updated_at: found.row.updated_at,
         })
     }
 
-    /// After a push, `head_pipeline` goes on naming the old head's pipeline until there is a new one.
+    /// Where the head's status belongs. After a push, `head_pipeline` still names the old head's
+    /// pipeline until there is a new one.
     async fn slot(&self, iid: Number, head: &Oid, pipeline: Option<Pipeline>) -> Result<Slot> {
-        let pipeline = pipeline.filter(|pipeline| !pipeline.is_hollow(&self.repository.me));
+        let pipeline = pipeline.filter(|pipeline| !pipeline.has_no_jobs(&self.repository.me));
         let Some(Pipeline { id, project_id, sha, git_ref, .. }) = pipeline else {
             return Ok(Slot::NoPipeline);
         };
         let merges = ["merge", "train"].map(|kind| format!("refs/merge-requests/{iid}/{kind}"));
-        let current =
-            sha == *head || (merges.contains(&git_ref) && self.tests(iid, id, head).await?);
-        Ok(match current {
-            false => Slot::NoPipeline,
-            true if project_id != self.project => Slot::ForkPipeline,
-            true => Slot::Pipeline { id, commit: sha, git_ref },
+        let current = sha == *head
+            || (merges.contains(&git_ref) && self.is_pipeline_for(iid, id, head).await?);
+        Ok(if !current {
+            Slot::NoPipeline
+        } else if project_id != self.project {
+            Slot::ForkPipeline
+        } else {
+            Slot::Pipeline { id, commit: sha, git_ref }
         })
     }
 
     /// Whether a merged-results or merge-train pipeline was made for `head`. REST does not say, and
     /// a train's commit may be squashed, so its parents do not either.
-    async fn tests(&self, iid: Number, pipeline: u64, head: &Oid) -> Result<bool> {
+    async fn is_pipeline_for(&self, iid: Number, pipeline: u64, head: &Oid) -> Result<bool> {
         #[derive(Deserialize)]
         #[serde(rename_all = "camelCase")]
         struct Heads {
@@ -152,19 +155,19 @@ impl GitLab {
             id: GlobalId,
         }
 
-        if self.merged_heads.get(&pipeline).is_none() {
+        if self.tested_heads.get(&pipeline).is_none() {
             let action = format!("read the pipeline of merge request !{iid}");
             let fields = "diffHeadSha headPipeline { id }";
             let heads: Heads = self
                 .api
-                .query(repeatable(&action), &self.repository.name, Topic::Request(iid), fields)
+                .query(repeatable(&action), &self.repository.name, Topic::MergeRequest(iid), fields)
                 .await?;
             let id = heads.head_pipeline.and_then(|node| node.id.number());
             if let Some((id, tested)) = id.zip(heads.diff_head_sha) {
-                self.merged_heads.put(id, tested);
+                self.tested_heads.put(id, tested);
             }
         }
-        Ok(self.merged_heads.get(&pipeline).as_ref() == Some(head))
+        Ok(self.tested_heads.get(&pipeline).as_ref() == Some(head))
     }
 
     pub(super) async fn open_merge_requests(&self) -> Result<Vec<Listing>> {

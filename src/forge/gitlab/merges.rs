@@ -1,26 +1,19 @@
 //! Tells whether GitLab would merge a merge request, and asks it to.
 
 use async_trait::async_trait;
-use reqwest::Method as Verb;
+use reqwest::Method as HttpMethod;
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 use serde_json::json;
 
 use super::api::{creating, repeatable};
-use super::{GitLab, iid};
+use super::connect::GitLab;
+use super::topic::iid;
 use crate::domain::facts::Pull;
 use crate::domain::fault::Result;
 use crate::domain::ids::{Number, Oid};
 use crate::domain::merge::{MergeResult, Mergeable, Method};
 use crate::forge::{Merges, rest, spelling};
-
-/// How the project merges. The Free plan has no trains.
-#[derive(Deserialize)]
-pub struct Settings {
-    merge_method: Option<String>,
-    merge_pipelines_enabled: Option<bool>,
-    merge_trains_enabled: Option<bool>,
-}
 
 #[derive(Deserialize)]
 struct Readiness {
@@ -44,16 +37,16 @@ impl GitLab {
     }
 
     pub(super) async fn read_mergeable(&self, pull: &Pull) -> Result<Mergeable> {
-        let now = self.readiness(iid(&pull.subject)?).await?;
+        let readiness = self.readiness(iid(&pull.subject)?).await?;
         let no = |reason: &str| Mergeable::No(reason.into());
-        Ok(match now.detailed_merge_status.as_str() {
-            _ if now.state == "locked" => Mergeable::Queued,
-            _ if now.state != "opened" => no(spelling::NOT_OPEN),
-            _ if now.sha.as_ref() != Some(&pull.head) => Mergeable::Unknown,
+        Ok(match readiness.detailed_merge_status.as_str() {
+            _ if readiness.state == "locked" => Mergeable::Queued,
+            _ if readiness.state != "opened" => no(spelling::NOT_OPEN),
+            _ if readiness.sha.as_ref() != Some(&pull.head) => Mergeable::Unknown,
             "conflict" | "broken_status" => Mergeable::Conflict,
-            _ if now.merge_when_pipeline_succeeds => Mergeable::Queued,
+            _ if readiness.merge_when_pipeline_succeeds => Mergeable::Queued,
             "checking" | "unchecked" | "preparing" | "approvals_syncing" => Mergeable::Unknown,
-            "mergeable" if now.user.is_some_and(|user| !user.can_merge) => {
+            "mergeable" if readiness.user.is_some_and(|user| !user.can_merge) => {
                 Mergeable::No(spelling::may_not_merge(&self.repository.me, &pull.target))
             }
             "mergeable" => Mergeable::Yes,
@@ -69,7 +62,8 @@ impl GitLab {
 
 #[async_trait]
 impl Merges for GitLab {
-    /// Whether there is a merge commit is the project's setting. A request only chooses to squash.
+    /// The project's settings decide between a merge commit and a rebase. A request can only choose
+    /// to squash.
     async fn merge(&self, pull: &Pull, method: Method) -> Result<MergeResult> {
         let iid = iid(&pull.subject)?;
         let settings = &self.merging;
@@ -80,27 +74,30 @@ impl Merges for GitLab {
         }
         let action = format!("merge merge request !{iid}");
         let purpose = creating(&action);
-        let (verb, path, done) =
+        let (http_method, path, done) =
             match settings.merge_trains_enabled.zip(settings.merge_pipelines_enabled) {
-                Some((true, true)) => {
-                    (Verb::POST, format!("merge_trains/merge_requests/{iid}"), MergeResult::Queued)
-                }
-                _ => (Verb::PUT, format!("merge_requests/{iid}/merge"), MergeResult::Merged),
+                Some((true, true)) => (
+                    HttpMethod::POST,
+                    format!("merge_trains/merge_requests/{iid}"),
+                    MergeResult::Queued,
+                ),
+                _ => (HttpMethod::PUT, format!("merge_requests/{iid}/merge"), MergeResult::Merged),
             };
         let body = json!({"sha": pull.head, "squash": method == Method::Squash});
-        let reply = self.api.exchange(purpose, verb, &self.path(&path), Some(&body)).await?;
+        let reply = self.api.exchange(purpose, http_method, &self.path(&path), Some(&body)).await?;
         let reason = match reply.status.as_u16() {
-            // Here it means a user who may not merge. A bad token fails the read below.
+            // On this route, 401 means that the user may not merge. A bad token fails the read
+            // below.
             401 => spelling::may_not_merge(&self.repository.me, &pull.target),
-            400 | 405 | 406 | 409 | 422 => rest::said(&reply),
+            400 | 405 | 406 | 409 | 422 => rest::refusal_text(&reply),
             _ => return self.api.parse::<IgnoredAny>(purpose, &reply).map(|_| done),
         };
-        let now = self.readiness(iid).await?;
-        Ok(match now.state.as_str() {
-            _ if now.sha.as_ref() != Some(&pull.head) => MergeResult::Moved,
+        let readiness = self.readiness(iid).await?;
+        Ok(match readiness.state.as_str() {
+            _ if readiness.sha.as_ref() != Some(&pull.head) => MergeResult::Moved,
             "merged" => MergeResult::Merged,
-            "opened" if now.merge_when_pipeline_succeeds => MergeResult::Queued,
-            _ => MergeResult::Refused(format!("{reason} ({})", now.detailed_merge_status)),
+            "opened" if readiness.merge_when_pipeline_succeeds => MergeResult::Queued,
+            _ => MergeResult::Refused(format!("{reason} ({})", readiness.detailed_merge_status)),
         })
     }
 }

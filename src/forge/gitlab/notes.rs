@@ -8,14 +8,19 @@ use serde::de::IgnoredAny;
 use serde_json::{Value, json};
 
 use super::api::{creating, repeatable};
-use super::{GitLab, Topic, User, quick_actions, threads};
+use super::connect::EditState;
+use super::connect::GitLab;
+use super::heading::heading_length;
+use super::quick_actions;
+use super::topic::Topic;
+use super::wire::User;
 use crate::domain::facts::{Comment, Thread};
 use crate::domain::fault::{Code, Result};
 use crate::domain::ids::{CommentId, Subject, ThreadId};
 use crate::domain::path::RepoPath;
 use crate::forge::Comments;
 
-/// Every note belongs to a discussion, if only to its own.
+/// Every note belongs to a discussion, which may hold only that note.
 #[derive(Deserialize)]
 struct Discussion {
     id: ThreadId,
@@ -64,7 +69,7 @@ impl Note {
 pub struct Notes {
     pub comments: Vec<Comment>,
     pub threads: Vec<Thread>,
-    /// What GitLab itself recorded, oldest first.
+    /// The notes in which GitLab records events, such as approvals. Oldest first.
     pub system: Vec<Note>,
 }
 
@@ -78,7 +83,7 @@ impl GitLab {
             all.system.extend(discussion.notes.extract_if(.., |note| note.system));
             discussion.notes.retain(Note::is_public);
         }
-        self.learn_edits(topic, discussions.iter().flat_map(|found| &found.notes).collect())
+        self.look_up_edits(topic, discussions.iter().flat_map(|found| &found.notes).collect())
             .await?;
 
         for Discussion { id, mut notes } in discussions {
@@ -89,7 +94,8 @@ impl GitLab {
             let resolvable = notes.iter().any(|note| note.resolved.is_some());
             let resolved = resolvable && notes.iter().all(|note| note.resolved != Some(false));
             let resolver = notes.iter().rev().find_map(|note| note.resolved_by.clone());
-            let resolver = resolver.filter(|_| resolved).map(|user| self.meet(user));
+            let resolver =
+                if resolved { resolver.map(|user| self.remember_user(user)) } else { None };
             let notes: Vec<Comment> = notes.into_iter().map(|note| self.comment(note)).collect();
             if !is_inline {
                 all.comments.extend(notes.iter().cloned());
@@ -107,9 +113,11 @@ impl GitLab {
 
     /// Posts a note to the list at `path`, below the project's.
     pub(super) async fn add_note(&self, action: &str, path: &str, body: &str) -> Result<CommentId> {
-        let note: Note =
-            self.api.write(creating(action), Method::POST, &self.path(path), &saying(body)).await?;
-        self.edits.put(note.id, (note.updated_at, false));
+        let note: Note = self
+            .api
+            .write(creating(action), Method::POST, &self.path(path), &note_body(body))
+            .await?;
+        self.edits.put(note.id, EditState { edited: false, as_of: note.updated_at });
         Ok(note.id)
     }
 
@@ -125,10 +133,12 @@ impl GitLab {
             .any(|award| award.name == "eyes" && award.user.username == self.repository.me))
     }
 
-    /// Whether this is our stand-in for a refused thread. If so, it loses its heading.
+    /// Whether this is our fallback note for a refused thread. If so, its heading is removed.
     fn take_heading(&self, note: &mut Note) -> bool {
-        let ours = note.author.username == self.repository.me;
-        let Some(length) = threads::heading_length(&note.body).filter(|_| ours) else {
+        if note.author.username != self.repository.me {
+            return false;
+        }
+        let Some(length) = heading_length(&note.body) else {
             return false;
         };
         self.headings.put(note.id, note.body.drain(..length).collect());
@@ -139,15 +149,15 @@ impl GitLab {
         Comment {
             id: note.id,
             edited: self.edited(&note).unwrap_or(true),
-            author: self.meet(note.author),
+            author: self.remember_user(note.author),
             body: note.body,
             created_at: note.created_at,
         }
     }
 }
 
-/// The parameters of a note that says `text` and runs nothing.
-pub fn saying(text: &str) -> Value {
+/// The request body for a note with this text, escaped so that it runs no quick action.
+pub fn note_body(text: &str) -> Value {
     json!({"body": quick_actions::escape(text)})
 }
 
@@ -163,12 +173,12 @@ impl Comments for GitLab {
         let action = format!("edit note {id} of {topic}");
         let path = self.path(&topic.path(&format!("notes/{id}")));
         let note: Note =
-            self.api.write(repeatable(&action), Method::PUT, &path, &saying(body)).await?;
-        self.edits.put(id, (note.updated_at, true));
+            self.api.write(repeatable(&action), Method::PUT, &path, &note_body(body)).await?;
+        self.edits.put(id, EditState { edited: true, as_of: note.updated_at });
         Ok(())
     }
 
-    /// GitLab answers 404 to a repeat, as it does for a note that is gone.
+    /// GitLab answers 404 both to a repeated reaction and for a deleted note, so this looks first.
     async fn react(&self, subject: &Subject, id: CommentId) -> Result<()> {
         let topic = Topic::of(subject)?;
         let action = format!("react to note {id} of {topic}");

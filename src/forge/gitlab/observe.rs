@@ -1,9 +1,11 @@
-//! GitLab's answers to [`Observe`].
+//! Implements [`Observe`] for GitLab.
 
 use async_trait::async_trait;
 use jiff::Timestamp;
 
-use super::{GitLab, Topic, iid};
+use super::adapter::GitLabAdapter;
+use super::connect::GitLab;
+use super::topic::{Topic, iid};
 use crate::domain::facts::{
     Abilities, Access, Conversation, ForgeKind, Issue, Labelling, Listing, PostedStatus, Pull,
     QueueEntry, Repository, Slot, Suggestions, Thread,
@@ -12,6 +14,7 @@ use crate::domain::fault::Result;
 use crate::domain::ids::{Branch, Login, Number, Subject};
 use crate::domain::merge::{Check, Mergeable};
 use crate::domain::people::Group;
+use crate::forge::Adapter as _;
 use crate::forge::{Observe, Which};
 
 #[async_trait]
@@ -22,11 +25,16 @@ impl Observe for GitLab {
             hosted: true,
             sigil: '!',
             pull_refs: "refs/merge-requests/",
-            // GitLab's limit is a million. The rest is room for escapes and a stand-in's heading.
+            // GitLab's limit is a million. The rest is room for escapes and a fallback note's
+            // heading.
             body_chars: 600_000,
             pipeline_statuses: true,
             suggestions: Suggestions::Offset,
         }
+    }
+
+    fn codeowners_paths(&self) -> Vec<&'static str> {
+        GitLabAdapter.codeowners_paths().to_vec()
     }
 
     fn repository(&self) -> &Repository {
@@ -53,7 +61,7 @@ impl Observe for GitLab {
         let topic = Topic::of(subject)?;
         let notes = self.notes(topic).await?;
         let reviews = match topic {
-            Topic::Request(iid) => self.reviews(iid, &notes.system).await?,
+            Topic::MergeRequest(iid) => self.reviews(iid, &notes.system).await?,
             Topic::Issue(_) => Vec::new(),
         };
         Ok(Conversation { comments: notes.comments, reviews, threads: Some(notes.threads) })
@@ -64,7 +72,7 @@ impl Observe for GitLab {
     }
 
     async fn threads(&self, subject: &Subject) -> Result<Vec<Thread>> {
-        Ok(self.notes(Topic::Request(iid(subject)?)).await?.threads)
+        Ok(self.notes(Topic::MergeRequest(iid(subject)?)).await?.threads)
     }
 
     async fn statuses(&self, slot: &Slot) -> Result<Vec<PostedStatus>> {
@@ -92,7 +100,7 @@ impl Observe for GitLab {
     }
 
     async fn pull_from(&self, branch: &Branch) -> Result<Option<Number>> {
-        self.newest_from(branch).await
+        self.newest_pull_from(branch).await
     }
 
     async fn checks(&self, slot: &Slot) -> Result<Vec<Check>> {
@@ -103,7 +111,8 @@ impl Observe for GitLab {
         self.read_mergeable(pull).await
     }
 
-    /// A merge train's pipeline becomes its merge request's head pipeline, so it is that one's slot.
+    /// A merge train needs no entries: its pipeline becomes the merge request's head pipeline, and
+    /// gets the status as any other does.
     async fn queue(&self) -> Result<Vec<QueueEntry>> {
         Ok(Vec::new())
     }

@@ -6,8 +6,11 @@ use serde::Deserialize;
 use serde::de::IgnoredAny;
 use serde_json::{Value, json};
 
+use super::api::encode;
 use super::api::{creating, declined, repeatable};
-use super::{GitLab, encode, iid, quick_actions};
+use super::connect::GitLab;
+use super::quick_actions;
+use super::topic::iid;
 use crate::domain::facts::Pull;
 use crate::domain::fault::{Code, Fault, Result};
 use crate::domain::ids::{Branch, Login, Number};
@@ -24,7 +27,7 @@ struct Row {
 }
 
 impl GitLab {
-    pub(super) async fn newest_from(&self, branch: &Branch) -> Result<Option<Number>> {
+    pub(super) async fn newest_pull_from(&self, branch: &Branch) -> Result<Option<Number>> {
         let action = format!("find the merge request of {branch}");
         let path = self
             .path(&format!("merge_requests?state=all&source_branch={}", encode(branch.as_ref())));

@@ -25,7 +25,8 @@ pub fn escape(text: &str) -> String {
     escaped
 }
 
-/// GitLab adds actions with most releases, so any word counts but our own command.
+/// Whether a line could be a quick action. GitLab adds new ones with most releases, so any word
+/// counts except our own command.
 fn could_run(line: &str) -> bool {
     let word = line.strip_prefix('/').and_then(|rest| rest.split(char::is_whitespace).next());
     word.is_some_and(|word| word.starts_with(char::is_alphabetic) && word != "rally")

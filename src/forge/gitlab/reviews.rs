@@ -4,8 +4,10 @@ use jiff::Timestamp;
 use serde::Deserialize;
 
 use super::api::repeatable;
+use super::connect::GitLab;
 use super::notes::Note;
-use super::{GitLab, Topic, User};
+use super::topic::Topic;
+use super::wire::User;
 use crate::domain::facts::{PeerReview, Stance};
 use crate::domain::fault::Result;
 use crate::domain::ids::{Login, Number};
@@ -25,16 +27,16 @@ impl GitLab {
                 "requested changes" => Some(Stance::Changes),
                 "left review comments" => None,
                 "unapproved this merge request" => {
-                    take_back(&mut reviews, &note.author.username);
+                    dismiss_approvals(&mut reviews, &note.author.username);
                     continue;
                 }
                 // Removing a reviewer dismisses nothing, as the author can do that.
                 _ => continue,
             };
-            let author = self.meet(note.author.clone());
+            let author = self.remember_user(note.author.clone());
             if stance == Some(Stance::Approve) {
                 // Nobody can approve twice, so a push must have reset any earlier approval.
-                take_back(&mut reviews, &author);
+                dismiss_approvals(&mut reviews, &author);
             }
             reviews.push(PeerReview {
                 id: note.id,
@@ -91,7 +93,7 @@ impl GitLab {
         let path = self.path(&format!("merge_requests/{iid}/versions"));
         let (versions, notes) = tokio::try_join!(
             self.api.list::<Version>(repeatable(&action), &path),
-            self.notes(Topic::Request(iid))
+            self.notes(Topic::MergeRequest(iid))
         )?;
         let mut made: Vec<_> = versions.iter().map(|version| version.created_at).collect();
         made.sort();
@@ -110,7 +112,7 @@ impl GitLab {
     }
 }
 
-fn take_back(reviews: &mut [PeerReview], author: &Login) {
+fn dismiss_approvals(reviews: &mut [PeerReview], author: &Login) {
     for review in reviews {
         review.dismissed |= review.author == *author && review.stance == Some(Stance::Approve);
     }

@@ -9,7 +9,8 @@ use serde::Deserialize;
 use serde_json::json;
 
 use super::api::{creating, lacks_scope, repeatable};
-use super::{GitLab, User};
+use super::connect::GitLab;
+use super::wire::User;
 use crate::domain::facts::{PostedStatus, Slot, State, Status};
 use crate::domain::fault::{Code, Fault, Result};
 use crate::domain::ids::{Context, Oid};
@@ -34,7 +35,7 @@ struct Job {
 }
 
 #[derive(Clone, Copy)]
-struct Target<'a> {
+struct PipelineRef<'a> {
     pipeline: u64,
     commit: &'a Oid,
     git_ref: &'a str,
@@ -66,32 +67,45 @@ impl GitLab {
         Ok(newest.into_values().map(posted).collect())
     }
 
-    /// Sends one state, again while another write holds the commit's lock.
-    async fn send_state(&self, target: Target<'_>, status: &Status, state: &str) -> Result<Reply> {
+    /// Posts one state. Tries again while GitLab answers 409 because another write holds its lock.
+    async fn send_state(
+        &self,
+        pipeline_ref: PipelineRef<'_>,
+        status: &Status,
+        state: &str,
+    ) -> Result<Reply> {
         let mut body = json!({
             "state": state,
             "name": status.context,
-            "pipeline_id": target.pipeline,
-            "ref": target.git_ref,
+            "pipeline_id": pipeline_ref.pipeline,
+            "ref": pipeline_ref.git_ref,
             "description": text::clip(&status.description, FIELD_CHARS),
         });
         if let Some(url) = status.url.as_deref().filter(|url| url.len() <= FIELD_CHARS) {
             body["target_url"] = url.into();
         }
-        let path = self.path(&format!("statuses/{}", target.commit));
-        // A late second copy of a success could cover a newer status from another run.
+        let path = self.path(&format!("statuses/{}", pipeline_ref.commit));
+        // A success is never repeated: a delayed copy could overwrite a newer status from another
+        // run.
         let purpose = if state == "success" { creating(ACTION) } else { repeatable(ACTION) };
         let mut pauses = [100, 400, 1000, 2000, 4000].into_iter();
         loop {
             let reply = self.api.exchange(purpose, Method::POST, &path, Some(&body)).await?;
-            match pauses.next().filter(|_| reply.status == StatusCode::CONFLICT) {
-                Some(pause) => tokio::time::sleep(Duration::from_millis(pause)).await,
-                None => return Ok(reply),
+            match pauses.next() {
+                Some(pause) if reply.status == StatusCode::CONFLICT => {
+                    tokio::time::sleep(Duration::from_millis(pause)).await
+                }
+                _ => return Ok(reply),
             }
         }
     }
 
-    fn accepted(&self, target: Target<'_>, status: &Status, reply: &Reply) -> Result<Job> {
+    fn parse_job(
+        &self,
+        pipeline_ref: PipelineRef<'_>,
+        status: &Status,
+        reply: &Reply,
+    ) -> Result<Job> {
         self.api.parse(repeatable(ACTION), reply).map_err(|mut fault| {
             if reply.status == StatusCode::FORBIDDEN && !lacks_scope(reply) {
                 fault.hint = format!(
@@ -99,19 +113,20 @@ impl GitLab {
                      to it, as GitLab asks that of anyone who adds to its pipelines",
                     fault.hint
                 );
-            } else if says(reply, "has already been taken") {
+            } else if is_bad_request(reply, "has already been taken") {
                 fault.hint =
                     format!("rename the CI job `{}`: the status needs that name", status.context);
             } else if matches!(reply.status, StatusCode::BAD_REQUEST | StatusCode::NOT_FOUND) {
-                fault.hint = format!("run a new pipeline in place of pipeline {}", target.pipeline);
+                fault.hint =
+                    format!("run a new pipeline in place of pipeline {}", pipeline_ref.pipeline);
             }
             fault
         })
     }
 }
 
-/// Whether a request was refused as bad, in these words.
-fn says(reply: &Reply, words: &str) -> bool {
+/// Whether the reply is a 400 that holds these words.
+fn is_bad_request(reply: &Reply, words: &str) -> bool {
     reply.status == StatusCode::BAD_REQUEST && String::from_utf8_lossy(&reply.body).contains(words)
 }
 
@@ -125,34 +140,39 @@ impl Statuses for GitLab {
                 "choose \"Run pipeline\" on the merge request's Pipelines tab",
             ));
         };
-        let target = Target { pipeline: *id, commit, git_ref };
+        let pipeline_ref = PipelineRef { pipeline: *id, commit, git_ref };
         let state = match status.state {
             State::Approved => "success",
             State::Pending => "pending",
             State::Changes | State::Unknown => "failed",
         };
-        let mut reply = self.send_state(target, status, state).await?;
-        if says(&reply, "Cannot transition status") {
-            // We have a pending job there already. If it shows, all is well. If someone else's
-            // status hides it, it must end before GitLab makes a new one.
-            let shows = |posted: &PostedStatus| {
+        let mut reply = self.send_state(pipeline_ref, status, state).await?;
+        if is_bad_request(&reply, "Cannot transition status") {
+            // We already have a pending job in this pipeline. If it is the newest of its name,
+            // nothing more is needed. If someone else's status hides it, it must end before GitLab
+            // makes a new one.
+            let is_this_status = |posted: &PostedStatus| {
                 posted.status.context == status.context
                     && posted.status.state == status.state
                     && posted.creator.as_ref() == Some(&self.repository.me)
             };
-            if self.posted(slot).await?.iter().any(shows) {
+            if self.posted(slot).await?.iter().any(is_this_status) {
                 return Ok(());
             }
-            self.accepted(target, status, &self.send_state(target, status, "failed").await?)?;
-            reply = self.send_state(target, status, state).await?;
+            self.parse_job(
+                pipeline_ref,
+                status,
+                &self.send_state(pipeline_ref, status, "failed").await?,
+            )?;
+            reply = self.send_state(pipeline_ref, status, state).await?;
         }
-        let landed = self.accepted(target, status, &reply)?.pipeline_id;
+        let landed = self.parse_job(pipeline_ref, status, &reply)?.pipeline_id;
         if landed == *id {
             return Ok(());
         }
         // Older servers make a pipeline when the named one is gone. It must not count as passed.
-        let stray = Target { pipeline: landed, ..target };
-        self.accepted(stray, status, &self.send_state(stray, status, "failed").await?)?;
+        let stray = PipelineRef { pipeline: landed, ..pipeline_ref };
+        self.parse_job(stray, status, &self.send_state(stray, status, "failed").await?)?;
         Err(Fault::new(
             Code::Conflict,
             format!("GitLab put the status on pipeline {landed}, not on pipeline {id}"),

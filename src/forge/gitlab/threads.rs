@@ -8,16 +8,15 @@ use serde::de::IgnoredAny;
 use serde_json::{Value, json};
 
 use super::api::{creating, repeatable};
-use super::merge_requests::DiffRefs;
-use super::notes::saying;
-use super::{GitLab, iid};
+use super::connect::GitLab;
+use super::heading::heading;
+use super::notes::note_body;
+use super::topic::iid;
+use super::wire::DiffRefs;
 use crate::domain::facts::{DiffLine, NewThread, Pull, Thread};
 use crate::domain::fault::{Code, Fault, Result};
 use crate::domain::ids::{CommentId, Number, Oid, Subject};
 use crate::forge::{Comments as _, Threads};
-
-/// Opens a note that stands in for a thread whose position GitLab refused.
-const STAND_IN: &str = "<!-- rallygate:unanchored -->\n";
 
 #[async_trait]
 impl Threads for GitLab {
@@ -25,16 +24,16 @@ impl Threads for GitLab {
     async fn open(&self, pull: &Pull, _base: &Oid, threads: &[NewThread]) -> Result<()> {
         let iid = iid(&pull.subject)?;
         let refs = self.diff_of(iid, &pull.head).await?;
-        let mut outcome = Ok(());
+        let mut first_error = Ok(());
         for thread in threads {
             match self.open_one(iid, refs.as_ref(), thread).await {
                 Err(fault) if matches!(fault.code, Code::RateLimited | Code::Unauthorized) => {
                     return Err(fault);
                 }
-                result => outcome = outcome.and(result),
+                result => first_error = first_error.and(result),
             }
         }
-        outcome
+        first_error
     }
 
     async fn edit_note(&self, subject: &Subject, id: CommentId, body: &str) -> Result<()> {
@@ -68,7 +67,8 @@ impl Threads for GitLab {
 }
 
 impl GitLab {
-    /// GitLab computes a head's diff some time after the push. `None` if it is still not there.
+    /// The commits of the head's diff, which GitLab computes some time after the push. `None` if it
+    /// has still not done so after a few seconds.
     async fn diff_of(&self, iid: Number, head: &Oid) -> Result<Option<DiffRefs>> {
         let known = || self.diffs.get(&iid).filter(|refs| refs.head_sha.as_ref() == Some(head));
         for pause in [0, 250, 1000, 2000, 4000] {
@@ -94,7 +94,7 @@ impl GitLab {
         let purpose = creating(&action);
         let path = self.path(&format!("merge_requests/{iid}/discussions"));
         if let Some(position) = refs.and_then(|refs| position(refs, thread)) {
-            let mut body = saying(&thread.body);
+            let mut body = note_body(&thread.body);
             body["position"] = position;
             let reply = self.api.exchange(purpose, Method::POST, &path, Some(&body)).await?;
             if reply.status != StatusCode::BAD_REQUEST {
@@ -102,12 +102,13 @@ impl GitLab {
             }
         }
         tracing::warn!("GitLab cannot anchor a thread on {}, so it is a plain note", thread.path);
-        let body = saying(&format!("{}{}", heading(thread), thread.body));
+        let body = note_body(&format!("{}{}", heading(thread), thread.body));
         self.api.write::<IgnoredAny>(purpose, Method::POST, &path, &body).await.map(drop)
     }
 }
 
-/// A position is one line; a suggestion reaches the lines above it through its fence.
+/// The thread's position in the diff, or `None` if GitLab could not take it. A position is one
+/// line: a suggestion covers the lines above through its code fence.
 fn position(refs: &DiffRefs, thread: &NewThread) -> Option<Value> {
     let mut position = json!({
         "position_type": "text",
@@ -126,27 +127,11 @@ fn position(refs: &DiffRefs, thread: &NewThread) -> Option<Value> {
     Some(position)
 }
 
-/// Says where a stand-in belongs.
-fn heading(thread: &NewThread) -> String {
-    let (path, line) = match thread.line {
-        DiffLine::Added { new } | DiffLine::Context { new, .. } => {
-            (&thread.path, format!("line {new}"))
-        }
-        DiffLine::Removed { old } => (&thread.old_path, format!("removed line {old}")),
-    };
-    format!("{STAND_IN}In `{}`, {line}:\n\n", path.to_string().replace('`', "\\140"))
-}
-
-/// The length in bytes of the stand-in's heading that opens `body`, if one does.
-pub fn heading_length(body: &str) -> Option<usize> {
-    let (_, text) = body.strip_prefix(STAND_IN)?.split_once("\n\n")?;
-    Some(body.len() - text.len())
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
     use crate::domain::path::RepoPath;
+    use crate::forge::gitlab::heading::heading_length;
 
     fn thread(path: &[u8], line: DiffLine) -> NewThread {
         let (path, old_path) = (RepoPath::from_bytes(path), RepoPath::parse("old.rs"));

@@ -20,22 +20,6 @@ use crate::domain::path::RepoPath;
 use crate::domain::people::Flaw;
 use crate::domain::text;
 
-/// Where the forge looks for the file. The first that exists is the only one read.
-pub fn locations(forge: ForgeKind) -> &'static [&'static str] {
-    match forge {
-        ForgeKind::GitHub => &[".github/CODEOWNERS", "CODEOWNERS", "docs/CODEOWNERS"],
-        ForgeKind::GitLab => &["CODEOWNERS", "docs/CODEOWNERS", ".gitlab/CODEOWNERS"],
-        ForgeKind::Gitea => &["CODEOWNERS", "docs/CODEOWNERS", ".gitea/CODEOWNERS"],
-        ForgeKind::Local => &[
-            ".github/CODEOWNERS",
-            "CODEOWNERS",
-            "docs/CODEOWNERS",
-            ".gitlab/CODEOWNERS",
-            ".gitea/CODEOWNERS",
-        ],
-    }
-}
-
 #[derive(Clone, Debug, Default)]
 pub struct CodeOwners {
     /// The lines that could not be read, and so own nothing. GitLab and Gitea skip only the word

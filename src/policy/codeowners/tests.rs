@@ -233,9 +233,6 @@ fn the_local_forge_tells_the_syntax_by_the_folder_or_the_text() {
     ] {
         assert_eq!(Syntax::of(Local, at, &[(1, line)]), syntax, "{line}");
     }
-    for forge in [GitHub, GitLab, Gitea] {
-        assert!(locations(forge).iter().all(|place| locations(Local).contains(place)));
-    }
 }
 
 #[test]

@@ -51,6 +51,10 @@ impl Observe for Link {
         }
     }
 
+    fn codeowners_paths(&self) -> Vec<&'static str> {
+        vec!["CODEOWNERS"]
+    }
+
     fn repository(&self) -> &Repository {
         &self.repository
     }

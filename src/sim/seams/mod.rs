@@ -14,7 +14,7 @@ use crate::domain::ids::RunId;
 use crate::engine::{Branches, Source};
 use crate::forge::{Merges, Observe, Writer};
 use crate::journal::{JournalReader, JournalWriter};
-use crate::notify::Courier;
+use crate::notify::Notifier;
 
 #[derive(Clone)]
 pub struct Seams {
@@ -27,7 +27,7 @@ pub struct Seams {
     pub writer: Writer,
     pub branches: Arc<dyn Branches>,
     pub merges: Arc<dyn Merges>,
-    pub courier: Arc<dyn Courier>,
+    pub notifier: Arc<dyn Notifier>,
 }
 
 /// Wraps the seams of every run, to make the engine seem to have a fault.
@@ -45,7 +45,7 @@ impl Seams {
             agents: link.clone(),
             branches: link.clone(),
             merges: link.clone(),
-            courier: link.clone(),
+            notifier: link.clone(),
             writer: Writer {
                 comments: link.clone(),
                 statuses: link.clone(),

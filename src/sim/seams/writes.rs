@@ -11,7 +11,7 @@ use crate::domain::ids::{CommentId, Login, Number, Oid, Subject, ThreadId};
 use crate::domain::merge::{MergeResult, Method, NewPull};
 use crate::domain::watch::Destination;
 use crate::forge::{Comments, Issues, Merges, Pulls, Statuses, Threads};
-use crate::notify::{Courier, Notice};
+use crate::notify::{Notice, Notifier};
 use crate::sim::oracle;
 use crate::sim::runner::{Link, no_reply, number};
 use crate::sim::story::{Cue, Flavour, Quirk};
@@ -206,7 +206,7 @@ impl Issues for Link {
 }
 
 #[async_trait]
-impl Courier for Link {
+impl Notifier for Link {
     async fn send(&self, _: &Destination, notice: &Notice<'_>) -> Result<()> {
         self.cue(Cue::Delivery);
         let pr = notice.subject.rsplit('#').next().unwrap().parse().unwrap();

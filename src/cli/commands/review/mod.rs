@@ -1,0 +1,96 @@
+//! The command `review`: a rally like any other, on a journal that is thrown away.
+
+mod args;
+mod changes;
+mod sarif;
+
+use std::path::Path;
+
+pub use self::args::Args;
+use self::changes::Changes;
+use crate::cli::commands::engine;
+use crate::cli::context::Context;
+use crate::cli::locate::Project;
+use crate::cli::output::{Exit, json};
+use crate::domain::fault::{Code, Fault, Result};
+use crate::domain::ids::{AgentName, Subject};
+use crate::domain::list::distinct;
+use crate::engine::{Outcome, StopSignal};
+use crate::forge::local::Local;
+use crate::journal::JournalReader as _;
+use crate::policy::{Panel, Policy};
+use crate::rules::Mode;
+
+pub async fn review(context: &Context, args: Args) -> Result<Exit> {
+    // An unwritable SARIF file should fail before any model is paid.
+    args.sarif.as_deref().map(|path| write(path, b"")).transpose()?;
+    let Changes { repo, repository, pulls, upstream } = changes::gather(context, &args).await?;
+    let subjects: Vec<Subject> = pulls.iter().map(|pull| pull.subject.clone()).collect();
+    let project =
+        Project::on_disk(Local::with_pulls(repo.clone(), repository, pulls, upstream), repo);
+    let observer = project.observer(context, Mode::Act, None)?;
+    let policy = observer.policy(&project.journal.sync().await?).await??;
+    let observer = observer.with_policy(with_reviewers(&policy, &args.reviewers)?);
+
+    let engine = engine::with_signals(context, &project, observer, &StopSignal::new(None))?;
+    let mut outcomes = engine.serve_all(&subjects).await;
+    for seen in outcomes.iter_mut().filter_map(|outcome| outcome.seen.as_mut()) {
+        seen.audience.of_review = true;
+    }
+
+    report(context, &project, &outcomes, args.last.is_some())?;
+    let exits = outcomes.iter().map(|outcome| Exit::of(outcome, context.global.check, true));
+    let exit = exits
+        .chain(engine.stop.was_signalled().then_some(Exit::Failed))
+        .max()
+        .unwrap_or(Exit::Done);
+    if let Some(path) = &args.sarif {
+        write(path, format!("{:#}\n", sarif::log(&outcomes, exit >= Exit::Failed)).as_bytes())?;
+    }
+    Ok(exit)
+}
+
+fn with_reviewers(policy: &Policy, names: &[String]) -> Result<Policy> {
+    let required = distinct(names.iter().map(|name| AgentName::new(name.trim())));
+    for name in &required {
+        policy.named(name)?;
+    }
+    let panel = if required.is_empty() {
+        policy.panel.clone()
+    } else {
+        Panel::Named { required, bonus: Vec::new() }
+    };
+    Ok(policy.for_review(panel))
+}
+
+fn report(context: &Context, project: &Project, outcomes: &[Outcome], is_many: bool) -> Result<()> {
+    let output = &context.output;
+    for fault in outcomes.iter().filter_map(|outcome| outcome.fault.as_ref()) {
+        output.error(fault);
+    }
+    if output.json {
+        let results: Vec<_> =
+            outcomes.iter().map(|it| json::Status::new(project.name(&it.subject), it)).collect();
+        return output.document(&serde_json::json!({ "v": json::VERSION, "results": results }));
+    }
+    for (at, outcome) in outcomes.iter().enumerate() {
+        output.text(if at > 0 { "\n" } else { "" })?;
+        output.outcome(&project.name(&outcome.subject), outcome)?;
+    }
+    output.text(match (outcomes, is_many) {
+        ([], true) => "Nothing to review: nothing has been merged.\n",
+        ([], false) => "Nothing to review. To include commits, give `--base main`.\n",
+        _ => "",
+    })
+}
+
+fn write(path: &Path, bytes: &[u8]) -> Result<()> {
+    std::fs::write(path, bytes).map_err(|error| {
+        Fault::new(
+            Code::InvalidInput,
+            format!("cannot write {}: {error}", path.display()),
+            "check the path in --sarif",
+        )
+        .caused_by(error)
+    })
+}

@@ -1,0 +1,69 @@
+//! The open findings as SARIF 2.1.0.
+
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_encode};
+use serde_json::{Value, json};
+
+use crate::domain::brief::QuoteIs;
+use crate::domain::facts::State;
+use crate::domain::finding::Severity;
+use crate::engine::Outcome;
+use crate::rules::{Finding, FindingState, Reason};
+
+const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'-').remove(b'_');
+const SEVERITIES: [Severity; 3] = [Severity::Blocker, Severity::Should, Severity::Nit];
+
+/// Whether part of the review did not take place, so that no reader takes the log for a clean one.
+/// A file or a finding that is left to a person does not count as such.
+fn is_partial(outcome: &Outcome) -> bool {
+    let waits = |reason: &Reason| {
+        reason.state() == State::Pending
+            && !matches!(reason, Reason::Owed(_) | Reason::NeedsHuman(_))
+    };
+    outcome.seen.as_ref().is_none_or(|seen| seen.gate.reasons.iter().any(waits))
+}
+
+pub fn log(outcomes: &[Outcome], has_failed: bool) -> Value {
+    let is_complete = !has_failed && !outcomes.iter().any(is_partial);
+    let seen = outcomes.iter().filter_map(|outcome| outcome.seen.as_ref());
+    let findings =
+        seen.flat_map(|seen| seen.gate.findings.iter().map(move |finding| (seen, finding)));
+    let open = findings.filter(|(_, finding)| finding.standing == FindingState::Open);
+    let results: Vec<Value> =
+        open.map(|(seen, finding)| result(finding, seen.pull.head.as_ref())).collect();
+    let rules = SEVERITIES
+        .map(|it| json!({ "id": it.name(), "defaultConfiguration": { "level": level(it) } }));
+    json!({
+        "$schema": "https://json.schemastore.org/sarif-2.1.0.json",
+        "version": "2.1.0",
+        "runs": [{
+            "tool": { "driver": { "name": "rallygate", "version": env!("CARGO_PKG_VERSION"), "rules": rules } },
+            "invocations": [{ "executionSuccessful": is_complete }],
+            "results": results,
+        }],
+    })
+}
+
+fn level(severity: Severity) -> &'static str {
+    match severity {
+        Severity::Blocker => "error",
+        Severity::Should => "warning",
+        Severity::Nit => "note",
+    }
+}
+
+fn result(finding: &Finding, head: &str) -> Value {
+    let (claim, place) = (&finding.claim, &finding.place);
+    let mut location = json!({ "artifactLocation": { "uri": percent_encode(place.path.as_bytes(), ESCAPED).to_string() } });
+    // The lines of removed code are not lines of this file any more.
+    if place.quote != QuoteIs::Removed {
+        location["region"] =
+            json!({ "startLine": place.lines.0.max(1), "endLine": place.lines.1.max(1) });
+    }
+    json!({
+        "ruleId": claim.severity.name(),
+        "level": level(claim.severity),
+        "message": { "text": format!("{}\n\n{}", claim.title, claim.body) },
+        "locations": [{ "physicalLocation": location }],
+        "properties": { "id": finding.id, "head": head, "reviewers": finding.reviewers, "quote": claim.at.quote },
+    })
+}

@@ -1,0 +1,14 @@
+//! Works out which repository and which targets a command is about, and connects to them.
+
+mod checkout;
+mod ci_event;
+mod ci_job;
+mod location;
+mod project;
+mod selection;
+mod target;
+
+pub use ci_job::read_ci_variables;
+pub use location::Location;
+pub use project::{Project, policy_file};
+pub use selection::{ForgeChoice, Selection, given_forge, given_repo};

@@ -1,0 +1,77 @@
+//! What it takes to connect to a hosted forge, and what connecting gives.
+
+use std::sync::Arc;
+
+use secrecy::SecretString;
+use tokio::time::Instant;
+use url::Url;
+
+use super::traits::{Audit, Comments, Issues, Merges, Observe, Pulls, Statuses, Threads};
+use crate::domain::ids::Login;
+use crate::git::Remote;
+
+/// Every kind of write to a hosted forge, except merging.
+#[derive(Clone)]
+pub struct Writer {
+    pub comments: Arc<dyn Comments>,
+    pub statuses: Arc<dyn Statuses>,
+    pub threads: Arc<dyn Threads>,
+    pub pulls: Arc<dyn Pulls>,
+    pub issues: Arc<dyn Issues>,
+}
+
+/// An open connection to one repository on a hosted forge.
+pub struct Hosted {
+    pub observe: Arc<dyn Observe>,
+    pub audit: Arc<dyn Audit>,
+    pub writer: Writer,
+    pub merges: Arc<dyn Merges>,
+    pub remote: Remote,
+}
+
+impl Hosted {
+    pub(super) fn new<F>(forge: F, remote: Remote) -> Self
+    where
+        F: Observe + Audit + Comments + Statuses + Threads + Pulls + Merges + Issues + 'static,
+    {
+        let forge = Arc::new(forge);
+        let writer = Writer {
+            comments: forge.clone(),
+            statuses: forge.clone(),
+            threads: forge.clone(),
+            pulls: forge.clone(),
+            issues: forge.clone(),
+        };
+        Self { audit: forge.clone(), merges: forge.clone(), observe: forge, writer, remote }
+    }
+}
+
+/// How to reach one repository on a hosted forge.
+#[derive(Clone, Debug)]
+pub struct Connection {
+    /// The web root, with any path prefix. Git is at `<server>/<path>.git`.
+    pub server: Url,
+    /// `owner/repo`, or a GitLab project's path at any depth.
+    pub path: String,
+    /// The REST root, where the CI system names one.
+    pub api: Option<Url>,
+    /// GitHub's GraphQL endpoint, where the CI system names one.
+    pub graphql: Option<Url>,
+    /// GitLab's numeric project id, where the CI system names one.
+    pub project_id: Option<u64>,
+    pub credential: Credential,
+    /// The user that the token acts as, for tokens that may not ask the forge.
+    pub login: Option<Login>,
+    /// A rate limit is waited out only if it ends before this.
+    pub deadline: Instant,
+}
+
+#[derive(Clone, Debug)]
+pub enum Credential {
+    Token(SecretString),
+    /// A GitHub App's id and PEM private key.
+    App {
+        id: String,
+        key: SecretString,
+    },
+}
