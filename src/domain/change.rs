@@ -1,7 +1,8 @@
 //! The diff `base...head`, and the identity that it has whichever commits carry it.
 
+use super::digest::{FileDigest, Identity};
 use super::facts::DiffLine;
-use super::ids::{Digest, Identity, Oid};
+use super::ids::Oid;
 use super::path::RepoPath;
 
 #[derive(Clone, Debug)]
@@ -17,7 +18,7 @@ pub struct Change {
 impl Change {
     pub fn new(base: Oid, head: Oid, mut files: Vec<FileChange>) -> Self {
         files.sort_by(|a, b| a.path.cmp(&b.path));
-        let identity = Digest::of(files.iter().map(|file| file.digest.as_ref()));
+        let identity = Identity::of(files.iter().map(|file| file.digest.as_ref()));
         Self { base, head, identity, files }
     }
 
@@ -40,7 +41,7 @@ pub struct FileChange {
     pub modes: (u32, u32),
     /// Covers the names, the modes and the hunks with their context and white space, but no line
     /// number. Content that is not diffed byte for byte is covered by its blob ids.
-    pub digest: Digest,
+    pub digest: FileDigest,
     pub content: Content,
 }
 

@@ -5,6 +5,8 @@ use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
 
+use super::digest::hex;
+
 macro_rules! reads_as_text {
     ($name:ident) => {
         impl AsRef<str> for $name {
@@ -207,39 +209,6 @@ impl TryFrom<String> for Oid {
 
 reads_as_text!(Oid);
 
-/// The first 128 bits of a SHA-256, in hex. Journals store these, so the encoding is fixed.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
-#[serde(transparent)]
-pub struct Digest(String);
-
-/// What a change does, whichever commits carry it.
-pub type Identity = Digest;
-
-impl Digest {
-    /// Hashes the fields in order. Each is length-prefixed, so no two lists collide.
-    pub fn of<T: AsRef<[u8]>>(fields: impl IntoIterator<Item = T>) -> Self {
-        let mut hash = ring::digest::Context::new(&ring::digest::SHA256);
-        for field in fields {
-            let field = field.as_ref();
-            hash.update(&(field.len() as u64).to_be_bytes());
-            hash.update(field);
-        }
-        Self(hex(&hash.finish().as_ref()[..16]))
-    }
-
-    pub fn parse(text: &str) -> Option<Self> {
-        let is_digest = text.len() == 32 && text.bytes().all(|byte| byte.is_ascii_hexdigit());
-        is_digest.then(|| Self(text.to_owned()))
-    }
-}
-
-reads_as_text!(Digest);
-
-fn hex(bytes: &[u8]) -> String {
-    let digits = bytes.iter().flat_map(|byte| [byte >> 4, byte & 15]);
-    digits.map(|digit| char::from(b"0123456789abcdef"[usize::from(digit)])).collect()
-}
-
 /// A comment's number. Every forge hands these out in rising order.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(transparent)]
@@ -323,11 +292,6 @@ impl fmt::Display for FindingId {
 #[cfg(test)]
 mod tests {
     use super::*;
-
-    #[test]
-    fn field_boundaries_change_a_digest() {
-        assert_ne!(Digest::of(["ab", "c"]), Digest::of(["a", "bc"]));
-    }
 
     #[test]
     fn logins_ignore_letter_case() {

@@ -6,15 +6,15 @@ use std::time::Duration;
 use tokio::time::Instant;
 
 use super::Engine;
+use crate::domain::digest::EffectId;
 use crate::domain::fault::{Code, Fault, Result};
-use crate::domain::ids::{Digest, Subject};
-use crate::domain::record::{Delivery, Entry, Record};
+use crate::domain::ids::Subject;
+use crate::domain::record::{DeliveryAttempt, Entry, Record};
 use crate::domain::watch::Destination;
 use crate::notify::Notice;
 use crate::render::{self, notices};
-use crate::rules::Snapshot;
-use crate::rules::marker::{self, Marker};
-use crate::rules::watch::{DeliveryBatch, Parcel};
+use crate::rules::input::{Marker, Snapshot, marker};
+use crate::rules::work::watch::{Delivery, DeliveryBatch};
 
 /// After this, the rest waits for the next turn, so that the lease is renewed and reviews start.
 const TURN: Duration = Duration::from_secs(15);
@@ -22,26 +22,22 @@ const TURN: Duration = Duration::from_secs(15);
 pub async fn all(engine: &Engine, snapshot: &Snapshot, batch: &DeliveryBatch) -> Vec<Record> {
     let (watch, mut records) = (&batch.watch, Vec::new());
     let (started, mut on_issue) = (Instant::now(), None);
-    for parcel in &batch.parcels {
-        let sent = send(engine, snapshot, batch, parcel, &mut on_issue).await;
+    for delivery in &batch.deliveries {
+        let sent = send(engine, snapshot, batch, delivery, &mut on_issue).await;
         let error = sent.err().map(|fault| engine.workers.clean(&fault.with_hint()));
         if let Some(error) = &error {
-            tracing::warn!("{} did not reach `{}`: {error}", parcel.event.key, watch.target);
+            tracing::warn!("{} did not reach `{}`: {error}", delivery.event.key, watch.target);
         }
         let (has_failed, run) = (error.is_some(), snapshot.run.id.clone());
-        let cause = format!("{} {} {run}", parcel.id, parcel.attempt);
-        let delivery = Delivery {
-            id: parcel.id.clone(),
+        let cause = format!("{} {} {run}", delivery.id, delivery.attempt);
+        let attempt = DeliveryAttempt {
+            id: delivery.id.clone(),
             watch: watch.id.clone(),
-            key: parcel.event.key.clone(),
+            key: delivery.event.key.clone(),
             run,
             error,
         };
-        records.push(Record::new(
-            &[&cause],
-            engine.observer.forge.now(),
-            Entry::Delivery(delivery),
-        ));
+        records.push(Record::new(&[&cause], engine.observer.forge.now(), Entry::Delivery(attempt)));
         if has_failed || started.elapsed() > TURN || engine.stop.is_due() {
             break;
         }
@@ -50,7 +46,11 @@ pub async fn all(engine: &Engine, snapshot: &Snapshot, batch: &DeliveryBatch) ->
 }
 
 /// The markers of our comments on an issue.
-async fn markers(engine: &Engine, snapshot: &Snapshot, issue: &Subject) -> Result<HashSet<Digest>> {
+async fn markers(
+    engine: &Engine,
+    snapshot: &Snapshot,
+    issue: &Subject,
+) -> Result<HashSet<EffectId>> {
     let comments = engine.observer.forge.conversation(issue).await?.comments;
     let ours = comments.iter().filter(|it| it.author == snapshot.repository.me);
     Ok(ours.filter_map(|it| Some(marker::read(&it.body)?.effect)).collect())
@@ -60,8 +60,8 @@ async fn send(
     engine: &Engine,
     snapshot: &Snapshot,
     batch: &DeliveryBatch,
-    parcel: &Parcel,
-    on_issue: &mut Option<HashSet<Digest>>,
+    delivery: &Delivery,
+    on_issue: &mut Option<HashSet<EffectId>>,
 ) -> Result<()> {
     let watch = &batch.watch;
     snapshot.policy.clone()?;
@@ -76,26 +76,26 @@ async fn send(
     }
     if let Destination::Issue { number } = watch.destination {
         let issue = Subject::Issue(number);
-        let marker = Marker { effect: parcel.id.clone(), seen: None };
+        let marker = Marker { effect: delivery.id.clone().into(), seen: None };
         let there = match on_issue {
             Some(there) => there,
             None => on_issue.insert(markers(engine, snapshot, &issue).await?),
         };
-        if !there.contains(&parcel.id) {
-            let body = marker::attach(&notices::comment(snapshot, watch, parcel), &marker);
+        if !there.contains(&marker.effect) {
+            let body = marker::attach(&notices::comment(snapshot, watch, delivery), &marker);
             engine.writer()?.comments.post(&issue, &body).await?;
         }
         return Ok(());
     }
     let notice = Notice {
-        id: &parcel.id,
+        id: &delivery.id,
         subject: render::full_name(&snapshot.abilities, &snapshot.repository, &snapshot.subject),
         url: snapshot.pull.url.as_deref(),
         watch,
-        event: &parcel.event,
-        at: parcel.recorded_at,
-        pending: &parcel.pending,
-        text: notices::slack(snapshot, watch, parcel),
+        event: &delivery.event,
+        at: delivery.recorded_at,
+        pending: &delivery.pending,
+        text: notices::slack(snapshot, watch, delivery),
     };
     engine.notifier.send(&watch.destination, &notice).await
 }

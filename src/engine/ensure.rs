@@ -1,15 +1,18 @@
 //! Executes effects: one write each. Whether it is needed, or needed again, is the planner's to say.
 
 use super::{Engine, deliver};
+use crate::domain::digest::EffectId;
 use crate::domain::fault::{Code, Fault, Result};
-use crate::domain::ids::{CommentId, Digest};
+use crate::domain::ids::CommentId;
 use crate::domain::record::{Entry, Posted, Record};
-use crate::rules::{Effect, Snapshot};
+use crate::render;
+use crate::rules::input::Snapshot;
+use crate::rules::publish::{Effect, StatusUpdate};
 
 /// Gives a record for each thing that now exists because of it.
 pub async fn apply(engine: &Engine, snapshot: &Snapshot, effect: &Effect) -> Result<Vec<Record>> {
     let (subject, writer) = (&snapshot.pull.subject, || engine.writer());
-    let posted = |effect: &Digest, comment: Option<CommentId>| {
+    let posted = |effect: &EffectId, comment: Option<CommentId>| {
         let author = snapshot.repository.me.clone();
         let entry = Entry::Posted(Posted { effect: effect.clone(), author, comment });
         Record::new(
@@ -19,7 +22,7 @@ pub async fn apply(engine: &Engine, snapshot: &Snapshot, effect: &Effect) -> Res
         )
     };
     match effect {
-        Effect::Status { slot, status } => writer()?.statuses.set(slot, status).await?,
+        Effect::Status(update) => set_status(engine, update).await?,
         Effect::Comment { effect, existing, body } => {
             if let Some(id) = existing {
                 match writer()?.comments.edit(subject, *id, body).await {
@@ -74,6 +77,14 @@ pub async fn apply(engine: &Engine, snapshot: &Snapshot, effect: &Effect) -> Res
         }
     }
     Ok(Vec::new())
+}
+
+/// The one place that sets a status. Only the rules can make an update, and a success takes a proof.
+pub async fn set_status(engine: &Engine, update: &StatusUpdate) -> Result<()> {
+    if let Some(proof) = update.proof() {
+        tracing::debug!("{}", render::proof::describe(proof));
+    }
+    engine.writer()?.statuses.set(update.slot(), update.status()).await
 }
 
 /// A courtesy that the forge refuses counts as done, or every run would try it again.

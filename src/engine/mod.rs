@@ -16,6 +16,16 @@ mod sweep;
 
 use std::sync::Arc;
 
+use crate::domain::facts::Pull;
+use crate::domain::fault::{Code, Fault, Result};
+use crate::domain::ids::{Oid, Subject};
+use crate::forge::{Merges, Writer};
+use crate::journal::JournalWriter;
+use crate::notify::Notifier;
+use crate::render::{Action, Audience};
+use crate::rules::input::{Snapshot, Spending};
+use crate::rules::publish::GateView;
+
 #[cfg(test)]
 pub use branches::Branches;
 pub use jobs::{Progress, Workers};
@@ -25,17 +35,7 @@ pub use pin::{PolicyFile, owners};
 pub use source::Source;
 pub use source::Sources;
 pub use stop::StopSignal;
-pub use sweep::{Shard, Survey};
-
-use crate::domain::facts::Pull;
-use crate::domain::fault::{Code, Fault, Result};
-use crate::domain::ids::{Oid, Subject};
-use crate::forge::{Merges, Writer};
-use crate::journal::JournalWriter;
-use crate::notify::Notifier;
-use crate::render::{Action, Audience};
-use crate::rules::budget::Spending;
-use crate::rules::{Gate, Snapshot};
+pub use sweep::Survey;
 
 /// All that a run may do. Reports and dry runs get the [`Observer`] alone.
 pub struct Engine {
@@ -88,7 +88,7 @@ pub enum Postponed {
 pub struct GateReport {
     pub pull: Pull,
     pub base: Option<Oid>,
-    pub gate: Gate,
+    pub gate: GateView,
     pub audience: Audience,
     /// The other open pull requests with the same head.
     pub siblings: Vec<Subject>,
@@ -113,11 +113,11 @@ impl Outcome {
 
     pub fn of(snapshot: &Snapshot) -> Self {
         let mut outcome = Self::new(&snapshot.subject);
-        outcome.see(snapshot, Gate::of(snapshot));
+        outcome.see(snapshot, GateView::of(snapshot));
         outcome
     }
 
-    fn see(&mut self, snapshot: &Snapshot, gate: Gate) {
+    fn see(&mut self, snapshot: &Snapshot, gate: GateView) {
         self.seen = Some(GateReport {
             pull: snapshot.pull.clone(),
             base: snapshot

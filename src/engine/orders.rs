@@ -12,7 +12,10 @@ use crate::domain::record::{Entry, Event, Record};
 use crate::domain::triage::Advice;
 use crate::journal::{self, Write, Written};
 use crate::render::{self, Audience};
-use crate::rules::{self, Gate, Snapshot, triage};
+use crate::rules::input::{Input, Snapshot};
+use crate::rules::plan::records;
+use crate::rules::publish::{GateView, note_replies};
+use crate::rules::work::triage::calls;
 
 const ATTEMPTS: usize = 20;
 
@@ -21,10 +24,10 @@ impl Engine {
     pub async fn amend(
         &self,
         subject: &Subject,
-        decide: impl Fn(&Snapshot) -> Result<Vec<Record>>,
+        decide: impl Fn(&Input<'_>) -> Result<Vec<Record>>,
     ) -> Result<Snapshot> {
         self.extend(subject, |snapshot| {
-            let records = decide(snapshot)?;
+            let records = decide(&Input::of(snapshot))?;
             snapshot.journal.records.extend(records);
             Ok(())
         })
@@ -33,7 +36,7 @@ impl Engine {
 
     /// Records the run's command, and the state that follows from it.
     pub async fn note(&self, subject: &Subject) -> Result<Snapshot> {
-        self.extend(subject, |snapshot| staging::add(snapshot, rules::noted)).await
+        self.extend(subject, |snapshot| staging::add(snapshot, records::new_intents_and_gate)).await
     }
 
     async fn extend(
@@ -46,8 +49,8 @@ impl Engine {
             let seen = self.observer.observe(subject, &[], &mut cache).await?;
             let mut snapshot = seen.snapshot;
             if snapshot.damage().is_some() {
-                let why = Gate::of(&snapshot)
-                    .reasons
+                let why = GateView::of(&snapshot)
+                    .blockers
                     .first()
                     .map(|it| Audience::of(&snapshot).explain(it));
                 let message = format!("{subject} is {}", render::state_name(State::Unknown));
@@ -82,7 +85,7 @@ impl Engine {
         key: &EventKey,
         text: &str,
     ) -> Result<Option<CommentId>> {
-        let effect = match triage::reply_effect(snapshot, key, text) {
+        let effect = match note_replies::by_person(&Input::of(snapshot), key, text) {
             Ok(effect) => effect,
             Err(sent) => {
                 tracing::warn!("{key} has a reply already, so this one is not posted");
@@ -98,7 +101,8 @@ impl Engine {
 
     /// Asks the triage agent about an event. Nothing is posted or recorded.
     pub async fn validate(&self, snapshot: &Snapshot, event: &Event) -> Result<Advice> {
-        let (job, refs) = (triage::job_for(snapshot, event)?, self.observer.journals.sync().await?);
+        let (job, refs) =
+            (calls::job_for(&Input::of(snapshot), event)?, self.observer.journals.sync().await?);
         let trusted = self.observer.trusted(&refs).await?;
         let name = render::subject_name(&snapshot.abilities, &snapshot.subject);
         let entry = self.workers.clone().work(job, trusted, 1, Arc::default(), name).await.entry;

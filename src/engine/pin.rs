@@ -16,7 +16,8 @@ use crate::forge::Observe;
 use crate::git::{EntryKind, Files};
 use crate::policy::codeowners::CodeOwners;
 use crate::policy::{FILE_NAME, Policy};
-use crate::rules::{Pinned, needs};
+use crate::rules::input::Pinned;
+use crate::rules::plan::needs;
 
 /// A policy from outside the repository, which replaces the default branch's.
 pub struct PolicyFile {

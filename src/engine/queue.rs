@@ -1,55 +1,48 @@
 //! Gives a merge queue's commits the status that their members have earned.
 
-use super::Engine;
-use crate::domain::facts::{QueueEntry, Slot, Status};
+use std::collections::BTreeSet;
+
+use super::{Engine, ensure};
+use crate::domain::facts::Slot;
 use crate::domain::fault::Result;
-use crate::render::{self, Action};
-use crate::rules::Gate;
-use crate::rules::status::{self, PostedStatuses};
+use crate::render::{Action, English};
+use crate::rules::publish::{Effect, PostedStatuses, statuses};
+use crate::rules::verdict::{Assessment, QueueMember, status_name};
 
 impl Engine {
     /// Calls no model.
     pub async fn serve_queue(&self) -> Result<Vec<Action>> {
-        let entries = self.observer.forge.queue().await?;
-        let mut subjects: Vec<_> =
+        let forge = &self.observer.forge;
+        let entries = forge.queue().await?;
+        let subjects: BTreeSet<_> =
             entries.iter().flat_map(|entry| &entry.members).map(|(subject, _)| subject).collect();
-        subjects.sort();
-        subjects.dedup();
-        let mut snapshots = Vec::new();
+        let (mut members, mut policy) = (Vec::new(), None);
         for subject in subjects {
-            snapshots.push(self.observer.as_recorded(subject).await?);
+            let snapshot = self.observer.as_recorded(subject).await?;
+            let verdict = Assessment::of_snapshot(&snapshot).verdict;
+            policy = policy.or(snapshot.policy.ok());
+            members.push(QueueMember { pull: snapshot.pull, verdict });
         }
-        let members: Vec<_> =
-            snapshots.iter().map(|snapshot| (snapshot, Gate::of(snapshot))).collect();
-        let policy = snapshots.first().and_then(|snapshot| snapshot.policy.as_deref().ok());
         let mut actions = Vec::new();
         for entry in &entries {
-            let state = status::of_queue(entry, &members);
+            let slot = Slot::Commit(entry.commit.clone());
+            let posted = PostedStatuses {
+                abilities: forge.abilities(),
+                me: &forge.repository().me,
+                slot: &slot,
+                posted: &forge.statuses(&slot).await?,
+            };
             let context =
-                status::context_for(policy, self.observer.forge.repository(), &entry.target);
-            let status =
-                Status { context, state, description: render::queue_status(state), url: None };
-            actions.extend(self.show(entry, status).await?);
+                status_name::for_target(policy.as_deref(), forge.repository(), &entry.target);
+            if let Some(update) =
+                statuses::of_queue_entry(&posted, &context, entry, &members, &English)
+            {
+                ensure::set_status(self, &update).await?;
+                let action = Action::effect(&Effect::Status(update));
+                tracing::info!("merge queue commit {}: {}", entry.commit.short(), action.text);
+                actions.push(action);
+            }
         }
         Ok(actions)
-    }
-
-    async fn show(&self, entry: &QueueEntry, status: Status) -> Result<Option<Action>> {
-        let (forge, slot) = (&self.observer.forge, Slot::Commit(entry.commit.clone()));
-        let posted = forge.statuses(&slot).await?;
-        let board = PostedStatuses {
-            abilities: forge.abilities(),
-            me: &forge.repository().me,
-            slot: &slot,
-            posted: &posted,
-        };
-        let (Some(effect), Some(writer)) = (board.ensure(status.clone(), true), &self.writer)
-        else {
-            return Ok(None);
-        };
-        writer.statuses.set(&slot, &status).await?;
-        let action = Action::effect(&effect);
-        tracing::info!("merge queue commit {}: {}", entry.commit.short(), action.text);
-        Ok(Some(action))
     }
 }

@@ -3,29 +3,27 @@
 use crate::domain::fault::{Code, Fault, Result};
 use crate::domain::record::Record;
 use crate::render::English;
-use crate::rules::{self, Plan, Snapshot, Step};
+use crate::rules::input::{Input, Snapshot};
+use crate::rules::plan::{Next, Plan, planner};
+use crate::rules::publish::GateView;
 
 const ROUNDS: usize = 10_000;
 
-/// Plans until the plan is more than appends.
-pub fn plan(snapshot: &mut Snapshot) -> Result<Plan> {
+/// Plans until nothing more is to be recorded.
+pub fn plan(snapshot: &mut Snapshot) -> Result<(Plan, GateView)> {
     for _ in 0..ROUNDS {
-        let plan = rules::plan(snapshot, &English);
-        if !matches!(plan.steps.first(), Some(Step::Append(_))) {
-            return Ok(plan);
+        match planner::next(snapshot, &English) {
+            Next::Append(records) => snapshot.journal.records.extend(records),
+            Next::Execute { plan, gate } => return Ok((plan, *gate)),
         }
-        snapshot.journal.records.extend(plan.steps.into_iter().filter_map(|step| match step {
-            Step::Append(record) => Some(*record),
-            _ => None,
-        }));
     }
     Err(circling())
 }
 
 /// Adds what `next` gives, until it gives nothing.
-pub fn add(snapshot: &mut Snapshot, next: impl Fn(&Snapshot) -> Vec<Record>) -> Result<()> {
+pub fn add(snapshot: &mut Snapshot, next: impl Fn(&Input<'_>) -> Vec<Record>) -> Result<()> {
     for _ in 0..ROUNDS {
-        match next(snapshot) {
+        match next(&Input::of(snapshot)) {
             records if records.is_empty() => return Ok(()),
             records => snapshot.journal.records.extend(records),
         }

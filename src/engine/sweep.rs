@@ -7,13 +7,10 @@ use std::time::Duration;
 use futures_util::{StreamExt as _, stream};
 
 use super::{Engine, Observer, Outcome, Postponed};
-use crate::domain::facts::PullState;
 use crate::domain::fault::{Code, Result};
 use crate::domain::ids::{Oid, Subject};
 use crate::journal;
-use crate::rules::fix::FixState;
-pub use crate::rules::sweep::Shard;
-use crate::rules::sweep::{self, End, Row};
+use crate::rules::plan::{End, OpenPull, Shard, sweep};
 
 /// The pull requests that one run works on at a time.
 const AT_ONCE: usize = 4;
@@ -52,7 +49,7 @@ impl Observer {
         for listing in &listings {
             // One that cannot be loaded is owed a run, which reports why.
             let file = self.journals.load(&listing.subject).await.unwrap_or_default();
-            rows.push(Row::new(
+            rows.push(OpenPull::new(
                 listing,
                 &journal::decode(file.as_ref()),
                 policy.as_deref(),
@@ -81,8 +78,8 @@ impl Observer {
             }
         }
         let closed = ended.iter().filter(|(_, (_, end))| *end == End::Unrecorded);
-        let closed = closed.map(|(subject, _)| subject.clone()).collect();
-        let subjects = [choice.owed, interrupted, closed, choice.reread].concat();
+        let closed: Vec<Subject> = closed.map(|(subject, _)| subject.clone()).collect();
+        let subjects = choice.order(&interrupted, &closed);
         let archive_after = policy.map(|policy| sweep::archive_after(&policy, self.forge.now()));
         Ok(Survey { subjects, unchanged: choice.skipped, ended, archive_after })
     }
@@ -134,22 +131,9 @@ impl Engine {
         let mut outcomes: Vec<(usize, Outcome)> = served.collect().await;
         outcomes.sort_by_key(|(at, _)| *at);
 
-        // A closed pull request no longer holds back those that share its head, and they get no event.
-        let closed = outcomes.iter().filter_map(|(_, outcome)| outcome.seen.as_ref());
-        let mut freed: Vec<Subject> = closed
-            .filter(|seen| seen.pull.state == PullState::Closed)
-            .flat_map(|seen| seen.siblings.clone())
-            .collect();
-        // The pull request of an issue gets no event either, if our token starts no CI.
-        let fixes =
-            outcomes.iter().filter_map(|(_, outcome)| outcome.seen.as_ref()?.gate.fix.as_ref());
-        freed.extend(fixes.filter_map(|fix| match fix.state {
-            FixState::Opened(number) => Some(Subject::Pull(number)),
-            _ => None,
-        }));
-        freed.retain(|subject| !subjects.contains(subject));
-        freed.sort();
-        freed.dedup();
+        let served = outcomes.iter().filter_map(|(_, outcome)| outcome.seen.as_ref());
+        let follow_ups = served.flat_map(|it| sweep::follow_ups(&it.pull, &it.siblings, &it.gate));
+        let freed: BTreeSet<Subject> = follow_ups.filter(|it| !subjects.contains(it)).collect();
         let mut outcomes: Vec<Outcome> = outcomes.into_iter().map(|(_, outcome)| outcome).collect();
         for subject in &freed {
             outcomes.push(serve(subject).await);

@@ -9,8 +9,9 @@ use super::files::EntryKind;
 use super::oid::to_git2;
 use super::repo::Repo;
 use crate::domain::change::{Change, ChangeKind, Content, FileChange, Hunk, Unread};
+use crate::domain::digest::FileDigest;
 use crate::domain::fault::Result;
-use crate::domain::ids::{Digest, Oid};
+use crate::domain::ids::Oid;
 use crate::domain::path::RepoPath;
 use crate::domain::{limits, text};
 
@@ -121,7 +122,7 @@ fn file(
         };
     }
     let modes = format!("{:o} {:o}", old.mode, new.mode);
-    let digest = Digest::of([old_path.as_bytes(), path.as_bytes(), modes.as_bytes(), &proof]);
+    let digest = FileDigest::of([old_path.as_bytes(), path.as_bytes(), modes.as_bytes(), &proof]);
     let kind = match delta.status() {
         Delta::Added => ChangeKind::Added,
         Delta::Deleted => ChangeKind::Deleted,

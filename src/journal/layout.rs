@@ -2,7 +2,8 @@
 
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 
-use crate::domain::ids::{Branch, Digest, Number, Oid, Slug, Subject};
+use crate::domain::digest::Digest;
+use crate::domain::ids::{Branch, Number, Oid, Slug, Subject};
 use crate::domain::path::RepoPath;
 
 const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.');

@@ -6,8 +6,9 @@ use jiff::Timestamp;
 use proptest::prelude::*;
 
 use super::{decode, encode, layout};
+use crate::domain::digest::{Identity, SetupDigest};
 use crate::domain::finding::{Axis, Citation, Claim, Report, Severity, Usage};
-use crate::domain::ids::{AgentName, Branch, Digest, Model, Number, Oid, Provider, Subject};
+use crate::domain::ids::{AgentName, Branch, Model, Number, Oid, Provider, Subject};
 use crate::domain::path::RepoPath;
 use crate::domain::record::{AgentCall, Assignment, Entry, Review};
 use crate::domain::record::{Damage, Journal, Record};
@@ -24,8 +25,8 @@ prop_compose! {
         let usage = Usage { input: tokens, cached: 0, output: 1 };
         let by = AgentCall { agent, model, provider, usage, cost: None, time: Duration::from_millis(line.into()) };
         let of = Assignment {
-            identity: Digest::of([&path]), head: Oid::from_bytes(&[7; 20]), rally: line, round: 0,
-            axis: Axis::Spec, setup: Digest::of([&text]), units: vec![0..1, 2..line], after: None,
+            identity: Identity::of([&path]), head: Oid::from_bytes(&[7; 20]), rally: line, round: 0,
+            axis: Axis::Spec, setup: SetupDigest::of([&text]), units: vec![0..1, 2..line], after: None,
             restricted: false,
         };
         let at = Citation { path: RepoPath::from_bytes(path), line, quote: text.clone() };

@@ -3,15 +3,16 @@
 use async_trait::async_trait;
 use jiff::Timestamp;
 
+use crate::domain::digest::DeliveryId;
 use crate::domain::fault::Result;
-use crate::domain::ids::{Digest, EventKey};
+use crate::domain::ids::EventKey;
 use crate::domain::record::{Event, Watch};
 use crate::domain::watch::Destination;
 
 /// One event of a watched pull request, with all that its receiver is told.
 pub struct Notice<'a> {
     /// The same on every try, so that a receiver can drop a repeat.
-    pub id: &'a Digest,
+    pub id: &'a DeliveryId,
     pub subject: String,
     pub url: Option<&'a str>,
     pub watch: &'a Watch,

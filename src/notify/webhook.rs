@@ -7,7 +7,7 @@ use jiff::Timestamp;
 use ring::hmac;
 
 use super::Notice;
-use crate::domain::ids::Digest;
+use crate::domain::digest::DeliveryId;
 
 pub fn body(notice: &Notice<'_>) -> String {
     let (watch, event) = (notice.watch, notice.event);
@@ -23,7 +23,7 @@ pub fn body(notice: &Notice<'_>) -> String {
 
 /// `None` for a secret that is not base64.
 pub fn headers(
-    id: &Digest,
+    id: &DeliveryId,
     body: &str,
     secret: &str,
     now: Timestamp,

@@ -7,14 +7,15 @@ use super::agent::AgentSpec;
 use super::globs::Globs;
 use super::people::{Role, Skip};
 use super::work::{Budget, Fix, Merge, Triage};
+use crate::domain::digest::PolicyDigest;
 use crate::domain::finding::{Axis, Severity};
-use crate::domain::ids::{AgentName, Branch, Digest, Login, Provider, TargetName};
+use crate::domain::ids::{AgentName, Branch, Login, Provider, TargetName};
 use crate::domain::watch::Destination;
 
 #[derive(Clone, Debug)]
 pub struct Policy {
     /// The digest of the file's text.
-    pub digest: Digest,
+    pub digest: PolicyDigest,
     pub language: String,
     /// `None` means the repository's admins.
     pub maintainers: Option<Vec<Login>>,

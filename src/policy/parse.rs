@@ -2,8 +2,8 @@
 
 use super::checked::Policy;
 use super::{check, error};
+use crate::domain::digest::PolicyDigest;
 use crate::domain::fault::Result;
-use crate::domain::ids::Digest;
 use crate::domain::text;
 
 pub const FILE_NAME: &str = ".rallygate.toml";
@@ -19,7 +19,7 @@ impl Policy {
         let text = text.trim_start_matches('\u{feff}');
         let text = &*text.replace("\r\n", "\n").replace('\r', "\n");
         let file = toml::from_str(text).map_err(|error| error::from_toml(&error, text));
-        file.and_then(|file| check::policy(file, Digest::of([text])))
+        file.and_then(|file| check::policy(file, PolicyDigest::of([text])))
             .map_err(|mistake| mistake.into_fault(name, text))
     }
 }

@@ -4,7 +4,11 @@ use std::collections::BTreeSet;
 
 use super::{count, list, state_name};
 use crate::domain::record::{Purpose, Record};
-use crate::rules::{Effect, Guarded, Job, Work, marker};
+use crate::rules::input::marker;
+use crate::rules::plan::Guarded;
+use crate::rules::publish::Effect;
+use crate::rules::work::fix::Push;
+use crate::rules::work::{Job, JobOrder};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Action {
@@ -47,17 +51,22 @@ impl ActionKind {
 
 /// `claude: standards review, part 1 of 2`.
 pub fn job_label(job: &Job) -> String {
-    let work = match &job.work {
-        Work::Review(order) if order.part.1 > 1 => {
-            format!("{} review, part {} of {}", order.of.axis.name(), order.part.0, order.part.1)
+    let work = match &job.order {
+        JobOrder::Review(order) if order.reading.parts > 1 => {
+            format!(
+                "{} review, part {} of {}",
+                order.of.axis.name(),
+                order.index,
+                order.reading.parts
+            )
         }
-        Work::Review(order) => format!("{} review", order.of.axis.name()),
-        Work::Judge(order) => format!(
+        JobOrder::Review(order) => format!("{} review", order.of.axis.name()),
+        JobOrder::Judge(order) => format!(
             "judging {}",
             list(order.cases.iter().map(|it| it.case.id).collect::<BTreeSet<_>>())
         ),
-        Work::Triage(order) => format!("triage of {}", order.key),
-        Work::Fix(order) => match &order.purpose {
+        JobOrder::Triage(order) => format!("triage of {}", order.key),
+        JobOrder::Fix(order) => match &order.purpose {
             Purpose::Findings { findings } => format!("fixing {}", list(findings)),
             Purpose::Issue => "implementing the issue".into(),
             Purpose::Note { key } if order.task.is_mechanical() => {
@@ -80,21 +89,25 @@ impl Action {
         Self { kind: ActionKind::Call, text: format!("ask {}", job_label(job)) }
     }
 
+    pub fn reset() -> Self {
+        Self { kind: ActionKind::Reset, text: "set the journal aside".into() }
+    }
+
     pub fn guarded(guarded: &Guarded) -> Self {
         let (kind, text) = match guarded {
-            Guarded::SetAside { .. } => (ActionKind::Reset, "set the journal aside".into()),
-            Guarded::Push { branch, drafts, .. } => (
+            Guarded::Push(Push { branch, drafts, .. }) => (
                 ActionKind::Push,
                 format!("push {} to {branch}", list(drafts.iter().map(|it| it.commit.short()))),
             ),
-            Guarded::Merge(_) => (ActionKind::Merge, "merge it".into()),
+            Guarded::Merge { .. } => (ActionKind::Merge, "merge it".into()),
         };
         Self { kind, text }
     }
 
     pub fn effect(effect: &Effect) -> Self {
         let (kind, text) = match effect {
-            Effect::Status { status, .. } => {
+            Effect::Status(update) => {
+                let status = update.status();
                 let state = state_name(status.state);
                 (ActionKind::Status, format!("set the status `{}` to {state}", status.context))
             }
@@ -127,7 +140,7 @@ impl Action {
             }
             Effect::Deliver(it) => (
                 ActionKind::Delivery,
-                format!("send {} to {}", count(it.parcels.len(), "event"), it.watch.target),
+                format!("send {} to {}", count(it.deliveries.len(), "event"), it.watch.target),
             ),
         };
         Self { kind, text }

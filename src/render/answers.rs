@@ -7,7 +7,10 @@ use crate::domain::fault::{Code, Fault};
 use crate::domain::ids::Subject;
 use crate::domain::list::distinct;
 use crate::domain::record::{Cause, Intent, Refusal, Verb};
-use crate::rules::{FindingState, Gate, Snapshot, people};
+use crate::rules::input::{Input, Snapshot};
+use crate::rules::people::roles;
+use crate::rules::publish::GateView;
+use crate::rules::review::FindingState;
 
 /// For the commands of one comment.
 const MOST_ANSWERS: usize = 10;
@@ -26,7 +29,7 @@ const HELP: &str = "\
 | `/rally resume` | write access | goes on with triage after an `escalate:` note |
 | `/rally reset REASON` | a maintainer, outside threads | sets the journal aside and starts anew |";
 
-pub fn answer(snapshot: &Snapshot, gate: &Gate, intents: &[&Intent]) -> String {
+pub fn answer(snapshot: &Input<'_>, gate: &GateView, intents: &[&Intent]) -> String {
     let audience = Audience::of(snapshot).in_markdown();
     let mut answers = distinct(intents.iter().map(|intent| {
         let who = escape::inline(intent.actor.as_ref(), 100);
@@ -71,7 +74,7 @@ pub fn answer(snapshot: &Snapshot, gate: &Gate, intents: &[&Intent]) -> String {
 }
 
 /// Why the command from the command line was refused, if it was.
-pub fn refused_command(snapshot: &Snapshot, gate: &Gate) -> Option<Fault> {
+pub fn refused_command(snapshot: &Snapshot, gate: &GateView) -> Option<Fault> {
     let intent = snapshot.typed()?;
     let code = match intent.refusal? {
         Refusal::NotWriter | Refusal::NotMaintainer | Refusal::OwnChange | Refusal::NotHolder => {
@@ -80,7 +83,7 @@ pub fn refused_command(snapshot: &Snapshot, gate: &Gate) -> Option<Fault> {
         Refusal::Sealed | Refusal::UnseenHead => Code::Conflict,
         _ => Code::InvalidInput,
     };
-    let why = why_refused(&Audience::of(snapshot), snapshot, gate, intent);
+    let why = why_refused(&Audience::of(snapshot), &Input::of(snapshot), gate, intent);
     Some(Fault::new(
         code,
         format!("`{}` from {} did nothing", verb_name(&intent.verb), intent.actor),
@@ -88,9 +91,14 @@ pub fn refused_command(snapshot: &Snapshot, gate: &Gate) -> Option<Fault> {
     ))
 }
 
-fn why_refused(audience: &Audience, snapshot: &Snapshot, gate: &Gate, intent: &Intent) -> String {
+fn why_refused(
+    audience: &Audience,
+    snapshot: &Input<'_>,
+    gate: &GateView,
+    intent: &Intent,
+) -> String {
     let Some(refusal) = intent.refusal else { return String::new() };
-    let roles = people::known(snapshot);
+    let roles = roles::known(snapshot);
     match (refusal, &intent.verb) {
         (Refusal::UnknownCommand, _) => "there is no such command.".into(),
         (Refusal::Edited, _) => {
@@ -104,7 +112,7 @@ fn why_refused(audience: &Audience, snapshot: &Snapshot, gate: &Gate, intent: &I
         (Refusal::OwnChange, _) => "nobody gives a verdict on what they wrote or asked for. Someone else must.".into(),
         (Refusal::NoReason, _) => "it needs a reason. Give it again with one at the end.".into(),
         (Refusal::UnknownFinding, _) => {
-            let open = gate.findings.iter().filter(|finding| finding.standing == FindingState::Open);
+            let open = gate.findings.iter().filter(|finding| finding.state == FindingState::Open);
             match list(open.map(|finding| finding.id)) {
                 none if none.is_empty() => "it names no finding, and none is open.".into(),
                 open => format!("it names no finding. Open now: {open}."),
@@ -129,7 +137,7 @@ fn why_refused(audience: &Audience, snapshot: &Snapshot, gate: &Gate, intent: &I
         }
         (Refusal::NotHolder, _) => {
             let mut held = roles.iter().filter(|role| role.is_held_by(snapshot, &intent.actor)).peekable();
-            let unreadable = snapshot.found.members.iter().find_map(|(group, it)| Some((group, it.as_ref().err()?)));
+            let unreadable = snapshot.lookups.members.iter().find_map(|(group, it)| Some((group, it.as_ref().err()?)));
             let more = match (held.peek().is_some(), unreadable) {
                 (_, Some((group, fault))) => format!(" {} could not be read: {}.", audience.group(group), audience.fault(fault)),
                 (true, None) => format!(" You hold {}.", list(held.map(|role| audience.role(&role.name)))),

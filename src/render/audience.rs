@@ -5,7 +5,7 @@ use crate::domain::facts::Abilities;
 use crate::domain::fault::Fault;
 use crate::domain::ids::{Login, Oid, RoleName, Subject};
 use crate::domain::people::Group;
-use crate::rules::Snapshot;
+use crate::rules::input::Snapshot;
 
 /// Keeps a large team from filling a comment.
 const MOST_MENTIONS: usize = 40;

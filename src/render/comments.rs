@@ -6,7 +6,7 @@ use super::phrases::reason_of;
 use super::{count, escape, finding_state_name, list, summary};
 use crate::domain::facts::Suggestions;
 use crate::domain::record::Review;
-use crate::rules::{Finding, FindingState};
+use crate::rules::review::{Finding, FindingState};
 
 const SUGGESTION_CHARS: usize = 5000;
 
@@ -52,11 +52,11 @@ pub fn thread(suggestions: Suggestions, finding: &Finding, suggest: Option<u32>)
     let (id, claim) = (finding.id, &finding.claim);
     let title = escape::inline(&claim.title, 200);
     let body = escape::prose(&claim.body, 3000);
-    if finding.standing != FindingState::Open {
+    if finding.state != FindingState::Open {
         let why = ruling(finding).unwrap_or_else(|| "Its reviewer no longer reports it.".into());
         return format!(
             "✅ **{id} · {}**\n\n{why}\n\n{}",
-            finding_state_name(finding.standing),
+            finding_state_name(finding.state),
             summary::folded("The finding", format!("{title}\n\n{body}"))
         );
     }

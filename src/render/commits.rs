@@ -5,8 +5,8 @@ use crate::domain::draft::DraftProblem;
 use crate::domain::finding::{Failure, FailureKind};
 use crate::domain::record::Drafted;
 use crate::domain::text;
-use crate::rules::Snapshot;
-use crate::rules::job::{FixOrder, Task};
+use crate::rules::input::Snapshot;
+use crate::rules::work::{FixOrder, FixTask};
 
 const SUBJECT_CHARS: usize = 72;
 
@@ -37,15 +37,15 @@ fn ends_in_sign(text: &str) -> bool {
 pub fn message(order: &FixOrder, summary: &str) -> String {
     let (first, rest) = summary.split_once('\n').unwrap_or((summary, ""));
     let (subject, scope) = match &order.task {
-        Task::Findings { owed, .. } => {
+        FixTask::Findings { owed, .. } => {
             let rows =
                 owed.iter().map(|(id, claim)| format!("- {id}: {}", inert(&claim.title, 200)));
             let ids = list(owed.iter().map(|(id, _)| id));
             (format!("Fix {ids}: {first}"), rows.collect::<Vec<_>>().join("\n"))
         }
-        Task::Issue(issue) => (first.into(), format!("For #{}.", issue.number)),
-        Task::Note { .. } => (first.into(), "Asked for in a review note.".into()),
-        Task::Remember(_) => {
+        FixTask::Issue(issue) => (first.into(), format!("For #{}.", issue.number)),
+        FixTask::Note { .. } => (first.into(), "Asked for in a review note.".into()),
+        FixTask::Remember(_) => {
             ("Add a rule to the guidance".into(), "Asked for in a review note.".into())
         }
     };

@@ -1,7 +1,8 @@
 //! Tokens and dollars.
 
 use super::{count, escape};
-use crate::rules::budget::{Bill, Limit, Overrun, Spending};
+use crate::rules::input::{Limit, Overrun, Spending};
+use crate::rules::publish::Bill;
 
 /// Never a sum that leaves some calls out.
 pub fn dollars(spent: Spending) -> String {

@@ -206,7 +206,7 @@ mod tests {
             for shown in [inline(&text, most), prose(&text, most), code(&text), block(&text, most)] {
                 let body = format!("{shown}\n\nours");
                 prop_assert_eq!(live_part(&body), None, "in {:?}", body);
-                prop_assert_eq!(crate::rules::command::in_comment(&body), []);
+                prop_assert_eq!(crate::rules::input::command::in_comment(&body), []);
             }
             prop_assert!(!inline(&text, most).contains('\n') && !code(&text).contains('\n'));
         }

@@ -3,7 +3,8 @@
 use super::list;
 use crate::domain::ids::EventKey;
 use crate::domain::triage::Advice;
-use crate::rules::watch::{InboxEntry, WatchState};
+use crate::rules::input::WatchState;
+use crate::rules::work::watch::InboxEntry;
 
 /// `subject` is the name of its pull request.
 pub fn watch(subject: &str, it: &WatchState) -> String {

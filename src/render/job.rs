@@ -4,7 +4,8 @@ use super::Audience;
 use super::summary::{bullets, in_brief};
 use super::{Action, count, escape, state_name};
 use crate::domain::fault::Fault;
-use crate::rules::{FindingState, Gate};
+use crate::rules::publish::GateView;
+use crate::rules::review::FindingState;
 
 /// GitHub drops a summary of over 1 MiB.
 const MOST_BYTES: usize = 900_000;
@@ -28,7 +29,7 @@ pub fn summary(sections: impl Iterator<Item = String>, queue: &[Action]) -> Stri
 }
 
 /// With neither a gate nor a fault, the run stopped before it came to this subject.
-pub fn subject(name: &str, gate: Option<(&Audience, &Gate)>, fault: Option<&Fault>) -> String {
+pub fn subject(name: &str, gate: Option<(&Audience, &GateView)>, fault: Option<&Fault>) -> String {
     let state = match (gate, fault) {
         (_, Some(_)) => "failed",
         (Some((_, gate)), None) => state_name(gate.state),
@@ -38,8 +39,8 @@ pub fn subject(name: &str, gate: Option<(&Audience, &Gate)>, fault: Option<&Faul
     blocks.extend(fault.map(problem));
     if let Some((audience, gate)) = gate {
         let audience = audience.clone().in_markdown();
-        let reasons = gate.reasons.iter().map(|reason| audience.explain(reason));
-        let open = gate.findings.iter().filter(|finding| finding.standing == FindingState::Open);
+        let reasons = audience.reasons(gate).into_iter();
+        let open = gate.findings.iter().filter(|finding| finding.state == FindingState::Open);
         blocks.push(bullets(reasons.chain(open.map(in_brief)).collect(), 50));
         blocks.extend(super::terminal::cost(gate).map(|cost| format!("Cost: {cost}.")));
     }

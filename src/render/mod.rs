@@ -14,6 +14,7 @@ pub mod job;
 pub mod notices;
 pub mod people;
 mod phrases;
+pub mod proof;
 mod reasons;
 pub mod records;
 mod replies;
@@ -26,20 +27,23 @@ mod work;
 pub use actions::{Action, job_label};
 pub use answers::refused_command;
 pub use audience::Audience;
-pub use status::{queue_status, unreadable_status};
+pub use status::unreadable_status;
 
 use crate::domain::facts::{Abilities, Repository, State};
 use crate::domain::ids::Subject;
 use crate::domain::record::{Drafted, Intent, Review, StopKind};
+use crate::rules::input::{Input, Snapshot};
 use crate::rules::people::RoleStatus;
-use crate::rules::triage::{Response, TriagedNote};
-use crate::rules::{Finding, FindingState, Gate, Snapshot, Wording};
+use crate::rules::publish::{GateView, Wording};
+use crate::rules::review::{Finding, FindingState};
+use crate::rules::verdict::Shut;
+use crate::rules::work::triage::{Response, TriagedNote};
 
 /// The words that rallygate posts.
 pub struct English;
 
 impl Wording for English {
-    fn status(&self, snapshot: &Snapshot, gate: &Gate) -> String {
+    fn status(&self, snapshot: &Snapshot, gate: &GateView) -> String {
         status::of_gate(&Audience::of(snapshot), gate)
     }
 
@@ -47,7 +51,11 @@ impl Wording for English {
         status::withdrawn(snapshot)
     }
 
-    fn summary(&self, snapshot: &Snapshot, gate: &Gate, room: usize) -> String {
+    fn queue_status(&self, shut: Option<Shut>) -> String {
+        status::of_queue(shut)
+    }
+
+    fn summary(&self, snapshot: &Snapshot, gate: &GateView, room: usize) -> String {
         summary::summary(snapshot, gate, room)
     }
 
@@ -55,8 +63,8 @@ impl Wording for English {
         comments::receipt(reviews, superseded)
     }
 
-    fn answer(&self, snapshot: &Snapshot, gate: &Gate, intents: &[&Intent]) -> String {
-        answers::answer(snapshot, gate, intents)
+    fn answer(&self, input: &Input<'_>, gate: &GateView, intents: &[&Intent]) -> String {
+        answers::answer(input, gate, intents)
     }
 
     fn thread(&self, snapshot: &Snapshot, finding: &Finding, suggest: Option<u32>) -> String {

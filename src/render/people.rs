@@ -4,8 +4,9 @@ use super::Audience;
 use super::{count, escape, list, summary};
 use crate::domain::ids::RoleName;
 use crate::domain::record::{Asked, Verb};
-use crate::rules::people::{Lapse, Need, Objection, RoleStatus, Stale};
-use crate::rules::{Gate, Snapshot};
+use crate::rules::input::Snapshot;
+use crate::rules::people::{Lapse, Need, Objection, RoleStatus, StaleApproval};
+use crate::rules::publish::GateView;
 
 impl Audience {
     pub(super) fn owed(&self, owed: &RoleStatus) -> String {
@@ -59,7 +60,7 @@ impl Audience {
             }
             _ => {
                 let who = self.mentions(&owed.candidates, "or");
-                let ask = match role.approvals.saturating_sub(owed.approvers.len()) {
+                let ask = match role.approvals.saturating_sub(owed.approvals.len()) {
                     _ if role.name.user().is_some() => {
                         format!("{who} is asked for a review, and must {how}")
                     }
@@ -98,7 +99,7 @@ impl Audience {
         )
     }
 
-    fn stale(&self, stale: &Stale) -> String {
+    fn stale(&self, stale: &StaleApproval) -> String {
         let why = match &stale.why {
             Lapse::Changed => "the code that it was given for has changed".into(),
             Lapse::Retargeted(target) => {
@@ -122,9 +123,9 @@ impl Audience {
     }
 
     /// The approvals that count, and those that do not.
-    pub fn approvals(&self, gate: &Gate) -> Vec<String> {
-        let given = gate.tally.roles.iter().filter(|it| !it.approvers.is_empty()).map(|it| {
-            let who = (self.quote)(&list(&it.approvers));
+    pub fn approvals(&self, gate: &GateView) -> Vec<String> {
+        let given = gate.tally.roles.iter().filter(|it| !it.approvals.is_empty()).map(|it| {
+            let who = (self.quote)(&list(it.approvers()));
             match it.role.need {
                 Some(Need::Unread(files)) => {
                     format!("{who} approved {} that no reviewer could read.", count(files, "file"))
@@ -146,7 +147,7 @@ pub fn reminder(snapshot: &Snapshot, owed: &[&RoleStatus]) -> String {
 }
 
 /// The text of the issue that a document's review lives on.
-pub fn invitation(snapshot: &Snapshot, gate: &Gate, asked: &Asked) -> String {
+pub fn invitation(snapshot: &Snapshot, gate: &GateView, asked: &Asked) -> String {
     let audience = Audience::of(snapshot).in_markdown();
     let is_link = ["https://", "http://"].iter().any(|scheme| asked.of.starts_with(scheme))
         && asked.of.chars().all(|c| c.is_ascii_graphic() && !"<>`".contains(c));
@@ -179,7 +180,7 @@ pub fn command(snapshot: &Snapshot, verb: &Verb, note: &str) -> String {
         _ => (String::new(), true),
     };
     // Quoted, so that no line of it is read as a command.
-    let more =
-        note.lines().filter(|_| !is_said).map(|line| format!("\n> {}", line.replace('\r', " ")));
+    let unsaid = if is_said { "" } else { note };
+    let more = unsaid.lines().map(|line| format!("\n> {}", line.replace('\r', " ")));
     format!("/rally {}\n{}", words.trim_end(), more.collect::<String>())
 }

@@ -4,15 +4,15 @@ use super::Audience;
 use super::phrases::failure;
 use super::{escape, work};
 use crate::domain::triage::{Advice, Handling};
-use crate::rules::Snapshot;
-use crate::rules::fix::GUIDANCE;
-use crate::rules::triage::{self, Response, TriagedNote};
+use crate::rules::input::Snapshot;
+use crate::rules::work::fix::edits::GUIDANCE;
+use crate::rules::work::triage::{Response, TriagedNote, listening};
 
 const REPLY_CHARS: usize = 3000;
 
 pub fn reply(snapshot: &Snapshot, heard: &TriagedNote, response: &Response) -> String {
     let audience = Audience::of(snapshot).in_markdown();
-    let operators = triage::operators(snapshot).iter().map(|user| audience.mention(user));
+    let operators = listening::operators(snapshot).iter().map(|user| audience.mention(user));
     let operators = operators.collect::<Vec<_>>().join(" ");
     let author = audience.mention(&snapshot.pull.author);
     let quoted = if heard.text.is_empty() {

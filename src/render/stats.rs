@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use super::{cost, count, escape};
 use crate::domain::ids::AgentName;
-use crate::rules::stats::{Reviewer, Stats};
+use crate::rules::publish::{ReviewerStats, Stats};
 
 const HEADINGS: [&str; 10] = [
     "reviewer",
@@ -29,7 +29,7 @@ fn span(time: Duration) -> String {
     }
 }
 
-fn row((name, it): (&AgentName, &Reviewer)) -> Vec<String> {
+fn row((name, it): (&AgentName, &ReviewerStats)) -> Vec<String> {
     let counts =
         [it.raised, it.accepted, it.fixed, it.alone, it.failures].map(|count| count.to_string());
     let each = match it.cost_per_accepted() {
@@ -130,7 +130,7 @@ fn chart(stats: &Stats) -> String {
         format!("\"{}\"", name.as_ref().replace(|c: char| !c.is_alphanumeric() && c != '-', " "))
     };
     let names: Vec<String> = stats.reviewers.keys().map(label).collect();
-    let bar = |pick: fn(&Reviewer) -> usize| {
+    let bar = |pick: fn(&ReviewerStats) -> usize| {
         format!("  bar {:?}", stats.reviewers.values().map(pick).collect::<Vec<_>>())
     };
     let lines = [

@@ -3,52 +3,49 @@
 use super::Audience;
 use super::phrases::failure;
 use super::{count, escape, list, subject_name};
-use crate::domain::facts::{PullState, State};
+use crate::domain::facts::PullState;
 use crate::domain::fault::Fault;
 use crate::domain::finding::FailureKind;
+use crate::rules::input::{ReviewHold, Snapshot};
 use crate::rules::people::Need;
-use crate::rules::{Gate, Reason, RetryState, Snapshot};
+use crate::rules::publish::{GateView, Notice};
+use crate::rules::review::RetryState;
+use crate::rules::verdict::{Blocker, Shut};
 
 /// The gravest reason, short enough for a commit status.
-pub fn of_gate(audience: &Audience, gate: &Gate) -> String {
-    let retry = |who: String, setback: &RetryState| {
-        let next = match (setback.failure.kind, setback.retry_at) {
-            (FailureKind::Unready, _) => setback.failure.message.clone(),
+pub fn of_gate(audience: &Audience, gate: &GateView) -> String {
+    let failed = |who: String, retry: &RetryState| {
+        let next = match (retry.failure.kind, retry.retry_at) {
+            (FailureKind::Unready, _) => retry.failure.message.clone(),
             (_, Some(at)) => {
                 format!("retries after {}, or comment /rally retry", at.strftime("%H:%M UTC"))
             }
             (_, None) => "comment /rally retry".into(),
         };
-        format!("{who} {}; {next}", failure(setback.failure.kind))
+        format!("{who} {}; {next}", failure(retry.failure.kind))
     };
-    let is_notable = |reason: &&Reason| {
-        reason.state() > State::Approved
-            || matches!(reason, Reason::Overridden(_) | Reason::Skipped(_))
-    };
-    let text = match gate.reasons.iter().find(is_notable) {
-        None => {
-            let seats = gate.seats.iter().filter(|seat| gate.approves(seat));
-            let people = gate.tally.approvers().into_iter().map(|user| user.to_string());
-            format!("Approved by {}", list(seats.map(|seat| seat.agent.to_string()).chain(people)))
-        }
-        Some(Reason::Blocking(ids)) => {
+    let text = match gate.blockers.first() {
+        None => approved(audience, gate),
+        Some(Blocker::Findings(ids)) => {
             format!("{} to fix: {}", count(ids.len(), "blocking finding"), list(ids))
         }
-        Some(Reason::Damaged(_)) => {
+        Some(Blocker::Damaged(_)) => {
             "The journal is damaged; a maintainer can comment /rally reset REASON".into()
         }
-        Some(Reason::PolicyBroken(fault)) => format!("The policy is broken: {fault}"),
-        Some(Reason::BreaksPolicy(fault)) => format!("This change breaks the policy: {fault}"),
-        Some(Reason::Draft) => "Waiting: mark the draft ready, or comment /rally review".into(),
-        Some(Reason::Outsider) => {
+        Some(Blocker::PolicyBroken(fault)) => format!("The policy is broken: {fault}"),
+        Some(Blocker::BreaksPolicy(fault)) => format!("This change breaks the policy: {fault}"),
+        Some(Blocker::Held(ReviewHold::Draft)) => {
+            "Waiting: mark the draft ready, or comment /rally review".into()
+        }
+        Some(Blocker::Held(ReviewHold::Outsider)) => {
             "Waiting for someone with write access to comment /rally review".into()
         }
-        Some(Reason::SeatFailed { seat, setback, .. }) => retry(seat.to_string(), setback),
-        Some(Reason::JudgeFailed { setback, .. }) => retry("The judge".into(), setback),
-        Some(Reason::Reviewing(_) | Reason::Unjudged) => {
+        Some(Blocker::SeatFailed { seat, retry, .. }) => failed(seat.to_string(), retry),
+        Some(Blocker::JudgeFailed { retry, .. }) => failed("The judge".into(), retry),
+        Some(Blocker::Reviewing(_) | Blocker::AwaitsJudge) => {
             format!("Rally {} is under way", gate.rally)
         }
-        Some(Reason::Owed(owed)) => match owed.role.need {
+        Some(Blocker::Owed(owed)) => match owed.role.need {
             Some(Need::Unread(files)) => {
                 format!("A person must check {} that no reviewer could read", count(files, "file"))
             }
@@ -68,12 +65,24 @@ pub fn of_gate(audience: &Audience, gate: &Gate) -> String {
                 )
             }
         },
-        Some(Reason::Objected(objection)) => format!("{} asks for changes", objection.by),
-        Some(Reason::Raised(id, by)) => format!("{id}, a blocking note from {by}, is open"),
-        Some(Reason::Skipped(rule)) => format!("Review skipped by the policy's rule for {rule}"),
+        Some(Blocker::Objected(objection)) => format!("{} asks for changes", objection.by),
+        Some(Blocker::BlockingNote(id, by)) => format!("{id}, a blocking note from {by}, is open"),
         Some(other) => audience.explain(other),
     };
     escape::status(&text)
+}
+
+fn approved(audience: &Audience, gate: &GateView) -> String {
+    let exception = gate.notices.iter().find_map(|notice| match notice {
+        Notice::Overridden(_) => Some(audience.notice(notice)),
+        Notice::Skipped(rule) => Some(format!("Review skipped by the policy's rule for {rule}")),
+        _ => None,
+    });
+    exception.unwrap_or_else(|| {
+        let seats = gate.seats.iter().filter(|seat| gate.approves(seat));
+        let people = gate.tally.approvers().into_iter().map(|user| user.to_string());
+        format!("Approved by {}", list(seats.map(|seat| seat.agent.to_string()).chain(people)))
+    })
 }
 
 pub fn withdrawn(snapshot: &Snapshot) -> String {
@@ -90,9 +99,9 @@ pub fn unreadable_status(fault: &Fault) -> String {
     escape::status(&fault.with_hint())
 }
 
-pub fn queue_status(state: State) -> String {
-    match state {
-        State::Approved => "Every queued pull request is approved".into(),
-        other => format!("A queued pull request is {}", super::state_name(other)),
+pub fn of_queue(shut: Option<Shut>) -> String {
+    match shut {
+        None => "Every queued pull request is approved".into(),
+        Some(shut) => format!("A queued pull request is {}", super::state_name(shut.into())),
     }
 }

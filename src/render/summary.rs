@@ -9,12 +9,15 @@ use crate::domain::facts::{DiffLine, State};
 use crate::domain::finding::{Axis, Severity};
 use crate::domain::record::Entry;
 use crate::domain::text;
-use crate::rules::{Finding, FindingState, Gate, Progress, Reason, Seat, Snapshot};
+use crate::rules::input::Snapshot;
+use crate::rules::publish::GateView;
+use crate::rules::review::{Finding, FindingState, Seat, SeatProgress};
+use crate::rules::verdict::Blocker;
 
 /// How many findings are shown whole, and how many entries each list has, from most to least room.
 const DETAIL: [(usize, usize); 5] = [(50, 300), (10, 100), (3, 40), (0, 15), (0, 0)];
 
-pub fn summary(snapshot: &Snapshot, gate: &Gate, room: usize) -> String {
+pub fn summary(snapshot: &Snapshot, gate: &GateView, room: usize) -> String {
     let mut text = String::new();
     for (whole, rows) in DETAIL {
         text = compose(snapshot, gate, whole, rows);
@@ -26,19 +29,19 @@ pub fn summary(snapshot: &Snapshot, gate: &Gate, room: usize) -> String {
     text::clip(&text, room).into_owned()
 }
 
-fn compose(snapshot: &Snapshot, gate: &Gate, whole: usize, rows: usize) -> String {
+fn compose(snapshot: &Snapshot, gate: &GateView, whole: usize, rows: usize) -> String {
     let audience = Audience::of(snapshot).in_markdown();
-    let is_issue = gate.reasons.contains(&Reason::Issue);
+    let is_issue = gate.blockers.contains(&Blocker::Issue);
     let mut blocks = vec![format!("### {}", if is_issue { "rallygate" } else { headline(gate) })];
-    let reasons =
-        gate.reasons.iter().filter(|it| **it != Reason::Issue).map(|it| audience.explain(it));
+    // That an issue is an issue goes without saying there.
+    let reasons = audience.reasons(gate).into_iter().skip(usize::from(is_issue));
     blocks.push(bullets(reasons.collect(), rows.max(20)));
     blocks.push(bullets(audience.approvals(gate), rows.min(20)));
     blocks.extend(work::unpushed(gate).filter(|_| whole > 0).map(work::patch));
 
     let (open, closed) = ranked(gate);
     let (mut main, nits): (Vec<_>, Vec<_>) =
-        open.into_iter().partition(|it| it.blocks || it.claim.severity > Severity::Nit);
+        open.into_iter().partition(|it| it.blocks() || it.claim.severity > Severity::Nit);
     let rest = main.split_off(whole.min(main.len()));
     blocks.extend(main.iter().map(|finding| in_full(finding)));
     blocks.push(bullets(rest.iter().map(|finding| in_brief(finding)).collect(), rows));
@@ -71,13 +74,13 @@ fn compose(snapshot: &Snapshot, gate: &Gate, whole: usize, rows: usize) -> Strin
 }
 
 /// The open findings and the closed ones, each with the gravest first.
-pub(super) fn ranked(gate: &Gate) -> (Vec<&Finding>, Vec<&Finding>) {
+pub(super) fn ranked(gate: &GateView) -> (Vec<&Finding>, Vec<&Finding>) {
     let mut findings: Vec<&Finding> = gate.findings.iter().collect();
     findings.sort_by_key(|finding| finding.rank());
-    findings.into_iter().partition(|it| it.standing == FindingState::Open)
+    findings.into_iter().partition(|it| it.state == FindingState::Open)
 }
 
-fn headline(gate: &Gate) -> &'static str {
+fn headline(gate: &GateView) -> &'static str {
     match gate.state {
         State::Approved => "✅ rallygate: APPROVED",
         State::Changes => "❌ rallygate: CHANGES needed",
@@ -132,7 +135,7 @@ fn in_full(finding: &Finding) -> String {
 
 pub(super) fn in_brief(finding: &Finding) -> String {
     let title = escape::inline(&finding.claim.title, 150);
-    let (state, more) = match finding.standing {
+    let (state, more) = match finding.state {
         FindingState::Open => {
             (finding.claim.severity.name(), Some(escape::inline(&finding.claim.body, 250)))
         }
@@ -143,7 +146,7 @@ pub(super) fn in_brief(finding: &Finding) -> String {
 }
 
 /// What a reviewer says the change does, and where most of it is.
-fn guide(snapshot: &Snapshot, gate: &Gate) -> String {
+fn guide(snapshot: &Snapshot, gate: &GateView) -> String {
     let Some(pinned) = snapshot.pinned.as_ref().filter(|_| !gate.busy) else {
         return String::new();
     };
@@ -186,7 +189,7 @@ fn seat(seat: &Seat) -> String {
     notes.extend((seat.agent != seat.name).then(|| format!("for {}", seat.name)));
     notes.extend((!seat.required).then(|| "bonus".to_owned()));
     notes.extend(
-        matches!(seat.progress, Progress::Failed(_) | Progress::Barred)
+        matches!(seat.progress, SeatProgress::Failed(_) | SeatProgress::Barred)
             .then(|| "no review".to_owned()),
     );
     if notes.is_empty() {
@@ -197,25 +200,24 @@ fn seat(seat: &Seat) -> String {
 }
 
 /// Who reviews, who judges and who fixes.
-pub fn panel(gate: &Gate) -> String {
-    let judge =
-        gate.judge.as_ref().map_or("no judge".into(), |judge| format!("judged by {}", judge.agent));
+pub fn panel(gate: &GateView) -> String {
+    let judge = gate.judge.as_ref().map_or("no judge".into(), |judge| format!("judged by {judge}"));
     let fix = gate.fix.as_ref().map(|fix| {
         let model = if fix.model.as_ref() == fix.agent.as_ref() {
             String::new()
         } else {
             format!(" ({})", fix.model)
         };
-        format!("; fixes by {}{model}, at most {}", fix.agent, fix.rallies.1)
+        format!("; fixes by {}{model}, at most {}", fix.agent, fix.most)
     });
     format!("{}; {judge}{}", list(gate.seats.iter().map(seat)), fix.unwrap_or_default())
 }
 
-pub fn cost(gate: &Gate) -> Option<String> {
+pub fn cost(gate: &GateView) -> Option<String> {
     cost::line(gate.bill.total)
 }
 
-fn footer(snapshot: &Snapshot, gate: &Gate) -> String {
+fn footer(snapshot: &Snapshot, gate: &GateView) -> String {
     let head = &snapshot.pull.head;
     let mut notes = vec![if gate.rally == 0 {
         head.to_string()

@@ -1,27 +1,29 @@
 //! The gate as plain text. Whoever prints it must escape it.
 
 use super::summary::ranked;
-pub use super::summary::{cost, panel};
 use super::{Audience, finding_state_name, list, phrases, work};
 use crate::domain::brief::QuoteIs;
 use crate::domain::finding::Decision;
 use crate::domain::ids::Oid;
-use crate::rules::{Finding, Gate, WhyHuman};
+use crate::rules::publish::GateView;
+use crate::rules::review::{Finding, LastRuling, WhyHuman};
+
+pub use super::summary::{cost, panel};
 
 /// All that follows the state, from the rest of its line on.
-pub fn gate(audience: &Audience, gate: &Gate) -> String {
+pub fn gate(audience: &Audience, gate: &GateView) -> String {
     let (open, closed) = ranked(gate);
     let mut blocks: Vec<String> = open.into_iter().map(finding).collect();
     let closed = closed
         .iter()
-        .map(|it| format!("{} {}: {}", it.id, finding_state_name(it.standing), it.claim.title));
+        .map(|it| format!("{} {}: {}", it.id, finding_state_name(it.state), it.claim.title));
     let unread = gate
         .unread
         .iter()
         .map(|(path, why)| format!("not read: {path} ({})", phrases::unread(*why)));
     blocks.push(closed.chain(unread).collect::<Vec<_>>().join("\n"));
     blocks.push(audience.commits(gate).join("\n"));
-    let reasons = gate.reasons.iter().map(|reason| audience.explain(reason));
+    let reasons = audience.reasons(gate);
     blocks.push(audience.approvals(gate).into_iter().chain(reasons).collect::<Vec<_>>().join("\n"));
     blocks.extend(work::unpushed(gate).map(|patch| patch.trim_end_matches('\n').to_owned()));
     blocks.retain(|block| !block.is_empty());
@@ -29,7 +31,7 @@ pub fn gate(audience: &Audience, gate: &Gate) -> String {
     format!("{}\n{blocks}", aside(&audience.head, gate))
 }
 
-fn aside(head: &Oid, gate: &Gate) -> String {
+fn aside(head: &Oid, gate: &GateView) -> String {
     let head = (*head != Oid::null()).then(|| format!("head {}", head.short()));
     let rally = (gate.rally > 0).then(|| format!("rally {}", gate.rally));
     let notes = [head, rally, cost(gate)].into_iter().flatten().collect::<Vec<_>>().join(", ");
@@ -79,14 +81,14 @@ fn finding(finding: &Finding) -> String {
 
 /// What is unusual about an open finding.
 pub(super) fn notes(finding: &Finding) -> Vec<String> {
-    let human = finding.human.map(|human| match human {
+    let human = finding.needs_human.map(|human| match human {
         WhyHuman::Deferred => "needs a person: the judge deferred it",
         WhyHuman::Disputed => "needs a person: the judge rejects what two providers raised",
         WhyHuman::NewGrounds => "needs a person: the judge once rejected it",
     });
     let weight = match finding {
-        Finding { unjudged: true, .. } => Some("awaits the judge"),
-        Finding { blocks: true, .. } => None,
+        Finding { awaits_judge: true, .. } => Some("awaits the judge"),
+        _ if finding.blocks() => None,
         Finding { late: true, .. } => Some("does not block: an earlier rally passed these lines"),
         _ => Some("does not block"),
     };
@@ -99,8 +101,8 @@ pub(super) fn notes(finding: &Finding) -> Vec<String> {
 }
 
 pub(super) fn ruling(finding: &Finding) -> Option<String> {
-    let (ruling, counted) = finding.ruling.as_ref()?;
-    let opening = match (ruling.decision, counted) {
+    let LastRuling { ruling, counts, .. } = finding.ruling.as_ref()?;
+    let opening = match (ruling.decision, counts) {
         (Decision::Rejected, false) => {
             "The judge would reject it, but cited no code that exists".into()
         }

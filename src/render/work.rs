@@ -4,20 +4,17 @@ use super::Audience;
 use super::phrases::failure;
 use super::{escape, list, summary};
 use crate::domain::facts::ForgeKind;
-use crate::domain::ids::{AgentName, Subject};
+use crate::domain::ids::Subject;
 use crate::domain::record::{Drafted, Purpose};
-use crate::rules::fix::{FixState, FixStop, Obstacle};
-use crate::rules::{Gate, MergeState};
+use crate::rules::publish::GateView;
+use crate::rules::work::MergeState;
+use crate::rules::work::fix::{FixState, FixStatus, FixStop, Obstacle};
 
 const PATCH_CHARS: usize = 20_000;
 
 impl Audience {
-    pub(super) fn fixing(
-        &self,
-        agent: &AgentName,
-        state: &FixState,
-        (used, most): (u32, u32),
-    ) -> String {
+    pub(super) fn fixing(&self, fix: &FixStatus) -> String {
+        let FixStatus { agent, state, used, most, .. } = fix;
         let (quote, agent) = (self.quote, (self.quote)(agent.as_ref()));
         let again = format!("{} can {}", self.writer(), self.command("fix"));
         let (why, remaining) = match state {
@@ -122,7 +119,7 @@ impl Audience {
                 return "It is merged as soon as the forge allows.".into();
             }
             MergeState::Queued => return "It is in the merge queue.".into(),
-            MergeState::Refused(why, false) => {
+            MergeState::Refused { why, will_retry: false } => {
                 return format!(
                     "The merge was refused ({}). Once that is mended, {} can {}.",
                     quote(why),
@@ -147,7 +144,7 @@ impl Audience {
             MergeState::Conflict => {
                 "it conflicts with its target, which the author must resolve".into()
             }
-            MergeState::Blocked(why) | MergeState::Refused(why, true) => {
+            MergeState::Blocked(why) | MergeState::Refused { why, will_retry: true } => {
                 let why = quote(why.trim_end_matches('.'));
                 return format!("Not merged yet: {why}. The next run tries again.");
             }
@@ -156,7 +153,7 @@ impl Audience {
     }
 
     /// One line for each commit of ours on the branch.
-    pub(super) fn commits(&self, gate: &Gate) -> Vec<String> {
+    pub(super) fn commits(&self, gate: &GateView) -> Vec<String> {
         let line = |draft: &Drafted| {
             let who =
                 draft.by.as_ref().map_or("rallygate".into(), |by| (self.quote)(by.agent.as_ref()));
@@ -180,7 +177,7 @@ impl Audience {
 }
 
 /// The patch of a refused push.
-pub fn unpushed(gate: &Gate) -> Option<&str> {
+pub fn unpushed(gate: &GateView) -> Option<&str> {
     match &gate.fix.as_ref()?.state {
         FixState::Stopped { why: FixStop::Refused { patch, .. }, .. } => patch.as_deref(),
         _ => None,

@@ -1,52 +1,20 @@
-//! Every decision, as pure functions of a [`Snapshot`]: no I/O and no clock.
+//! Every decision, as pure functions of a snapshot: no I/O and no clock.
+//!
+//! Each layer uses only those above it in this list:
+//!
+//! | layer | gives |
+//! |---|---|
+//! | [`input`] | the snapshot, with its journal folded once |
+//! | [`review`], [`people`] | what models and people have said |
+//! | [`verdict`] | a proof that the change may merge, or what blocks it |
+//! | [`work`] | the agent calls, pushes and merges that are owed |
+//! | [`publish`] | the statuses, comments and threads that show all this |
+//! | [`plan`] | what the engine does next |
 
-mod attempts;
-pub mod briefs;
-pub mod budget;
-pub mod command;
-pub mod document;
-mod findings;
-pub mod fix;
-mod gate;
-mod history;
-mod intents;
-pub mod job;
-mod judge;
-mod lease;
-mod ledger;
-pub mod marker;
-mod merge;
-pub mod needs;
-mod notes;
+pub mod input;
 pub mod people;
-mod plan;
-mod pool;
-pub mod precedents;
-mod rally;
-mod reason;
-mod receipts;
-mod reminders;
-mod seats;
-mod settle;
-mod show;
-mod snapshot;
-pub mod stats;
-pub mod status;
-mod step;
-pub mod sweep;
-mod threads;
-pub mod triage;
-mod units;
-pub mod watch;
-
-pub use attempts::RetryState;
-pub use findings::{Finding, FindingState, WhyHuman};
-pub use gate::Gate;
-pub use job::{Job, Work};
-pub use lease::{parting, unsettle};
-pub use merge::MergeState;
-pub use plan::{heard, noted, plan};
-pub use reason::Reason;
-pub use seats::{Progress, Seat};
-pub use snapshot::{Lookups, Mode, Pinned, Places, Run, Sibling, Snapshot};
-pub use step::{Effect, Guarded, Plan, Step, Wording};
+pub mod plan;
+pub mod publish;
+pub mod review;
+pub mod verdict;
+pub mod work;

@@ -10,10 +10,11 @@ use super::seams::{Plant, Seams};
 use super::search::{breaks, shrink};
 use super::story::{self, Event, Theme};
 use crate::domain::change::Change;
+use crate::domain::digest::Identity;
 use crate::domain::draft::FileEdit;
 use crate::domain::facts::{NewThread, Pull, Slot, State, Status, Thread};
 use crate::domain::fault::Result;
-use crate::domain::ids::{Branch, CommentId, Context, Digest, Oid, Subject};
+use crate::domain::ids::{Branch, CommentId, Context, Oid, Subject};
 use crate::domain::merge::{MergeResult, Method};
 use crate::engine::{Branches, Source};
 use crate::forge::{Comments, Merges, Threads, Writer};
@@ -179,7 +180,7 @@ impl Source for OneIdentity {
     }
 
     async fn change(&self, target: &Oid, head: &Oid) -> Result<Change> {
-        Ok(Change { identity: Digest::of(["any"]), ..self.0.change(target, head).await? })
+        Ok(Change { identity: Identity::of(["any"]), ..self.0.change(target, head).await? })
     }
 
     async fn holds(&self, head: &Oid, commit: &Oid) -> Result<bool> {

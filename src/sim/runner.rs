@@ -19,7 +19,8 @@ use crate::domain::secrets::Secrets;
 use crate::domain::watch::EventKind;
 use crate::engine::{Engine, Observer, Progress, StopSignal, Workers};
 use crate::forge::REQUEST_TIMEOUT;
-use crate::rules::{Mode, Run, watch};
+use crate::rules::input::{Mode, Run};
+use crate::rules::work::watch::{NewWatch, orders};
 
 /// A story that needs more is going in circles.
 const MOST_REQUESTS: u64 = 10_000;
@@ -165,9 +166,9 @@ async fn serve(seams: Seams, errand: Errand, stop: StopSignal) -> Vec<String> {
         Errand::Watch(pr) => {
             let (target, events) = (TargetName::new("hook"), EventKind::ALL.into());
             let start =
-                watch::Start { target, events, note: None, labels: Vec::new(), notify: Vec::new() };
+                NewWatch { target, events, note: None, labels: Vec::new(), notify: Vec::new() };
             // It is refused without the target, and for a closed pull request.
-            drop(engine.amend(&subject(pr), |snapshot| watch::start(snapshot, &start)).await);
+            drop(engine.amend(&subject(pr), |snapshot| orders::start(snapshot, &start)).await);
             return Vec::new();
         }
         Errand::Sweep => match engine.observer.survey(None).await {

@@ -20,7 +20,6 @@ use source::Crate;
 const NOT_CLEAN_YET: &[&str] = &[
     "engine", //
     "render", //
-    "rules",  //
 ];
 
 fn is_exempt(folder: &str) -> bool {

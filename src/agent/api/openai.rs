@@ -7,8 +7,8 @@ use super::wire::{
     Dialect, Object, Query, Reader, Request, Stop, Tools, Turn, count_at, grow, text_at, weight,
 };
 use crate::agent::tools::{self, ToolCall};
+use crate::domain::digest::Digest;
 use crate::domain::finding::Usage;
-use crate::domain::ids::Digest;
 
 pub struct OpenAi;
 

@@ -1,8 +1,9 @@
 //! Builds the text of a prompt, and the sections that several prompts share.
 
 use crate::domain::brief::Background;
+use crate::domain::digest::Digest;
 use crate::domain::finding::Claim;
-use crate::domain::ids::{Digest, FindingId};
+use crate::domain::ids::FindingId;
 use crate::domain::text;
 
 pub const MATERIAL: &str = include_str!("../prompts/material.md");

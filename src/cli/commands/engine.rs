@@ -10,7 +10,7 @@ use crate::domain::fault::{Code, Fault, Result};
 use crate::domain::record::Verb;
 use crate::engine::{Engine, Observer, StopSignal, Workers};
 use crate::notify::HttpNotifier;
-use crate::rules::Mode;
+use crate::rules::input::Mode;
 
 /// An engine that stops cleanly on SIGTERM or SIGINT.
 pub fn with_signals(

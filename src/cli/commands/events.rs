@@ -15,8 +15,8 @@ use crate::domain::triage::Resolution;
 use crate::engine::Engine;
 use crate::journal::JournalReader as _;
 use crate::render::{inbox, records};
-use crate::rules::watch::{self, InboxEntry};
-use crate::rules::{Mode, Snapshot};
+use crate::rules::input::{Input, JournalView, Mode};
+use crate::rules::work::watch::{InboxEntry, events, orders};
 
 #[derive(Debug, clap::Subcommand)]
 pub enum Command {
@@ -67,8 +67,8 @@ pub async fn events(context: &Context, command: Command) -> Result<Exit> {
     match command {
         Command::Pull { .. } => {
             let new = RefCell::new(Vec::new());
-            let pull = |snapshot: &Snapshot| {
-                watch::pull(snapshot).inspect(|records| new.borrow_mut().clone_from(records))
+            let pull = |input: &Input<'_>| {
+                orders::pull(input).inspect(|records| new.borrow_mut().clone_from(records))
             };
             let snapshot = engine.amend(subject, pull).await?;
             let is_new = |key: &EventKey| {
@@ -105,7 +105,8 @@ pub async fn events(context: &Context, command: Command) -> Result<Exit> {
                 ));
             }
             let snapshot = engine.observer.snapshot(subject).await?;
-            let key = watch::event(&snapshot.journal, key.trim())?.event.key.clone();
+            let key =
+                orders::event(&JournalView::of(&snapshot.journal), key.trim())?.event.key.clone();
             let reply = match reply.filter(|text| !text.trim().is_empty()) {
                 Some(_) if !snapshot.abilities.hosted => {
                     let message = "the local forge has no comments to reply to";
@@ -114,9 +115,9 @@ pub async fn events(context: &Context, command: Command) -> Result<Exit> {
                 Some(text) => engine.reply(&snapshot, &key, &text).await?,
                 None => None,
             };
-            let resolve = |snapshot: &Snapshot| {
-                watch::event(&snapshot.journal, key.as_ref())?;
-                Ok(vec![watch::resolution(snapshot, &key, decision, &reason, reply)])
+            let resolve = |input: &Input<'_>| {
+                orders::event(&input.journal, key.as_ref())?;
+                Ok(vec![orders::resolution(input, &key, decision, &reason, reply)])
             };
             list(context, &engine.amend(subject, resolve).await?.journal, |it| *it == key, "")
         }
@@ -129,7 +130,7 @@ fn list(
     is_shown: impl Fn(&EventKey) -> bool,
     if_empty: &str,
 ) -> Result<Exit> {
-    let events = watch::inbox(journal);
+    let events = events::inbox(&JournalView::of(journal));
     let shown: Vec<(usize, &InboxEntry<'_>)> =
         (1..).zip(&events).filter(|(_, it)| is_shown(&it.event.key)).collect();
     let row = |(index, InboxEntry { event, resolved }): &(usize, &InboxEntry<'_>)| {
@@ -158,11 +159,12 @@ async fn validate(
     which: &str,
 ) -> Result<Exit> {
     let snapshot = engine.observer.snapshot(subject).await?;
+    let journal = JournalView::of(&snapshot.journal);
     let is_all = which.eq_ignore_ascii_case("all");
     let chosen = if is_all {
-        watch::inbox(&snapshot.journal).into_iter().filter(|it| it.resolved.is_none()).collect()
+        events::inbox(&journal).into_iter().filter(|it| it.resolved.is_none()).collect()
     } else {
-        vec![watch::event(&snapshot.journal, which.trim())?]
+        vec![orders::event(&journal, which.trim())?]
     };
     let (mut rows, mut text, mut exit): (Vec<Value>, _, _) =
         (Vec::new(), String::new(), Exit::Done);

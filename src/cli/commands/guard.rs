@@ -20,7 +20,7 @@ use crate::domain::ids::{Branch, Number, Oid, Subject};
 use crate::git::{Remote, Repo};
 use crate::journal::{self, Home, JournalBranch, JournalReader as _};
 use crate::policy;
-use crate::rules::status::announced;
+use crate::rules::publish::statuses;
 
 const LONGEST_PAUSE: Duration = Duration::from_secs(15);
 
@@ -127,8 +127,11 @@ async fn await_approval(job: &JobVariables, wait: Duration) -> Result<Option<Blo
     tracing::info!("waiting for the verdict on {head} in `{}`", journal::BRANCH);
     let state = loop {
         journals.sync().await?;
-        let state =
-            announced(&journal::decode(journals.load(&subject).await?.as_ref()), head, &target);
+        let state = statuses::recorded_state(
+            &journal::decode(journals.load(&subject).await?.as_ref()),
+            head,
+            &target,
+        );
         let waited = started.elapsed();
         if state != State::Pending || waited >= wait {
             break state;

@@ -7,7 +7,7 @@ use crate::domain::fault::Result;
 use crate::domain::record::Entry;
 use crate::journal::{self, JournalReader as _};
 use crate::render::records;
-use crate::rules::Mode;
+use crate::rules::input::Mode;
 
 #[derive(Debug, clap::Args)]
 pub struct Args {

@@ -10,7 +10,7 @@ use crate::domain::ids::Login;
 use crate::domain::text::gist;
 use crate::engine::PendingApprovals;
 use crate::render;
-use crate::rules::Mode;
+use crate::rules::input::Mode;
 
 #[derive(Debug, clap::Args)]
 pub struct Args {

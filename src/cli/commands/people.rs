@@ -15,7 +15,9 @@ use crate::engine::{Engine, Outcome};
 use crate::git::tip_of;
 use crate::journal::JournalReader as _;
 use crate::render;
-use crate::rules::{Gate, Mode, Snapshot, command, document, needs};
+use crate::rules::input::{JournalView, Mode, Snapshot, command};
+use crate::rules::people::document;
+use crate::rules::publish::GateView;
 
 #[derive(Debug, clap::Args)]
 pub struct RequestArgs {
@@ -88,13 +90,14 @@ pub async fn request(context: &Context, args: RequestArgs) -> Result<Exit> {
 /// the policy.
 fn granted(snapshot: &Snapshot) -> Result<Verb> {
     snapshot.policy.clone()?;
-    let gate = Gate::of(snapshot);
+    let gate = GateView::of(snapshot);
     if let Some(refusal) = render::refused_command(snapshot, &gate) {
         return Err(refusal);
     }
     snapshot.typed().map(|intent| intent.verb.clone()).ok_or_else(|| {
         let state = if snapshot.pull.state == PullState::Open { "UNKNOWN" } else { "not open" };
-        let why = gate.reasons.first().map(|reason| render::Audience::of(snapshot).explain(reason));
+        let why =
+            gate.blockers.first().map(|reason| render::Audience::of(snapshot).explain(reason));
         Fault::new(
             Code::Conflict,
             format!("{} is {state}", snapshot.subject),
@@ -113,7 +116,10 @@ async fn submit(context: &Context, target: String, verb: Verb, note: &str) -> Re
     let mut snapshot = engine.observer.snapshot(subject).await?;
     if let (Subject::Branch(_), Some(slug)) = (subject, Slug::parse(target.trim())) {
         let review = engine.observer.journal(&Subject::Document(slug.clone())).await?;
-        if needs::asked(&review).is_some() && !needs::is_sealed(&review) {
+        if let review = JournalView::of(&review)
+            && review.document_request().is_some()
+            && review.seal().is_none()
+        {
             let message = format!("`{slug}` names both a branch and an open review of a document");
             let hint = format!("say which: `refs/heads/{subject}` or `review:{slug}`");
             return Err(Fault::new(Code::Conflict, message, hint));
@@ -213,7 +219,7 @@ async fn open_issue(
     asked: &Asked,
 ) -> Result<bool> {
     let issues = &engine.writer()?.issues;
-    let text = render::people::invitation(snapshot, &Gate::of(snapshot), asked);
+    let text = render::people::invitation(snapshot, &GateView::of(snapshot), asked);
     let body = format!("{text}\n\n{}", document::marker(slug, &asked.of, &asked.roles));
     let issue = issues.file(&asked.title, &body, document::LABEL).await?;
     let first = engine.observer.document(slug).await?.and_then(|it| it.issue);

@@ -13,8 +13,8 @@ use crate::domain::money::Money;
 use crate::journal::JournalReader as _;
 use crate::policy;
 use crate::render::{self, records};
-use crate::rules::Mode;
-use crate::rules::stats::Stats;
+use crate::rules::input::Mode;
+use crate::rules::publish::Stats;
 
 #[derive(Debug, clap::Args)]
 pub struct Args {
@@ -44,7 +44,7 @@ pub async fn stats(context: &Context, args: Args) -> Result<Exit> {
             );
         }
         if !matches!(subject, Subject::Pull(_) | Subject::Branch(_)) {
-            page.records.retain(|record| record.entry.spent().is_some());
+            page.records.retain(|record| record.entry.call().is_some());
         }
         if start.is_none_or(|start| page.records.iter().any(|record| record.at >= start)) {
             stats.add(&page, policy.as_deref());

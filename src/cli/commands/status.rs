@@ -12,7 +12,7 @@ use crate::domain::fault::{Code, Result};
 use crate::domain::ids::Subject;
 use crate::engine::{Observer, Outcome};
 use crate::policy;
-use crate::rules::Mode;
+use crate::rules::input::Mode;
 
 /// The pause between two reads grows from the first of these to the second.
 const SHORTEST_PAUSE: Duration = Duration::from_secs(1);

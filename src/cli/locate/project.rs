@@ -18,7 +18,7 @@ use crate::forge::{Adapter, Audit, Connection, Credential, Merges, Observe, Writ
 use crate::git::{Remote, Repo, tip_of};
 use crate::journal::{Home, JournalBranch, JournalReader as _};
 use crate::render;
-use crate::rules::{Mode, Run};
+use crate::rules::input::{Mode, Run};
 
 /// For how long rate limits are waited out when no deadline is given.
 const DEFAULT_DEADLINE: Duration = Duration::from_secs(30 * 60);

@@ -9,7 +9,7 @@ use crate::domain::facts::State;
 use crate::domain::fault::{Code, Fault, Result};
 use crate::engine::Outcome;
 use crate::render::{self, Action, job};
-use crate::rules::FindingState;
+use crate::rules::review::FindingState;
 
 /// Tells the runner to hide our secrets in the logs of later steps. A mask command holds its secret
 /// in plain text, so they are printed only when our own action sets RALLYGATE_MASK: a user's script
@@ -45,7 +45,7 @@ pub fn report(
     };
     let seen = outcomes.iter().filter_map(|outcome| outcome.seen.as_ref());
     let open =
-        seen.flat_map(|seen| &seen.gate.findings).filter(|it| it.standing == FindingState::Open);
+        seen.flat_map(|seen| &seen.gate.findings).filter(|it| it.state == FindingState::Open);
     let sections = outcomes.iter().map(|outcome| {
         let gate = outcome.seen.as_ref().map(|seen| (&seen.audience, &seen.gate));
         job::subject(&name(outcome), gate, outcome.fault.as_ref())

@@ -5,8 +5,8 @@ use std::process::ExitCode;
 use crate::domain::facts::State;
 use crate::domain::fault::{Code, Fault};
 use crate::engine::Outcome;
-use crate::rules::Reason;
-use crate::rules::fix::Fixing;
+use crate::rules::verdict::Blocker;
+use crate::rules::work::fix::FixStatus;
 
 /// How a command ends. Ordered from best to worst, so that a run over many targets exits with the
 /// worst.
@@ -43,16 +43,16 @@ impl Exit {
     /// reports: an earlier failure of a seat is not a failure of that command.
     pub fn of(outcome: &Outcome, check: bool, acted: bool) -> Self {
         let gate = outcome.seen.as_ref().map(|seen| &seen.gate);
-        let is_broken = |reason: &Reason| matches!(reason, Reason::PolicyBroken(_));
+        let is_broken = |reason: &Blocker| matches!(reason, Blocker::PolicyBroken(_));
         match (&outcome.fault, gate) {
             (Some(fault), _) => Self::of_fault(fault),
-            (_, Some(gate)) if gate.reasons.iter().any(is_broken) => Self::BadInput,
+            (_, Some(gate)) if gate.blockers.iter().any(is_broken) => Self::BadInput,
             (_, Some(gate)) if gate.state == State::Unknown || (acted && gate.has_failed()) => {
                 Self::Failed
             }
             _ if !check => Self::Done,
             // The run goes on to the pull request, whose state counts.
-            (_, Some(gate)) if acted && gate.fix.iter().any(Fixing::is_opened) => Self::Done,
+            (_, Some(gate)) if acted && gate.fix.iter().any(FixStatus::is_opened) => Self::Done,
             (_, Some(gate)) if gate.state == State::Approved => Self::Done,
             (_, Some(gate)) if gate.state == State::Changes => Self::Changes,
             _ => Self::Pending,

@@ -2,8 +2,9 @@
 
 use std::time::Duration;
 
+use crate::domain::digest::{Identity, JobId};
 use crate::domain::finding::{Failure, Usage};
-use crate::domain::ids::{AgentName, Digest, Identity, Model, Provider, RunId};
+use crate::domain::ids::{AgentName, Model, Provider, RunId};
 use crate::domain::money::Money;
 
 /// One call to an agent: who answered, and what it cost.
@@ -23,7 +24,7 @@ pub struct AgentCall {
 pub struct Failed {
     pub by: AgentCall,
     pub run: RunId,
-    pub job: Digest,
+    pub job: JobId,
     pub duty: Duty,
     pub identity: Identity,
     /// The size in bytes of the diff and background that the agent was given.

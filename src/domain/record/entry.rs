@@ -7,8 +7,11 @@ use super::fix::{Drafted, MergeAttempt, Pushed, StopKind};
 use super::intent::{Asked, Intent, Sealed};
 use super::review::{Judgement, Pin, Pooled, Receipt, Review};
 use super::run::{GateRecord, Lease, Posted, Settled};
-use super::watch::{Delivery, Event, Raised, Resolved, Triaged, Watch, WatchMove, WatchStop};
-use crate::domain::ids::{Digest, Login, Number, RecordId, RunId};
+use super::watch::{
+    DeliveryAttempt, Event, Raised, Resolved, Triaged, Watch, WatchMove, WatchStop,
+};
+use crate::domain::digest::Digest;
+use crate::domain::ids::{Login, Number, RecordId, RunId};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Record {
@@ -63,7 +66,7 @@ pub enum Entry {
     Raised(Raised),
     Triaged(Triaged),
     Resolved(Resolved),
-    Delivery(Delivery),
+    Delivery(DeliveryAttempt),
 }
 
 macro_rules! kinds {
@@ -93,7 +96,7 @@ kinds! {
 impl Entry {
     /// The agent call that this entry records, if any. A failure with an empty prompt is not a
     /// call.
-    pub fn spent(&self) -> Option<&AgentCall> {
+    pub fn call(&self) -> Option<&AgentCall> {
         match self {
             Self::Review(review) => Some(&review.by),
             Self::Judgement(judgement) => Some(&judgement.by),

@@ -2,7 +2,8 @@
 
 use jiff::Timestamp;
 
-use crate::domain::ids::{Branch, CommentId, FindingId, Identity, Login, Number, RoleName, RunId};
+use crate::domain::digest::Identity;
+use crate::domain::ids::{Branch, CommentId, FindingId, Login, Number, RoleName, RunId};
 
 /// What a person asked for, and whether it was granted.
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -16,4 +16,4 @@ pub use intent::{Asked, Cause, Intent, Refusal, Sealed, Verb};
 pub use journal::{Damage, Journal};
 pub use review::{Assignment, Judgement, Pin, Pooled, Receipt, Review, Ruled, Sighting};
 pub use run::{GateRecord, Lease, Posted, Settled};
-pub use watch::{Delivery, Event, Raised, Resolved, Triaged, Watch, WatchMove, WatchStop};
+pub use watch::{DeliveryAttempt, Event, Raised, Resolved, Triaged, Watch, WatchMove, WatchStop};

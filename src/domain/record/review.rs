@@ -4,8 +4,9 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 
 use super::call::AgentCall;
+use crate::domain::digest::{FileDigest, Identity, ScopeDigest, SetupDigest};
 use crate::domain::finding::{Axis, Report, Ruling};
-use crate::domain::ids::{AgentName, CommentId, Digest, FindingId, Identity, Oid, RecordId};
+use crate::domain::ids::{AgentName, CommentId, FindingId, Oid, RecordId};
 use crate::domain::path::RepoPath;
 
 /// Records that a rally started, or that it moved to a new head that carries the same change.
@@ -20,10 +21,10 @@ pub struct Pin {
     pub required: Vec<AgentName>,
     pub bonus: Vec<AgentName>,
     /// The digest of `files`.
-    pub scope: Digest,
+    pub scope: ScopeDigest,
     /// The files to review, each with the digest of its diff. To save space, it is empty if an
     /// earlier pin has the same `scope`.
-    pub files: BTreeMap<RepoPath, Digest>,
+    pub files: BTreeMap<RepoPath, FileDigest>,
 }
 
 /// What one review job is asked to read.
@@ -36,7 +37,7 @@ pub struct Assignment {
     pub axis: Axis,
     /// The digest of what the review depends on besides the change: the model, the axis, the
     /// guidance and, for the spec axis, the title and description.
-    pub setup: Digest,
+    pub setup: SetupDigest,
     /// The ranges of the diff to read, counted in units, the smallest pieces that a diff is split
     /// into.
     pub units: Vec<Range<u32>>,
@@ -65,7 +66,7 @@ pub struct Pooled {
 pub struct Sighting {
     pub finding: FindingId,
     /// The digest of the cited file's diff, if the change touches it.
-    pub file: Option<Digest>,
+    pub file: Option<FileDigest>,
     /// Whether the claim is about lines that the same seat had already reviewed in an earlier
     /// rally.
     pub late: bool,
@@ -97,8 +98,8 @@ pub struct Receipt {
     pub identity: Identity,
     pub round: u32,
     /// The [`Assignment::setup`] of each axis that was reviewed.
-    pub setups: Vec<Digest>,
-    pub scope: Digest,
+    pub setups: Vec<SetupDigest>,
+    pub scope: ScopeDigest,
     /// The marker comment. `None` on the local forge, which has no comments.
     pub comment: Option<CommentId>,
 }

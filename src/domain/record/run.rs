@@ -2,16 +2,15 @@
 
 use jiff::Timestamp;
 
+use crate::domain::digest::{EffectId, Identity, InputsDigest, ListingDigest, RolePartDigest};
 use crate::domain::facts::{PullState, State};
-use crate::domain::ids::{
-    Branch, CommentId, Context, Digest, Identity, Login, Oid, RoleName, RunId,
-};
+use crate::domain::ids::{Branch, CommentId, Context, Login, Oid, RoleName, RunId};
 
 /// Nothing is left to do for the subject, so a sweep may skip it while `stamp` stays the same.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Settled {
     /// The digest of the subject's entry in the forge's list of open subjects, and of the policy.
-    pub stamp: Digest,
+    pub stamp: ListingDigest,
     /// When work becomes due even if nothing changes.
     pub until: Option<Timestamp>,
 }
@@ -28,7 +27,7 @@ pub struct Lease {
 /// forge's list is out of date.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Posted {
-    pub effect: Digest,
+    pub effect: EffectId,
     pub author: Login,
     /// The id of the new comment or reply. `None` for any other kind of post.
     pub comment: Option<CommentId>,
@@ -45,12 +44,12 @@ pub struct GateRecord {
     pub pull: PullState,
     pub state: State,
     /// For each role that covers only some paths, the digest of the diff of those paths.
-    pub parts: Vec<Digest>,
+    pub parts: Vec<RolePartDigest>,
     /// The roles whose verdicts are still missing.
     pub owed: Vec<RoleName>,
     /// If a skip rule exempts the change from agent review, the part of the rule that matched.
     pub skipped: Option<String>,
     /// The digest of the state's other inputs, such as the title and the policy. A run that finds
     /// it changed appends a new record, which makes the run that holds the lease look again.
-    pub inputs: Digest,
+    pub inputs: InputsDigest,
 }

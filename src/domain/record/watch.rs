@@ -3,9 +3,8 @@
 use jiff::Timestamp;
 
 use super::call::AgentCall;
-use crate::domain::ids::{
-    CommentId, Digest, EventKey, FindingId, Login, RunId, TargetName, WatchId,
-};
+use crate::domain::digest::{DeliveryId, TextDigest};
+use crate::domain::ids::{CommentId, EventKey, FindingId, Login, RunId, TargetName, WatchId};
 use crate::domain::path::RepoPath;
 use crate::domain::triage::{Advice, Handling, Resolution};
 use crate::domain::watch::{Destination, EventKind, WatchEnd};
@@ -49,7 +48,7 @@ pub struct Event {
     /// Starts at 1, and goes up with each edit.
     pub revision: u32,
     /// The digest of the event's text, by which an edit is noticed.
-    pub digest: Digest,
+    pub digest: TextDigest,
     pub author: Option<Login>,
     /// At most 120 characters. It never quotes a security bot.
     pub summary: String,
@@ -96,9 +95,9 @@ pub struct Resolved {
 
 /// One attempt to send one revision of an event to a watch's target.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Delivery {
+pub struct DeliveryAttempt {
     /// The same for every attempt, so that the receiver can drop duplicates.
-    pub id: Digest,
+    pub id: DeliveryId,
     pub watch: WatchId,
     pub key: EventKey,
     pub run: RunId,

@@ -5,19 +5,18 @@ use std::sync::{Arc, PoisonError};
 use jiff::Timestamp;
 use tokio::sync::Mutex;
 
-use super::{TEXT_CHARS, Workers, ours, spend};
+use super::{Workers, ours, spend};
 use crate::agent::{Checker, Implementer, Workspace};
 use crate::domain::draft::{Draft, DraftProblem, FileEdit, FileMode};
 use crate::domain::finding::{Failure, FailureKind, Usage};
 use crate::domain::ids::{AgentName, Branch, Oid};
 use crate::domain::path::RepoPath;
 use crate::domain::record::Drafted;
-use crate::domain::text;
 use crate::engine::branches;
 use crate::git::{Authoring, EntryKind};
 use crate::render::commits;
-use crate::rules::job::{FixOrder, Task};
-use crate::rules::{Job, briefs, fix};
+use crate::rules::work::fix::{edits, issue};
+use crate::rules::work::{FixOrder, FixTask, Job, answer, briefs};
 
 /// One subject's implementer and checks, for the length of a run. One job has them at a time.
 #[derive(Default)]
@@ -33,7 +32,7 @@ struct Tools {
 }
 
 /// What one job's drafts are measured against.
-struct Scope<'a> {
+struct DraftContext<'a> {
     job: &'a Job,
     order: &'a FixOrder,
     trusted: &'a Oid,
@@ -47,7 +46,7 @@ impl Workers {
         branch: Option<&Branch>,
         own: &Arc<ImplementerSession>,
     ) -> Arc<ImplementerSession> {
-        let Some(issue) = branch.and_then(fix::issue_of) else { return own.clone() };
+        let Some(issue) = branch.and_then(issue::issue_of) else { return own.clone() };
         let mut implementer_sessions =
             self.implementer_sessions.lock().unwrap_or_else(PoisonError::into_inner);
         implementer_sessions.entry(issue).or_default().clone()
@@ -63,13 +62,17 @@ impl Workers {
     ) -> Result<Drafted, Failure> {
         let Tools { implementer, checker } = &mut *implementer_session.0.lock().await;
         branches::restore(&*self.branches, &order.unpushed, &self.run).await.map_err(ours)?;
-        let scope =
-            Scope { job, order, trusted, start: self.workspace(job, &order.parent, trusted) };
+        let scope = DraftContext {
+            job,
+            order,
+            trusted,
+            start: self.workspace(job, &order.parent, trusted),
+        };
         checker.take_if(|(commands, _)| *commands != order.checks.commands);
         let (_, checker) = checker.get_or_insert_with(|| {
             (order.checks.commands.clone(), self.agents.checker(&order.checks))
         });
-        if let Task::Remember(rule) = &order.task {
+        if let FixTask::Remember(rule) = &order.task {
             let draft = remembered(&scope.start, rule).await?;
             return self
                 .inspect(&scope, draft, &mut **checker)
@@ -109,30 +112,29 @@ impl Workers {
     /// The inner error is for the implementer to mend.
     async fn inspect(
         &self,
-        scope: &Scope<'_>,
-        mut draft: Draft,
+        scope: &DraftContext<'_>,
+        draft: Draft,
         checker: &mut dyn Checker,
     ) -> Result<Result<Drafted, DraftProblem>, Failure> {
         let (order, secrets) = (scope.order, self.secrets_of(scope.job));
-        secrets.scrub(&mut draft.summary);
-        let summary = text::clip(draft.summary.trim(), TEXT_CHARS).into_owned();
+        let mut summary = draft.summary.trim().to_owned();
+        answer::clean(&mut summary, &secrets);
         if draft.edits.is_empty() {
             return Err(Failure::new(FailureKind::NoChange, summary));
         }
-        let barred = fix::barred_edits(order, &draft);
+        let barred = edits::barred_edits(order, &draft);
         if !barred.is_empty() {
             return Ok(Err(DraftProblem::Barred(barred)));
         }
-        for edit in &draft.edits {
-            let Some((_, bytes)) = &edit.content else { continue };
-            let new = String::from_utf8_lossy(bytes);
-            for secret in secrets.values().filter(|secret| new.contains(secret)) {
-                let old = scope.start.head.read(&edit.path).await.map_err(ours)?;
-                if old.is_none_or(|old| !String::from_utf8_lossy(&old.bytes).contains(secret)) {
-                    return Err(Failure::new(
-                        FailureKind::BarredEdit,
-                        format!("it wrote a secret into {}", edit.path),
-                    ));
+        for FileEdit { path, content } in &draft.edits {
+            let Some((_, new)) = content else { continue };
+            // The old file is read only if the new one holds a secret at all.
+            if edits::adds_a_secret(&secrets, &[], new) {
+                let old = scope.start.head.read(path).await.map_err(ours)?;
+                if edits::adds_a_secret(&secrets, &old.map(|it| it.bytes).unwrap_or_default(), new)
+                {
+                    let message = format!("it wrote a secret into {path}");
+                    return Err(Failure::new(FailureKind::BarredEdit, message));
                 }
             }
         }
@@ -166,7 +168,7 @@ impl Workers {
 
 /// Where the guidance is a link to a file beside it, the rule goes into that file.
 async fn remembered(start: &Workspace, rule: &str) -> Result<Draft, Failure> {
-    let mut path = RepoPath::parse(fix::GUIDANCE);
+    let mut path = RepoPath::parse(edits::GUIDANCE);
     let mut blob = start.head.read(&path).await.map_err(ours)?;
     if let Some(link) = blob.take_if(|blob| blob.kind == EntryKind::Symlink) {
         path = RepoPath::parse(&String::from_utf8_lossy(&link.bytes));
@@ -175,11 +177,11 @@ async fn remembered(start: &Workspace, rule: &str) -> Result<Draft, Failure> {
         if blob.is_none() {
             return Err(Failure::new(
                 FailureKind::BarredEdit,
-                format!("{} links to no file", fix::GUIDANCE),
+                format!("{} links to no file", edits::GUIDANCE),
             ));
         }
     }
-    let bytes = fix::remembering(&blob.map(|blob| blob.bytes).unwrap_or_default(), rule)
+    let bytes = edits::remembering(&blob.map(|blob| blob.bytes).unwrap_or_default(), rule)
         .ok_or_else(|| {
             Failure::new(FailureKind::NoChange, format!("{path} has this rule already"))
         })?;

@@ -5,7 +5,6 @@ mod fix;
 use std::collections::{BTreeMap, btree_map};
 use std::sync::{Arc, Mutex, PoisonError};
 
-pub use fix::ImplementerSession;
 use tokio::sync::{OnceCell, Semaphore};
 use tokio::time::Instant;
 
@@ -13,27 +12,24 @@ use super::branches::Branches;
 use super::pin;
 use super::source::Source;
 use crate::agent::{self, Agents, Attempt, Workspace};
-use crate::domain::brief::{Precedent, QuoteIs};
+use crate::domain::brief::Precedent;
 use crate::domain::facts::Issue;
 use crate::domain::fault::Fault;
-use crate::domain::finding::{Axis, Citation, Failure, FailureKind, Report, Ruling, Usage};
-use crate::domain::ids::{AgentName, EventKey, Number, Oid, RunId};
-use crate::domain::record::{
-    AgentCall, Assignment, Drafted, Entry, Failed, Judgement, Record, Review, Ruled, Triaged,
-};
+use crate::domain::finding::{Axis, Failure, FailureKind, Ruling, Usage};
+use crate::domain::ids::{AgentName, Number, Oid, RunId};
+use crate::domain::record::{Record, Ruled};
 use crate::domain::secrets::Secrets;
 use crate::domain::text;
-use crate::domain::triage::Advice;
 use crate::forge::Observe;
 use crate::journal::{self, JournalReader};
 use crate::render;
-use crate::rules::job::JudgeOrder;
-use crate::rules::{Job, Work, briefs, budget, precedents};
+use crate::rules::review::rulings;
+use crate::rules::work::{Ended, Job, JobAnswer, JobOrder, JudgeOrder, answer, briefs, precedents};
+
+pub use fix::ImplementerSession;
 
 /// The calls that one agent has under way at once.
 const CALLS_PER_AGENT: usize = 8;
-/// The most characters of any one text from an agent that the journal keeps.
-const TEXT_CHARS: usize = 6000;
 
 /// Shows that work is under way.
 pub trait Progress: Send + Sync {
@@ -54,13 +50,6 @@ pub struct Workers {
     implementer_sessions: Mutex<BTreeMap<Number, Arc<ImplementerSession>>>,
     issues: tokio::sync::Mutex<BTreeMap<Number, Option<Issue>>>,
     precedents: OnceCell<Vec<Precedent>>,
-}
-
-enum Answer {
-    Review(Report, Assignment),
-    Rulings(Vec<Ruled>),
-    Drafted(Drafted),
-    Advice(EventKey, Advice),
 }
 
 impl Workers {
@@ -105,42 +94,11 @@ impl Workers {
         let label = format!("{name} {}", render::job_label(&job));
         let (shown, started, mut usage) =
             (self.progress.begin(&label), Instant::now(), Usage::default());
-        let answer = self.ask(&job, &trusted, &implementer_session, &mut usage).await;
+        let result = self.ask(&job, &trusted, &implementer_session, &mut usage).await;
         drop(shown);
 
-        let (spec, identity) = (&job.agent, job.pinned.change.identity.clone());
-        let (agent, model, provider) =
-            (spec.name.clone(), spec.model.clone(), spec.provider.clone());
-        let usage = budget::charge(&job, usage, answer.as_ref().err());
-        let cost = spec.price.map(|price| price.of(usage));
-        let by = AgentCall { agent, model, provider, usage, cost, time: started.elapsed() };
-        let mut entry = match answer {
-            Ok(Answer::Review(report, of)) => Entry::Review(Review { by, of, report }),
-            Ok(Answer::Rulings(rulings)) => Entry::Judgement(Judgement { by, identity, rulings }),
-            Ok(Answer::Drafted(drafted)) => {
-                Entry::Drafted(Drafted { by: (!job.is_mechanical()).then_some(by), ..drafted })
-            }
-            Ok(Answer::Advice(key, advice)) => {
-                Entry::Triaged(Triaged { by, run: self.run.clone(), key, advice })
-            }
-            Err(failure) => {
-                let (run, duty, size) = (self.run.clone(), job.duty(), job.size);
-                Entry::Failed(Failed {
-                    by,
-                    run,
-                    job: job.id.clone(),
-                    duty,
-                    identity,
-                    size,
-                    failure,
-                })
-            }
-        };
-        let secrets = self.secrets_of(&job);
-        for text in texts(&mut entry) {
-            secrets.scrub(text);
-            *text = text::clip(text, TEXT_CHARS).into_owned();
-        }
+        let ended = Ended { result, usage, time: started.elapsed() };
+        let entry = answer::entry(&job, &self.run, ended, &self.secrets_of(&job));
         tracing::info!(
             "{label}: {} ({:.1} s)",
             render::records::outcome(&entry),
@@ -180,14 +138,15 @@ impl Workers {
         trusted: &Oid,
         implementer_session: &ImplementerSession,
         usage: &mut Usage,
-    ) -> Result<Answer, Failure> {
+    ) -> Result<JobAnswer, Failure> {
         let workspace = self.workspace(job, &job.pinned.change.head, trusted);
         let agent = || self.agents.get(&job.agent);
-        match &job.work {
-            Work::Fix(order) => {
-                self.fix(job, order, trusted, implementer_session, usage).await.map(Answer::Drafted)
-            }
-            Work::Triage(order) => {
+        match &job.order {
+            JobOrder::Fix(order) => self
+                .fix(job, order, trusted, implementer_session, usage)
+                .await
+                .map(JobAnswer::Commit),
+            JobOrder::Triage(order) => {
                 let source = match &order.note.place {
                     Some((path, _)) => pin::text_of(&*workspace.head, path).await.map_err(ours)?,
                     None => None,
@@ -196,9 +155,9 @@ impl Workers {
                     briefs::triage(job, order, source.as_deref(), self.linked_issues(job).await?);
                 let advice =
                     spend(agent::triage(&*agent()?, &job.agent, &brief, &workspace).await, usage)?;
-                Ok(Answer::Advice(order.key.clone(), advice))
+                Ok(JobAnswer::Advice(order.key.clone(), advice))
             }
-            Work::Review(order) => {
+            JobOrder::Review(order) => {
                 let issues = if order.of.axis == Axis::Spec {
                     self.linked_issues(job).await?
                 } else {
@@ -207,9 +166,9 @@ impl Workers {
                 let brief = briefs::review(job, order, issues);
                 let report =
                     spend(agent::review(&*agent()?, &job.agent, &brief, &workspace).await, usage)?;
-                Ok(Answer::Review(report, order.of.clone()))
+                Ok(JobAnswer::Review(report, order.of.clone()))
             }
-            Work::Judge(order) => {
+            JobOrder::Judge(order) => {
                 let mut sources = Vec::new();
                 for pending in &order.cases {
                     sources.push(
@@ -220,7 +179,7 @@ impl Workers {
                 let brief = briefs::judge(job, order, &sources, issues, waived);
                 let rulings =
                     spend(agent::judge(&*agent()?, &job.agent, &brief, &workspace).await, usage)?;
-                check_evidence(job, order, &workspace, rulings).await.map(Answer::Rulings)
+                check_evidence(job, order, &workspace, rulings).await.map(JobAnswer::Rulings)
             }
         }
     }
@@ -231,7 +190,7 @@ impl Workers {
             let mut all = Vec::new();
             for subject in precedents::sources(&self.journals.subjects().await?) {
                 let journal = journal::decode(self.journals.load(subject).await?.as_ref());
-                all.extend(precedents::of(&journal.records, self.forge.now()));
+                all.extend(precedents::of(&journal, self.forge.now()));
             }
             Ok(all)
         };
@@ -272,11 +231,10 @@ async fn check_evidence(
         else {
             continue;
         };
-        let says_something = |cited: &&Citation| cited.quote.contains(char::is_alphanumeric);
-        let evidence_found = match ruling.evidence.as_ref().filter(says_something) {
+        let evidence_found = match &ruling.evidence {
             Some(cited) => {
-                pin::place(&*workspace.head, &job.pinned.change, cited).await.map_err(ours)?.quote
-                    != QuoteIs::Missing
+                let place = pin::place(&*workspace.head, &job.pinned.change, cited).await;
+                rulings::is_evidence(cited, &place.map_err(ours)?)
             }
             None => false,
         };
@@ -288,30 +246,4 @@ async fn check_evidence(
         });
     }
     Ok(checked)
-}
-
-/// Every text in a record that an agent or its provider wrote.
-fn texts(entry: &mut Entry) -> Vec<&mut String> {
-    match entry {
-        Entry::Review(Review { report, .. }) => {
-            let claims = report.claims.iter_mut().flat_map(|claim| {
-                // Half a suggestion would be a wrong one.
-                claim.suggestion.take_if(|text| text.chars().count() > TEXT_CHARS);
-                [&mut claim.title, &mut claim.body, &mut claim.at.quote]
-                    .into_iter()
-                    .chain(&mut claim.suggestion)
-            });
-            claims.chain([&mut report.summary]).collect()
-        }
-        Entry::Judgement(judgement) => (judgement.rulings.iter_mut())
-            .flat_map(|Ruled { ruling, .. }| {
-                ruling.evidence.iter_mut().map(|cited| &mut cited.quote).chain([&mut ruling.reason])
-            })
-            .collect(),
-        Entry::Triaged(Triaged { advice, .. }) => {
-            advice.options.iter_mut().chain([&mut advice.reply]).collect()
-        }
-        Entry::Failed(failed) => vec![&mut failed.failure.message],
-        _ => Vec::new(),
-    }
 }

@@ -9,7 +9,8 @@ use crate::domain::record::{Asked, Journal};
 use crate::forge::Which;
 use crate::journal;
 use crate::policy::Policy;
-use crate::rules::{document, needs};
+use crate::rules::input::JournalView;
+use crate::rules::people::document;
 
 impl Observer {
     /// A subject's journal as of the last sync.
@@ -20,7 +21,9 @@ impl Observer {
     /// The request behind a slug: the journal's, or else the oldest issue's.
     pub async fn document(&self, slug: &Slug) -> Result<Option<Asked>> {
         self.journals.sync().await?;
-        if let Some(asked) = needs::asked(&self.journal(&Subject::Document(slug.clone())).await?) {
+        if let Some(asked) = JournalView::of(&self.journal(&Subject::Document(slug.clone())).await?)
+            .document_request()
+        {
             return Ok(Some(asked.clone()));
         }
         for issue in self.forge.issues(document::LABEL, Which::All).await? {
@@ -43,7 +46,7 @@ impl Observer {
     async fn review_on(&self, issue: &Issue) -> Result<Option<Subject>> {
         let Some((slug, asked)) = document::read(issue) else { return Ok(None) };
         let subject = Subject::Document(slug);
-        let is_its = match needs::asked(&self.journal(&subject).await?) {
+        let is_its = match JournalView::of(&self.journal(&subject).await?).document_request() {
             Some(recorded) => recorded.issue == Some(issue.number),
             None => self.may_ask(&asked).await?,
         };
@@ -77,7 +80,7 @@ impl Observer {
         if let Some(fix) = policy.map(|policy| &policy.fix).filter(|fix| fix.agent.is_some()) {
             for issue in self.forge.issues(&fix.label, Which::Open).await? {
                 let subject = Subject::Issue(issue.number);
-                if !needs::is_opened(&self.journal(&subject).await?) {
+                if JournalView::of(&self.journal(&subject).await?).opened_pull().is_none() {
                     list(subject, &issue);
                 }
             }

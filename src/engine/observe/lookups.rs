@@ -9,7 +9,8 @@ use crate::domain::fault::{Code, Result};
 use crate::domain::ids::{Login, Oid};
 use crate::domain::merge::Check;
 use crate::engine::pin;
-use crate::rules::{Snapshot, needs};
+use crate::rules::input::{Input, OtherChecks, Snapshot};
+use crate::rules::plan::{Ancestry, needs};
 
 impl Observer {
     pub(super) async fn look_up(
@@ -18,14 +19,14 @@ impl Observer {
         cache: &mut ObserveCache,
     ) -> Result<()> {
         if snapshot.pinned.is_some() {
-            if let Some((issue, label)) = needs::label(snapshot) {
-                snapshot.found.labelling = self.forge.labelling(issue, label).await?;
+            if let Some((issue, label)) = needs::label(&Input::of(snapshot)) {
+                snapshot.lookups.labelling = self.forge.labelling(issue, &label).await?;
             }
-            if let Some(branch) = needs::proposal(snapshot) {
-                snapshot.found.proposal = self.forge.pull_from(branch).await?;
+            if let Some(branch) = needs::proposal(&Input::of(snapshot)) {
+                snapshot.lookups.proposal = self.forge.pull_from(&branch).await?;
             }
             self.look_up_people(snapshot, cache).await?;
-            self.look_up_access(needs::others(snapshot), snapshot, cache).await?;
+            self.look_up_access(needs::other_users(&Input::of(snapshot)), snapshot, cache).await?;
             self.look_up_code(snapshot, cache).await?;
             self.look_up_month(snapshot).await?;
         }
@@ -41,8 +42,8 @@ impl Observer {
         if snapshot.pinned.is_none() {
             return Ok(());
         }
-        let wanted = needs::verdicts(snapshot);
-        self.look_up_access(wanted.voters, snapshot, cache).await?;
+        let wanted = needs::people(&Input::of(snapshot));
+        self.look_up_access(wanted.users, snapshot, cache).await?;
         for group in wanted.groups {
             if let Entry::Vacant(slot) = cache.members.entry(group) {
                 match self.forge.members(slot.key()).await {
@@ -51,12 +52,12 @@ impl Observer {
                 };
             }
         }
-        snapshot.found.members.clone_from(&cache.members);
+        snapshot.lookups.members.clone_from(&cache.members);
         if wanted.moves {
-            snapshot.found.moves = match &cache.moves {
+            snapshot.lookups.moves = Some(match &cache.moves {
                 Some(known) => known.clone(),
                 None => self.forge.moves(&snapshot.subject).await?,
-            };
+            });
         }
         Ok(())
     }
@@ -73,21 +74,21 @@ impl Observer {
                 cache.access.push((login, access));
             }
         }
-        snapshot.found.access.clone_from(&cache.access);
+        snapshot.lookups.access.clone_from(&cache.access);
         Ok(())
     }
 
     async fn look_up_code(&self, snapshot: &mut Snapshot, cache: &mut ObserveCache) -> Result<()> {
         let Some(pinned) = snapshot.pinned.clone() else { return Ok(()) };
         let head = pin::all_files(&*self.source, &pinned.change.head);
-        for cited in needs::citations(snapshot) {
+        for cited in needs::citations(&Input::of(snapshot)) {
             if let Entry::Vacant(slot) = cache.places.0.entry(cited) {
                 let place = pin::place(&*head, &pinned.change, slot.key()).await?;
                 slot.insert(place);
             }
         }
         snapshot.places = cache.places.clone();
-        for pin in needs::earlier(snapshot) {
+        for pin in needs::earlier(&Input::of(snapshot)) {
             // A force-push may have taken the commit away. Then all lines of a changed file are new.
             match self.source.obtain(&[(pin.head.to_string(), pin.head.clone())]).await {
                 Ok(true) => {
@@ -98,7 +99,7 @@ impl Observer {
                 Err(fault) => tracing::debug!("an earlier head is gone: {fault}"),
             }
         }
-        if let Some((theirs, ours)) = needs::ancestry(snapshot) {
+        if let Some(Ancestry { theirs, ours }) = needs::ancestry(&Input::of(snapshot)) {
             let branch = snapshot
                 .pull
                 .branch
@@ -106,7 +107,8 @@ impl Observer {
                 .map(|it| format!("refs/heads/{it}"))
                 .unwrap_or_default();
             let has_theirs = self.source.obtain(&[(branch, theirs.clone())]).await?;
-            snapshot.found.has_landed = has_theirs && self.source.holds(theirs, ours).await?;
+            let has_ours = has_theirs && self.source.holds(&theirs, &ours).await?;
+            snapshot.lookups.landed = has_ours.then_some(ours);
         }
         Ok(())
     }
@@ -116,25 +118,23 @@ impl Observer {
         snapshot: &mut Snapshot,
         cache: &mut ObserveCache,
     ) -> Result<()> {
-        let wanted = needs::checks(snapshot);
-        if wanted.head {
-            match self.forge.checks(&snapshot.pull.slot).await {
-                Ok(checks) => snapshot.found.checks = Some(checks),
-                // Only a merge depends on them.
-                Err(fault) if fault.code == Code::Unauthorized && !wanted.mergeable => {
-                    tracing::warn!("{}", fault.with_hint());
-                    return Ok(());
-                }
-                Err(fault) => return Err(fault),
+        let Some(wanted) = needs::checks(&Input::of(snapshot)) else { return Ok(()) };
+        let on_head = match self.forge.checks(&snapshot.pull.slot).await {
+            Ok(checks) => checks,
+            // Only a merge depends on them.
+            Err(fault) if fault.code == Code::Unauthorized && !wanted.mergeable => {
+                tracing::warn!("{}", fault.with_hint());
+                return Ok(());
             }
-        }
-        snapshot.found.checks_before = self.checks_of(wanted.before, cache).await?;
-        if snapshot.found.checks.as_ref().is_some_and(Vec::is_empty) {
-            snapshot.found.has_ci = !self.checks_of(wanted.target, cache).await?.is_empty()
-                || (wanted.mergeable && self.was_last_merge_checked(cache).await?);
-        }
+            Err(fault) => return Err(fault),
+        };
+        let on_earlier_head = self.checks_of(wanted.earlier_head, cache).await?;
+        let are_usual = on_head.is_empty()
+            && (!self.checks_of(wanted.target, cache).await?.is_empty()
+                || (wanted.mergeable && self.was_last_merge_checked(cache).await?));
+        snapshot.lookups.checks = Some(OtherChecks { on_head, on_earlier_head, are_usual });
         if wanted.mergeable {
-            snapshot.found.mergeable = Some(self.forge.mergeable(&snapshot.pull).await?);
+            snapshot.lookups.mergeable = Some(self.forge.mergeable(&snapshot.pull).await?);
         }
         Ok(())
     }

@@ -13,8 +13,6 @@ use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
-pub use owed::PendingApprovals;
-
 use super::pin::PolicyFile;
 use super::source::Source;
 use crate::agent::Agents;
@@ -29,7 +27,10 @@ use crate::git::{Refs, tip_of};
 use crate::journal::{JournalReader, Version};
 use crate::policy::codeowners::CodeOwners;
 use crate::policy::{Overrides, Policy};
-use crate::rules::{Gate, Mode, Pinned, Places, Run, Sibling, Snapshot};
+use crate::rules::input::{Mode, Pinned, Places, Run, Sibling, Snapshot};
+use crate::rules::verdict::Assessment;
+
+pub use owed::PendingApprovals;
 
 /// The pauses while the forge's API and its git references disagree about a head, as after a push.
 const POLLS: [u64; 9] = [200, 300, 500, 500, 1000, 1500, 2000, 3000, 3000];
@@ -138,8 +139,8 @@ impl Observer {
             }
             let snapshot = self.as_recorded(&subject).await?;
             if is_sibling(&snapshot.pull) {
-                let gate = Gate::of(&snapshot);
-                siblings.push(Sibling { subject, context: gate.context, state: gate.own_state });
+                let Assessment { context, own_state, .. } = Assessment::of_snapshot(&snapshot);
+                siblings.push(Sibling { subject, context, state: own_state });
             }
         }
         Ok(siblings)

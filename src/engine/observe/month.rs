@@ -8,9 +8,8 @@ use super::Observer;
 use crate::domain::fault::Result;
 use crate::domain::ids::{Oid, Subject};
 use crate::journal;
-use crate::rules::Snapshot;
-use crate::rules::budget::{self, Spending};
-use crate::rules::sweep::End;
+use crate::rules::input::{Snapshot, Spending, budget};
+use crate::rules::plan::End;
 
 /// What this run has summed, by the month's start and the subject.
 pub type Shares = BTreeMap<(Timestamp, Subject), Share>;
@@ -45,7 +44,7 @@ impl Observer {
             }
             month = month + shares.get(&key).map(|it| it.spent).unwrap_or_default();
         }
-        snapshot.found.month = month;
+        snapshot.lookups.month = Some(month);
         Ok(())
     }
 }

@@ -9,7 +9,9 @@ use crate::engine::staging;
 use crate::forge::Discussed;
 use crate::git::Refs;
 use crate::render::Audience;
-use crate::rules::{self, Gate, Snapshot, people};
+use crate::rules::input::Snapshot;
+use crate::rules::plan::records;
+use crate::rules::publish::GateView;
 
 /// What a user owes on one subject.
 pub struct PendingApprovals {
@@ -62,17 +64,17 @@ impl Observer {
         };
         let mut snapshot = seen.snapshot;
         self.look_up_people(&mut snapshot, cache).await?;
-        staging::add(&mut snapshot, rules::heard)?;
+        staging::add(&mut snapshot, records::new_intents)?;
         self.look_up_people(&mut snapshot, cache).await?;
         Ok(snapshot)
     }
 }
 
 fn pending_approvals(snapshot: &Snapshot, user: &Login) -> Result<PendingApprovals> {
-    let (gate, pull) = (Gate::of(snapshot), &snapshot.pull);
+    let (gate, pull) = (GateView::of(snapshot), &snapshot.pull);
     let unreadable = gate.owed().flat_map(|it| &it.unreadable).next();
-    let roles = people::owed_by(snapshot, &gate, user);
-    match (gate.reasons.first(), unreadable) {
+    let roles = gate.owed_by(snapshot, user);
+    match (gate.blockers.first(), unreadable) {
         (Some(why), _) if gate.state == State::Unknown => Err(Fault::new(
             Code::Conflict,
             "its tally is UNKNOWN",

@@ -14,7 +14,9 @@ use crate::domain::ids::{Oid, Subject};
 use crate::engine::pin;
 use crate::git::{Refs, tip_of};
 use crate::journal;
-use crate::rules::{Lookups, Pinned, Places, Snapshot, fix, needs};
+use crate::rules::input::{Input, Lookups, Pinned, Places, Snapshot, pull_state};
+use crate::rules::plan::needs;
+use crate::rules::work::fix::issue;
 
 impl Observer {
     /// `None` if the head moved while we read.
@@ -40,16 +42,19 @@ impl Observer {
             return Ok(None);
         };
         let snapshot = &mut seen.snapshot;
-        if !needs::has_threads(&snapshot.journal) {
+        let input = Input::of(snapshot);
+        let (wants_theirs, is_behind) =
+            (needs::their_threads(&input), needs::another_reading(&input));
+        if !needs::our_threads(&input) {
             cache.threadless = Some(seen.version.clone());
         }
         let has_ours =
             snapshot.pinned.is_some() && cache.threadless.as_ref() != Some(&seen.version);
-        if !has_threads && (has_ours || needs::hears_threads(snapshot)) {
+        if !has_threads && (has_ours || wants_theirs) {
             snapshot.threads = self.forge.threads(subject).await?;
         }
         snapshot.statuses = statuses;
-        Ok((!needs::is_behind(snapshot)).then_some(Observation { refs, ..seen }))
+        Ok((!is_behind).then_some(Observation { refs, ..seen }))
     }
 
     /// The commits that a pull request's diff needs. `None` if its reference is not at its head.
@@ -80,12 +85,7 @@ impl Observer {
     ) -> Result<Option<Observation>> {
         let file = self.journals.load(subject).await?;
         let (journal, version) = (journal::decode(file.as_ref()), file.map(|file| file.blob));
-        if needs::is_sealed(&journal) && issue.is_some() {
-            // It still answers those who come too late.
-            pull.state = PullState::Open;
-        } else if !self.forge.abilities().hosted && needs::is_merged(&journal, &pull.head) {
-            pull.state = PullState::Merged;
-        }
+        pull.state = pull_state::of(&pull, &journal, issue.is_some(), self.forge.abilities());
         let Some(wanted) = self.commits(&pull, refs)? else { return Ok(None) };
         if !self.source.obtain(&wanted).await? {
             return Ok(None);
@@ -103,10 +103,10 @@ impl Observer {
         let asker = pull
             .branch
             .as_ref()
-            .and_then(fix::issue_of)
+            .and_then(issue::issue_of)
             .filter(|_| matches!(subject, Subject::Pull(_)));
         let origin = match asker {
-            Some(issue) => fix::origin(issue, &self.journal(&Subject::Issue(issue)).await?),
+            Some(issue) => issue::origin(issue, &self.journal(&Subject::Issue(issue)).await?),
             None => None,
         };
         let agents = policy.iter().flat_map(|policy| &policy.agents);
@@ -137,7 +137,7 @@ impl Observer {
                 .unwrap_or_default(),
             statuses: Vec::new(),
             unready,
-            found: Lookups::default(),
+            lookups: Lookups::default(),
             places: Places::default(),
             earlier: BTreeMap::new(),
             siblings: Vec::new(),

@@ -6,15 +6,17 @@ use crate::domain::ids::Subject;
 use crate::domain::record::Asked;
 use crate::engine::{Outcome, staging};
 use crate::render::Action;
-use crate::rules::budget::Spending;
-use crate::rules::{self, Gate, Snapshot, Step};
+use crate::rules::input::Snapshot;
+use crate::rules::plan::{Plan, records};
+use crate::rules::publish::GateView;
+use crate::rules::work::costs;
 
 impl Observer {
     /// The gate as it stands, with what people have said since the last run.
     pub async fn look(&self, subject: &Subject) -> Outcome {
         let mut outcome = Outcome::new(subject);
         match self.snapshot(subject).await {
-            Ok(snapshot) => outcome.see(&snapshot, Gate::of(&snapshot)),
+            Ok(snapshot) => outcome.see(&snapshot, GateView::of(&snapshot)),
             Err(fault) => outcome.fault = Some(fault),
         }
         outcome
@@ -32,7 +34,7 @@ impl Observer {
     async fn heard(&self, subject: &Subject, mut cache: ObserveCache) -> Result<Snapshot> {
         cache.is_report = true;
         let mut snapshot = self.observe(subject, &[], &mut cache).await?.snapshot;
-        staging::add(&mut snapshot, rules::heard)?;
+        staging::add(&mut snapshot, records::new_intents)?;
         // A request may have brought roles, and their teams.
         self.look_up_people(&mut snapshot, &mut cache).await?;
         Ok(snapshot)
@@ -44,17 +46,15 @@ impl Observer {
         let observed = self.observe(subject, &[], &mut ObserveCache::default()).await;
         let staged = observed.and_then(|mut seen| Ok((staging::plan(&mut seen.snapshot)?, seen)));
         match staged {
-            Ok((plan, seen)) => {
+            Ok(((plan, gate), seen)) => {
                 let records = &seen.snapshot.journal.records[seen.stored..];
                 outcome.actions.extend((!records.is_empty()).then(|| Action::records(records)));
-                outcome.actions.extend(plan.steps.iter().filter_map(|step| match step {
-                    Step::Job(job) => Some(Action::job(job)),
-                    Step::Ensure(effect) => Some(Action::effect(effect)),
-                    Step::Guarded(guarded) => Some(Action::guarded(guarded)),
-                    Step::Append(_) => None,
-                }));
-                outcome.estimate = Some(plan.jobs().map(Spending::estimate).sum());
-                outcome.see(&seen.snapshot, plan.gate);
+                outcome.actions.extend(matches!(plan, Plan::Reset(_)).then(Action::reset));
+                outcome.actions.extend(plan.effects().iter().map(Action::effect));
+                outcome.actions.extend(plan.jobs().iter().map(Action::job));
+                outcome.actions.extend(plan.guarded().map(Action::guarded));
+                outcome.estimate = Some(plan.jobs().iter().map(costs::estimate).sum());
+                outcome.see(&seen.snapshot, gate);
             }
             Err(fault) => outcome.fault = Some(fault),
         }

@@ -4,7 +4,7 @@ use super::{ObserveCache, Observer};
 use crate::domain::facts::{Conversation, Issue, Pull, PullState, Slot};
 use crate::domain::fault::{Code, Fault, Result};
 use crate::domain::ids::{Login, Number, Oid, Slug, Subject};
-use crate::rules::fix;
+use crate::rules::work::fix::issue;
 
 pub struct ForgeView {
     pub pull: Pull,
@@ -44,7 +44,7 @@ impl Observer {
                         "check the number; a confidential issue is never read",
                     )
                 })?;
-                view.pull.branch = Some(fix::branch_for(*number));
+                view.pull.branch = Some(issue::branch_for(*number));
                 Ok(view)
             }
             Subject::Document(slug) => {

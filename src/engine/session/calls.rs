@@ -7,13 +7,14 @@ use tokio::task::JoinError;
 use tokio::time::Instant;
 
 use super::Session;
+use crate::domain::digest::JobId;
 use crate::domain::fault::{Code, Fault, Result};
-use crate::domain::ids::Digest;
 use crate::domain::record::Record;
 use crate::engine::observe::Observation;
 use crate::engine::stop;
 use crate::render::{self, Action};
-use crate::rules::Plan;
+use crate::rules::plan::Plan;
+use crate::rules::publish::GateView;
 
 /// How long an answer waits for others, so that they share a push.
 const LINGER: Duration = Duration::from_secs(2);
@@ -21,7 +22,7 @@ const LINGER: Duration = Duration::from_secs(2);
 impl Session<'_> {
     pub(super) fn cancel_unwanted(&mut self, plan: &Plan) {
         self.running.retain(|id, handle| {
-            let is_wanted = plan.jobs().any(|job| job.id == *id);
+            let is_wanted = plan.jobs().iter().any(|job| job.id == *id);
             if !is_wanted {
                 handle.abort();
             }
@@ -29,14 +30,14 @@ impl Session<'_> {
         });
     }
 
-    pub(super) fn launch(&mut self, seen: &Observation, plan: &Plan) {
+    pub(super) fn launch(&mut self, seen: &Observation, plan: &Plan, gate: &GateView) {
         let name = render::subject_name(&seen.snapshot.abilities, &self.outcome.subject);
-        if self.calls == 0 && plan.jobs().next().is_some() && plan.gate.rally > 0 {
+        if self.calls == 0 && !plan.jobs().is_empty() && gate.rally > 0 {
             tracing::info!(
                 "{name} rally {} on {}: {}",
-                plan.gate.rally,
+                gate.rally,
                 seen.snapshot.pull.head.short(),
-                render::terminal::panel(&plan.gate)
+                render::terminal::panel(gate)
             );
         }
         for job in plan.jobs() {
@@ -76,7 +77,7 @@ impl Session<'_> {
         }
     }
 
-    pub(super) fn collect(&mut self, ended: Result<(Digest, Record), JoinError>) -> Result<()> {
+    pub(super) fn collect(&mut self, ended: Result<(JobId, Record), JoinError>) -> Result<()> {
         match ended {
             Ok((id, record)) => {
                 self.running.remove(&id);

@@ -1,49 +1,44 @@
 //! What a run does for a subject as it leaves, whether or not it has failed.
 
 use super::{Session, TURNS};
-use crate::domain::facts::{PullState, State, Status};
+use crate::domain::facts::PullState;
 use crate::domain::fault::{Fault, Result};
+use crate::engine::ensure;
 use crate::engine::staging::circling;
 use crate::journal;
 use crate::render::{self, Action};
-use crate::rules;
-use crate::rules::status::{self, PostedStatuses};
+use crate::rules::plan::lease;
+use crate::rules::publish::{Effect, PostedStatuses, statuses};
 
 impl Session<'_> {
     /// What could not be read is UNKNOWN, and must not stay green.
-    pub(super) async fn shut(&mut self, fault: &Fault) -> Result<()> {
+    pub(super) async fn post_unknown(&mut self, fault: &Fault) -> Result<()> {
         let forge = &self.engine.observer.forge;
         let pull = self.cache.pull.as_ref().filter(|pull| pull.state == PullState::Open);
-        let (Some(writer), Some(pull)) = (&self.engine.writer, pull) else { return Ok(()) };
+        let (Some(_), Some(pull)) = (&self.engine.writer, pull) else { return Ok(()) };
         let mut fault = fault.clone();
         self.engine.workers.secrets.scrub(&mut fault.message);
         // Not knowing what is shown is no reason to leave it.
         let posted = forge.statuses(&pull.slot).await.unwrap_or_default();
-        let context = match self.cache.policy.as_deref() {
-            None => status::context_as_posted(forge.repository(), pull, &posted),
-            policy => status::context_for(policy, forge.repository(), &pull.target),
-        };
-        let status = Status {
-            context,
-            state: State::Unknown,
-            description: render::unreadable_status(&fault),
-            url: pull.url.clone(),
-        };
-        let board = PostedStatuses {
+        let (repository, policy) = (forge.repository(), self.cache.policy.as_deref());
+        let posted = PostedStatuses {
             abilities: forge.abilities(),
-            me: &forge.repository().me,
+            me: &repository.me,
             slot: &pull.slot,
             posted: &posted,
         };
-        if let Some(effect) = board.ensure(status.clone(), false) {
-            writer.statuses.set(&pull.slot, &status).await?;
-            self.outcome.actions.push(Action::effect(&effect));
+        let description = render::unreadable_status(&fault);
+        if let Some(update) =
+            statuses::of_unreadable(&posted, repository, policy, pull, description)
+        {
+            ensure::set_status(self.engine, &update).await?;
+            self.outcome.actions.push(Action::effect(&Effect::Status(update)));
         }
         Ok(())
     }
 
     /// Ends the calls, stores the answers that were paid for, and lets go of the lease.
-    pub(super) async fn part(&mut self, has_failed: bool) -> Result<()> {
+    pub(super) async fn leave(&mut self, has_failed: bool) -> Result<()> {
         self.jobs.abort_all();
         while let Some(ended) = self.jobs.join_next().await {
             self.collect(ended)?;
@@ -60,13 +55,8 @@ impl Session<'_> {
             }
             let file = observer.journals.load(&self.outcome.subject).await?;
             let journal = journal::decode(file.as_ref());
-            let mut records = self.facts.clone();
-            records.retain(|fact| journal.records.iter().all(|record| record.id != fact.id));
             let (run, now) = (&observer.run.id, observer.forge.now());
-            records.extend(rules::parting(&journal.records, run, now));
-            if has_failed && records.is_empty() {
-                records.extend(rules::unsettle(&journal.records, run, now));
-            }
+            let records = lease::leaving_records(&journal, &self.facts, run, now, has_failed);
             let version = file.map(|file| file.blob);
             if records.is_empty()
                 || journal.damage.is_some()

@@ -1,33 +1,39 @@
 //! Executes pushes and merges. Each is conditional on what was observed, and its result is a fact.
 
 use super::{ATTEMPTS, SETTLE, Session};
+use crate::domain::digest::WriteKey;
+use crate::domain::facts::Pull;
 use crate::domain::fault::{Code, Fault, Result};
-use crate::domain::ids::{Branch, Digest, Oid};
+use crate::domain::ids::{Branch, Oid};
 use crate::domain::merge::MergeResult;
 use crate::domain::record::{Drafted, Entry, MergeAttempt, PushResult, Record};
 use crate::engine::branches;
 use crate::git::{Pushed, tip_of};
-use crate::render::Action;
-use crate::rules::{Guarded, Snapshot, fix};
+use crate::render::{self, Action};
+use crate::rules::input::Snapshot;
+use crate::rules::plan::Guarded;
+use crate::rules::work::fix::{Push, chain};
 
 impl Session<'_> {
     pub(super) async fn guarded(&mut self, snapshot: &Snapshot, guarded: &Guarded) -> Result<()> {
         let action = Action::guarded(guarded);
-        let attempts = self.attempt(&Digest::of([&action.text, snapshot.pull.head.as_ref()]));
+        let attempts = self.attempt(&WriteKey::of([&action.text, snapshot.pull.head.as_ref()]));
         if attempts > ATTEMPTS {
             let message = format!("cannot {}: the forge does not show how it went", action.text);
             return Err(Fault::new(Code::Unavailable, message, "run again"));
         }
         let done = match guarded {
-            Guarded::SetAside { .. } => return Ok(()),
-            Guarded::Push { branch, expected, drafts } => {
+            Guarded::Push(Push { branch, expected, drafts }) => {
                 let landing = self.push(branch, expected.as_ref(), drafts).await;
                 let now = self.engine.observer.forge.now();
-                landing
-                    .map(|it| it.map(|it| (it == PushResult::Landed, fix::pushed(drafts, it, now))))
+                landing.map(|it| {
+                    it.map(|it| (it == PushResult::Landed, chain::pushed(drafts, it, now)))
+                })
             }
-            Guarded::Merge(method) => {
-                let merged = match self.engine.merges.merge(&snapshot.pull, *method).await {
+            Guarded::Merge { proof, method } => {
+                tracing::debug!("{}", render::proof::describe(proof));
+                let proven = Pull { head: proof.head().clone(), ..snapshot.pull.clone() };
+                let merged = match self.engine.merges.merge(&proven, *method).await {
                     Err(fault) if !fault.is_transient() => {
                         Ok(MergeResult::Refused(self.said(&fault)))
                     }

@@ -17,13 +17,16 @@ use super::jobs::ImplementerSession;
 use super::observe::{Observation, ObserveCache};
 use super::staging::{self, circling};
 use super::{Engine, Outcome, Postponed};
+use crate::domain::digest::{JobId, WriteKey};
 use crate::domain::facts::State;
 use crate::domain::fault::Result;
-use crate::domain::ids::{Context, Digest, Subject};
+use crate::domain::ids::{Context, Subject};
 use crate::domain::record::{Entry, Record};
 use crate::journal::{self, Version, Write, Written};
 use crate::render::{self, Action};
-use crate::rules::{self, Guarded, Plan, Step};
+use crate::rules::input::JournalView;
+use crate::rules::plan::{Plan, lease};
+use crate::rules::publish::GateView;
 
 /// How long a write whose reply was lost gets to show up, before we look for it.
 const SETTLE: Duration = Duration::from_secs(3);
@@ -44,12 +47,12 @@ struct Session<'a> {
     confirmed: Instant,
     /// The success that we last set, and when a read is sure to show it.
     passed: Option<(Context, Instant)>,
-    jobs: JoinSet<(Digest, Record)>,
-    running: BTreeMap<Digest, AbortHandle>,
+    jobs: JoinSet<(JobId, Record)>,
+    running: BTreeMap<JobId, AbortHandle>,
     calls: usize,
     implementer_session: Arc<ImplementerSession>,
-    attempts: BTreeMap<Digest, u32>,
-    abandoned: BTreeSet<Digest>,
+    attempts: BTreeMap<WriteKey, u32>,
+    abandoned: BTreeSet<WriteKey>,
 }
 
 impl Engine {
@@ -73,11 +76,11 @@ impl Engine {
         let failed = session.turns().await.err();
         if let Some(fault) = &failed {
             session.outcome.seen = None;
-            if let Err(also) = session.shut(fault).await {
+            if let Err(also) = session.post_unknown(fault).await {
                 tracing::warn!("the status could not be set either: {also}");
             }
         }
-        let parted = session.part(failed.is_some()).await;
+        let parted = session.leave(failed.is_some()).await;
         let mut outcome = session.outcome;
         outcome.fault = failed.or(outcome.fault).or(parted.err());
         outcome
@@ -105,10 +108,10 @@ impl Session<'_> {
             let mut seen = seen?;
             seen.snapshot.abandoned.clone_from(&self.abandoned);
             seen.snapshot.running = self.running.keys().cloned().collect();
-            let plan = staging::plan(&mut seen.snapshot)?;
+            let (plan, gate) = staging::plan(&mut seen.snapshot)?;
             if let Some((context, shows)) = &self.passed
                 && self.confirmed < *shows
-                && (plan.gate.state, &plan.gate.context) != (State::Approved, context)
+                && (gate.state, &gate.context) != (State::Approved, context)
             {
                 // It must be taken back, and this read may not show it yet.
                 tokio::time::sleep_until(*shows).await;
@@ -117,16 +120,16 @@ impl Session<'_> {
             if !self.record(&mut seen, &plan).await? {
                 continue;
             }
-            if let Some(fault) = render::refused_command(&seen.snapshot, &plan.gate) {
+            if let Some(fault) = render::refused_command(&seen.snapshot, &gate) {
                 self.outcome.fault = Some(fault);
             }
-            self.outcome.left = plan.standing_by.then_some(Postponed::Leased);
-            self.outcome.see(&seen.snapshot, plan.gate.clone());
-            if plan.steps.is_empty() && plan.wake_at.is_none() {
+            self.outcome.left = matches!(plan, Plan::StandBy(_)).then_some(Postponed::Leased);
+            self.outcome.see(&seen.snapshot, gate.clone());
+            if plan.is_finished() {
                 return Ok(());
             }
-            if self.execute(&seen, &plan).await? {
-                engine.stop.before(self.wait(plan.wake_at)).await.transpose()?;
+            if self.execute(&seen, &plan, &gate).await? {
+                engine.stop.before(self.wait(plan.wake_at())).await.transpose()?;
                 turns = 0;
             }
         }
@@ -134,9 +137,9 @@ impl Session<'_> {
 
     /// Stores what the plan rests on. False if the journal is no longer as observed.
     async fn record(&mut self, seen: &mut Observation, plan: &Plan) -> Result<bool> {
-        if let Some(Step::Guarded(guarded @ Guarded::SetAside { opening })) = plan.steps.first() {
+        if let Plan::Reset(opening) = plan {
             if self.store(&seen.version, opening, true).await?.is_some() {
-                self.outcome.actions.push(Action::guarded(guarded));
+                self.outcome.actions.push(Action::reset());
             }
             return Ok(false);
         }
@@ -158,8 +161,12 @@ impl Session<'_> {
         }
         self.facts.clear();
         let snapshot = &seen.snapshot;
-        self.may_hold_lease =
-            rules::parting(&snapshot.journal.records, &snapshot.run.id, snapshot.now).is_some();
+        self.may_hold_lease = lease::release_record(
+            &JournalView::of(&snapshot.journal),
+            &snapshot.run.id,
+            snapshot.now,
+        )
+        .is_some();
         Ok(true)
     }
 
@@ -179,25 +186,21 @@ impl Session<'_> {
 
     /// Posts come before calls, so that a token that cannot post is found out before anything is
     /// spent. True if the next turn should wait for a job or for the plan's time.
-    async fn execute(&mut self, seen: &Observation, plan: &Plan) -> Result<bool> {
+    async fn execute(&mut self, seen: &Observation, plan: &Plan, gate: &GateView) -> Result<bool> {
         self.cancel_unwanted(plan);
         let mut has_written = false;
-        for step in &plan.steps {
-            if let Step::Ensure(effect) = step {
-                // One write is made however slow the forge is, so that the run gets on.
-                let is_old = self.confirmed.elapsed() > TRUST;
-                if self.engine.stop.is_due()
-                    || (is_old && (has_written || !self.is_still(&seen.version).await?))
-                    || !self.ensure(&seen.snapshot, effect, plan.lease_until).await?
-                {
-                    return Ok(false);
-                }
-                has_written = true;
+        for effect in plan.effects() {
+            // One write is made however slow the forge is, so that the run gets on.
+            let is_old = self.confirmed.elapsed() > TRUST;
+            if self.engine.stop.is_due()
+                || (is_old && (has_written || !self.is_still(&seen.version).await?))
+                || !self.ensure(&seen.snapshot, effect, plan.lease_until()).await?
+            {
+                return Ok(false);
             }
+            has_written = true;
         }
-        if let Some(Step::Guarded(guarded)) =
-            plan.steps.iter().find(|it| matches!(it, Step::Guarded(_)))
-        {
+        if let Some(guarded) = plan.guarded() {
             let is_fresh =
                 self.confirmed.elapsed() <= TRUST || self.is_still(&seen.version).await?;
             if is_fresh && !self.engine.stop.is_due() {
@@ -206,11 +209,11 @@ impl Session<'_> {
             return Ok(false);
         }
         let is_leased =
-            plan.lease_until.is_some_and(|until| until > self.engine.observer.forge.now());
+            plan.lease_until().is_some_and(|until| until > self.engine.observer.forge.now());
         if !is_leased {
-            return Ok(plan.lease_until.is_none() && !has_written);
+            return Ok(plan.lease_until().is_none() && !has_written);
         }
-        self.launch(seen, plan);
+        self.launch(seen, plan, gate);
         Ok(!self.running.is_empty() || !has_written)
     }
 

@@ -4,17 +4,17 @@ use jiff::Timestamp;
 use tokio::time::Instant;
 
 use super::{ATTEMPTS, SETTLE, Session};
-use crate::domain::facts::State;
+use crate::domain::digest::WriteKey;
 use crate::domain::fault::{Code, Fault, Result};
-use crate::domain::ids::Digest;
 use crate::engine::{ensure, stop};
 use crate::journal::Version;
 use crate::render::Action;
-use crate::rules::{Effect, Snapshot};
+use crate::rules::input::Snapshot;
+use crate::rules::publish::Effect;
 
 impl Session<'_> {
     /// Which attempt at this write it is, from 1.
-    pub(super) fn attempt(&mut self, key: &Digest) -> u32 {
+    pub(super) fn attempt(&mut self, key: &WriteKey) -> u32 {
         *self.attempts.entry(key.clone()).and_modify(|count| *count += 1).or_insert(1)
     }
 
@@ -49,10 +49,10 @@ impl Session<'_> {
             applied = ensure::apply(self.engine, snapshot, effect) => applied,
             () = stop::sleep_until(lease_ends) => Err(unclear("the lease ended first")),
         };
-        if let Effect::Status { status, .. } = effect
-            && status.state == State::Approved
+        if let Effect::Status(update) = effect
+            && update.proof().is_some()
         {
-            self.passed = Some((status.context.clone(), Instant::now() + SETTLE));
+            self.passed = Some((update.status().context.clone(), Instant::now() + SETTLE));
         }
         let fault = match applied {
             Ok(posted) => {

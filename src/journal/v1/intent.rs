@@ -3,13 +3,14 @@
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use crate::domain::ids::{Branch, CommentId, Digest, FindingId, Login, Number, RoleName, RunId};
+use crate::domain::digest::Identity;
+use crate::domain::ids::{Branch, CommentId, FindingId, Login, Number, RoleName, RunId};
 use crate::domain::record::{Asked, Cause, Intent, Refusal, Sealed, Verb};
 use crate::journal::mirror::{Mirrored, convert, object, tagged, words};
 
 object!(Intent => IntentV1 {
     actor: Login = "actor", cause: Cause = "cause", verb: Verb = "command",
-    given: Timestamp = "given", identity: Digest = "identity", target: Branch = "target",
+    given: Timestamp = "given", identity: Identity = "identity", target: Branch = "target",
     renews: bool = "renews", refusal: Option<Refusal> = "refusal",
 });
 words!(Refusal => RefusalV1 {

@@ -12,18 +12,22 @@ use std::time::Duration;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
+use crate::domain::digest::{
+    DeliveryId, EffectId, FileDigest, Identity, InputsDigest, JobId, ListingDigest, RolePartDigest,
+    ScopeDigest, SetupDigest, TextDigest,
+};
 use crate::domain::facts::{PullState, State};
 use crate::domain::finding::{
     Axis, Citation, Claim, Decision, Failure, FailureKind, Report, Ruling, Severity, Usage,
 };
 use crate::domain::ids::{
-    AgentName, Branch, CommentId, Context, Digest, EventKey, FindingId, Login, Model, Number, Oid,
+    AgentName, Branch, CommentId, Context, EventKey, FindingId, Login, Model, Number, Oid,
     Provider, RecordId, RoleName, RunId, TargetName, WatchId,
 };
 use crate::domain::money::Money;
 use crate::domain::path::RepoPath;
 use crate::domain::record::{
-    AgentCall, Asked, Assignment, Damage, Delivery, Drafted, Duty, Entry, Event, Failed,
+    AgentCall, Asked, Assignment, Damage, DeliveryAttempt, Drafted, Duty, Entry, Event, Failed,
     GateRecord, Intent, Judgement, Lease, MergeAttempt, Pin, Pooled, Posted, Pushed, Raised,
     Receipt, Record, Resolved, Review, Ruled, Sealed, Settled, Sighting, StopKind, Triaged, Watch,
     WatchMove, WatchStop,
@@ -106,7 +110,7 @@ entries! {
         Merge(MergeAttempt) = "merge", WatchStart(Watch) = "pr_watch_start",
         WatchMove(WatchMove) = "pr_watch_move", WatchStop(WatchStop) = "pr_watch_stop",
         Event(Event) = "pr_event_inbound", Raised(Raised) = "raised", Triaged(Triaged) = "triaged",
-        Resolved(Resolved) = "pr_event_resolved", Delivery(Delivery) = "pr_delivery",
+        Resolved(Resolved) = "pr_event_resolved", Delivery(DeliveryAttempt) = "pr_delivery",
     }
     values {
         Release(run: RunId) = "release", Restart(seen: Option<RecordId>) = "restart",
@@ -115,23 +119,25 @@ entries! {
     }
 }
 
-plain!(bool, u32, u64, usize, String, Timestamp, RepoPath, BTreeMap<RepoPath, Digest>);
-plain!(AgentName, Branch, CommentId, Context, Digest, FindingId, Login, Model, Oid, Provider);
+plain!(bool, u32, u64, usize, String, Timestamp, RepoPath, BTreeMap<RepoPath, FileDigest>);
+plain!(AgentName, Branch, CommentId, Context, FindingId, Login, Model, Oid, Provider);
+plain!(DeliveryId, EffectId, FileDigest, Identity, InputsDigest, JobId, ListingDigest);
+plain!(RolePartDigest, ScopeDigest, SetupDigest, TextDigest);
 plain!(EventKey, Number, RecordId, RoleName, RunId, TargetName, WatchId);
 convert!(Money => u64, |money| money.0, Money);
 convert!(Range<u32> => [u32; 2], |range| [range.start, range.end], |[start, end]| start..end);
 convert!(Duration => u64, |time| time.as_millis().try_into().unwrap_or(u64::MAX), Duration::from_millis);
 
 object!(Lease => LeaseV1 {
-    run: RunId = "run", identity: Digest = "identity", until: Timestamp = "until",
+    run: RunId = "run", identity: Identity = "identity", until: Timestamp = "until",
 });
 
-object!(Settled => SettledV1 { stamp: Digest = "stamp", until: Option<Timestamp> = "until" });
+object!(Settled => SettledV1 { stamp: ListingDigest = "stamp", until: Option<Timestamp> = "until" });
 
 object!(Pin => PinV1 {
-    head: Oid = "head", base: Oid = "base", identity: Digest = "identity", rally: u32 = "rally",
+    head: Oid = "head", base: Oid = "base", identity: Identity = "identity", rally: u32 = "rally",
     round: u32 = "round", required: Vec<AgentName> = "required", bonus: Vec<AgentName> = "bonus",
-    scope: Digest = "scope", files: BTreeMap<RepoPath, Digest> = "files",
+    scope: ScopeDigest = "scope", files: BTreeMap<RepoPath, FileDigest> = "files",
 });
 
 object!(AgentCall => SpentV1 {
@@ -142,8 +148,8 @@ object!(Usage => UsageV1 { input: u64 = "input", cached: u64 = "cached", output:
 
 object!(Review => ReviewV1 { by: AgentCall = "by", of: Assignment = "of", report: Report = "report" });
 object!(Assignment => AssignmentV1 {
-    identity: Digest = "identity", head: Oid = "head", rally: u32 = "rally", round: u32 = "round",
-    axis: Axis = "axis", setup: Digest = "setup", units: Vec<Range<u32>> = "units",
+    identity: Identity = "identity", head: Oid = "head", rally: u32 = "rally", round: u32 = "round",
+    axis: Axis = "axis", setup: SetupDigest = "setup", units: Vec<Range<u32>> = "units",
     after: Option<CommentId> = "after", restricted: bool = "restricted",
 });
 words!(Axis => AxisV1 { Standards = "standards", Spec = "spec" });
@@ -156,8 +162,8 @@ object!(Citation => CitationV1 { path: RepoPath = "path", line: u32 = "line", qu
 words!(Severity => SeverityV1 { Nit = "nit", Should = "should", Blocker = "blocker" });
 
 object!(Failed => FailedV1 {
-    by: AgentCall = "by", run: RunId = "run", job: Digest = "job", duty: Duty = "duty",
-    identity: Digest = "identity", size: usize = "size", failure: Failure = "failure",
+    by: AgentCall = "by", run: RunId = "run", job: JobId = "job", duty: Duty = "duty",
+    identity: Identity = "identity", size: usize = "size", failure: Failure = "failure",
 });
 words!(Duty => DutyV1 { Review = "review", Judge = "judge", Fix = "fix", Triage = "triage" });
 object!(Failure => FailureV1 { kind: FailureKind = "kind", message: String = "message" });
@@ -171,11 +177,11 @@ words!(FailureKind => FailureKindV1 {
 
 object!(Pooled => PooledV1 { review: RecordId = "review", sightings: Vec<Sighting> = "sightings" });
 object!(Sighting => SightingV1 {
-    finding: FindingId = "finding", file: Option<Digest> = "file", late: bool = "late",
+    finding: FindingId = "finding", file: Option<FileDigest> = "file", late: bool = "late",
 });
 
 object!(Judgement => JudgementV1 {
-    by: AgentCall = "by", identity: Digest = "identity", rulings: Vec<Ruled> = "rulings",
+    by: AgentCall = "by", identity: Identity = "identity", rulings: Vec<Ruled> = "rulings",
 });
 object!(Ruled => RuledV1 {
     ruling: Ruling = "ruling", evidence_found: bool = "evidenceFound",
@@ -213,18 +219,18 @@ convert!(Decision => DecisionV1,
 });
 
 object!(Receipt => ReceiptV1 {
-    agent: AgentName = "agent", identity: Digest = "identity", round: u32 = "round",
-    setups: Vec<Digest> = "setups", scope: Digest = "scope", comment: Option<CommentId> = "comment",
+    agent: AgentName = "agent", identity: Identity = "identity", round: u32 = "round",
+    setups: Vec<SetupDigest> = "setups", scope: ScopeDigest = "scope", comment: Option<CommentId> = "comment",
 });
 object!(Posted => PostedV1 {
-    effect: Digest = "effect", author: Login = "author", comment: Option<CommentId> = "comment",
+    effect: EffectId = "effect", author: Login = "author", comment: Option<CommentId> = "comment",
 });
 
 object!(GateRecord => GateV1 {
-    head: Oid = "head", identity: Option<Digest> = "identity", target: Branch = "target",
+    head: Oid = "head", identity: Option<Identity> = "identity", target: Branch = "target",
     context: Context = "context", pull: PullState = "pull", state: State = "state",
-    parts: Vec<Digest> = "parts", owed: Vec<RoleName> = "owed", skipped: Option<String> = "skipped",
-    inputs: Digest = "inputs",
+    parts: Vec<RolePartDigest> = "parts", owed: Vec<RoleName> = "owed", skipped: Option<String> = "skipped",
+    inputs: InputsDigest = "inputs",
 });
 words!(PullState => PullStateV1 { Open = "open", Closed = "closed", Merged = "merged" });
 words!(State => StateV1 {

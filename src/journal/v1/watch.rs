@@ -2,12 +2,13 @@
 
 use jiff::Timestamp;
 
+use crate::domain::digest::{DeliveryId, TextDigest};
 use crate::domain::ids::{
-    CommentId, Digest, EventKey, FindingId, Login, Number, RunId, TargetName, WatchId,
+    CommentId, EventKey, FindingId, Login, Number, RunId, TargetName, WatchId,
 };
 use crate::domain::path::RepoPath;
 use crate::domain::record::{
-    AgentCall, Delivery, Event, Raised, Resolved, Triaged, Watch, WatchMove, WatchStop,
+    AgentCall, DeliveryAttempt, Event, Raised, Resolved, Triaged, Watch, WatchMove, WatchStop,
 };
 use crate::domain::triage::{Advice, Handling, Resolution};
 use crate::domain::watch::{Destination, EventKind, WatchEnd};
@@ -40,7 +41,7 @@ words!(WatchEnd => WatchEndV1 { Merged = "merged", Closed = "closed", Manual = "
 
 object!(Event => EventV1 {
     key: EventKey = "key", kind: EventKind = "type", revision: u32 = "revision",
-    digest: Digest = "digest", author: Option<Login> = "author", summary: String = "summary",
+    digest: TextDigest = "digest", author: Option<Login> = "author", summary: String = "summary",
     happened: Option<Timestamp> = "happened",
 });
 object!(Raised => RaisedV1 {
@@ -66,7 +67,7 @@ object!(Resolved => ResolvedV1 {
     reply: Option<CommentId> = "reply", by: Login = "by", run: RunId = "run",
     handling: Option<Handling> = "handling",
 });
-object!(Delivery => DeliveryV1 {
-    id: Digest = "delivery", watch: WatchId = "watch", key: EventKey = "key",
+object!(DeliveryAttempt => DeliveryV1 {
+    id: DeliveryId = "delivery", watch: WatchId = "watch", key: EventKey = "key",
     run: RunId = "run", error: Option<String> = "error",
 });

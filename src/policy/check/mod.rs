@@ -14,15 +14,16 @@ use super::checked::{Judge, Panel, Policy, Restriction};
 use super::error::{Checked, PolicyError, nearest};
 use super::file::{self, File, List, Text};
 use super::globs::Globs;
+use crate::domain::digest::PolicyDigest;
 use crate::domain::finding::{Axis, Severity};
-use crate::domain::ids::{AgentName, Branch, Digest, Login, Provider};
+use crate::domain::ids::{AgentName, Branch, Login, Provider};
 
 const GUIDANCE: [&str; 3] = ["AGENTS.md", "CLAUDE.md", "CONTRIBUTING.md"];
 const LEASE: Duration = Duration::from_secs(5 * 60);
 const REMIND_AFTER: Duration = Duration::from_secs(24 * 3600);
 const ARCHIVE_AFTER: Duration = Duration::from_secs(30 * 24 * 3600);
 
-pub fn policy(file: File, digest: Digest) -> Checked<Policy> {
+pub fn policy(file: File, digest: PolicyDigest) -> Checked<Policy> {
     let mut declared: Vec<_> = file.agents.iter().collect();
     declared.sort_by_key(|(name, _)| name.span().start);
     let declared = declared.into_iter().map(|(name, agent)| agents::check(name, agent));

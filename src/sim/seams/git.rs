@@ -6,8 +6,9 @@ use async_trait::async_trait;
 
 use super::forge::branch_of;
 use crate::domain::change::{Change, ChangeKind, Content, FileChange, Hunk};
+use crate::domain::digest::FileDigest;
 use crate::domain::fault::Result;
-use crate::domain::ids::{Digest, Oid, Subject};
+use crate::domain::ids::{Oid, Subject};
 use crate::domain::path::RepoPath;
 use crate::engine::Source;
 use crate::git::{Blob, Chooser, Entry, EntryKind, Files, Hidden, Refs, Stored, Visitor};
@@ -123,7 +124,7 @@ impl Source for Link {
                 path: RepoPath::parse(PATHS[file]),
                 kind: ChangeKind::Added,
                 modes: (0, 0o100_644),
-                digest: Digest::of([&text]),
+                digest: FileDigest::of([&text]),
                 content: Content::Text(vec![Hunk { new_start: 1, text, ..Hunk::default() }]),
             }
         });

@@ -19,7 +19,7 @@ use crate::journal::{self, JournalReader as _};
 use crate::policy::{self, Policy};
 use crate::process::{self, Confinement};
 use crate::render::doctor as say;
-use crate::rules::status::context_for;
+use crate::rules::verdict::status_name;
 
 pub async fn doctor(context: &Context) -> Result<Exit> {
     let place = Selection::find(context, &[]).await?.without_event();
@@ -148,7 +148,7 @@ async fn required_statuses(
     let named = policy.and_then(|policy| policy.gated_branches.as_deref());
     let mut checks = Vec::new();
     for branch in named.unwrap_or(std::slice::from_ref(&repository.default_branch)) {
-        let context = context_for(policy, repository, branch);
+        let context = status_name::for_target(policy, repository, branch);
         let answer = audit.requires(branch, &context).await;
         checks.push(check_or_failure(
             "gate",

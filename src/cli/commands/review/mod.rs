@@ -6,7 +6,6 @@ mod sarif;
 
 use std::path::Path;
 
-pub use self::args::Args;
 use self::changes::Changes;
 use crate::cli::commands::engine;
 use crate::cli::context::Context;
@@ -19,7 +18,9 @@ use crate::engine::{Outcome, StopSignal};
 use crate::forge::local::Local;
 use crate::journal::JournalReader as _;
 use crate::policy::{Panel, Policy};
-use crate::rules::Mode;
+use crate::rules::input::Mode;
+
+pub use self::args::Args;
 
 pub async fn review(context: &Context, args: Args) -> Result<Exit> {
     // An unwritable SARIF file should fail before any model is paid.

@@ -4,10 +4,10 @@ use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_encode};
 use serde_json::{Value, json};
 
 use crate::domain::brief::QuoteIs;
-use crate::domain::facts::State;
 use crate::domain::finding::Severity;
 use crate::engine::Outcome;
-use crate::rules::{Finding, FindingState, Reason};
+use crate::rules::review::{Finding, FindingState};
+use crate::rules::verdict::{Blocker, Shut};
 
 const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'-').remove(b'_');
 const SEVERITIES: [Severity; 3] = [Severity::Blocker, Severity::Should, Severity::Nit];
@@ -15,11 +15,11 @@ const SEVERITIES: [Severity; 3] = [Severity::Blocker, Severity::Should, Severity
 /// Whether part of the review did not take place, so that no reader takes the log for a clean one.
 /// A file or a finding that is left to a person does not count as such.
 fn is_partial(outcome: &Outcome) -> bool {
-    let waits = |reason: &Reason| {
-        reason.state() == State::Pending
-            && !matches!(reason, Reason::Owed(_) | Reason::NeedsHuman(_))
+    let waits = |reason: &Blocker| {
+        reason.state() == Shut::Pending
+            && !matches!(reason, Blocker::Owed(_) | Blocker::NeedsHuman(_))
     };
-    outcome.seen.as_ref().is_none_or(|seen| seen.gate.reasons.iter().any(waits))
+    outcome.seen.as_ref().is_none_or(|seen| seen.gate.blockers.iter().any(waits))
 }
 
 pub fn log(outcomes: &[Outcome], has_failed: bool) -> Value {
@@ -27,7 +27,7 @@ pub fn log(outcomes: &[Outcome], has_failed: bool) -> Value {
     let seen = outcomes.iter().filter_map(|outcome| outcome.seen.as_ref());
     let findings =
         seen.flat_map(|seen| seen.gate.findings.iter().map(move |finding| (seen, finding)));
-    let open = findings.filter(|(_, finding)| finding.standing == FindingState::Open);
+    let open = findings.filter(|(_, finding)| finding.state == FindingState::Open);
     let results: Vec<Value> =
         open.map(|(seen, finding)| result(finding, seen.pull.head.as_ref())).collect();
     let rules = SEVERITIES

@@ -15,9 +15,10 @@ use crate::cli::output::Exit;
 use crate::domain::fault::{Code, Fault, Result};
 use crate::domain::ids::{AgentName, Subject};
 use crate::domain::record::Verb;
-use crate::engine::{Outcome, Postponed, Shard, StopSignal};
+use crate::engine::{Outcome, Postponed, StopSignal};
 use crate::policy::{self, Overrides};
-use crate::rules::{Mode, command};
+use crate::rules::input::{Mode, command};
+use crate::rules::plan::Shard;
 
 #[derive(Debug, clap::Args)]
 pub struct Args {

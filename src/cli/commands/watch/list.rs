@@ -11,7 +11,7 @@ use crate::domain::fault::{Code, Fault, Result};
 use crate::domain::ids::Subject;
 use crate::journal::{self, JournalReader as _};
 use crate::render::{inbox, records};
-use crate::rules::watch::{self, WatchState};
+use crate::rules::input::{JournalView, WatchState};
 
 #[derive(Debug, clap::Args)]
 pub struct Args {
@@ -45,7 +45,7 @@ pub async fn all(project: &Project, only: Option<&Subject>) -> Result<Vec<(Subje
                 records::damage(damage)
             );
         }
-        all.extend(watch::all(&page).into_iter().map(|it| (subject.clone(), it)));
+        all.extend(JournalView::of(&page).watches.into_iter().map(|it| (subject.clone(), it)));
     }
     all.sort_by_cached_key(|(_, it)| cursor(it));
     Ok(all)

@@ -12,8 +12,8 @@ use crate::domain::text;
 use crate::domain::watch::EventKind;
 use crate::journal::JournalReader as _;
 use crate::render::inbox;
-use crate::rules::Mode;
-use crate::rules::watch::{self, Order, Selector, Start, WatchState};
+use crate::rules::input::{Mode, WatchState};
+use crate::rules::work::watch::{NewWatch, Selector, WatchOrder, orders};
 
 #[derive(Debug, clap::Subcommand)]
 pub enum Command {
@@ -64,9 +64,9 @@ pub async fn watch(context: &Context, command: Command) -> Result<Exit> {
     match command {
         Command::Start(args) => start(context, args).await,
         Command::List(args) => list::list(context, args).await,
-        Command::Pause(select) => switch(context, select, Order::Pause).await,
-        Command::Resume(select) => switch(context, select, Order::Resume).await,
-        Command::Stop(select) => switch(context, select, Order::Stop).await,
+        Command::Pause(select) => switch(context, select, WatchOrder::Pause).await,
+        Command::Resume(select) => switch(context, select, WatchOrder::Resume).await,
+        Command::Stop(select) => switch(context, select, WatchOrder::Stop).await,
     }
 }
 
@@ -104,7 +104,7 @@ async fn start(context: &Context, args: StartArgs) -> Result<Exit> {
             "give a login, or a Slack member id",
         ));
     }
-    let asked = Start {
+    let asked = NewWatch {
         target: TargetName::new(args.to.trim()),
         events: event_kinds(args.events.as_deref())?,
         note: args
@@ -124,7 +124,7 @@ async fn start(context: &Context, args: StartArgs) -> Result<Exit> {
         project.pull_request("watch start")?,
         engine::without_signals(context, &project, Mode::Act, None)?,
     );
-    let snapshot = engine.amend(subject, |snapshot| watch::start(snapshot, &asked)).await?;
+    let snapshot = engine.amend(subject, |snapshot| orders::start(snapshot, &asked)).await?;
     let it = Selector::Target(Some(asked.target)).pick(&snapshot.journal)?;
     let live = &it.watch;
     if (args.events.is_some() && asked.events != live.events)
@@ -137,7 +137,7 @@ async fn start(context: &Context, args: StartArgs) -> Result<Exit> {
     show(context, &project, subject, &it)
 }
 
-async fn switch(context: &Context, select: Select, order: Order) -> Result<Exit> {
+async fn switch(context: &Context, select: Select, order: WatchOrder) -> Result<Exit> {
     let id = Some(select.which.trim()).filter(|it| it.starts_with("w_")).map(WatchId::new);
     let targets = if id.is_some() { Vec::new() } else { vec![select.which.clone()] };
     let project = Project::open(context, &targets, None).await?;
@@ -164,7 +164,7 @@ async fn switch(context: &Context, select: Select, order: Order) -> Result<Exit>
         }
     };
     let snapshot =
-        engine.amend(&subject, |snapshot| watch::switch(snapshot, &it.watch.id, order)).await?;
+        engine.amend(&subject, |snapshot| orders::switch(snapshot, &it.watch.id, order)).await?;
     show(context, &project, &subject, &Selector::Id(it.watch.id).pick(&snapshot.journal)?)
 }
 

@@ -6,7 +6,7 @@ use super::status::{Cost, Status};
 use crate::domain::ids::EventKey;
 use crate::engine::{Outcome, Postponed};
 use crate::render::Action;
-use crate::rules::triage::Dropped;
+use crate::rules::work::triage::Dropped;
 
 #[derive(Serialize)]
 pub struct RunResult {
@@ -45,17 +45,16 @@ impl RunResult {
             Postponed::RateLimited => "rateLimited",
             Postponed::Stopped => "stopped",
         });
-        let notes =
-            outcome.seen.iter().flat_map(|seen| &seen.gate.inbox.suppressed).map(|(key, why)| {
-                Suppressed {
-                    key: Some(key.clone()),
-                    reason: match why {
-                        Dropped::Closed => "closed",
-                        Dropped::Arbitration | Dropped::SecurityBot => "arbitration",
-                        Dropped::Cap => "cap",
-                    },
-                }
-            });
+        let notes = outcome.seen.iter().flat_map(|seen| &seen.gate.suppressed).map(|(key, why)| {
+            Suppressed {
+                key: Some(key.clone()),
+                reason: match why {
+                    Dropped::Closed => "closed",
+                    Dropped::Arbitration | Dropped::SecurityBot => "arbitration",
+                    Dropped::Cap => "cap",
+                },
+            }
+        });
         let actions = outcome.actions.iter().map(Done::from).collect();
         Self {
             status: Status::new(subject, outcome),

@@ -12,10 +12,10 @@ use crate::domain::money::Money;
 use crate::domain::path::RepoPath;
 use crate::engine::Outcome;
 use crate::render;
-use crate::rules::budget::Spending;
-use crate::rules::fix::{FixState, Fixing};
+use crate::rules::input::Spending;
 use crate::rules::people::RoleStatus;
-use crate::rules::{self, Gate};
+use crate::rules::publish::Requirements;
+use crate::rules::work::fix::{FixState, FixStatus};
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
@@ -113,14 +113,14 @@ impl From<Spending> for Cost {
     }
 }
 
-impl From<&Fixing> for Fix {
-    fn from(fix: &Fixing) -> Self {
+impl From<&FixStatus> for Fix {
+    fn from(fix: &FixStatus) -> Self {
         Self {
             agent: fix.agent.clone(),
-            rallies: fix.rallies.0,
-            max_rallies: fix.rallies.1,
+            rallies: fix.used,
+            max_rallies: fix.most,
             stop: if let FixState::Stopped { why, .. } = &fix.state {
-                Some(render::stop_kind_name(why.stop_kind()))
+                Some(render::stop_kind_name(why.kind()))
             } else {
                 None
             },
@@ -139,7 +139,7 @@ impl From<&RoleStatus> for Role {
         let waiting_for = if it.is_met() { Vec::new() } else { it.candidates.clone() };
         Self {
             name: it.role.name.clone(),
-            approved_by: it.approvers.clone(),
+            approved_by: it.approvers(),
             waiting_for,
             stale: it.again.clone(),
         }
@@ -152,13 +152,13 @@ struct Unreviewed {
     reason: &'static str,
 }
 
-impl From<&rules::Finding> for Finding {
-    fn from(finding: &rules::Finding) -> Self {
+impl From<&crate::rules::review::Finding> for Finding {
+    fn from(finding: &crate::rules::review::Finding) -> Self {
         let claim = finding.claim.clone();
         Self {
             id: finding.id,
             severity: claim.severity.name(),
-            state: render::finding_state_name(finding.standing),
+            state: render::finding_state_name(finding.state),
             path: finding.place.path.clone(),
             line: finding.place.lines.0,
             quote: claim.at.quote,
@@ -166,9 +166,9 @@ impl From<&rules::Finding> for Finding {
             body: claim.body,
             suggestion: claim.suggestion,
             reviewers: finding.reviewers.iter().cloned().collect(),
-            needs_human: finding.human.is_some(),
-            blocking: finding.blocks,
-            ruling: finding.ruling.as_ref().map(|(ruling, _)| ruling.reason.clone()),
+            needs_human: finding.needs_human.is_some(),
+            blocking: finding.blocks(),
+            ruling: finding.ruling.as_ref().map(|it| it.ruling.reason.clone()),
         }
     }
 }
@@ -176,10 +176,8 @@ impl From<&rules::Finding> for Finding {
 impl Status {
     pub fn new(subject: String, outcome: &Outcome) -> Self {
         let (seen, gate) = (outcome.seen.as_ref(), outcome.seen.as_ref().map(|seen| &seen.gate));
-        let names = gate.map(Gate::requirements).unwrap_or_default();
-        let reasons = seen
-            .into_iter()
-            .flat_map(|seen| seen.gate.reasons.iter().map(|it| seen.audience.explain(it)));
+        let names = gate.map(Requirements::of).unwrap_or_default();
+        let reasons = seen.into_iter().flat_map(|seen| seen.audience.reasons(&seen.gate));
         let unread = gate.into_iter().flat_map(|gate| &gate.unread);
         let bill = gate.map(|gate| gate.bill.clone()).unwrap_or_default();
         Self {

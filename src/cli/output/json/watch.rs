@@ -4,7 +4,7 @@ use jiff::Timestamp;
 use serde::Serialize;
 
 use crate::domain::ids::{EventKey, Login, Subject, TargetName, WatchId};
-use crate::rules::watch::WatchState;
+use crate::rules::input::WatchState;
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]

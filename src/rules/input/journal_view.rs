@@ -1,0 +1,189 @@
+//! Folds one subject's records into the lists that the rules ask about.
+//!
+//! The same records always give the same view. Reading them from git is the job of `journal/`.
+
+use std::collections::BTreeMap;
+
+use jiff::Timestamp;
+
+use super::history::FindingHistory;
+use super::row::Row;
+use super::watches::{WatchState, WatchStatus};
+use super::{history, watches};
+use crate::domain::digest::{EffectId, FileDigest, Identity, ScopeDigest};
+use crate::domain::facts::State;
+use crate::domain::finding::Decision;
+use crate::domain::ids::{CommentId, FindingId, Login, Number, Oid, RunId};
+use crate::domain::path::RepoPath;
+use crate::domain::record::Event;
+use crate::domain::record::{
+    Asked, Cause, DeliveryAttempt, Drafted, Entry, Failed, GateRecord, Intent, Journal, Judgement,
+    Lease, MergeAttempt, Pin, Pooled, Posted, Pushed, Raised, Receipt, Record, Resolved, Review,
+    Sealed, Triaged, Verb,
+};
+
+macro_rules! journal_view {
+    ($($name:ident: $variant:ident($type:ty)),* $(,)?) => {
+        #[derive(Default)]
+        pub struct JournalView<'a> {
+            pub records: &'a [Record],
+            /// All that is recorded about each finding of a reviewer, ordered by id.
+            pub findings: Vec<FindingHistory<'a>>,
+            /// Oldest first.
+            pub watches: Vec<WatchState>,
+            $($name: Vec<Row<'a, $type>>,)*
+        }
+
+        impl<'a> JournalView<'a> {
+            fn add(&mut self, line: usize, record: &'a Record) {
+                match &record.entry {
+                    $(Entry::$variant(it) => self.$name.push(Row { line, record, it }),)*
+                    _ => {}
+                }
+            }
+
+            $(
+                /// Oldest first.
+                pub fn $name(&self) -> impl DoubleEndedIterator<Item = Row<'a, $type>> {
+                    self.$name.iter().copied()
+                }
+            )*
+        }
+    };
+}
+
+journal_view! {
+    leases: Lease(Lease),
+    releases: Release(RunId),
+    intents: Intent(Intent),
+    pins: Pin(Pin),
+    reviews: Review(Review),
+    failures: Failed(Failed),
+    pooled: Pooled(Pooled),
+    judgements: Judgement(Judgement),
+    receipts: Receipt(Receipt),
+    posts: Posted(Posted),
+    gates: Gate(GateRecord),
+    document_requests: Asked(Asked),
+    seals: Sealed(Sealed),
+    drafts: Drafted(Drafted),
+    pushes: Pushed(Pushed),
+    opened_pulls: Opened(Number),
+    merges: Merge(MergeAttempt),
+    events: Event(Event),
+    invitations: Invited(Login),
+    blocking_notes: Raised(Raised),
+    triaged: Triaged(Triaged),
+    resolutions: Resolved(Resolved),
+    deliveries: Delivery(DeliveryAttempt),
+}
+
+impl<'a> JournalView<'a> {
+    pub fn of(journal: &'a Journal) -> Self {
+        let mut view = Self { records: &journal.records, ..Self::default() };
+        for (line, record) in journal.records.iter().enumerate() {
+            view.add(line, record);
+            watches::apply(&mut view.watches, line, record);
+        }
+        view.findings = history::fold(&view.reviews, &view.pooled, &view.judgements, &view.intents);
+        view
+    }
+
+    /// The intents that were not refused.
+    pub fn granted(&self) -> impl DoubleEndedIterator<Item = Row<'a, Intent>> {
+        self.intents().filter(|intent| intent.refusal.is_none())
+    }
+
+    pub fn finding(&self, id: FindingId) -> Option<&FindingHistory<'a>> {
+        let at = self.findings.binary_search_by_key(&id, |history| history.id).ok()?;
+        self.findings.get(at)
+    }
+
+    /// The finding that the judge last called this one a duplicate of.
+    pub fn original_of(&self, duplicate: &FindingHistory<'_>) -> Option<&FindingHistory<'a>> {
+        match duplicate.rulings.last()?.ruled.ruling.decision {
+            Decision::Duplicate(of) => self.finding(of),
+            _ => None,
+        }
+    }
+
+    /// The highest id that a finding has had.
+    pub fn last_finding(&self) -> FindingId {
+        let pooled = self.pooled().flat_map(|it| &it.it.sightings).map(|it| it.finding);
+        pooled.chain(self.blocking_notes().map(|it| it.finding)).max().unwrap_or(FindingId(0))
+    }
+
+    /// The last request to review this version of the change, to fix it, or to try it again.
+    pub fn last_request(&self, identity: &Identity) -> Option<Row<'a, Intent>> {
+        let asks = |verb: &Verb| matches!(verb, Verb::Review | Verb::Retry | Verb::Fix { .. });
+        self.granted().rfind(|intent| intent.identity == *identity && asks(&intent.verb))
+    }
+
+    /// How often a fresh review of this version has been asked for. A request that comes before any
+    /// seat has finished is served by the review that is under way, and does not count.
+    pub fn round(&self, identity: &Identity) -> u32 {
+        let requests =
+            self.granted().filter(|it| it.identity == *identity && it.verb == Verb::Review);
+        requests.fold(0, |round, request| {
+            let mut before = self.receipts().take_while(|receipt| receipt.line < request.line);
+            round + u32::from(before.any(|it| it.identity == *identity && it.round == round))
+        })
+    }
+
+    /// The files of a scope, each with its diff's digest, if a pin lists them.
+    pub fn files_of(&self, scope: &ScopeDigest) -> Option<&'a BTreeMap<RepoPath, FileDigest>> {
+        self.pins().find(|pin| pin.scope == *scope).map(|pin| &pin.it.files)
+    }
+
+    /// Whether this was posted, under any account.
+    pub fn has_posted(&self, effect: &EffectId) -> bool {
+        self.posts().any(|posted| posted.effect == *effect)
+    }
+
+    /// Whether the gate was ever APPROVED at this head.
+    pub fn has_passed(&self, head: &Oid) -> bool {
+        self.gates().any(|gate| gate.head == *head && gate.state == State::Approved)
+    }
+
+    /// Whether rallygate made this commit.
+    pub fn is_our_commit(&self, commit: &Oid) -> bool {
+        self.drafts().any(|draft| draft.commit == *commit)
+    }
+
+    /// The `/rally reset` that started this journal: its comment, and when it was carried out.
+    pub fn reset(&self) -> Option<(CommentId, Timestamp)> {
+        self.granted().find_map(|intent| match (&intent.verb, &intent.cause) {
+            (Verb::Reset { .. }, Cause::Comment(id, _)) => Some((*id, intent.record.at)),
+            _ => None,
+        })
+    }
+
+    /// The watch that feeds triage, unless it has stopped.
+    pub fn live_inbox(&self) -> Option<&WatchState> {
+        self.watches.iter().find(|it| it.is_inbox() && it.is_live())
+    }
+
+    /// The newest watch that feeds or fed triage.
+    pub fn last_inbox(&self) -> Option<&WatchState> {
+        self.watches.iter().rfind(|it| it.is_inbox())
+    }
+
+    pub fn is_inbox_paused(&self) -> bool {
+        self.live_inbox().is_some_and(|it| it.status == WatchStatus::Paused)
+    }
+
+    /// The request that opened a document's review.
+    pub fn document_request(&self) -> Option<&'a Asked> {
+        self.document_requests().next().map(|request| request.it)
+    }
+
+    /// The record that a document is approved for good.
+    pub fn seal(&self) -> Option<&'a Sealed> {
+        self.seals().next().map(|seal| seal.it)
+    }
+
+    /// The pull request that rallygate opened for an issue.
+    pub fn opened_pull(&self) -> Option<Number> {
+        self.opened_pulls().next().map(|opened| *opened.it)
+    }
+}

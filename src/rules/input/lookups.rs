@@ -1,0 +1,56 @@
+//! The facts that cost a request each, and are therefore fetched only where the rules need them.
+//!
+//! A fact that was not fetched is absent here, never empty or zero. Each rule that meets an absent
+//! fact takes the side that keeps the gate shut.
+
+use std::collections::BTreeMap;
+
+use jiff::Timestamp;
+
+use super::spending::Spending;
+use crate::domain::facts::{Access, Labelling};
+use crate::domain::fault::Result;
+use crate::domain::ids::{Login, Number, Oid};
+use crate::domain::merge::{Check, Mergeable};
+use crate::domain::people::Group;
+
+#[derive(Clone, Debug, Default)]
+pub struct Lookups {
+    pub access: Vec<(Login, Access)>,
+    pub members: BTreeMap<Group, Result<Vec<Login>>>,
+    /// When the head or the target moved in a way that a forge's review would not show: at least
+    /// the last two times.
+    pub moves: Option<Vec<Timestamp>>,
+    /// Who put the policy's label on the issue.
+    pub labelling: Option<Labelling>,
+    /// The pull request that exists for an issue's branch.
+    pub proposal: Option<Number>,
+    pub checks: Option<OtherChecks>,
+    pub mergeable: Option<Mergeable>,
+    /// A commit of ours that the branch was found to hold, although its push has no record.
+    pub landed: Option<Oid>,
+    /// What all other subjects have spent in this month.
+    pub month: Option<Spending>,
+}
+
+/// The repository's own CI.
+#[derive(Clone, Debug, Default)]
+pub struct OtherChecks {
+    pub on_head: Vec<Check>,
+    /// If rallygate pushed the head: the checks of the last head that a person pushed.
+    pub on_earlier_head: Vec<Check>,
+    /// If the head has none: whether the target's tip, or the pull request that was merged last,
+    /// has any.
+    pub are_usual: bool,
+}
+
+impl Lookups {
+    pub fn access_of(&self, user: &Login) -> Option<Access> {
+        self.access.iter().find(|(login, _)| login == user).map(|(_, access)| *access)
+    }
+
+    /// The head's other checks, as far as they were fetched.
+    pub fn known_checks(&self) -> &[Check] {
+        self.checks.as_ref().map_or(&[], |checks| &checks.on_head)
+    }
+}

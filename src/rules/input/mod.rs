@@ -1,0 +1,44 @@
+//! What the rules are given: the snapshot, its journal folded once, and what people wrote.
+
+pub mod budget;
+pub mod command;
+mod folded;
+mod history;
+mod journal_view;
+pub mod leases;
+mod lookups;
+pub mod marker;
+pub mod note_class;
+pub mod notes;
+mod owners;
+mod pinned;
+pub mod pull_state;
+mod rally;
+mod row;
+pub mod scope;
+mod skips;
+mod snapshot;
+mod spending;
+pub mod stored_ids;
+pub mod threads;
+pub mod units;
+mod watches;
+
+pub use budget::{Limit, Overrun};
+pub use folded::Input;
+pub use history::{FindingHistory, RulingRow, SightingRow};
+pub use journal_view::JournalView;
+pub use leases::PreviousHolder;
+pub use lookups::{Lookups, OtherChecks};
+pub use marker::Marker;
+pub use note_class::NoteClass;
+pub use notes::{ForgeNote, SecurityReports};
+pub use owners::RolePart;
+pub use pinned::{Pinned, Places};
+pub use rally::{Rally, ReviewHold};
+pub use row::Row;
+pub use scope::Scope;
+pub use snapshot::{Mode, Origin, Run, Sibling, Snapshot};
+pub use spending::Spending;
+pub use units::{Part, UNIT_BYTES};
+pub use watches::{WatchState, WatchStatus};

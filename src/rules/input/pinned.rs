@@ -1,0 +1,56 @@
+//! What git says about one head. It does not change while the head stays, so a run reads it once.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use super::owners;
+use super::owners::OwnedFiles;
+use super::units::Units;
+use crate::domain::anchor::Place;
+use crate::domain::brief::{Guidance, QuoteIs};
+use crate::domain::change::Change;
+use crate::domain::fault::Fault;
+use crate::domain::finding::Citation;
+use crate::policy::codeowners::CodeOwners;
+
+/// The change at one head, with what the default branch says about it.
+#[derive(Debug)]
+pub struct Pinned {
+    pub change: Change,
+    pub guidance: Vec<Guidance>,
+    /// Why the policy file, as this change leaves it, does not parse.
+    pub policy_error: Option<Fault>,
+    /// `None` if the policy does not use CODEOWNERS, or there is no such file.
+    pub owners: Option<Arc<CodeOwners>>,
+    pub units: Units,
+    /// The CODEOWNERS rules that the change touches.
+    pub owned: Vec<OwnedFiles>,
+}
+
+impl Pinned {
+    pub fn new(
+        change: Change,
+        guidance: Vec<Guidance>,
+        policy_error: Option<Fault>,
+        owners: Option<Arc<CodeOwners>>,
+    ) -> Self {
+        let owned = owners.as_ref().map(|it| owners::touched(it, &change)).unwrap_or_default();
+        Self { units: Units::of(&change), change, guidance, policy_error, owners, owned }
+    }
+}
+
+/// Where citations point at one head.
+#[derive(Clone, Debug, Default)]
+pub struct Places(pub BTreeMap<Citation, Place>);
+
+impl Places {
+    /// A citation that was not looked up counts as a quote that is missing.
+    pub fn of(&self, cited: &Citation) -> Place {
+        self.0.get(cited).cloned().unwrap_or_else(|| Place {
+            path: cited.path.clone(),
+            lines: (cited.line, cited.line),
+            quote: QuoteIs::Missing,
+            whole_lines: false,
+        })
+    }
+}

@@ -1,0 +1,163 @@
+//! The current rally: one round of review of one version of an open change, under a valid policy.
+
+use std::sync::Arc;
+
+use super::folded::Input;
+use super::history::{FindingHistory, SightingRow};
+use super::journal_view::JournalView;
+use super::pinned::Pinned;
+use super::scope::Scope;
+use super::{scope, skips};
+use crate::domain::change::{Change, Content, FileChange, Unread};
+use crate::domain::digest::{FileDigest, Identity};
+use crate::domain::ids::{AgentName, Subject};
+use crate::domain::path::RepoPath;
+use crate::policy::{AgentSpec, Globs, Panel, Policy, Restriction};
+
+pub struct Rally<'a> {
+    pub input: &'a Input<'a>,
+    pub journal: &'a JournalView<'a>,
+    pub policy: &'a Policy,
+    pub pinned: &'a Arc<Pinned>,
+    pub change: &'a Change,
+    pub identity: &'a Identity,
+    /// From 1.
+    pub number: u32,
+    /// How often a fresh review of this version has been asked for.
+    pub round: u32,
+    /// Every file that a reviewer can read. A seat's own scope is this or a part of it.
+    pub readable: Arc<Scope>,
+    /// If a skip rule lifts the review: what matched, in words.
+    pub skip: Option<String>,
+    /// The policy's restrictions whose paths the change touches, and the others.
+    touched: Vec<&'a Restriction>,
+    untouched: Vec<&'a Restriction>,
+}
+
+/// Why a review does not start by itself.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ReviewHold {
+    Draft,
+    /// The author has no write access.
+    Outsider,
+    TooLarge,
+}
+
+impl<'a> Rally<'a> {
+    /// `None` for a document, for a subject that is not open, and while the policy is broken.
+    pub fn of(input: &'a Input<'a>) -> Option<Self> {
+        let (policy, pinned) = (input.valid_policy()?, input.pinned.as_ref()?);
+        if matches!(input.subject, Subject::Document(_)) {
+            return None;
+        }
+        let (change, journal) = (&pinned.change, &input.journal);
+        let (identity, round) = (&change.identity, journal.round(&change.identity));
+        let number = journal.pins().next_back().map_or(1, |pin| {
+            pin.rally.saturating_add(u32::from(pin.identity != *identity || pin.round != round))
+        });
+        let readable = Scope::of(change, |file| scope::why_unread(policy, file).is_none());
+        let is_touched = |rule: &&Restriction| change.paths().any(|path| rule.paths.matches(path));
+        let (touched, untouched) = policy.restrictions.iter().partition(is_touched);
+        Some(Self {
+            input,
+            journal,
+            policy,
+            pinned,
+            change,
+            identity,
+            number,
+            round,
+            readable: Arc::new(readable),
+            skip: skips::matching(input, policy, change),
+            touched,
+            untouched,
+        })
+    }
+
+    /// The files that no reviewer reads, each with the reason.
+    pub fn unread(&self) -> Vec<(RepoPath, Unread)> {
+        let named =
+            |file: &FileChange| Some((file.path.clone(), scope::why_unread(self.policy, file)?));
+        self.change.files.iter().filter_map(named).collect()
+    }
+
+    /// Whether the review of this version has begun, or someone with write access has asked for it.
+    pub fn has_started(&self) -> bool {
+        self.input.is_our_work()
+            || self.journal.pins().any(|pin| pin.identity == *self.identity)
+            || self.journal.last_request(self.identity).is_some()
+    }
+
+    /// Whether the change must be read by at least one seat in order to pass.
+    pub fn needs_seats(&self) -> bool {
+        let requires_nobody = match &self.policy.panel {
+            Panel::Named { required, .. } => required.is_empty(),
+            other => *other == Panel::Nobody,
+        };
+        self.input.is_change() && !requires_nobody && self.skip.is_none()
+    }
+
+    /// Whether any seat, if only a bonus one, reads the change.
+    pub fn has_seats(&self) -> bool {
+        let is_empty = self.policy.panel == Panel::Nobody && self.policy.guests.is_empty();
+        self.input.is_change() && !is_empty && self.skip.is_none()
+    }
+
+    pub fn hold(&self) -> Option<ReviewHold> {
+        let pull = &self.input.pull;
+        let is_too_large = |file: &FileChange| {
+            matches!(file.content, Content::Unread(Unread::ChangeTooLarge))
+                && scope::why_unread(self.policy, file) == Some(Unread::ChangeTooLarge)
+        };
+        if self.change.files.iter().any(is_too_large) {
+            Some(ReviewHold::TooLarge)
+        } else if self.has_started() {
+            None
+        } else if pull.draft && !self.policy.review_drafts {
+            Some(ReviewHold::Draft)
+        } else if !self.input.is_writer(&pull.author) && !self.policy.review_outsiders {
+            Some(ReviewHold::Outsider)
+        } else {
+            None
+        }
+    }
+
+    /// Whether the change touches restricted paths that this agent's provider may not see.
+    pub fn bars(&self, agent: &AgentSpec) -> bool {
+        self.touched.iter().any(|rule| !rule.allow.contains(&agent.provider))
+    }
+
+    /// Whether this agent's provider may see every restricted path, touched or not.
+    pub fn trusts(&self, agent: &AgentSpec) -> bool {
+        self.policy.restrictions.iter().all(|rule| rule.allow.contains(&agent.provider))
+    }
+
+    /// Restricted paths that the change leaves alone are hidden from every agent. Otherwise a
+    /// permitted seat could quote them in a finding that a barred judge then reads.
+    pub fn hidden(&self) -> Vec<Globs> {
+        self.untouched.iter().map(|rule| rule.paths.clone()).collect()
+    }
+
+    pub fn touches_restricted_paths(&self) -> bool {
+        !self.touched.is_empty()
+    }
+
+    /// Whether an agent may be told of a finding, which could quote restricted paths.
+    pub fn may_tell(&self, agent: &AgentSpec, finding: &FindingHistory<'_>) -> bool {
+        let is_open_to_it = |seen: &SightingRow<'_>| {
+            !seen.review.of.restricted
+                || (seen.review.of.identity == *self.identity && !self.bars(agent))
+        };
+        self.trusts(agent) || finding.sightings.iter().all(is_open_to_it)
+    }
+
+    /// `None` for a file that the change does not touch.
+    pub fn file_digest(&self, path: &RepoPath) -> Option<&'a FileDigest> {
+        self.change.file(path).map(|file| &file.digest)
+    }
+
+    /// Whether a call to this agent has failed on this version of the change.
+    pub fn has_failed(&self, agent: &AgentName) -> bool {
+        self.journal.failures().any(|it| it.by.agent == *agent && it.identity == *self.identity)
+    }
+}

@@ -1,0 +1,13 @@
+//! What the engine does next for one subject, what it must look up, and what a sweep reads.
+
+pub mod lease;
+pub mod needs;
+mod next;
+pub mod planner;
+pub mod records;
+mod settle;
+pub mod sweep;
+
+pub use needs::Ancestry;
+pub use next::{Guarded, Next, Plan};
+pub use sweep::{End, OpenPull, Shard};

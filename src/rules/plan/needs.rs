@@ -1,0 +1,207 @@
+//! What the observer must look up before the rules can decide, so that it asks for nothing else.
+
+use std::collections::BTreeSet;
+
+use crate::domain::change::Change;
+use crate::domain::facts::State;
+use crate::domain::finding::{Citation, Claim, Severity};
+use crate::domain::ids::{Branch, Login, Number, Oid, Subject};
+use crate::domain::list::distinct;
+use crate::domain::path::RepoPath;
+use crate::domain::people::Group;
+use crate::domain::record::{Cause, GateRecord, Pin, Verb};
+use crate::policy::Policy;
+use crate::rules::input::{Input, Rally, Row, scope, threads};
+use crate::rules::people::{Request, requests, roles};
+use crate::rules::review::pool;
+use crate::rules::work::fix::Chain;
+use crate::rules::work::merge;
+use crate::rules::work::triage::listening;
+use crate::rules::work::watch::wanted;
+
+/// What it takes to authorize requests and to count votes.
+pub struct PeopleNeeds {
+    /// The people whose votes or commands depend on their access.
+    pub users: Vec<Login>,
+    /// The groups whose members decide something.
+    pub groups: BTreeSet<Group>,
+    /// Whether a request has to be dated against the pull request's moves.
+    pub moves: bool,
+}
+
+pub fn people(input: &Input<'_>) -> PeopleNeeds {
+    let requests = requests::unrecorded(input);
+    PeopleNeeds {
+        users: users(input, &requests),
+        groups: groups(input, &requests),
+        moves: input.is_change() && input.abilities.hosted && requests.iter().any(needs_moves),
+    }
+}
+
+fn users(input: &Input<'_>, requests: &[Request<'_>]) -> Vec<Login> {
+    let words = requests.iter().flat_map(|request| match &request.verb {
+        Verb::Request { roles } => &roles[..],
+        _ => &[],
+    });
+    let asked_for_review = words
+        .filter(|word| roles::find(input, word).is_none_or(|role| !role.name.is(word)))
+        .map(|word| word.user().unwrap_or_else(|| Login::new(word.as_ref())))
+        .filter(|user| user.is_plain() || !input.abilities.hosted);
+    let is_vote = |verb: &Verb| matches!(verb, Verb::Approve { .. } | Verb::Changes { .. });
+    let voters = input.journal.granted().filter(|it| is_vote(&it.verb)).map(|it| it.actor.clone());
+    distinct(requests.iter().map(|it| it.actor.clone()).chain(asked_for_review).chain(voters))
+}
+
+/// The groups of the required roles, or of all roles where a command may name any.
+fn groups(input: &Input<'_>, requests: &[Request<'_>]) -> BTreeSet<Group> {
+    let mut verbs =
+        requests.iter().map(|it| &it.verb).chain(input.journal.granted().map(|it| &it.it.verb));
+    let may_name_a_role = |verb: &Verb| {
+        matches!(
+            verb,
+            Verb::Approve { role: Some(_), .. } | Verb::Changes { .. } | Verb::Request { .. }
+        )
+    };
+    let is_new_document = input.issue.is_some() && input.journal.document_request().is_none();
+    let wants_all = is_new_document || verbs.any(may_name_a_role);
+    let roles = roles::known(input);
+    let roles = roles.iter().filter(|role| wants_all || role.need.is_some());
+    roles.flat_map(|role| role.groups().cloned()).collect()
+}
+
+fn needs_moves(request: &Request<'_>) -> bool {
+    match &request.verb {
+        Verb::Approve { .. } if matches!(request.cause, Cause::Review(_)) => true,
+        Verb::Approve { head, .. } | Verb::Override { head, .. } => head.is_some(),
+        _ => false,
+    }
+}
+
+/// The other people whose access decides something: the author, and those who wrote notes.
+pub fn other_users(input: &Input<'_>) -> Vec<Login> {
+    let may_be_held = Rally::of(input).is_some_and(|rally| {
+        (rally.has_seats() || input.reads_notes())
+            && !rally.has_started()
+            && !rally.policy.review_outsiders
+    });
+    let author = &input.pull.author;
+    let replies = input.threads.iter().flat_map(|thread| threads::responses(input, thread));
+    let repliers = replies.map(|note| &note.author).filter(|login| *login != author);
+    let users = may_be_held.then_some(author).into_iter().chain(repliers).cloned();
+    distinct(users.chain(listening::authors(input)))
+}
+
+/// The label that asks for a pull request, if the issue has it and no pull request yet.
+pub fn label(input: &Input<'_>) -> Option<(Number, String)> {
+    let (Subject::Issue(number), Some(policy)) = (&input.subject, input.valid_policy()) else {
+        return None;
+    };
+    if policy.fix.agent.is_none() || input.journal.opened_pull().is_some() {
+        return None;
+    }
+    let mut labels = input.issue.as_ref()?.labels.iter();
+    Some((*number, labels.find(|label| label.eq_ignore_ascii_case(&policy.fix.label))?.clone()))
+}
+
+/// The branch of an issue whose pull request may exist by now.
+pub fn proposal(input: &Input<'_>) -> Option<Branch> {
+    let may_exist = !input.is_change()
+        && input.branch_tip.is_some()
+        && input.journal.opened_pull().is_none()
+        && input.journal.drafts().next().is_some();
+    if may_exist { input.pull.branch.clone() } else { None }
+}
+
+/// Someone else's commit on the branch, which may or may not be built on ours.
+pub struct Ancestry {
+    pub theirs: Oid,
+    pub ours: Oid,
+}
+
+pub fn ancestry(input: &Input<'_>) -> Option<Ancestry> {
+    let chain = Chain::of(input)?;
+    Some(Ancestry { theirs: chain.stranger()?.clone(), ours: chain.tip().clone() })
+}
+
+/// What is to be read of the repository's own CI, beside the head's checks.
+#[derive(Default)]
+pub struct CheckNeeds {
+    /// The last head that a person pushed, if the head is ours.
+    pub earlier_head: Option<Oid>,
+    /// The target's tip, for a head that turns out to have no check.
+    pub target: Option<Oid>,
+    /// Whether a merge may follow.
+    pub mergeable: bool,
+}
+
+/// `None` if no rule looks at other checks.
+pub fn checks(input: &Input<'_>) -> Option<CheckNeeds> {
+    if !input.is_change() {
+        return None;
+    }
+    let has_passed =
+        |it: Row<'_, GateRecord>| it.head == input.pull.head && it.state == State::Approved;
+    let mergeable =
+        merge::is_enabled(input) && input.journal.gates().next_back().is_some_and(has_passed);
+    if input.pinned.is_none() || !(mergeable || input.is_our_work()) {
+        return wanted::kinds(input).iter().any(|it| it.is_check()).then(CheckNeeds::default);
+    }
+    let earlier_head =
+        if input.is_our_work() { merge::last_persons_head(input).cloned() } else { None };
+    Some(CheckNeeds { earlier_head, target: input.target_tip.clone(), mergeable })
+}
+
+/// The quotes that have to be found at the head.
+pub fn citations(input: &Input<'_>) -> BTreeSet<Citation> {
+    let Some(Rally { identity, journal, .. }) = Rally::of(input) else { return BTreeSet::new() };
+    let known = journal.findings.iter().map(|history| history.leading(identity).claim);
+    let reviews = journal.reviews().filter(|review| review.of.identity == *identity);
+    let new = reviews.flat_map(|review| &review.it.report.claims);
+    known.chain(new).map(|claim| claim.at.clone()).collect()
+}
+
+/// The earlier rallies whose diffs tell which lines of this one are new.
+pub fn earlier(input: &Input<'_>) -> Vec<Pin> {
+    let Some(rally) = Rally::of(input) else { return Vec::new() };
+    // Only such a finding blocks on new lines and not on old ones.
+    let matters =
+        |it: &Claim| it.severity < Severity::Blocker && it.severity >= rally.policy.block_on;
+    let reviews =
+        pool::unpooled(&rally).into_iter().filter(|it| it.report.claims.iter().any(matters));
+    let receipts = reviews.filter_map(|review| pool::previous_receipt(&rally, review));
+    let pins =
+        receipts.filter_map(|it| rally.journal.pins().rfind(|pin| pin.identity == it.identity));
+    pins.map(|pin| pin.it.clone()).collect()
+}
+
+/// Where guidance for this change could be: each name in every folder above a file that is read.
+pub fn guidance(policy: &Policy, change: &Change) -> Vec<RepoPath> {
+    let read = change.files.iter().filter(|file| scope::why_unread(policy, file).is_none());
+    let near = read
+        .flat_map(|file| policy.guidance.iter().flat_map(|name| file.path.beside_ancestors(name)));
+    let paths: BTreeSet<RepoPath> =
+        near.chain(policy.guidance.iter().map(|name| RepoPath::parse(name))).collect();
+    let mut paths: Vec<RepoPath> = paths.into_iter().collect();
+    paths.sort_by_key(|path| path.components().count());
+    paths
+}
+
+/// Whether a thread of ours could exist.
+pub fn our_threads(input: &Input<'_>) -> bool {
+    input.journal.pooled().next().is_some()
+}
+
+/// Whether people's threads could hold a command, a note or an event.
+pub fn their_threads(input: &Input<'_>) -> bool {
+    // Where threads are read apart from comments, each belongs to a review.
+    let may_exist = input.is_change() && !input.reviews.is_empty();
+    may_exist && (input.pinned.is_some() || !wanted::kinds(input).is_empty())
+}
+
+/// Whether git may know of a push of ours that the forge does not report yet.
+pub fn another_reading(input: &Input<'_>) -> bool {
+    input.is_change()
+        && input.pinned.is_some()
+        && input.branch_tip.as_ref().is_some_and(|tip| *tip != input.pull.head)
+        && input.journal.drafts().next().is_some()
+}

@@ -1,0 +1,110 @@
+//! Inline threads: one for each open finding that the diff can show, kept in step with it.
+
+use super::effect::Effect;
+use super::hold::{Post, PostHold};
+use super::wording::Wording;
+use crate::domain::brief::QuoteIs;
+use crate::domain::facts::{DiffLine, NewThread};
+use crate::domain::finding::Severity;
+use crate::rules::input::{Marker, Rally, marker, threads};
+use crate::rules::review::Finding;
+
+/// The most threads that are open at one time. The summary lists every finding.
+const MOST_THREADS: usize = 10;
+
+pub(super) fn posts(
+    rally: &Rally<'_>,
+    findings: &[Finding],
+    words: &dyn Wording,
+    hold: &PostHold,
+) -> Vec<Post> {
+    let body = |finding: &Finding, suggest| {
+        let marker = Marker { effect: finding.thread.clone(), seen: None };
+        marker::attach(&words.thread(rally.input, finding, suggest), &marker)
+    };
+    let (mut posts, mut wanted, mut open) = (Vec::new(), Vec::new(), 0);
+    for finding in findings.iter().filter(|it| !it.awaits_judge && it.person.is_none()) {
+        let Some((thread, note)) = threads::find(rally.input, &finding.thread) else {
+            let deserves_one = finding.blocks() || finding.claim.severity > Severity::Nit;
+            if finding.is_open() && rally.journal.has_posted(&finding.thread) {
+                open += 1;
+            } else if finding.is_open() && deserves_one {
+                wanted.extend(ThreadPlace::of(rally, finding).map(|place| (finding, place)));
+            }
+            continue;
+        };
+        open += usize::from(finding.is_open());
+        // The first line tells the finding's state. While that stays, the note is not edited, as its
+        // suggestion fits only the lines that it was made for. Nor is the thread resolved or
+        // reopened, so that people's own choice stays.
+        let now = body(finding, None);
+        if note.body.lines().next() != now.lines().next() {
+            posts.push(Post::Now(Effect::Note { id: note.id, body: now }));
+            if thread.resolved == finding.is_open() {
+                let resolve =
+                    Effect::Resolve { thread: thread.clone(), resolved: !finding.is_open() };
+                posts.insert(0, Post::Now(resolve));
+            }
+        }
+    }
+    wanted.sort_by_key(|(finding, _)| finding.rank());
+    wanted.truncate(MOST_THREADS.saturating_sub(open));
+    let mut new = Vec::new();
+    for (finding, ThreadPlace { thread, suggest }) in wanted {
+        match hold.until(finding.line) {
+            Some(until) => posts.push(Post::HeldUntil(until)),
+            None => new.push((
+                finding.thread.clone(),
+                NewThread { body: body(finding, suggest), ..thread },
+            )),
+        }
+    }
+    if !new.is_empty() {
+        posts.push(Post::Now(Effect::Threads(new)));
+    }
+    posts
+}
+
+/// Where in the diff a finding's thread goes.
+struct ThreadPlace {
+    /// Without its text.
+    thread: NewThread,
+    /// If a one-click suggestion can be made: how many lines above the thread's own it replaces.
+    suggest: Option<u32>,
+}
+
+impl ThreadPlace {
+    /// `None` if the diff does not show the finding's quote.
+    fn of(rally: &Rally<'_>, finding: &Finding) -> Option<Self> {
+        let file = rally.change.file(&finding.place.path)?;
+        // Forges take paths as UTF-8.
+        file.path.as_utf8().and(file.old_path().as_utf8())?;
+        let number = match finding.place.quote {
+            QuoteIs::AtHead => DiffLine::new_number,
+            QuoteIs::Removed => DiffLine::old_number,
+            QuoteIs::Missing => return None,
+        };
+        let (first, last) = finding.place.lines;
+        let is_quoted =
+            |line: &DiffLine| number(*line).is_some_and(|it| (first..=last).contains(&it));
+        let mut hunks = (file.hunks().iter())
+            .map(|hunk| hunk.lines().map(|(line, _)| line).filter(is_quoted).collect::<Vec<_>>());
+        let shown = hunks.find(|lines| !lines.is_empty())?;
+        let is_whole = finding.place.whole_lines && shown.len() as u32 == last - first + 1;
+        let suggest = (is_whole && finding.claim.suggestion.is_some()).then_some(last - first);
+        let line = match finding.place.quote {
+            QuoteIs::Removed => {
+                shown.iter().rfind(|line| line.new_number().is_none()).or(shown.last())
+            }
+            _ => shown.last(),
+        };
+        let thread = NewThread {
+            path: file.path.clone(),
+            old_path: file.old_path().clone(),
+            line: *line?,
+            lines_above: suggest.unwrap_or(0),
+            body: String::new(),
+        };
+        Some(Self { thread, suggest })
+    }
+}

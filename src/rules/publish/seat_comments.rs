@@ -1,0 +1,52 @@
+//! Each seat's comment: posted when the seat has read everything, and folded away when a newer one
+//! replaces it.
+
+use super::comments;
+use super::effect::Effect;
+use super::hold::{Post, PostHold};
+use super::wording::Wording;
+use crate::domain::record::{Receipt, Review};
+use crate::policy::Publish;
+use crate::rules::input::{Marker, Rally, Row};
+use crate::rules::review::{Seat, SeatProgress, receipts};
+
+pub(super) fn posts(
+    rally: &Rally<'_>,
+    seats: &[Seat],
+    words: &dyn Wording,
+    hold: &PostHold,
+) -> Vec<Post> {
+    let finished = receipts::finished(rally, seats).into_iter();
+    let new = finished.filter(|seat| seat.agent.publish == Publish::Rallygate).filter_map(|seat| {
+        let reviews: Vec<&Review> = seat.reviews.iter().map(|review| review.it).collect();
+        let body = format!("{}\n\n{}", seat.first_line, words.receipt(&reviews, false));
+        let comment =
+            comments::ensure(rally.input, &body, Marker { effect: seat.effect, seen: None })?;
+        Some(hold.post(seat.reviews.last()?.line, comment))
+    });
+    let is_current = |receipt: &Row<'_, Receipt>| {
+        seats.iter().any(
+            |seat| matches!(&seat.progress, SeatProgress::Done(id) if *id == receipt.record.id),
+        )
+    };
+    let current: Vec<_> =
+        rally.journal.receipts().filter(is_current).map(|it| it.comment).collect();
+    let old = rally.journal.receipts().filter(|receipt| !current.contains(&receipt.comment));
+    let mut folded: Vec<Effect> = old.filter_map(|receipt| fold(rally, receipt, words)).collect();
+    folded.dedup_by_key(|effect| effect.key());
+    new.chain(folded.into_iter().map(Post::Now)).collect()
+}
+
+fn fold(rally: &Rally<'_>, receipt: Row<'_, Receipt>, words: &dyn Wording) -> Option<Effect> {
+    let input = rally.input;
+    let comment = input.comments.iter().find(|comment| Some(comment.id) == receipt.comment)?;
+    let reviews = rally.journal.reviews().filter(|it| {
+        it.by.agent == receipt.agent
+            && (&it.of.identity, it.of.round) == (&receipt.identity, receipt.round)
+            && receipt.setups.contains(&it.of.setup)
+            && it.line < receipt.line
+    });
+    let reviews: Vec<&Review> = reviews.map(|review| review.it).collect();
+    let body = format!("{}\n\n{}", comment.body.lines().next()?, words.receipt(&reviews, true));
+    comments::ensure(input, &body, input.marker_of(comment)?)
+}

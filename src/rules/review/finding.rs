@@ -1,0 +1,86 @@
+//! A finding, as it stands on the current version of the change.
+
+use std::cmp::Reverse;
+use std::collections::BTreeSet;
+
+use crate::domain::anchor::Place;
+use crate::domain::digest::{EffectId, Identity};
+use crate::domain::finding::{Claim, Ruling};
+use crate::domain::ids::{AgentName, FindingId, Login, Provider};
+use crate::domain::record::Intent;
+
+#[derive(Clone, Debug)]
+pub struct Finding {
+    pub id: FindingId,
+    /// With the highest severity of all its reports and duplicates.
+    pub claim: Claim,
+    pub place: Place,
+    pub reviewers: BTreeSet<AgentName>,
+    pub providers: BTreeSet<Provider>,
+    /// Set if the finding is this person's `blocking:` note.
+    pub person: Option<Login>,
+    pub state: FindingState,
+    /// Set if only a fix or a person's waiver can close it.
+    pub needs_human: Option<WhyHuman>,
+    /// The judge owes it a ruling.
+    pub awaits_judge: bool,
+    /// It is open because of a ruling, or because it needs none.
+    pub upheld: bool,
+    /// It is about lines that its seat passed in an earlier rally, so it blocks only as a blocker.
+    pub late: bool,
+    /// It is grave enough to hold the gate while it is open.
+    pub could_block: bool,
+    pub ruling: Option<LastRuling>,
+    pub waiver: Option<Intent>,
+    /// The effect id of its inline thread.
+    pub thread: EffectId,
+    /// The journal line of its first report.
+    pub line: usize,
+}
+
+impl Finding {
+    pub fn is_open(&self) -> bool {
+        self.state == FindingState::Open
+    }
+
+    /// Whether it asks for changes now.
+    pub fn blocks(&self) -> bool {
+        self.is_open() && self.upheld && self.could_block
+    }
+
+    /// A key that sorts the gravest first, and then the oldest.
+    pub fn rank(&self) -> impl Ord + use<> {
+        (Reverse((self.blocks(), self.claim.severity)), self.id)
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum FindingState {
+    Open,
+    Fixed,
+    Rejected,
+    Deferred,
+    Waived,
+    Duplicate(FindingId),
+}
+
+/// Why the judge cannot settle a finding.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum WhyHuman {
+    /// It deferred a finding that blocks.
+    Deferred,
+    /// It rejected a blocker that two providers raised.
+    Disputed,
+    /// It once rejected the finding, and now accepts it.
+    NewGrounds,
+}
+
+/// The judge's ruling that is in force.
+#[derive(Clone, Debug)]
+pub struct LastRuling {
+    pub ruling: Ruling,
+    /// The version of the change that the judge saw.
+    pub identity: Identity,
+    /// False for a ruling that is not allowed, such as a rejection that cites no existing code.
+    pub counts: bool,
+}

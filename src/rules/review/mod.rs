@@ -1,0 +1,24 @@
+//! What reviewers and the judge have said: seats, parts, attempts, findings and rulings.
+
+pub mod attempts;
+pub mod blocking_notes;
+mod finding;
+mod findings;
+mod judge;
+mod parts;
+pub mod pin;
+pub mod pool;
+pub mod receipts;
+mod roster;
+pub mod rulings;
+mod seats;
+mod setup;
+mod status;
+mod withdrawal;
+
+pub use attempts::RetryState;
+pub use finding::{Finding, FindingState, LastRuling, WhyHuman};
+pub use judge::{JudgeBatch, MOST_BATCH_BYTES};
+pub use parts::{OwedPart, Reading};
+pub use seats::{Seat, SeatProgress};
+pub use status::ReviewStatus;

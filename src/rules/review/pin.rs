@@ -1,0 +1,42 @@
+//! The `pin` record, which says what a rally reviews and with which seats.
+
+use std::collections::BTreeMap;
+
+use super::seats::Seat;
+use crate::domain::record::{Entry, Pin, Record};
+use crate::rules::input::{Rally, Row};
+
+/// The pin for this rally, unless the journal's last one says the same or the rally cannot start.
+pub fn unrecorded(rally: &Rally<'_>, seats: &[Seat]) -> Option<Record> {
+    let names = |required: bool| {
+        seats
+            .iter()
+            .filter(|seat| seat.required == required)
+            .map(|seat| seat.name.clone())
+            .collect()
+    };
+    let mut pin = Pin {
+        head: rally.change.head.clone(),
+        base: rally.change.base.clone(),
+        identity: rally.identity.clone(),
+        rally: rally.number,
+        round: rally.round,
+        required: names(true),
+        bonus: names(false),
+        scope: rally.readable.digest.clone(),
+        files: BTreeMap::new(),
+    };
+    let is_same = |last: Row<'_, Pin>| Pin { files: BTreeMap::new(), ..last.it.clone() } == pin;
+    if seats.is_empty()
+        || (pin.required.is_empty() && rally.needs_seats())
+        || rally.hold().is_some()
+        || rally.journal.pins().next_back().is_some_and(is_same)
+    {
+        return None;
+    }
+    if rally.journal.files_of(&pin.scope).is_none() {
+        let files = rally.readable.files.iter().map(|at| &rally.change.files[*at]);
+        pin.files = files.map(|file| (file.path.clone(), file.digest.clone())).collect();
+    }
+    Some(rally.input.decide(Entry::Pin(pin)))
+}

@@ -1,0 +1,115 @@
+//! What the judge's rulings mean for a finding, and when it is owed another.
+
+use super::finding::{Finding, FindingState, LastRuling, WhyHuman};
+use crate::domain::anchor::Place;
+use crate::domain::brief::QuoteIs;
+use crate::domain::digest::EffectId;
+use crate::domain::finding::{Citation, Decision};
+use crate::domain::ids::CommentId;
+use crate::rules::input::{FindingHistory, Rally, RulingRow, threads};
+
+/// Sets a finding's state from the ruling in force.
+pub(super) fn apply(rally: &Rally<'_>, history: &FindingHistory<'_>, finding: &mut Finding) {
+    let Some(at) = in_force(rally, history) else {
+        finding.awaits_judge = true;
+        return;
+    };
+    let (row, decision) = (history.rulings[at], effective(history, at));
+    finding.ruling = Some(LastRuling {
+        ruling: row.ruled.ruling.clone(),
+        identity: row.identity.clone(),
+        counts: decision == row.ruled.ruling.decision,
+    });
+    let is_current = row.identity == rally.identity;
+    finding.awaits_judge = is_reported_again(rally, history, row)
+        || match decision {
+            Decision::Accepted | Decision::Deferred => {
+                !is_current || unheard_reply(rally, history, &finding.thread).is_some()
+            }
+            Decision::Fixed => !is_current && may_be_back(rally, history, row, &finding.place),
+            Decision::Rejected | Decision::Duplicate(_) => false,
+        };
+    finding.state = match decision {
+        Decision::Accepted => FindingState::Open,
+        Decision::Deferred => FindingState::Deferred,
+        _ if finding.awaits_judge => FindingState::Open,
+        Decision::Rejected => FindingState::Rejected,
+        Decision::Fixed => FindingState::Fixed,
+        Decision::Duplicate(of) => FindingState::Duplicate(of),
+    };
+    finding.upheld = decision == Decision::Accepted;
+    if finding.upheld && (0..at).any(|earlier| effective(history, earlier) == Decision::Rejected) {
+        finding.needs_human = Some(WhyHuman::NewGrounds);
+    }
+}
+
+/// The index of the last ruling on this version of the change, or else of the last of all.
+fn in_force(rally: &Rally<'_>, history: &FindingHistory<'_>) -> Option<usize> {
+    let on_this_version = history.rulings.iter().rposition(|it| it.identity == rally.identity);
+    on_this_version.or(history.rulings.len().checked_sub(1))
+}
+
+/// What a ruling amounts to. One that is not allowed leaves the finding standing: a rejection must
+/// cite code that exists, and nothing is fixed in the very version on which it was found or upheld.
+fn effective(history: &FindingHistory<'_>, at: usize) -> Decision {
+    let RulingRow { identity, ruled } = history.rulings[at];
+    let was_upheld_here = history.rulings[..at].iter().any(|earlier| {
+        earlier.identity == identity
+            && matches!(earlier.ruled.ruling.decision, Decision::Accepted | Decision::Deferred)
+    });
+    match ruled.ruling.decision {
+        Decision::Rejected if !ruled.evidence_found => Decision::Accepted,
+        Decision::Fixed if !history.is_older_than(identity) || was_upheld_here => {
+            Decision::Accepted
+        }
+        decision => decision,
+    }
+}
+
+/// Whether a reviewer has reported the finding in a way that the ruling did not take into account.
+fn is_reported_again(rally: &Rally<'_>, history: &FindingHistory<'_>, row: RulingRow<'_>) -> bool {
+    let mut unheard = history.sightings.iter().skip(row.ruled.sightings);
+    if row.identity == rally.identity {
+        unheard.any(|seen| seen.review.of.identity == *rally.identity)
+    } else {
+        history.is_seen_at(rally.identity) || unheard.next().is_some()
+    }
+}
+
+/// Whether a fix may have been undone: the quoted code is there, and the fix was not a change to
+/// this file that still stands.
+fn may_be_back(
+    rally: &Rally<'_>,
+    history: &FindingHistory<'_>,
+    row: RulingRow<'_>,
+    place: &Place,
+) -> bool {
+    let file = rally.file_digest(&place.path);
+    let pin = rally.journal.pins().rfind(|pin| pin.identity == *row.identity);
+    let when_fixed = pin.and_then(|pin| rally.journal.files_of(&pin.scope)?.get(&place.path));
+    place.quote == QuoteIs::AtHead
+        && (file != when_fixed || file == history.last().sighting.file.as_ref())
+}
+
+/// The newest reply in a finding's thread, if it earns a ruling. Each version of the change earns
+/// one, as asking again and again would wear any judge down.
+pub fn unheard_reply(
+    rally: &Rally<'_>,
+    history: &FindingHistory<'_>,
+    thread: &EffectId,
+) -> Option<CommentId> {
+    let rulings = &history.rulings;
+    if rulings.iter().any(|it| it.identity == rally.identity && it.ruled.reply.is_some()) {
+        return None;
+    }
+    // If the change has gone back to an earlier version, the rulings after that one's do not count.
+    let so_far = in_force(rally, history).map_or(&[][..], |at| &rulings[..=at]);
+    let heard = so_far.iter().filter_map(|it| it.ruled.reply).max();
+    threads::replies(rally.input, thread).pop().map(|reply| reply.id).filter(|id| Some(*id) > heard)
+}
+
+/// Whether a ruling's citation is evidence: `place` is where it was found, and it must be code that
+/// exists, with more in it than punctuation.
+pub fn is_evidence(cited: &Citation, place: &Place) -> bool {
+    cited.quote.contains(char::is_alphanumeric) && place.quote != QuoteIs::Missing
+}

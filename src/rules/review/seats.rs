@@ -1,0 +1,131 @@
+//! Who fills each seat, and how far they have got.
+
+use std::sync::Arc;
+
+use super::attempts::{Backlog, RetryState};
+use super::parts::OwedPart;
+use super::roster::RosterEntry;
+use super::{attempts, parts, roster};
+use crate::domain::ids::{AgentName, Model, RecordId};
+use crate::domain::record::{Duty, Record};
+use crate::policy::{AgentSpec, Publish};
+use crate::rules::input::{Rally, Scope};
+
+#[derive(Clone, Debug)]
+pub struct Seat {
+    pub name: AgentName,
+    /// False for a bonus seat, whose failure blocks nothing.
+    pub required: bool,
+    /// The files that it must read.
+    pub scope: Arc<Scope>,
+    /// Who fills it: the agent that it is named after, or a fallback.
+    pub agent: AgentName,
+    pub model: Model,
+    pub progress: SeatProgress,
+    /// The calls that may be made now.
+    pub due: Vec<OwedPart>,
+    /// The record of a missing key or program, if the journal lacks it.
+    pub unrecorded: Option<Record>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum SeatProgress {
+    Reviewing,
+    /// Everything is read, and the seat's comment has yet to be read back from the forge.
+    Publishing,
+    /// With the record that it has read everything.
+    Done(RecordId),
+    Failed(RetryState),
+    /// The change touches paths that neither the agent nor a fallback may see.
+    Barred,
+}
+
+impl Seat {
+    pub fn is_working(&self) -> bool {
+        matches!(self.progress, SeatProgress::Reviewing | SeatProgress::Publishing)
+    }
+
+    pub fn is_done(&self) -> bool {
+        matches!(self.progress, SeatProgress::Done(_))
+    }
+}
+
+/// Fills each seat with its agent or a fallback. No agent fills two seats.
+pub fn fill(rally: &Rally<'_>, roster: &[RosterEntry]) -> Vec<Seat> {
+    let has_required_seat =
+        |name: &AgentName| roster.iter().any(|it| it.required && it.name == *name);
+    let mut seats: Vec<Seat> = Vec::new();
+    for entry in roster {
+        let mut free = roster::with_fallbacks(rally.policy, &entry.name);
+        free.retain(|agent| {
+            seats.iter().all(|seat| seat.agent != agent.name)
+                && (agent.name == entry.name || !has_required_seat(&agent.name))
+        });
+        let Some(first) = free.first() else { continue };
+        let permitted = free.iter().filter(|agent| !rally.bars(agent));
+        let best =
+            permitted.map(|agent| Candidate::of(rally, agent, entry)).min_by_key(Candidate::rank);
+        let Candidate { agent, progress, backlog } = best.unwrap_or(Candidate {
+            agent: first,
+            progress: SeatProgress::Barred,
+            backlog: Backlog::default(),
+        });
+        let must_wait = seats.iter().any(|seat| would_be_confused(rally, agent, seat));
+        seats.push(Seat {
+            name: entry.name.clone(),
+            required: entry.required,
+            scope: entry.scope.clone(),
+            agent: agent.name.clone(),
+            model: agent.model.clone(),
+            progress,
+            due: if must_wait { Vec::new() } else { backlog.due },
+            unrecorded: backlog.unrecorded,
+        });
+    }
+    seats
+}
+
+/// Two agents that post their own comments, and run the same model, start them with the same line.
+/// Those could not be told apart, so such agents take turns.
+fn would_be_confused(rally: &Rally<'_>, agent: &AgentSpec, other: &Seat) -> bool {
+    let posts_itself = |agent: &AgentSpec| agent.publish != Publish::Rallygate;
+    posts_itself(agent)
+        && other.is_working()
+        && other.model == agent.model
+        && rally.policy.agent(&other.agent).is_some_and(posts_itself)
+}
+
+/// How far one agent would be if it filled a seat.
+struct Candidate<'a> {
+    agent: &'a AgentSpec,
+    progress: SeatProgress,
+    backlog: Backlog<OwedPart>,
+}
+
+impl<'a> Candidate<'a> {
+    fn of(rally: &Rally<'_>, agent: &'a AgentSpec, seat: &RosterEntry) -> Self {
+        let finished = |progress| Self { agent, progress, backlog: Backlog::default() };
+        if let Some(receipt) = parts::receipt(rally, agent, &seat.scope) {
+            return finished(SeatProgress::Done(receipt.record.id.clone()));
+        }
+        let owed = parts::owed(rally, agent, &seat.scope);
+        if owed.is_empty() {
+            return finished(SeatProgress::Publishing);
+        }
+        let backlog =
+            attempts::backlog(rally, agent, Duty::Review, seat.required, owed, |part| &part.job);
+        let progress =
+            backlog.stalled().cloned().map_or(SeatProgress::Reviewing, SeatProgress::Failed);
+        Self { agent, progress, backlog }
+    }
+
+    /// The lowest gets the seat: whoever is done, or nearest to it.
+    fn rank(&self) -> impl Ord + use<> {
+        let steps_left = match self.progress {
+            SeatProgress::Done(_) => 0,
+            SeatProgress::Publishing => 1,
+            _ => 2,
+        };
+        (steps_left, self.backlog.rank())
+    }
+}

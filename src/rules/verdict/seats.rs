@@ -1,0 +1,53 @@
+//! The part of the proof that says which seats have read the change.
+
+use std::sync::Arc;
+
+use super::blocker;
+use super::blocker::{Blocker, Proved};
+use crate::domain::ids::{AgentName, RecordId};
+use crate::rules::input::{Rally, Scope};
+use crate::rules::review::{ReviewStatus, Seat, SeatProgress};
+
+/// A required seat that has read all of its files.
+#[derive(Clone, Debug)]
+pub struct Reader {
+    /// The seat's own agent, or the fallback that read for it.
+    pub agent: AgentName,
+    /// The journal's record of that.
+    pub receipt: RecordId,
+    pub scope: Arc<Scope>,
+}
+
+/// Every required seat has read its files, and every bonus seat has read them or failed.
+pub(super) fn have_read(rally: &Rally<'_>, review: &ReviewStatus) -> Proved<Vec<Reader>> {
+    let required = || review.seats.iter().filter(|seat| seat.required);
+    let mut blockers = Vec::from_iter(review.overrun.map(Blocker::BudgetSpent));
+    if rally.needs_seats() {
+        blockers.extend(review.hold.map(Blocker::Held));
+        if required().next().is_none() {
+            blockers.push(Blocker::NoReviewers);
+        }
+    }
+    blockers.extend(required().filter_map(failure));
+    let working = review.seats.iter().filter(|seat| seat.is_working());
+    let working: Vec<AgentName> = working.map(|seat| seat.name.clone()).collect();
+    if review.hold.is_none() && !working.is_empty() {
+        blockers.push(Blocker::Reviewing(working));
+    }
+    blocker::unless_blocked(blockers, required().map(reader).collect())
+}
+
+fn reader(seat: &Seat) -> Option<Reader> {
+    let SeatProgress::Done(receipt) = &seat.progress else { return None };
+    Some(Reader { agent: seat.agent.clone(), receipt: receipt.clone(), scope: seat.scope.clone() })
+}
+
+fn failure(seat: &Seat) -> Option<Blocker> {
+    match &seat.progress {
+        SeatProgress::Failed(retry) => {
+            Some(Blocker::SeatFailed { seat: seat.name.clone(), retry: retry.clone() })
+        }
+        SeatProgress::Barred => Some(Blocker::SeatBarred(seat.name.clone())),
+        SeatProgress::Reviewing | SeatProgress::Publishing | SeatProgress::Done(_) => None,
+    }
+}

@@ -1,0 +1,26 @@
+//! The name of the commit status, which forges call its context.
+
+use crate::domain::facts::Repository;
+use crate::domain::ids::{Branch, Context};
+use crate::policy::Policy;
+use crate::rules::input::Input;
+
+/// A pass into a branch that is not gated gets a name of its own, so that it cannot open the gate of
+/// a branch that is.
+pub fn for_target(policy: Option<&Policy>, repository: &Repository, target: &Branch) -> Context {
+    let named = policy.and_then(|policy| policy.gated_branches.as_deref());
+    if named.unwrap_or(std::slice::from_ref(&repository.default_branch)).contains(target) {
+        Context::new("rallygate")
+    } else {
+        Context::new(format!("rallygate/{target}"))
+    }
+}
+
+pub(super) fn of(input: &Input<'_>) -> Context {
+    let target = &input.pull.target;
+    match input.journal.gates().rfind(|gate| gate.target == *target) {
+        // A broken policy cannot say which branches are gated, but the journal remembers.
+        Some(last) if input.policy.is_err() => last.context.clone(),
+        _ => for_target(input.valid_policy(), &input.repository, target),
+    }
+}

@@ -1,0 +1,49 @@
+//! What a job will cost, and which jobs the budget lets start.
+
+use super::job::Job;
+use crate::domain::finding::{Failure, FailureKind, Usage};
+use crate::domain::money::Money;
+use crate::rules::input::{Input, Spending, budget};
+
+/// For an estimate: the bytes of a token, and the tokens of a prompt's fixed part and of an answer.
+const TOKEN_BYTES: u64 = 4;
+const INSTRUCTION_TOKENS: u64 = 1000;
+const ANSWER_TOKENS: u64 = 1000;
+
+/// What a job's first request will take. Tool calls come on top.
+pub fn estimate(job: &Job) -> Spending {
+    if is_free(job) {
+        return Spending::one(Usage::default(), Some(Money::default()));
+    }
+    let input = job.size as u64 / TOKEN_BYTES + INSTRUCTION_TOKENS;
+    let usage = Usage { input, output: ANSWER_TOKENS, ..Usage::default() };
+    Spending::one(usage, job.agent.price.map(|price| price.of(usage)))
+}
+
+fn is_free(job: &Job) -> bool {
+    !job.agent.is_model() || job.is_mechanical()
+}
+
+/// The tokens to record for a call. A model that has worked and reports none is charged its
+/// estimate, or else no budget would ever stop it.
+pub(super) fn charge(job: &Job, reported: Usage, failure: Option<&Failure>) -> Usage {
+    let has_worked = failure.is_none_or(|it| {
+        matches!(it.kind, FailureKind::Timeout | FailureKind::CutOff | FailureKind::Malformed)
+    });
+    if has_worked && reported == Usage::default() { estimate(job).usage } else { reported }
+}
+
+/// The jobs that may run now. A call starts only if the budget would outlast those under way.
+pub(super) fn admit<'a>(input: &Input<'_>, jobs: impl Iterator<Item = &'a Job>) -> Vec<&'a Job> {
+    let costs_no_more = |job: &&Job| input.running.contains(&job.id) || is_free(job);
+    let (mut admitted, waiting): (Vec<_>, Vec<_>) = jobs.partition(costs_no_more);
+    let mut committed: Spending = admitted.iter().map(|job| estimate(job)).sum();
+    for job in waiting {
+        if budget::overrun_with(input, committed).is_some() {
+            break;
+        }
+        committed = committed + estimate(job);
+        admitted.push(job);
+    }
+    admitted
+}

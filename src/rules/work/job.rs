@@ -1,0 +1,184 @@
+//! One agent call, as the planner orders it. `briefs` turns it into what the agent is told.
+
+use std::sync::Arc;
+
+use crate::domain::anchor::Place;
+use crate::domain::brief::{Background, Case, Guidance, Note, TriageKind};
+use crate::domain::change::Unread;
+use crate::domain::digest::JobId;
+use crate::domain::facts::Issue;
+use crate::domain::finding::Claim;
+use crate::domain::ids::{CommentId, EventKey, FindingId, Oid};
+use crate::domain::path::RepoPath;
+use crate::domain::record::{Assignment, Drafted, Duty, Purpose};
+use crate::policy::{AgentSpec, Checks, Globs};
+use crate::rules::input::{Pinned, Rally};
+use crate::rules::review::{MOST_BATCH_BYTES, Reading, attempts};
+
+#[derive(Clone, Debug)]
+pub struct Job {
+    pub id: JobId,
+    pub agent: AgentSpec,
+    /// The paths that the agent must not see.
+    pub hidden: Vec<Globs>,
+    pub pinned: Arc<Pinned>,
+    /// Without the linked issues, which are looked up when the call is made.
+    pub background: Arc<Background>,
+    /// The bytes of diff that the agent can take.
+    pub prompt_bytes: usize,
+    /// About how many bytes of change and background it is given. Never 0, which in the journal
+    /// means that no call was made.
+    pub size: usize,
+    pub order: JobOrder,
+}
+
+/// What a job is to do.
+#[derive(Clone, Debug)]
+pub enum JobOrder {
+    Review(ReviewOrder),
+    Judge(JudgeOrder),
+    Fix(Box<FixOrder>),
+    Triage(TriageOrder),
+}
+
+impl Job {
+    /// `background` is that of [`background`], which many jobs can share.
+    pub(super) fn new(
+        rally: &Rally<'_>,
+        agent: &AgentSpec,
+        id: JobId,
+        background: Arc<Background>,
+        order: JobOrder,
+    ) -> Self {
+        let prompt_bytes = attempts::prompt_bytes(rally, agent);
+        let guidance: usize = background.guidance.iter().map(|file| file.text.len()).sum();
+        let with_background = |diff: usize| diff + background.description.len() + guidance;
+        let size = match &order {
+            JobOrder::Review(order) => prompt_bytes.min(with_background(order.diff_bytes)),
+            JobOrder::Judge(_) => prompt_bytes.min(MOST_BATCH_BYTES),
+            JobOrder::Fix(order) => with_background(order.diff.len()).max(1),
+            JobOrder::Triage(order) => with_background(order.diff.len()).max(1),
+        };
+        let (agent, hidden, pinned) = (agent.clone(), rally.hidden(), rally.pinned.clone());
+        Self { id, agent, hidden, pinned, background, prompt_bytes, size, order }
+    }
+
+    /// Whether it makes a commit.
+    pub(super) fn commits(&self) -> bool {
+        matches!(self.order, JobOrder::Fix(_))
+    }
+
+    /// Whether it needs no agent.
+    pub fn is_mechanical(&self) -> bool {
+        matches!(&self.order, JobOrder::Fix(order) if order.task.is_mechanical())
+    }
+
+    pub fn duty(&self) -> Duty {
+        match &self.order {
+            JobOrder::Review(_) => Duty::Review,
+            JobOrder::Judge(_) => Duty::Judge,
+            JobOrder::Fix(order) if matches!(order.purpose, Purpose::Note { .. }) => Duty::Triage,
+            JobOrder::Triage(_) => Duty::Triage,
+            JobOrder::Fix(_) => Duty::Fix,
+        }
+    }
+}
+
+/// What every agent is told about the change.
+pub(super) fn background(rally: &Rally<'_>) -> Arc<Background> {
+    let hidden = rally.hidden();
+    let is_shown = |file: &&Guidance| !hidden.iter().any(|globs| globs.matches(&file.path));
+    Arc::new(Background {
+        base: rally.change.base.clone(),
+        head: rally.change.head.clone(),
+        rally: rally.number,
+        language: rally.policy.language.clone(),
+        title: rally.input.pull.title.clone(),
+        description: rally.input.pull.description.clone(),
+        issues: Vec::new(),
+        guidance: rally.pinned.guidance.iter().filter(is_shown).cloned().collect(),
+    })
+}
+
+#[derive(Clone, Debug)]
+pub struct ReviewOrder {
+    pub of: Assignment,
+    /// Which part of the reading this is, from 1.
+    pub index: usize,
+    pub reading: Arc<Reading>,
+    pub(super) diff_bytes: usize,
+    pub(super) unread: Arc<[(RepoPath, Unread)]>,
+    /// The open findings of earlier rallies.
+    pub(super) open: Arc<[(FindingId, Claim)]>,
+    /// For an agent that posts its own comment: the line that it must start with.
+    pub(super) marker: Option<String>,
+}
+
+#[derive(Clone, Debug)]
+pub struct JudgeOrder {
+    pub cases: Vec<PendingCase>,
+    /// The findings that need no ruling, and that a case may be a duplicate of.
+    pub(super) standing: Vec<(FindingId, Claim)>,
+    /// The readable files that the cases name, by their index in the change.
+    pub(super) files: Vec<usize>,
+}
+
+/// A case whose excerpt has yet to be read from git.
+#[derive(Clone, Debug)]
+pub struct PendingCase {
+    pub case: Case,
+    pub place: Place,
+    /// How many of the finding's sightings the ruling will answer, and which reply.
+    pub sightings: usize,
+    pub reply: Option<CommentId>,
+}
+
+#[derive(Clone, Debug)]
+pub struct FixOrder {
+    pub purpose: Purpose,
+    pub task: FixTask,
+    pub parent: Oid,
+    /// The commits from the head to `parent`, which another run may have made.
+    pub unpushed: Vec<Drafted>,
+    /// The paths that the commit must not touch.
+    pub barred: Vec<Globs>,
+    pub checks: Checks,
+    /// How often a draft may go back to the implementer.
+    pub retries: u32,
+    /// Whether an implementer has worked on this change before.
+    pub follows: bool,
+    pub(super) diff: String,
+}
+
+#[derive(Clone, Debug)]
+pub enum FixTask {
+    Findings {
+        owed: Vec<(FindingId, Claim)>,
+        /// Those that earlier rallies fixed.
+        earlier: Vec<(FindingId, Claim)>,
+    },
+    Issue(Issue),
+    Note {
+        note: Note,
+        advice: String,
+    },
+    /// Adds this rule to `AGENTS.md`.
+    Remember(String),
+}
+
+impl FixTask {
+    /// Whether it needs no agent.
+    pub fn is_mechanical(&self) -> bool {
+        matches!(self, Self::Remember(_))
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct TriageOrder {
+    pub key: EventKey,
+    pub note: Note,
+    pub(super) kind: TriageKind,
+    /// Whether the advice to fix something leads to a commit.
+    pub(super) may_fix: bool,
+    pub(super) diff: String,
+}

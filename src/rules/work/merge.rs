@@ -1,0 +1,133 @@
+//! Whether a pull request that has passed is merged now.
+
+use std::collections::BTreeSet;
+
+use crate::domain::facts::Slot;
+use crate::domain::ids::Oid;
+use crate::domain::merge::{CheckState, MergeResult, Mergeable};
+use crate::domain::record::MergeAttempt;
+use crate::rules::input::{Input, Snapshot};
+
+/// The most tries for one head, until someone comments `/rally retry`.
+const ATTEMPTS: usize = 3;
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum MergeState {
+    Due,
+    Queued,
+    Draft,
+    /// An `escalate:` note has put it in people's hands.
+    Escalated,
+    /// The checks that should be there and are not. Empty if there is none at all.
+    ChecksMissing(Vec<String>),
+    ChecksRunning(Vec<String>),
+    ChecksFailed(Vec<String>),
+    Conflict,
+    /// It has passed since the forge was read, so the forge has yet to be asked.
+    Unasked,
+    /// The forge has not yet worked out whether it can merge.
+    Unclear,
+    /// The forge would not merge it, for this reason.
+    Blocked(String),
+    Refused {
+        why: String,
+        will_retry: bool,
+    },
+}
+
+/// The last head that a person pushed, unless that is the head now.
+pub fn last_persons_head<'a>(input: &Input<'a>) -> Option<&'a Oid> {
+    let mut heads = input.journal.gates().rev().map(|gate| &gate.it.head);
+    heads.find(|head| !input.journal.is_our_commit(head)).filter(|head| **head != input.pull.head)
+}
+
+/// The other checks that the head should have and lacks. An empty list means that it has none,
+/// although other commits show that the repository has CI.
+pub fn missing_checks(snapshot: &Snapshot) -> Option<Vec<String>> {
+    let checks = snapshot.lookups.checks.as_ref()?;
+    let named = snapshot.valid_policy().into_iter().flat_map(|policy| &policy.merge.checks);
+    let expected: BTreeSet<&String> =
+        named.chain(checks.on_earlier_head.iter().map(|check| &check.name)).collect();
+    let is_missing = |name: &&String| checks.on_head.iter().all(|check| check.name != **name);
+    let missing: Vec<String> = expected.into_iter().filter(is_missing).cloned().collect();
+    (!missing.is_empty() || (checks.on_head.is_empty() && checks.are_usual)).then_some(missing)
+}
+
+/// Whether the policy has rallygate merge this subject once it passes.
+pub fn is_enabled(snapshot: &Snapshot) -> bool {
+    snapshot.is_change()
+        && snapshot.pinned.is_some()
+        && snapshot.valid_policy().is_some_and(|policy| policy.merge.on_pass)
+}
+
+/// The tries at this head since someone last asked.
+pub fn attempts<'a>(input: &Input<'a>) -> Vec<&'a MergeAttempt> {
+    let request = input.identity().and_then(|identity| input.journal.last_request(identity));
+    let since = request.map_or(0, |request| request.line);
+    let attempts =
+        input.journal.merges().filter(|it| it.line > since && it.head == input.pull.head);
+    attempts.map(|attempt| attempt.it).collect()
+}
+
+/// For a pull request that has passed, and on which no agent is at work.
+pub(super) fn state(input: &Input<'_>, is_escalated: bool) -> MergeState {
+    let checks_in = |state: CheckState| -> Vec<String> {
+        let checks = input.lookups.known_checks().iter().filter(|check| check.state == state);
+        checks.map(|check| check.name.clone()).collect()
+    };
+    let (failed, running) = (checks_in(CheckState::Failed), checks_in(CheckState::Pending));
+    if input.pull.draft {
+        MergeState::Draft
+    } else if is_escalated {
+        MergeState::Escalated
+    } else if !failed.is_empty() {
+        MergeState::ChecksFailed(failed)
+    } else if let Some(missing) = missing_checks(input) {
+        MergeState::ChecksMissing(missing)
+    } else if !running.is_empty() {
+        MergeState::ChecksRunning(running)
+    } else if input.lookups.mergeable == Some(Mergeable::Queued) {
+        MergeState::Queued
+    } else {
+        after_last_attempt(input).unwrap_or_else(|| as_the_forge_says(input))
+    }
+}
+
+/// `None` if another try may follow now: each run makes one, until they are used up.
+fn after_last_attempt(input: &Input<'_>) -> Option<MergeState> {
+    let mut ended = attempts(input);
+    ended.retain(|attempt| attempt.result.is_some());
+    let will_retry = ended.len() < ATTEMPTS || !input.abilities.hosted;
+    let last = ended.last()?;
+    let is_this_runs = last.run == input.run.id;
+    if will_retry && !is_this_runs {
+        return None;
+    }
+    Some(match last.result.as_ref()? {
+        MergeResult::Refused(why) => MergeState::Refused { why: why.clone(), will_retry },
+        MergeResult::Queued if is_this_runs => MergeState::Queued,
+        MergeResult::Queued => MergeState::Refused {
+            why: "it keeps leaving the merge queue".into(),
+            will_retry: false,
+        },
+        MergeResult::Merged | MergeResult::Moved => MergeState::Unclear,
+    })
+}
+
+fn as_the_forge_says(input: &Input<'_>) -> MergeState {
+    let has_status = matches!(input.pull.slot, Slot::Commit(_) | Slot::Pipeline { .. });
+    let mergeable = match (&input.lookups.mergeable, &input.lookups.checks) {
+        (Some(mergeable), Some(_)) => mergeable,
+        // The local forge has no checks, and tells of a conflict when it is asked to merge.
+        _ if !input.abilities.hosted => &Mergeable::Yes,
+        _ => return MergeState::Unasked,
+    };
+    match mergeable {
+        Mergeable::Yes if has_status => MergeState::Due,
+        Mergeable::Yes => MergeState::Blocked("no pipeline carries the status".into()),
+        Mergeable::Queued => MergeState::Queued,
+        Mergeable::Unknown => MergeState::Unclear,
+        Mergeable::Conflict => MergeState::Conflict,
+        Mergeable::No(why) => MergeState::Blocked(why.clone()),
+    }
+}

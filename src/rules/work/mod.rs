@@ -1,0 +1,18 @@
+//! What rallygate owes beside the verdict: agent calls, triage, fixes, deliveries and the merge.
+
+pub mod answer;
+pub mod briefs;
+pub mod costs;
+pub mod fix;
+mod job;
+pub mod merge;
+mod owed;
+pub mod precedents;
+mod review_jobs;
+pub mod triage;
+pub mod watch;
+
+pub use answer::{Ended, JobAnswer};
+pub use job::{FixOrder, FixTask, Job, JobOrder, JudgeOrder};
+pub use merge::MergeState;
+pub use owed::OwedWork;

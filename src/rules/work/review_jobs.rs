@@ -1,0 +1,156 @@
+//! Turns the calls that reviewers and the judge owe into jobs.
+
+use std::sync::Arc;
+
+use super::job;
+use super::job::{Job, JobOrder, JudgeOrder, PendingCase, ReviewOrder};
+use crate::domain::brief::{Background, Case};
+use crate::domain::finding::{Claim, Decision};
+use crate::domain::ids::FindingId;
+use crate::domain::record::{Assignment, Verb};
+use crate::domain::text;
+use crate::policy::{AgentSpec, Publish};
+use crate::rules::input::{FindingHistory, Rally, marker, threads};
+use crate::rules::review::{
+    Finding, FindingState, JudgeBatch, LastRuling, OwedPart, ReviewStatus, rulings,
+};
+
+/// The most wordings of one finding, and the most replies to it, that the judge is shown.
+const MOST_WORDINGS: usize = 4;
+const MOST_REPLIES: usize = 5;
+
+pub(super) fn all(rally: &Rally<'_>, review: &ReviewStatus) -> Vec<Job> {
+    let background = job::background(rally);
+    let mut jobs = Vec::new();
+    for seat in review.seats.iter().filter(|seat| !seat.due.is_empty()) {
+        if let Some(agent) = rally.policy.agent(&seat.agent) {
+            jobs.extend(of_seat(rally, review, agent, &seat.due, &background));
+        }
+    }
+    if let Some(judge) = &review.judge
+        && let Some(agent) = rally.policy.agent(&judge.agent)
+    {
+        jobs.extend(judge.due.iter().map(|batch| {
+            let order = JobOrder::Judge(judge_order(rally, review, agent, batch));
+            Job::new(rally, agent, batch.job.clone(), background.clone(), order)
+        }));
+    }
+    jobs
+}
+
+/// The reviewers' findings that an agent may be told of, each with its history.
+fn tellable<'a>(
+    rally: &'a Rally<'a>,
+    review: &'a ReviewStatus,
+    agent: &'a AgentSpec,
+) -> impl Iterator<Item = (&'a Finding, &'a FindingHistory<'a>)> {
+    let known = review.findings.iter().filter_map(|it| Some((it, rally.journal.finding(it.id)?)));
+    known.filter(|(_, history)| rally.may_tell(agent, history))
+}
+
+fn of_seat(
+    rally: &Rally<'_>,
+    review: &ReviewStatus,
+    agent: &AgentSpec,
+    due: &[OwedPart],
+    background: &Arc<Background>,
+) -> Vec<Job> {
+    // A reviewer hears of earlier rallies' findings, and never of another seat's in this one.
+    let open: Arc<[_]> = tellable(rally, review, agent)
+        .filter(|(finding, history)| finding.is_open() && history.is_older_than(rally.identity))
+        .map(|(finding, _)| (finding.id, finding.claim.clone()))
+        .collect();
+    let unread = Arc::<[_]>::from(&review.unread[..]);
+    let newest_comment = rally.input.comments.iter().map(|comment| comment.id).max();
+    let marker = (agent.publish != Publish::Rallygate)
+        .then(|| marker::receipt_line(&agent.model, rally.number, &rally.change.head));
+    let job = |owed: &OwedPart| {
+        let order = ReviewOrder {
+            of: Assignment {
+                identity: rally.identity.clone(),
+                head: rally.change.head.clone(),
+                rally: rally.number,
+                round: rally.round,
+                axis: owed.axis,
+                setup: owed.setup.clone(),
+                units: owed.part.units.clone(),
+                after: newest_comment,
+                restricted: rally.touches_restricted_paths(),
+            },
+            index: owed.index,
+            reading: owed.reading.clone(),
+            diff_bytes: owed.part.bytes,
+            unread: unread.clone(),
+            open: open.clone(),
+            marker: marker.clone(),
+        };
+        Job::new(rally, agent, owed.job.clone(), background.clone(), JobOrder::Review(order))
+    };
+    due.iter().map(job).collect()
+}
+
+fn judge_order(
+    rally: &Rally<'_>,
+    review: &ReviewStatus,
+    agent: &AgentSpec,
+    batch: &JudgeBatch,
+) -> JudgeOrder {
+    let case = |id: &FindingId| {
+        let finding = review.findings.iter().find(|finding| finding.id == *id)?;
+        Some(pending_case(rally, finding, rally.journal.finding(*id)?))
+    };
+    let cases: Vec<PendingCase> = batch.findings.iter().filter_map(case).collect();
+    let standing = tellable(rally, review, agent).map(|(finding, _)| finding).filter(|it| {
+        !it.awaits_judge && matches!(it.state, FindingState::Open | FindingState::Waived)
+    });
+    let is_named =
+        |at: &usize| cases.iter().any(|it| it.place.path == rally.change.files[*at].path);
+    JudgeOrder {
+        standing: standing.map(|finding| (finding.id, with_waiver(finding))).collect(),
+        files: rally.readable.files.iter().copied().filter(is_named).collect(),
+        cases,
+    }
+}
+
+/// A finding's claim, with any waiver added, so that the judge knows what people accept.
+fn with_waiver(finding: &Finding) -> Claim {
+    let mut claim = finding.claim.clone();
+    if let Some(Verb::Waive { reason, .. }) = finding.waiver.as_ref().map(|it| &it.verb) {
+        claim.body.push_str(&format!("\n\nWaived by a person: {reason}"));
+    }
+    claim
+}
+
+fn pending_case(rally: &Rally<'_>, finding: &Finding, history: &FindingHistory<'_>) -> PendingCase {
+    let mut claim = finding.place.locate(&finding.claim);
+    // Reports that were pooled under one id may still describe different defects.
+    let mut told = vec![&finding.claim.body];
+    for other in history.sightings.iter().rev().map(|seen| seen.claim) {
+        if told.len() < MOST_WORDINGS && !told.contains(&&other.body) {
+            let body = text::clip(&other.body, 1000);
+            claim.body.push_str(&format!("\n\nAlso reported as: {}\n{body}", other.title));
+            told.push(&other.body);
+        }
+    }
+    let earlier_ruling =
+        finding.ruling.as_ref().map(|LastRuling { ruling, .. }| match ruling.decision {
+            Decision::Duplicate(of) => format!("duplicate of {of}: {}", ruling.reason),
+            other => format!("{}: {}", other.name(), ruling.reason),
+        });
+    let replies = threads::replies(rally.input, &finding.thread);
+    let recent = replies.iter().skip(replies.len().saturating_sub(MOST_REPLIES));
+    PendingCase {
+        case: Case {
+            id: finding.id,
+            claim,
+            quote: finding.place.quote,
+            excerpt: String::new(),
+            carried: history.is_older_than(rally.identity),
+            earlier_ruling,
+            replies: recent.map(|reply| text::clip(&reply.body, 2000).into_owned()).collect(),
+        },
+        place: finding.place.clone(),
+        sightings: history.sightings.len(),
+        reply: rulings::unheard_reply(rally, history, &finding.thread),
+    }
+}

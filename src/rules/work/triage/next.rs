@@ -1,0 +1,243 @@
+//! The next step for one note.
+
+use super::calls;
+use super::sent::SentReplies;
+use crate::domain::brief::TriageKind;
+use crate::domain::finding::{Decision, Failure, FailureKind, Ruling};
+use crate::domain::ids::{EventKey, FindingId};
+use crate::domain::record::{Drafted, Duty, Purpose, PushResult};
+use crate::domain::triage::{Advice, Handling, Resolution};
+use crate::policy::AgentSpec;
+use crate::rules::input::{ForgeNote, NoteClass, Rally, note_class};
+use crate::rules::work::fix::{chain, status};
+use crate::rules::work::job::{FixTask, Job};
+
+/// The failures after which a note goes to the operators: of its own, and of any kind.
+const ATTEMPTS: (usize, usize) = (3, 10);
+
+#[derive(Clone, Debug)]
+pub enum NoteStep {
+    Call(Box<Job>),
+    /// It needs a commit, and another note's is being made.
+    Queued,
+    /// For the review, the judge or the push.
+    Wait,
+    /// An agent that it needs is not set up here.
+    Unready(Failure),
+    Respond(Response),
+}
+
+/// What a note gets.
+#[derive(Clone, Debug)]
+pub enum Response {
+    /// The agent's answer, its thanks, its question to the operators, or what it would change.
+    Advised(Advice),
+    Committed(Box<Drafted>),
+    Unpushed {
+        draft: Box<Drafted>,
+        why: String,
+    },
+    /// A rule that someone else has to commit.
+    Rule(String),
+    Raised {
+        finding: FindingId,
+        resolvable: bool,
+    },
+    /// The judge has ruled on a finding with this reply before it.
+    Ruled(Ruling),
+    Escalated,
+    /// It is left to people. Of a security bot's own notes, only a thread's first gets a reply.
+    Confidential {
+        is_first: bool,
+    },
+    GivenUp(Failure),
+    /// It was answered under a journal that has been set aside.
+    Answered,
+}
+
+impl Response {
+    pub fn decision(&self) -> (Resolution, Handling) {
+        match self {
+            Self::Advised(Advice { outcome: Handling::Ask, .. }) => {
+                (Resolution::Deferred, Handling::Ask)
+            }
+            Self::Advised(Advice { outcome: Handling::Fix, decision, .. }) => {
+                (*decision, Handling::Acknowledge)
+            }
+            Self::Advised(advice) => (advice.decision, advice.outcome),
+            Self::Committed(_) => (Resolution::Accepted, Handling::Fix),
+            Self::Ruled(ruling) if ruling.decision == Decision::Accepted => {
+                (Resolution::Rejected, Handling::Acknowledge)
+            }
+            Self::Unpushed { .. }
+            | Self::Rule(_)
+            | Self::Raised { .. }
+            | Self::Ruled(_)
+            | Self::Answered => (Resolution::Accepted, Handling::Acknowledge),
+            Self::Escalated | Self::Confidential { .. } | Self::GivenUp(_) => {
+                (Resolution::Deferred, Handling::Ask)
+            }
+        }
+    }
+
+    pub fn has_words(&self) -> bool {
+        !matches!(
+            self,
+            Self::Advised(Advice { outcome: Handling::Acknowledge, .. })
+                | Self::Confidential { is_first: false }
+                | Self::Answered
+        )
+    }
+}
+
+/// The last failure, once there have been too many.
+pub(super) fn given_up<'a>(rally: &Rally<'a>, key: &EventKey) -> Option<&'a Failure> {
+    let ids = calls::job_ids(key);
+    let own =
+        rally.journal.failures().filter(|it| it.duty == Duty::Triage && ids.contains(&it.job));
+    let own: Vec<&Failure> = own.map(|it| &it.it.failure).collect();
+    let is_outage = |kind| {
+        use FailureKind::{QuotaSpent, RateLimited, Unauthorized, Unavailable, Unready};
+        matches!(kind, QuotaSpent | RateLimited | Unauthorized | Unavailable | Unready)
+    };
+    let lasting = own.iter().filter(|it| !is_outage(it.kind)).count();
+    if lasting >= ATTEMPTS.0 || own.len() >= ATTEMPTS.1 { own.last().copied() } else { None }
+}
+
+pub(super) fn of(
+    rally: &Rally<'_>,
+    sent: &SentReplies,
+    note: &ForgeNote<'_>,
+    class: NoteClass,
+) -> NoteStep {
+    let (input, journal) = (rally.input, rally.journal);
+    let is_its =
+        |draft: &Drafted| matches!(&draft.purpose, Purpose::Note { key } if *key == note.key);
+    // A run that was superseded may record its draft after another's has landed.
+    let drafts = chain::fates(journal).filter(|(draft, _)| is_its(draft));
+    match drafts.max_by_key(|(_, fate)| *fate == Some(&PushResult::Landed)) {
+        Some((_, None)) => return NoteStep::Wait,
+        Some((draft, Some(PushResult::Landed))) => {
+            return NoteStep::Respond(Response::Committed(draft.clone().into()));
+        }
+        Some((draft, Some(PushResult::Refused { why }))) => {
+            return NoteStep::Respond(Response::Unpushed {
+                draft: draft.clone().into(),
+                why: why.clone(),
+            });
+        }
+        Some((_, Some(PushResult::Overtaken | PushResult::Lost))) | None => {}
+    }
+    let advice = journal.triaged().find(|it| it.key == note.key).map(|it| &it.it.advice);
+    let ruled = journal
+        .judgements()
+        .flat_map(|it| &it.it.rulings)
+        .find(|it| note.thread.is_some() && it.reply == Some(note.id));
+    let is_answered = || sent.reply_to(&note.key).is_some();
+    let rule = note_class::prefix(note.body).map_or("", |(_, rest)| rest);
+    NoteStep::Respond(match (class, advice, given_up(rally, &note.key)) {
+        (NoteClass::Escalate, ..) => Response::Escalated,
+        (NoteClass::Blocking, ..) => match journal.blocking_notes().find(|it| it.key == note.key) {
+            Some(raised) => {
+                Response::Raised { finding: raised.finding, resolvable: raised.resolvable }
+            }
+            None => return NoteStep::Wait,
+        },
+        (NoteClass::SecurityBot, ..) => {
+            let mut others = note.thread.into_iter().flat_map(|thread| &thread.notes);
+            let has_reply = others.any(|it| {
+                input.is_security_bot(&it.author) && sent.reply_to(&note.kind.key(it.id)).is_some()
+            });
+            Response::Confidential { is_first: !has_reply || is_answered() }
+        }
+        // A person may repeat what the bot said, so no model reads it and no commit holds it.
+        _ if note.is_confidential => Response::Confidential { is_first: true },
+        (_, _, Some(failure)) => Response::GivenUp(failure.clone()),
+        (NoteClass::Remember, ..) if rule.is_empty() || !may_commit(rally, note, class, None) => {
+            Response::Rule(rule.into())
+        }
+        (NoteClass::Unprefixed, None, _) if let Some(ruled) = ruled => {
+            Response::Ruled(ruled.ruling.clone())
+        }
+        (_, None, _) if is_answered() => Response::Answered,
+        (NoteClass::Remember, ..) => return commit(rally, note, FixTask::Remember(rule.into())),
+        (_, Some(advice), _)
+            if advice.outcome == Handling::Fix && may_fix(rally, note, class) && !is_answered() =>
+        {
+            return commit(
+                rally,
+                note,
+                FixTask::Note { note: calls::briefed(input, note), advice: advice.reply.clone() },
+            );
+        }
+        (NoteClass::Question, Some(advice), _) if advice.outcome != Handling::Ask => {
+            Response::Advised(Advice { outcome: Handling::Answer, ..advice.clone() })
+        }
+        // Nothing is turned down or put off without a word.
+        (_, Some(advice), _)
+            if advice.outcome == Handling::Acknowledge
+                && advice.decision != Resolution::Accepted =>
+        {
+            Response::Advised(Advice { outcome: Handling::Answer, ..advice.clone() })
+        }
+        (_, Some(advice), _) => Response::Advised(advice.clone()),
+        (_, None, _) => return sort(rally, note, class),
+    })
+}
+
+fn implementer<'a>(rally: &Rally<'a>) -> Option<&'a AgentSpec> {
+    rally
+        .policy
+        .fix
+        .agent
+        .as_ref()
+        .and_then(|name| rally.policy.agent(name))
+        .or(calls::triager(rally))
+}
+
+fn may_commit(
+    rally: &Rally<'_>,
+    note: &ForgeNote<'_>,
+    class: NoteClass,
+    agent: Option<&AgentSpec>,
+) -> bool {
+    rally.policy.triage.as_ref().is_some_and(|it| it.fixes)
+        && (class == NoteClass::ReviewBot || rally.input.is_writer(note.author))
+        && status::obstacle(rally, agent).is_none()
+}
+
+fn may_fix(rally: &Rally<'_>, note: &ForgeNote<'_>, class: NoteClass) -> bool {
+    matches!(class, NoteClass::Unprefixed | NoteClass::ReviewBot)
+        && may_commit(rally, note, class, implementer(rally))
+}
+
+fn commit(rally: &Rally<'_>, note: &ForgeNote<'_>, task: FixTask) -> NoteStep {
+    let Some(agent) = implementer(rally) else { return NoteStep::Wait };
+    if !task.is_mechanical()
+        && let Some(failure) = rally.input.unready.get(&agent.name)
+    {
+        return NoteStep::Unready(failure.clone());
+    }
+    let purpose = Purpose::Note { key: note.key.clone() };
+    NoteStep::Call(Box::new(chain::job(rally, agent, purpose, task)))
+}
+
+fn sort(rally: &Rally<'_>, note: &ForgeNote<'_>, class: NoteClass) -> NoteStep {
+    let Some(agent) = calls::triager(rally) else { return NoteStep::Wait };
+    let kind = match class {
+        NoteClass::Question => TriageKind::Question,
+        NoteClass::ReviewBot => TriageKind::Claim,
+        _ => TriageKind::Sort,
+    };
+    match rally.input.unready.get(&agent.name) {
+        _ if calls::is_barred(rally, agent, note) => {
+            NoteStep::Respond(Response::GivenUp(calls::barred()))
+        }
+        Some(failure) => NoteStep::Unready(failure.clone()),
+        None => {
+            let (briefed, may_fix) =
+                (calls::briefed(rally.input, note), may_fix(rally, note, class));
+            NoteStep::Call(Box::new(calls::job(rally, agent, &note.key, briefed, kind, may_fix)))
+        }
+    }
+}

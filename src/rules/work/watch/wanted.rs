@@ -1,0 +1,25 @@
+//! Which kinds of event are recorded now.
+
+use crate::domain::facts::PullState;
+use crate::domain::watch::EventKind;
+use crate::rules::input::{Input, WatchState, WatchStatus};
+
+/// Whether the policy's triage has yet to start its watch. One that was stopped stays so.
+pub fn is_inbox_due(input: &Input<'_>) -> bool {
+    input.abilities.hosted
+        && input.is_change()
+        && input.pull.state == PullState::Open
+        && input.valid_policy().is_some_and(|policy| policy.triage.is_some())
+        && input.journal.last_inbox().is_none()
+}
+
+pub fn kinds(input: &Input<'_>) -> Vec<EventKind> {
+    // When the pull request ends, a paused watch gets its last events too.
+    let has_ended = input.pull.state != PullState::Open;
+    let listens =
+        |it: &&WatchState| it.status == WatchStatus::Active || (has_ended && it.is_live());
+    let is_wanted = |kind: &EventKind| {
+        input.journal.watches.iter().filter(listens).any(|it| it.watch.events.contains(kind))
+    };
+    EventKind::ALL.into_iter().filter(|kind| is_inbox_due(input) || is_wanted(kind)).collect()
+}
