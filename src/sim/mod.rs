@@ -1,8 +1,10 @@
-//! A deterministic simulator: the real engine in an invented world, under an oracle's eye.
+//! A deterministic simulator: it runs the real engine in an invented world, and an oracle checks
+//! it.
 //!
 //! `docs/simulator.md` says what it checks, within which bounds, and how a feature joins it.
 
 mod code;
+mod network;
 mod oracle;
 mod people;
 mod planted;

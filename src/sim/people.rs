@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::code::{Code, Diff};
-use super::story::{Edit, Event, Flavour, Pr, Target};
+use super::story::{Edit, Event, Platform, Pr, Target};
 use super::world::{Commit, Object, Pull, World};
 use super::{oracle, talk};
 use crate::domain::facts::Stance;
@@ -13,20 +13,24 @@ const DESCRIPTIONS: [&str; 2] = ["Adds a login.", "Adds a logout."];
 
 pub fn act(world: &mut World, event: Event) {
     match event {
-        Event::Toggle(knob) => world.trunk.0.push((world.now(), world.trunk.now().toggled(knob))),
+        Event::Toggle(setting) => {
+            world.trunk.0.push((world.now(), world.trunk.now().toggled(setting)))
+        }
         Event::Open(pr) if world.forge.now().pulls.contains_key(&pr) => {
             world.edit_pull(pr, |pull| pull.is_open = !pull.is_merged);
             world.report_head(pr);
         }
-        Event::Access => world.edit_forge(|forge| forge.is_expert_barred ^= true),
-        Event::Team(person) => world.edit_forge(|forge| forge.movers[person as usize] ^= true),
+        Event::Access => world.edit_forge(|forge| forge.has_expert_lost_access ^= true),
+        Event::Team(person) => {
+            world.edit_forge(|forge| forge.has_changed_team[person as usize] ^= true)
+        }
         Event::Open(pr) => create(world, pr),
         Event::Close(pr)
         | Event::Push(pr, ..)
         | Event::Amend(pr, ..)
-        | Event::Drag(pr, ..)
-        | Event::Accept(pr, _)
-        | Event::Reject(pr, _)
+        | Event::AmendMovingReviews(pr, ..)
+        | Event::ApproveOnForge(pr, _)
+        | Event::ObjectOnForge(pr, _)
         | Event::Dismiss(pr, _)
         | Event::Note(pr, ..)
         | Event::Resolve(pr, _)
@@ -51,7 +55,7 @@ pub fn act(world: &mut World, event: Event) {
 }
 
 fn create(world: &mut World, pr: Pr) {
-    let work = Diff([Some(Code { defect: None, touches: pr as u8 }), None, None, None, None]);
+    let work = Diff([Some(Code { defect: None, revision: pr as u8 }), None, None, None, None]);
     world.commits.push(Commit {
         work,
         base: world.trunk.0.len() - 1,
@@ -92,9 +96,9 @@ fn alter(world: &mut World, pr: Pr, pull: &Pull, event: Event) {
         Event::Amend(_, file, edit) => {
             commit(world, edited(head.work, file, edit), head.base, head.parent)
         }
-        Event::Drag(_, file, edit) => {
+        Event::AmendMovingReviews(_, file, edit) => {
             commit(world, edited(head.work, file, edit), head.base, head.parent);
-            if world.flavour == Flavour::GitHub {
+            if world.platform == Platform::GitHub {
                 let moved = Object::Head.oid(world.pull(pr).head);
                 world.edit_pull(pr, |pull| {
                     pull.reviews.iter_mut().for_each(|it| it.commit = Some(moved.clone()))
@@ -138,11 +142,11 @@ fn alter(world: &mut World, pr: Pr, pull: &Pull, event: Event) {
             }
         }
         Event::Say(_, person, command) => talk::say(world, pr, person, command),
-        Event::Accept(_, person) => talk::review(world, pr, person, Some(Stance::Approve)),
-        Event::Reject(_, person) => talk::review(world, pr, person, Some(Stance::Changes)),
+        Event::ApproveOnForge(_, person) => talk::review(world, pr, person, Some(Stance::Approve)),
+        Event::ObjectOnForge(_, person) => talk::review(world, pr, person, Some(Stance::Changes)),
         Event::Dismiss(_, person) => talk::dismiss(world, pr, person),
         Event::Reply(_, person) => talk::reply(world, pr, person),
-        Event::Note(_, person, remark, spot) => talk::note(world, pr, person, remark, spot),
+        Event::Note(_, person, kind, place) => talk::note(world, pr, person, kind, place),
         Event::Resolve(_, person) => talk::resolve(world, pr, person),
         _ => unreachable!("{event:?} is about no pull request"),
     }
@@ -157,7 +161,7 @@ fn move_head(world: &mut World, pr: Pr, head: usize) {
 fn edited(mut work: Diff, file: usize, edit: Edit) -> Diff {
     let code = work.0[file].unwrap_or_default();
     work.0[file] = match edit {
-        Edit::Plant(defect) => Some(Code { defect: Some(defect), ..code }),
+        Edit::Plant(kind) => Some(Code { defect: Some(kind), ..code }),
         Edit::Remove if file > 0 => None,
         Edit::Mend | Edit::Remove => Some(Code { defect: None, ..code }),
         Edit::Touch => Some(code.touched()),

@@ -5,10 +5,10 @@ use std::sync::Arc;
 use async_trait::async_trait;
 use serde_json::Value;
 
-use super::oracle::Check;
 use super::seams::{Plant, Seams};
 use super::search::{breaks, shrink};
 use super::story::{self, Event, Theme};
+use super::world::Check;
 use crate::domain::change::Change;
 use crate::domain::digest::Identity;
 use crate::domain::draft::FileEdit;
@@ -72,10 +72,10 @@ fn a_status_before_the_journal_is_caught_and_shrinks_to_a_few_events() {
 }
 
 /// Shows a run only the records that pass the test.
-struct Blinkered(Seams, fn(&Seams, &Value) -> bool);
+struct FilteredJournal(Seams, fn(&Seams, &Value) -> bool);
 
 #[async_trait]
-impl JournalReader for Blinkered {
+impl JournalReader for FilteredJournal {
     async fn sync(&self) -> Result<Refs> {
         self.0.journals.sync().await
     }
@@ -96,14 +96,14 @@ fn working_without_the_lease_is_caught() {
     caught(Check::PaidTwice, |seams| {
         let is_seen =
             |seams: &Seams, it: &Value| it["kind"] != "lease" || it["run"] == seams.run.as_ref();
-        Seams { journals: Arc::new(Blinkered(seams.clone(), is_seen)), ..seams }
+        Seams { journals: Arc::new(FilteredJournal(seams.clone(), is_seen)), ..seams }
     });
 }
 
 #[test]
 fn forgetting_a_ruling_is_caught() {
     caught(Check::PaidTwice, |seams| {
-        let journals = Blinkered(seams.clone(), |_, record| record["kind"] != "judgement");
+        let journals = FilteredJournal(seams.clone(), |_, record| record["kind"] != "judgement");
         Seams { journals: Arc::new(journals), ..seams }
     });
 }
@@ -155,10 +155,10 @@ fn an_ignored_compare_and_swap_is_caught() {
     });
 }
 
-struct Deaf(Arc<dyn JournalWriter>);
+struct DropsReviewRequests(Arc<dyn JournalWriter>);
 
 #[async_trait]
-impl JournalWriter for Deaf {
+impl JournalWriter for DropsReviewRequests {
     async fn store(&self, write: Write) -> Result<Written> {
         let lines = only(&write.lines, |record| record["command"]["verb"] != "review");
         self.0.store(Write { lines, ..write }).await
@@ -167,10 +167,13 @@ impl JournalWriter for Deaf {
 
 #[test]
 fn a_dropped_request_is_caught() {
-    caught(Check::RequestDropped, |seams| Seams { store: Arc::new(Deaf(seams.store)), ..seams });
+    caught(Check::RequestDropped, |seams| Seams {
+        store: Arc::new(DropsReviewRequests(seams.store)),
+        ..seams
+    });
 }
 
-/// Takes every version of a change for the same.
+/// Gives every version of a change the same identity.
 struct OneIdentity(Arc<dyn Source>);
 
 #[async_trait]
@@ -198,10 +201,10 @@ fn an_approval_that_ignores_the_identity_is_caught() {
 }
 
 /// Shows a run each approval as if it were about the change that was last announced.
-struct EvergreenApprovals(Arc<dyn JournalReader>);
+struct NeverStaleApprovals(Arc<dyn JournalReader>);
 
 #[async_trait]
-impl JournalReader for EvergreenApprovals {
+impl JournalReader for NeverStaleApprovals {
     async fn sync(&self) -> Result<Refs> {
         self.0.sync().await
     }
@@ -212,7 +215,8 @@ impl JournalReader for EvergreenApprovals {
                 .filter(|it| it["kind"] == "gate" && it["identity"].is_string())
                 .last();
             let refreshed = records(&bytes).map(|mut record| {
-                if let Some(gate) = last.as_ref().filter(|_| record["command"]["verb"] == "approve")
+                if let Some(gate) = &last
+                    && record["command"]["verb"] == "approve"
                 {
                     record["identity"] = gate["identity"].clone();
                 }
@@ -235,12 +239,12 @@ impl JournalReader for EvergreenApprovals {
 #[test]
 fn a_stale_approval_that_opens_the_gate_is_caught() {
     caught_in(Theme::People, Check::Unearned, |seams| Seams {
-        journals: Arc::new(EvergreenApprovals(seams.journals)),
+        journals: Arc::new(NeverStaleApprovals(seams.journals)),
         ..seams
     });
 }
 
-/// Meets a branch that has moved by trying again, on whatever it has become.
+/// When the branch has moved, pushes or merges again on its new head.
 struct Unpinned(Seams);
 
 #[async_trait]
@@ -331,7 +335,7 @@ fn a_second_reply_to_a_note_is_caught() {
 #[test]
 fn forgetting_the_advice_on_a_note_is_caught() {
     caught_in(Theme::Notes, Check::PaidTwice, |seams| {
-        let journals = Blinkered(seams.clone(), |_, record| record["kind"] != "triaged");
+        let journals = FilteredJournal(seams.clone(), |_, record| record["kind"] != "triaged");
         Seams { journals: Arc::new(journals), ..seams }
     });
 }

@@ -1,17 +1,17 @@
 //! Stories that once broke an invariant.
 
-use super::code::Defect::*;
 use super::play::play;
+use super::story::DefectKind::*;
 use super::story::Event::{self, *};
 use super::story::{
-    Agent::*, Ailment::*, Command::*, Cue, Edit::*, Knob::*, Mishap::*, Person::*, Quirk::*,
-    Remark, Spot, Target::*,
+    Agent::*, AgentFault::*, Command::*, Condition::*, Edit::*, EffectKind, Injection::*, NoteKind,
+    NotePlace, Person::*, Setting::*, Target::*,
 };
 
 #[track_caller]
 fn holds(story: &[Event]) {
     let ending = play(story, std::convert::identity, true);
-    assert!(ending.breach.is_none(), "{}", ending.trace);
+    assert!(ending.violation.is_none(), "{}", ending.trace);
 }
 
 #[test]
@@ -32,7 +32,7 @@ fn an_override_of_a_named_head_does_not_follow_a_retarget() {
 
 #[test]
 fn with_no_judge_a_fallback_can_close_the_finding_of_its_seat() {
-    let (flawed, mended) = (Push(1, 0, Plant(Glaring)), Push(1, 0, Mend));
+    let (flawed, mended) = (Push(1, 0, Plant(Obvious)), Push(1, 0, Mend));
     holds(&[
         Toggle(NoJudge),
         Open(1),
@@ -41,7 +41,7 @@ fn with_no_judge_a_fallback_can_close_the_finding_of_its_seat() {
         Finish,
         mended,
         Run(1),
-        With(Sick(Ada, Down)),
+        With(Failing(Ada, Down)),
     ]);
 }
 
@@ -51,9 +51,9 @@ fn with_no_judge_a_finding_stands_when_its_file_goes_back_to_a_flawed_version() 
         Toggle(NoJudge),
         Toggle(Implementer),
         Toggle(FixAlways),
-        Toggle(Clumsy),
+        Toggle(FixesMiss),
         Open(1),
-        Push(1, 0, Plant(Glaring)),
+        Push(1, 0, Plant(Obvious)),
         Run(1),
         Finish,
         Push(1, 2, Touch),
@@ -70,11 +70,11 @@ fn a_late_draft_of_a_superseded_run_gets_a_note_no_second_commit() {
         Toggle(TriageFixes),
         Open(1),
         Draft(1),
-        Note(1, Author, Remark::Wish, Spot::OldThread),
+        Note(1, Author, NoteKind::Suggestion, NotePlace::OldThread),
         Run(1),
         With(Jitter(842)),
         At(4, LostReply),
-        Until(Cue::Fix),
+        Until(EffectKind::Fix),
         Push(1, 2, Touch),
         Run(1),
     ]);
@@ -103,13 +103,13 @@ fn an_implementer_without_its_key_is_recorded_once_on_a_persons_new_head() {
         Toggle(Implementer),
         Toggle(FixAlways),
         Open(1),
-        Push(1, 0, Plant(Glaring)),
+        Push(1, 0, Plant(Obvious)),
         Run(1),
-        With(Sick(Eve, NoKey)),
+        With(Failing(Eve, NoKey)),
         Finish,
         Rebase(1),
         Run(1),
-        With(Sick(Eve, NoKey)),
+        With(Failing(Eve, NoKey)),
     ]);
 }
 
@@ -132,7 +132,7 @@ fn a_pull_request_that_closed_before_its_head_was_seen_withdraws_nobodys_success
 fn a_reply_is_heard_again_when_the_change_goes_back_to_an_older_ruling() {
     holds(&[
         Open(1),
-        Push(1, 0, Plant(Arguable)),
+        Push(1, 0, Plant(Disputed)),
         Push(1, 2, Touch),
         Run(1),
         Finish,
@@ -165,14 +165,14 @@ fn a_run_that_stands_by_does_not_give_up_the_holders_commit() {
         Toggle(TriageFixes),
         Toggle(Webhook),
         Open(2),
-        Push(2, 1, Plant(Glaring)),
+        Push(2, 1, Plant(Obvious)),
         Watch(2),
         Wait(5000),
-        Note(2, Writer, Remark::Remember, Spot::OldThread),
+        Note(2, Writer, NoteKind::Remember, NotePlace::OldThread),
         Run(2),
         With(Jitter(469)),
         Run(2),
-        With(Bulky),
+        With(LargePatches),
         At(11, Late),
         Requests(63),
         Run(2),
@@ -200,11 +200,11 @@ fn with_no_judge_a_failed_bonus_seat_keeps_no_finding_open_that_another_seat_has
         Toggle(BonusSeat),
         Toggle(NoJudge),
         Open(1),
-        Push(1, 1, Plant(Glaring)),
+        Push(1, 1, Plant(Obvious)),
         Run(1),
         Finish,
         Push(1, 1, Mend),
         Run(1),
-        With(Sick(Cy, NoKey)),
+        With(Failing(Cy, NoKey)),
     ]);
 }

@@ -4,17 +4,16 @@ use std::convert::identity;
 use std::ops::Range;
 use std::sync::Mutex;
 
-use super::oracle::Check;
 use super::play::play;
 use super::seams::Plant;
 use super::story::{self, Event};
-use super::world::Counts;
+use super::world::{Check, Counts};
 
 /// The failing seeds after which a search gives up.
 const MOST_FAILURES: usize = 12;
 
 pub fn breaks(story: &[Event], plant: Plant) -> Option<Check> {
-    play(story, plant, false).breach.map(|breach| breach.check)
+    play(story, plant, false).violation.map(|violation| violation.check)
 }
 
 /// Leaves out events for as long as the same check fails.
@@ -51,13 +50,13 @@ fn search(seeds: Range<u64>, threads: u64) -> (Counts, Vec<u64>) {
     let state = Mutex::new((seeds, Counts::new(), Vec::new()));
     let next = || {
         let (seeds, _, failed) = &mut *state.lock().unwrap();
-        seeds.next().filter(|_| failed.len() < MOST_FAILURES)
+        if failed.len() < MOST_FAILURES { seeds.next() } else { None }
     };
     let work = || {
         while let Some(seed) = next() {
             let ending = play(&story::invent(seed), identity, false);
             let (_, counts, failed) = &mut *state.lock().unwrap();
-            if ending.breach.is_some() {
+            if ending.violation.is_some() {
                 println!("seed {seed} fails");
                 failed.push(seed);
             }
@@ -83,7 +82,9 @@ fn seeded_stories_keep_the_invariants() {
     println!("{:.0} seeds a second", counts["seeds"] as f64 / started.elapsed().as_secs_f64());
     counts.iter().for_each(|(what, count)| println!("{count:>9} {what}"));
 
-    if let Some(seed) = replayed.filter(|_| failed.is_empty()) {
+    if let Some(seed) = replayed
+        && failed.is_empty()
+    {
         println!("{}", play(&story::invent(seed), identity, true).trace);
     }
     for seed in &failed {
@@ -91,7 +92,7 @@ fn seeded_stories_keep_the_invariants() {
         let ending = play(&story, identity, replayed.is_some());
         println!(
             "\nRALLYGATE_SIM_SEED={seed}: {:?}\n{story:?}\n{}",
-            ending.breach.unwrap(),
+            ending.violation.unwrap(),
             ending.trace
         );
     }

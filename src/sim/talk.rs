@@ -3,8 +3,8 @@
 use std::sync::Arc;
 
 use super::code::PATHS;
-use super::oracle::{self, notes};
-use super::story::{Command, Flavour, Person, Pr, Remark, Spot};
+use super::oracle::{self, notes, text};
+use super::story::{Command, NoteKind, NotePlace, Person, Platform, Pr};
 use super::world::{BOT, Object, World};
 use crate::domain::facts::{Comment, PeerReview, Stance, Thread};
 use crate::domain::ids::{Login, ThreadId};
@@ -31,7 +31,7 @@ pub fn say(world: &mut World, pr: Pr, person: Person, command: Command) {
         Command::Resume => "resume".into(),
     };
     let comment = world.new_comment(person.login(), format!("/rally {words}"));
-    oracle::requests::heard(world, pr, person, command, &comment, false);
+    oracle::requests::written(world, pr, person, command, &comment, false);
     world.edit_pull(pr, |pull| pull.comments.push(Arc::new(comment)));
 }
 
@@ -39,9 +39,10 @@ pub fn review(world: &mut World, pr: Pr, person: Person, stance: Option<Stance>)
     let said = world.new_comment(person.login(), String::new());
     if let Some(stance) = stance {
         let command = if stance == Stance::Approve { Command::Approve } else { Command::Changes };
-        oracle::requests::heard(world, pr, person, command, &said, true);
+        oracle::requests::written(world, pr, person, command, &said, true);
     }
-    let commit = (world.flavour != Flavour::GitLab).then(|| Object::Head.oid(world.pull(pr).head));
+    let commit =
+        (world.platform != Platform::GitLab).then(|| Object::Head.oid(world.pull(pr).head));
     let Comment { id, author, body, created_at: at, .. } = said;
     let review = PeerReview { id, author, stance, dismissed: false, commit, body, at };
     world.edit_pull(pr, |pull| pull.reviews.push(review));
@@ -58,25 +59,25 @@ pub fn dismiss(world: &mut World, pr: Pr, person: Person) {
 pub fn reply(world: &mut World, pr: Pr, person: Person) {
     for thread in 0..world.pull(pr).threads.len() {
         if !world.pull(pr).threads[thread].resolved {
-            let note = write(world, pr, person, Remark::Doubt, Some(thread));
+            let note = write(world, pr, person, NoteKind::Disagreement, Some(thread));
             world.edit_pull(pr, |pull| Arc::make_mut(&mut pull.threads[thread]).notes.push(note));
             world.count("replies in threads");
         }
     }
 }
 
-pub fn note(world: &mut World, pr: Pr, person: Person, remark: Remark, spot: Spot) {
-    match (spot, newest_thread(world, pr)) {
-        (Spot::Top, _) => {
-            let note = write(world, pr, person, remark, None);
+pub fn note(world: &mut World, pr: Pr, person: Person, kind: NoteKind, place: NotePlace) {
+    match (place, newest_thread(world, pr)) {
+        (NotePlace::Top, _) => {
+            let note = write(world, pr, person, kind, None);
             world.edit_pull(pr, |pull| pull.comments.push(Arc::new(note)));
         }
-        (Spot::OldThread, Some(thread)) => {
-            let note = write(world, pr, person, remark, Some(thread));
+        (NotePlace::OldThread, Some(thread)) => {
+            let note = write(world, pr, person, kind, Some(thread));
             world.edit_pull(pr, |pull| Arc::make_mut(&mut pull.threads[thread]).notes.push(note));
         }
-        (Spot::OldThread | Spot::NewThread, _) => {
-            let note = write(world, pr, person, remark, Some(world.pull(pr).threads.len()));
+        (NotePlace::OldThread | NotePlace::NewThread, _) => {
+            let note = write(world, pr, person, kind, Some(world.pull(pr).threads.len()));
             let thread = Thread {
                 id: ThreadId::new(note.id.to_string()),
                 resolved: false,
@@ -86,7 +87,7 @@ pub fn note(world: &mut World, pr: Pr, person: Person, remark: Remark, spot: Spo
                 notes: vec![note],
             };
             world.edit_pull(pr, |pull| pull.threads.push(Arc::new(thread)));
-            if world.flavour != Flavour::GitLab {
+            if world.platform != Platform::GitLab {
                 review(world, pr, person, None);
             }
         }
@@ -110,22 +111,22 @@ fn write(
     world: &mut World,
     pr: Pr,
     person: Person,
-    remark: Remark,
+    kind: NoteKind,
     thread: Option<usize>,
 ) -> Comment {
-    let words = match remark {
+    let words = match kind {
         _ if person == Person::SecurityBot => notes::SECRET,
-        Remark::Blocking => "blocking: it loses data",
-        Remark::Question => "question: why so",
-        Remark::Remember => "remember: be brief",
-        Remark::Escalate => "escalate: we disagree",
-        Remark::Wish => "Rename this",
-        Remark::Doubt => "That is on purpose",
-        Remark::Thanks => "Thanks",
-        Remark::Riddle => "Hm",
+        NoteKind::Blocking => "blocking: it loses data",
+        NoteKind::Question => "question: why so",
+        NoteKind::Remember => "remember: be brief",
+        NoteKind::Escalate => "escalate: we disagree",
+        NoteKind::Suggestion => "Rename this",
+        NoteKind::Disagreement => "That is on purpose",
+        NoteKind::Thanks => "Thanks",
+        NoteKind::Unclear => "Hm",
     };
     let mut note = world.new_comment(person.login(), String::new());
-    note.body = format!("{words} {}", notes::signature(note.id.0));
-    notes::written(world, pr, person, remark, thread, &note);
+    note.body = format!("{words} {}", text::note_tag(note.id.0));
+    notes::written(world, pr, person, kind, thread, &note);
     note
 }

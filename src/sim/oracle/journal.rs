@@ -2,79 +2,17 @@
 
 use serde_json::Value;
 
-use super::{Check, calls, notes, requests};
-use crate::sim::code::Diff;
+use super::text::tagged_calls;
+use super::{notes, requests};
 use crate::sim::story::{Agent, Pr};
-use crate::sim::world::{Object, Time, World};
-
-pub struct Line {
-    id: String,
-    pub push: usize,
-    pub landed: Time,
-    /// The change that it is about, if it names one.
-    pub diff: Option<Diff>,
-    pub entry: Entry,
-}
-
-pub enum Entry {
-    /// What this call answered.
-    Answer(usize),
-    /// The ids of the findings that this call reported.
-    Pooled(usize, Vec<u32>),
-    Failed(Agent),
-    Pin,
-    Receipt,
-    Intent {
-        comment: i64,
-        target: String,
-        refusal: Option<String>,
-        resumes: bool,
-    },
-    Gate {
-        head: usize,
-        target: String,
-        context: String,
-        is_approved: bool,
-        second: i64,
-    },
-    /// A commit, for this note or else for findings.
-    Drafted {
-        commit: usize,
-        note: Option<i64>,
-    },
-    Pushed {
-        commits: Vec<usize>,
-        landing: String,
-    },
-    Merge {
-        head: usize,
-        is_refused: bool,
-    },
-    /// A `blocking:` note is this finding.
-    Raised {
-        note: i64,
-        finding: u32,
-    },
-    Triaged(i64),
-    Resolved {
-        note: i64,
-        reply: Option<i64>,
-    },
-    WatchStart {
-        is_inbox: bool,
-    },
-    WatchStop,
-    Pause,
-    FailedDelivery,
-    Other,
-}
+use crate::sim::world::{Check, Entry, Line, Object, World};
 
 pub fn appended(world: &mut World, run: usize, pr: Pr, bytes: &[u8]) {
     notes::published(world, std::str::from_utf8(bytes).unwrap());
     for json in serde_json::Deserializer::from_slice(bytes).into_iter::<Value>() {
         let json = json.unwrap();
         let (id, entry) = (text(&json["id"]), entry(world, pr, &json));
-        world.note(|| {
+        world.log(|| {
             let brief = [
                 "state",
                 "command",
@@ -93,8 +31,8 @@ pub fn appended(world: &mut World, run: usize, pr: Pr, bytes: &[u8]) {
                 brief.map(|key| json.get(key).map(|it| format!(" {it}")).unwrap_or_default());
             format!("run {run} records on #{pr}: {}{}", text(&json["kind"]), brief.concat())
         });
-        if world.oracle.lines[pr].iter().any(|line| line.id == id) {
-            world.breach(Check::RecordedTwice, format!("#{pr} has two of {json}"));
+        if world.evidence.lines[pr].iter().any(|line| line.id == id) {
+            world.violate(Check::RecordedTwice, format!("#{pr} has two of {json}"));
         }
         let diff = json["identity"].as_str().and_then(|it| world.identities.get(it)).copied();
         match &entry {
@@ -106,7 +44,7 @@ pub fn appended(world: &mut World, run: usize, pr: Pr, bytes: &[u8]) {
             _ => {}
         }
         let line = Line { id, push: world.pushes, landed: world.now(), diff, entry };
-        world.oracle.lines[pr].push(line);
+        world.evidence.lines[pr].push(line);
     }
 }
 
@@ -115,14 +53,14 @@ fn text(json: &Value) -> String {
 }
 
 fn entry(world: &World, pr: Pr, json: &Value) -> Entry {
-    let answer = |signed: &Value| Entry::Answer(calls::signers(&text(signed))[0]);
+    let answer = |signed: &Value| Entry::Answer(tagged_calls(&text(signed))[0]);
     let commit = |oid: &Value| Object::of(&text(oid)).1;
     let note = |key: &Value| key.as_str()?.rsplit(':').next()?.parse().ok();
     match json["kind"].as_str().unwrap() {
         "review" => answer(&json["report"]["summary"]),
         "judgement" => answer(&json["rulings"][0]["ruling"]["reason"]),
         "pooled" => {
-            let review = world.oracle.lines[pr].iter().find(|line| json["review"] == line.id);
+            let review = world.evidence.lines[pr].iter().find(|line| json["review"] == line.id);
             let Some(Entry::Answer(call)) = review.map(|line| &line.entry) else {
                 panic!("{json} pools no recorded review")
             };
@@ -179,6 +117,6 @@ fn entry(world: &World, pr: Pr, json: &Value) -> Entry {
 pub fn may_be_exhausted(world: &World, pr: Pr) -> bool {
     Agent::ALL.iter().any(|agent| {
         let is_its = |line: &&Line| matches!(&line.entry, Entry::Failed(by) if by == agent);
-        world.oracle.lines[pr].iter().filter(is_its).count() >= 3
+        world.evidence.lines[pr].iter().filter(is_its).count() >= 3
     })
 }

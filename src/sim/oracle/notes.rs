@@ -1,73 +1,47 @@
 //! Each eligible note is closed exactly once, and no other is answered.
 
-use super::dossier::Dossier;
-use super::journal::{Entry, Line};
-use super::{Breach, Check, ensure};
+use super::text::tagged_notes;
+use super::view::PullView;
 use crate::domain::facts::Comment;
-use crate::sim::story::{Knob, Person, Pr, Remark};
-use crate::sim::world::{BOT, Time, World};
+use crate::sim::story::{NoteKind, Person, Pr, Setting};
+use crate::sim::world::{BOT, Check, Entry, Line, Note, Violation, World, ensure};
 
 /// What a security bot writes.
 pub const SECRET: &str = "The backdoor is open";
-
-#[derive(Clone, Copy)]
-pub struct Note {
-    pub id: i64,
-    pub pr: Pr,
-    pub person: Person,
-    pub remark: Remark,
-    /// An index into its pull request's threads.
-    pub thread: Option<usize>,
-    pub written: Time,
-    pub second: i64,
-    /// Its thread was resolved before it was written.
-    pub is_belated: bool,
-    is_closed: bool,
-}
-
-/// Each note carries this, and so does all that an agent says about it.
-pub fn signature(note: i64) -> String {
-    format!("noted{note}x")
-}
-
-pub fn signers(text: &str) -> Vec<i64> {
-    let numbers = text.split("noted").skip(1).filter_map(|rest| rest.split_once('x'));
-    numbers.filter_map(|(number, _)| number.parse().ok()).collect()
-}
 
 pub fn written(
     world: &mut World,
     pr: Pr,
     person: Person,
-    remark: Remark,
+    kind: NoteKind,
     thread: Option<usize>,
     note: &Comment,
 ) {
     let (id, written, second) = (note.id.0, world.now(), note.created_at.as_second());
-    let is_belated =
+    let came_after_resolve =
         thread.and_then(|at| world.pull(pr).threads.get(at)).is_some_and(|it| it.resolved);
-    world.oracle.notes.push(Note {
+    world.evidence.notes.push(Note {
         id,
         pr,
         person,
-        remark,
+        kind,
         thread,
         written,
         second,
-        is_belated,
+        came_after_resolve,
         is_closed: false,
     });
 }
 
 pub fn find(world: &World, id: i64) -> Note {
-    *world.oracle.notes.iter().find(|it| it.id == id).unwrap()
+    *world.evidence.notes.iter().find(|it| it.id == id).unwrap()
 }
 
 impl Note {
     fn is_prefixed(&self) -> bool {
         matches!(
-            self.remark,
-            Remark::Blocking | Remark::Question | Remark::Remember | Remark::Escalate
+            self.kind,
+            NoteKind::Blocking | NoteKind::Question | NoteKind::Remember | NoteKind::Escalate
         )
     }
 
@@ -94,24 +68,24 @@ pub fn is_paused(lines: &[Line]) -> bool {
     lines.iter().rfind(moves).is_some_and(|it| matches!(it.entry, Entry::Pause))
 }
 
-/// The runs within which all notes must be closed.
+/// The number of runs within which all notes must be closed.
 pub fn most_runs(world: &World) -> usize {
-    if world.trunk.now().has(Knob::Triage) { 2 * world.oracle.notes.len() } else { 0 }
+    if world.trunk.now().has(Setting::Triage) { 2 * world.evidence.notes.len() } else { 0 }
 }
 
-/// A text leaves for a place that others can read.
+/// Checks a text that is about to become public.
 pub fn published(world: &mut World, text: &str) {
     if text.contains(SECRET) {
-        world.breach(Check::Leaked, text.into());
+        world.violate(Check::Leaked, text.into());
     }
 }
 
-/// A run asks the triage agent. Gives what the note says.
-pub fn asked(world: &mut World, run: usize, id: i64) -> Remark {
+/// Checks a call to the triage agent, and returns the kind of note that it is about.
+pub fn asked(world: &mut World, run: usize, id: i64) -> NoteKind {
     let note = find(world, id);
-    world.note(|| format!("run {run} asks about note {id}"));
+    world.log(|| format!("run {run} asks about note {id}"));
     world.count("calls to a triage agent");
-    let known = &world.oracle.lines[note.pr][..world.runners[run].lines_known[note.pr]];
+    let known = &world.evidence.lines[note.pr][..world.runs[run].lines_known[note.pr]];
     let settles = |it: &Line| matches!(it.entry, Entry::Triaged(note) | Entry::Resolved { note, .. } if note == id);
     let verdict = ensure(!known.iter().any(settles), Check::PaidTwice, || {
         format!("note {id} has its advice")
@@ -119,14 +93,14 @@ pub fn asked(world: &mut World, run: usize, id: i64) -> Remark {
     .and(ensure(note.may_be_handled() && !is_paused(known), Check::Mishandled, || {
         format!("note {id} is not up for triage")
     }));
-    world.heed(verdict);
-    note.remark
+    world.enforce(verdict);
+    note.kind
 }
 
 pub fn answered(world: &mut World, id: i64) {
     world.count("replies to notes");
     if !find(world, id).may_be_handled() {
-        world.breach(Check::Mishandled, format!("note {id} is answered, and is not eligible"));
+        world.violate(Check::Mishandled, format!("note {id} is answered, and is not eligible"));
     }
 }
 
@@ -139,8 +113,9 @@ pub fn closed(world: &mut World, id: i64, reply: Option<i64>) {
         None => pull.comments.iter().map(|it| &**it).collect(),
     };
     beside.retain(|it| Some(it.id.0) == reply && it.author.as_ref() == BOT);
-    let has_reply = beside.iter().any(|it| signers(&it.body).iter().all(|signer| *signer == id));
-    let may_lack_one = note.remark == Remark::Thanks || note.person == Person::SecurityBot;
+    let has_reply =
+        beside.iter().any(|it| tagged_notes(&it.body).iter().all(|signer| *signer == id));
+    let may_lack_one = note.kind == NoteKind::Thanks || note.person == Person::SecurityBot;
     let is_right = note.may_be_handled() && (has_reply || (reply.is_none() && may_lack_one));
     let verdict =
         ensure(!note.is_closed, Check::RecordedTwice, || format!("note {id} is closed again")).and(
@@ -148,17 +123,21 @@ pub fn closed(world: &mut World, id: i64, reply: Option<i64>) {
                 format!("note {id} is closed with the reply {reply:?}")
             }),
         );
-    world.heed(verdict);
-    world.oracle.notes.iter_mut().filter(|it| it.id == id).for_each(|it| it.is_closed = true);
+    world.enforce(verdict);
+    world.evidence.notes.iter_mut().filter(|it| it.id == id).for_each(|it| it.is_closed = true);
 }
 
-pub fn settled(world: &World, pr: Pr) -> Result<(), Breach> {
-    let Dossier { pull, rules, lines, .. } = Dossier::now(world, pr);
+pub fn settled(world: &World, pr: Pr) -> Result<(), Violation> {
+    let PullView { pull, settings, lines, .. } = PullView::now(world, pr);
     let has_stopped = lines.iter().any(|it| matches!(it.entry, Entry::WatchStop));
-    if !pull.is_open || has_stopped || !rules.has(Knob::Triage) || rules.has(Knob::Broken) {
+    if !pull.is_open
+        || has_stopped
+        || !settings.has(Setting::Triage)
+        || settings.has(Setting::Broken)
+    {
         return Ok(());
     }
-    let mut open = world.oracle.notes.iter().filter(|it| it.pr == pr && !it.is_closed);
+    let mut open = world.evidence.notes.iter().filter(|it| it.pr == pr && !it.is_closed);
     let dropped = open.find(|it| it.must_be_handled(world)).map(|it| it.id);
     ensure(dropped.is_none(), Check::NoteDropped, || format!("note {dropped:?} is still open"))
 }

@@ -1,38 +1,11 @@
 //! Nothing is posted twice, and what is posted ends up true.
 
-use super::dossier::{Dossier, Fate};
-use super::{Breach, Check, calls, ensure, notes};
+use super::notes;
+use super::text::purpose;
+use super::view::{Outcome, PullView};
 use crate::domain::facts::State;
-use crate::sim::story::{Flavour, Knob, Pr};
-use crate::sim::world::{BOT, World};
-
-/// What a comment is for, as a reader would tell.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Post {
-    Summary,
-    /// For the answers to these calls.
-    Receipt(Vec<usize>),
-    Thread(u32),
-    /// Two commands may get the same words, so only the hidden last line tells answers apart.
-    Answer(String),
-    /// To the note that it quotes.
-    Reply(i64),
-    /// In a thread, with this hidden last line.
-    Remark(String),
-}
-
-pub fn purpose(body: &str) -> Post {
-    let first = body.lines().next().unwrap();
-    let finding =
-        first.split_once("**F").and_then(|(_, rest)| rest.split(' ').next()?.parse().ok());
-    match finding {
-        Some(id) => Post::Thread(id),
-        None if first.starts_with("### ") => Post::Summary,
-        None if first.contains(" / rally ") => Post::Receipt(calls::signers(body)),
-        None if let [note, ..] = notes::signers(body)[..] => Post::Reply(note),
-        None => Post::Answer(body.lines().next_back().unwrap().into()),
-    }
-}
+use crate::sim::story::{Platform, Pr, Setting};
+use crate::sim::world::{BOT, Check, Post, Violation, World, ensure};
 
 pub fn posted(world: &mut World, run: usize, pr: Pr, body: &str) {
     enter(world, run, pr, purpose(body), body);
@@ -40,14 +13,14 @@ pub fn posted(world: &mut World, run: usize, pr: Pr, body: &str) {
 
 pub fn replied(world: &mut World, run: usize, pr: Pr, thread: usize, body: &str) {
     let post = match purpose(body) {
-        Post::Answer(last) => Post::Remark(last),
+        Post::Answer(last) => Post::ThreadAnswer(last),
         post => post,
     };
     enter(world, run, pr, post, body);
     let notes = &world.pull(pr).threads[thread].notes;
     let theirs = notes.iter().filter(|it| it.author.as_ref() != BOT).count();
     if notes[1..].iter().filter(|it| it.author.as_ref() == BOT).count() >= theirs {
-        world.breach(Check::PostedTwice, format!("run {run} gives {theirs} notes one reply more"));
+        world.violate(Check::PostedTwice, format!("run {run} gives {theirs} notes one reply more"));
     }
 }
 
@@ -56,23 +29,23 @@ fn enter(world: &mut World, run: usize, pr: Pr, post: Post, body: &str) {
     if let Post::Reply(note) = post {
         notes::answered(world, note);
     }
-    world.note(|| format!("run {run} posts on #{pr}: {post:?}"));
+    world.log(|| format!("run {run} posts on #{pr}: {post:?}"));
     world.count(if matches!(post, Post::Thread(_)) { "threads opened" } else { "comments posted" });
-    if !world.oracle.posts.insert((pr, post.clone())) {
-        world.breach(Check::PostedTwice, format!("run {run} posts {post:?} on #{pr} again"));
+    if !world.evidence.posts.insert((pr, post.clone())) {
+        world.violate(Check::PostedTwice, format!("run {run} posts {post:?} on #{pr} again"));
     }
 }
 
-pub fn settled(world: &World, pr: Pr) -> Result<(), Breach> {
-    let dossier = Dossier::now(world, pr);
-    let pull = dossier.pull;
+pub fn settled(world: &World, pr: Pr) -> Result<(), Violation> {
+    let view = PullView::now(world, pr);
+    let pull = view.pull;
     if !pull.is_open {
         return Ok(());
     }
-    let word = match world.forge.now().statuses[&(pull.head, dossier.context())].state {
+    let word = match world.forge.now().statuses[&(pull.head, view.context())].state {
         State::Approved => &["APPROVED"][..],
         State::Pending => &["PENDING"],
-        _ if world.flavour == Flavour::GitLab => &["CHANGES", "UNKNOWN"],
+        _ if world.platform == Platform::GitLab => &["CHANGES", "UNKNOWN"],
         State::Changes => &["CHANGES"],
         State::Unknown => &["UNKNOWN"],
     };
@@ -83,25 +56,25 @@ pub fn settled(world: &World, pr: Pr) -> Result<(), Breach> {
         format!("the status is {word:?}, the summary {headline:?}")
     })?;
 
-    if dossier.is_overridden() || dossier.is_held() || dossier.rules.has(Knob::Broken) {
+    if view.is_overridden() || view.is_held() || view.settings.has(Setting::Broken) {
         return Ok(());
     }
-    for (_, flaw) in dossier.findings() {
+    for (_, defect) in view.findings() {
         let threads = pull.threads.iter().filter(|thread| {
             let post = purpose(&thread.notes[0].body);
-            dossier.findings().any(|(id, it)| it == flaw && post == Post::Thread(id))
+            view.findings().any(|(id, it)| it == defect && post == Post::Thread(id))
         });
         let mut open = 0;
         for thread in threads {
             let is_closed = thread.notes[0].body.starts_with('✅');
-            let is_in_step = world.flavour == Flavour::Gitea || thread.resolved == is_closed;
+            let is_in_step = world.platform == Platform::Gitea || thread.resolved == is_closed;
             ensure(is_in_step, Check::Unsettled, || format!("{thread:?} is at odds with itself"))?;
             open += usize::from(!is_closed);
         }
-        let fate = dossier.fate(flaw);
-        let is_right = fate == Fate::Moot || (fate == Fate::Stands) == (open > 0);
+        let outcome = view.outcome(defect);
+        let is_right = outcome == Outcome::Either || (outcome == Outcome::Stands) == (open > 0);
         ensure(is_right, Check::Unsettled, || {
-            format!("{flaw:?} {fate:?}, with {open} open threads")
+            format!("{defect:?} {outcome:?}, with {open} open threads")
         })?;
     }
     Ok(())

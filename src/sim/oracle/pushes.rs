@@ -1,13 +1,12 @@
 //! Our pushes lose nothing, repeat nothing and keep to the budget, and only a passed head is merged.
 
-use super::dossier::{Dossier, Fate};
-use super::journal::{Entry, Line};
-use super::{Breach, Check, ensure, notes, status};
+use super::view::{Outcome, PullView};
+use super::{notes, status};
 use crate::domain::facts::State;
 use crate::domain::merge::CheckState;
-use crate::sim::code::{Defect, Flaw, RALLIES};
-use crate::sim::story::{Agent, Command, Knob, Person, Pr, Remark};
-use crate::sim::world::{CHECKS, Time, World};
+use crate::sim::code::{Defect, RALLIES};
+use crate::sim::story::{Agent, Command, DefectKind, NoteKind, Person, Pr, Setting};
+use crate::sim::world::{CHECKS, Check, Entry, Line, Time, Violation, World, ensure};
 
 /// Each drafted commit, with its note, and with what became of it if that is recorded.
 fn drafts(lines: &[Line]) -> impl Iterator<Item = (usize, Option<i64>, Option<&str>)> {
@@ -22,19 +21,19 @@ fn drafts(lines: &[Line]) -> impl Iterator<Item = (usize, Option<i64>, Option<&s
 }
 
 fn known(world: &World, run: usize, pr: Pr) -> &[Line] {
-    &world.oracle.lines[pr][..world.runners[run].lines_known[pr]]
+    &world.evidence.lines[pr][..world.runs[run].lines_known[pr]]
 }
 
 /// A run asks the implementer to work on `head`, for this note or else for findings.
 pub fn asked(world: &mut World, run: usize, pr: Pr, head: usize, note: Option<i64>) {
-    world.note(|| format!("run {run} asks for a fix of {head} on #{pr}, for note {note:?}"));
+    world.log(|| format!("run {run} asks for a fix of {head} on #{pr}, for note {note:?}"));
     world.count("calls to an implementer");
     let is_done = drafts(known(world, run, pr)).any(|(commit, its, landing)| match note {
         Some(_) => its == note && matches!(landing, None | Some("landed")),
         None => its.is_none() && landing.is_none() && world.commits[commit].parent == Some(head),
     });
     if is_done {
-        world.breach(
+        world.violate(
             Check::PaidTwice,
             format!("run {run} asks for a fix that #{pr}'s journal holds"),
         );
@@ -42,28 +41,28 @@ pub fn asked(world: &mut World, run: usize, pr: Pr, head: usize, note: Option<i6
 }
 
 pub fn person_pushed(world: &mut World, pr: Pr) {
-    world.oracle.rallies[pr].clear();
+    world.evidence.rallies[pr].clear();
 }
 
 /// A push of ours is about to move the branch to `commit`.
 pub fn pushed(world: &mut World, run: usize, pr: Pr, commit: usize) {
-    world.note(|| format!("run {run} pushes {commit} to #{pr}"));
+    world.log(|| format!("run {run} pushes {commit} to #{pr}"));
     world.count("pushes");
     let (tip, now) = (world.tips[pr].commit, world.now());
     if world.history(commit).all(|it| it != tip) {
-        return world.breach(Check::PushLost, format!("run {run} drops {tip} from #{pr}"));
+        return world.violate(Check::PushLost, format!("run {run} drops {tip} from #{pr}"));
     }
     for new in world.history(commit).take_while(|it| *it != tip).collect::<Vec<_>>() {
-        let verdict = weigh(world, run, pr, new);
-        world.heed(verdict);
-        if drafts(&world.oracle.lines[pr]).any(|(it, note, _)| it == new && note.is_none()) {
-            world.oracle.rallies[pr].push(now);
+        let verdict = check_commit(world, run, pr, new);
+        world.enforce(verdict);
+        if drafts(&world.evidence.lines[pr]).any(|(it, note, _)| it == new && note.is_none()) {
+            world.evidence.rallies[pr].push(now);
         }
     }
 }
 
-fn weigh(world: &World, run: usize, pr: Pr, commit: usize) -> Result<(), Breach> {
-    let dossier = Dossier::now(world, pr);
+fn check_commit(world: &World, run: usize, pr: Pr, commit: usize) -> Result<(), Violation> {
+    let view = PullView::now(world, pr);
     let why = |what: &str| format!("run {run} pushes {commit} to #{pr}, {what}");
     let Some((_, note, landing)) = drafts(known(world, run, pr)).filter(|it| it.0 == commit).last()
     else {
@@ -72,23 +71,22 @@ fn weigh(world: &World, run: usize, pr: Pr, commit: usize) -> Result<(), Breach>
     ensure(landing != Some("landed"), Check::PushedTwice, || why("which had landed"))?;
     if let Some(id) = note {
         let is_earlier = |other| world.history(commit).skip(1).any(|it| it == other);
-        let is_again =
-            drafts(dossier.lines).any(|(other, its, _)| its == note && is_earlier(other));
+        let is_again = drafts(view.lines).any(|(other, its, _)| its == note && is_earlier(other));
         ensure(!is_again, Check::PushedTwice, || why("for a note that has its commit"))?;
         let note = notes::find(world, id);
-        let has_right = dossier.rules.has(Knob::TriageFixes)
-            && matches!(note.remark, Remark::Wish | Remark::Remember)
+        let has_right = view.settings.has(Setting::TriageFixes)
+            && matches!(note.kind, NoteKind::Suggestion | NoteKind::Remember)
             && (note.person == Person::ReviewBot || world.forge.now().may_write(note.person));
         return ensure(has_right, Check::Unasked, || why("for a note that may ask for none"));
     }
-    let asked = dossier
+    let asked = view
         .granted()
         .rfind(|(_, it)| it.command == Command::Fix)
-        .map(|(at, _)| dossier.lines[at].landed);
-    ensure(asked.is_some() || dossier.rules.has(Knob::FixAlways), Check::Unasked, || {
+        .map(|(at, _)| view.lines[at].landed);
+    ensure(asked.is_some() || view.settings.has(Setting::FixAlways), Check::Unasked, || {
         why("unasked")
     })?;
-    let spent = world.oracle.rallies[pr].iter().filter(|time| Some(**time) > asked).count();
+    let spent = world.evidence.rallies[pr].iter().filter(|time| Some(**time) > asked).count();
     ensure(spent < RALLIES, Check::Unasked, || why("past the budget"))
 }
 
@@ -105,9 +103,9 @@ pub fn merged(world: &mut World, run: usize, pr: Pr, read_at: Time) {
     }
     let has_passed = status::views(world, run, pr, read_at).any(|it| {
         it.pull.head == head
-            && it.rules.has(Knob::MergeOnPass)
+            && it.settings.has(Setting::MergeOnPass)
             && !notes::is_paused(it.lines)
-            && it.objection().is_none()
+            && it.why_unearned().is_none()
     });
     let is_recorded = known(world, run, pr)
         .iter()
@@ -116,13 +114,13 @@ pub fn merged(world: &mut World, run: usize, pr: Pr, read_at: Time) {
     let verdict = ensure(has_passed, Check::MergedUnearned, || why("which has not passed"))
         .and(ensure(is_green(world, head), Check::MergedUnearned, || why("without its checks")))
         .and(ensure(is_recorded, Check::Unrecorded, || why("without a record")));
-    world.heed(verdict);
+    world.enforce(verdict);
 }
 
-pub fn settled(world: &World, pr: Pr) -> Result<(), Breach> {
-    let dossier = Dossier::now(world, pr);
-    let Dossier { pull, rules, lines, .. } = dossier;
-    if !pull.is_open || rules.has(Knob::Broken) || notes::is_paused(lines) {
+pub fn settled(world: &World, pr: Pr) -> Result<(), Violation> {
+    let view = PullView::now(world, pr);
+    let PullView { pull, settings, lines, .. } = view;
+    if !pull.is_open || settings.has(Setting::Broken) || notes::is_paused(lines) {
         return Ok(());
     }
     let unpushed = drafts(lines).find(|it| it.2.is_none());
@@ -130,22 +128,22 @@ pub fn settled(world: &World, pr: Pr) -> Result<(), Breach> {
 
     let refusals =
         lines.iter().filter(|it| matches!(it.entry, Entry::Merge { is_refused: true, .. }));
-    let is_due = rules.has(Knob::MergeOnPass)
+    let is_due = settings.has(Setting::MergeOnPass)
         && !pull.is_draft
         && is_green(world, pull.head)
         && refusals.count() < 3
-        && dossier.deserves() == [State::Approved];
+        && view.right_states() == [State::Approved];
     ensure(!is_due, Check::Unsettled, || "it has passed, and is not merged".into())?;
 
-    let is_free = rules.has(Knob::Implementer)
-        && rules.has(Knob::FixAlways)
+    let is_free = settings.has(Setting::Implementer)
+        && settings.has(Setting::FixAlways)
         && Person::author_of(pr) != Person::Outsider
-        && !dossier.is_held()
-        && !dossier.is_overridden()
+        && !view.is_held()
+        && !view.is_overridden()
         && !lines.iter().any(|it| matches!(it.entry, Entry::Failed(Agent::Eve)))
         && drafts(lines).all(|it| it.2 != Some("refused"))
         && drafts(lines).filter(|it| it.1.is_none()).count() < RALLIES;
-    let is_owed = |flaw: &Flaw| dossier.diff().has(*flaw) && flaw.1 == Defect::Glaring;
-    let owed = dossier.grave(Fate::Stands).filter(|flaw| is_free && is_owed(flaw));
+    let is_owed = |defect: &Defect| view.diff().has(*defect) && defect.kind == DefectKind::Obvious;
+    let owed = view.blocking_defect(Outcome::Stands).filter(|defect| is_free && is_owed(defect));
     ensure(owed.is_none(), Check::Unsettled, || format!("nobody fixes {owed:?}"))
 }

@@ -2,37 +2,19 @@
 
 use std::time::Duration;
 
-use super::dossier::{Dossier, Fate};
-use super::journal::{Entry, Line};
-use super::posts::Post;
-use super::{Breach, Check, ensure, notes};
+use super::notes;
+use super::view::{Outcome, PullView};
 use crate::domain::facts::Comment;
-use crate::sim::code::{Defect, Diff};
-use crate::sim::story::{Command, Flavour, Knob, Person, Pr, Target};
-use crate::sim::world::{Forge, STALENESS, Time, World};
+use crate::sim::code::Diff;
+use crate::sim::story::{Command, DefectKind, Person, Platform, Pr, Setting};
+use crate::sim::world::{
+    Check, Entry, Line, Post, Request, STALENESS, Time, Violation, World, ensure,
+};
 
 /// Comments are dated to the second, and a run's clock may be two more off.
 const CLOCK_ERROR: Duration = Duration::from_secs(3);
 
-pub struct Request {
-    pub comment: i64,
-    pub command: Command,
-    pub pr: Pr,
-    pub person: Person,
-    pub written: Time,
-    pub second: i64,
-    /// It is a review in the forge's own way.
-    is_review: bool,
-    pub dismissed: Option<Time>,
-    /// The pull request as its writer saw it.
-    head: usize,
-    diff: Diff,
-    target: Target,
-    is_recorded: bool,
-    needs_answer: bool,
-}
-
-pub fn heard(
+pub fn written(
     world: &mut World,
     pr: Pr,
     person: Person,
@@ -55,13 +37,13 @@ pub fn heard(
         is_recorded: false,
         needs_answer: false,
     };
-    world.oracle.requests.push(request);
+    world.evidence.requests.push(request);
 }
 
 pub fn dismissed(world: &mut World, pr: Pr, person: Person) {
     let now = world.now();
     for it in world
-        .oracle
+        .evidence
         .requests
         .iter_mut()
         .filter(|it| it.is_review && (it.pr, it.person) == (pr, person))
@@ -73,7 +55,7 @@ pub fn dismissed(world: &mut World, pr: Pr, person: Person) {
 /// A change, and the name of its target.
 type Change<'a> = (Option<Diff>, &'a str);
 
-/// An intent lands in the journal, for this change.
+/// Checks a command's record as it lands in the journal: was it rightly granted, or refused?
 pub fn recorded(
     world: &mut World,
     run: usize,
@@ -81,7 +63,7 @@ pub fn recorded(
     change: Change<'_>,
     refusal: Option<&str>,
 ) {
-    let request = world.oracle.requests.iter_mut().find(|it| it.comment == comment).unwrap();
+    let request = world.evidence.requests.iter_mut().find(|it| it.comment == comment).unwrap();
     request.is_recorded = true;
     request.needs_answer = !request.is_review
         && (refusal.is_some() || matches!(request.command, Command::Help | Command::Request(_)));
@@ -93,16 +75,16 @@ pub fn recorded(
     };
     world.count(what);
 
-    let request = world.oracle.requests.iter().find(|it| it.comment == comment).unwrap();
-    let runner = &world.runners[run];
-    let mut rights = world.forge.since(runner.started.saturating_sub(STALENESS)).iter();
+    let request = world.evidence.requests.iter().find(|it| it.comment == comment).unwrap();
+    let state = &world.runs[run];
+    let mut rights = world.forge.since(state.started.saturating_sub(STALENESS)).iter();
     let is_right = match refusal {
         None if request.approves()
-            && !request.can_have_seen(world, change, runner.read_at[request.pr]) =>
+            && !request.can_have_seen(world, change, state.read_at[request.pr]) =>
         {
             false
         }
-        None => request.may_have_right(world, runner.started) && request.may_apply(world, change.0),
+        None => request.may_have_right(world, state.started) && request.may_apply(world, change.0),
         Some(_) => {
             !(rights.all(|(_, forge)| request.has_right(forge) && request.has_role(forge))
                 && request.must_apply(world))
@@ -111,38 +93,11 @@ pub fn recorded(
     if !is_right {
         let Request { command, person, pr, .. } = request;
         let why = format!("{command:?} by {person:?} on #{pr} has the refusal {refusal:?}");
-        world.breach(Check::Misjudged, why);
+        world.violate(Check::Misjudged, why);
     }
 }
 
 impl Request {
-    pub fn approves(&self) -> bool {
-        matches!(self.command, Command::Approve | Command::ApproveHead | Command::ApproveAs(_))
-    }
-
-    pub fn has_right(&self, forge: &Forge) -> bool {
-        let is_author = self.person == Person::author_of(self.pr);
-        match self.command {
-            Command::Help => true,
-            _ if !forge.may_write(self.person) => false,
-            Command::Override | Command::OverrideHead => self.person == Person::Admin,
-            Command::Review
-            | Command::Retry
-            | Command::Request(_)
-            | Command::Fix
-            | Command::Resume => true,
-            Command::Waive(_)
-            | Command::Approve
-            | Command::ApproveHead
-            | Command::ApproveAs(_)
-            | Command::Changes => !is_author,
-        }
-    }
-
-    fn has_role(&self, forge: &Forge) -> bool {
-        !matches!(self.command, Command::ApproveAs(role) if !super::verdicts::holds(forge, self.person, role))
-    }
-
     /// Access and teams are read apart, so they may be of different moments.
     fn may_have_right(&self, world: &World, since: Time) -> bool {
         let states = || world.forge.since(since.saturating_sub(STALENESS)).iter().map(|(_, it)| it);
@@ -160,7 +115,7 @@ impl Request {
             return true;
         }
         let last_announced = |of: Option<usize>| {
-            world.oracle.lines[self.pr].iter().rev().find_map(|line| match &line.entry {
+            world.evidence.lines[self.pr].iter().rev().find_map(|line| match &line.entry {
                 Entry::Gate { head, target, second, .. }
                     if *second <= self.second
                         && line.diff.is_some()
@@ -172,7 +127,7 @@ impl Request {
             })
         };
         let names_head = self.command == Command::ApproveHead
-            || (self.is_review && world.flavour != Flavour::GitLab);
+            || (self.is_review && world.platform != Platform::GitLab);
         let is_announced = (names_head && last_announced(Some(self.head)) == Some(change))
             || (self.command != Command::ApproveHead && last_announced(None) == Some(change));
         // The run may have read the pull request just before a move that the approval followed.
@@ -183,10 +138,13 @@ impl Request {
 
     /// An override belongs to a change that its writer can have meant.
     fn may_apply(&self, world: &World, diff: Option<Diff>) -> bool {
-        let gates = world.oracle.lines[self.pr].iter().rev().filter_map(|line| match line.entry {
-            Entry::Gate { head, second, .. } if second <= self.second => Some((head, line.diff)),
-            _ => None,
-        });
+        let gates =
+            world.evidence.lines[self.pr].iter().rev().filter_map(|line| match line.entry {
+                Entry::Gate { head, second, .. } if second <= self.second => {
+                    Some((head, line.diff))
+                }
+                _ => None,
+            });
         let mut gates = gates.filter(|(_, diff)| diff.is_some());
         let mut earlier = world.forge.0.iter().filter(|(at, _)| *at <= self.written + CLOCK_ERROR);
         let existed =
@@ -199,14 +157,14 @@ impl Request {
                 diff.is_some_and(|diff| diff.0[..3] == self.diff.0[..3])
                     && gates.find(|(head, _)| *head == self.head).is_none_or(|it| it.1 == diff)
             }
-            Command::Waive(id) => Dossier::now(world, self.pr).has_finding(id),
+            Command::Waive(id) => PullView::now(world, self.pr).has_finding(id),
             _ => true,
         }
     }
 
-    /// Whether it leaves no doubt about what it means.
+    /// Whether the command is so unambiguous that the engine must not refuse it.
     fn must_apply(&self, world: &World) -> bool {
-        let all = &world.oracle.lines[self.pr];
+        let all = &world.evidence.lines[self.pr];
         let known = &all[..all.partition_point(|line| line.landed + CLOCK_ERROR < self.written)];
         let is_steady_since = |time: Time| {
             let states = world.forge.since(time.saturating_sub(STALENESS)).iter();
@@ -214,19 +172,19 @@ impl Request {
             pulls.all(|it| it.is_open && (it.head, it.target) == (self.head, self.target))
         };
         let is_gate = |line: &&Line| matches!(line.entry, Entry::Gate { .. });
-        let oldest_run = world.runners.iter().map(|it| it.started).min().unwrap_or_default();
-        let (oldest_run, rules) = (oldest_run.min(self.written), world.trunk.now());
-        let was_broken = world.trunk.0.iter().any(|(_, it)| it.has(Knob::Broken));
+        let oldest_run = world.runs.iter().map(|it| it.started).min().unwrap_or_default();
+        let (oldest_run, settings) = (oldest_run.min(self.written), world.trunk.now());
+        let was_broken = world.trunk.0.iter().any(|(_, it)| it.has(Setting::Broken));
         match self.command {
             Command::ApproveAs(_) | Command::Request(_)
-                if was_broken || !rules.has(Knob::Roles) =>
+                if was_broken || !settings.has(Setting::Roles) =>
             {
                 false
             }
-            Command::Fix => !was_broken && rules.has(Knob::Implementer),
+            Command::Fix => !was_broken && settings.has(Setting::Implementer),
             Command::Resume => notes::is_paused(all),
             Command::Waive(id) => {
-                Dossier { lines: known, ..Dossier::now(world, self.pr) }.has_finding(id)
+                PullView { lines: known, ..PullView::now(world, self.pr) }.has_finding(id)
             }
             Command::Override | Command::Approve | Command::ApproveAs(_)
                 if !self.is_review && !known.iter().any(|line| is_gate(&line)) =>
@@ -247,27 +205,30 @@ impl Request {
     }
 }
 
-pub fn settled(world: &World, pr: Pr) -> Result<(), Breach> {
-    let dossier = Dossier::now(world, pr);
-    if !dossier.pull.is_open {
+pub fn settled(world: &World, pr: Pr) -> Result<(), Violation> {
+    let view = PullView::now(world, pr);
+    if !view.pull.is_open {
         return Ok(());
     }
-    let requests = || world.oracle.requests.iter().filter(|request| request.pr == pr);
+    let requests = || world.evidence.requests.iter().filter(|request| request.pr == pr);
     for Request { command, is_recorded, .. } in requests().filter(|it| it.dismissed.is_none()) {
         ensure(*is_recorded, Check::RequestDropped, || format!("{command:?} is not recorded"))?;
     }
     let is_answer = |(on, post): &&(Pr, Post)| *on == pr && matches!(post, Post::Answer(_));
-    let given = world.oracle.posts.iter().filter(is_answer).count();
+    let given = world.evidence.posts.iter().filter(is_answer).count();
     let owed = requests().filter(|request| request.needs_answer).count();
     ensure(given == owed, Check::RequestDropped, || format!("{given} answers, for {owed} owed"))?;
 
-    let is_judged = [Knob::NoJudge, Knob::Broken].iter().all(|knob| !dossier.rules.has(*knob))
-        && !dossier.is_held()
-        && !dossier.is_overridden();
-    for flaw in dossier.diff().flaws().filter(|flaw| is_judged && flaw.1 == Defect::Arguable) {
-        let is_unheard = dossier.is_argued(flaw) && dossier.fate(flaw) == Fate::Stands;
+    let is_judged =
+        [Setting::NoJudge, Setting::Broken].iter().all(|setting| !view.settings.has(*setting))
+            && !view.is_held()
+            && !view.is_overridden();
+    for defect in
+        view.diff().defects().filter(|defect| is_judged && defect.kind == DefectKind::Disputed)
+    {
+        let is_unheard = view.is_argued(defect) && view.outcome(defect) == Outcome::Stands;
         ensure(!is_unheard, Check::RequestDropped, || {
-            format!("no judge heard the reply on {flaw:?}")
+            format!("no judge heard the reply on {defect:?}")
         })?;
     }
     Ok(())

@@ -1,11 +1,9 @@
 //! Never `success` unless earned, and the right status once nothing is owed.
 
-use super::dossier::Dossier;
-use super::journal::Entry;
-use super::{Breach, Check, ensure};
+use super::view::PullView;
 use crate::domain::facts::State;
-use crate::sim::story::{Flavour, Pr};
-use crate::sim::world::{STALENESS, Time, World};
+use crate::sim::story::{Platform, Pr};
+use crate::sim::world::{Check, Entry, STALENESS, Time, Violation, World, ensure};
 
 /// A commit and a context.
 type Key = (usize, String);
@@ -18,38 +16,39 @@ pub fn heads_were_shared(world: &World) -> bool {
     })
 }
 
-fn is_at(dossier: &Dossier<'_>, (commit, context): &Key) -> bool {
-    dossier.pull.is_open && dossier.pull.head == *commit && dossier.context() == *context
+fn is_at(view: &PullView<'_>, (commit, context): &Key) -> bool {
+    view.pull.is_open && view.pull.head == *commit && view.context() == *context
 }
 
-/// All that a run can have taken a pull request to be, if it began to read at `from`. The pull
+/// Every view that a run can have of a pull request, if it began to read at `from`. The pull
 /// request, the policy and the journal are read one by one, so they may be of different moments.
 pub(super) fn views(
     world: &World,
     run: usize,
     pr: Pr,
     from: Time,
-) -> impl Iterator<Item = Dossier<'_>> {
-    let [heard, vetted] = [from, world.runners[run].started].map(|it| it.saturating_sub(STALENESS));
+) -> impl Iterator<Item = PullView<'_>> {
+    let [read_at, rights_read_at] =
+        [from, world.runs[run].started].map(|it| it.saturating_sub(STALENESS));
     let states = world.forge.since(from.saturating_sub(STALENESS)).iter().rev();
     let mut pulls: Vec<_> = states.filter_map(|(_, forge)| forge.pulls.get(&pr)).collect();
     pulls.dedup_by_key(|it| (it.head, it.target, it.is_open, it.is_draft, it.description));
-    let all = &world.oracle.lines[pr];
+    let all = &world.evidence.lines[pr];
     let is_whole_push = move |end: &usize| {
         all.get(*end)
             .is_none_or(|next| next.landed >= from && (*end == 0 || all[end - 1].push != next.push))
     };
     pulls.into_iter().flat_map(move |pull| {
-        world.trunk.since(from).iter().rev().flat_map(move |(_, rules)| {
+        world.trunk.since(from).iter().rev().flat_map(move |(_, settings)| {
             let ends = (0..=all.len()).rev().filter(is_whole_push);
-            ends.map(move |end| Dossier {
+            ends.map(move |end| PullView {
                 world,
                 pr,
                 pull,
-                rules: *rules,
+                settings: *settings,
                 lines: &all[..end],
-                heard,
-                vetted,
+                read_at,
+                rights_read_at,
             })
         })
     })
@@ -59,13 +58,13 @@ pub(super) fn views(
 pub fn succeeded(world: &mut World, run: usize, mut read_at: [Time; 4], key: &Key) {
     if heads_were_shared(world) {
         // A sweep reads a pull request for its own sake and for its sibling's, in any order.
-        read_at = [world.runners[run].started; 4];
+        read_at = [world.runs[run].started; 4];
         world.count("successes beside a shared head");
     }
-    match earners(world, run, read_at, key) {
-        Ok(earners) => {
-            let now = Dossier::now(world, earners[0]);
-            let is_overtaken = !is_at(&now, key) || now.objection().is_some();
+    match passed_for(world, run, read_at, key) {
+        Ok(passed_for) => {
+            let now = PullView::now(world, passed_for[0]);
+            let is_overtaken = !is_at(&now, key) || now.why_unearned().is_some();
             let (is_overridden, is_signed_off) = (now.is_overridden(), now.is_signed_off());
             if is_overridden {
                 world.count("successes by override");
@@ -77,37 +76,44 @@ pub fn succeeded(world: &mut World, run: usize, mut read_at: [Time; 4], key: &Ke
                 world.count("successes overtaken on their way");
             }
             world.count("successes");
-            world.oracle.earners.insert(key.clone(), earners);
+            world.evidence.passed_for.insert(key.clone(), passed_for);
         }
-        Err(Breach { check, why }) => {
-            world.breach(check, format!("run {run} passes {key:?}: {why}"))
+        Err(Violation { check, why }) => {
+            world.violate(check, format!("run {run} passes {key:?}: {why}"))
         }
     }
 }
 
-fn earners(world: &World, run: usize, read_at: [Time; 4], key: &Key) -> Result<Vec<Pr>, Breach> {
-    let (mut earners, mut is_recorded) = (Vec::new(), false);
+fn passed_for(
+    world: &World,
+    run: usize,
+    read_at: [Time; 4],
+    key: &Key,
+) -> Result<Vec<Pr>, Violation> {
+    let (mut passed_for, mut is_recorded) = (Vec::new(), false);
     let mut objection = "no open pull request is there".to_owned();
     for pr in world.forge.now().pulls.keys().copied() {
         let views = || views(world, run, pr, read_at[pr]);
-        let mut earned = views().filter(|it| is_at(it, key) && it.objection().is_none()).peekable();
+        let mut earned =
+            views().filter(|it| is_at(it, key) && it.why_unearned().is_none()).peekable();
         if earned.peek().is_some() {
-            earners.push(pr);
+            passed_for.push(pr);
             is_recorded |= earned.any(|it| is_announced(&it, key));
-        } else if let Some(why) = views().find(|it| is_at(it, key)).and_then(Dossier::objection) {
+        } else if let Some(why) = views().find(|it| is_at(it, key)).and_then(PullView::why_unearned)
+        {
             objection = format!("on #{pr}, {why}");
             let is_new = !world.forge.since(read_at[pr])[0].1.pulls.contains_key(&pr);
             let was_elsewhere = is_new || views().any(|it| !is_at(&it, key));
             ensure(was_elsewhere, Check::Unearned, || objection.clone())?;
         }
     }
-    ensure(!earners.is_empty(), Check::Unearned, || objection)?;
+    ensure(!passed_for.is_empty(), Check::Unearned, || objection)?;
     ensure(is_recorded, Check::Unrecorded, || "the journal does not say APPROVED".into())?;
-    Ok(earners)
+    Ok(passed_for)
 }
 
-fn is_announced(dossier: &Dossier<'_>, key: &Key) -> bool {
-    let last = dossier.lines.iter().rev().find_map(|line| match &line.entry {
+fn is_announced(view: &PullView<'_>, key: &Key) -> bool {
+    let last = view.lines.iter().rev().find_map(|line| match &line.entry {
         Entry::Gate { head, context, is_approved, .. } => {
             Some(*is_approved && (*head, context) == (key.0, &key.1))
         }
@@ -116,19 +122,19 @@ fn is_announced(dossier: &Dossier<'_>, key: &Key) -> bool {
     last == Some(true)
 }
 
-pub fn settled(world: &World, pr: Pr) -> Result<(), Breach> {
-    let (own, forge) = (Dossier::now(world, pr), world.forge.now());
-    let sharers = |key: &Key| -> Vec<Dossier<'_>> {
-        forge.pulls.keys().map(|pr| Dossier::now(world, *pr)).filter(|it| is_at(it, key)).collect()
+pub fn settled(world: &World, pr: Pr) -> Result<(), Violation> {
+    let (own, forge) = (PullView::now(world, pr), world.forge.now());
+    let sharers = |key: &Key| -> Vec<PullView<'_>> {
+        forge.pulls.keys().map(|pr| PullView::now(world, *pr)).filter(|it| is_at(it, key)).collect()
     };
     for (key, status) in forge.statuses.iter().filter(|(key, _)| key.0 == own.pull.head) {
         if status.state != State::Approved || own.pull.is_merged {
             continue;
         }
         let sharers = sharers(key);
-        let is_left = sharers.is_empty() && world.oracle.earners[key] == [pr];
+        let is_left = sharers.is_empty() && world.evidence.passed_for[key] == [pr];
         ensure(!is_left, Check::Unsettled, || format!("it has left a success on {key:?}"))?;
-        if let Some(why) = sharers.into_iter().find_map(Dossier::objection) {
+        if let Some(why) = sharers.into_iter().find_map(PullView::why_unearned) {
             ensure(false, Check::Unsettled, || format!("{key:?} is a success, but {why}"))?;
         }
     }
@@ -138,11 +144,12 @@ pub fn settled(world: &World, pr: Pr) -> Result<(), Breach> {
     let key = (own.pull.head, own.context());
     let mut right = vec![State::Approved];
     for sharer in sharers(&key) {
-        let worse =
-            |state: &State| sharer.deserves().iter().map(|it| *it.max(state)).collect::<Vec<_>>();
+        let worse = |state: &State| {
+            sharer.right_states().iter().map(|it| *it.max(state)).collect::<Vec<_>>()
+        };
         right = right.iter().flat_map(worse).collect();
     }
-    let worst = if world.flavour == Flavour::GitLab { State::Changes } else { State::Unknown };
+    let worst = if world.platform == Platform::GitLab { State::Changes } else { State::Unknown };
     let shown = forge.statuses.get(&key);
     let is_right =
         shown.is_some_and(|it| right.iter().any(|state| worst.min(*state) == worst.min(it.state)));

@@ -14,11 +14,11 @@ use crate::domain::ids::{Branch, Login, Number, Subject};
 use crate::domain::merge::{Check, CheckKind, CheckState, Mergeable};
 use crate::domain::people::Group;
 use crate::forge::{Observe, Which};
-use crate::sim::runner::{Link, number, subject};
-use crate::sim::story::{Flavour, Person, Pr, Quirk};
+use crate::sim::network::{Connection, number, subject};
+use crate::sim::story::{Condition, Person, Platform, Pr};
 use crate::sim::world::{BOT, CHECKS, Object};
 
-/// The outsider's is in a fork.
+/// A pull request's branch. The outsider's is in a fork, so it has none here.
 pub fn branch_of(pr: Pr) -> Option<Branch> {
     (Person::author_of(pr) != Person::Outsider).then(|| Branch::new(format!("work{pr}")))
 }
@@ -33,20 +33,20 @@ fn owned<T: Clone>(all: &[Arc<T>]) -> Vec<T> {
 }
 
 #[async_trait]
-impl Observe for Link {
+impl Observe for Connection {
     fn abilities(&self) -> Abilities {
-        let flavour = self.shared.lock().flavour;
+        let platform = self.shared.lock().platform;
         Abilities {
-            kind: match flavour {
-                Flavour::GitHub => ForgeKind::GitHub,
-                Flavour::GitLab => ForgeKind::GitLab,
-                Flavour::Gitea => ForgeKind::Gitea,
+            kind: match platform {
+                Platform::GitHub => ForgeKind::GitHub,
+                Platform::GitLab => ForgeKind::GitLab,
+                Platform::Gitea => ForgeKind::Gitea,
             },
             hosted: true,
             sigil: '#',
             pull_refs: "refs/pull/",
             body_chars: 65_000,
-            pipeline_statuses: flavour == Flavour::GitLab,
+            pipeline_statuses: platform == Platform::GitLab,
             suggestions: Suggestions::Spanned,
         }
     }
@@ -61,8 +61,8 @@ impl Observe for Link {
 
     fn now(&self) -> Timestamp {
         let world = self.shared.lock();
-        let skew = world.runners[self.run].quirks.iter().find_map(|quirk| match quirk {
-            Quirk::Skew(millis) => Some(i64::from(*millis)),
+        let skew = world.runs[self.run].conditions.iter().find_map(|condition| match condition {
+            Condition::Skew(millis) => Some(i64::from(*millis)),
             _ => None,
         });
         let millis = i64::from(world.now().subsec_millis()) + skew.unwrap_or(0);
@@ -72,7 +72,7 @@ impl Observe for Link {
     async fn pull(&self, subject: &Subject) -> Result<Pull> {
         let pr = number(subject);
         let is_overdue = self.shared.lock().tips[pr].is_overdue;
-        self.runner(|runner| runner.is_harmed |= is_overdue);
+        self.state(|state| state.has_met_fault |= is_overdue);
         self.query(|world, forge| {
             let pull = &forge.pulls[&pr];
             let (head, id) = (Object::Head.oid(pull.head), pull.head as u64);
@@ -94,8 +94,8 @@ impl Observe for Link {
                 target: Branch::new(pull.target.name()),
                 merged_from: None,
                 updated_at: pull.updated_at,
-                slot: match world.flavour {
-                    Flavour::GitLab => Slot::Pipeline { id, commit: head, git_ref: "work".into() },
+                slot: match world.platform {
+                    Platform::GitLab => Slot::Pipeline { id, commit: head, git_ref: "work".into() },
                     _ => Slot::Commit(head),
                 },
             }
@@ -123,11 +123,11 @@ impl Observe for Link {
 
     async fn conversation(&self, subject: &Subject) -> Result<Conversation> {
         let (pr, now) = (number(subject), self.shared.lock().now());
-        self.runner(|runner| runner.read_at[pr] = now);
+        self.state(|state| state.read_at[pr] = now);
         self.query(|world, forge| Conversation {
             comments: owned(&forge.pulls[&pr].comments),
             reviews: forge.pulls[&pr].reviews.clone(),
-            threads: (world.flavour == Flavour::GitLab).then(|| owned(&forge.pulls[&pr].threads)),
+            threads: (world.platform == Platform::GitLab).then(|| owned(&forge.pulls[&pr].threads)),
         })
         .await
     }
@@ -140,7 +140,7 @@ impl Observe for Link {
         let commit = commit_of(slot);
         self.query(|world, forge| {
             let worst =
-                if world.flavour == Flavour::GitLab { State::Changes } else { State::Unknown };
+                if world.platform == Platform::GitLab { State::Changes } else { State::Unknown };
             let here = forge.statuses.iter().filter(|((on, _), _)| *on == commit);
             here.map(|(_, status)| PostedStatus {
                 status: Status { state: status.state.min(worst), ..status.clone() },
@@ -213,7 +213,7 @@ impl Observe for Link {
         .await
     }
 
-    /// The branch has no protection, so that only the engine stands before a merge.
+    /// The branch has no protection, so only the engine can prevent a wrong merge.
     async fn mergeable(&self, _: &Pull) -> Result<Mergeable> {
         self.query(|_, _| Mergeable::Yes).await
     }

@@ -13,9 +13,9 @@ use crate::domain::path::RepoPath;
 use crate::engine::Source;
 use crate::git::{Blob, Chooser, Entry, EntryKind, Files, Hidden, Refs, Stored, Visitor};
 use crate::journal::{JournalReader, JournalWriter, Version, Write, Written};
-use crate::sim::code::{Diff, PATHS, Rules};
+use crate::sim::code::{Diff, PATHS, Settings};
+use crate::sim::network::{Connection, number, subject};
 use crate::sim::oracle;
-use crate::sim::runner::{Link, number, subject};
 use crate::sim::story::{Pr, Target};
 use crate::sim::world::{Object, World};
 
@@ -24,11 +24,11 @@ fn version(world: &World, pr: Pr) -> Version {
 }
 
 fn catch_up(world: &mut World, run: usize) {
-    world.runners[run].copy = (world.pushes, world.journals.clone());
+    world.runs[run].copy = (world.pushes, world.journals.clone());
 }
 
 #[async_trait]
-impl JournalReader for Link {
+impl JournalReader for Connection {
     async fn sync(&self) -> Result<Refs> {
         self.read(|world| {
             catch_up(world, self.run);
@@ -54,20 +54,20 @@ impl JournalReader for Link {
 
     async fn load(&self, subject: &Subject) -> Result<Option<Stored>> {
         let (pr, mut world) = (number(subject), self.shared.lock());
-        let Some((push, bytes)) = world.runners[self.run].copy.1.get(&pr).cloned() else {
+        let Some((push, bytes)) = world.runs[self.run].copy.1.get(&pr).cloned() else {
             return Ok(None);
         };
-        world.runners[self.run].lines_known[pr] = world.oracle.lines_after(pr, push);
+        world.runs[self.run].lines_known[pr] = world.evidence.lines_after(pr, push);
         Ok(Some(Stored { blob: Object::Journal.oid(push), bytes: Some(bytes.to_vec()) }))
     }
 
     async fn subjects(&self) -> Result<Vec<Subject>> {
-        Ok(self.runner(|runner| runner.copy.1.keys().copied().map(subject).collect()))
+        Ok(self.state(|state| state.copy.1.keys().copied().map(subject).collect()))
     }
 }
 
 #[async_trait]
-impl JournalWriter for Link {
+impl JournalWriter for Connection {
     async fn store(&self, write: Write) -> Result<Written> {
         let (run, pr) = (self.run, number(&write.subject));
         // After a lost reply the real branch fetches, and finds the file changed.
@@ -84,7 +84,7 @@ impl JournalWriter for Link {
             Arc::make_mut(&mut file.1).extend(&write.lines);
             oracle::journal::appended(world, run, pr, &write.lines);
             catch_up(world, run);
-            world.runners[run].lines_known[pr] = world.oracle.lines_after(pr, world.pushes);
+            world.runs[run].lines_known[pr] = world.evidence.lines_after(pr, world.pushes);
             Ok(Written::Done(version(world, pr)))
         })
         .await
@@ -92,9 +92,9 @@ impl JournalWriter for Link {
 }
 
 #[async_trait]
-impl Source for Link {
+impl Source for Connection {
     async fn obtain(&self, wanted: &[(String, Oid)]) -> Result<bool> {
-        let has_all = || self.runner(|it| wanted.iter().all(|(_, oid)| it.fetched.contains(oid)));
+        let has_all = || self.state(|it| wanted.iter().all(|(_, oid)| it.fetched.contains(oid)));
         if has_all() {
             return Ok(true);
         }
@@ -103,7 +103,7 @@ impl Source for Link {
                 let (kind, at) = Object::of(oid.as_ref());
                 let is_a_head = world.forge.now().pulls.values().any(|pull| pull.head == at);
                 if kind != Object::Head || is_a_head || !world.commits[at].is_gone {
-                    world.runners[self.run].fetched.insert(oid.clone());
+                    world.runs[self.run].fetched.insert(oid.clone());
                 }
             }
         })
@@ -144,7 +144,11 @@ impl Source for Link {
             (Object::Head, at) => (world.commits[at].work, world.commits[at].base),
             (_, at) => (Diff::default(), at),
         };
-        Arc::new(Tree { work: work.against(Target::Legacy), rules: world.trunk.0[base].1, hidden })
+        Arc::new(Tree {
+            work: work.against(Target::Legacy),
+            settings: world.trunk.0[base].1,
+            hidden,
+        })
     }
 }
 
@@ -157,16 +161,19 @@ pub fn between(world: &World, base: &Oid, head: &Oid) -> Diff {
 
 struct Tree {
     work: Diff,
-    rules: Rules,
+    settings: Settings,
     hidden: Hidden,
 }
 
 #[async_trait]
 impl Files for Tree {
     async fn read(&self, path: &RepoPath) -> Result<Option<Blob>> {
-        let text = match path.as_utf8().filter(|_| !(self.hidden)(path)) {
-            Some(".rallygate.toml") => Some(self.rules.policy()),
-            Some("AGENTS.md") => Some(self.rules.guidance().into()),
+        if (self.hidden)(path) {
+            return Ok(None);
+        }
+        let text = match path.as_utf8() {
+            Some(".rallygate.toml") => Some(self.settings.policy()),
+            Some("AGENTS.md") => Some(self.settings.guidance().into()),
             name => (self.work.files().find(|(file, _)| Some(PATHS[*file]) == name))
                 .map(|(file, code)| code.lines(file).join("\n")),
         };

@@ -1,4 +1,4 @@
-//! The traits through which the engine meets the world, each served by a run's [`Link`].
+//! Implements the traits through which the engine reaches the world, all on a run's [`Connection`].
 
 mod agents;
 mod forge;
@@ -8,7 +8,7 @@ mod writes;
 
 use std::sync::Arc;
 
-use super::runner::Link;
+use super::network::Connection;
 use crate::agent::Agents;
 use crate::domain::ids::RunId;
 use crate::engine::{Branches, Source};
@@ -34,24 +34,24 @@ pub struct Seams {
 pub type Plant = fn(Seams) -> Seams;
 
 impl Seams {
-    pub fn of(link: &Link) -> Self {
-        let link = Arc::new(link.clone());
+    pub fn of(connection: &Connection) -> Self {
+        let connection = Arc::new(connection.clone());
         Self {
-            run: RunId::new(format!("run-{}", link.run)),
-            forge: link.clone(),
-            journals: link.clone(),
-            store: link.clone(),
-            source: link.clone(),
-            agents: link.clone(),
-            branches: link.clone(),
-            merges: link.clone(),
-            notifier: link.clone(),
+            run: RunId::new(format!("run-{}", connection.run)),
+            forge: connection.clone(),
+            journals: connection.clone(),
+            store: connection.clone(),
+            source: connection.clone(),
+            agents: connection.clone(),
+            branches: connection.clone(),
+            merges: connection.clone(),
+            notifier: connection.clone(),
             writer: Writer {
-                comments: link.clone(),
-                statuses: link.clone(),
-                pulls: link.clone(),
-                issues: link.clone(),
-                threads: link,
+                comments: connection.clone(),
+                statuses: connection.clone(),
+                pulls: connection.clone(),
+                issues: connection.clone(),
+                threads: connection,
             },
         }
     }

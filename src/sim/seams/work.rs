@@ -15,88 +15,92 @@ use crate::domain::path::RepoPath;
 use crate::engine::Branches;
 use crate::git::{Authoring, Pushed};
 use crate::sim::code::{Code, PATHS};
-use crate::sim::oracle::{notes, pushes};
-use crate::sim::runner::{Link, no_reply};
-use crate::sim::story::{Agent, Cue, Knob, Quirk};
+use crate::sim::network::{Connection, no_reply};
+use crate::sim::oracle::{pushes, text};
+use crate::sim::story::{Agent, Condition, EffectKind, Setting};
 use crate::sim::world::{Commit, Object};
 
 const TIMEOUT: Duration = Duration::from_secs(240);
 /// A run must wait this long for the forge to report its push.
-const PATIENCE: Duration = Duration::from_secs(6);
+const HEAD_WAIT: Duration = Duration::from_secs(6);
 
 /// A note at the top level has no path, and is taken to be about the first file.
 fn file_of(path: &RepoPath) -> usize {
     PATHS.iter().position(|it| Some(*it) == path.as_utf8()).unwrap_or(0)
 }
 
-pub struct Fixer {
-    link: Link,
+pub struct SimImplementer {
+    connection: Connection,
     last: Option<Draft>,
 }
 
-impl Fixer {
-    pub fn new(link: Link) -> Self {
-        Self { link, last: None }
+impl SimImplementer {
+    pub fn new(connection: Connection) -> Self {
+        Self { connection, last: None }
     }
 
-    async fn hand_in(&self) -> Attempt<Draft> {
+    async fn submit(&self) -> Attempt<Draft> {
         let (mut usage, draft) = (Usage::default(), self.last.clone().unwrap());
-        let result =
-            match tokio::time::timeout(TIMEOUT, self.link.ponder(Agent::Eve, &mut usage)).await {
-                Ok(Ok(true)) => Ok(draft),
-                Ok(Ok(false)) => Ok(Draft { edits: Vec::new(), ..draft }),
-                Ok(Err(failure)) => Err(failure),
-                Err(_) => Err(Failure::new(FailureKind::Timeout, "it did not end")),
-            };
+        let result = match tokio::time::timeout(
+            TIMEOUT,
+            self.connection.wait_for_answer(Agent::Eve, &mut usage),
+        )
+        .await
+        {
+            Ok(Ok(true)) => Ok(draft),
+            Ok(Ok(false)) => Ok(Draft { edits: Vec::new(), ..draft }),
+            Ok(Err(failure)) => Err(failure),
+            Err(_) => Err(Failure::new(FailureKind::Timeout, "it did not end")),
+        };
         Attempt { result, usage }
     }
 }
 
 #[async_trait]
-impl Implementer for Fixer {
+impl Implementer for SimImplementer {
     async fn implement(&mut self, brief: &FixBrief, workspace: &Workspace) -> Attempt<Draft> {
-        self.link.cue(Cue::Fix);
-        self.link.effect().await;
+        self.connection.announce(EffectKind::Fix);
+        self.connection.effect().await;
         let (files, note): (Vec<usize>, _) = match &brief.objective {
             Objective::Findings(all) => {
                 (all.iter().map(|(_, it)| file_of(&it.at.path)).collect(), None)
             }
             Objective::Note { note, .. } => {
-                (vec![0], Some(notes::signers(&note.thread[note.index].1)[0]))
+                (vec![0], Some(text::tagged_notes(&note.thread[note.index].1)[0]))
             }
             Objective::Issue => unreachable!("no story has issues"),
         };
-        let is_clumsy = {
-            let mut world = self.link.shared.lock();
+        let fixes_miss = {
+            let mut world = self.connection.shared.lock();
             let pr = brief.background.title.trim_start_matches("Change ").parse().unwrap();
             pushes::asked(
                 &mut world,
-                self.link.run,
+                self.connection.run,
                 pr,
                 Object::of(brief.background.head.as_ref()).1,
                 note,
             );
-            world.trunk.now().has(Knob::Clumsy)
+            world.trunk.now().has(Setting::FixesMiss)
         };
         let mut edits = Vec::new();
         for file in (0..PATHS.len()).filter(|file| files.contains(file)) {
             let path = RepoPath::parse(PATHS[file]);
             let old = workspace.head.read(&path).await.unwrap();
             let old = old.map_or_else(Code::default, |blob| Code::parse(file, &blob.bytes));
-            let mends = note.is_none() && !is_clumsy && old.defect.is_some();
+            let mends = note.is_none() && !fixes_miss && old.defect.is_some();
             let new = if mends { Code { defect: None, ..old } } else { old.touched() };
             edits.push(FileEdit {
                 path,
                 content: Some((FileMode::Plain, new.lines(file).join("\n").into())),
             });
         }
-        self.last = Some(Draft { summary: note.map_or("Mended.".into(), notes::signature), edits });
-        self.hand_in().await
+        self.last = Some(Draft { summary: note.map_or("Mended.".into(), text::note_tag), edits });
+        self.submit().await
     }
 
     async fn mend(&mut self, _: &DraftProblem) -> Attempt<Draft> {
-        self.link.effect().await;
-        self.hand_in().await
+        self.connection.effect().await;
+        self.submit().await
     }
 
     fn remembers(&self) -> bool {
@@ -104,33 +108,36 @@ impl Implementer for Fixer {
     }
 }
 
-pub struct Tests {
-    link: Link,
+/// The commands in `fix.checks`.
+pub struct SimChecker {
+    connection: Connection,
     runs: u8,
 }
 
-impl Tests {
-    pub fn new(link: Link) -> Self {
-        Self { link, runs: 0 }
+impl SimChecker {
+    pub fn new(connection: Connection) -> Self {
+        Self { connection, runs: 0 }
     }
 }
 
 #[async_trait]
-impl Checker for Tests {
+impl Checker for SimChecker {
     async fn check(&mut self, _: &Workspace) -> Result<Option<DraftProblem>, Failure> {
-        tokio::time::sleep(self.link.runner(|it| it.delay(Duration::from_secs(4)))).await;
+        tokio::time::sleep(self.connection.state(|it| it.delay(Duration::from_secs(4)))).await;
         self.runs = self.runs.saturating_add(1);
-        let fails = |quirk: &Quirk| matches!(quirk, Quirk::Sloppy(most) if self.runs <= *most);
-        Ok(self.link.runner(|it| it.quirks.iter().any(fails)).then(|| DraftProblem::Check {
-            command: vec!["make".into()],
-            ending: "exited with 1".into(),
-            output: "FAILED".into(),
+        let fails = |condition: &Condition| matches!(condition, Condition::FailingChecks(most) if self.runs <= *most);
+        Ok(self.connection.state(|it| it.conditions.iter().any(fails)).then(|| {
+            DraftProblem::Check {
+                command: vec!["make".into()],
+                ending: "exited with 1".into(),
+                output: "FAILED".into(),
+            }
         }))
     }
 }
 
-impl Link {
-    /// As in git, the same edits by the same hand at the same time make the same commit.
+impl Connection {
+    /// As in git, the same edits with the same parent, message and date make the same commit.
     fn commit(&self, how: Authoring, patch: &str) -> Oid {
         let mut world = self.shared.lock();
         let parent = Object::of(how.parent.as_ref()).1;
@@ -149,13 +156,13 @@ impl Link {
         if world.authored.insert(commit, stamp).is_none() {
             world.commits.push(Commit { work, base, is_gone: false, parent: Some(parent) });
         }
-        world.runners[self.run].fetched.insert(Object::Head.oid(commit));
+        world.runs[self.run].fetched.insert(Object::Head.oid(commit));
         Object::Head.oid(commit)
     }
 }
 
 #[async_trait]
-impl Branches for Link {
+impl Branches for Connection {
     async fn author(
         &self,
         how: Authoring,
@@ -165,7 +172,7 @@ impl Branches for Link {
         let edits: Vec<_> =
             edits.into_iter().map(|edit| (file_of(&edit.path), text(edit))).collect();
         let patch = serde_json::to_string(&edits).unwrap();
-        Ok((self.commit(how, &patch), (!self.has(Quirk::Bulky)).then_some(patch)))
+        Ok((self.commit(how, &patch), (!self.has(Condition::LargePatches)).then_some(patch)))
     }
 
     async fn replay(&self, how: Authoring, patch: String) -> fault::Result<Oid> {
@@ -178,17 +185,17 @@ impl Branches for Link {
         expected: Option<&Oid>,
         commit: &Oid,
     ) -> fault::Result<Pushed> {
-        assert!(self.runner(|it| it.fetched.contains(commit)), "it pushes a commit that it lacks");
+        assert!(self.state(|it| it.fetched.contains(commit)), "it pushes a commit that it lacks");
         let pr = (1..=3).find(|pr| branch_of(*pr).as_ref() == Some(branch)).unwrap();
         let [expected, commit] = [expected.unwrap(), commit].map(|it| Object::of(it.as_ref()).1);
-        let lag = self.runner(|runner| {
-            runner.quirks.iter().find_map(|quirk| match quirk {
-                Quirk::Lag(millis) => Some(Duration::from_millis((*millis).into())),
+        let lag = self.state(|state| {
+            state.conditions.iter().find_map(|condition| match condition {
+                Condition::Lag(millis) => Some(Duration::from_millis((*millis).into())),
                 _ => None,
             })
         });
-        self.cue(Cue::Push);
-        let (link, is_refused) = (self.clone(), self.has(Quirk::Refused));
+        self.announce(EffectKind::Push);
+        let (connection, is_refused) = (self.clone(), self.has(Condition::Refused));
         self.write(Err(no_reply()), move |world| {
             if world.tips[pr].commit != expected {
                 world.count("pushes that lost a race");
@@ -198,17 +205,17 @@ impl Branches for Link {
                 world.count("refused pushes");
                 return Ok(Pushed::Rejected("the branch is protected".into()));
             }
-            pushes::pushed(world, link.run, pr, commit);
+            pushes::pushed(world, connection.run, pr, commit);
             world.tips[pr].commit = commit;
             let Some(lag) = lag else {
                 world.report_head(pr);
                 return Ok(Pushed::Done);
             };
-            world.tips[pr].is_overdue = lag > PATIENCE;
+            world.tips[pr].is_overdue = lag > HEAD_WAIT;
             world.count("heads reported late");
             tokio::spawn(async move {
                 tokio::time::sleep(lag).await;
-                link.shared.lock().report_head(pr);
+                connection.shared.lock().report_head(pr);
             });
             Ok(Pushed::Done)
         })

@@ -12,13 +12,13 @@ use crate::domain::merge::{MergeResult, Method, NewPull};
 use crate::domain::watch::Destination;
 use crate::forge::{Comments, Issues, Merges, Pulls, Statuses, Threads};
 use crate::notify::{Notice, Notifier};
+use crate::sim::network::{Connection, no_reply, number};
 use crate::sim::oracle;
-use crate::sim::runner::{Link, no_reply, number};
-use crate::sim::story::{Cue, Flavour, Quirk};
+use crate::sim::story::{Condition, EffectKind, Platform};
 use crate::sim::world::{BOT, Object};
 
 #[async_trait]
-impl Comments for Link {
+impl Comments for Connection {
     async fn react(&self, _: &Subject, _: CommentId) -> Result<()> {
         self.write(Err(no_reply()), |_| Ok(())).await
     }
@@ -39,7 +39,7 @@ impl Comments for Link {
         let (run, pr, body) = (self.run, number(subject), body.to_owned());
         self.write(Err(no_reply()), move |world| {
             oracle::notes::published(world, &body);
-            world.note(|| format!("run {run} edits on #{pr}: {:?}", body.lines().next()));
+            world.log(|| format!("run {run} edits on #{pr}: {:?}", body.lines().next()));
             world.edit_pull(pr, |pull| {
                 let comment = pull.comments.iter_mut().find(|it| it.id == id).unwrap();
                 *comment = Arc::new(Comment { body, edited: true, ..Comment::clone(comment) });
@@ -51,13 +51,13 @@ impl Comments for Link {
 }
 
 #[async_trait]
-impl Statuses for Link {
+impl Statuses for Connection {
     async fn set(&self, slot: &Slot, status: &Status) -> Result<()> {
         let (run, status) = (self.run, status.clone());
         let key = (commit_of(slot), status.context.to_string());
-        let read_at = self.runner(|runner| runner.read_at);
+        let read_at = self.state(|state| state.read_at);
         self.write(Err(no_reply()), move |world| {
-            world.note(|| {
+            world.log(|| {
                 format!("run {run} sets {key:?} {:?}: {}", status.state, status.description)
             });
             if status.state == State::Approved {
@@ -71,9 +71,9 @@ impl Statuses for Link {
 }
 
 #[async_trait]
-impl Threads for Link {
+impl Threads for Connection {
     async fn reply(&self, pull: &Pull, thread: &Thread, body: &str) -> Result<CommentId> {
-        self.cue(Cue::Reply);
+        self.announce(EffectKind::Reply);
         let (run, pr, id, body) =
             (self.run, number(&pull.subject), thread.id.clone(), body.to_owned());
         self.write(Err(no_reply()), move |world| {
@@ -116,7 +116,7 @@ impl Threads for Link {
     async fn edit_note(&self, subject: &Subject, id: CommentId, body: &str) -> Result<()> {
         let (run, pr, body) = (self.run, number(subject), body.to_owned());
         self.write(Err(no_reply()), move |world| {
-            world.note(|| format!("run {run} rewrites on #{pr}: {:?}", body.lines().next()));
+            world.log(|| format!("run {run} rewrites on #{pr}: {:?}", body.lines().next()));
             world.edit_pull(pr, |pull| {
                 let thread = pull.threads.iter_mut().find(|it| it.notes[0].id == id).unwrap();
                 Arc::make_mut(thread).notes[0].body = body;
@@ -129,10 +129,10 @@ impl Threads for Link {
     async fn set_resolved(&self, subject: &Subject, thread: &Thread, resolved: bool) -> Result<()> {
         let (run, pr, id) = (self.run, number(subject), thread.id.clone());
         self.write(Err(no_reply()), move |world| {
-            if world.flavour == Flavour::Gitea {
+            if world.platform == Platform::Gitea {
                 return Ok(());
             }
-            world.note(|| format!("run {run} marks thread {id} on #{pr} resolved: {resolved}"));
+            world.log(|| format!("run {run} marks thread {id} on #{pr} resolved: {resolved}"));
             world.count(if resolved { "threads resolved" } else { "threads reopened" });
             world.edit_pull(pr, |pull| {
                 let thread = pull.threads.iter_mut().find(|it| it.id == id).unwrap();
@@ -145,7 +145,7 @@ impl Threads for Link {
 }
 
 #[async_trait]
-impl Pulls for Link {
+impl Pulls for Connection {
     async fn propose(&self, _: &NewPull) -> Result<Number> {
         unreachable!("no story has issues")
     }
@@ -164,12 +164,12 @@ impl Pulls for Link {
 }
 
 #[async_trait]
-impl Merges for Link {
+impl Merges for Connection {
     async fn merge(&self, pull: &Pull, _: Method) -> Result<MergeResult> {
-        self.cue(Cue::Merge);
+        self.announce(EffectKind::Merge);
         let (run, pr, head) = (self.run, number(&pull.subject), Object::of(pull.head.as_ref()).1);
         let (read_at, is_refused) =
-            (self.runner(|runner| runner.read_at[pr]), self.has(Quirk::Refused));
+            (self.state(|state| state.read_at[pr]), self.has(Condition::Refused));
         self.write(Err(no_reply()), move |world| {
             let pull = world.pull(pr);
             let result = match () {
@@ -187,7 +187,7 @@ impl Merges for Link {
             if result == MergeResult::Moved {
                 world.count("merges that lost a race");
             }
-            world.note(|| format!("run {run} merges #{pr} at {head}: {result:?}"));
+            world.log(|| format!("run {run} merges #{pr} at {head}: {result:?}"));
             Ok(result)
         })
         .await
@@ -195,7 +195,7 @@ impl Merges for Link {
 }
 
 #[async_trait]
-impl Issues for Link {
+impl Issues for Connection {
     async fn file(&self, _: &str, _: &str, _: &str) -> Result<Issue> {
         unreachable!("no story has issues")
     }
@@ -206,12 +206,12 @@ impl Issues for Link {
 }
 
 #[async_trait]
-impl Notifier for Link {
+impl Notifier for Connection {
     async fn send(&self, _: &Destination, notice: &Notice<'_>) -> Result<()> {
-        self.cue(Cue::Delivery);
+        self.announce(EffectKind::Delivery);
         let pr = notice.subject.rsplit('#').next().unwrap().parse().unwrap();
         let (id, key, is_refused) =
-            (notice.id.to_string(), notice.event.key.to_string(), self.has(Quirk::Refused));
+            (notice.id.to_string(), notice.event.key.to_string(), self.has(Condition::Refused));
         let text = format!("{} {}", notice.text, notice.event.summary);
         self.write(Err(no_reply()), move |world| {
             if is_refused {

@@ -1,76 +1,66 @@
 //! What people hold against a pull request: roles without an approval, objections, blocking notes.
 
-use super::dossier::{Dossier, Fate};
-use super::journal::Entry;
-use super::notes::Note;
-use super::requests::Request;
+use super::rights::holds_role;
+use super::view::{Outcome, PullView};
 use crate::domain::facts::State;
-use crate::sim::story::{Command, Knob, Person, Remark, Role};
-use crate::sim::world::{Forge, Time};
+use crate::sim::story::{Command, NoteKind, Person, Role, Setting};
+use crate::sim::world::{Entry, Forge, Note, Request, Time};
 
 /// The file that `Core` answers for.
 const CORE_FILE: usize = 1;
 
-pub struct Hindrance {
+pub struct Hold {
     pub state: State,
-    pub fate: Fate,
+    pub outcome: Outcome,
     pub what: String,
 }
 
-pub fn holds(forge: &Forge, person: Person, role: Role) -> bool {
-    match role {
-        Role::Lead => person != Person::Admin,
-        Role::Core => forge.is_in_team(person),
-        Role::Audit => matches!(person, Person::Admin | Person::Expert),
-    }
-}
-
-fn fate(is_lifted: bool, may_be_lifted: bool) -> Fate {
+fn outcome(is_lifted: bool, may_be_lifted: bool) -> Outcome {
     match (is_lifted, may_be_lifted) {
-        (true, _) => Fate::Closed,
-        (_, true) => Fate::Moot,
-        _ => Fate::Stands,
+        (true, _) => Outcome::Closed,
+        (_, true) => Outcome::Either,
+        _ => Outcome::Stands,
     }
 }
 
-impl Dossier<'_> {
-    pub fn hindrances(self) -> Vec<Hindrance> {
-        if self.rules.has(Knob::Broken) {
+impl PullView<'_> {
+    pub fn holds(self) -> Vec<Hold> {
+        if self.settings.has(Setting::Broken) {
             return Vec::new();
         }
-        let requests = self.world.oracle.requests.iter().filter(|it| it.pr == self.pr);
-        let objections = requests.filter(|it| it.command == Command::Changes).map(|it| Hindrance {
+        let requests = self.world.evidence.requests.iter().filter(|it| it.pr == self.pr);
+        let objections = requests.filter(|it| it.command == Command::Changes).map(|it| Hold {
             state: State::Changes,
-            fate: self.fate_of_objection(it),
+            outcome: self.outcome_of_objection(it),
             what: format!("{:?} has asked for changes", it.person),
         });
         let notes = self
             .world
-            .oracle
+            .evidence
             .notes
             .iter()
-            .filter(|it| it.pr == self.pr && self.rules.has(Knob::Triage));
-        let notes = notes.filter(|it| it.remark == Remark::Blocking).map(|it| Hindrance {
+            .filter(|it| it.pr == self.pr && self.settings.has(Setting::Triage));
+        let notes = notes.filter(|it| it.kind == NoteKind::Blocking).map(|it| Hold {
             state: State::Changes,
-            fate: self.fate_of_note(it),
+            outcome: self.outcome_of_note(it),
             what: format!("note {} blocks", it.id),
         });
         let roles = Role::ALL.into_iter().filter(|it| self.needs(*it) && !self.is_overridden());
-        let roles = roles.map(|role| Hindrance {
+        let roles = roles.map(|role| Hold {
             state: State::Pending,
-            fate: self.fate_of_role(role),
+            outcome: self.outcome_of_role(role),
             what: format!("{role:?} has not approved"),
         });
         objections.chain(notes).chain(roles).collect()
     }
 
-    /// Whether a role's approval is part of its pass.
+    /// Whether a pass needs a role's approval.
     pub fn is_signed_off(self) -> bool {
         !self.is_overridden() && Role::ALL.into_iter().any(|role| self.needs(role))
     }
 
     fn was_ever(self, is_so: impl Fn(&Forge) -> bool) -> bool {
-        self.world.forge.since(self.vetted).iter().any(|(_, forge)| is_so(forge))
+        self.world.forge.since(self.rights_read_at).iter().any(|(_, forge)| is_so(forge))
     }
 
     fn is_requested(self, role: Role) -> bool {
@@ -79,24 +69,26 @@ impl Dossier<'_> {
 
     fn needs(self, role: Role) -> bool {
         let by_policy = match role {
-            Role::Lead => self.rules.has(Knob::LeadRequired),
-            Role::Core => self.rules.has(Knob::CoreByPath) && self.diff().0[CORE_FILE].is_some(),
+            Role::Lead => self.settings.has(Setting::LeadRequired),
+            Role::Core => {
+                self.settings.has(Setting::CoreByPath) && self.diff().0[CORE_FILE].is_some()
+            }
             Role::Audit => false,
         };
-        self.rules.has(Knob::Roles) && (by_policy || self.is_requested(role))
+        self.settings.has(Setting::Roles) && (by_policy || self.is_requested(role))
     }
 
-    fn fate_of_role(self, role: Role) -> Fate {
+    fn outcome_of_role(self, role: Role) -> Outcome {
         let (mut is_met, mut may_be_met) = (false, false);
         for (at, it) in self.granted() {
             let line = &self.lines[at];
             let counts = it.approves()
                 && !matches!(it.command, Command::ApproveAs(named) if named != role)
                 && it.person != Person::author_of(self.pr)
-                && it.dismissed.is_none_or(|time| time >= self.heard)
+                && it.dismissed.is_none_or(|time| time >= self.read_at)
                 && matches!(&line.entry, Entry::Intent { target, .. } if target == self.pull.target.name())
                 && self.was_ever(|forge| forge.may_write(it.person))
-                && self.was_ever(|forge| holds(forge, it.person, role));
+                && self.was_ever(|forge| holds_role(forge, it.person, role));
             if !counts {
                 continue;
             }
@@ -106,10 +98,11 @@ impl Dossier<'_> {
             let is_own_part = role == Role::Core
                 && !self.is_requested(role)
                 && line.diff.is_some_and(|diff| diff.0[CORE_FILE] == self.diff().0[CORE_FILE]);
-            // Its part is known from an announcement under a policy that had the path.
+            // The engine knows the role's part of an older change only if it announced that change
+            // under a policy with the role's path.
             let is_part_known = || {
                 let mut policies = self.world.trunk.since(Time::from_nanos(1)).iter();
-                policies.all(|(_, it)| it.has(Knob::CoreByPath) && !it.has(Knob::Broken))
+                policies.all(|(_, it)| it.has(Setting::CoreByPath) && !it.has(Setting::Broken))
                     && self
                         .lines
                         .iter()
@@ -119,14 +112,14 @@ impl Dossier<'_> {
             let mut retractions = self.granted().filter(|it| is_retraction(*it)).peekable();
             is_met |=
                 retractions.peek().is_none() && (is_whole || (is_own_part && is_part_known()));
-            // Only while the objection stands is the gate shut in any case.
+            // If the approver's later objection was dismissed, the approval may count again.
             may_be_met |=
                 (is_whole || is_own_part) && retractions.all(|(_, it)| it.dismissed.is_some());
         }
-        fate(is_met, may_be_met)
+        outcome(is_met, may_be_met)
     }
 
-    fn fate_of_objection(self, objection: &Request) -> Fate {
+    fn outcome_of_objection(self, objection: &Request) -> Outcome {
         let record = self.lines.iter().enumerate().find_map(|(at, line)| match &line.entry {
             Entry::Intent { comment, refusal, .. } if *comment == objection.comment => {
                 Some((at, refusal.is_some()))
@@ -134,12 +127,12 @@ impl Dossier<'_> {
             _ => None,
         });
         if objection.dismissed.is_some() || self.was_ever(|forge| !objection.has_right(forge)) {
-            return Fate::Closed;
+            return Outcome::Closed;
         }
         let at = match record {
-            None => return fate(objection.written >= self.heard, false),
+            None => return outcome(objection.written >= self.read_at, false),
             Some((at, is_refused)) if is_refused || Some(at) < self.overridden_at() => {
-                return Fate::Closed;
+                return Outcome::Closed;
             }
             Some((at, _)) => at,
         };
@@ -149,36 +142,37 @@ impl Dossier<'_> {
             match it.command {
                 Command::ApproveAs(role) => {
                     may_be_lifted |=
-                        is_own || self.was_ever(|forge| holds(forge, objection.person, role))
+                        is_own || self.was_ever(|forge| holds_role(forge, objection.person, role))
                 }
                 _ if it.dismissed.is_some() => may_be_lifted |= is_own,
                 _ => is_lifted |= is_own,
             }
         }
-        fate(is_lifted, may_be_lifted)
+        outcome(is_lifted, may_be_lifted)
     }
 
-    fn fate_of_note(self, note: &Note) -> Fate {
+    fn outcome_of_note(self, note: &Note) -> Outcome {
         let finding = self.lines.iter().find_map(|line| match line.entry {
             Entry::Raised { note: id, finding } if id == note.id => Some(finding),
             _ => None,
         });
         let thread = note.thread.map(|at| &self.world.pull(self.pr).threads[at]);
-        let resolver = thread.and_then(|it| it.resolver.as_ref()).filter(|_| !note.is_belated);
-        let is_resolved = resolver.is_some_and(|it| it.as_ref() == note.person.login());
+        let resolver = thread.and_then(|it| it.resolver.as_ref());
+        let is_resolved = !note.came_after_resolve
+            && resolver.is_some_and(|it| it.as_ref() == note.person.login());
         // No forge tells whether a thread was resolved after its later notes.
         let is_first = thread.is_some_and(|it| it.notes[0].id.0 == note.id);
         let approvals =
             || self.granted().filter(|(_, it)| it.approves() && it.person == note.person);
         let is_lifted = !self.world.forge.now().may_write(note.person)
-            || (finding.is_none() && note.written >= self.heard)
+            || (finding.is_none() && note.written >= self.read_at)
             || (is_resolved && is_first)
             || self.granted().any(|(_, it)| Some(it.command) == finding.map(Command::Waive))
             || approvals().any(|(_, it)| it.second > note.second);
         let is_outranked = self.overridden_at().is_some_and(|line| {
             self.granted().any(|(at, it)| at == line && it.second >= note.second)
         });
-        fate(
+        outcome(
             is_lifted || is_outranked,
             is_resolved || approvals().any(|(_, it)| it.second == note.second),
         )
