@@ -1,4 +1,4 @@
-//! The authority to make commits on a change, and to push them.
+//! Makes commits on top of a change, and pushes them.
 
 use async_trait::async_trait;
 
@@ -9,30 +9,39 @@ use crate::domain::ids::{Branch, Oid, RunId};
 use crate::domain::record::Drafted;
 use crate::git::{Authoring, Pushed};
 
-/// The most of one commit that the journal keeps.
+/// The largest patch that is stored in the journal.
 const PATCH_BYTES: usize = 256 * 1024;
 
 #[async_trait]
 pub trait Branches: Send + Sync {
-    /// The commit, and its patch if that can be kept.
-    async fn author(&self, how: Authoring, edits: Vec<FileEdit>) -> Result<(Oid, Option<String>)>;
+    /// Makes a commit. Returns its id, and its patch unless that is too large to store.
+    async fn author(
+        &self,
+        authoring: Authoring,
+        edits: Vec<FileEdit>,
+    ) -> Result<(Oid, Option<String>)>;
 
-    async fn replay(&self, how: Authoring, patch: String) -> Result<Oid>;
+    /// Makes a commit from a stored patch.
+    async fn replay(&self, authoring: Authoring, patch: String) -> Result<Oid>;
 
-    /// Moves the branch from `expected`, and from nowhere else.
+    /// Moves the branch to `commit`, but only if it is still at `expected`.
     async fn push(&self, branch: &Branch, expected: Option<&Oid>, commit: &Oid) -> Result<Pushed>;
 }
 
 #[async_trait]
 impl Branches for Sources {
-    async fn author(&self, how: Authoring, edits: Vec<FileEdit>) -> Result<(Oid, Option<String>)> {
-        let commit = self.repo.author(how, edits).await?;
+    async fn author(
+        &self,
+        authoring: Authoring,
+        edits: Vec<FileEdit>,
+    ) -> Result<(Oid, Option<String>)> {
+        let commit = self.repo.author(authoring, edits).await?;
         let patch = self.repo.patch(&commit, PATCH_BYTES).await?;
         Ok((commit, patch))
     }
 
-    async fn replay(&self, how: Authoring, patch: String) -> Result<Oid> {
-        self.repo.replay(how, patch).await
+    async fn replay(&self, authoring: Authoring, patch: String) -> Result<Oid> {
+        self.repo.replay(authoring, patch).await
     }
 
     async fn push(&self, branch: &Branch, expected: Option<&Oid>, commit: &Oid) -> Result<Pushed> {
@@ -45,15 +54,17 @@ impl Branches for Sources {
     }
 }
 
-/// Makes again the commits that other runs made and did not push.
+/// Recreates, from their stored patches, the commits that other runs made and did not push.
 pub async fn restore(branches: &dyn Branches, drafts: &[Drafted], run: &RunId) -> Result<()> {
     for draft in drafts.iter().filter(|draft| draft.run != *run) {
-        let how = Authoring {
+        let authoring = Authoring {
             parent: draft.parent.clone(),
             message: draft.message.clone(),
             at: draft.dated,
         };
-        if branches.replay(how, draft.patch.clone().unwrap_or_default()).await? != draft.commit {
+        if branches.replay(authoring, draft.patch.clone().unwrap_or_default()).await?
+            != draft.commit
+        {
             let message =
                 format!("commit {} cannot be made again from its record", draft.commit.short());
             return Err(Fault::new(Code::Conflict, message, "run again"));

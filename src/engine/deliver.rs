@@ -1,29 +1,35 @@
-//! Sends a watch's events to its target. A failure is a record, and never the run's.
+//! Sends a watch's events to its target. A failed delivery is recorded, and does not fail the run.
 
 use std::collections::HashSet;
 use std::time::Duration;
 
 use tokio::time::Instant;
 
-use super::Engine;
+use super::services::Engine;
 use crate::domain::digest::EffectId;
 use crate::domain::fault::{Code, Fault, Result};
 use crate::domain::ids::Subject;
 use crate::domain::record::{DeliveryAttempt, Entry, Record};
 use crate::domain::watch::Destination;
 use crate::notify::Notice;
-use crate::render::{self, notices};
+use crate::render::{self, deliveries};
 use crate::rules::input::{Marker, Snapshot, marker};
 use crate::rules::work::watch::{Delivery, DeliveryBatch};
 
-/// After this, the rest waits for the next turn, so that the lease is renewed and reviews start.
-const TURN: Duration = Duration::from_secs(15);
+/// After this long, the remaining deliveries wait for the next turn of the loop, so that they do
+/// not hold up the lease's renewal or the reviews.
+const TIME_PER_TURN: Duration = Duration::from_secs(15);
 
-pub async fn all(engine: &Engine, snapshot: &Snapshot, batch: &DeliveryBatch) -> Vec<Record> {
+/// Sends the deliveries in order until one fails, and returns a record of each attempt.
+pub async fn send_batch(
+    engine: &Engine,
+    snapshot: &Snapshot,
+    batch: &DeliveryBatch,
+) -> Vec<Record> {
     let (watch, mut records) = (&batch.watch, Vec::new());
-    let (started, mut on_issue) = (Instant::now(), None);
+    let (started, mut posted_markers) = (Instant::now(), None);
     for delivery in &batch.deliveries {
-        let sent = send(engine, snapshot, batch, delivery, &mut on_issue).await;
+        let sent = send(engine, snapshot, batch, delivery, &mut posted_markers).await;
         let error = sent.err().map(|fault| engine.workers.clean(&fault.with_hint()));
         if let Some(error) = &error {
             tracing::warn!("{} did not reach `{}`: {error}", delivery.event.key, watch.target);
@@ -38,7 +44,7 @@ pub async fn all(engine: &Engine, snapshot: &Snapshot, batch: &DeliveryBatch) ->
             error,
         };
         records.push(Record::new(&[&cause], engine.observer.forge.now(), Entry::Delivery(attempt)));
-        if has_failed || started.elapsed() > TURN || engine.stop.is_due() {
+        if has_failed || started.elapsed() > TIME_PER_TURN || engine.stop.is_due() {
             break;
         }
     }
@@ -56,12 +62,13 @@ async fn markers(
     Ok(ours.filter_map(|it| Some(marker::read(&it.body)?.effect)).collect())
 }
 
+/// `posted_markers` caches the markers on the target issue for the rest of the batch.
 async fn send(
     engine: &Engine,
     snapshot: &Snapshot,
     batch: &DeliveryBatch,
     delivery: &Delivery,
-    on_issue: &mut Option<HashSet<EffectId>>,
+    posted_markers: &mut Option<HashSet<EffectId>>,
 ) -> Result<()> {
     let watch = &batch.watch;
     snapshot.policy.clone()?;
@@ -77,12 +84,12 @@ async fn send(
     if let Destination::Issue { number } = watch.destination {
         let issue = Subject::Issue(number);
         let marker = Marker { effect: delivery.id.clone().into(), seen: None };
-        let there = match on_issue {
-            Some(there) => there,
-            None => on_issue.insert(markers(engine, snapshot, &issue).await?),
+        let posted = match posted_markers {
+            Some(posted) => posted,
+            None => posted_markers.insert(markers(engine, snapshot, &issue).await?),
         };
-        if !there.contains(&marker.effect) {
-            let body = marker::attach(&notices::comment(snapshot, watch, delivery), &marker);
+        if !posted.contains(&marker.effect) {
+            let body = marker::attach(&deliveries::comment(snapshot, watch, delivery), &marker);
             engine.writer()?.comments.post(&issue, &body).await?;
         }
         return Ok(());
@@ -95,7 +102,7 @@ async fn send(
         event: &delivery.event,
         at: delivery.recorded_at,
         pending: &delivery.pending,
-        text: notices::slack(snapshot, watch, delivery),
+        text: deliveries::slack(snapshot, watch, delivery),
     };
     engine.notifier.send(&watch.destination, &notice).await
 }

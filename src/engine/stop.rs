@@ -1,4 +1,4 @@
-//! The word to stop: a signal, or the run's deadline.
+//! Tells a run when to stop: on a signal, or at its deadline.
 
 use tokio::sync::watch;
 use tokio::time::Instant;
@@ -28,7 +28,7 @@ impl StopSignal {
         self.was_signalled() || self.deadline.is_some_and(|deadline| deadline <= Instant::now())
     }
 
-    /// The result of `work`, or `None` if the word comes first.
+    /// The result of `work`, or `None` if the run must stop before it finishes.
     pub async fn before<T>(&self, work: impl Future<Output = T>) -> Option<T> {
         let mut signalled = self.signalled.subscribe();
         tokio::select! {
@@ -39,7 +39,7 @@ impl StopSignal {
         }
     }
 
-    /// The same, for work whose end is a failure. `action` follows "cannot".
+    /// Like [`Self::before`], but having to stop is an error: "cannot `action`".
     pub async fn in_time<T>(
         &self,
         action: &str,
@@ -56,7 +56,7 @@ impl StopSignal {
     }
 }
 
-/// Never ends for `None`.
+/// Sleeps forever if `instant` is `None`.
 pub async fn sleep_until(instant: Option<Instant>) {
     match instant {
         Some(instant) => tokio::time::sleep_until(instant).await,

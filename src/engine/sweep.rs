@@ -1,4 +1,4 @@
-//! Serves many pull requests in one run, and finds those that need it.
+//! A sweep: finds the subjects that need a run, and works on them several at a time.
 
 use std::cell::Cell;
 use std::collections::{BTreeMap, BTreeSet};
@@ -6,48 +6,59 @@ use std::time::Duration;
 
 use futures_util::{StreamExt as _, stream};
 
-use super::{Engine, Observer, Outcome, Postponed};
+use super::observe::Observer;
+use super::outcome::{Outcome, Postponed};
+use super::services::Engine;
 use crate::domain::fault::{Code, Result};
 use crate::domain::ids::{Oid, Subject};
 use crate::journal;
 use crate::rules::plan::{End, OpenPull, Shard, sweep};
 
-/// The pull requests that one run works on at a time.
-const AT_ONCE: usize = 4;
+/// How many subjects one run works on at a time.
+const CONCURRENT_SUBJECTS: usize = 4;
 
-/// What a sweep has before it.
+/// What a sweep has found to do.
 pub struct Survey {
-    /// Those that it must read, the longest-waiting first.
+    /// The subjects to work on, starting with the one that has waited longest.
     pub subjects: Vec<Subject>,
     /// The open pull requests that it skips.
     pub unchanged: Vec<Subject>,
-    /// Those that have a journal and are no longer open, with that journal's blob.
-    ended: BTreeMap<Subject, (Oid, End)>,
+    /// The pull requests that have a journal and are no longer open.
+    ended: BTreeMap<Subject, EndedPull>,
     /// `None` while the policy is broken.
     archive_after: Option<Duration>,
+}
+
+struct EndedPull {
+    /// The blob of its journal at the time of the survey.
+    blob: Oid,
+    end: End,
 }
 
 impl Observer {
     pub async fn survey(&self, shard: Option<Shard>) -> Result<Survey> {
         let (mut listings, refs) = tokio::try_join!(self.forge.open_pulls(), self.journals.sync())?;
-        let is_ours = |subject: &Subject| shard.is_none_or(|shard| shard.holds(subject));
-        listings.retain(|listing| is_ours(&listing.subject));
-        // Some of them are read in any case, and their merge bases need the default branch's history.
+        let is_in_shard = |subject: &Subject| shard.is_none_or(|shard| shard.holds(subject));
+        listings.retain(|listing| is_in_shard(&listing.subject));
+        // If any pull request is open, some will be read, and their merge bases need the default
+        // branch's history. Otherwise the tip is enough.
         let policy = if listings.is_empty() {
-            self.policy_alone(&refs).await?
+            self.policy_without_history(&refs).await?
         } else {
             self.policy(&refs).await?
         }
+        .parsed
         .ok();
         listings.extend(
             self.open_issues(policy.as_deref())
                 .await?
                 .into_iter()
-                .filter(|it| is_ours(&it.subject)),
+                .filter(|it| is_in_shard(&it.subject)),
         );
         let mut rows = Vec::new();
         for listing in &listings {
-            // One that cannot be loaded is owed a run, which reports why.
+            // A journal that cannot be loaded counts as empty. Its subject then gets a run, which
+            // reports the error.
             let file = self.journals.load(&listing.subject).await.unwrap_or_default();
             rows.push(OpenPull::new(
                 listing,
@@ -65,7 +76,7 @@ impl Observer {
         } else {
             Vec::new()
         };
-        unlisted.retain(|subject| is_ours(subject) && !listed.contains(subject));
+        unlisted.retain(|subject| is_in_shard(subject) && !listed.contains(subject));
         for subject in unlisted {
             match subject {
                 Subject::Pull(_) => {
@@ -77,31 +88,35 @@ impl Observer {
                 _ => {}
             }
         }
-        let closed = ended.iter().filter(|(_, (_, end))| *end == End::Unrecorded);
+        let closed = ended.iter().filter(|(_, ended)| ended.end == End::Unrecorded);
         let closed: Vec<Subject> = closed.map(|(subject, _)| subject.clone()).collect();
         let subjects = choice.order(&interrupted, &closed);
         let archive_after = policy.map(|policy| sweep::archive_after(&policy, self.forge.now()));
         Ok(Survey { subjects, unchanged: choice.skipped, ended, archive_after })
     }
 
-    async fn end_of(&self, subject: &Subject) -> Result<Option<(Oid, End)>> {
+    async fn end_of(&self, subject: &Subject) -> Result<Option<EndedPull>> {
         let Some(file) = self.journals.load(subject).await? else { return Ok(None) };
         let end = End::of(&journal::decode(Some(&file)));
         let is_deleted = end == End::Unrecorded
             && self.forge.pull(subject).await.is_err_and(|fault| fault.code == Code::NotFound);
-        Ok(Some((file.blob, if is_deleted { End::Unrecordable } else { end })))
+        Ok(Some(EndedPull {
+            blob: file.blob,
+            end: if is_deleted { End::Unrecordable } else { end },
+        }))
     }
 
-    /// What goes to the archive after these outcomes, each with the blob that it must still be.
+    /// The subjects to archive after a sweep with these outcomes. Each comes with its journal's
+    /// blob, and is archived only if that has not changed.
     pub fn to_archive(&self, survey: &Survey, outcomes: &[Outcome]) -> Vec<(Subject, Oid)> {
         let is_unrecordable = |subject: &Subject| {
             let done = outcomes
                 .iter()
-                .find(|it| it.subject == *subject && it.fault.is_none() && it.left.is_none());
-            let seen = done.and_then(|outcome| outcome.seen.as_ref());
-            seen.is_some_and(|seen| End::is_unrecordable(seen.pull.state, &seen.gate))
+                .find(|it| it.subject == *subject && it.fault.is_none() && it.postponed.is_none());
+            let report = done.and_then(|outcome| outcome.report.as_ref());
+            report.is_some_and(|report| End::is_unrecordable(report.pull.state, &report.gate))
         };
-        let ended = survey.ended.iter().map(|(subject, (blob, end))| {
+        let ended = survey.ended.iter().map(|(subject, EndedPull { blob, end })| {
             let is_over = *end == End::Unrecorded && is_unrecordable(subject);
             ((subject.clone(), blob.clone()), if is_over { End::Unrecordable } else { *end })
         });
@@ -110,14 +125,16 @@ impl Observer {
 }
 
 impl Engine {
-    /// One outcome for each subject, in order. One's failure stops no other, but a rate limit does.
+    /// Returns an outcome for each subject, in order, followed by outcomes for any siblings that
+    /// needed a run as a result. One subject's failure does not stop the others, but a rate limit
+    /// does.
     pub async fn serve_all(&self, subjects: &[Subject]) -> Vec<Outcome> {
         let is_limited = Cell::new(false);
         let serve = async |subject: &Subject| {
             if is_limited.get() || self.stop.is_due() {
-                let left =
+                let postponed =
                     if is_limited.get() { Postponed::RateLimited } else { Postponed::Stopped };
-                return Outcome::left(subject, left);
+                return Outcome::postponed(subject, postponed);
             }
             let outcome = self.serve(subject).await;
             if outcome.fault.as_ref().is_some_and(|it| it.code == Code::RateLimited) {
@@ -125,17 +142,18 @@ impl Engine {
             }
             outcome
         };
-        let numbered = async |(at, subject)| (at, serve(subject).await);
-        let served =
-            stream::iter(subjects.iter().enumerate()).map(&numbered).buffer_unordered(AT_ONCE);
+        let numbered = async |(index, subject)| (index, serve(subject).await);
+        let served = stream::iter(subjects.iter().enumerate())
+            .map(&numbered)
+            .buffer_unordered(CONCURRENT_SUBJECTS);
         let mut outcomes: Vec<(usize, Outcome)> = served.collect().await;
-        outcomes.sort_by_key(|(at, _)| *at);
+        outcomes.sort_by_key(|(index, _)| *index);
 
-        let served = outcomes.iter().filter_map(|(_, outcome)| outcome.seen.as_ref());
+        let served = outcomes.iter().filter_map(|(_, outcome)| outcome.report.as_ref());
         let follow_ups = served.flat_map(|it| sweep::follow_ups(&it.pull, &it.siblings, &it.gate));
-        let freed: BTreeSet<Subject> = follow_ups.filter(|it| !subjects.contains(it)).collect();
+        let extra: BTreeSet<Subject> = follow_ups.filter(|it| !subjects.contains(it)).collect();
         let mut outcomes: Vec<Outcome> = outcomes.into_iter().map(|(_, outcome)| outcome).collect();
-        for subject in &freed {
+        for subject in &extra {
             outcomes.push(serve(subject).await);
         }
         outcomes

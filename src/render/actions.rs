@@ -1,8 +1,9 @@
-//! What a run did, or would do.
+//! The list of what a run did, or of what a dry run would do.
 
 use std::collections::BTreeSet;
 
-use super::{count, list, state_name};
+use super::grammar::{count, list};
+use super::names::state_name;
 use crate::domain::record::{Purpose, Record};
 use crate::rules::input::marker;
 use crate::rules::plan::Guarded;
@@ -49,7 +50,7 @@ impl ActionKind {
     }
 }
 
-/// `claude: standards review, part 1 of 2`.
+/// Names an agent call, as in `claude: standards review, part 1 of 2`.
 pub fn job_label(job: &Job) -> String {
     let work = match &job.order {
         JobOrder::Review(order) if order.reading.parts > 1 => {

@@ -1,8 +1,10 @@
-//! The answers to commands.
+//! The replies to `/rally` commands: the help, and why a command was refused.
 
-use super::Audience;
+use super::audience::Audience;
+use super::escape;
+use super::grammar::{count, list};
+use super::markdown::bullets;
 use super::phrases::verb_name;
-use super::{count, escape, list, summary};
 use crate::domain::fault::{Code, Fault};
 use crate::domain::ids::Subject;
 use crate::domain::list::distinct;
@@ -12,8 +14,8 @@ use crate::rules::people::roles;
 use crate::rules::publish::GateView;
 use crate::rules::review::FindingState;
 
-/// For the commands of one comment.
-const MOST_ANSWERS: usize = 10;
+/// The most answers in the reply to one comment, which may hold any number of commands.
+const MAX_ANSWERS: usize = 10;
 
 const HELP: &str = "\
 | Comment | Who | Does |
@@ -54,26 +56,26 @@ pub fn answer(snapshot: &Input<'_>, gate: &GateView, intents: &[&Intent]) -> Str
                 .into(),
             (None, Verb::Request { roles }) => {
                 let asked = gate.tally.roles.iter().filter(|it| roles.contains(&it.role.name));
-                let rows = asked.map(|it| match it.is_met() {
-                    true => format!("{} has approved already.", audience.role(&it.role.name)),
-                    false => audience.owed(it),
+                let rows = asked.map(|it| {
+                    if it.is_met() {
+                        format!("{} has approved already.", audience.role(&it.role.name))
+                    } else {
+                        audience.owed(it)
+                    }
                 });
-                format!(
-                    "{who} asks for a review.\n\n{}",
-                    summary::bullets(rows.collect(), usize::MAX)
-                )
+                format!("{who} asks for a review.\n\n{}", bullets(rows.collect(), usize::MAX))
             }
             (None, _) => HELP.into(),
         }
     }));
-    if answers.len() > MOST_ANSWERS {
-        let more = count(answers.drain(MOST_ANSWERS..).count(), "more answer");
+    if answers.len() > MAX_ANSWERS {
+        let more = count(answers.drain(MAX_ANSWERS..).count(), "more answer");
         answers.push(format!("That leaves out {more}; `rallygate log` shows what was refused."));
     }
     answers.join("\n\n")
 }
 
-/// Why the command from the command line was refused, if it was.
+/// The error to report if the command that was given on the command line was refused.
 pub fn refused_command(snapshot: &Snapshot, gate: &GateView) -> Option<Fault> {
     let intent = snapshot.typed()?;
     let code = match intent.refusal? {
@@ -120,8 +122,8 @@ fn why_refused(
         }
         (Refusal::UnseenHead, verb) => {
             let again = match verb {
-                Verb::Approve { role, .. } => audience.approving(role.as_ref()),
-                _ => audience.overriding(),
+                Verb::Approve { role, .. } => audience.how_to_approve(role.as_ref()),
+                _ => audience.how_to_override(),
             };
             format!("the head may not be the one that you saw. Check it, then {again}.")
         }

@@ -1,6 +1,7 @@
-//! Spells names and commands for whoever reads them: on a forge or in a terminal.
+//! Formats names, mentions and commands for the place where they are read: a forge or a terminal.
 
-use super::{escape, joined, list};
+use super::escape;
+use super::grammar::{joined, list};
 use crate::domain::facts::Abilities;
 use crate::domain::fault::Fault;
 use crate::domain::ids::{Login, Oid, RoleName, Subject};
@@ -8,27 +9,27 @@ use crate::domain::people::Group;
 use crate::rules::input::Snapshot;
 
 /// Keeps a large team from filling a comment.
-const MOST_MENTIONS: usize = 40;
+const MAX_MENTIONS: usize = 40;
 
-/// Who reads a text.
+/// What a sentence must know about its reader: the forge, the subject, and whether it is Markdown.
 #[derive(Clone, Debug)]
 pub struct Audience {
-    /// The output of `review`, where nothing is recorded and so no command can be given.
-    pub of_review: bool,
+    /// Whether this is the output of `rallygate review`. That command records nothing, so its
+    /// output must not suggest commands such as `waive`.
+    pub is_review_command: bool,
     pub(super) abilities: Abilities,
     pub(super) subject: Subject,
     pub(super) head: Oid,
     maintainers: Option<Vec<Login>>,
-    /// Foreign text goes through this.
-    pub(super) quote: fn(&str) -> String,
-    pub(super) is_markdown: bool,
+    is_markdown: bool,
 }
 
 impl Audience {
-    /// For plain text, which is escaped as a whole when it is printed.
+    /// The reader of plain text. Nothing is escaped here, because whoever prints the text escapes
+    /// all of it.
     pub fn of(snapshot: &Snapshot) -> Self {
         Self {
-            of_review: false,
+            is_review_command: false,
             abilities: snapshot.abilities,
             subject: snapshot.subject.clone(),
             head: snapshot.pull.head.clone(),
@@ -37,48 +38,56 @@ impl Audience {
                 .as_ref()
                 .ok()
                 .and_then(|policy| policy.maintainers.clone()),
-            quote: str::to_owned,
+
             is_markdown: false,
         }
     }
 
     pub(super) fn in_markdown(self) -> Self {
-        Self { quote: |text| escape::inline(text, 500), is_markdown: true, ..self }
+        Self { is_markdown: true, ..self }
     }
 
-    /// How to give a command: `comment ...` or `run ...`.
+    /// Makes untrusted text safe to put in a sentence.
+    pub(super) fn escape(&self, text: &str) -> String {
+        if self.is_markdown { escape::inline(text, 500) } else { text.to_owned() }
+    }
+
+    /// The instruction for giving a command, such as ``comment `/rally retry` `` on a hosted forge,
+    /// or ``run `rallygate run ...` `` on the local one.
     pub(super) fn command(&self, words: &str) -> String {
         if self.abilities.hosted {
             return format!("comment {}", self.code(&format!("/rally {words}")));
         }
-        self.shell("run", &format!("--repo . --command {}", quoted(words)))
+        self.shell_command("run", &format!("--repo . --command {}", shell_quoted(words)))
     }
 
-    /// How to approve the head.
-    pub(super) fn approving(&self, role: Option<&RoleName>) -> String {
+    /// The instruction for approving the head.
+    pub(super) fn how_to_approve(&self, role: Option<&RoleName>) -> String {
         if self.abilities.hosted {
             let role = role.map(|role| format!(" {role}")).unwrap_or_default();
-            return self.command(&format!("approve{role}{}", self.commit()));
+            return self.command(&format!("approve{role}{}", self.head_argument()));
         }
-        let role = role.map(|role| format!(" --role {}", quoted(role.as_ref())));
-        self.shell("verdict", &format!("approve{} --repo .", role.unwrap_or_default()))
+        let role = role.map(|role| format!(" --role {}", shell_quoted(role.as_ref())));
+        self.shell_command("verdict", &format!("approve{} --repo .", role.unwrap_or_default()))
     }
 
-    /// How to override the gate for the head.
-    pub(super) fn overriding(&self) -> String {
-        self.command(&format!("override{} REASON", self.commit()))
+    /// The instruction for overriding the gate at the head.
+    pub(super) fn how_to_override(&self) -> String {
+        self.command(&format!("override{} REASON", self.head_argument()))
     }
 
-    fn shell(&self, command: &str, rest: &str) -> String {
+    fn shell_command(&self, command: &str, rest: &str) -> String {
         let subject = shell_word(&self.subject.to_string());
         format!("run {}", self.code(&format!("rallygate {command} {subject} {rest}")))
     }
 
     pub(super) fn maintainer(&self) -> String {
+        if !self.abilities.hosted {
+            return "you".into();
+        }
         match &self.maintainers {
-            _ if !self.abilities.hosted => "you".into(),
             Some(names) => {
-                format!("a maintainer ({})", (self.quote)(&list(names)))
+                format!("a maintainer ({})", self.escape(&list(names)))
             }
             None => "a repository admin".into(),
         }
@@ -88,34 +97,37 @@ impl Audience {
         if self.abilities.hosted { "someone with write access" } else { "you" }
     }
 
-    /// The head, as a further word of a command. A document has none.
-    pub(super) fn commit(&self) -> String {
+    /// A space and the head's short id, to append to a command. Empty for a document, which has no
+    /// head.
+    pub(super) fn head_argument(&self) -> String {
         if self.head == Oid::null() { String::new() } else { format!(" {}", self.head.short()) }
     }
 
-    pub(super) fn way_through(&self) -> String {
-        if self.of_review {
+    /// A clause that says who can override the gate, and how.
+    pub(super) fn who_can_override(&self) -> String {
+        if self.is_review_command {
             return "a person must review it".into();
         }
-        format!("{} can {}", self.maintainer(), self.overriding())
+        format!("{} can {}", self.maintainer(), self.how_to_override())
     }
 
     pub(super) fn fault(&self, fault: &Fault) -> String {
-        format!("{} ({})", (self.quote)(&fault.message), (self.quote)(&fault.hint))
+        format!("{} ({})", self.escape(&fault.message), self.escape(&fault.hint))
     }
 
-    /// Only a name that the policy or the forge gave us ever goes through this.
+    /// An `@` mention, which notifies the user. Pass only logins that come from the policy or the
+    /// forge, never from a comment or a model.
     pub(super) fn mention(&self, user: &Login) -> String {
         let is_safe = self.abilities.hosted && user.is_plain() && !user.as_ref().ends_with(']');
-        if is_safe { format!("@{user}") } else { (self.quote)(user.as_ref()) }
+        if is_safe { format!("@{user}") } else { self.escape(user.as_ref()) }
     }
 
-    pub(super) fn mentions(&self, users: &[Login], joint: &str) -> String {
+    pub(super) fn mentions(&self, users: &[Login], conjunction: &str) -> String {
         let mut names: Vec<String> =
-            users.iter().take(MOST_MENTIONS).map(|user| self.mention(user)).collect();
+            users.iter().take(MAX_MENTIONS).map(|user| self.mention(user)).collect();
         let more = users.len() - names.len();
         names.extend((more > 0).then(|| format!("{more} more")));
-        joined(&names, joint)
+        joined(&names, conjunction)
     }
 
     pub(super) fn code(&self, text: &str) -> String {
@@ -131,13 +143,14 @@ impl Audience {
     }
 }
 
-/// One word of a shell command. A branch's or a role's name may hold `;`, `$` or `'`.
+/// Quotes `text` for a shell if it needs that. A branch's or a role's name may contain `;`, `$` or
+/// `'`.
 fn shell_word(text: &str) -> String {
     let is_plain = text.chars().all(|c| c.is_alphanumeric() || "-_./".contains(c));
-    if is_plain { text.into() } else { quoted(text) }
+    if is_plain { text.into() } else { shell_quoted(text) }
 }
 
-fn quoted(text: &str) -> String {
+fn shell_quoted(text: &str) -> String {
     format!("'{}'", text.replace('\'', r"'\''"))
 }
 

@@ -2,8 +2,11 @@
 
 use std::collections::BTreeSet;
 
-use super::phrases::reason_of;
-use super::{count, escape, finding_state_name, list, summary};
+use super::escape;
+use super::findings::waiver_or_ruling;
+use super::grammar::{count, list};
+use super::markdown::folded;
+use super::names::finding_state_name;
 use crate::domain::facts::Suggestions;
 use crate::domain::record::Review;
 use crate::rules::review::{Finding, FindingState};
@@ -13,7 +16,7 @@ const SUGGESTION_CHARS: usize = 5000;
 pub fn receipt(reviews: &[&Review], superseded: bool) -> String {
     let mut reviews = reviews.to_vec();
     reviews.sort_by_key(|review| review.of.axis);
-    // Both axes may raise the same one.
+    // A claim that both axes make is counted once.
     let claims = reviews.iter().flat_map(|review| &review.report.claims);
     let claims = claims.map(|claim| (&claim.at, &claim.title)).collect::<BTreeSet<_>>().len();
     let raised = match claims {
@@ -34,42 +37,38 @@ pub fn receipt(reviews: &[&Review], superseded: bool) -> String {
     });
     let notes = axes.collect::<Vec<_>>().join("\n");
     let label = if superseded { "Superseded by a later review" } else { &raised };
-    summary::folded(label, notes)
+    folded(label, notes)
 }
 
-/// The word that closed a finding, or the judge's on one that stands.
-pub fn ruling(finding: &Finding) -> Option<String> {
-    if let Some(waiver) = &finding.waiver {
-        let who = escape::inline(waiver.actor.as_ref(), 100);
-        return Some(format!("Waived by {who}: {}", escape::inline(reason_of(&waiver.verb), 200)));
-    }
-    let said = super::terminal::ruling(finding)?;
-    Some(escape::inline(&said, 600))
-}
-
-/// The first line alone tells whether the thread is open, and why not.
+/// The first comment of a finding's thread. Its first line is enough to tell whether the finding is
+/// open and, if not, how it was closed.
+///
+/// `suggest` is set if the finding's suggestion can be a one-click edit. It is the number of lines
+/// above the thread's line that the edit replaces.
 pub fn thread(suggestions: Suggestions, finding: &Finding, suggest: Option<u32>) -> String {
     let (id, claim) = (finding.id, &finding.claim);
     let title = escape::inline(&claim.title, 200);
     let body = escape::prose(&claim.body, 3000);
     if finding.state != FindingState::Open {
-        let why = ruling(finding).unwrap_or_else(|| "Its reviewer no longer reports it.".into());
+        let why = waiver_or_ruling(finding)
+            .unwrap_or_else(|| "Its reviewer no longer reports it.".into());
         return format!(
             "✅ **{id} · {}**\n\n{why}\n\n{}",
             finding_state_name(finding.state),
-            summary::folded("The finding", format!("{title}\n\n{body}"))
+            folded("The finding", format!("{title}\n\n{body}"))
         );
     }
     let mut blocks =
         vec![format!("**{id} · {}**", claim.severity.name()), format!("**{title}**"), body];
     let text = claim.suggestion.as_ref().filter(|text| text.len() <= SUGGESTION_CHARS);
     blocks.extend(text.map(|text| {
-        // A one-click edit must be exactly what it looks like.
+        // Text with hidden characters is never a one-click edit, which must do exactly what it
+        // shows.
         let is_plain =
             !text.contains('\r') && crate::domain::text::escape(text.as_bytes()) == text.as_str();
-        match (suggest.filter(|_| is_plain), suggestions) {
-            (Some(_), Suggestions::Spanned) => escape::fenced("suggestion", text),
-            (Some(above), Suggestions::Offset) => {
+        match (suggest, suggestions) {
+            (Some(_), Suggestions::Spanned) if is_plain => escape::fenced("suggestion", text),
+            (Some(above), Suggestions::Offset) if is_plain => {
                 escape::fenced(&format!("suggestion:-{above}+0"), text)
             }
             _ => format!("Suggested:\n\n{}", escape::block(text, SUGGESTION_CHARS)),

@@ -1,15 +1,16 @@
-//! Tokens and dollars.
+//! Formats token counts, costs and budgets.
 
-use super::{count, escape};
+use super::escape;
+use super::grammar::count;
 use crate::rules::input::{Limit, Overrun, Spending};
 use crate::rules::publish::Bill;
 
-/// Never a sum that leaves some calls out.
+/// The cost, or `unknown` if any call has no price. A partial sum would mislead.
 pub fn dollars(spent: Spending) -> String {
     spent.cost().map_or("unknown".into(), |cost| cost.to_string())
 }
 
-/// `None` before the first call.
+/// The calls, tokens and cost on one line. `None` if no agent has been called.
 pub fn line(spent: Spending) -> Option<String> {
     let usage = spent.usage;
     let cached =
@@ -22,19 +23,15 @@ pub fn line(spent: Spending) -> Option<String> {
         .then(|| format!("{}{}", count(spent.calls, "agent call"), tokens.unwrap_or_default()))
 }
 
-/// Empty if no tokens were spent.
+/// A Markdown table of the cost by agent and by rally. Empty if no tokens were spent.
 pub fn table(bill: &Bill) -> String {
     if bill.total.tokens() == 0 {
         return String::new();
     }
     let agents =
         bill.by_agent.iter().map(|(agent, spent)| (escape::inline(agent.as_ref(), 100), *spent));
-    let rallies = bill
-        .by_rally
-        .iter()
-        .filter(|(rally, _)| **rally > 0 && bill.by_rally.len() > 1)
-        .rev()
-        .take(10);
+    let shown_rallies = if bill.by_rally.len() > 1 { 10 } else { 0 };
+    let rallies = bill.by_rally.iter().filter(|(rally, _)| **rally > 0).rev().take(shown_rallies);
     let rallies = rallies.map(|(rally, spent)| (format!("rally {rally}"), *spent));
     let rows =
         agents.chain(rallies).chain([("**all**".into(), bill.total)]).map(|(name, spent)| {
@@ -54,6 +51,7 @@ pub fn table(bill: &Bill) -> String {
     )
 }
 
+/// What a dry run says that its calls would cost.
 pub fn estimate(spent: Spending) -> Option<String> {
     let price =
         spent.cost().map_or("at an unknown price".into(), |cost| format!("for about {cost}"));
@@ -62,6 +60,7 @@ pub fn estimate(spent: Spending) -> Option<String> {
     })
 }
 
+/// Names the budget that is used up, as the subject of a sentence.
 pub fn budget(overrun: Overrun) -> String {
     let limit = match overrun.limit {
         Limit::Tokens(tokens) => format!("{tokens} tokens"),

@@ -1,6 +1,7 @@
-//! The words of each check that `doctor` makes, and of its report.
+//! The message of each check that `rallygate doctor` makes, and its report.
 
-use super::{count, list, phrases, records};
+use super::grammar::{count, list};
+use super::{phrases, records};
 use crate::domain::audit::{Answer, Check, Level, Right};
 use crate::domain::facts::Repository;
 use crate::domain::fault::Fault;
@@ -13,7 +14,8 @@ fn check(name: &str, level: Level, message: impl Into<String>, fix: Option<&str>
     Check { name: name.into(), level, message: message.into(), fix: fix.map(String::from) }
 }
 
-/// `claim` also completes "cannot tell whether".
+/// A check with a yes-or-no answer. `claim` is the message for yes, and must also make sense after
+/// "cannot tell whether". `denial` is the message for no.
 fn answered(name: &str, claim: &str, denial: &str, answer: Answer) -> Check {
     match answer {
         Answer::Yes => check(name, Level::Passed, claim, None),
@@ -29,9 +31,10 @@ pub fn fault(name: &str, fault: &Fault) -> Check {
 }
 
 pub fn connected(repository: &Repository, hosted: bool) -> Check {
-    let message = match hosted {
-        true => format!("reads the pull requests of {} as {}", repository.name, repository.me),
-        false => "a local repository: it needs no token, and nothing holds back a merge".into(),
+    let message = if hosted {
+        format!("reads the pull requests of {} as {}", repository.name, repository.me)
+    } else {
+        "a local repository: it needs no token, and nothing holds back a merge".into()
     };
     check("forge", Level::Passed, message, None)
 }
@@ -64,7 +67,7 @@ pub fn journal(branch: &Branch, subjects: Option<usize>) -> Check {
 }
 
 pub fn damaged(subject: &str, damage: &Damage) -> Check {
-    let message = format!("that of {subject} cannot be read: {}", records::damage(damage));
+    let message = format!("that of {subject} cannot be read: {}", phrases::damage(damage));
     check("journal", Level::Failed, message, Some(records::RESET))
 }
 
@@ -89,9 +92,10 @@ pub fn workflow(paths: &[String], default_branch: &Branch) -> Check {
 
 pub fn confinement(description: String, confined: bool) -> Check {
     let fix = "for commands and agent CLIs, use Linux 5.13 or later with Landlock enabled";
-    match confined {
-        true => check("confinement", Level::Passed, description, None),
-        false => check("confinement", Level::Warning, description, Some(fix)),
+    if confined {
+        check("confinement", Level::Passed, description, None)
+    } else {
+        check("confinement", Level::Warning, description, Some(fix))
     }
 }
 
@@ -118,7 +122,8 @@ pub fn agent_not_asked(name: &AgentName) -> Check {
     check(&format!("agent {name}"), Level::Unchecked, message, None)
 }
 
-/// The providers whose agents are set up. `keys` are the variables that would add one.
+/// `providers` are those whose agents are set up. `keys` are the environment variables that would
+/// add another.
 pub fn panel(providers: &[&Provider], keys: &[&str]) -> Check {
     let fix = match keys {
         [] => "add an agent of another provider to the policy".into(),
@@ -138,7 +143,7 @@ pub fn no_panel() -> Check {
     check("panel", Level::Passed, "people alone decide, so no reviewer needs a key", None)
 }
 
-/// `name` is a role's check, or that of CODEOWNERS.
+/// `name` is the name of the check: a role's, or `CODEOWNERS`.
 pub fn unreadable_group(name: &str, group: &Group, fault: &Fault) -> Check {
     let message = format!("`{group}` cannot be read: {}", fault.message);
     check(name, Level::Failed, message, Some(&fault.hint))

@@ -1,39 +1,42 @@
-//! Keeps foreign text as text: never a command, a marker, a mention, a link or a workflow command.
+//! Escapes untrusted text, so that it cannot act as a command, a marker, a mention, a link or a CI
+//! workflow command.
 
 use pulldown_cmark::{Event, Parser, Tag, TagEnd};
 
 use crate::domain::text;
 
-/// Splits a trigger without being seen.
+/// An invisible character. Put after `@` or before `/`, it keeps a forge from reacting to them.
 const JOINER: char = '\u{2060}';
 
-/// The one line that `text` makes, at most `most` characters long.
-fn one_line(text: &str, most: usize) -> String {
+/// Joins `text` into one line, and cuts it to `max_chars` characters.
+fn one_line(text: &str, max_chars: usize) -> String {
     let words: Vec<&str> = text.split_whitespace().collect();
-    text::escape(text::clip(&words.join(" "), most).as_bytes()).into_owned()
+    text::escape(text::clip(&words.join(" "), max_chars).as_bytes()).into_owned()
 }
 
 /// Markdown that shows `text` on one line. Its code spans stay code.
-pub fn inline(text: &str, most: usize) -> String {
-    convert(&one_line(text, most), false)
+pub fn inline(text: &str, max_chars: usize) -> String {
+    escape_markdown(&one_line(text, max_chars), false)
 }
 
 /// Markdown that shows `text` as paragraphs. Its code spans and blocks stay code.
-pub fn prose(text: &str, most: usize) -> String {
-    convert(&lines(text, most), true)
+pub fn prose(text: &str, max_chars: usize) -> String {
+    escape_markdown(&lines(text, max_chars), true)
 }
 
-fn lines(text: &str, most: usize) -> String {
-    let text = text::clip(text.trim_end(), most).replace("\r\n", "\n").replace('\r', "\n");
+fn lines(text: &str, max_chars: usize) -> String {
+    let text = text::clip(text.trim_end(), max_chars).replace("\r\n", "\n").replace('\r', "\n");
     text::escape(text.trim_start_matches('\n').as_bytes()).into_owned()
 }
 
-/// Finds the code in `source`, and writes it again with delimiters of our own.
-fn convert(source: &str, blocks: bool) -> String {
+/// Escapes all Markdown in `source` except its code. Code is written again with our own delimiters,
+/// so that it cannot leave a span or a block open. Code blocks are kept only if `keep_blocks` is
+/// set.
+fn escape_markdown(source: &str, keep_blocks: bool) -> String {
     let (mut out, mut done, mut block) = (String::new(), 0, None::<String>);
     for (event, range) in Parser::new(source).into_offset_iter() {
         let code = match (event, &mut block) {
-            (Event::Start(Tag::CodeBlock(_)), _) if blocks => {
+            (Event::Start(Tag::CodeBlock(_)), _) if keep_blocks => {
                 block = Some(String::new());
                 continue;
             }
@@ -47,18 +50,19 @@ fn convert(source: &str, blocks: bool) -> String {
             (Event::Code(text), _) => span(&text),
             _ => continue,
         };
-        literal(source.get(done..range.start).unwrap_or_default(), &mut out);
+        push_literal(source.get(done..range.start).unwrap_or_default(), &mut out);
         if out.ends_with('`') {
             out.push(' ');
         }
         out.push_str(&code);
         done = done.max(range.end);
     }
-    literal(source.get(done..).unwrap_or_default(), &mut out);
+    push_literal(source.get(done..).unwrap_or_default(), &mut out);
     out.trim().to_owned()
 }
 
-fn literal(text: &str, out: &mut String) {
+/// Appends `text` to `out`, escaped so that Markdown and the forge show it as it is.
+fn push_literal(text: &str, out: &mut String) {
     let mut chars = text.chars().peekable();
     while let Some(c) = chars.next() {
         let starts_line = out.is_empty() || out.ends_with('\n');
@@ -86,9 +90,10 @@ fn literal(text: &str, out: &mut String) {
     }
 }
 
-fn backticks(text: &str, least: usize) -> String {
+/// A run of at least `min_length` backticks that is longer than any in `text`.
+fn backticks(text: &str, min_length: usize) -> String {
     let longest = text.split(|c| c != '`').map(str::len).max().unwrap_or(0);
-    "`".repeat(least.max(longest + 1))
+    "`".repeat(min_length.max(longest + 1))
 }
 
 fn span(text: &str) -> String {
@@ -104,7 +109,7 @@ pub fn code(text: &str) -> String {
     span(&one_line(text, 300))
 }
 
-/// A code block that holds exactly `text`. `info` is ours.
+/// A code block that holds exactly `text`. `info` names its language, and is not escaped.
 pub fn fenced(info: &str, text: &str) -> String {
     let fence = backticks(text, 3);
     let text = text.strip_suffix('\n').unwrap_or(text);
@@ -112,17 +117,21 @@ pub fn fenced(info: &str, text: &str) -> String {
     format!("{fence}{info}\n{text}{newline}{fence}")
 }
 
-/// A code block, cut to `most` characters.
-pub fn block(text: &str, most: usize) -> String {
-    fenced("", &lines(text, most))
+/// A code block, cut to `max_chars` characters.
+pub fn block(text: &str, max_chars: usize) -> String {
+    fenced("", &lines(text, max_chars))
 }
 
-/// Text for a terminal or a CI log, where runners obey `::` at a line's start and `##[` anywhere.
+/// Escapes text for a terminal or a CI log. CI runners treat `::` at the start of a line, and `##[`
+/// anywhere, as commands.
 pub fn terminal(text: &str) -> String {
     let text = text::escape(text.as_bytes()).replace("\r\n", "\n").replace('\r', "\\r");
-    let lines = text.split_inclusive('\n').map(|line| match line.trim_start().starts_with("::") {
-        true => line.replacen("::", ": :", 1),
-        false => line.to_owned(),
+    let lines = text.split_inclusive('\n').map(|line| {
+        if line.trim_start().starts_with("::") {
+            line.replacen("::", ": :", 1)
+        } else {
+            line.to_owned()
+        }
     });
     lines.collect::<String>().replace("##[", "## [")
 }
@@ -169,7 +178,7 @@ mod tests {
         );
     }
 
-    /// What a forge would make of the Markdown beyond text and code, if anything.
+    /// The first part of `markdown` that a forge would treat as more than text or code, if any.
     fn live_part(markdown: &str) -> Option<String> {
         let (mut in_code, mut plain) = (false, String::new());
         for event in Parser::new_ext(markdown, pulldown_cmark::Options::ENABLE_TABLES) {
@@ -202,13 +211,13 @@ mod tests {
         #![proptest_config(Config { cases: 4000, ..seeded::config() })]
 
         #[test]
-        fn foreign_text_in_markdown_is_only_text_and_code(text in seeded::foreign_text(), most in 1..80usize) {
-            for shown in [inline(&text, most), prose(&text, most), code(&text), block(&text, most)] {
+        fn foreign_text_in_markdown_is_only_text_and_code(text in seeded::foreign_text(), max_chars in 1..80usize) {
+            for shown in [inline(&text, max_chars), prose(&text, max_chars), code(&text), block(&text, max_chars)] {
                 let body = format!("{shown}\n\nours");
                 prop_assert_eq!(live_part(&body), None, "in {:?}", body);
                 prop_assert_eq!(crate::rules::input::command::in_comment(&body), []);
             }
-            prop_assert!(!inline(&text, most).contains('\n') && !code(&text).contains('\n'));
+            prop_assert!(!inline(&text, max_chars).contains('\n') && !code(&text).contains('\n'));
         }
 
         #[test]

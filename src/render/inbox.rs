@@ -1,19 +1,19 @@
 //! Watches and events, as the commands `watch` and `events` print them.
 
-use super::list;
+use super::grammar::list;
 use crate::domain::ids::EventKey;
 use crate::domain::triage::Advice;
 use crate::rules::input::WatchState;
 use crate::rules::work::watch::InboxEntry;
 
-/// `subject` is the name of its pull request.
+/// One line about a watch. `subject` is the name of the pull request that it follows.
 pub fn watch(subject: &str, it: &WatchState) -> String {
     let why = it.status.end().map(|why| format!(" ({})", why.name())).unwrap_or_default();
     let events: Vec<&str> = it.watch.events.iter().map(|kind| kind.name()).collect();
-    let left =
+    let pending =
         if it.left.is_empty() { String::new() } else { format!("  pending: {}", list(&it.left)) };
     let (id, target, status) = (&it.watch.id, &it.watch.target, it.status.name());
-    format!("{id}  {subject} -> {target}  {status}{why}  {}{left}\n", events.join(","))
+    format!("{id}  {subject} -> {target}  {status}{why}  {}{pending}\n", events.join(","))
 }
 
 pub fn event(index: usize, InboxEntry { event, resolved }: &InboxEntry<'_>) -> String {

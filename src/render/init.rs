@@ -1,6 +1,6 @@
 //! What `init` says that it did, and what is left to do.
 
-use super::list;
+use super::grammar::list;
 
 /// Names the model keys to store. `found` and `missing` are the providers' variables.
 pub fn keys(found: &[String], missing: &[String]) -> String {

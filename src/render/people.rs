@@ -1,7 +1,10 @@
-//! What is said to people and about their verdicts.
+//! Sentences about people's verdicts: whose approval is missing, who objects, and which approvals
+//! count.
 
-use super::Audience;
-use super::{count, escape, list, summary};
+use super::audience::Audience;
+use super::escape;
+use super::grammar::{count, list};
+use super::markdown::bullets;
 use crate::domain::ids::RoleName;
 use crate::domain::record::{Asked, Verb};
 use crate::rules::input::Snapshot;
@@ -9,10 +12,11 @@ use crate::rules::people::{Lapse, Need, Objection, RoleStatus, StaleApproval};
 use crate::rules::publish::GateView;
 
 impl Audience {
+    /// Says who must approve for a role that is not met yet, and how.
     pub(super) fn owed(&self, owed: &RoleStatus) -> String {
         let (role, name) = (&owed.role, self.role(&owed.role.name));
-        let approve = self.approving(None);
-        let how = if self.abilities.hosted && !self.commit().is_empty() {
+        let approve = self.how_to_approve(None);
+        let how = if self.abilities.hosted && !self.head_argument().is_empty() {
             format!("approve in a review, or {approve}")
         } else {
             approve
@@ -30,18 +34,18 @@ impl Audience {
             format!(" {} cannot be read: {}.", self.group(group), self.fault(fault))
         });
         let unreadable = unreadable.unwrap_or_default();
-        // On a laptop there may be nobody else.
-        let alone = if self.abilities.hosted {
+        // In a local repository there may be nobody else to approve, so offer the override.
+        let or_override = if self.abilities.hosted {
             String::new()
         } else {
-            format!(" Or {}.", self.way_through())
+            format!(" Or {}.", self.who_can_override())
         };
         match role.need {
-            Some(Need::Unread(files)) if self.of_review => {
+            Some(Need::Unread(files)) if self.is_review_command => {
                 format!("A person must check {} that no reviewer could read.", count(files, "file"))
             }
             Some(Need::Unread(files)) => format!(
-                "No reviewer could read {}. {anyone} must check what is listed as not read, then {how}.{again}{alone}",
+                "No reviewer could read {}. {anyone} must check what is listed as not read, then {how}.{again}{or_override}",
                 count(files, "file")
             ),
             Some(Need::Anyone) => format!("It needs one approval. {anyone} must {how}.{again}"),
@@ -55,7 +59,7 @@ impl Audience {
                 };
                 format!(
                     "{name} cannot be met.{why}{unreadable} Mend its holders, or {}.",
-                    self.way_through()
+                    self.who_can_override()
                 )
             }
             _ => {
@@ -72,7 +76,7 @@ impl Audience {
         }
     }
 
-    pub(super) fn objected(&self, objection: &Objection) -> String {
+    pub(super) fn objection(&self, objection: &Objection) -> String {
         let roles: Vec<&RoleName> =
             objection.roles.iter().filter(|role| role.user().is_none()).collect();
         let held = match list(roles.iter().map(|role| self.role(role))) {
@@ -81,25 +85,26 @@ impl Audience {
         };
         let note = match objection.note.trim_end_matches('.') {
             "" => String::new(),
-            note => format!(": {}", (self.quote)(note)),
+            note => format!(": {}", self.escape(note)),
         };
         let other = roles
             .iter()
             .find(|role| objection.shared.contains(role))
-            .map(|role| format!(" Another holder can {}.", self.approving(Some(role))));
-        let (who, name) = (self.mention(&objection.by), (self.quote)(objection.by.as_ref()));
-        let turn = match objection.is_answered {
-            true => format!("The code has changed since, so {name} must look again, and can"),
-            false => format!("The author must answer that, and then {name} can"),
+            .map(|role| format!(" Another holder can {}.", self.how_to_approve(Some(role))));
+        let (who, name) = (self.mention(&objection.by), self.escape(objection.by.as_ref()));
+        let next_step = if objection.is_answered {
+            format!("The code has changed since, so {name} must look again, and can")
+        } else {
+            format!("The author must answer that, and then {name} can")
         };
         format!(
-            "{who} asks for changes{held}{note}. {turn} {}.{}",
-            self.approving(None),
+            "{who} asks for changes{held}{note}. {next_step} {}.{}",
+            self.how_to_approve(None),
             other.unwrap_or_default()
         )
     }
 
-    fn stale(&self, stale: &StaleApproval) -> String {
+    fn stale_approval(&self, stale: &StaleApproval) -> String {
         let why = match &stale.why {
             Lapse::Changed => "the code that it was given for has changed".into(),
             Lapse::Retargeted(target) => {
@@ -119,13 +124,13 @@ impl Audience {
             none if none.is_empty() => none,
             roles => format!(" for {roles}"),
         };
-        format!("The approval of {} does not count{roles}: {why}.", (self.quote)(stale.by.as_ref()))
+        format!("The approval of {} does not count{roles}: {why}.", self.escape(stale.by.as_ref()))
     }
 
     /// The approvals that count, and those that do not.
     pub fn approvals(&self, gate: &GateView) -> Vec<String> {
         let given = gate.tally.roles.iter().filter(|it| !it.approvals.is_empty()).map(|it| {
-            let who = (self.quote)(&list(it.approvers()));
+            let who = self.escape(&list(it.approvers()));
             match it.role.need {
                 Some(Need::Unread(files)) => {
                     format!("{who} approved {} that no reviewer could read.", count(files, "file"))
@@ -136,17 +141,17 @@ impl Audience {
                 _ => format!("{who} approved for {}.", self.role(&it.role.name)),
             }
         });
-        given.chain(gate.tally.stale.iter().map(|stale| self.stale(stale))).collect()
+        given.chain(gate.tally.stale.iter().map(|stale| self.stale_approval(stale))).collect()
     }
 }
 
 pub fn reminder(snapshot: &Snapshot, owed: &[&RoleStatus]) -> String {
     let audience = Audience::of(snapshot).in_markdown();
     let rows = owed.iter().map(|it| audience.owed(it));
-    format!("Reminder: this still waits for a verdict.\n\n{}", summary::bullets(rows.collect(), 20))
+    format!("Reminder: this still waits for a verdict.\n\n{}", bullets(rows.collect(), 20))
 }
 
-/// The text of the issue that a document's review lives on.
+/// The body of the issue on which a document is reviewed.
 pub fn invitation(snapshot: &Snapshot, gate: &GateView, asked: &Asked) -> String {
     let audience = Audience::of(snapshot).in_markdown();
     let is_link = ["https://", "http://"].iter().any(|scheme| asked.of.starts_with(scheme))
@@ -157,18 +162,19 @@ pub fn invitation(snapshot: &Snapshot, gate: &GateView, asked: &Asked) -> String
         "{} asks for a review of {document}.\n\n{}\n\nTo ask for changes, comment `/rally changes NOTE`. From a \
          terminal: `rallygate verdict {} approve`.",
         escape::inline(asked.by.as_ref(), 100),
-        summary::bullets(rows.collect(), 20),
+        bullets(rows.collect(), 20),
         snapshot.subject
     )
 }
 
-/// The comment by which `verdict` and `request` give their command.
+/// The comment that `rallygate verdict` and `rallygate request` post in order to give their
+/// command.
 pub fn command(snapshot: &Snapshot, verb: &Verb, note: &str) -> String {
     let role =
         |role: &Option<RoleName>| role.as_ref().map(|role| format!(" {role}")).unwrap_or_default();
     let head =
         if snapshot.is_change() { format!(" {}", snapshot.pull.head) } else { String::new() };
-    let (words, is_said) = match verb {
+    let (words, includes_note) = match verb {
         Verb::Approve { role: name, .. } => (format!("approve{}{head}", role(name)), false),
         Verb::Changes { role: name, note: gist } => {
             (format!("changes{} {gist}", role(name)), gist == note.trim())
@@ -179,8 +185,8 @@ pub fn command(snapshot: &Snapshot, verb: &Verb, note: &str) -> String {
         ),
         _ => (String::new(), true),
     };
-    // Quoted, so that no line of it is read as a command.
-    let unsaid = if is_said { "" } else { note };
-    let more = unsaid.lines().map(|line| format!("\n> {}", line.replace('\r', " ")));
+    // The rest of the note goes in a block quote, so that none of its lines is read as a command.
+    let rest_of_note = if includes_note { "" } else { note };
+    let more = rest_of_note.lines().map(|line| format!("\n> {}", line.replace('\r', " ")));
     format!("/rally {}\n{}", words.trim_end(), more.collect::<String>())
 }

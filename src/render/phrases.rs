@@ -1,4 +1,5 @@
-//! The words for a command, a failure, damage and an unread file, for other sentences to use.
+//! Short phrases that several messages share: for a command, a failure, journal damage and an
+//! unread file.
 
 use crate::domain::change::Unread;
 use crate::domain::finding::FailureKind;
@@ -32,7 +33,7 @@ pub fn reason_of(verb: &Verb) -> &str {
     }
 }
 
-/// Follows an agent's name.
+/// The phrase that follows an agent's name, as in "claude timed out".
 pub fn failure(kind: FailureKind) -> &'static str {
     match kind {
         FailureKind::Unready => "is not set up",

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::{count, list};
+use super::grammar::{count, list};
 use crate::rules::people::SignOff;
 use crate::rules::verdict::{ApprovedRole, Closure, Cover, CoveredFile, Grounds, Proof};
 

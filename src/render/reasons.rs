@@ -1,7 +1,10 @@
 //! Says why the gate is as it is, who must act, and what to type.
 
+use super::audience::Audience;
+use super::cost;
+use super::grammar::{count, list};
+use super::names::{state_name, subject_name};
 use super::phrases::{damage, failure, reason_of};
-use super::{Audience, count, list, subject_name};
 use crate::domain::finding::FailureKind;
 use crate::domain::limits::{self, MIB};
 use crate::rules::input::{Overrun, ReviewHold};
@@ -10,10 +13,11 @@ use crate::rules::review::RetryState;
 use crate::rules::verdict::Blocker;
 
 impl Audience {
+    /// Says how an agent failed and what happens next. It follows the agent's name.
     fn retry(&self, retry: &RetryState, required: bool) -> String {
         let again = format!("{} can {}", self.writer(), self.command("retry"));
         let next = match retry.retry_at {
-            _ if !required && self.of_review => "This blocks nothing.".into(),
+            _ if !required && self.is_review_command => "This blocks nothing.".into(),
             _ if !required => format!("This blocks nothing. To try again, {again}."),
             _ if !self.abilities.hosted => "Mend that, then run again.".into(),
             Some(at) => format!(
@@ -21,16 +25,16 @@ impl Audience {
                 at.strftime("%H:%M:%S UTC")
             ),
             None if retry.failure.kind == FailureKind::Unready => {
-                format!("The first run that has it goes on, or {}.", self.way_through())
+                format!("The first run that has it goes on, or {}.", self.who_can_override())
             }
-            None => format!("Its attempts are spent: {again}, or {}.", self.way_through()),
+            None => format!("Its attempts are spent: {again}, or {}.", self.who_can_override()),
         };
-        let said = (self.quote)(retry.failure.message.trim_end_matches('.'));
-        format!("{}: {said}. {next}", failure(retry.failure.kind))
+        let message = self.escape(retry.failure.message.trim_end_matches('.'));
+        format!("{}: {message}. {next}", failure(retry.failure.kind))
     }
 
     fn budget_spent(&self, overrun: Overrun, so: &str) -> String {
-        let (budget, retry) = (super::cost::budget(overrun), self.command("retry"));
+        let (budget, retry) = (cost::budget(overrun), self.command("retry"));
         format!("{budget} is spent, so {so}. To go on, {} can {retry}", self.maintainer())
     }
 
@@ -42,21 +46,21 @@ impl Audience {
 
     /// One or two sentences: what holds the gate, and who can do what about it.
     pub fn explain(&self, blocker: &Blocker) -> String {
-        let (quote, through) = (self.quote, self.way_through());
+        let who_can_override = self.who_can_override();
         match blocker {
-            Blocker::Findings(ids) if self.of_review => {
+            Blocker::Findings(ids) if self.is_review_command => {
                 format!("{} would block the merge.", list(ids))
             }
             Blocker::Closed => "It is closed, so it is not reviewed. Reopen it to go on.".into(),
             Blocker::Damaged(it) => format!(
                 "The journal cannot be used: {}. To set it aside and start anew, {} can {}.",
-                quote(&damage(it)),
+                self.escape(&damage(it)),
                 self.maintainer(),
                 self.command("reset REASON")
             ),
             Blocker::PolicyBroken(fault) => format!(
                 "The policy is broken: {}. Mend it on the default branch; to merge the \
-                 repair, {through}.",
+                 repair, {who_can_override}.",
                 self.fault(fault)
             ),
             Blocker::BreaksPolicy(fault) => {
@@ -94,7 +98,7 @@ impl Audience {
             ),
             Blocker::Held(ReviewHold::TooLarge) => format!(
                 "The change passes the limit of {} files or {} MiB of diff. The author can \
-                 split it, or {through}.",
+                 split it, or {who_can_override}.",
                 limits::DIFF_FILES,
                 limits::DIFF_BYTES / MIB
             ),
@@ -104,24 +108,28 @@ impl Audience {
                 if self.abilities.hosted { "A repository admin" } else { "You" }
             ),
             Blocker::SeatFailed { seat, retry } => {
-                format!("Reviewer {} {}", quote(seat.as_ref()), self.retry(retry, true))
+                format!("Reviewer {} {}", self.escape(seat.as_ref()), self.retry(retry, true))
             }
             Blocker::SeatBarred(seat) => format!(
                 "Reviewer {} may not see paths that this change touches. Give it a \
-                 permitted fallback in the policy, or {through}.",
-                quote(seat.as_ref())
+                 permitted fallback in the policy, or {who_can_override}.",
+                self.escape(seat.as_ref())
             ),
             Blocker::JudgeFailed { judge, retry } => {
-                format!("The judge, {}, {}", quote(judge.as_ref()), self.retry(retry, true))
+                format!("The judge, {}, {}", self.escape(judge.as_ref()), self.retry(retry, true))
             }
             Blocker::Reviewing(seats) => {
-                format!("Waiting for {} to review {}.", quote(&list(seats)), self.head.short())
+                format!(
+                    "Waiting for {} to review {}.",
+                    self.escape(&list(seats)),
+                    self.head.short()
+                )
             }
             Blocker::AwaitsJudge => {
                 "Waiting for the judge to check the findings against this commit.".into()
             }
             Blocker::Owed(owed) => self.owed(owed),
-            Blocker::Objected(objection) => self.objected(objection),
+            Blocker::Objected(objection) => self.objection(objection),
             Blocker::BlockingNote(id, by) => format!(
                 "{id} is a `blocking:` note. It stands until {} resolves its thread or approves. Or a \
                  maintainer or another writer can {}.",
@@ -129,43 +137,46 @@ impl Audience {
                 self.command(&format!("waive {id} REASON"))
             ),
             Blocker::NoCodeOwners => format!(
-                "The policy asks for CODEOWNERS, and the default branch has no such file. Add one, or {through}."
+                "The policy asks for CODEOWNERS, and the default branch has no such file. Add one, or {who_can_override}."
             ),
             Blocker::BudgetSpent(overrun) => format!(
                 "{}, or {}.",
                 self.budget_spent(*overrun, "the review waits"),
-                self.overriding()
+                self.how_to_override()
             ),
             Blocker::Issue => "It is an issue; its pull request gets the gate.".into(),
             Blocker::Sibling { subject, state } => format!(
                 "{} has the same head, so the two share one status, and it is {}. Settle or \
                  close it.",
                 subject_name(&self.abilities, subject),
-                super::state_name((*state).into())
+                state_name((*state).into())
             ),
             Blocker::Unproven => format!(
-                "Nothing is known to hold it, but the proof of a pass is incomplete, which is a fault in rallygate. Please report it; meanwhile, {through}."
+                "Nothing is known to hold it, but the proof of a pass is incomplete, which is a fault in rallygate. Please report it; meanwhile, {who_can_override}."
             ),
         }
     }
 
     pub(super) fn notice(&self, notice: &Notice) -> String {
-        let quote = self.quote;
         match notice {
             Notice::Merged => "It is merged.".into(),
             Notice::BonusSeatFailed { seat, retry } => {
-                format!("Bonus reviewer {} {}", quote(seat.as_ref()), self.retry(retry, false))
+                format!(
+                    "Bonus reviewer {} {}",
+                    self.escape(seat.as_ref()),
+                    self.retry(retry, false)
+                )
             }
             Notice::BonusSeatBarred(seat) => {
                 format!(
                     "Bonus reviewer {} is left out: it may not see paths that this change \
                      touches.",
-                    quote(seat.as_ref())
+                    self.escape(seat.as_ref())
                 )
             }
             Notice::OwnersFlawed(flaws) => {
                 let first =
-                    flaws.first().map(|it| format!(" Line {}: {}.", it.line, quote(&it.why)));
+                    flaws.first().map(|it| format!(" Line {}: {}.", it.line, self.escape(&it.why)));
                 format!(
                     "CODEOWNERS has {} that cannot be read in full.{}",
                     count(flaws.len(), "line"),
@@ -174,40 +185,43 @@ impl Audience {
             }
             Notice::Skipped(rule) => format!(
                 "No model reviews it, by the policy's skip rule for {}. To have it reviewed, {}.",
-                quote(rule),
+                self.escape(rule),
                 self.command("review")
             ),
             Notice::Sealed(sealed) => {
-                format!("Approved by {}, and settled for good.", quote(&list(&sealed.approvers)))
+                format!(
+                    "Approved by {}, and settled for good.",
+                    self.escape(&list(&sealed.approvers))
+                )
             }
             Notice::BudgetSpent(overrun) => {
                 format!("{}.", self.budget_spent(*overrun, "no agent fixes or answers anything"))
             }
-            Notice::Fixing(fix) => self.fixing(fix),
+            Notice::Fixing(fix) => self.fix_status(fix),
             Notice::ChecksIdle(names) => self.checks_idle(names),
             Notice::Merge(state) => self.merge(state),
             Notice::Escalated(by) => format!(
                 "Triage, fixes and merging are paused, as {} escalated a note. To go on, {} can {}.",
-                quote(by.as_ref()),
+                self.escape(by.as_ref()),
                 self.writer(),
                 self.command("resume")
             ),
             Notice::NoteFailed(key, why) => format!(
                 "Note {} stays open for the next run, as its agent {}: {}.",
-                quote(key.as_ref()),
+                self.escape(key.as_ref()),
                 failure(why.kind),
-                quote(why.message.trim_end_matches('.'))
+                self.escape(why.message.trim_end_matches('.'))
             ),
             Notice::LeftPending(keys) => format!(
                 "Its watch stopped with {} pending: {}. `rallygate events resolve` still closes them.",
                 count(keys.len(), "event"),
-                quote(&list(keys))
+                self.escape(&list(keys))
             ),
             Notice::Overridden(intent) => {
                 format!(
                     "Overridden by {}: {}",
-                    quote(intent.actor.as_ref()),
-                    quote(reason_of(&intent.verb))
+                    self.escape(intent.actor.as_ref()),
+                    self.escape(reason_of(&intent.verb))
                 )
             }
             Notice::NoPipeline => {

@@ -1,16 +1,18 @@
 //! One line for each journal record.
 
-pub use super::phrases::damage;
+use super::grammar::{count, list};
+use super::names::{state_name, stop_kind_name};
 use super::phrases::{failure, reason_of, verb_name};
-use super::{count, list, state_name};
 use crate::domain::facts::PullState;
 use crate::domain::fault::{Code, Fault};
 use crate::domain::merge::MergeResult;
 use crate::domain::record::{Damage, Entry, PushResult, Verb};
 
+pub use super::phrases::damage;
+
 pub(super) const RESET: &str = "a maintainer can give `/rally reset REASON`";
 
-/// For a listing that ends early.
+/// The error for a listing of records that ends early, because the journal is damaged.
 pub fn cut_short(subject: &str, it: &Damage) -> Fault {
     let message = format!("the journal of {subject} cannot be read to its end: {}", damage(it));
     Fault::new(Code::Conflict, message, RESET)
@@ -88,7 +90,7 @@ pub fn describe(entry: &Entry) -> String {
             }
         }
         Entry::Stopped(stop_kind) => {
-            format!("fixing stopped on {}", super::stop_kind_name(*stop_kind))
+            format!("fixing stopped on {}", stop_kind_name(*stop_kind))
         }
         Entry::Opened(number) => format!("pull request {number}"),
         Entry::Merge(merge) => match &merge.result {

@@ -1,8 +1,8 @@
 //! The replies to people's notes.
 
-use super::Audience;
+use super::audience::Audience;
 use super::phrases::failure;
-use super::{escape, work};
+use super::{escape, fix};
 use crate::domain::triage::{Advice, Handling};
 use crate::rules::input::Snapshot;
 use crate::rules::work::fix::edits::GUIDANCE;
@@ -10,18 +10,18 @@ use crate::rules::work::triage::{Response, TriagedNote, listening};
 
 const REPLY_CHARS: usize = 3000;
 
-pub fn reply(snapshot: &Snapshot, heard: &TriagedNote, response: &Response) -> String {
+pub fn reply(snapshot: &Snapshot, note: &TriagedNote, response: &Response) -> String {
     let audience = Audience::of(snapshot).in_markdown();
     let operators = listening::operators(snapshot).iter().map(|user| audience.mention(user));
     let operators = operators.collect::<Vec<_>>().join(" ");
     let author = audience.mention(&snapshot.pull.author);
-    let quoted = if heard.text.is_empty() {
+    let quoted = if note.text.is_empty() {
         String::new()
     } else {
-        format!("> {}\n\n", escape::inline(&heard.text, 300))
+        format!("> {}\n\n", escape::inline(&note.text, 300))
     };
-    // At the top level, nothing else shows what a reply is about.
-    let context = if heard.thread.is_none() { &quoted } else { "" };
+    // A reply outside a thread quotes the note, because nothing else shows what it answers.
+    let context = if note.thread.is_none() { &quoted } else { "" };
     match response {
         Response::Advised(Advice { outcome: Handling::Ask, reply, options, .. }) => {
             let options = (1..)
@@ -39,11 +39,12 @@ pub fn reply(snapshot: &Snapshot, heard: &TriagedNote, response: &Response) -> S
         Response::Committed(draft) => {
             format!("{} {}\n\n{context}", draft.commit, escape::inline(&draft.summary, 600))
         }
-        // No model words the rest, so each leads with what reads the same in any language.
+        // The remaining replies are fixed English, not written by a model in the team's language.
+        // Each therefore starts with symbols and commands that any reader can follow.
         Response::Unpushed { draft, why } => format!(
             "{context}⚠️ `git push` ✗ {author}: {}\n\n{}\n\nThe push was refused, so please apply this: {}",
             escape::inline(&draft.summary, 600),
-            draft.patch.as_deref().map(work::patch).unwrap_or_default(),
+            draft.patch.as_deref().map(fix::patch).unwrap_or_default(),
             escape::inline(why, 300),
         ),
         Response::Rule(rule) if rule.is_empty() => {
@@ -82,6 +83,7 @@ pub fn reply(snapshot: &Snapshot, heard: &TriagedNote, response: &Response) -> S
     }
 }
 
+/// The reason that is recorded when a note's event is resolved.
 pub fn closing(response: &Response) -> String {
     match response {
         Response::Advised(advice) if advice.reply.trim().is_empty() => "acknowledged".into(),

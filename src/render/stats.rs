@@ -2,7 +2,8 @@
 
 use std::time::Duration;
 
-use super::{cost, count, escape};
+use super::grammar::count;
+use super::{cost, escape};
 use crate::domain::ids::AgentName;
 use crate::rules::publish::{ReviewerStats, Stats};
 
@@ -20,7 +21,7 @@ const HEADINGS: [&str; 10] = [
 ];
 const NOTHING: &str = "The journal holds no change yet.\n";
 
-fn span(time: Duration) -> String {
+fn duration(time: Duration) -> String {
     match time.as_secs() {
         0..60 => format!("{:.1} s", time.as_secs_f32()),
         seconds @ 60..3600 => format!("{:.1} min", seconds as f32 / 60.0),
@@ -32,24 +33,28 @@ fn span(time: Duration) -> String {
 fn row((name, it): (&AgentName, &ReviewerStats)) -> Vec<String> {
     let counts =
         [it.raised, it.accepted, it.fixed, it.alone, it.failures].map(|count| count.to_string());
-    let each = match it.cost_per_accepted() {
+    let cost_per_accepted = match it.cost_per_accepted() {
         Some(cost) => cost.to_string(),
         None if it.accepted > 0 => "unknown".into(),
         None => "-".into(),
     };
     let rest = [
-        span(it.time),
+        duration(it.time),
         cost::dollars(it.spent),
-        it.time_per_accepted().map_or("-".into(), span),
-        each,
+        it.time_per_accepted().map_or("-".into(), duration),
+        cost_per_accepted,
     ];
     [name.to_string()].into_iter().chain(counts).chain(rest).collect()
 }
 
 fn sentences(stats: &Stats) -> Vec<String> {
     let waits = stats.wait(50).zip(stats.wait(90));
-    let waits = waits.map(|(half, most)| {
-        format!(": half of them within {}, nine in ten within {}", span(half), span(most))
+    let waits = waits.map(|(median, ninetieth)| {
+        format!(
+            ": half of them within {}, nine in ten within {}",
+            duration(median),
+            duration(ninetieth)
+        )
     });
     let mut lines = vec![
         format!(
@@ -124,7 +129,8 @@ pub fn markdown(stats: &Stats) -> String {
     blocks.join("\n\n") + "\n"
 }
 
-/// Later bars cover earlier ones, and each count is part of the one before.
+/// A Mermaid bar chart. Each series is drawn over the one before it, which works because each count
+/// is a subset of the previous one.
 fn chart(stats: &Stats) -> String {
     let label = |name: &AgentName| {
         format!("\"{}\"", name.as_ref().replace(|c: char| !c.is_alphanumeric() && c != '-', " "))

@@ -1,8 +1,10 @@
 //! The one-line descriptions of commit statuses.
 
-use super::Audience;
+use super::audience::Audience;
+use super::escape;
+use super::grammar::{count, list};
+use super::names::{state_name, subject_name};
 use super::phrases::failure;
-use super::{count, escape, list, subject_name};
 use crate::domain::facts::PullState;
 use crate::domain::fault::Fault;
 use crate::domain::finding::FailureKind;
@@ -12,7 +14,7 @@ use crate::rules::publish::{GateView, Notice};
 use crate::rules::review::RetryState;
 use crate::rules::verdict::{Blocker, Shut};
 
-/// The gravest reason, short enough for a commit status.
+/// The most serious blocker or, if there is none, who approved.
 pub fn of_gate(audience: &Audience, gate: &GateView) -> String {
     let failed = |who: String, retry: &RetryState| {
         let next = match (retry.failure.kind, retry.retry_at) {
@@ -102,6 +104,6 @@ pub fn unreadable_status(fault: &Fault) -> String {
 pub fn of_queue(shut: Option<Shut>) -> String {
     match shut {
         None => "Every queued pull request is approved".into(),
-        Some(shut) => format!("A queued pull request is {}", super::state_name(shut.into())),
+        Some(shut) => format!("A queued pull request is {}", state_name(shut.into())),
     }
 }

@@ -2,8 +2,12 @@
 
 use std::cmp::Reverse;
 
-use super::{Audience, phrases};
-use super::{comments, cost, count, escape, finding_state_name, list, work};
+use super::audience::Audience;
+use super::findings::{Ranked, in_brief, in_full, ranked};
+use super::grammar::count;
+use super::markdown::{bullets, folded};
+use super::panel::panel;
+use super::{cost, escape, fix, phrases};
 use crate::domain::change::FileChange;
 use crate::domain::facts::{DiffLine, State};
 use crate::domain::finding::{Axis, Severity};
@@ -11,38 +15,56 @@ use crate::domain::record::Entry;
 use crate::domain::text;
 use crate::rules::input::Snapshot;
 use crate::rules::publish::GateView;
-use crate::rules::review::{Finding, FindingState, Seat, SeatProgress};
 use crate::rules::verdict::Blocker;
 
-/// How many findings are shown whole, and how many entries each list has, from most to least room.
-const DETAIL: [(usize, usize); 5] = [(50, 300), (10, 100), (3, 40), (0, 15), (0, 0)];
+/// How much a summary shows.
+#[derive(Clone, Copy)]
+struct Detail {
+    /// How many findings are shown in full.
+    full_findings: usize,
+    /// How many entries each list may have.
+    rows: usize,
+}
 
-pub fn summary(snapshot: &Snapshot, gate: &GateView, room: usize) -> String {
+/// Tried in this order, until the summary fits in a comment.
+const DETAIL_LEVELS: [Detail; 5] = [
+    Detail { full_findings: 50, rows: 300 },
+    Detail { full_findings: 10, rows: 100 },
+    Detail { full_findings: 3, rows: 40 },
+    Detail { full_findings: 0, rows: 15 },
+    Detail { full_findings: 0, rows: 0 },
+];
+
+pub fn summary(snapshot: &Snapshot, gate: &GateView, max_chars: usize) -> String {
     let mut text = String::new();
-    for (whole, rows) in DETAIL {
-        text = compose(snapshot, gate, whole, rows);
-        if text.chars().count() <= room {
+    for detail in DETAIL_LEVELS {
+        text = compose(snapshot, gate, detail);
+        if text.chars().count() <= max_chars {
             break;
         }
     }
-    // With no finding shown there is no code block left that a cut could leave open.
-    text::clip(&text, room).into_owned()
+    // Only the last level can still be too long. It shows no finding in full, so cutting it cannot
+    // leave a code block open.
+    text::clip(&text, max_chars).into_owned()
 }
 
-fn compose(snapshot: &Snapshot, gate: &GateView, whole: usize, rows: usize) -> String {
+fn compose(snapshot: &Snapshot, gate: &GateView, detail: Detail) -> String {
+    let Detail { full_findings, rows } = detail;
     let audience = Audience::of(snapshot).in_markdown();
     let is_issue = gate.blockers.contains(&Blocker::Issue);
     let mut blocks = vec![format!("### {}", if is_issue { "rallygate" } else { headline(gate) })];
-    // That an issue is an issue goes without saying there.
+    // On an issue, leave out the first reason, which only says that it is an issue.
     let reasons = audience.reasons(gate).into_iter().skip(usize::from(is_issue));
     blocks.push(bullets(reasons.collect(), rows.max(20)));
     blocks.push(bullets(audience.approvals(gate), rows.min(20)));
-    blocks.extend(work::unpushed(gate).filter(|_| whole > 0).map(work::patch));
+    if full_findings > 0 {
+        blocks.extend(fix::unpushed(gate).map(fix::patch));
+    }
 
-    let (open, closed) = ranked(gate);
+    let Ranked { open, closed } = ranked(gate);
     let (mut main, nits): (Vec<_>, Vec<_>) =
         open.into_iter().partition(|it| it.blocks() || it.claim.severity > Severity::Nit);
-    let rest = main.split_off(whole.min(main.len()));
+    let rest = main.split_off(full_findings.min(main.len()));
     blocks.extend(main.iter().map(|finding| in_full(finding)));
     blocks.push(bullets(rest.iter().map(|finding| in_brief(finding)).collect(), rows));
     blocks.push(folded(
@@ -66,18 +88,11 @@ fn compose(snapshot: &Snapshot, gate: &GateView, whole: usize, rows: usize) -> S
         &format!("{} by rallygate", count(commits.len(), "commit")),
         bullets(commits, rows),
     ));
-    blocks.push(folded("Reading guide", guide(snapshot, gate)));
+    blocks.push(folded("Reading guide", reading_guide(snapshot, gate)));
     blocks.push(folded("Cost", cost::table(&gate.bill)));
     blocks.push(footer(snapshot, gate));
     blocks.retain(|block| !block.is_empty());
     blocks.join("\n\n")
-}
-
-/// The open findings and the closed ones, each with the gravest first.
-pub(super) fn ranked(gate: &GateView) -> (Vec<&Finding>, Vec<&Finding>) {
-    let mut findings: Vec<&Finding> = gate.findings.iter().collect();
-    findings.sort_by_key(|finding| finding.rank());
-    findings.into_iter().partition(|it| it.state == FindingState::Open)
 }
 
 fn headline(gate: &GateView) -> &'static str {
@@ -89,67 +104,13 @@ fn headline(gate: &GateView) -> &'static str {
     }
 }
 
-pub(super) fn bullets(mut rows: Vec<String>, most: usize) -> String {
-    if rows.len() > most {
-        let more = rows.drain(most..).count();
-        rows.push(format!("{more} more; `rallygate status --json` lists all"));
-    }
-    rows.iter().map(|row| format!("- {row}")).collect::<Vec<_>>().join("\n")
-}
-
-pub(super) fn folded(label: &str, body: String) -> String {
-    if body.is_empty() {
-        body
-    } else {
-        format!("<details><summary>{label}</summary>\n\n{body}\n\n</details>")
-    }
-}
-
-fn place(finding: &Finding) -> String {
-    escape::code(&super::terminal::place(finding))
-}
-
-fn in_full(finding: &Finding) -> String {
-    let title = escape::inline(&finding.claim.title, 200);
-    let mut notes = vec![
-        place(finding),
-        format!("raised by {}", escape::inline(&list(&finding.reviewers), 200)),
-    ];
-    notes.extend(super::terminal::notes(finding));
-    let heading = format!(
-        "#### {} · {} · {title}\n\n{}",
-        finding.id,
-        finding.claim.severity.name(),
-        notes.join(" · ")
-    );
-    let quote = escape::block(&finding.claim.at.quote, 600);
-    let quote = if finding.claim.at.quote.is_empty() { String::new() } else { quote };
-    let blocks = [heading, quote, escape::prose(&finding.claim.body, 1500)];
-    blocks
-        .into_iter()
-        .filter(|block| !block.is_empty())
-        .chain(comments::ruling(finding).map(|it| format!("> {it}")))
-        .collect::<Vec<_>>()
-        .join("\n\n")
-}
-
-pub(super) fn in_brief(finding: &Finding) -> String {
-    let title = escape::inline(&finding.claim.title, 150);
-    let (state, more) = match finding.state {
-        FindingState::Open => {
-            (finding.claim.severity.name(), Some(escape::inline(&finding.claim.body, 250)))
-        }
-        closed => (finding_state_name(closed), comments::ruling(finding)),
-    };
-    let more = more.map(|more| format!("<br>{more}")).unwrap_or_default();
-    format!("**{}** · {state} · {title} · {}{more}", finding.id, place(finding))
-}
-
-/// What a reviewer says the change does, and where most of it is.
-fn guide(snapshot: &Snapshot, gate: &GateView) -> String {
-    let Some(pinned) = snapshot.pinned.as_ref().filter(|_| !gate.busy) else {
+/// The reading guide: the first seat's description of the change, and the files with the most
+/// changed lines. Empty while the review is under way.
+fn reading_guide(snapshot: &Snapshot, gate: &GateView) -> String {
+    let Some(pinned) = &snapshot.pinned else { return String::new() };
+    if gate.busy {
         return String::new();
-    };
+    }
     let reviews = snapshot.journal.records.iter().filter_map(|record| match &record.entry {
         Entry::Review(review) if review.of.identity == pinned.change.identity => Some(review),
         _ => None,
@@ -183,52 +144,18 @@ fn guide(snapshot: &Snapshot, gate: &GateView) -> String {
     )
 }
 
-fn seat(seat: &Seat) -> String {
-    let mut notes = vec![seat.model.to_string()];
-    notes.retain(|model| model != seat.agent.as_ref());
-    notes.extend((seat.agent != seat.name).then(|| format!("for {}", seat.name)));
-    notes.extend((!seat.required).then(|| "bonus".to_owned()));
-    notes.extend(
-        matches!(seat.progress, SeatProgress::Failed(_) | SeatProgress::Barred)
-            .then(|| "no review".to_owned()),
-    );
-    if notes.is_empty() {
-        seat.agent.to_string()
-    } else {
-        format!("{} ({})", seat.agent, notes.join(", "))
-    }
-}
-
-/// Who reviews, who judges and who fixes.
-pub fn panel(gate: &GateView) -> String {
-    let judge = gate.judge.as_ref().map_or("no judge".into(), |judge| format!("judged by {judge}"));
-    let fix = gate.fix.as_ref().map(|fix| {
-        let model = if fix.model.as_ref() == fix.agent.as_ref() {
-            String::new()
-        } else {
-            format!(" ({})", fix.model)
-        };
-        format!("; fixes by {}{model}, at most {}", fix.agent, fix.most)
-    });
-    format!("{}; {judge}{}", list(gate.seats.iter().map(seat)), fix.unwrap_or_default())
-}
-
-pub fn cost(gate: &GateView) -> Option<String> {
-    cost::line(gate.bill.total)
-}
-
 fn footer(snapshot: &Snapshot, gate: &GateView) -> String {
     let head = &snapshot.pull.head;
-    let mut notes = vec![if gate.rally == 0 {
+    let mut notes = vec![if !snapshot.is_change() {
+        snapshot.subject.to_string()
+    } else if gate.rally == 0 {
         head.to_string()
     } else {
         format!("Rally {} on {head}", gate.rally)
     }];
-    if !snapshot.is_change() {
-        notes = vec![snapshot.subject.to_string()];
-    }
+
     notes.extend((!gate.seats.is_empty()).then(|| escape::inline(&panel(gate), 600)));
-    notes.extend(cost(gate));
+    notes.extend(cost::line(gate.bill.total));
     notes.push("`/rally help`".into());
     format!("<sub>{}</sub>", notes.join(" · "))
 }

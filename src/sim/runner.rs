@@ -99,7 +99,11 @@ async fn serve(seams: Seams, kind: RunKind, stop: StopSignal) -> Vec<String> {
             let start =
                 NewWatch { target, events, note: None, labels: Vec::new(), notify: Vec::new() };
             // It is refused without the target, and for a closed pull request.
-            drop(engine.amend(&subject(pr), |snapshot| orders::start(snapshot, &start)).await);
+            drop(
+                engine
+                    .append_records(&subject(pr), |snapshot| orders::start(snapshot, &start))
+                    .await,
+            );
             return Vec::new();
         }
         RunKind::Sweep => match engine.observer.survey(None).await {

@@ -17,10 +17,7 @@ use source::Crate;
 
 /// Folders that still have a cycle, or whose layers are not in place. Their subfolders are
 /// exempt too.
-const NOT_CLEAN_YET: &[&str] = &[
-    "engine", //
-    "render", //
-];
+const NOT_CLEAN_YET: &[&str] = &[];
 
 fn is_exempt(folder: &str) -> bool {
     let is_within = |listed: &&str| folder.split("::").next() == Some(listed);

@@ -70,7 +70,7 @@ pub async fn events(context: &Context, command: Command) -> Result<Exit> {
             let pull = |input: &Input<'_>| {
                 orders::pull(input).inspect(|records| new.borrow_mut().clone_from(records))
             };
-            let snapshot = engine.amend(subject, pull).await?;
+            let snapshot = engine.append_records(subject, pull).await?;
             let is_new = |key: &EventKey| {
                 new.borrow()
                     .iter()
@@ -119,7 +119,12 @@ pub async fn events(context: &Context, command: Command) -> Result<Exit> {
                 orders::event(&input.journal, key.as_ref())?;
                 Ok(vec![orders::resolution(input, &key, decision, &reason, reply)])
             };
-            list(context, &engine.amend(subject, resolve).await?.journal, |it| *it == key, "")
+            list(
+                context,
+                &engine.append_records(subject, resolve).await?.journal,
+                |it| *it == key,
+                "",
+            )
         }
     }
 }

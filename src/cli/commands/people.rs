@@ -133,7 +133,7 @@ async fn submit(context: &Context, target: String, verb: Verb, note: &str) -> Re
             tracing::info!("posted as {}; the next run records it", snapshot.repository.me);
         }
         None => {
-            snapshot = engine.note(subject).await?;
+            snapshot = engine.record_command(subject).await?;
             granted(&snapshot)?;
             if matches!(verb, Verb::Approve { .. }) && !note.trim().is_empty() {
                 tracing::warn!(
@@ -197,13 +197,13 @@ async fn open_document_review(
     }
     let mut asked =
         Asked { title: text::gist(title), of: of.into(), by, roles: Vec::new(), issue: None };
-    let snapshot = engine.observer.foresee(&subject, asked.clone()).await?;
+    let snapshot = engine.observer.preview_document(&subject, asked.clone()).await?;
     if let Verb::Request { roles } = granted(&snapshot)? {
         asked.roles = roles;
     }
     let is_first = match engine.writer {
         Some(_) => open_issue(&engine, &snapshot, &slug, &asked).await?,
-        None => engine.open(&subject, document::opening(asked, snapshot.now)).await?,
+        None => engine.start_journal(&subject, document::opening(asked, snapshot.now)).await?,
     };
     if !is_first {
         return Err(exists());

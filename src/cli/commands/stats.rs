@@ -31,7 +31,7 @@ pub async fn stats(context: &Context, args: Args) -> Result<Exit> {
     let observer = project.observer(context, Mode::Look, None)?;
     // The policy only gives prices for calls that were recorded without one, so an invalid policy
     // is no error here.
-    let policy = observer.policy(&project.journal.sync().await?).await?.ok();
+    let policy = observer.policy(&project.journal.sync().await?).await?.parsed.ok();
     let start = args.since.and_then(|time| project.forge.now().checked_sub(time).ok());
     let mut stats = Stats::default();
     for subject in project.journal.all_subjects().await? {

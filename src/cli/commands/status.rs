@@ -35,7 +35,7 @@ pub async fn status(context: &Context, args: Args) -> Result<Exit> {
         (project.subject("status")?, project.observer(context, Mode::Look, None)?);
     let outcome = match args.wait {
         Some(limit) => wait(&observer, subject, limit.map(|limit| Instant::now() + limit)).await,
-        None => observer.look(subject).await,
+        None => observer.report(subject).await,
     };
     report(context, &project, &outcome)
 }
@@ -61,11 +61,11 @@ pub fn report(context: &Context, project: &Project, outcome: &Outcome) -> Result
 async fn wait(observer: &Observer, subject: &Subject, until: Option<Instant>) -> Outcome {
     let (mut pause, mut outages) = (SHORTEST_PAUSE, 0);
     loop {
-        let outcome = observer.look(subject).await;
+        let outcome = observer.report(subject).await;
         let is_outage = outcome.fault.as_ref().is_some_and(|fault| fault.code == Code::Unavailable);
         outages = if is_outage { outages + 1 } else { 0 };
         let is_pending = outcome
-            .seen
+            .report
             .as_ref()
             .is_some_and(|it| it.gate.state == State::Pending && it.pull.state == PullState::Open);
         if !(is_pending || (1..=MAX_OUTAGES).contains(&outages))

@@ -8,7 +8,7 @@ use crate::cli::env::Env;
 use crate::domain::facts::State;
 use crate::domain::fault::{Code, Fault, Result};
 use crate::engine::Outcome;
-use crate::render::{self, Action, job};
+use crate::render::{self, Action, ci_summary};
 use crate::rules::review::FindingState;
 
 /// Tells the runner to hide our secrets in the logs of later steps. A mask command holds its secret
@@ -34,28 +34,28 @@ pub fn report(
     name: impl Fn(&Outcome) -> String,
     queue: &[Action],
 ) -> Exit {
-    let state = outcomes.iter().map(|outcome| match (&outcome.fault, &outcome.seen) {
+    let state = outcomes.iter().map(|outcome| match (&outcome.fault, &outcome.report) {
         (Some(_), _) => State::Unknown,
         (None, Some(seen)) => seen.gate.state,
         (None, None) => State::Pending,
     });
     let head = match outcomes {
-        [Outcome { seen: Some(seen), .. }] => seen.pull.head.to_string(),
+        [Outcome { report: Some(seen), .. }] => seen.pull.head.to_string(),
         _ => String::new(),
     };
-    let seen = outcomes.iter().filter_map(|outcome| outcome.seen.as_ref());
+    let seen = outcomes.iter().filter_map(|outcome| outcome.report.as_ref());
     let open =
         seen.flat_map(|seen| &seen.gate.findings).filter(|it| it.state == FindingState::Open);
     let sections = outcomes.iter().map(|outcome| {
-        let gate = outcome.seen.as_ref().map(|seen| (&seen.audience, &seen.gate));
-        job::subject(&name(outcome), gate, outcome.fault.as_ref())
+        let gate = outcome.report.as_ref().map(|seen| (&seen.audience, &seen.gate));
+        ci_summary::subject(&name(outcome), gate, outcome.fault.as_ref())
     });
-    write_step(env, output, state.max(), &head, open.count(), job::summary(sections, queue))
+    write_step(env, output, state.max(), &head, open.count(), ci_summary::summary(sections, queue))
 }
 
 /// Like [`report`], for an error that ends the command.
 pub fn report_failure(env: &Env, output: &Output, fault: &Fault) -> Exit {
-    write_step(env, output, Some(State::Unknown), "", 0, job::failure(fault))
+    write_step(env, output, Some(State::Unknown), "", 0, ci_summary::failure(fault))
 }
 
 fn write_step(

@@ -42,7 +42,7 @@ impl Exit {
     /// The exit for one subject. `check` is `--check`. `acted` is false for a command that only
     /// reports: an earlier failure of a seat is not a failure of that command.
     pub fn of(outcome: &Outcome, check: bool, acted: bool) -> Self {
-        let gate = outcome.seen.as_ref().map(|seen| &seen.gate);
+        let gate = outcome.report.as_ref().map(|seen| &seen.gate);
         let is_broken = |reason: &Blocker| matches!(reason, Blocker::PolicyBroken(_));
         match (&outcome.fault, gate) {
             (Some(fault), _) => Self::of_fault(fault),

@@ -79,17 +79,17 @@ impl Output {
 
     /// Prints one subject's gate for people to read.
     pub fn outcome(&self, name: &str, outcome: &Outcome) -> Result<()> {
-        let state = outcome.seen.as_ref().map_or(State::Unknown, |seen| seen.gate.state);
+        let state = outcome.report.as_ref().map_or(State::Unknown, |seen| seen.gate.state);
         let word = console::style(render::state_name(state)).bold();
         let word = match state {
             State::Approved => word.green(),
             State::Pending => word.yellow(),
             State::Changes | State::Unknown => word.red(),
         };
-        let seen = outcome.seen.as_ref();
+        let seen = outcome.report.as_ref();
         let mut rest =
             seen.map_or("\n".into(), |it| render::terminal::gate(&it.audience, &it.gate));
-        rest += match outcome.left {
+        rest += match outcome.postponed {
             Some(Postponed::Leased) => "Another run is at work on it, and does what is owed.\n",
             Some(Postponed::Stopped | Postponed::RateLimited) => {
                 "This run stopped before it was done; the next one goes on from here.\n"

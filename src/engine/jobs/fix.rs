@@ -1,15 +1,16 @@
-//! Makes one commit: an implementer's draft, inspected and checked, a bounded number of times.
+//! Executes a fix job. The implementer's draft is inspected and checked, and goes back to it a
+//! limited number of times until it can become a commit.
 
 use std::sync::{Arc, PoisonError};
 
 use jiff::Timestamp;
-use tokio::sync::Mutex;
 
-use super::{Workers, ours, spend};
-use crate::agent::{Checker, Implementer, Workspace};
+use super::implementer::{CachedChecker, ImplementerSession, Tools};
+use super::workers::{Workers, add_usage, job_failure};
+use crate::agent::{Checker, Workspace};
 use crate::domain::draft::{Draft, DraftProblem, FileEdit, FileMode};
 use crate::domain::finding::{Failure, FailureKind, Usage};
-use crate::domain::ids::{AgentName, Branch, Oid};
+use crate::domain::ids::{Branch, Oid};
 use crate::domain::path::RepoPath;
 use crate::domain::record::Drafted;
 use crate::engine::branches;
@@ -18,20 +19,13 @@ use crate::render::commits;
 use crate::rules::work::fix::{edits, issue};
 use crate::rules::work::{FixOrder, FixTask, Job, answer, briefs};
 
-/// One subject's implementer and checks, for the length of a run. One job has them at a time.
-#[derive(Default)]
-pub struct ImplementerSession(Mutex<Tools>);
-
-type Commands = Vec<Vec<String>>;
-
-#[derive(Default)]
-struct Tools {
-    implementer: Option<(AgentName, Box<dyn Implementer>)>,
-    /// With the commands that it runs.
-    checker: Option<(Commands, Box<dyn Checker>)>,
+enum Inspection {
+    Passed(Box<Drafted>),
+    /// The draft has a problem that the implementer may be able to fix.
+    Failed(DraftProblem),
 }
 
-/// What one job's drafts are measured against.
+/// What all the drafts of one job share.
 struct DraftContext<'a> {
     job: &'a Job,
     order: &'a FixOrder,
@@ -40,7 +34,9 @@ struct DraftContext<'a> {
 }
 
 impl Workers {
-    /// The implementer of an issue goes on with its pull request. Any other subject has its `own`.
+    /// The session to use for a subject whose source branch is `branch`. An issue and the pull
+    /// request made for it share one, so that the same implementer carries on. Any other subject
+    /// uses `own`.
     pub(in crate::engine) fn implementer_session(
         &self,
         branch: Option<&Branch>,
@@ -61,23 +57,26 @@ impl Workers {
         usage: &mut Usage,
     ) -> Result<Drafted, Failure> {
         let Tools { implementer, checker } = &mut *implementer_session.0.lock().await;
-        branches::restore(&*self.branches, &order.unpushed, &self.run).await.map_err(ours)?;
-        let scope = DraftContext {
+        branches::restore(&*self.branches, &order.unpushed, &self.run)
+            .await
+            .map_err(job_failure)?;
+        let context = DraftContext {
             job,
             order,
             trusted,
             start: self.workspace(job, &order.parent, trusted),
         };
-        checker.take_if(|(commands, _)| *commands != order.checks.commands);
-        let (_, checker) = checker.get_or_insert_with(|| {
-            (order.checks.commands.clone(), self.agents.checker(&order.checks))
+        checker.take_if(|cached| cached.commands != order.checks.commands);
+        let CachedChecker { checker, .. } = checker.get_or_insert_with(|| CachedChecker {
+            commands: order.checks.commands.clone(),
+            checker: self.agents.checker(&order.checks),
         });
         if let FixTask::Remember(rule) = &order.task {
-            let draft = remembered(&scope.start, rule).await?;
-            return self
-                .inspect(&scope, draft, &mut **checker)
-                .await?
-                .map_err(|it| commits::refusal(&it));
+            let draft = draft_with_rule(&context.start, rule).await?;
+            return match self.inspect(&context, draft, &mut **checker).await? {
+                Inspection::Passed(drafted) => Ok(*drafted),
+                Inspection::Failed(problem) => Err(commits::failure(&problem)),
+            };
         }
 
         let (_, implementer) =
@@ -88,35 +87,33 @@ impl Workers {
             };
         let remembers = implementer.remembers();
         let brief = briefs::fix(job, order, self.linked_issues(job).await?, remembers);
-        let mut draft = spend(implementer.implement(&brief, &scope.start).await, usage)?;
+        let mut draft = add_usage(implementer.implement(&brief, &context.start).await, usage)?;
         let mut retries = order.retries;
         loop {
-            match self.inspect(&scope, draft, &mut **checker).await? {
-                Ok(drafted) => {
-                    return Ok(Drafted { replaced: order.follows && !remembers, ..drafted });
+            match self.inspect(&context, draft, &mut **checker).await? {
+                Inspection::Passed(drafted) => {
+                    return Ok(Drafted { replaced: order.follows && !remembers, ..*drafted });
                 }
-                Err(objection) if retries == 0 => return Err(commits::refusal(&objection)),
-                Err(objection) => {
-                    tracing::info!(
-                        "back to {}: {}",
-                        job.agent.name,
-                        commits::objection(&objection)
-                    );
+                Inspection::Failed(problem) if retries == 0 => {
+                    return Err(commits::failure(&problem));
+                }
+                Inspection::Failed(problem) => {
+                    tracing::info!("back to {}: {}", job.agent.name, commits::problem(&problem));
                     retries -= 1;
-                    draft = spend(implementer.mend(&objection).await, usage)?;
+                    draft = add_usage(implementer.mend(&problem).await, usage)?;
                 }
             }
         }
     }
 
-    /// The inner error is for the implementer to mend.
+    /// Commits a draft and runs the checks on it. An error ends the job, with no further try.
     async fn inspect(
         &self,
-        scope: &DraftContext<'_>,
+        context: &DraftContext<'_>,
         draft: Draft,
         checker: &mut dyn Checker,
-    ) -> Result<Result<Drafted, DraftProblem>, Failure> {
-        let (order, secrets) = (scope.order, self.secrets_of(scope.job));
+    ) -> Result<Inspection, Failure> {
+        let (order, secrets) = (context.order, self.secrets_of(context.job));
         let mut summary = draft.summary.trim().to_owned();
         answer::clean(&mut summary, &secrets);
         if draft.edits.is_empty() {
@@ -124,13 +121,13 @@ impl Workers {
         }
         let barred = edits::barred_edits(order, &draft);
         if !barred.is_empty() {
-            return Ok(Err(DraftProblem::Barred(barred)));
+            return Ok(Inspection::Failed(DraftProblem::Barred(barred)));
         }
         for FileEdit { path, content } in &draft.edits {
             let Some((_, new)) = content else { continue };
             // The old file is read only if the new one holds a secret at all.
             if edits::adds_a_secret(&secrets, &[], new) {
-                let old = scope.start.head.read(path).await.map_err(ours)?;
+                let old = context.start.head.read(path).await.map_err(job_failure)?;
                 if edits::adds_a_secret(&secrets, &old.map(|it| it.bytes).unwrap_or_default(), new)
                 {
                     let message = format!("it wrote a secret into {path}");
@@ -140,18 +137,21 @@ impl Workers {
         }
         let (message, now) = (commits::message(order, &summary), self.forge.now());
         let dated = Timestamp::from_second(now.as_second()).unwrap_or(now);
-        let how = Authoring { parent: order.parent.clone(), message: message.clone(), at: dated };
-        let (commit, patch) = self.branches.author(how, draft.edits).await.map_err(ours)?;
-        if let Some(mut objection) =
-            checker.check(&self.workspace(scope.job, &commit, scope.trusted)).await?
+        let authoring =
+            Authoring { parent: order.parent.clone(), message: message.clone(), at: dated };
+        let (commit, patch) =
+            self.branches.author(authoring, draft.edits).await.map_err(job_failure)?;
+        if let Some(mut problem) =
+            checker.check(&self.workspace(context.job, &commit, context.trusted)).await?
         {
-            if let DraftProblem::Check { output, .. } = &mut objection {
-                // It may be published, and a variable such as a database's URL may hold a password.
+            if let DraftProblem::Check { output, .. } = &mut problem {
+                // The output may be posted. Any variable that the checks get may hold a password,
+                // as a database URL does.
                 secrets.and(|name| order.checks.env.iter().any(|it| it == name)).scrub(output);
             }
-            return Ok(Err(objection));
+            return Ok(Inspection::Failed(problem));
         }
-        Ok(Ok(Drafted {
+        Ok(Inspection::Passed(Box::new(Drafted {
             by: None,
             run: self.run.clone(),
             purpose: order.purpose.clone(),
@@ -162,18 +162,23 @@ impl Workers {
             dated,
             patch,
             summary,
-        }))
+        })))
     }
 }
 
-/// Where the guidance is a link to a file beside it, the rule goes into that file.
-async fn remembered(start: &Workspace, rule: &str) -> Result<Draft, Failure> {
+/// A draft that adds a rule to the guidance file. If that file is a symbolic link, the rule goes
+/// into the file that it points to.
+async fn draft_with_rule(start: &Workspace, rule: &str) -> Result<Draft, Failure> {
     let mut path = RepoPath::parse(edits::GUIDANCE);
-    let mut blob = start.head.read(&path).await.map_err(ours)?;
+    let mut blob = start.head.read(&path).await.map_err(job_failure)?;
     if let Some(link) = blob.take_if(|blob| blob.kind == EntryKind::Symlink) {
         path = RepoPath::parse(&String::from_utf8_lossy(&link.bytes));
-        blob =
-            start.head.read(&path).await.map_err(ours)?.filter(|it| it.kind != EntryKind::Symlink);
+        blob = start
+            .head
+            .read(&path)
+            .await
+            .map_err(job_failure)?
+            .filter(|it| it.kind != EntryKind::Symlink);
         if blob.is_none() {
             return Err(Failure::new(
                 FailureKind::BarredEdit,

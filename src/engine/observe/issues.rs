@@ -1,6 +1,7 @@
-//! Finds the subjects that live on issues.
+//! Finds the subjects that are based on issues: reviews of documents, and requests for a pull
+//! request.
 
-use super::Observer;
+use super::observer::Observer;
 use crate::domain::facts::{Access, Issue, Listing};
 use crate::domain::fault::Result;
 use crate::domain::ids::{Number, Oid, Slug, Subject};
@@ -18,7 +19,8 @@ impl Observer {
         Ok(journal::decode(self.journals.load(subject).await?.as_ref()))
     }
 
-    /// The request behind a slug: the journal's, or else the oldest issue's.
+    /// The request for the document review with this slug. It comes from the journal or, if there
+    /// is none yet, from the oldest matching issue.
     pub async fn document(&self, slug: &Slug) -> Result<Option<Asked>> {
         self.journals.sync().await?;
         if let Some(asked) = JournalView::of(&self.journal(&Subject::Document(slug.clone())).await?)
@@ -36,24 +38,27 @@ impl Observer {
         Ok(None)
     }
 
-    /// An issue template can put the label on anyone's issue.
+    /// Whether the request's author may ask for a review. The label does not prove that, because an
+    /// issue template can put it on anyone's issue.
     async fn may_ask(&self, asked: &Asked) -> Result<bool> {
         Ok(asked.by == self.forge.repository().me
             || self.forge.access(&asked.by).await? >= Access::Writer)
     }
 
-    /// The review that lives on this issue, as of the last sync.
+    /// The document review that takes place on this issue, if any, as of the last sync.
     async fn review_on(&self, issue: &Issue) -> Result<Option<Subject>> {
         let Some((slug, asked)) = document::read(issue) else { return Ok(None) };
         let subject = Subject::Document(slug);
-        let is_its = match JournalView::of(&self.journal(&subject).await?).document_request() {
+        let is_this_issue = match JournalView::of(&self.journal(&subject).await?).document_request()
+        {
             Some(recorded) => recorded.issue == Some(issue.number),
             None => self.may_ask(&asked).await?,
         };
-        Ok(is_its.then_some(subject))
+        Ok(is_this_issue.then_some(subject))
     }
 
-    /// What an issue's number stands for. `None` if it is no issue.
+    /// The subject that an issue's number stands for: a document's review, or the issue itself.
+    /// `None` if there is no such issue.
     pub async fn on_issue(&self, number: Number) -> Result<Option<Subject>> {
         let Some(issue) = self.forge.issue(number).await? else { return Ok(None) };
         if document::read(&issue).is_some() {

@@ -1,9 +1,10 @@
-//! Adds to a snapshot what the rules say they need.
+//! Fetches the further facts that the rules ask for in `needs`, and adds them to the snapshot.
 
 use std::collections::btree_map::Entry;
 use std::sync::Arc;
 
-use super::{ObserveCache, Observer};
+use super::cache::ObserveCache;
+use super::observer::Observer;
 use crate::domain::facts::Slot;
 use crate::domain::fault::{Code, Result};
 use crate::domain::ids::{Login, Oid};
@@ -33,7 +34,8 @@ impl Observer {
         self.look_up_checks(snapshot, cache).await
     }
 
-    /// All that the tally needs.
+    /// Fetches what is needed to count people's verdicts: access levels, group members, and when
+    /// the head moved.
     pub(super) async fn look_up_people(
         &self,
         snapshot: &mut Snapshot,
@@ -89,7 +91,8 @@ impl Observer {
         }
         snapshot.places = cache.places.clone();
         for pin in needs::earlier(&Input::of(snapshot)) {
-            // A force-push may have taken the commit away. Then all lines of a changed file are new.
+            // A force-push may have removed the commit. In that case, all lines of a changed file
+            // count as new.
             match self.source.obtain(&[(pin.head.to_string(), pin.head.clone())]).await {
                 Ok(true) => {
                     let change = self.source.change(&pin.base, &pin.head).await?;
@@ -121,7 +124,7 @@ impl Observer {
         let Some(wanted) = needs::checks(&Input::of(snapshot)) else { return Ok(()) };
         let on_head = match self.forge.checks(&snapshot.pull.slot).await {
             Ok(checks) => checks,
-            // Only a merge depends on them.
+            // A token that may not read checks is an error only when we are about to merge.
             Err(fault) if fault.code == Code::Unauthorized && !wanted.mergeable => {
                 tracing::warn!("{}", fault.with_hint());
                 return Ok(());
@@ -149,7 +152,8 @@ impl Observer {
         })
     }
 
-    /// CI that runs only on pull requests leaves no check on the target.
+    /// Whether the most recently merged pull request had any checks. This detects CI that runs only
+    /// on pull requests, and so leaves no check on the target branch.
     async fn was_last_merge_checked(&self, cache: &mut ObserveCache) -> Result<bool> {
         if cache.was_last_merge_checked.is_none()
             && self.forge.abilities().hosted
@@ -161,7 +165,7 @@ impl Observer {
         Ok(*cache.was_last_merge_checked.get_or_insert(false))
     }
 
-    /// A commit or a pipeline that is gone has none.
+    /// A commit or a pipeline that no longer exists has no checks.
     async fn checks_in(&self, slot: &Slot) -> Result<Vec<Check>> {
         match self.forge.checks(slot).await {
             Err(fault) if fault.code == Code::NotFound => Ok(Vec::new()),

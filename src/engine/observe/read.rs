@@ -1,12 +1,13 @@
-//! Joins a subject's front with its journal, its policy and its code.
+//! Builds a snapshot from the forge's view of a subject, its journal, the policy and the code.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use jiff::Timestamp;
 
+use super::cache::{Cached, ObserveCache, PinnedCommits};
+use super::observer::{Observation, Observer, branch_tip};
 use super::view::ForgeView;
-use super::{Observation, ObserveCache, Observer, branch_tip};
 use crate::domain::change::Change;
 use crate::domain::facts::{Pull, PullState};
 use crate::domain::fault::Result;
@@ -26,7 +27,8 @@ impl Observer {
         cache: &mut ObserveCache,
     ) -> Result<Option<Observation>> {
         let read_at = self.forge.now();
-        // Comments come before the journal: a summary must never be newer than the journal beside it.
+        // Read the comments before the journal. Otherwise the summary comment could refer to a
+        // record newer than our copy of the journal, which would look like damage.
         let view = self.view(subject, cache).await?;
         let has_threads = view.conversation.threads.is_some();
         let statuses = async {
@@ -38,32 +40,35 @@ impl Observer {
             }
         };
         let (statuses, refs) = tokio::try_join!(statuses, self.journals.sync())?;
-        let Some(mut seen) = self.assemble(subject, view, &refs, read_at, cache).await? else {
+        let Some(mut observation) = self.assemble(subject, view, &refs, read_at, cache).await?
+        else {
             return Ok(None);
         };
-        let snapshot = &mut seen.snapshot;
+        let snapshot = &mut observation.snapshot;
         let input = Input::of(snapshot);
-        let (wants_theirs, is_behind) =
+        let (needs_their_threads, is_behind) =
             (needs::their_threads(&input), needs::another_reading(&input));
         if !needs::our_threads(&input) {
-            cache.threadless = Some(seen.version.clone());
+            cache.version_without_threads = Some(observation.version.clone());
         }
-        let has_ours =
-            snapshot.pinned.is_some() && cache.threadless.as_ref() != Some(&seen.version);
-        if !has_threads && (has_ours || wants_theirs) {
+        let may_have_our_threads = snapshot.pinned.is_some()
+            && cache.version_without_threads.as_ref() != Some(&observation.version);
+        if !has_threads && (may_have_our_threads || needs_their_threads) {
             snapshot.threads = self.forge.threads(subject).await?;
         }
         snapshot.statuses = statuses;
-        Ok((!is_behind).then_some(Observation { refs, ..seen }))
+        Ok((!is_behind).then_some(Observation { refs, ..observation }))
     }
 
-    /// The commits that a pull request's diff needs. `None` if its reference is not at its head.
+    /// The references to fetch, with their commits: the default branch and, for an open pull
+    /// request, its target and its head. `None` if the head's reference is not at the head that the
+    /// forge reports.
     pub(super) fn commits(&self, pull: &Pull, refs: &Refs) -> Result<Option<Vec<(String, Oid)>>> {
         let mut wanted = vec![branch_tip(refs, &self.forge.repository().default_branch)?];
         if pull.state == PullState::Open {
             wanted.push(branch_tip(refs, &pull.target)?);
             if let Subject::Pull(number) = &pull.subject {
-                // Never by the branch's name: a fork's may be anything, or gone.
+                // Fetch by the pull request's reference. Its branch may be in a fork, or deleted.
                 let reference = format!("{}{number}/head", self.forge.abilities().pull_refs);
                 if refs.get(&reference) != Some(&pull.head) {
                     return Ok(None);
@@ -74,7 +79,8 @@ impl Observer {
         Ok(Some(wanted))
     }
 
-    /// Asks the forge's API nothing, so the snapshot lacks statuses and may lack threads.
+    /// Builds the snapshot without any further request to the forge's API, so it has no statuses,
+    /// and threads only if the view has them. `None` if the head moved while we read.
     pub(super) async fn assemble(
         &self,
         subject: &Subject,
@@ -92,22 +98,28 @@ impl Observer {
         }
         let mut tips = wanted.into_iter().map(|(_, tip)| tip);
         let (trusted, target_tip) = (tips.next().unwrap_or_else(Oid::null), tips.next());
-        let policy = self.policy_at(&trusted).await?;
+        let policy = self.policy_at(&trusted).await?.parsed;
         cache.policy = policy.clone().ok();
         let pinned = match &target_tip {
-            Some(target) => {
-                Some(self.pin([pull.head.clone(), target.clone(), trusted.clone()], cache).await?)
-            }
+            Some(target) => Some(
+                self.pin(
+                    PinnedCommits {
+                        head: pull.head.clone(),
+                        target: target.clone(),
+                        trusted: trusted.clone(),
+                    },
+                    cache,
+                )
+                .await?,
+            ),
             None => None,
         };
-        let asker = pull
-            .branch
-            .as_ref()
-            .and_then(issue::issue_of)
-            .filter(|_| matches!(subject, Subject::Pull(_)));
-        let origin = match asker {
-            Some(issue) => issue::origin(issue, &self.journal(&Subject::Issue(issue)).await?),
-            None => None,
+        let is_pull = matches!(subject, Subject::Pull(_));
+        let origin = match pull.branch.as_ref().and_then(issue::issue_of) {
+            Some(issue) if is_pull => {
+                issue::origin(issue, &self.journal(&Subject::Issue(issue)).await?)
+            }
+            _ => None,
         };
         let agents = policy.iter().flat_map(|policy| &policy.agents);
         let unready = agents
@@ -131,10 +143,7 @@ impl Observer {
             journal,
             comments: conversation.comments,
             reviews: conversation.reviews,
-            threads: conversation
-                .threads
-                .filter(|_| matches!(subject, Subject::Pull(_)))
-                .unwrap_or_default(),
+            threads: if is_pull { conversation.threads.unwrap_or_default() } else { Vec::new() },
             statuses: Vec::new(),
             unready,
             lookups: Lookups::default(),
@@ -147,26 +156,26 @@ impl Observer {
         Ok(Some(Observation { snapshot, version, stored, trusted, refs: Refs::new() }))
     }
 
-    async fn pin(&self, commits: [Oid; 3], cache: &mut ObserveCache) -> Result<Arc<Pinned>> {
-        if let Some((_, pinned)) = cache.pinned.as_ref().filter(|(known, _)| *known == commits) {
+    async fn pin(&self, commits: PinnedCommits, cache: &mut ObserveCache) -> Result<Arc<Pinned>> {
+        if let Some(pinned) = Cached::get(&cache.pinned, &commits) {
             return Ok(pinned.clone());
         }
-        let [head, target, trusted] = &commits;
-        let change = match *head == Oid::null() {
-            true => Change::new(target.clone(), target.clone(), Vec::new()),
-            false => self.source.change(target, head).await?,
+        let PinnedCommits { head, target, trusted } = &commits;
+        let change = if *head == Oid::null() {
+            Change::new(target.clone(), target.clone(), Vec::new())
+        } else {
+            self.source.change(target, head).await?
         };
         let policy = cache.policy.as_deref();
-        if policy.is_some_and(|it| it.codeowners)
-            && cache.owners.as_ref().is_none_or(|(at, _)| at != trusted)
-        {
+        if policy.is_some_and(|it| it.codeowners) && Cached::get(&cache.owners, trusted).is_none() {
             let files = pin::all_files(&*self.source, trusted);
-            cache.owners = Some((trusted.clone(), pin::owners(&*files, &*self.forge).await?));
+            let owners = pin::owners(&*files, &*self.forge).await?;
+            cache.owners = Some(Cached { key: trusted.clone(), value: owners });
         }
-        let owners =
-            cache.owners.as_ref().filter(|(at, _)| at == trusted).and_then(|(_, it)| it.clone());
+        let owners = Cached::get(&cache.owners, trusted).cloned().flatten();
         let pinned = Arc::new(pin::pinned(&*self.source, policy, trusted, change, owners).await?);
-        (cache.pinned, cache.places) = (Some((commits, pinned.clone())), Places::default());
+        cache.pinned = Some(Cached { key: commits, value: pinned.clone() });
+        cache.places = Places::default();
         Ok(pinned)
     }
 }

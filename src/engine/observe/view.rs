@@ -1,12 +1,14 @@
-//! Reads what people see of a subject: the pull request or the issue, and what was said on it.
+//! Reads a subject from the forge: the pull request or the issue, and its conversation.
 
-use super::{ObserveCache, Observer};
+use super::cache::ObserveCache;
+use super::observer::Observer;
 use crate::domain::facts::{Conversation, Issue, Pull, PullState, Slot};
 use crate::domain::fault::{Code, Fault, Result};
 use crate::domain::ids::{Login, Number, Oid, Slug, Subject};
 use crate::rules::work::fix::issue;
 
 pub struct ForgeView {
+    /// An issue or a document is represented as a pull request without code.
     pub pull: Pull,
     pub conversation: Conversation,
     pub issue: Option<Issue>,
@@ -20,7 +22,7 @@ impl Observer {
     ) -> Result<ForgeView> {
         match subject {
             Subject::Pull(_) | Subject::Branch(_) => {
-                let (pull, said) =
+                let (pull, conversation) =
                     tokio::join!(self.forge.pull(subject), self.forge.conversation(subject));
                 let pull = pull.map_err(|fault| match subject {
                     Subject::Branch(name)
@@ -33,7 +35,7 @@ impl Observer {
                     _ => fault,
                 });
                 let pull = cache.pull.insert(pull?).clone();
-                Ok(ForgeView { pull, conversation: said?, issue: None })
+                Ok(ForgeView { pull, conversation: conversation?, issue: None })
             }
             Subject::Issue(number) => {
                 let mut view = self.issue_view(*number).await?.ok_or_else(|| {
@@ -55,11 +57,13 @@ impl Observer {
                         Fault::new(Code::NotFound, format!("no review is named `{slug}`"), hint)
                     })?,
                 };
-                let mut pull = self.blank(subject.clone(), &asked.title, asked.by.clone());
+                let mut pull =
+                    self.pull_without_code(subject.clone(), &asked.title, asked.by.clone());
                 let mut view = None;
                 if let Some(number) = asked.issue {
                     view = self.issue_view(number).await?;
-                    // A deleted issue is as good as closed.
+                    // This state is used only if the issue has been deleted, which counts as
+                    // closed.
                     pull.state = PullState::Closed;
                 }
                 let mut view = view.unwrap_or(ForgeView {
@@ -82,13 +86,13 @@ impl Observer {
             url: Some(issue.url.clone()),
             state: if issue.open { PullState::Open } else { PullState::Closed },
             updated_at: issue.updated_at,
-            ..self.blank(subject, &issue.title, issue.author.clone())
+            ..self.pull_without_code(subject, &issue.title, issue.author.clone())
         };
         Ok(Some(ForgeView { pull, conversation, issue: Some(issue) }))
     }
 
-    /// A pull request without code.
-    fn blank(&self, subject: Subject, title: &str, author: Login) -> Pull {
+    /// The pull request that stands for an issue or a document. Its head is the null commit.
+    fn pull_without_code(&self, subject: Subject, title: &str, author: Login) -> Pull {
         Pull {
             subject,
             url: None,

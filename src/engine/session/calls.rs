@@ -6,7 +6,7 @@ use jiff::Timestamp;
 use tokio::task::JoinError;
 use tokio::time::Instant;
 
-use super::Session;
+use super::state::Session;
 use crate::domain::digest::JobId;
 use crate::domain::fault::{Code, Fault, Result};
 use crate::domain::record::Record;
@@ -16,8 +16,8 @@ use crate::render::{self, Action};
 use crate::rules::plan::Plan;
 use crate::rules::publish::GateView;
 
-/// How long an answer waits for others, so that they share a push.
-const LINGER: Duration = Duration::from_secs(2);
+/// How long a finished call waits for others to finish, so that their records share one push.
+const BATCH_WAIT: Duration = Duration::from_secs(2);
 
 impl Session<'_> {
     pub(super) fn cancel_unwanted(&mut self, plan: &Plan) {
@@ -30,14 +30,14 @@ impl Session<'_> {
         });
     }
 
-    pub(super) fn launch(&mut self, seen: &Observation, plan: &Plan, gate: &GateView) {
-        let name = render::subject_name(&seen.snapshot.abilities, &self.outcome.subject);
+    pub(super) fn launch(&mut self, observation: &Observation, plan: &Plan, gate: &GateView) {
+        let name = render::subject_name(&observation.snapshot.abilities, &self.outcome.subject);
         if self.calls == 0 && !plan.jobs().is_empty() && gate.rally > 0 {
             tracing::info!(
                 "{name} rally {} on {}: {}",
                 gate.rally,
-                seen.snapshot.pull.head.short(),
-                render::terminal::panel(gate)
+                observation.snapshot.pull.head.short(),
+                render::panel(gate)
             );
         }
         for job in plan.jobs() {
@@ -46,10 +46,10 @@ impl Session<'_> {
                 self.outcome.actions.push(Action::job(job));
                 let work = self.engine.workers.clone().work(
                     job.clone(),
-                    seen.trusted.clone(),
+                    observation.trusted.clone(),
                     self.calls,
                     self.engine.workers.implementer_session(
-                        seen.snapshot.pull.branch.as_ref(),
+                        observation.snapshot.pull.branch.as_ref(),
                         &self.implementer_session,
                     ),
                     name.clone(),
@@ -60,7 +60,8 @@ impl Session<'_> {
         }
     }
 
-    /// Until a job ends and its peers have had a moment to follow, or until `wake_at`.
+    /// Waits until `wake_at`, or until a call has finished and the others have had [`BATCH_WAIT`]
+    /// to finish too.
     pub(super) async fn wait(&mut self, wake_at: Option<Timestamp>) -> Result<()> {
         let mut until = wake_at.map(|time| self.instant(time) + Duration::from_millis(50));
         loop {
@@ -69,19 +70,19 @@ impl Session<'_> {
                 Some(ended) = self.jobs.join_next() => ended,
                 () = stop::sleep_until(until) => return Ok(()),
             };
-            self.collect(ended)?;
+            self.collect_call(ended)?;
             if self.running.is_empty() {
                 return Ok(());
             }
-            until = until.into_iter().chain([Instant::now() + LINGER]).min();
+            until = until.into_iter().chain([Instant::now() + BATCH_WAIT]).min();
         }
     }
 
-    pub(super) fn collect(&mut self, ended: Result<(JobId, Record), JoinError>) -> Result<()> {
+    pub(super) fn collect_call(&mut self, ended: Result<(JobId, Record), JoinError>) -> Result<()> {
         match ended {
             Ok((id, record)) => {
                 self.running.remove(&id);
-                self.facts.push(record);
+                self.unsaved.push(record);
                 Ok(())
             }
             Err(error) if error.is_cancelled() => Ok(()),

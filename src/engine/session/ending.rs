@@ -1,24 +1,25 @@
-//! What a run does for a subject as it leaves, whether or not it has failed.
+//! What a run does when it is finished with a subject, whether or not it has failed.
 
-use super::{Session, TURNS};
+use super::state::{MAX_TURNS, Session};
 use crate::domain::facts::PullState;
 use crate::domain::fault::{Fault, Result};
-use crate::engine::ensure;
-use crate::engine::staging::circling;
+use crate::engine::effects;
+use crate::engine::staging::no_progress;
 use crate::journal;
 use crate::render::{self, Action};
 use crate::rules::plan::lease;
 use crate::rules::publish::{Effect, PostedStatuses, statuses};
 
 impl Session<'_> {
-    /// What could not be read is UNKNOWN, and must not stay green.
+    /// Sets the status to UNKNOWN after a failure, so that an earlier success does not stay in
+    /// place.
     pub(super) async fn post_unknown(&mut self, fault: &Fault) -> Result<()> {
         let forge = &self.engine.observer.forge;
         let pull = self.cache.pull.as_ref().filter(|pull| pull.state == PullState::Open);
         let (Some(_), Some(pull)) = (&self.engine.writer, pull) else { return Ok(()) };
         let mut fault = fault.clone();
         self.engine.workers.secrets.scrub(&mut fault.message);
-        // Not knowing what is shown is no reason to leave it.
+        // If the current status cannot be read, set it anyway.
         let posted = forge.statuses(&pull.slot).await.unwrap_or_default();
         let (repository, policy) = (forge.repository(), self.cache.policy.as_deref());
         let posted = PostedStatuses {
@@ -31,32 +32,34 @@ impl Session<'_> {
         if let Some(update) =
             statuses::of_unreadable(&posted, repository, policy, pull, description)
         {
-            ensure::set_status(self.engine, &update).await?;
+            effects::set_status(self.engine, &update).await?;
             self.outcome.actions.push(Action::effect(&Effect::Status(update)));
         }
         Ok(())
     }
 
-    /// Ends the calls, stores the answers that were paid for, and lets go of the lease.
-    pub(super) async fn leave(&mut self, has_failed: bool) -> Result<()> {
+    /// Cancels the running calls, stores the answers that have been paid for, and releases the
+    /// lease.
+    pub(super) async fn finish(&mut self, has_failed: bool) -> Result<()> {
         self.jobs.abort_all();
         while let Some(ended) = self.jobs.join_next().await {
-            self.collect(ended)?;
+            self.collect_call(ended)?;
         }
         let observer = &self.engine.observer;
-        let has_shut = has_failed && !self.outcome.actions.is_empty();
-        if self.facts.is_empty() && !self.may_hold_lease && !has_shut {
+        let failed_after_acting = has_failed && !self.outcome.actions.is_empty();
+        if self.unsaved.is_empty() && !self.may_hold_lease && !failed_after_acting {
             return Ok(());
         }
-        for _ in 0..TURNS {
+        for _ in 0..MAX_TURNS {
             if let Err(fault) = observer.journals.sync().await {
-                // The write is conditional, so a stale view of the journal can do no harm.
+                // Safe to ignore: the write below succeeds only if the journal is still as we read
+                // it.
                 tracing::debug!("{fault}");
             }
             let file = observer.journals.load(&self.outcome.subject).await?;
             let journal = journal::decode(file.as_ref());
             let (run, now) = (&observer.run.id, observer.forge.now());
-            let records = lease::leaving_records(&journal, &self.facts, run, now, has_failed);
+            let records = lease::leaving_records(&journal, &self.unsaved, run, now, has_failed);
             let version = file.map(|file| file.blob);
             if records.is_empty()
                 || journal.damage.is_some()
@@ -65,6 +68,6 @@ impl Session<'_> {
                 return Ok(());
             }
         }
-        Err(circling())
+        Err(no_progress())
     }
 }

@@ -1,6 +1,7 @@
-//! Executes pushes and merges. Each is conditional on what was observed, and its result is a fact.
+//! Executes pushes and merges. Each succeeds only if the branch is still where it was observed, and
+//! its result is always recorded.
 
-use super::{ATTEMPTS, SETTLE, Session};
+use super::state::{MAX_ATTEMPTS, Session, VISIBILITY_DELAY};
 use crate::domain::digest::WriteKey;
 use crate::domain::facts::Pull;
 use crate::domain::fault::{Code, Fault, Result};
@@ -14,11 +15,22 @@ use crate::rules::input::Snapshot;
 use crate::rules::plan::Guarded;
 use crate::rules::work::fix::{Push, chain};
 
+/// The known result of a push or a merge.
+struct Finished {
+    record: Record,
+    succeeded: bool,
+}
+
 impl Session<'_> {
-    pub(super) async fn guarded(&mut self, snapshot: &Snapshot, guarded: &Guarded) -> Result<()> {
+    pub(super) async fn push_or_merge(
+        &mut self,
+        snapshot: &Snapshot,
+        guarded: &Guarded,
+    ) -> Result<()> {
         let action = Action::guarded(guarded);
-        let attempts = self.attempt(&WriteKey::of([&action.text, snapshot.pull.head.as_ref()]));
-        if attempts > ATTEMPTS {
+        let attempts =
+            self.count_attempt(&WriteKey::of([&action.text, snapshot.pull.head.as_ref()]));
+        if attempts > MAX_ATTEMPTS {
             let message = format!("cannot {}: the forge does not show how it went", action.text);
             return Err(Fault::new(Code::Unavailable, message, "run again"));
         }
@@ -26,45 +38,51 @@ impl Session<'_> {
             Guarded::Push(Push { branch, expected, drafts }) => {
                 let landing = self.push(branch, expected.as_ref(), drafts).await;
                 let now = self.engine.observer.forge.now();
-                landing.map(|it| {
-                    it.map(|it| (it == PushResult::Landed, chain::pushed(drafts, it, now)))
-                })
+                let finished = |result| Finished {
+                    succeeded: result == PushResult::Landed,
+                    record: chain::pushed(drafts, result, now),
+                };
+                landing.map(|result| result.map(finished))
             }
             Guarded::Merge { proof, method } => {
                 tracing::debug!("{}", render::proof::describe(proof));
                 let proven = Pull { head: proof.head().clone(), ..snapshot.pull.clone() };
                 let merged = match self.engine.merges.merge(&proven, *method).await {
                     Err(fault) if !fault.is_transient() => {
-                        Ok(MergeResult::Refused(self.said(&fault)))
+                        Ok(MergeResult::Refused(self.describe_fault(&fault)))
                     }
                     merged => merged,
                 };
                 merged.map(|result| {
                     let (head, run) = (snapshot.pull.head.clone(), snapshot.run.id.clone());
                     let cause = format!("result {head} {run}");
-                    let is_done = matches!(result, MergeResult::Merged | MergeResult::Queued);
+                    let succeeded = matches!(result, MergeResult::Merged | MergeResult::Queued);
                     let entry = Entry::Merge(MergeAttempt { head, run, result: Some(result) });
-                    Some((is_done, Record::new(&[&cause], snapshot.now, entry)))
+                    Some(Finished {
+                        record: Record::new(&[&cause], snapshot.now, entry),
+                        succeeded,
+                    })
                 })
             }
         };
         match done {
-            Ok(Some((is_done, record))) => {
-                self.facts.push(record);
-                self.outcome.actions.extend(is_done.then_some(action));
+            Ok(Some(Finished { record, succeeded })) => {
+                self.unsaved.push(record);
+                self.outcome.actions.extend(succeeded.then_some(action));
             }
             Ok(None) => {}
-            // It may have happened all the same, which the next observation shows.
-            Err(fault) if fault.code == Code::Unavailable && attempts < ATTEMPTS => {
+            // The write may have succeeded despite the error. The next observation will show that.
+            Err(fault) if fault.code == Code::Unavailable && attempts < MAX_ATTEMPTS => {
                 tracing::warn!("{}", fault.with_hint());
-                tokio::time::sleep(SETTLE).await;
+                tokio::time::sleep(VISIBILITY_DELAY).await;
             }
             Err(fault) => return Err(fault),
         }
         Ok(())
     }
 
-    /// `None` if the branch has moved: only the next observation can tell whose commit is there.
+    /// Returns `None` if the branch has moved, because only the next observation can tell whether
+    /// our commit or someone else's is there.
     async fn push(
         &self,
         branch: &Branch,
@@ -81,7 +99,7 @@ impl Session<'_> {
             Ok(Pushed::Done) => return Ok(Some(PushResult::Landed)),
             Ok(Pushed::Moved) => "the branch is gone".into(),
             Ok(Pushed::Rejected(why)) => self.engine.workers.clean(&why),
-            Err(fault) if !fault.is_transient() => self.said(&fault),
+            Err(fault) if !fault.is_transient() => self.describe_fault(&fault),
             Err(fault) => return Err(fault),
         };
         let refs = observer.journals.sync().await?;
@@ -89,7 +107,7 @@ impl Session<'_> {
         Ok((!has_moved).then_some(PushResult::Refused { why }))
     }
 
-    fn said(&self, fault: &Fault) -> String {
+    fn describe_fault(&self, fault: &Fault) -> String {
         self.engine.workers.clean(&fault.with_hint())
     }
 }

@@ -14,16 +14,17 @@ use crate::rules::publish::GateView;
 use crate::rules::verdict::Blocker;
 use crate::rules::work::fix::FixState;
 
-/// How many settled pull requests a sweep reads anyway, since some changes move no update time.
-const REREAD: usize = 3;
-/// A write to the archive downloads it, so the subjects that fall due within this fraction of
-/// `archive_after` are moved together: with 30 days, once a day.
-const BATCHES: u32 = 30;
+/// How many settled pull requests a sweep reads anyway, because some changes on a forge do not
+/// alter a pull request's update time.
+const REREADS_PER_SWEEP: usize = 3;
+/// Writing to the archive means downloading it, so subjects are archived in batches, about this
+/// many times in each `archive_after` period. With 30 days, that is once a day.
+const ARCHIVE_BATCHES: u32 = 30;
 
 /// One of several runners that share a sweep.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Shard {
-    /// From 1.
+    /// This runner's number, from 1.
     pub index: u64,
     pub count: std::num::NonZeroU64,
 }
@@ -58,7 +59,8 @@ impl OpenPull {
     }
 }
 
-/// All that a sweep can see of a pull request without reading it.
+/// The digest of everything that a sweep knows about a pull request without reading it, and of the
+/// policy. If it changes, the pull request needs a run.
 pub(super) fn stamp(listing: &Listing, policy: &Policy) -> ListingDigest {
     let updated_at = listing.updated_at.as_millisecond().to_string();
     ListingDigest::of([
@@ -78,7 +80,8 @@ fn is_settled(journal: &Journal, stamp: &ListingDigest, now: Timestamp) -> bool 
         && matches!(last, Some(Entry::Settled(it)) if it.stamp == *stamp && it.until.is_none_or(|until| now < until))
 }
 
-/// Whether a run left off in the middle of an issue that carries no label to find it by.
+/// Whether a run stopped in the middle of its work on an issue. Such an issue may have no label by
+/// which a sweep would find it.
 pub fn is_interrupted(journal: &Journal) -> bool {
     let is_settled =
         matches!(journal.records.last().map(|last| &last.entry), Some(Entry::Settled(_)));
@@ -93,7 +96,7 @@ pub fn is_interrupted(journal: &Journal) -> bool {
 pub struct SweepChoice {
     /// Those that may be owed something, the longest-waiting first.
     pub owed: Vec<Subject>,
-    /// The slice of the rest whose turn it is.
+    /// The settled ones whose turn it is to be read anyway.
     pub reread: Vec<Subject>,
     pub skipped: Vec<Subject>,
 }
@@ -103,11 +106,12 @@ pub fn choose(rows: Vec<OpenPull>, now: Timestamp) -> SweepChoice {
     owed.sort_by(|a, b| (a.updated_at, &a.subject).cmp(&(b.updated_at, &b.subject)));
     let mut reread: Vec<Subject> = settled.into_iter().map(|row| row.subject).collect();
     reread.sort();
-    // A step of the golden ratio each minute goes round evenly, whatever the schedule's period is.
+    // Advance the starting point by the golden ratio each minute. That spreads the rereads evenly,
+    // however often the sweep runs.
     let turn = (now.as_second() / 60).unsigned_abs().wrapping_mul(0x9e37_79b9_7f4a_7c15);
     let start = (u128::from(turn) * reread.len() as u128) >> 64;
     reread.rotate_left(start as usize);
-    let mut skipped = reread.split_off(REREAD.min(reread.len()));
+    let mut skipped = reread.split_off(REREADS_PER_SWEEP.min(reread.len()));
     skipped.sort();
     SweepChoice { owed: owed.into_iter().map(|row| row.subject).collect(), reread, skipped }
 }
@@ -150,12 +154,13 @@ impl End {
         end.map_or(Self::Unrecorded, |end| Self::At(end.record.at))
     }
 
-    /// Whether a run that saw this, and did not fail, has done all that can ever be done.
+    /// Whether the pull request has ended but its journal is damaged, so that no run can record
+    /// that.
     pub fn is_unrecordable(state: PullState, gate: &GateView) -> bool {
         state != PullState::Open && gate.blockers.iter().any(|it| matches!(it, Blocker::Damaged(_)))
     }
 
-    fn is_older(self, age: Option<Duration>, now: Timestamp) -> bool {
+    fn is_older_than(self, age: Option<Duration>, now: Timestamp) -> bool {
         match self {
             Self::At(at) => age.is_some_and(|age| at.checked_add(age).is_ok_and(|due| due < now)),
             Self::Unrecorded => false,
@@ -164,18 +169,19 @@ impl End {
     }
 }
 
-/// How long an ended subject stays. A month's budget is summed from the journal branch alone, so
-/// then that keeps all that ended in this month.
+/// How long an ended subject stays on the journal branch. With a monthly budget, everything that
+/// ended this month stays, because the month's spending is summed from that branch alone.
 pub fn archive_after(policy: &Policy, now: Timestamp) -> Duration {
     let this_month = now.duration_since(budget::month_start(now)).unsigned_abs();
     policy.archive_after.max(if policy.budget.is_monthly() { this_month } else { Duration::ZERO })
 }
 
-/// Those that go to the archive now. `after` is `None` while the policy is broken.
+/// The subjects to archive now. Nothing is archived until one is overdue, and then all that are due
+/// go together. `after` is `None` while the policy is broken.
 pub fn to_archive<T>(ended: Vec<(T, End)>, after: Option<Duration>, now: Timestamp) -> Vec<T> {
-    let overdue = after.map(|after| after + after / BATCHES);
-    let is_time = ended.iter().any(|(_, end)| end.is_older(overdue, now));
-    let due = ended.into_iter().filter(|(_, end)| is_time && end.is_older(after, now));
+    let overdue = after.map(|after| after + after / ARCHIVE_BATCHES);
+    let is_any_overdue = ended.iter().any(|(_, end)| end.is_older_than(overdue, now));
+    let due = ended.into_iter().filter(|(_, end)| is_any_overdue && end.is_older_than(after, now));
     due.map(|(it, _)| it).collect()
 }
 

@@ -1,4 +1,4 @@
-//! What each reviewer has been worth, and how changes have fared, summed over journals.
+//! Statistics over many journals: what each reviewer found and cost, and how long changes waited.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
@@ -14,13 +14,13 @@ use crate::rules::input::{FindingHistory, JournalView, Spending};
 #[derive(Clone, Debug, Default)]
 pub struct Stats {
     pub changes: usize,
-    /// From the first run to the first APPROVED, for each change that got there. Shortest first.
+    /// For each approved change, the time from its first run to its first APPROVED. Shortest first.
     pub waits: Vec<Duration>,
     pub overrides: usize,
     pub waivers: usize,
     pub skips: usize,
     pub reviewers: BTreeMap<AgentName, ReviewerStats>,
-    /// Of judges, implementers and triage.
+    /// What judges, implementers and triage spent.
     pub other: Spending,
 }
 
@@ -93,7 +93,7 @@ impl Stats {
             groups.entry(original.id).or_insert((original, BTreeSet::new())).1.extend(finders);
         }
         for (history, finders) in groups.into_values() {
-            let (is_accepted, is_fixed) = fate(journal, history);
+            let Fate { is_accepted, is_fixed } = fate(journal, history);
             for finder in &finders {
                 let reviewer = self.reviewers.entry((*finder).clone()).or_default();
                 reviewer.raised += 1;
@@ -104,7 +104,7 @@ impl Stats {
         }
     }
 
-    /// The wait that this share of approved changes stayed within.
+    /// The given percentile of [`Self::waits`].
     pub fn wait(&self, percent: usize) -> Option<Duration> {
         self.waits.get((self.waits.len() * percent).div_ceil(100).checked_sub(1)?).copied()
     }
@@ -123,18 +123,24 @@ fn original<'a>(
     chain.take(journal.findings.len()).last().unwrap_or(history)
 }
 
-/// Whether it was accepted, and whether it was fixed.
-fn fate(journal: &JournalView<'_>, history: &FindingHistory<'_>) -> (bool, bool) {
+/// What became of a finding.
+struct Fate {
+    is_accepted: bool,
+    is_fixed: bool,
+}
+
+fn fate(journal: &JournalView<'_>, history: &FindingHistory<'_>) -> Fate {
     match history.rulings.last().map(|it| it.ruled) {
         Some(last) => {
-            let stands = match last.ruling.decision {
+            let is_accepted = match last.ruling.decision {
                 Decision::Accepted | Decision::Fixed => true,
                 Decision::Rejected => !last.evidence_found,
                 Decision::Deferred | Decision::Duplicate(_) => false,
             };
-            (stands, last.ruling.decision == Decision::Fixed)
+            Fate { is_accepted, is_fixed: last.ruling.decision == Decision::Fixed }
         }
-        // With no judge it stands unless waived, and is fixed once its seat reads its changed file without it.
+        // Without a judge, a finding counts as accepted unless it was waived. It counts as fixed
+        // once its seat has reviewed a new version of the file and not reported it again.
         None => {
             let last = history.last();
             let mut later = journal
@@ -145,7 +151,7 @@ fn fate(journal: &JournalView<'_>, history: &FindingHistory<'_>) -> (bool, bool)
                     journal.files_of(&it.scope).and_then(|files| files.get(&last.claim.at.path));
                 !history.is_seen_at(&it.identity) && file != last.sighting.file.as_ref()
             });
-            (history.waiver.is_none(), is_gone)
+            Fate { is_accepted: history.waiver.is_none(), is_fixed: is_gone }
         }
     }
 }

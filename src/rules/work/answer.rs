@@ -78,7 +78,8 @@ impl JobAnswer {
         match self {
             Self::Review(report, _) => {
                 let claims = report.claims.iter_mut().flat_map(|claim| {
-                    // Half a suggestion would be a wrong one.
+                    // A suggestion that is too long is dropped, because a truncated one would be
+                    // wrong.
                     claim.suggestion.take_if(|text| text.chars().count() > TEXT_CHARS);
                     let texts = [&mut claim.title, &mut claim.body, &mut claim.at.quote];
                     texts.into_iter().chain(&mut claim.suggestion)

@@ -1,4 +1,5 @@
-//! Decides what an agent is told, within its budget. Whatever is cut is marked as cut.
+//! Builds the brief for each kind of job, within the size of the agent's prompt. Any text that is
+//! shortened says so.
 
 use std::fmt::Write as _;
 
@@ -19,18 +20,18 @@ use crate::rules::input::{Pinned, Rally};
 const EXCERPT_LINES: u32 = 20;
 const MOST_ISSUES: usize = 3;
 
-/// The change, with one file ahead of the others, as far as it fits `room` bytes.
-pub fn diff(rally: &Rally<'_>, first: Option<&RepoPath>, room: usize) -> String {
-    let is_first = |at: &usize| Some(&rally.change.files[*at].path) == first;
+/// The diff of the change, starting with the file `first`, cut to `max_bytes`.
+pub fn diff(rally: &Rally<'_>, first: Option<&RepoPath>, max_bytes: usize) -> String {
+    let is_first = |index: &usize| Some(&rally.change.files[*index].path) == first;
     let (ahead, rest): (Vec<usize>, Vec<usize>) =
-        rally.readable.files.iter().partition(|at| is_first(at));
-    let ahead = fitting_diff(rally.pinned, &ahead, room);
-    let room = room.saturating_sub(ahead.len());
-    ahead + &fitting_diff(rally.pinned, &rest, room)
+        rally.readable.files.iter().partition(|index| is_first(index));
+    let ahead = diff_within(rally.pinned, &ahead, max_bytes);
+    let max_bytes = max_bytes.saturating_sub(ahead.len());
+    ahead + &diff_within(rally.pinned, &rest, max_bytes)
 }
 
-fn fitting_diff(pinned: &Pinned, files: &[usize], room: usize) -> String {
-    let parts = pinned.units.pack(files, room);
+fn diff_within(pinned: &Pinned, files: &[usize], max_bytes: usize) -> String {
+    let parts = pinned.units.pack(files, max_bytes);
     let mut diff = parts
         .first()
         .map(|part| pinned.units.show(&pinned.change, &part.units).0)
@@ -41,23 +42,24 @@ fn fitting_diff(pinned: &Pinned, files: &[usize], room: usize) -> String {
     diff
 }
 
-/// The note to handle gets `room` bytes, and the rest of its thread as many again.
-fn fitting_note(mut note: Note, room: usize) -> Note {
-    let share = (room / note.thread.len().max(1)).max(200);
-    for (at, (_, text)) in note.thread.iter_mut().enumerate() {
-        cut(text, if at == note.index { room } else { share });
+/// Cuts the note itself to `max_bytes`. The other comments of its thread share about as much again.
+fn note_within(mut note: Note, max_bytes: usize) -> Note {
+    let share = (max_bytes / note.thread.len().max(1)).max(200);
+    for (index, (_, text)) in note.thread.iter_mut().enumerate() {
+        truncate(text, if index == note.index { max_bytes } else { share });
     }
     note
 }
 
-/// `remembers` is whether the implementer knows the earlier rallies.
+/// `remembers` tells whether the implementer still knows the earlier rallies. If so, their findings
+/// are not repeated.
 pub fn fix(job: &Job, order: &FixOrder, issues: Vec<Issue>, remembers: bool) -> FixBrief {
-    let room = job.prompt_bytes / 4;
+    let max_bytes = job.prompt_bytes / 4;
     let (objective, issues, earlier) = match order.task.clone() {
         FixTask::Findings { owed, earlier } => (Objective::Findings(owed), issues, earlier),
         FixTask::Issue(issue) => (Objective::Issue, vec![issue], Vec::new()),
         FixTask::Note { note, advice } => {
-            (Objective::Note { note: fitting_note(note, room), advice }, issues, Vec::new())
+            (Objective::Note { note: note_within(note, max_bytes), advice }, issues, Vec::new())
         }
         FixTask::Remember(rule) => {
             let note = Note { thread: Vec::new(), index: 0, place: None };
@@ -70,11 +72,15 @@ pub fn fix(job: &Job, order: &FixOrder, issues: Vec<Issue>, remembers: bool) -> 
         diff: order.diff.clone(),
         checks: order.checks.commands.clone(),
         barred: order.barred.iter().flat_map(|globs| globs.patterns.clone()).collect(),
-        earlier: fitting(earlier.into_iter().filter(|_| !remembers), room, claim_bytes).0,
+        earlier: if remembers {
+            Vec::new()
+        } else {
+            keep_within(earlier.into_iter(), max_bytes, claim_bytes).kept
+        },
     }
 }
 
-/// `source` is the text at the head of the note's file.
+/// `source` is the text, at the head, of the file that the note is about.
 pub fn triage(
     job: &Job,
     order: &TriageOrder,
@@ -84,7 +90,7 @@ pub fn triage(
     let line = order.note.place.as_ref().and_then(|(_, line)| *line).unwrap_or(1);
     TriageBrief {
         background: background(job, issues),
-        note: fitting_note(order.note.clone(), job.prompt_bytes / 4),
+        note: note_within(order.note.clone(), job.prompt_bytes / 4),
         kind: order.kind,
         excerpt: source
             .map(|source| excerpt(source, (line, line), job.prompt_bytes / 4))
@@ -122,45 +128,51 @@ pub fn linked_issues(description: &str) -> Vec<Number> {
     numbers
 }
 
-fn cut(text: &mut String, most: usize) {
-    if text.len() > most {
-        text.truncate(text.floor_char_boundary(most));
+fn truncate(text: &mut String, max_bytes: usize) {
+    if text.len() > max_bytes {
+        text.truncate(text.floor_char_boundary(max_bytes));
         text.push_str("\n[cut here, to fit the context]");
     }
 }
 
-/// Guidance gets half the budget again, and the description and each issue an eighth.
+/// The job's background, cut to fit. Beyond the diff's `prompt_bytes`, the guidance may take half
+/// as much, and the description and each issue an eighth.
 fn background(job: &Job, issues: Vec<Issue>) -> Background {
     let mut background = Background { issues, ..Background::clone(&job.background) };
-    cut(&mut background.description, job.prompt_bytes / 8);
-    background.issues.iter_mut().for_each(|issue| cut(&mut issue.body, job.prompt_bytes / 8));
+    truncate(&mut background.description, job.prompt_bytes / 8);
+    background.issues.iter_mut().for_each(|issue| truncate(&mut issue.body, job.prompt_bytes / 8));
     let mut files: Vec<_> = background.guidance.iter_mut().collect();
     files.sort_by_key(|file| file.text.len());
-    let (mut room, count) = (job.prompt_bytes / 2, files.len());
+    let (mut max_bytes, count) = (job.prompt_bytes / 2, files.len());
     for (done, file) in files.into_iter().enumerate() {
-        cut(&mut file.text, room / (count - done));
-        room = room.saturating_sub(file.text.len());
+        truncate(&mut file.text, max_bytes / (count - done));
+        max_bytes = max_bytes.saturating_sub(file.text.len());
     }
     background
 }
 
-/// As many of `items` as fit `room` bytes, and how many did not.
-fn fitting<T>(
+struct Fitted<T> {
+    kept: Vec<T>,
+    dropped: usize,
+}
+
+/// Keeps each item that still fits in `max_bytes`.
+fn keep_within<T>(
     items: impl Iterator<Item = T>,
-    mut room: usize,
+    mut max_bytes: usize,
     size: fn(&T) -> usize,
-) -> (Vec<T>, usize) {
-    let (mut kept, mut left) = (Vec::new(), 0);
+) -> Fitted<T> {
+    let (mut kept, mut dropped) = (Vec::new(), 0);
     for item in items {
-        match room.checked_sub(size(&item)) {
+        match max_bytes.checked_sub(size(&item)) {
             Some(rest) => {
-                room = rest;
+                max_bytes = rest;
                 kept.push(item);
             }
-            None => left += 1,
+            None => dropped += 1,
         }
     }
-    (kept, left)
+    Fitted { kept, dropped }
 }
 
 fn claim_bytes((_, claim): &(FindingId, Claim)) -> usize {
@@ -176,16 +188,16 @@ pub fn review(job: &Job, order: &ReviewOrder, issues: Vec<Issue>) -> ReviewBrief
     let withdrawn = order.reading.withdrawn.iter().filter(|path| !is_hidden(path));
     let withdrawn = withdrawn.map(|path| format!("{path} (no longer part of the change)"));
     let others = change.files.iter().enumerate().filter(|(_, file)| !is_shown(&file.path)).map(
-        |(at, file)| match order.unread.binary_search_by(|(path, _)| path.cmp(&file.path)) {
+        |(index, file)| match order.unread.binary_search_by(|(path, _)| path.cmp(&file.path)) {
             Ok(unread) => format!("{} (not shown: {})", file.path, order.unread[unread].1.name()),
-            Err(_) if order.reading.files.binary_search(&at).is_ok() => {
+            Err(_) if order.reading.files.binary_search(&index).is_ok() => {
                 format!("{} (in another part)", file.path)
             }
             Err(_) => format!("{} (reviewed before)", file.path),
         },
     );
-    let (mut other_files, more) =
-        fitting(withdrawn.chain(others), job.prompt_bytes / 8, String::len);
+    let Fitted { kept: mut other_files, dropped: more } =
+        keep_within(withdrawn.chain(others), job.prompt_bytes / 8, String::len);
     other_files.extend((more > 0).then(|| format!("and {more} more")));
     let issues = if order.of.axis == Axis::Spec { issues } else { Vec::new() };
     ReviewBrief {
@@ -193,7 +205,8 @@ pub fn review(job: &Job, order: &ReviewOrder, issues: Vec<Issue>) -> ReviewBrief
         axis: order.of.axis,
         part: (order.index, order.reading.parts),
         follow_up: order.reading.is_follow_up,
-        open_findings: fitting(order.open.iter().cloned(), job.prompt_bytes / 8, claim_bytes).0,
+        open_findings: keep_within(order.open.iter().cloned(), job.prompt_bytes / 8, claim_bytes)
+            .kept,
         marker: order.marker.clone(),
         other_files,
         diff,
@@ -209,29 +222,33 @@ pub fn judge(
     issues: Vec<Issue>,
     waived: &[Precedent],
 ) -> JudgeBrief {
-    let room = job.prompt_bytes / 2 / order.cases.len().max(1);
+    let max_bytes = job.prompt_bytes / 2 / order.cases.len().max(1);
     let case = |(pending, source): (&PendingCase, &Option<String>)| {
         let mut case = pending.case.clone();
         match source {
-            Some(source) => case.excerpt = excerpt(source, pending.place.lines, room),
+            Some(source) => case.excerpt = excerpt(source, pending.place.lines, max_bytes),
             None if case.quote == QuoteIs::AtHead => case.quote = QuoteIs::Missing,
             None => {}
         }
         case
     };
-    let diff = fitting_diff(&job.pinned, &order.files, job.prompt_bytes / 2);
+    let diff = diff_within(&job.pinned, &order.files, job.prompt_bytes / 2);
     let waived = precedents::choose(job, order, waived).into_iter();
     JudgeBrief {
         background: background(job, issues),
-        precedents: fitting(waived, job.prompt_bytes / 32, |it| it.title.len() + it.reason.len()).0,
+        precedents: keep_within(waived, job.prompt_bytes / 32, |it| {
+            it.title.len() + it.reason.len()
+        })
+        .kept,
         cases: order.cases.iter().zip(sources).map(case).collect(),
-        standing: fitting(order.standing.iter().cloned(), job.prompt_bytes / 8, claim_bytes).0,
+        standing: keep_within(order.standing.iter().cloned(), job.prompt_bytes / 8, claim_bytes)
+            .kept,
         diff,
     }
 }
 
-/// The widest window around these lines that fits `room`.
-fn excerpt(source: &str, (first, last): (u32, u32), room: usize) -> String {
+/// These lines and the code around them, with line numbers. The margin shrinks to fit `max_bytes`.
+fn excerpt(source: &str, (first, last): (u32, u32), max_bytes: usize) -> String {
     let window = |margin: u32| {
         let shown = first.saturating_sub(margin)
             ..=last.min(first.saturating_add(100)).saturating_add(margin);
@@ -246,7 +263,7 @@ fn excerpt(source: &str, (first, last): (u32, u32), room: usize) -> String {
     [EXCERPT_LINES, EXCERPT_LINES / 2]
         .map(window)
         .into_iter()
-        .find(|text| text.len() <= room)
+        .find(|text| text.len() <= max_bytes)
         .unwrap_or_else(|| window(2))
 }
 

@@ -5,12 +5,13 @@ use crate::domain::finding::{Failure, FailureKind, Usage};
 use crate::domain::money::Money;
 use crate::rules::input::{Input, Spending, budget};
 
-/// For an estimate: the bytes of a token, and the tokens of a prompt's fixed part and of an answer.
+/// Rough figures for estimates: bytes per token, and the tokens in a prompt's fixed instructions
+/// and in an answer.
 const TOKEN_BYTES: u64 = 4;
 const INSTRUCTION_TOKENS: u64 = 1000;
 const ANSWER_TOKENS: u64 = 1000;
 
-/// What a job's first request will take. Tool calls come on top.
+/// The estimated cost of a job's first request. Any tool calls cost extra.
 pub fn estimate(job: &Job) -> Spending {
     if is_free(job) {
         return Spending::one(Usage::default(), Some(Money::default()));
@@ -24,8 +25,8 @@ fn is_free(job: &Job) -> bool {
     !job.agent.is_model() || job.is_mechanical()
 }
 
-/// The tokens to record for a call. A model that has worked and reports none is charged its
-/// estimate, or else no budget would ever stop it.
+/// The tokens to record for a call. If a model did work but reported no usage, the estimate is
+/// charged instead, because otherwise no budget would ever stop it.
 pub(super) fn charge(job: &Job, reported: Usage, failure: Option<&Failure>) -> Usage {
     let has_worked = failure.is_none_or(|it| {
         matches!(it.kind, FailureKind::Timeout | FailureKind::CutOff | FailureKind::Malformed)
@@ -33,7 +34,8 @@ pub(super) fn charge(job: &Job, reported: Usage, failure: Option<&Failure>) -> U
     if has_worked && reported == Usage::default() { estimate(job).usage } else { reported }
 }
 
-/// The jobs that may run now. A call starts only if the budget would outlast those under way.
+/// The jobs that may run now. A new call starts only if the estimated cost of those already
+/// admitted leaves some budget.
 pub(super) fn admit<'a>(input: &Input<'_>, jobs: impl Iterator<Item = &'a Job>) -> Vec<&'a Job> {
     let costs_no_more = |job: &&Job| input.running.contains(&job.id) || is_free(job);
     let (mut admitted, waiting): (Vec<_>, Vec<_>) = jobs.partition(costs_no_more);

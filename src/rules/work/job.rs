@@ -24,7 +24,7 @@ pub struct Job {
     pub pinned: Arc<Pinned>,
     /// Without the linked issues, which are looked up when the call is made.
     pub background: Arc<Background>,
-    /// The bytes of diff that the agent can take.
+    /// How many bytes of diff fit in this agent's prompt.
     pub prompt_bytes: usize,
     /// About how many bytes of change and background it is given. Never 0, which in the journal
     /// means that no call was made.
@@ -63,7 +63,7 @@ impl Job {
         Self { id, agent, hidden, pinned, background, prompt_bytes, size, order }
     }
 
-    /// Whether it makes a commit.
+    /// Whether the job makes a commit.
     pub(super) fn commits(&self) -> bool {
         matches!(self.order, JobOrder::Fix(_))
     }
@@ -123,13 +123,14 @@ pub struct JudgeOrder {
     pub(super) files: Vec<usize>,
 }
 
-/// A case whose excerpt has yet to be read from git.
+/// A case for the judge whose code excerpt has not been read from git yet.
 #[derive(Clone, Debug)]
 pub struct PendingCase {
     pub case: Case,
     pub place: Place,
-    /// How many of the finding's sightings the ruling will answer, and which reply.
+    /// How many times the finding has been reported so far. The ruling covers those reports.
     pub sightings: usize,
+    /// The newest reply in the finding's thread that the judge has not ruled on yet.
     pub reply: Option<CommentId>,
 }
 
@@ -143,7 +144,7 @@ pub struct FixOrder {
     /// The paths that the commit must not touch.
     pub barred: Vec<Globs>,
     pub checks: Checks,
-    /// How often a draft may go back to the implementer.
+    /// How many times a draft may be sent back to the implementer.
     pub retries: u32,
     /// Whether an implementer has worked on this change before.
     pub follows: bool,
@@ -154,7 +155,7 @@ pub struct FixOrder {
 pub enum FixTask {
     Findings {
         owed: Vec<(FindingId, Claim)>,
-        /// Those that earlier rallies fixed.
+        /// The findings that were fixed in earlier rallies.
         earlier: Vec<(FindingId, Claim)>,
     },
     Issue(Issue),

@@ -1,4 +1,4 @@
-//! Whether a pull request that has passed is merged now.
+//! Decides whether an approved pull request can be merged now and, if not, what it waits for.
 
 use std::collections::BTreeSet;
 
@@ -8,22 +8,25 @@ use crate::domain::merge::{CheckState, MergeResult, Mergeable};
 use crate::domain::record::MergeAttempt;
 use crate::rules::input::{Input, Snapshot};
 
-/// The most tries for one head, until someone comments `/rally retry`.
-const ATTEMPTS: usize = 3;
+/// How many times a merge of one head is tried. `/rally retry` resets the count.
+const MAX_ATTEMPTS: usize = 3;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum MergeState {
+    /// It should be merged now.
     Due,
     Queued,
     Draft,
-    /// An `escalate:` note has put it in people's hands.
+    /// An `escalate:` note has paused merging.
     Escalated,
-    /// The checks that should be there and are not. Empty if there is none at all.
+    /// These expected checks have not started. The list is empty if the head has no checks at all,
+    /// and we do not know their names.
     ChecksMissing(Vec<String>),
     ChecksRunning(Vec<String>),
     ChecksFailed(Vec<String>),
     Conflict,
-    /// It has passed since the forge was read, so the forge has yet to be asked.
+    /// It was approved after the forge was last read, so we have not yet asked whether it can
+    /// merge.
     Unasked,
     /// The forge has not yet worked out whether it can merge.
     Unclear,
@@ -60,7 +63,7 @@ pub fn is_enabled(snapshot: &Snapshot) -> bool {
         && snapshot.valid_policy().is_some_and(|policy| policy.merge.on_pass)
 }
 
-/// The tries at this head since someone last asked.
+/// The attempts to merge this head since the last request for a review or a retry.
 pub fn attempts<'a>(input: &Input<'a>) -> Vec<&'a MergeAttempt> {
     let request = input.identity().and_then(|identity| input.journal.last_request(identity));
     let since = request.map_or(0, |request| request.line);
@@ -69,7 +72,7 @@ pub fn attempts<'a>(input: &Input<'a>) -> Vec<&'a MergeAttempt> {
     attempts.map(|attempt| attempt.it).collect()
 }
 
-/// For a pull request that has passed, and on which no agent is at work.
+/// The merge state of an approved pull request on which no agent is working.
 pub(super) fn state(input: &Input<'_>, is_escalated: bool) -> MergeState {
     let checks_in = |state: CheckState| -> Vec<String> {
         let checks = input.lookups.known_checks().iter().filter(|check| check.state == state);
@@ -89,15 +92,16 @@ pub(super) fn state(input: &Input<'_>, is_escalated: bool) -> MergeState {
     } else if input.lookups.mergeable == Some(Mergeable::Queued) {
         MergeState::Queued
     } else {
-        after_last_attempt(input).unwrap_or_else(|| as_the_forge_says(input))
+        after_last_attempt(input).unwrap_or_else(|| from_mergeable(input))
     }
 }
 
-/// `None` if another try may follow now: each run makes one, until they are used up.
+/// The state that the last attempt left. `None` if another attempt may be made now: each run makes
+/// at most one, up to [`MAX_ATTEMPTS`].
 fn after_last_attempt(input: &Input<'_>) -> Option<MergeState> {
     let mut ended = attempts(input);
     ended.retain(|attempt| attempt.result.is_some());
-    let will_retry = ended.len() < ATTEMPTS || !input.abilities.hosted;
+    let will_retry = ended.len() < MAX_ATTEMPTS || !input.abilities.hosted;
     let last = ended.last()?;
     let is_this_runs = last.run == input.run.id;
     if will_retry && !is_this_runs {
@@ -114,11 +118,11 @@ fn after_last_attempt(input: &Input<'_>) -> Option<MergeState> {
     })
 }
 
-fn as_the_forge_says(input: &Input<'_>) -> MergeState {
+fn from_mergeable(input: &Input<'_>) -> MergeState {
     let has_status = matches!(input.pull.slot, Slot::Commit(_) | Slot::Pipeline { .. });
     let mergeable = match (&input.lookups.mergeable, &input.lookups.checks) {
         (Some(mergeable), Some(_)) => mergeable,
-        // The local forge has no checks, and tells of a conflict when it is asked to merge.
+        // The local forge has no checks, and reports a conflict only when it is asked to merge.
         _ if !input.abilities.hosted => &Mergeable::Yes,
         _ => return MergeState::Unasked,
     };

@@ -1,4 +1,4 @@
-//! The waivers on other changes that tell the judge what this team accepts.
+//! Precedents are recent waivers on other changes. They tell the judge what this team accepts.
 
 use std::cmp::Reverse;
 
@@ -10,19 +10,19 @@ use crate::domain::ids::Subject;
 use crate::domain::record::{Journal, Verb};
 use crate::rules::input::{FindingHistory, JournalView};
 
-/// So that a judgement costs the same in any repository.
+/// Bounds the search, so that a judgement takes no longer in a large repository.
 const MOST_JOURNALS: usize = 100;
 const MOST_SHOWN: usize = 10;
 const RECENT: SignedDuration = SignedDuration::from_hours(90 * 24);
 
-/// The journals to look in: those of the newest changes. `all` is sorted.
+/// The subjects whose journals are searched: the newest changes. `all` must be sorted.
 pub fn sources(all: &[Subject]) -> impl Iterator<Item = &Subject> {
     let is_change = |it: &&Subject| matches!(it, Subject::Pull(_) | Subject::Branch(_));
     all.iter().rev().filter(is_change).take(MOST_JOURNALS)
 }
 
-/// One journal's recent waivers. A seat that saw restricted paths may have quoted them, so its
-/// findings never leave their own pull request.
+/// The recent waivers in one journal. Findings by a seat that saw restricted paths are left out,
+/// because they may quote those paths.
 pub fn of(journal: &Journal, now: Timestamp) -> Vec<Precedent> {
     let precedent = |history: &FindingHistory<'_>| {
         let waiver = history.waiver.filter(|it| now.duration_since(it.given) < RECENT)?;
@@ -39,7 +39,7 @@ pub fn of(journal: &Journal, now: Timestamp) -> Vec<Precedent> {
     JournalView::of(journal).findings.iter().filter_map(precedent).collect()
 }
 
-/// Those for one call: the ones in its cases' files first, and then the newest.
+/// The precedents to show in one call: first those in the same files as its cases, then the newest.
 pub(super) fn choose(job: &Job, order: &JudgeOrder, all: &[Precedent]) -> Vec<Precedent> {
     let is_hidden = |it: &Precedent| job.hidden.iter().any(|globs| globs.matches(&it.path));
     let is_own = |it: &Precedent| {

@@ -38,8 +38,8 @@ pub(super) fn all(rally: &Rally<'_>, review: &ReviewStatus) -> Vec<Job> {
     jobs
 }
 
-/// The reviewers' findings that an agent may be told of, each with its history.
-fn tellable<'a>(
+/// The reviewers' findings that this agent is allowed to see, each with its history.
+fn visible_findings<'a>(
     rally: &'a Rally<'a>,
     review: &'a ReviewStatus,
     agent: &'a AgentSpec,
@@ -55,8 +55,9 @@ fn of_seat(
     due: &[OwedPart],
     background: &Arc<Background>,
 ) -> Vec<Job> {
-    // A reviewer hears of earlier rallies' findings, and never of another seat's in this one.
-    let open: Arc<[_]> = tellable(rally, review, agent)
+    // To keep reviews independent, a reviewer is shown the findings of earlier rallies, but not
+    // those of other seats in this one.
+    let open: Arc<[_]> = visible_findings(rally, review, agent)
         .filter(|(finding, history)| finding.is_open() && history.is_older_than(rally.identity))
         .map(|(finding, _)| (finding.id, finding.claim.clone()))
         .collect();
@@ -100,9 +101,10 @@ fn judge_order(
         Some(pending_case(rally, finding, rally.journal.finding(*id)?))
     };
     let cases: Vec<PendingCase> = batch.findings.iter().filter_map(case).collect();
-    let standing = tellable(rally, review, agent).map(|(finding, _)| finding).filter(|it| {
-        !it.awaits_judge && matches!(it.state, FindingState::Open | FindingState::Waived)
-    });
+    let standing =
+        visible_findings(rally, review, agent).map(|(finding, _)| finding).filter(|it| {
+            !it.awaits_judge && matches!(it.state, FindingState::Open | FindingState::Waived)
+        });
     let is_named =
         |at: &usize| cases.iter().any(|it| it.place.path == rally.change.files[*at].path);
     JudgeOrder {
@@ -124,12 +126,12 @@ fn with_waiver(finding: &Finding) -> Claim {
 fn pending_case(rally: &Rally<'_>, finding: &Finding, history: &FindingHistory<'_>) -> PendingCase {
     let mut claim = finding.place.locate(&finding.claim);
     // Reports that were pooled under one id may still describe different defects.
-    let mut told = vec![&finding.claim.body];
+    let mut included = vec![&finding.claim.body];
     for other in history.sightings.iter().rev().map(|seen| seen.claim) {
-        if told.len() < MOST_WORDINGS && !told.contains(&&other.body) {
+        if included.len() < MOST_WORDINGS && !included.contains(&&other.body) {
             let body = text::clip(&other.body, 1000);
             claim.body.push_str(&format!("\n\nAlso reported as: {}\n{body}", other.title));
-            told.push(&other.body);
+            included.push(&other.body);
         }
     }
     let earlier_ruling =

@@ -30,13 +30,13 @@ pub async fn review(context: &Context, args: Args) -> Result<Exit> {
     let project =
         Project::on_disk(Local::with_pulls(repo.clone(), repository, pulls, upstream), repo);
     let observer = project.observer(context, Mode::Act, None)?;
-    let policy = observer.policy(&project.journal.sync().await?).await??;
+    let policy = observer.policy(&project.journal.sync().await?).await?.parsed?;
     let observer = observer.with_policy(with_reviewers(&policy, &args.reviewers)?);
 
     let engine = engine::with_signals(context, &project, observer, &StopSignal::new(None))?;
     let mut outcomes = engine.serve_all(&subjects).await;
-    for seen in outcomes.iter_mut().filter_map(|outcome| outcome.seen.as_mut()) {
-        seen.audience.of_review = true;
+    for seen in outcomes.iter_mut().filter_map(|outcome| outcome.report.as_mut()) {
+        seen.audience.is_review_command = true;
     }
 
     report(context, &project, &outcomes, args.last.is_some())?;

@@ -19,12 +19,12 @@ fn is_partial(outcome: &Outcome) -> bool {
         reason.state() == Shut::Pending
             && !matches!(reason, Blocker::Owed(_) | Blocker::NeedsHuman(_))
     };
-    outcome.seen.as_ref().is_none_or(|seen| seen.gate.blockers.iter().any(waits))
+    outcome.report.as_ref().is_none_or(|seen| seen.gate.blockers.iter().any(waits))
 }
 
 pub fn log(outcomes: &[Outcome], has_failed: bool) -> Value {
     let is_complete = !has_failed && !outcomes.iter().any(is_partial);
-    let seen = outcomes.iter().filter_map(|outcome| outcome.seen.as_ref());
+    let seen = outcomes.iter().filter_map(|outcome| outcome.report.as_ref());
     let findings =
         seen.flat_map(|seen| seen.gate.findings.iter().map(move |finding| (seen, finding)));
     let open = findings.filter(|(_, finding)| finding.state == FindingState::Open);

@@ -118,9 +118,9 @@ async fn execute(
     let mut work = RunReport::default();
     if args.dry_run {
         for subject in subjects {
-            let rehearsed = stop.before(observer.rehearse(subject)).await;
+            let rehearsed = stop.before(observer.dry_run(subject)).await;
             work.outcomes
-                .push(rehearsed.unwrap_or_else(|| Outcome::left(subject, Postponed::Stopped)));
+                .push(rehearsed.unwrap_or_else(|| Outcome::postponed(subject, Postponed::Stopped)));
         }
     } else {
         let engine = engine::with_signals(context, project, observer, stop)?;
@@ -140,7 +140,7 @@ async fn execute(
             work.swept =
                 sweep::finish(project, &observer, survey, outcomes, stop, args.dry_run).await;
         }
-        (None, [Outcome { fault: Some(fault), seen: None, .. }]) => return Err(fault.clone()),
+        (None, [Outcome { fault: Some(fault), report: None, .. }]) => return Err(fault.clone()),
         (None, _) => {}
     }
     Ok(work)

@@ -48,7 +48,7 @@ fn print(context: &Context, name: Namer<'_>, work: &RunReport, dry_run: bool) ->
     const IDLE: &str = "Nothing is owed.\n";
     let output = &context.output;
     let (reached, waiting): (Vec<_>, Vec<_>) =
-        work.outcomes.iter().partition(|it| it.seen.is_some() || it.fault.is_some());
+        work.outcomes.iter().partition(|it| it.report.is_some() || it.fault.is_some());
     for (at, outcome) in reached.iter().enumerate() {
         output.text(if at > 0 { "\n" } else { "" })?;
         output.outcome(&name(outcome), outcome)?;

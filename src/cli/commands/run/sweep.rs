@@ -32,7 +32,8 @@ pub async fn finish(
         }
         project.journal.archive(&due).await
     };
-    let is_limited = outcomes.iter().any(|outcome| outcome.left == Some(Postponed::RateLimited));
+    let is_limited =
+        outcomes.iter().any(|outcome| outcome.postponed == Some(Postponed::RateLimited));
     let moved = if is_limited { None } else { stop.before(archiving).await };
     let (archived, fault) = match moved.transpose() {
         Ok(archived) => (archived.unwrap_or_default(), None),

@@ -124,7 +124,8 @@ async fn start(context: &Context, args: StartArgs) -> Result<Exit> {
         project.pull_request("watch start")?,
         engine::without_signals(context, &project, Mode::Act, None)?,
     );
-    let snapshot = engine.amend(subject, |snapshot| orders::start(snapshot, &asked)).await?;
+    let snapshot =
+        engine.append_records(subject, |snapshot| orders::start(snapshot, &asked)).await?;
     let it = Selector::Target(Some(asked.target)).pick(&snapshot.journal)?;
     let live = &it.watch;
     if (args.events.is_some() && asked.events != live.events)
@@ -163,8 +164,9 @@ async fn switch(context: &Context, select: Select, order: WatchOrder) -> Result<
             (subject.clone(), Selector::Target(to).pick(&engine.observer.journal(subject).await?)?)
         }
     };
-    let snapshot =
-        engine.amend(&subject, |snapshot| orders::switch(snapshot, &it.watch.id, order)).await?;
+    let snapshot = engine
+        .append_records(&subject, |snapshot| orders::switch(snapshot, &it.watch.id, order))
+        .await?;
     show(context, &project, &subject, &Selector::Id(it.watch.id).pick(&snapshot.journal)?)
 }
 

@@ -40,21 +40,22 @@ impl From<&Action> for Done {
 
 impl RunResult {
     pub fn new(subject: String, outcome: &Outcome) -> Self {
-        let left = outcome.left.map(|left| match left {
+        let left = outcome.postponed.map(|left| match left {
             Postponed::Leased => "leased",
             Postponed::RateLimited => "rateLimited",
             Postponed::Stopped => "stopped",
         });
-        let notes = outcome.seen.iter().flat_map(|seen| &seen.gate.suppressed).map(|(key, why)| {
-            Suppressed {
-                key: Some(key.clone()),
-                reason: match why {
-                    Dropped::Closed => "closed",
-                    Dropped::Arbitration | Dropped::SecurityBot => "arbitration",
-                    Dropped::Cap => "cap",
-                },
-            }
-        });
+        let notes =
+            outcome.report.iter().flat_map(|seen| &seen.gate.suppressed).map(|(key, why)| {
+                Suppressed {
+                    key: Some(key.clone()),
+                    reason: match why {
+                        Dropped::Closed => "closed",
+                        Dropped::Arbitration | Dropped::SecurityBot => "arbitration",
+                        Dropped::Cap => "cap",
+                    },
+                }
+            });
         let actions = outcome.actions.iter().map(Done::from).collect();
         Self {
             status: Status::new(subject, outcome),

@@ -175,7 +175,8 @@ impl From<&crate::rules::review::Finding> for Finding {
 
 impl Status {
     pub fn new(subject: String, outcome: &Outcome) -> Self {
-        let (seen, gate) = (outcome.seen.as_ref(), outcome.seen.as_ref().map(|seen| &seen.gate));
+        let (seen, gate) =
+            (outcome.report.as_ref(), outcome.report.as_ref().map(|seen| &seen.gate));
         let names = gate.map(Requirements::of).unwrap_or_default();
         let reasons = seen.into_iter().flat_map(|seen| seen.audience.reasons(&seen.gate));
         let unread = gate.into_iter().flat_map(|gate| &gate.unread);

@@ -1,4 +1,5 @@
-//! The one path of every commit that rallygate makes: drafted, recorded, and then pushed.
+//! Follows rallygate's own commits. Each one is drafted, then recorded in the journal, and only
+//! then pushed, so that a run that is killed loses none.
 
 use jiff::Timestamp;
 
@@ -10,15 +11,17 @@ use crate::rules::review::attempts;
 use crate::rules::work::job::{FixOrder, FixTask, Job, JobOrder};
 use crate::rules::work::{briefs, job};
 
-/// The commits whose push has no record, oldest first. Each is the parent of the next.
+/// Our commits whose push has no recorded result yet, oldest first. Each is the parent of the next.
 pub struct Chain<'a> {
     input: &'a Input<'a>,
     pub drafts: Vec<&'a Drafted>,
-    /// Others without a record, which runs that raced made on another parent.
+    /// Unpushed commits that do not continue the chain, because a competing run made them on
+    /// another parent.
     strays: Vec<&'a Drafted>,
 }
 
-/// Moves `branch` from `expected` to the last of `drafts`. Without `expected`, it makes the branch.
+/// Moves `branch` from `expected` to the last of `drafts`. If `expected` is `None`, it creates the
+/// branch.
 #[derive(Clone, Debug)]
 pub struct Push {
     pub branch: Branch,
@@ -26,7 +29,7 @@ pub struct Push {
     pub drafts: Vec<Drafted>,
 }
 
-/// Each draft with what became of it, if that is recorded.
+/// Each drafted commit, with the result of its push if that is recorded.
 pub fn fates<'a>(
     journal: &'a JournalView<'a>,
 ) -> impl DoubleEndedIterator<Item = (&'a Drafted, Option<&'a PushResult>)> {
@@ -55,22 +58,25 @@ impl<'a> Chain<'a> {
         &self.drafts[self.drafts.len() - 1].commit
     }
 
-    /// Where the branch must be. An issue's must not exist.
+    /// Where the branch must be for the push to succeed. `None` for an issue, whose branch must not
+    /// exist yet.
     fn expected(&self) -> Option<&'a Oid> {
         self.input.is_change().then_some(&self.drafts[0].parent)
     }
 
-    /// The branch's commit, if that is neither where the chain starts nor where it ends.
+    /// The branch's tip, if someone else has moved it: that is, if it is at neither end of the
+    /// chain.
     pub fn stranger(&self) -> Option<&'a Oid> {
-        self.at().filter(|at| Some(*at) != self.expected() && *at != self.tip())
+        self.branch_tip().filter(|tip| Some(*tip) != self.expected() && *tip != self.tip())
     }
 
-    fn at(&self) -> Option<&'a Oid> {
+    fn branch_tip(&self) -> Option<&'a Oid> {
         let input = self.input;
         if input.is_change() { Some(&input.pull.head) } else { input.branch_tip.as_ref() }
     }
 
-    /// The record of what became of them, where that is plain without a push.
+    /// The record of the push's result, if that can be told without pushing: the commits are
+    /// already on the branch, someone else pushed first, or they were lost.
     pub fn outcome(&self) -> Option<Record> {
         let input = self.input;
         // A run that still holds the lease may be pushing them right now.
@@ -79,7 +85,7 @@ impl<'a> Chain<'a> {
             |run: &RunId| *run == input.run.id || holder.is_some_and(|it| it.run == *run);
         let is_lost = |draft: &&Drafted| draft.patch.is_none() && !is_alive(&draft.run);
         let (drafts, landing) = match self.stranger() {
-            _ if self.at() == Some(self.tip()) => (&self.drafts, PushResult::Landed),
+            _ if self.branch_tip() == Some(self.tip()) => (&self.drafts, PushResult::Landed),
             Some(_) if input.lookups.landed.as_ref() == Some(self.tip()) => {
                 (&self.drafts, PushResult::Landed)
             }
@@ -100,7 +106,7 @@ impl<'a> Chain<'a> {
     }
 }
 
-/// The same record, whichever run learns what became of these commits.
+/// The record of a push's result. Its id is the same no matter which run writes it.
 pub fn pushed<'a>(
     drafts: impl IntoIterator<Item = &'a Drafted>,
     landing: PushResult,
@@ -112,7 +118,7 @@ pub fn pushed<'a>(
     Record::new(&cause, now, Entry::Pushed(Pushed { commits: commits.clone(), landing }))
 }
 
-/// What no commit of ours may touch.
+/// The paths that no commit of ours may touch.
 pub fn barred(policy: &Policy) -> Vec<Globs> {
     let restricted = policy.restrictions.iter().map(|rule| rule.paths.clone());
     std::iter::once(policy.fix.protected.clone()).chain(restricted).collect()

@@ -1,4 +1,5 @@
-//! What is said against a draft before any check runs, and the one edit that needs no agent.
+//! Inspects a draft before any check runs. Also makes the one edit that needs no agent: adding a
+//! rule to the guidance.
 
 use crate::domain::checkout::{is_refused_by_git, is_setting, stays_inside};
 use crate::domain::draft::{Draft, FileEdit, FileMode};
@@ -9,7 +10,7 @@ use crate::rules::work::job::FixOrder;
 /// Where `remember:` puts a rule.
 pub const GUIDANCE: &str = "AGENTS.md";
 
-/// The paths of a draft that are not ours to commit.
+/// The paths in a draft that rallygate may not commit.
 pub fn barred_edits(order: &FixOrder, draft: &Draft) -> Vec<RepoPath> {
     let is_barred = |FileEdit { path, content }: &&FileEdit| {
         order.barred.iter().any(|globs| globs.matches(path))
@@ -26,7 +27,8 @@ pub fn adds_a_secret(secrets: &Secrets, old: &[u8], new: &[u8]) -> bool {
     secrets.values().any(|secret| new.contains(secret) && !old.contains(secret))
 }
 
-/// The guidance with one more rule, in its own line ends. `None` if it has that rule.
+/// The guidance with `rule` added as a list item, using the file's own line endings. `None` if it
+/// already has that rule.
 pub fn remembering(guidance: &[u8], rule: &str) -> Option<Vec<u8>> {
     let end = if guidance.windows(2).any(|pair| pair == b"\r\n") { "\r\n" } else { "\n" };
     let item = format!(

@@ -1,4 +1,4 @@
-//! What has happened since a person last pushed or asked for a fix.
+//! Sums up the implementer's work since a person last pushed or asked for a fix.
 
 use super::status::FixStop;
 use crate::domain::finding::FailureKind;
@@ -8,18 +8,19 @@ use crate::rules::input::{Mode, Rally};
 
 #[derive(Default)]
 pub struct FixHistory {
-    /// Someone has asked, and the implementer has not stopped since.
+    /// Whether someone has asked for a fix, and the implementer has not stopped since.
     pub is_asked: bool,
-    /// The findings that the last request named, and its line.
+    /// The findings that the last request named.
     pub named: Vec<FindingId>,
+    /// The journal line of the last request.
     pub line: usize,
-    /// The rallies spent.
+    /// How many of the allowed fixes have been used.
     pub used: u32,
     /// The findings that a commit on the branch was meant to fix.
     pub tried: Vec<FindingId>,
     pub failure: Option<FixStop>,
     pub has_stopped: bool,
-    /// The recorded stop, unless something has been tried since.
+    /// Why the implementer last stopped, unless it has tried something since.
     pub stop_kind: Option<StopKind>,
 }
 
@@ -27,12 +28,12 @@ impl FixHistory {
     pub fn of(rally: &Rally<'_>) -> Self {
         let input = rally.input;
         let mut history = Self { is_asked: input.origin.is_some(), ..Self::default() };
-        let (mut head, mut is_mended) = (None::<&Oid>, false);
-        // On a laptop, running the command again is the retry.
+        let (mut head, mut is_ready_now) = (None::<&Oid>, false);
+        // On the local forge, running the command again counts as a retry.
         let is_retried = |run: &RunId| {
             !input.abilities.hosted && input.run.mode != Mode::Look && *run != input.run.id
         };
-        let is_persons = |last: Option<&Oid>, new: &Oid| {
+        let is_human_push = |last: Option<&Oid>, new: &Oid| {
             last.is_some_and(|last| last != new) && !rally.journal.is_our_commit(new)
         };
         for (line, record) in rally.journal.records.iter().enumerate() {
@@ -55,21 +56,22 @@ impl FixHistory {
                 },
                 Entry::Gate(gate) => {
                     let before = head.replace(&gate.head);
-                    if is_persons(before, &gate.head) {
+                    if is_human_push(before, &gate.head) {
                         history.restart();
                     }
                 }
                 Entry::Failed(failed) if failed.duty == Duty::Fix => {
                     let is_unready =
                         failed.failure.kind == FailureKind::Unready && failed.size == 0;
-                    is_mended = is_unready
+                    is_ready_now = is_unready
                         && input.run.mode != Mode::Look
                         && !input.unready.contains_key(&failed.by.agent);
-                    // It may have ended only after a person's push made it pointless.
+                    // Ignore a failure on an older version: the call may have ended after a
+                    // person's push had already made it pointless.
                     if failed.identity == *rally.identity {
                         history.used += u32::from(!is_unready);
                         history.stop_kind = None;
-                        history.failure = (!is_mended && !is_retried(&failed.run))
+                        history.failure = (!is_ready_now && !is_retried(&failed.run))
                             .then(|| FixStop::Failed(failed.failure.clone()));
                     }
                 }
@@ -82,7 +84,7 @@ impl FixHistory {
                         continue;
                     };
                     history.used += u32::from(pushed.landing != PushResult::Overtaken);
-                    (history.stop_kind, history.failure, is_mended) = (None, None, false);
+                    (history.stop_kind, history.failure, is_ready_now) = (None, None, false);
                     match (&pushed.landing, &draft.purpose) {
                         (PushResult::Landed, Purpose::Findings { findings }) => {
                             history.tried.extend(findings)
@@ -97,21 +99,22 @@ impl FixHistory {
                     }
                 }
                 Entry::Stopped(stop_kind) => {
-                    // A request that only lacked a key stands, for the first run that has it.
+                    // A request that failed only for lack of an API key stays in force, for the
+                    // first run that has the key.
                     history.is_asked &=
-                        std::mem::take(&mut is_mended) && *stop_kind == StopKind::Failure;
+                        std::mem::take(&mut is_ready_now) && *stop_kind == StopKind::Failure;
                     (history.stop_kind, history.has_stopped) = (Some(*stop_kind), true);
                 }
                 _ => {}
             }
         }
-        if is_persons(head, &input.pull.head) {
+        if is_human_push(head, &input.pull.head) {
             history.restart();
         }
         history
     }
 
-    /// A person's push starts the budget anew, and leaves their request standing.
+    /// After a person's push, the count of fixes starts again, and an open request stays in force.
     fn restart(&mut self) {
         let named = if self.is_asked { std::mem::take(&mut self.named) } else { Vec::new() };
         let tried = std::mem::take(&mut self.tried);

@@ -15,8 +15,8 @@ pub fn issue_of(branch: &Branch) -> Option<Number> {
     (branch_for(issue) == *branch).then_some(issue)
 }
 
-/// Who asked for the work on an issue's branch, by that issue's journal. `None` if rallygate made
-/// no commit for the issue.
+/// Who asked for the issue to be implemented, according to its journal. `None` if rallygate has
+/// made no commit for it.
 pub fn origin(issue: Number, journal: &Journal) -> Option<Origin> {
     let journal = JournalView::of(journal);
     journal.drafts().next()?;

@@ -1,4 +1,4 @@
-//! Where the implementer stands.
+//! The implementer's state, as it is reported to people.
 
 use crate::domain::finding::Failure;
 use crate::domain::ids::{AgentName, FindingId, Model, Number};
@@ -12,7 +12,7 @@ pub struct FixStatus {
     pub model: Model,
     /// The fixes made since a person last pushed or asked.
     pub used: u32,
-    /// How many there may be.
+    /// How many fixes the policy allows.
     pub most: u32,
     pub state: FixState,
     /// Our commits that reached the branch.
@@ -25,9 +25,9 @@ pub enum FixState {
     Idle,
     /// Nobody has asked, and these findings block the gate and could be fixed.
     Offered(Vec<FindingId>),
-    /// It has been asked, and the review or a push comes first.
+    /// It has been asked, and waits for the review or for a push.
     Waiting,
-    /// On these findings, or on an issue if there are none.
+    /// It is working on these findings or, if the list is empty, on an issue.
     Working(Vec<FindingId>),
     Stopped {
         why: FixStop,
@@ -66,7 +66,7 @@ pub enum Obstacle {
 }
 
 impl FixStop {
-    /// What the journal keeps of it.
+    /// The form in which the journal records this stop.
     pub fn kind(&self) -> StopKind {
         match self {
             Self::Pass => StopKind::Pass,
@@ -86,7 +86,8 @@ impl FixStatus {
     }
 }
 
-/// `agent` is `None` for a commit that needs no agent.
+/// What keeps rallygate from committing to this pull request, if anything. `agent` is `None` for a
+/// commit that needs no agent.
 pub fn obstacle(rally: &Rally<'_>, agent: Option<&AgentSpec>) -> Option<Obstacle> {
     let (input, gated) = (rally.input, rally.policy.gated_branches.iter().flatten());
     let mut shared = gated.chain([&input.repository.default_branch, &input.pull.target]);

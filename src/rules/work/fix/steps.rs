@@ -75,16 +75,16 @@ impl Implementer<'_> {
         };
         match stop {
             Some(why) if is_wanted || history.has_stopped => {
-                // A later run may lack the flag that started the work, so the stop is recorded.
-                let is_news = history.stop_kind != Some(why.kind())
+                // Record the stop, because a later run may not have the flag that started the work.
+                let is_new_stop = history.stop_kind != Some(why.kind())
                     && (history.used > 0 || why != FixStop::Pass);
-                let step = self.stop(&why, history.is_asked || (is_wanted && is_news));
-                let is_left = |it: &&Finding| {
+                let step = self.stop(&why, history.is_asked || (is_wanted && is_new_stop));
+                let remains = |it: &&Finding| {
                     it.blocks()
                         || ids.contains(&it.id)
                         || (it.is_open() && history.named.contains(&it.id))
                 };
-                let remaining = all.iter().filter(is_left).map(|it| it.id).collect();
+                let remaining = all.iter().filter(remains).map(|it| it.id).collect();
                 (FixState::Stopped { why, remaining }, step)
             }
             None if is_wanted => {
@@ -151,39 +151,41 @@ impl Implementer<'_> {
         }
     }
 
-    fn may_be_told(&self, finding: &Finding) -> Option<bool> {
+    fn may_see(&self, finding: &Finding) -> Option<bool> {
         Some(self.rally.may_tell(self.agent, self.rally.journal.finding(finding.id)?))
     }
 
     fn is_to_fix(&self, finding: &Finding) -> bool {
         let history = &self.history;
-        // A request that names findings also covers those that its own fixes bring up.
+        // A request that names findings also covers any that are raised after it, since its own
+        // fixes may have caused them.
         let is_requested = history.named.is_empty() || finding.line > history.line;
-        let is_grave =
+        let is_serious =
             finding.blocks() || (finding.claim.severity > Severity::Nit && !finding.late);
         let is_chosen = history.named.contains(&finding.id)
-            || (is_requested && is_grave && finding.needs_human.is_none());
-        // Only a blocking finding that a review can close is worth a second try.
+            || (is_requested && is_serious && finding.needs_human.is_none());
+        // A second try is made only for a blocking finding that a review can close, which excludes
+        // people's notes.
         let may_repeat = finding.blocks() && finding.person.is_none();
         finding.is_open()
             && finding.upheld
             && is_chosen
             && (may_repeat || !history.tried.contains(&finding.id))
             && !chain::barred(self.rally.policy).iter().any(|it| it.matches(&finding.place.path))
-            && self.may_be_told(finding) != Some(false)
+            && self.may_see(finding) != Some(false)
     }
 
-    /// The closed findings that earlier rallies gave to an implementer.
+    /// The findings that an implementer was given in earlier rallies, and that are now closed.
     fn fixed_before(&self, all: &[Finding]) -> Vec<(FindingId, Claim)> {
         let was_given = |id: FindingId| {
             chain::landed(self.rally.journal).any(
                 |it| matches!(&it.purpose, Purpose::Findings { findings } if findings.contains(&id)),
             )
         };
-        let told = all
+        let visible = all
             .iter()
-            .filter(|it| was_given(it.id) && !it.is_open() && self.may_be_told(it) == Some(true));
-        told.map(|finding| (finding.id, finding.claim.clone())).collect()
+            .filter(|it| was_given(it.id) && !it.is_open() && self.may_see(it) == Some(true));
+        visible.map(|finding| (finding.id, finding.claim.clone())).collect()
     }
 }
 

@@ -13,17 +13,17 @@ use crate::domain::record::{Duty, Failed, Purpose, Resolved};
 use crate::rules::input::{ForgeNote, Input, Mode, NoteClass, Rally, notes};
 
 /// What has been done about each note so far.
-struct Trail<'a> {
+struct NoteHistory<'a> {
     closed: HashMap<&'a EventKey, &'a Resolved>,
-    sorted: HashSet<&'a EventKey>,
+    triaged: HashSet<&'a EventKey>,
     drafted: HashSet<&'a EventKey>,
     raised: HashSet<&'a EventKey>,
-    /// Of this run.
+    /// The triage failures of this run.
     failures: Vec<&'a Failed>,
     sent: SentReplies,
 }
 
-impl<'a> Trail<'a> {
+impl<'a> NoteHistory<'a> {
     fn of(input: &'a Input<'a>) -> Self {
         let journal = &input.journal;
         let drafted = journal.drafts().filter_map(|draft| match &draft.it.purpose {
@@ -34,7 +34,7 @@ impl<'a> Trail<'a> {
             journal.failures().filter(|it| it.duty == Duty::Triage && it.run == input.run.id);
         Self {
             closed: journal.resolutions().map(|it| (&it.it.key, it.it)).collect(),
-            sorted: journal.triaged().map(|it| &it.it.key).collect(),
+            triaged: journal.triaged().map(|it| &it.it.key).collect(),
             drafted: drafted.collect(),
             raised: journal.blocking_notes().map(|it| &it.it.key).collect(),
             failures: failures.map(|it| it.it).collect(),
@@ -42,7 +42,7 @@ impl<'a> Trail<'a> {
         }
     }
 
-    /// This run's failure at an open note that a later run will try again.
+    /// The failure, if this run has failed on an open note that a later run will try again.
     fn failure(&self, rally: &Rally<'_>, key: &EventKey) -> Option<&'a Failure> {
         if self.failures.is_empty() || self.closed.contains_key(key) {
             return None;
@@ -60,20 +60,26 @@ impl<'a> Trail<'a> {
             Some(_) => Stage::Closed,
             None if self.failure(rally, key).is_some() => Stage::Failed,
             None if self.drafted.contains(key) || self.sent.reply_to(key).is_some() => Stage::Begun,
-            // Until there is something to show for it, resolving its thread withdraws a note.
+            // Resolving its thread withdraws an unprefixed note, unless we have already drafted a
+            // commit for it or replied.
             None if !class.is_prefixed() && note.thread.is_some_and(|it| it.resolved) => {
                 Stage::Fresh
             }
-            None if self.sorted.contains(key) || is_running() => Stage::Begun,
+            None if self.triaged.contains(key) || is_running() => Stage::Begun,
             None => Stage::Fresh,
         }
     }
 }
 
-/// The notes whose writers count, each with the class that its writer may give it.
-fn heard<'a>(rally: &Rally<'a>, trail: &Trail<'_>) -> Vec<(&'a ForgeNote<'a>, NoteClass)> {
+/// The notes whose authors triage listens to, each with its class. A class that its author may not
+/// use is lowered.
+fn eligible_notes<'a>(
+    rally: &Rally<'a>,
+    history: &NoteHistory<'_>,
+) -> Vec<(&'a ForgeNote<'a>, NoteClass)> {
     let input = rally.input;
-    // An outsider's notes cost money too, so they wait with the review.
+    // Triage costs money, so on an outsider's pull request the notes of those without write access
+    // wait until the review has started.
     let hears_guests =
         rally.has_started() || rally.policy.review_outsiders || input.is_writer(&input.pull.author);
     let has_reviewed = |user: &&Login| input.reviews.iter().any(|it| it.author == **user);
@@ -82,9 +88,10 @@ fn heard<'a>(rally: &Rally<'a>, trail: &Trail<'_>) -> Vec<(&'a ForgeNote<'a>, No
     let mut notes = listening::classified(input);
     notes.retain_mut(|(note, class)| {
         let (is_writer, is_closed) =
-            (input.is_writer(note.author), trail.closed.contains_key(&note.key));
-        // A writer's is a finding by now. Anyone else's is a note like any other.
-        let is_finding = (is_writer && !is_closed) || trail.raised.contains(&note.key);
+            (input.is_writer(note.author), history.closed.contains_key(&note.key));
+        // A `blocking:` note from someone with write access has become a finding. From anyone else,
+        // it is an ordinary note.
+        let is_finding = (is_writer && !is_closed) || history.raised.contains(&note.key);
         if *class == NoteClass::Blocking && !is_finding {
             *class = NoteClass::Unprefixed;
         }
@@ -95,27 +102,27 @@ fn heard<'a>(rally: &Rally<'a>, trail: &Trail<'_>) -> Vec<(&'a ForgeNote<'a>, No
     notes
 }
 
-/// `is_busy` tells whether the review is under way, which goes first.
+/// `is_busy` tells whether the review is under way. If so, no new triage call starts.
 pub fn inbox(rally: &Rally<'_>, is_busy: bool) -> Inbox {
-    let (input, trail) = (rally.input, Trail::of(rally.input));
+    let (input, history) = (rally.input, NoteHistory::of(rally.input));
     let paused_by = input.journal.live_inbox().and_then(|it| it.escalation.clone());
     let escalation =
         paused_by.and_then(|key| rally.journal.events().find(|it| it.key == key)?.author.clone());
     let mut inbox = Inbox { escalation, ..Inbox::default() };
 
-    let notes = heard(rally, &trail);
-    let (mut candidates, mut owned) = (Vec::new(), HashMap::new());
+    let notes = eligible_notes(rally, &history);
+    let (mut candidates, mut has_security_bot) = (Vec::new(), HashMap::new());
     for (note, class) in &notes {
-        let failure = trail.failure(rally, &note.key);
+        let failure = history.failure(rally, &note.key);
         inbox.failures.extend(failure.map(|it| (note.key.clone(), it.clone())));
         let thread = note.thread.map(|thread| Within {
             id: thread.id.clone(),
             is_open: thread.resolvable && !thread.resolved,
-            is_owned: *owned
+            is_owned: *has_security_bot
                 .entry(&thread.id)
                 .or_insert_with(|| notes::has_security_bot(input, thread)),
         });
-        let progress = trail.stage(rally, note, *class);
+        let progress = history.stage(rally, note, *class);
         candidates.push(Candidate { key: note.key.clone(), class: *class, thread, progress });
     }
     let choice = rows::choose(&candidates);
@@ -123,25 +130,28 @@ pub fn inbox(rally: &Rally<'_>, is_busy: bool) -> Inbox {
         .suppressed
         .iter()
         .filter(|(_, why)| matches!(why, Dropped::Arbitration | Dropped::Cap));
-    let failed = (0..candidates.len()).filter(|at| candidates[*at].progress == Stage::Failed);
-    let open = choice.rows.iter().copied().chain(later.map(|(at, _)| *at)).chain(failed);
-    inbox.waiting = open.map(|at| notes[at].0.author.clone()).collect();
-    inbox.suppressed =
-        choice.suppressed.iter().map(|(at, why)| (candidates[*at].key.clone(), *why)).collect();
+    let failed = (0..candidates.len()).filter(|index| candidates[*index].progress == Stage::Failed);
+    let open = choice.rows.iter().copied().chain(later.map(|(index, _)| *index)).chain(failed);
+    inbox.waiting = open.map(|index| notes[index].0.author.clone()).collect();
+    inbox.suppressed = choice
+        .suppressed
+        .iter()
+        .map(|(index, why)| (candidates[*index].key.clone(), *why))
+        .collect();
 
     let mut rows = choice.rows;
-    // An escalation stops all else, so it goes alone.
-    if let Some(first) = rows.iter().copied().find(|at| notes[*at].1 == NoteClass::Escalate) {
+    // An escalation pauses everything else, so it is handled alone.
+    if let Some(first) = rows.iter().copied().find(|index| notes[*index].1 == NoteClass::Escalate) {
         rows = vec![first];
     }
     let mut has_implementer = false;
-    for (note, class) in rows.into_iter().map(|at| &notes[at]) {
-        let mut next = next::of(rally, &trail.sent, note, *class);
+    for (note, class) in rows.into_iter().map(|index| &notes[index]) {
+        let mut next = next::of(rally, &history.sent, note, *class);
         match &next {
             NoteStep::Call(job) if is_busy && !input.running.contains(&job.id) => {
                 next = NoteStep::Wait
             }
-            // Each commit is the parent of the next.
+            // Only one commit is made at a time, because each is the parent of the next.
             NoteStep::Call(job)
                 if job.commits() && std::mem::replace(&mut has_implementer, true) =>
             {

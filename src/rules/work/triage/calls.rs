@@ -12,7 +12,7 @@ use crate::rules::review::attempts;
 use crate::rules::work::job::{Job, JobOrder, TriageOrder};
 use crate::rules::work::{briefs, job};
 
-/// The job that sorts a note, and the one that commits for it.
+/// The ids of the two jobs that a note can cause: its triage, and a commit for it.
 pub(super) fn job_ids(key: &EventKey) -> [JobId; 2] {
     [stored_ids::triage_job(key), stored_ids::note_commit_job(key)]
 }
@@ -21,7 +21,8 @@ pub(super) fn triager<'a>(rally: &Rally<'a>) -> Option<&'a AgentSpec> {
     rally.policy.agent(&rally.policy.triage.as_ref()?.agent)
 }
 
-/// A thread on a restricted path may quote it, even once the change has left that path alone.
+/// Whether the agent may not see this note. A thread on a restricted path may quote that path, even
+/// if the change no longer touches it.
 pub(super) fn is_barred(rally: &Rally<'_>, agent: &AgentSpec, note: &ForgeNote<'_>) -> bool {
     let path = note.thread.and_then(|thread| thread.place.as_ref()).map(|(path, _)| path);
     let is_hidden = path.is_some_and(|path| rally.hidden().iter().any(|it| it.matches(path)));
@@ -32,7 +33,7 @@ pub(super) fn barred() -> Failure {
     Failure::new(FailureKind::Unready, "it may not see the paths that this is about")
 }
 
-/// The note in its whole thread, less what quotes a security bot.
+/// The note and its thread, as an agent sees them. Comments that quote a security bot are withheld.
 pub(super) fn briefed(input: &Input<'_>, note: &ForgeNote<'_>) -> Note {
     let Some(thread) = note.thread else {
         return Note {
@@ -41,13 +42,13 @@ pub(super) fn briefed(input: &Input<'_>, note: &ForgeNote<'_>) -> Note {
             place: None,
         };
     };
-    let secrets = SecurityReports::of(input);
-    let said = thread.notes.iter().map(|it| match secrets.are_quoted_in(&it.body) {
-        true => (it.author.clone(), "(withheld)".to_owned()),
-        false => (it.author.clone(), it.body.clone()),
+    let reports = SecurityReports::of(input);
+    let comments = thread.notes.iter().map(|it| {
+        let body = if reports.are_quoted_in(&it.body) { "(withheld)" } else { &it.body };
+        (it.author.clone(), body.to_owned())
     });
     let index = thread.notes.iter().position(|it| it.id == note.id).unwrap_or(0);
-    Note { thread: said.collect(), index, place: thread.place.clone() }
+    Note { thread: comments.collect(), index, place: thread.place.clone() }
 }
 
 pub(super) fn job(
@@ -58,13 +59,14 @@ pub(super) fn job(
     kind: TriageKind,
     may_fix: bool,
 ) -> Job {
-    let room = attempts::prompt_bytes(rally, agent) / 2;
-    let diff = briefs::diff(rally, note.place.as_ref().map(|(path, _)| path), room);
+    let max_bytes = attempts::prompt_bytes(rally, agent) / 2;
+    let diff = briefs::diff(rally, note.place.as_ref().map(|(path, _)| path), max_bytes);
     let order = JobOrder::Triage(TriageOrder { key: key.clone(), note, kind, may_fix, diff });
     Job::new(rally, agent, stored_ids::triage_job(key), job::background(rally), order)
 }
 
-/// The call that checks any event against the code, and leads to nothing else.
+/// The job behind `rallygate events validate`, which checks an event against the code. Its answer
+/// is only printed.
 pub fn job_for(input: &Input<'_>, event: &Event) -> Result<Job> {
     let refuse = |code, message: &str, hint: &str| {
         Fault::new(code, format!("{}: {message}", event.key), hint)
@@ -84,9 +86,9 @@ pub fn job_for(input: &Input<'_>, event: &Event) -> Result<Job> {
             "set `agent` under [triage] in the policy",
         )
     })?;
-    let written = input.notes.iter().find(|note| note.key == event.key);
+    let forge_note = input.notes.iter().find(|note| note.key == event.key);
     if rally.bars(agent)
-        || written.is_some_and(|it| it.is_confidential || is_barred(&rally, agent, it))
+        || forge_note.is_some_and(|it| it.is_confidential || is_barred(&rally, agent, it))
     {
         return Err(refuse(
             Code::Conflict,
@@ -102,9 +104,9 @@ pub fn job_for(input: &Input<'_>, event: &Event) -> Result<Job> {
         ));
     }
     let author = event.author.as_ref().unwrap_or(&input.repository.me);
-    let bare =
+    let from_summary =
         || Note { thread: vec![(author.clone(), event.summary.clone())], index: 0, place: None };
-    let note = written.map_or_else(bare, |it| briefed(input, it));
+    let note = forge_note.map_or_else(from_summary, |it| briefed(input, it));
     let kind = if event.author.is_some() { TriageKind::Sort } else { TriageKind::Claim };
     Ok(job(&rally, agent, &event.key, note, kind, false))
 }

@@ -1,4 +1,4 @@
-//! What triage has before it in one run.
+//! The notes that triage has to deal with in one run.
 
 use super::next::NoteStep;
 use super::rows::Dropped;
@@ -13,9 +13,9 @@ use crate::rules::work::job::Job;
 pub struct Inbox {
     /// The notes that this run handles.
     pub items: Vec<InboxItem>,
-    /// The notes that it passes over, each with the reason.
+    /// The notes that this run skips, each with the reason.
     pub suppressed: Vec<(EventKey, Dropped)>,
-    /// The notes that this run has failed at. The next run tries again.
+    /// The notes on which this run has failed. The next run tries them again.
     pub failures: Vec<(EventKey, Failure)>,
     /// The authors of the notes that are still to be handled, now or later.
     pub waiting: Vec<Login>,
@@ -67,7 +67,7 @@ impl Inbox {
         self.items.iter().any(|item| matches!(item.next, NoteStep::Call(_) | NoteStep::Queued))
     }
 
-    /// Whether this run can get on with any note.
+    /// Whether this run can make progress on any note.
     pub fn has_work(&self) -> bool {
         self.items.iter().any(|item| !matches!(item.next, NoteStep::Wait | NoteStep::Unready(_)))
     }

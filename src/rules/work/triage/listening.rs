@@ -1,4 +1,4 @@
-//! Which notes triage listens to, and whom it turns to.
+//! Which notes triage considers, and whom it asks when it cannot decide.
 
 use std::collections::HashSet;
 
@@ -8,7 +8,8 @@ use crate::rules::input::{ForgeNote, Input, NoteClass, Snapshot, WatchStatus, no
 use crate::rules::review::blocking_notes;
 use crate::rules::work::watch::wanted;
 
-/// Who is told when a person must decide. Never nobody.
+/// Who is told when a person must decide: the policy's operators, or else its maintainers, or else
+/// the author.
 pub fn operators(snapshot: &Snapshot) -> &[Login] {
     let policy = snapshot.valid_policy();
     let named = policy.and_then(|it| it.triage.as_ref()).map(|it| &it.operators[..]);
@@ -27,15 +28,15 @@ pub(super) fn classified<'a>(input: &'a Input<'a>) -> Vec<(&'a ForgeNote<'a>, No
         None if wanted::is_inbox_due(input) => &EventKind::ALL,
         _ => return Vec::new(),
     };
-    // Outside a thread, only a prefix makes a note triage's business.
-    let is_heard = |note: &&ForgeNote<'_>| {
+    // A note outside a thread is triaged only if it has a prefix.
+    let is_considered = |note: &&ForgeNote<'_>| {
         kinds.contains(&note.kind)
             && (note.thread.is_some() || note_class::prefix(note.body).is_some())
     };
     input
         .notes
         .iter()
-        .filter(is_heard)
+        .filter(is_considered)
         .filter_map(|note| Some((note, input.class_of(note)?)))
         .collect()
 }

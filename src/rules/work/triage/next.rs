@@ -12,46 +12,50 @@ use crate::rules::input::{ForgeNote, NoteClass, Rally, note_class};
 use crate::rules::work::fix::{chain, status};
 use crate::rules::work::job::{FixTask, Job};
 
-/// The failures after which a note goes to the operators: of its own, and of any kind.
-const ATTEMPTS: (usize, usize) = (3, 10);
+/// A note is left to the operators after this many failures, not counting provider outages.
+const MAX_FAILURES: usize = 3;
+/// The same limit, with outages counted.
+const MAX_FAILURES_WITH_OUTAGES: usize = 10;
 
 #[derive(Clone, Debug)]
 pub enum NoteStep {
     Call(Box<Job>),
-    /// It needs a commit, and another note's is being made.
+    /// It needs a commit, and must wait for the one that is being made for another note.
     Queued,
-    /// For the review, the judge or the push.
+    /// It waits for the review, the judge or the push.
     Wait,
     /// An agent that it needs is not set up here.
     Unready(Failure),
     Respond(Response),
 }
 
-/// What a note gets.
+/// How a note is answered.
 #[derive(Clone, Debug)]
 pub enum Response {
-    /// The agent's answer, its thanks, its question to the operators, or what it would change.
+    /// The triage agent's reply: an answer, an acknowledgement, a question to the operators, or a
+    /// change that it suggests.
     Advised(Advice),
     Committed(Box<Drafted>),
     Unpushed {
         draft: Box<Drafted>,
         why: String,
     },
-    /// A rule that someone else has to commit.
+    /// A `remember:` rule that rallygate may not commit, so a person has to.
     Rule(String),
     Raised {
         finding: FindingId,
         resolvable: bool,
     },
-    /// The judge has ruled on a finding with this reply before it.
+    /// The note is a reply to a finding, and the judge has ruled after reading it.
     Ruled(Ruling),
     Escalated,
-    /// It is left to people. Of a security bot's own notes, only a thread's first gets a reply.
+    /// It concerns a security report, and is left to people. Among a security bot's own notes, only
+    /// the first in a thread gets a reply.
     Confidential {
         is_first: bool,
     },
     GivenUp(Failure),
-    /// It was answered under a journal that has been set aside.
+    /// It was answered before the journal was reset.
     Answered,
 }
 
@@ -80,6 +84,7 @@ impl Response {
         }
     }
 
+    /// Whether a reply is posted.
     pub fn has_words(&self) -> bool {
         !matches!(
             self,
@@ -90,7 +95,7 @@ impl Response {
     }
 }
 
-/// The last failure, once there have been too many.
+/// The note's last failure, if it has failed too often to be tried again.
 pub(super) fn given_up<'a>(rally: &Rally<'a>, key: &EventKey) -> Option<&'a Failure> {
     let ids = calls::job_ids(key);
     let own =
@@ -101,7 +106,11 @@ pub(super) fn given_up<'a>(rally: &Rally<'a>, key: &EventKey) -> Option<&'a Fail
         matches!(kind, QuotaSpent | RateLimited | Unauthorized | Unavailable | Unready)
     };
     let lasting = own.iter().filter(|it| !is_outage(it.kind)).count();
-    if lasting >= ATTEMPTS.0 || own.len() >= ATTEMPTS.1 { own.last().copied() } else { None }
+    if lasting >= MAX_FAILURES || own.len() >= MAX_FAILURES_WITH_OUTAGES {
+        own.last().copied()
+    } else {
+        None
+    }
 }
 
 pub(super) fn of(
@@ -111,10 +120,11 @@ pub(super) fn of(
     class: NoteClass,
 ) -> NoteStep {
     let (input, journal) = (rally.input, rally.journal);
-    let is_its =
+    let is_for_this_note =
         |draft: &Drafted| matches!(&draft.purpose, Purpose::Note { key } if *key == note.key);
-    // A run that was superseded may record its draft after another's has landed.
-    let drafts = chain::fates(journal).filter(|(draft, _)| is_its(draft));
+    // Prefer a draft that landed: a run that lost its lease may record its draft after another
+    // run's has landed.
+    let drafts = chain::fates(journal).filter(|(draft, _)| is_for_this_note(draft));
     match drafts.max_by_key(|(_, fate)| *fate == Some(&PushResult::Landed)) {
         Some((_, None)) => return NoteStep::Wait,
         Some((draft, Some(PushResult::Landed))) => {
@@ -150,7 +160,8 @@ pub(super) fn of(
             });
             Response::Confidential { is_first: !has_reply || is_answered() }
         }
-        // A person may repeat what the bot said, so no model reads it and no commit holds it.
+        // A person's note may repeat a security bot's report, so it goes to no model and into no
+        // commit.
         _ if note.is_confidential => Response::Confidential { is_first: true },
         (_, _, Some(failure)) => Response::GivenUp(failure.clone()),
         (NoteClass::Remember, ..) if rule.is_empty() || !may_commit(rally, note, class, None) => {
@@ -173,7 +184,7 @@ pub(super) fn of(
         (NoteClass::Question, Some(advice), _) if advice.outcome != Handling::Ask => {
             Response::Advised(Advice { outcome: Handling::Answer, ..advice.clone() })
         }
-        // Nothing is turned down or put off without a word.
+        // A note that is rejected or deferred always gets a reply that says why.
         (_, Some(advice), _)
             if advice.outcome == Handling::Acknowledge
                 && advice.decision != Resolution::Accepted =>
@@ -181,7 +192,7 @@ pub(super) fn of(
             Response::Advised(Advice { outcome: Handling::Answer, ..advice.clone() })
         }
         (_, Some(advice), _) => Response::Advised(advice.clone()),
-        (_, None, _) => return sort(rally, note, class),
+        (_, None, _) => return triage(rally, note, class),
     })
 }
 
@@ -222,7 +233,7 @@ fn commit(rally: &Rally<'_>, note: &ForgeNote<'_>, task: FixTask) -> NoteStep {
     NoteStep::Call(Box::new(chain::job(rally, agent, purpose, task)))
 }
 
-fn sort(rally: &Rally<'_>, note: &ForgeNote<'_>, class: NoteClass) -> NoteStep {
+fn triage(rally: &Rally<'_>, note: &ForgeNote<'_>, class: NoteClass) -> NoteStep {
     let Some(agent) = calls::triager(rally) else { return NoteStep::Wait };
     let kind = match class {
         NoteClass::Question => TriageKind::Question,

@@ -1,19 +1,20 @@
-//! The choice of the notes that one run handles.
+//! Chooses the notes that one run handles: at most one in each thread, and only a few unprefixed
+//! ones.
 
 use std::collections::BTreeMap;
 
 use crate::domain::ids::{EventKey, ThreadId};
 use crate::rules::input::NoteClass;
 
-/// The unprefixed notes that one run takes up.
-const CAP: usize = 5;
+/// The most unprefixed notes that one run handles.
+const MAX_UNPREFIXED: usize = 5;
 
 /// A note that triage may handle.
 #[derive(Clone, Debug)]
 pub struct Candidate {
     pub key: EventKey,
     pub class: NoteClass,
-    /// `None` at the top level.
+    /// `None` for a note outside any thread.
     pub thread: Option<Within>,
     pub progress: Stage,
 }
@@ -21,20 +22,20 @@ pub struct Candidate {
 #[derive(Clone, Debug)]
 pub struct Within {
     pub id: ThreadId,
-    /// It can be resolved, and is not.
+    /// Whether the thread can be resolved and is not resolved yet.
     pub is_open: bool,
-    /// A security bot has written in it, whatever became of that note.
+    /// Whether a security bot has written in the thread, even if its note is closed by now.
     pub is_owned: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Stage {
     Fresh,
-    /// Work on it is recorded or under way, so nothing newer takes its place.
+    /// Work on it is recorded or under way, so a newer note does not replace it.
     Begun,
-    /// This run has closed it, and that has used its thread's turn and its share of the cap.
+    /// This run has closed it. That uses up its thread's turn, and counts toward the cap.
     Served,
-    /// This run has failed at it, with the same effect. It stays open.
+    /// This run has failed on it. It stays open, and otherwise counts like `Served`.
     Failed,
     Closed,
 }
@@ -51,7 +52,7 @@ pub enum Dropped {
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Choice {
-    /// Indices of candidates, oldest first.
+    /// The indices of the chosen candidates, oldest first.
     pub rows: Vec<usize>,
     pub suppressed: Vec<(usize, Dropped)>,
 }
@@ -95,7 +96,7 @@ pub fn choose(candidates: &[Candidate]) -> Choice {
     let is_taken = |it: &&Candidate| {
         it.class == NoteClass::Unprefixed && !matches!(it.progress, Stage::Fresh | Stage::Closed)
     };
-    let mut room = CAP.saturating_sub(candidates.iter().filter(is_taken).count());
+    let mut room = MAX_UNPREFIXED.saturating_sub(candidates.iter().filter(is_taken).count());
     for at in winners {
         match candidates[at].progress {
             Stage::Served | Stage::Failed | Stage::Closed => {}
@@ -124,7 +125,8 @@ mod tests {
 
     /// Notes, oldest first, as words of a class, a thread and perhaps a stage: `uA qA:closed`.
     ///
-    /// The classes are `b`locking, `q`uestion, `m` for remember, `e`scalate, `r`eview bot, `s`ecurity
+    /// The classes are `b`locking, `q`uestion, `m` for remember, `e`scalate, `r`eview bot,
+    /// `s`ecurity
     /// bot and `u`nprefixed. The thread `-` is the top level, and `X` is resolved or cannot be.
     fn candidates(notes: &str) -> Vec<Candidate> {
         let candidate = |(at, word): (usize, &str)| Candidate {

@@ -1,4 +1,4 @@
-//! Which notes have our reply.
+//! Finds out which notes we have already replied to.
 
 use std::collections::HashMap;
 
@@ -6,7 +6,8 @@ use crate::domain::digest::EffectId;
 use crate::domain::ids::{CommentId, EventKey};
 use crate::rules::input::{Input, marker};
 
-/// What we have posted, by its marker or by the journal. A reply that was deleted still counts.
+/// The ids of our comments, known from their markers or from the journal. A reply that was deleted
+/// therefore still counts.
 pub struct SentReplies(HashMap<EffectId, CommentId>);
 
 impl SentReplies {

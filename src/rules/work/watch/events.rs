@@ -1,4 +1,4 @@
-//! What happens on a watched pull request, recorded once.
+//! Turns what happens on a watched pull request into event records, each exactly once.
 
 use std::collections::{HashMap, HashSet};
 
@@ -12,24 +12,24 @@ use crate::domain::text;
 use crate::domain::watch::EventKind;
 use crate::rules::input::{ForgeNote, Input, JournalView};
 
-/// An event in its newest revision, and what became of it.
+/// An event in its newest revision, and its resolution if it has one.
 #[derive(Clone, Copy, Debug)]
 pub struct InboxEntry<'a> {
     pub event: &'a Event,
     pub resolved: Option<&'a Resolved>,
 }
 
-/// In the order in which they were first recorded.
+/// All events, in the order in which they were first recorded.
 pub fn inbox<'a>(journal: &JournalView<'a>) -> Vec<InboxEntry<'a>> {
     let resolved: HashMap<_, _> =
         journal.resolutions().rev().map(|it| (&it.it.key, it.it)).collect();
-    let (mut all, mut places): (Vec<InboxEntry<'_>>, HashMap<&EventKey, usize>) =
+    let (mut all, mut positions): (Vec<InboxEntry<'_>>, HashMap<&EventKey, usize>) =
         Default::default();
     for event in journal.events().map(|row| row.it) {
-        let entered = InboxEntry { event, resolved: resolved.get(&event.key).copied() };
-        match *places.entry(&event.key).or_insert(all.len()) {
-            at if at < all.len() => all[at] = entered,
-            _ => all.push(entered),
+        let entry = InboxEntry { event, resolved: resolved.get(&event.key).copied() };
+        match *positions.entry(&event.key).or_insert(all.len()) {
+            at if at < all.len() => all[at] = entry,
+            _ => all.push(entry),
         }
     }
     all
@@ -45,19 +45,19 @@ fn of_note(note: &ForgeNote<'_>) -> Event {
         Some(Stance::Changes) => "requested changes: ",
         None => "",
     };
-    let said = if note.is_confidential { "(confidential)" } else { note.body };
+    let body = if note.is_confidential { "(confidential)" } else { note.body };
     Event {
         key: note.key.clone(),
         kind: note.kind,
         revision: 1,
         digest: TextDigest::of([note.body]),
         author: Some(note.author.clone()),
-        summary: text::gist(format!("{stance}{said}").trim_end().trim_end_matches(':')),
+        summary: text::gist(format!("{stance}{body}").trim_end().trim_end_matches(':')),
         happened: Some(note.at),
     }
 }
 
-fn plain(kind: EventKind, id: &str, summary: &str) -> Event {
+fn without_author(kind: EventKind, id: &str, summary: &str) -> Event {
     let (key, digest) = (kind.key(id), TextDigest::of([summary]));
     Event {
         key,
@@ -72,7 +72,8 @@ fn plain(kind: EventKind, id: &str, summary: &str) -> Event {
 
 pub(super) fn unrecorded(input: &Input<'_>) -> Vec<Record> {
     let wanted = wanted::kinds(input);
-    // Without the policy every note would pass for confidential, so they wait for it while they can.
+    // While the policy is broken, every note would count as confidential. So nothing is recorded
+    // until it is repaired, or until the pull request ends.
     if wanted.is_empty() || (input.policy.is_err() && input.pull.state == PullState::Open) {
         return Vec::new();
     }
@@ -84,18 +85,22 @@ pub(super) fn unrecorded(input: &Input<'_>) -> Vec<Record> {
             CheckState::Passed => "passed",
             CheckState::Failed => "failed",
         };
-        Some(plain(kind, &check.id, &format!("{} {ending}", text::clip(&check.name, 100))))
+        Some(without_author(kind, &check.id, &format!("{} {ending}", text::clip(&check.name, 100))))
     });
-    // A pull request can be closed, reopened, watched again and closed again.
+    // The number of watches makes each close a separate event, since a pull request can be closed,
+    // reopened, watched again and closed again.
     let watches = input.journal.watches.len();
     let end = match input.pull.state {
         PullState::Open => None,
-        PullState::Merged => Some(plain(EventKind::Merge, input.pull.head.short(), "merged")),
-        PullState::Closed => Some(plain(EventKind::Close, &watches.to_string(), "closed")),
+        PullState::Merged => {
+            Some(without_author(EventKind::Merge, input.pull.head.short(), "merged"))
+        }
+        PullState::Closed => Some(without_author(EventKind::Close, &watches.to_string(), "closed")),
     };
     let known: HashMap<_, _> = input.journal.events().map(|it| (&it.it.key, it.it)).collect();
     let seen = input.notes.iter().map(of_note).chain(checks).chain(end);
-    // Of two with one key, each would be the other's next revision for ever.
+    // Keep one event for each key. Two different ones would each count as a new revision of the
+    // other, forever.
     let mut keys = HashSet::new();
     let new = seen
         .filter(|event| wanted.contains(&event.kind) && keys.insert(event.key.clone()))

@@ -48,8 +48,8 @@ pub(super) fn stop(input: &Input<'_>, it: &WatchState, why: WatchEnd) -> Record 
     Record::new(&[it.watch.id.as_ref()], input.now, entry)
 }
 
-/// The next records: the policy's own watch, then new events, then the stops that a close or a merge
-/// brings.
+/// The next records to append. They come in stages: the start of the inbox watch that triage needs,
+/// then new events, and last the stops that follow a close or a merge.
 pub fn unrecorded(input: &Input<'_>) -> Vec<Record> {
     if wanted::is_inbox_due(input) {
         let inbox = NewWatch {

@@ -26,7 +26,7 @@ pub enum Selector {
     Target(Option<TargetName>),
 }
 
-/// Nothing, if the target has a live watch already.
+/// The record that starts a watch. There is none if the target already has a live watch.
 pub fn start(input: &Input<'_>, start: &NewWatch) -> Result<Vec<Record>> {
     let policy = input.policy.clone()?;
     let destination = match policy.targets.get(&start.target) {
@@ -58,20 +58,20 @@ pub fn start(input: &Input<'_>, start: &NewWatch) -> Result<Vec<Record>> {
 }
 
 impl Selector {
-    /// Among live watches, if there is any that fits.
+    /// The matching live watch or, if none is live, the newest matching one.
     pub fn pick(&self, journal: &Journal) -> Result<WatchState> {
         self.pick_among(JournalView::of(journal).watches)
     }
 
-    fn pick_among(&self, mut fitting: Vec<WatchState>) -> Result<WatchState> {
-        fitting.retain(|it| match self {
+    fn pick_among(&self, mut matching: Vec<WatchState>) -> Result<WatchState> {
+        matching.retain(|it| match self {
             Self::Id(id) => it.watch.id == *id,
             Self::Target(target) => target.as_ref().is_none_or(|target| it.watch.target == *target),
         });
-        let live: Vec<&WatchState> = fitting.iter().filter(|it| it.is_live()).collect();
+        let live: Vec<&WatchState> = matching.iter().filter(|it| it.is_live()).collect();
         match live[..] {
             [only] => Ok(only.clone()),
-            [] => fitting.pop().ok_or_else(|| {
+            [] => matching.pop().ok_or_else(|| {
                 Fault::new(
                     Code::NotFound,
                     "there is no such watch",
@@ -90,7 +90,7 @@ impl Selector {
     }
 }
 
-/// Nothing, if the watch is in that state already.
+/// The record that pauses, resumes or stops a watch. There is none if it is already in that state.
 pub fn switch(input: &Input<'_>, id: &WatchId, order: WatchOrder) -> Result<Vec<Record>> {
     let it = Selector::Id(id.clone()).pick_among(input.journal.watches.clone())?;
     Ok(match (order, it.status) {
@@ -114,7 +114,7 @@ pub fn switch(input: &Input<'_>, id: &WatchId, order: WatchOrder) -> Result<Vec<
     })
 }
 
-/// The events that the journal lacks.
+/// Records for the events that the journal does not have yet.
 pub fn pull(input: &Input<'_>) -> Result<Vec<Record>> {
     if input.journal.watches.iter().all(|it| it.status != WatchStatus::Active) {
         let hint = "start or resume one with `rallygate watch`";
@@ -124,11 +124,12 @@ pub fn pull(input: &Input<'_>) -> Result<Vec<Record>> {
     Ok(events::unrecorded(input))
 }
 
-/// The pending event with this key, or at this place in the list, from 1.
+/// The pending event that `name` refers to: a key, or a position in the list, from 1.
 pub fn event<'a>(journal: &JournalView<'a>, name: &str) -> Result<InboxEntry<'a>> {
     let inbox = events::inbox(journal);
-    let by_place = name.parse::<usize>().ok().and_then(|place| inbox.get(place.checked_sub(1)?));
-    match by_place.or_else(|| inbox.iter().find(|it| it.event.key.as_ref() == name)) {
+    let by_position =
+        name.parse::<usize>().ok().and_then(|position| inbox.get(position.checked_sub(1)?));
+    match by_position.or_else(|| inbox.iter().find(|it| it.event.key.as_ref() == name)) {
         None => {
             let message = format!("no event `{}` was recorded", text::clip(name, 80));
             Err(Fault::new(Code::NotFound, message, "`rallygate events list` shows the keys"))
@@ -141,11 +142,11 @@ pub fn event<'a>(journal: &JournalView<'a>, name: &str) -> Result<InboxEntry<'a>
                 "`rallygate log --kind pr_event_resolved` says why",
             ))
         }
-        Some(entered) => Ok(*entered),
+        Some(entry) => Ok(*entry),
     }
 }
 
-/// A person's word on an event.
+/// The record of a person resolving an event.
 pub fn resolution(
     input: &Input<'_>,
     key: &EventKey,

@@ -4,7 +4,8 @@ use crate::domain::facts::PullState;
 use crate::domain::watch::EventKind;
 use crate::rules::input::{Input, WatchState, WatchStatus};
 
-/// Whether the policy's triage has yet to start its watch. One that was stopped stays so.
+/// Whether the inbox watch that triage needs has still to be started. One that someone has stopped
+/// is not restarted.
 pub fn is_inbox_due(input: &Input<'_>) -> bool {
     input.abilities.hosted
         && input.is_change()

@@ -1,14 +1,18 @@
 //! A CI job's summary page.
 
-use super::Audience;
-use super::summary::{bullets, in_brief};
-use super::{Action, count, escape, state_name};
+use super::actions::Action;
+use super::audience::Audience;
+use super::findings::in_brief;
+use super::grammar::count;
+use super::markdown::bullets;
+use super::names::state_name;
+use super::{cost, escape};
 use crate::domain::fault::Fault;
 use crate::rules::publish::GateView;
 use crate::rules::review::FindingState;
 
-/// GitHub drops a summary of over 1 MiB.
-const MOST_BYTES: usize = 900_000;
+/// Leaves a margin below 1 MiB, above which GitHub drops the whole summary.
+const MAX_BYTES: usize = 900_000;
 
 pub fn summary(sections: impl Iterator<Item = String>, queue: &[Action]) -> String {
     let (mut text, mut left_out) = (String::new(), 0);
@@ -16,7 +20,7 @@ pub fn summary(sections: impl Iterator<Item = String>, queue: &[Action]) -> Stri
         text += &format!("Merge queue: {}.\n\n", escape::inline(&action.text, 300));
     }
     for section in sections {
-        if text.len() + section.len() <= MOST_BYTES {
+        if text.len() + section.len() <= MAX_BYTES {
             text += &section;
         } else {
             left_out += 1;
@@ -28,7 +32,8 @@ pub fn summary(sections: impl Iterator<Item = String>, queue: &[Action]) -> Stri
     format!("## rallygate\n\n{}", if text.is_empty() { "Nothing is owed.\n" } else { &text })
 }
 
-/// With neither a gate nor a fault, the run stopped before it came to this subject.
+/// The section about one subject. If there is neither a gate nor a fault, the run stopped before it
+/// reached the subject.
 pub fn subject(name: &str, gate: Option<(&Audience, &GateView)>, fault: Option<&Fault>) -> String {
     let state = match (gate, fault) {
         (_, Some(_)) => "failed",
@@ -42,7 +47,7 @@ pub fn subject(name: &str, gate: Option<(&Audience, &GateView)>, fault: Option<&
         let reasons = audience.reasons(gate).into_iter();
         let open = gate.findings.iter().filter(|finding| finding.state == FindingState::Open);
         blocks.push(bullets(reasons.chain(open.map(in_brief)).collect(), 50));
-        blocks.extend(super::terminal::cost(gate).map(|cost| format!("Cost: {cost}.")));
+        blocks.extend(cost::line(gate.bill.total).map(|cost| format!("Cost: {cost}.")));
     }
     blocks.iter().filter(|block| !block.is_empty()).map(|block| format!("{block}\n\n")).collect()
 }

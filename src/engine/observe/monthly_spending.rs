@@ -1,25 +1,11 @@
-//! Sums what all other subjects have spent in this month.
+//! Sums what all other subjects have spent this month, for the monthly budget.
 
-use std::collections::BTreeMap;
-
-use jiff::Timestamp;
-
-use super::Observer;
+use super::cache::SubjectSpending;
+use super::observer::Observer;
 use crate::domain::fault::Result;
-use crate::domain::ids::{Oid, Subject};
 use crate::journal;
 use crate::rules::input::{Snapshot, Spending, budget};
 use crate::rules::plan::End;
-
-/// What this run has summed, by the month's start and the subject.
-pub type Shares = BTreeMap<(Timestamp, Subject), Share>;
-
-pub struct Share {
-    blob: Oid,
-    spent: Spending,
-    /// A closed pull request spends no more, so one reading of its journal lasts the run.
-    has_ended: bool,
-}
 
 impl Observer {
     pub(super) async fn look_up_month(&self, snapshot: &mut Snapshot) -> Result<()> {
@@ -28,11 +14,11 @@ impl Observer {
             return Ok(());
         };
         let (start, mut month) = (budget::month_start(snapshot.now), Spending::default());
-        let mut shares = self.shares.lock().await;
+        let mut spending_cache = self.spending_cache.lock().await;
         for subject in self.journals.subjects().await?.iter().filter(|it| **it != snapshot.subject)
         {
             let key = (start, subject.clone());
-            let known = shares.get(&key);
+            let known = spending_cache.get(&key);
             if known.is_none_or(|it| !it.has_ended)
                 && let Some(file) = self.journals.load(subject).await?
                 && known.is_none_or(|it| it.blob != file.blob)
@@ -40,9 +26,10 @@ impl Observer {
                 let journal = journal::decode(Some(&file));
                 let spent = Spending::since(start, &journal.records, policy);
                 let has_ended = End::of(&journal) != End::Unrecorded;
-                shares.insert(key.clone(), Share { blob: file.blob, spent, has_ended });
+                spending_cache
+                    .insert(key.clone(), SubjectSpending { blob: file.blob, spent, has_ended });
             }
-            month = month + shares.get(&key).map(|it| it.spent).unwrap_or_default();
+            month = month + spending_cache.get(&key).map(|it| it.spent).unwrap_or_default();
         }
         snapshot.lookups.month = Some(month);
         Ok(())

@@ -1,7 +1,8 @@
-//! Finds the verdicts that one user owes, across all that is open.
+//! Finds the approvals that one user owes, across all open pull requests and documents.
 
+use super::cache::ObserveCache;
+use super::observer::Observer;
 use super::view::ForgeView;
-use super::{ObserveCache, Observer};
 use crate::domain::facts::State;
 use crate::domain::fault::{Code, Fault, Result};
 use crate::domain::ids::{Login, RoleName, Subject};
@@ -13,7 +14,7 @@ use crate::rules::input::Snapshot;
 use crate::rules::plan::records;
 use crate::rules::publish::GateView;
 
-/// What a user owes on one subject.
+/// The roles for which a user's approval is missing on one subject.
 pub struct PendingApprovals {
     pub title: String,
     pub url: Option<String>,
@@ -25,7 +26,7 @@ impl Observer {
     pub async fn owed_by(&self, user: &Login) -> Result<Vec<(Subject, Result<PendingApprovals>)>> {
         let open = self.forge.open_conversations().await?;
         let refs = self.journals.sync().await?;
-        self.policy(&refs).await??;
+        self.policy(&refs).await?.parsed?;
         let commits = open.iter().filter_map(|it| self.commits(&it.pull, &refs).ok().flatten());
         self.source.obtain(&commits.flatten().collect::<Vec<_>>()).await?;
 
@@ -34,12 +35,13 @@ impl Observer {
             cache.moves = moves;
             let subject = pull.subject.clone();
             let view = ForgeView { pull, conversation, issue: None };
-            let snapshot = self.tallied(&subject, view, &refs, &mut cache).await;
+            let snapshot = self.snapshot_for_tally(&subject, view, &refs, &mut cache).await;
             all.push((subject, snapshot.and_then(|it| pending_approvals(&it, user))));
         }
-        let documents = match self.forge.abilities().hosted {
-            true => self.open_issues(None).await?.into_iter().map(|it| it.subject).collect(),
-            false => self.journals.subjects().await?,
+        let documents = if self.forge.abilities().hosted {
+            self.open_issues(None).await?.into_iter().map(|it| it.subject).collect()
+        } else {
+            self.journals.subjects().await?
         };
         for subject in documents.into_iter().filter(|it| matches!(it, Subject::Document(_))) {
             let pending_approvals =
@@ -52,17 +54,19 @@ impl Observer {
         Ok(all)
     }
 
-    async fn tallied(
+    /// A snapshot with only what is needed to count people's verdicts, which saves requests.
+    async fn snapshot_for_tally(
         &self,
         subject: &Subject,
         view: ForgeView,
         refs: &Refs,
         cache: &mut ObserveCache,
     ) -> Result<Snapshot> {
-        let Some(seen) = self.assemble(subject, view, refs, self.forge.now(), cache).await? else {
+        let Some(observation) = self.assemble(subject, view, refs, self.forge.now(), cache).await?
+        else {
             return self.snapshot(subject).await;
         };
-        let mut snapshot = seen.snapshot;
+        let mut snapshot = observation.snapshot;
         self.look_up_people(&mut snapshot, cache).await?;
         staging::add(&mut snapshot, records::new_intents)?;
         self.look_up_people(&mut snapshot, cache).await?;

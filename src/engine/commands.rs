@@ -1,10 +1,12 @@
-//! The commands that add to one journal and do no more.
+//! Commands that act on one subject without starting a review, such as `watch`, `events` and
+//! `verdict`.
 
 use std::sync::Arc;
 
+use super::effects;
 use super::observe::ObserveCache;
-use super::staging::{self, circling};
-use super::{Engine, ensure};
+use super::services::Engine;
+use super::staging::{self, no_progress};
 use crate::domain::facts::State;
 use crate::domain::fault::{Code, Fault, Result};
 use crate::domain::ids::{CommentId, EventKey, Subject};
@@ -17,16 +19,17 @@ use crate::rules::plan::records;
 use crate::rules::publish::{GateView, note_replies};
 use crate::rules::work::triage::calls;
 
-const ATTEMPTS: usize = 20;
+const MAX_ATTEMPTS: usize = 20;
 
 impl Engine {
-    /// Appends what `decide` gives for the subject as it is now. Gives the snapshot with those records.
-    pub async fn amend(
+    /// Appends the records that `decide` returns for the subject's current state, and returns the
+    /// snapshot with those records. If another run writes first, `decide` is called again.
+    pub async fn append_records(
         &self,
         subject: &Subject,
         decide: impl Fn(&Input<'_>) -> Result<Vec<Record>>,
     ) -> Result<Snapshot> {
-        self.extend(subject, |snapshot| {
+        self.stage_and_store(subject, |snapshot| {
             let records = decide(&Input::of(snapshot))?;
             snapshot.journal.records.extend(records);
             Ok(())
@@ -34,20 +37,23 @@ impl Engine {
         .await
     }
 
-    /// Records the run's command, and the state that follows from it.
-    pub async fn note(&self, subject: &Subject) -> Result<Snapshot> {
-        self.extend(subject, |snapshot| staging::add(snapshot, records::new_intents_and_gate)).await
+    /// Records the command that this run was given, and the gate's state after it.
+    pub async fn record_command(&self, subject: &Subject) -> Result<Snapshot> {
+        self.stage_and_store(subject, |snapshot| {
+            staging::add(snapshot, records::new_intents_and_gate)
+        })
+        .await
     }
 
-    async fn extend(
+    async fn stage_and_store(
         &self,
         subject: &Subject,
         stage: impl Fn(&mut Snapshot) -> Result<()>,
     ) -> Result<Snapshot> {
         let mut cache = ObserveCache::default();
-        for _ in 0..ATTEMPTS {
-            let seen = self.observer.observe(subject, &[], &mut cache).await?;
-            let mut snapshot = seen.snapshot;
+        for _ in 0..MAX_ATTEMPTS {
+            let observation = self.observer.observe(subject, &[], &mut cache).await?;
+            let mut snapshot = observation.snapshot;
             if snapshot.damage().is_some() {
                 let why = GateView::of(&snapshot)
                     .blockers
@@ -57,18 +63,22 @@ impl Engine {
                 return Err(Fault::new(Code::Conflict, message, why.unwrap_or_default()));
             }
             stage(&mut snapshot)?;
-            let lines = journal::encode(&snapshot.journal.records[seen.stored..]);
-            let write =
-                Write { subject: subject.clone(), expected: seen.version, lines, set_aside: false };
+            let lines = journal::encode(&snapshot.journal.records[observation.stored..]);
+            let write = Write {
+                subject: subject.clone(),
+                expected: observation.version,
+                lines,
+                set_aside: false,
+            };
             if write.lines.is_empty() || self.store.store(write).await? != Written::Conflict {
                 return Ok(snapshot);
             }
         }
-        Err(circling())
+        Err(no_progress())
     }
 
-    /// Starts a journal. False if the subject has one.
-    pub async fn open(&self, subject: &Subject, first: Record) -> Result<bool> {
+    /// Starts a journal. Returns false if the subject already has one.
+    pub async fn start_journal(&self, subject: &Subject, first: Record) -> Result<bool> {
         let write = Write {
             subject: subject.clone(),
             expected: None,
@@ -78,7 +88,8 @@ impl Engine {
         Ok(self.store.store(write).await? != Written::Conflict)
     }
 
-    /// Posts a person's reply to an event, unless it has one.
+    /// Posts a person's reply to an event, unless the event already has one. Returns the reply's
+    /// id.
     pub async fn reply(
         &self,
         snapshot: &Snapshot,
@@ -92,7 +103,7 @@ impl Engine {
                 return Ok(Some(sent));
             }
         };
-        let posted = ensure::apply(self, snapshot, &effect).await?;
+        let posted = effects::apply(self, snapshot, &effect).await?;
         Ok(posted.into_iter().find_map(|record| match record.entry {
             Entry::Posted(posted) => posted.comment,
             _ => None,

@@ -1,26 +1,27 @@
-//! Says where a fix or a merge stands, what remains, and what to type.
+//! Says how far the implementer has got, what remains, and what to type.
 
-use super::Audience;
+use super::audience::Audience;
+use super::escape;
+use super::grammar::list;
+use super::markdown::folded;
 use super::phrases::failure;
-use super::{escape, list, summary};
 use crate::domain::facts::ForgeKind;
 use crate::domain::ids::Subject;
 use crate::domain::record::{Drafted, Purpose};
 use crate::rules::publish::GateView;
-use crate::rules::work::MergeState;
 use crate::rules::work::fix::{FixState, FixStatus, FixStop, Obstacle};
 
 const PATCH_CHARS: usize = 20_000;
 
 impl Audience {
-    pub(super) fn fixing(&self, fix: &FixStatus) -> String {
+    pub(super) fn fix_status(&self, fix: &FixStatus) -> String {
         let FixStatus { agent, state, used, most, .. } = fix;
-        let (quote, agent) = (self.quote, (self.quote)(agent.as_ref()));
-        let again = format!("{} can {}", self.writer(), self.command("fix"));
+        let agent = self.escape(agent.as_ref());
+        let ask_again = format!("{} can {}", self.writer(), self.command("fix"));
         let (why, remaining) = match state {
             FixState::Idle | FixState::Waiting => return "The pull request is on its way.".into(),
             FixState::Offered(ids) => {
-                return format!("To have {agent} fix {}, {again}.", list(ids));
+                return format!("To have {agent} fix {}, {ask_again}.", list(ids));
             }
             FixState::Opened(number) => {
                 return format!("The work goes on in {}{number}.", self.abilities.sigil);
@@ -37,13 +38,13 @@ impl Audience {
             }
             FixState::Stopped { why, remaining } => (why, remaining),
         };
-        let left = if remaining.is_empty() {
+        let still_open = if remaining.is_empty() {
             String::new()
         } else {
             format!(" Still open: {}.", list(remaining))
         };
         let is_issue = matches!(self.subject, Subject::Issue(_));
-        let by_hand = if is_issue {
+        let left_to_author = if is_issue {
             ""
         } else {
             " The findings and their suggestions are left to the author."
@@ -55,23 +56,27 @@ impl Audience {
             FixStop::Pass => {
                 let ask = self.command(&format!("fix {}", list(remaining.first())));
                 format!(
-                    "Fixing stopped on `pass`, with nothing more for {agent} to do.{left} It leaves \
+                    "Fixing stopped on `pass`, with nothing more for {agent} to do.{still_open} It leaves \
                      protected paths alone; to hand it any other finding, {} can {ask}.",
                     self.writer()
                 )
             }
             FixStop::Budget => format!(
-                "Fixing stopped on `budget`, after {used} of at most {most} fixes.{left} For as many again, {again}."
+                "Fixing stopped on `budget`, after {used} of at most {most} fixes.{still_open} For as many again, {ask_again}."
             ),
             FixStop::Failed(it) => format!(
-                "Fixing stopped on `failure`, and nothing was pushed: {agent} {}: {}.{left} To try again, {again}.",
+                "Fixing stopped on `failure`, and nothing was pushed: {agent} {}: {}.{still_open} To try again, {ask_again}.",
                 failure(it.kind),
-                quote(it.message.trim_end_matches('.'))
+                self.escape(it.message.trim_end_matches('.'))
             ),
             FixStop::Refused { why, patch } => format!(
-                "Fixing stopped on `failure`: the push was refused ({}).{left}{} Once rallygate may push, {again}.",
-                quote(why),
-                if patch.is_some() { " The patch is below, for `git apply`." } else { by_hand }
+                "Fixing stopped on `failure`: the push was refused ({}).{still_open}{} Once rallygate may push, {ask_again}.",
+                self.escape(why),
+                if patch.is_some() {
+                    " The patch is below, for `git apply`."
+                } else {
+                    left_to_author
+                }
             ),
             FixStop::Obstacle(obstacle) => {
                 let why = match obstacle {
@@ -83,10 +88,10 @@ impl Audience {
                         format!("{agent} may not see paths that this change touches")
                     }
                     Obstacle::BranchTaken => {
-                        format!("its branch exists already. Delete that, and then {again}")
+                        format!("its branch exists already. Delete that, and then {ask_again}")
                     }
                 };
-                format!("Fixing stopped on `failure`: {why}.{left}{by_hand}")
+                format!("Fixing stopped on `failure`: {why}.{still_open}{left_to_author}")
             }
         }
     }
@@ -95,7 +100,7 @@ impl Audience {
         let which = if names.is_empty() {
             String::new()
         } else {
-            format!(" ({})", (self.quote)(&list(names)))
+            format!(" ({})", self.escape(&list(names)))
         };
         let how = match self.abilities.kind {
             ForgeKind::GitHub => {
@@ -112,65 +117,24 @@ impl Audience {
         )
     }
 
-    pub(super) fn merge(&self, state: &MergeState) -> String {
-        let quote = self.quote;
-        let why = match state {
-            MergeState::Due | MergeState::Unasked | MergeState::Unclear => {
-                return "It is merged as soon as the forge allows.".into();
-            }
-            MergeState::Queued => return "It is in the merge queue.".into(),
-            MergeState::Refused { why, will_retry: false } => {
-                return format!(
-                    "The merge was refused ({}). Once that is mended, {} can {}.",
-                    quote(why),
-                    self.writer(),
-                    self.command("retry")
-                );
-            }
-            MergeState::Draft => "it is a draft, and must be marked ready".into(),
-            MergeState::Escalated => "it waits for an escalated note to be settled".into(),
-            MergeState::ChecksMissing(names) if names.is_empty() => {
-                "it waits for the other checks to start".into()
-            }
-            MergeState::ChecksMissing(names) => {
-                format!("it waits for {} to start", quote(&list(names)))
-            }
-            MergeState::ChecksRunning(names) => {
-                format!("it waits for {} to finish", quote(&list(names)))
-            }
-            MergeState::ChecksFailed(names) => {
-                format!("{} failed, which the author must mend", quote(&list(names)))
-            }
-            MergeState::Conflict => {
-                "it conflicts with its target, which the author must resolve".into()
-            }
-            MergeState::Blocked(why) | MergeState::Refused { why, will_retry: true } => {
-                let why = quote(why.trim_end_matches('.'));
-                return format!("Not merged yet: {why}. The next run tries again.");
-            }
-        };
-        format!("Not merged yet: {why}. After that, the next run merges it.")
-    }
-
     /// One line for each commit of ours on the branch.
     pub(super) fn commits(&self, gate: &GateView) -> Vec<String> {
         let line = |draft: &Drafted| {
             let who =
-                draft.by.as_ref().map_or("rallygate".into(), |by| (self.quote)(by.agent.as_ref()));
+                draft.by.as_ref().map_or("rallygate".into(), |by| self.escape(by.agent.as_ref()));
             let what = match &draft.purpose {
                 Purpose::Findings { findings } => list(findings),
                 Purpose::Issue => "the issue".into(),
                 Purpose::Note { .. } => "a note".into(),
             };
-            let anew = if draft.replaced {
+            let new_conversation = if draft.replaced {
                 " It started a new conversation, and was given the earlier findings."
             } else {
                 ""
             };
-            let said = (self.quote)(
-                draft.summary.lines().next().unwrap_or_default().trim_end_matches('.'),
-            );
-            format!("{} by {who}, for {what}: {said}.{anew}", draft.commit.short())
+            let summary =
+                self.escape(draft.summary.lines().next().unwrap_or_default().trim_end_matches('.'));
+            format!("{} by {who}, for {what}: {summary}.{new_conversation}", draft.commit.short())
         };
         gate.fix.iter().flat_map(|fix| &fix.landed).map(line).collect()
     }
@@ -184,11 +148,13 @@ pub fn unpushed(gate: &GateView) -> Option<&str> {
     }
 }
 
-/// Half a patch would be a wrong one.
+/// The patch in a collapsed section. One that is too long is left out entirely, because a truncated
+/// patch would apply wrongly.
 pub fn patch(patch: &str) -> String {
-    let body = match patch.chars().count() <= PATCH_CHARS {
-        true => escape::fenced("diff", patch.strip_suffix('\n').unwrap_or(patch)),
-        false => "It is too long to show. `rallygate log --kind drafted --json` has it.".into(),
+    let body = if patch.chars().count() <= PATCH_CHARS {
+        escape::fenced("diff", patch.strip_suffix('\n').unwrap_or(patch))
+    } else {
+        "It is too long to show. `rallygate log --kind drafted --json` has it.".into()
     };
-    summary::folded("The patch", body)
+    folded("The patch", body)
 }

@@ -1,8 +1,9 @@
-//! Gives a merge queue's commits the status that their members have earned.
+//! Sets the status of each commit in a merge queue, from the verdicts on the pull requests in it.
 
 use std::collections::BTreeSet;
 
-use super::{Engine, ensure};
+use super::effects;
+use super::services::Engine;
 use crate::domain::facts::Slot;
 use crate::domain::fault::Result;
 use crate::render::{Action, English};
@@ -10,7 +11,7 @@ use crate::rules::publish::{Effect, PostedStatuses, statuses};
 use crate::rules::verdict::{Assessment, QueueMember, status_name};
 
 impl Engine {
-    /// Calls no model.
+    /// Uses only what the journals already hold, and calls no model.
     pub async fn serve_queue(&self) -> Result<Vec<Action>> {
         let forge = &self.observer.forge;
         let entries = forge.queue().await?;
@@ -37,7 +38,7 @@ impl Engine {
             if let Some(update) =
                 statuses::of_queue_entry(&posted, &context, entry, &members, &English)
             {
-                ensure::set_status(self, &update).await?;
+                effects::set_status(self, &update).await?;
                 let action = Action::effect(&Effect::Status(update));
                 tracing::info!("merge queue commit {}: {}", entry.commit.short(), action.text);
                 actions.push(action);

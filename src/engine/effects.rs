@@ -1,6 +1,8 @@
-//! Executes effects: one write each. Whether it is needed, or needed again, is the planner's to say.
+//! Executes effects, each of which is one write to the forge. The planner decides whether a write
+//! is needed, and whether to repeat it.
 
-use super::{Engine, deliver};
+use super::deliver;
+use super::services::Engine;
 use crate::domain::digest::EffectId;
 use crate::domain::fault::{Code, Fault, Result};
 use crate::domain::ids::CommentId;
@@ -9,7 +11,7 @@ use crate::render;
 use crate::rules::input::Snapshot;
 use crate::rules::publish::{Effect, StatusUpdate};
 
-/// Gives a record for each thing that now exists because of it.
+/// Executes the effect, and returns a record of each thing that it created.
 pub async fn apply(engine: &Engine, snapshot: &Snapshot, effect: &Effect) -> Result<Vec<Record>> {
     let (subject, writer) = (&snapshot.pull.subject, || engine.writer());
     let posted = |effect: &EffectId, comment: Option<CommentId>| {
@@ -50,18 +52,19 @@ pub async fn apply(engine: &Engine, snapshot: &Snapshot, effect: &Effect) -> Res
             )]);
         }
         Effect::React { effect, id, in_thread } => {
-            courtesy(match in_thread {
-                true => writer()?.threads.react_to_note(subject, *id).await,
-                false => writer()?.comments.react(subject, *id).await,
+            best_effort(if *in_thread {
+                writer()?.threads.react_to_note(subject, *id).await
+            } else {
+                writer()?.comments.react(subject, *id).await
             })?;
             return Ok(vec![posted(effect, None)]);
         }
         Effect::AskAgain { effect, reviewer } => {
-            courtesy(writer()?.pulls.ask_again(&snapshot.pull, reviewer).await)?;
+            best_effort(writer()?.pulls.ask_again(&snapshot.pull, reviewer).await)?;
             return Ok(vec![posted(effect, None)]);
         }
         Effect::CloseIssue { effect, issue } => {
-            courtesy(writer()?.issues.close(*issue).await)?;
+            best_effort(writer()?.issues.close(*issue).await)?;
             return Ok(vec![posted(effect, None)]);
         }
         Effect::MarkReady { effect } => {
@@ -73,13 +76,14 @@ pub async fn apply(engine: &Engine, snapshot: &Snapshot, effect: &Effect) -> Res
             return Ok(vec![Record::new(&[], snapshot.now, Entry::Opened(number))]);
         }
         Effect::Deliver(batch) => {
-            return Ok(deliver::all(engine, snapshot, batch).await);
+            return Ok(deliver::send_batch(engine, snapshot, batch).await);
         }
     }
     Ok(Vec::new())
 }
 
-/// The one place that sets a status. Only the rules can make an update, and a success takes a proof.
+/// The one place that sets a status. Only the rules can make an update, and a success takes a
+/// proof.
 pub async fn set_status(engine: &Engine, update: &StatusUpdate) -> Result<()> {
     if let Some(proof) = update.proof() {
         tracing::debug!("{}", render::proof::describe(proof));
@@ -87,8 +91,9 @@ pub async fn set_status(engine: &Engine, update: &StatusUpdate) -> Result<()> {
     engine.writer()?.statuses.set(update.slot(), update.status()).await
 }
 
-/// A courtesy that the forge refuses counts as done, or every run would try it again.
-fn courtesy(result: Result<()>) -> Result<()> {
+/// For a write that nothing depends on. If the forge refuses it for good, it counts as done,
+/// because otherwise every run would try it again.
+fn best_effort(result: Result<()>) -> Result<()> {
     match result {
         Err(fault) if !fault.is_transient() => {
             tracing::warn!("{}", fault.with_hint());

@@ -1,0 +1,79 @@
+//! What a run remembers between its observations.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use jiff::Timestamp;
+
+use crate::domain::facts::{Access, Pull};
+use crate::domain::fault::Result;
+use crate::domain::ids::{Login, Oid, Subject};
+use crate::domain::merge::Check;
+use crate::domain::people::Group;
+use crate::domain::record::Asked;
+use crate::journal::Version;
+use crate::policy::Policy;
+use crate::policy::codeowners::CodeOwners;
+use crate::rules::input::{Pinned, Places, Spending};
+
+/// What one run has already looked up about one subject, so that it asks for nothing twice.
+#[derive(Default)]
+pub struct ObserveCache {
+    /// The pull request as it was last read, even if the rest of that observation failed.
+    pub pull: Option<Pull>,
+    pub policy: Option<Arc<Policy>>,
+    pub(super) pinned: Option<Cached<PinnedCommits, Arc<Pinned>>>,
+    pub(super) places: Places,
+    pub(super) access: Vec<(Login, Access)>,
+    pub(super) members: BTreeMap<Group, Result<Vec<Login>>>,
+    /// CODEOWNERS, by the commit of the default branch that it was read from.
+    pub(super) owners: Option<Cached<Oid, Option<Arc<CodeOwners>>>>,
+    /// The CI checks of commits other than the head.
+    pub(super) checks: BTreeMap<Oid, Vec<Check>>,
+    pub(super) was_last_merge_checked: Option<bool>,
+    /// For a document, the request for its review.
+    pub(super) asked: Option<Asked>,
+    /// Whether the snapshot is only for a report, which does not need the posted statuses.
+    pub(super) is_report: bool,
+    /// The times at which the head or the target changed, if the forge sent them along with the
+    /// pull request.
+    pub(super) moves: Option<Vec<Timestamp>>,
+    /// A version of the journal at which we know that we have opened no thread. While the journal
+    /// stays at it, the threads need not be fetched to look for ours.
+    pub version_without_threads: Option<Version>,
+}
+
+/// A value, and the input that it was computed from.
+pub struct Cached<K, V> {
+    pub key: K,
+    pub value: V,
+}
+
+impl<K: PartialEq, V> Cached<K, V> {
+    /// The value in `slot`, if it was computed from `key`.
+    pub fn get<'a>(slot: &'a Option<Self>, key: &K) -> Option<&'a V> {
+        slot.as_ref().filter(|cached| cached.key == *key).map(|cached| &cached.value)
+    }
+}
+
+/// The commits that decide what is under review.
+#[derive(PartialEq)]
+pub struct PinnedCommits {
+    pub head: Oid,
+    /// The tip of the target branch.
+    pub target: Oid,
+    /// The tip of the default branch.
+    pub trusted: Oid,
+}
+
+/// What each subject has spent, by the start of the month and the subject.
+pub type SpendingCache = BTreeMap<(Timestamp, Subject), SubjectSpending>;
+
+pub struct SubjectSpending {
+    /// The version of the journal that `spent` was summed from.
+    pub blob: Oid,
+    pub spent: Spending,
+    /// Whether the pull request is closed. It then spends no more, so its journal is read only
+    /// once.
+    pub has_ended: bool,
+}

@@ -1,0 +1,46 @@
+//! Says why an approved change is not merged yet, and what to do about it.
+
+use super::audience::Audience;
+use super::grammar::list;
+use crate::rules::work::MergeState;
+
+impl Audience {
+    pub(super) fn merge(&self, state: &MergeState) -> String {
+        let why = match state {
+            MergeState::Due | MergeState::Unasked | MergeState::Unclear => {
+                return "It is merged as soon as the forge allows.".into();
+            }
+            MergeState::Queued => return "It is in the merge queue.".into(),
+            MergeState::Refused { why, will_retry: false } => {
+                return format!(
+                    "The merge was refused ({}). Once that is mended, {} can {}.",
+                    self.escape(why),
+                    self.writer(),
+                    self.command("retry")
+                );
+            }
+            MergeState::Draft => "it is a draft, and must be marked ready".into(),
+            MergeState::Escalated => "it waits for an escalated note to be settled".into(),
+            MergeState::ChecksMissing(names) if names.is_empty() => {
+                "it waits for the other checks to start".into()
+            }
+            MergeState::ChecksMissing(names) => {
+                format!("it waits for {} to start", self.escape(&list(names)))
+            }
+            MergeState::ChecksRunning(names) => {
+                format!("it waits for {} to finish", self.escape(&list(names)))
+            }
+            MergeState::ChecksFailed(names) => {
+                format!("{} failed, which the author must mend", self.escape(&list(names)))
+            }
+            MergeState::Conflict => {
+                "it conflicts with its target, which the author must resolve".into()
+            }
+            MergeState::Blocked(why) | MergeState::Refused { why, will_retry: true } => {
+                let why = self.escape(why.trim_end_matches('.'));
+                return format!("Not merged yet: {why}. The next run tries again.");
+            }
+        };
+        format!("Not merged yet: {why}. After that, the next run merges it.")
+    }
+}
