@@ -17,12 +17,14 @@ pub enum Error {
 
 pub fn git_fault(error: git2::Error) -> Fault {
     let hint = "check that the repository is whole (`git fsck`) and that the disk has room";
-    Fault::new(Code::Unavailable, format!("git failed: {}", error.message()), hint)
+    Fault::new(Code::Unavailable, format!("git failed: {}", error.message()), hint).caused_by(error)
 }
 
 pub fn scratch_error(error: io::Error) -> Error {
     let message = format!("cannot set up a scratch repository: {error}");
-    Fault::new(Code::Unavailable, message, "point TMPDIR at a folder with free space").into()
+    Fault::new(Code::Unavailable, message, "point TMPDIR at a folder with free space")
+        .caused_by(error)
+        .into()
 }
 
 /// Turns "not found" into `None`, and keeps every other error.

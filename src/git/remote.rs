@@ -110,7 +110,10 @@ impl Credentials {
                 "check the address, HTTPS_PROXY and SSL_CERT_FILE, then run again".into(),
             )
         };
-        Fault::new(code, format!("cannot {action} {}: {said}", self.url), hint).into()
+        let cause = git2::Error::new(error.code(), error.class(), said);
+        Fault::new(code, format!("cannot {action} {}: {said}", self.url), hint)
+            .caused_by(cause)
+            .into()
     }
 }
 

@@ -39,6 +39,7 @@ impl Repo {
         let folder = tempfile::Builder::new().prefix("rallygate-").tempdir().map_err(|error| {
             let message = format!("cannot make a temporary folder: {error}");
             Fault::new(Code::Unavailable, message, "point TMPDIR at a folder with free space")
+                .caused_by(error)
         })?;
         let mut options = git2::RepositoryInitOptions::new();
         options.bare(true).external_template(false);
@@ -55,7 +56,7 @@ impl Repo {
                 _ => "run inside a git repository, or give --repo a URL or a repository's path",
             };
             let message = format!("cannot open {}: {}", path.display(), error.message());
-            Fault::new(Code::InvalidInput, message, hint)
+            Fault::new(Code::InvalidInput, message, hint).caused_by(error)
         })?;
         Ok(Self::new(repository, None))
     }
@@ -110,7 +111,8 @@ impl Repo {
             Ok(Err(Error::Git(error))) => Err(git_fault(error)),
             Ok(Err(Error::Fault(fault))) => Err(fault),
             Err(error) => {
-                Err(Fault::new(Code::Unavailable, format!("git stopped: {error}"), "run again"))
+                Err(Fault::new(Code::Unavailable, format!("git stopped: {error}"), "run again")
+                    .caused_by(error))
             }
         }
     }

@@ -20,3 +20,4 @@ mod manual;
 mod model_apis;
 mod support;
 mod sweep;
+mod verbose;
