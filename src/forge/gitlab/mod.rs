@@ -14,6 +14,7 @@ mod members;
 mod memo;
 mod merge_requests;
 mod merges;
+mod moves;
 mod notes;
 mod observe;
 mod pulls;

@@ -1,12 +1,10 @@
 //! Reads approvals and requests for changes, whose history GitLab keeps only as system notes.
 
-use jiff::Timestamp;
 use serde::Deserialize;
 
 use super::api::repeatable;
 use super::connect::GitLab;
 use super::notes::Note;
-use super::topic::Topic;
 use super::wire::User;
 use crate::domain::facts::{PeerReview, Stance};
 use crate::domain::fault::Result;
@@ -81,34 +79,6 @@ impl GitLab {
         self.api
             .list(repeatable(&action), &self.path(&format!("merge_requests/{iid}/reviewers")))
             .await
-    }
-
-    /// The pushes and retargets. Each push makes a version of the diff, also one that leaves no note.
-    pub(super) async fn read_moves(&self, iid: Number) -> Result<Vec<Timestamp>> {
-        #[derive(Deserialize)]
-        struct Version {
-            created_at: Timestamp,
-        }
-        let action = format!("read the versions of merge request !{iid}");
-        let path = self.path(&format!("merge_requests/{iid}/versions"));
-        let (versions, notes) = tokio::try_join!(
-            self.api.list::<Version>(repeatable(&action), &path),
-            self.notes(Topic::MergeRequest(iid))
-        )?;
-        let mut made: Vec<_> = versions.iter().map(|version| version.created_at).collect();
-        made.sort();
-        let pushed = made.into_iter().skip(1);
-        let retargets = |note: &&Note| {
-            note.body.starts_with("changed target branch from")
-                || (note.body.starts_with("deleted the ") && note.body.contains("now targets"))
-        };
-        Ok(notes
-            .system
-            .iter()
-            .filter(retargets)
-            .map(|note| note.created_at)
-            .chain(pushed)
-            .collect())
     }
 }
 

@@ -53,8 +53,8 @@ pub struct MergeRequest {
     pub approvers: Vec<User>,
     /// With the state of each one's review.
     pub reviewers: Vec<(User, &'static str)>,
-    /// When each version of the diff was made.
-    pub versions: Vec<Timestamp>,
+    /// When each version of the diff was made, and for which head.
+    pub versions: Vec<(Timestamp, String)>,
 }
 
 #[derive(Default)]
@@ -223,7 +223,7 @@ impl Project {
         let base = git(&self.dir, &["merge-base", &start, &request.sha]);
         let request = self.touch(iid);
         (request.base_sha, request.start_sha) = (base, start);
-        request.versions.push(request.updated_at);
+        request.versions.push((request.updated_at, request.sha.clone()));
     }
 
     pub fn edit(&mut self, iid: u64, edit: Edit<'_>) {

@@ -213,8 +213,11 @@ impl Request<'_> {
                     .map(|(user, state)| json!({"user": user_json(*user), "state": state}))
                     .collect(),
             ),
-            ("GET", ["versions"]) => self
-                .page(request.versions.iter().rev().map(|at| json!({"created_at": at})).collect()),
+            ("GET", ["versions"]) => {
+                let version =
+                    |(at, head): &(_, _)| json!({"created_at": at, "head_commit_sha": head});
+                self.page(request.versions.iter().rev().map(version).collect())
+            }
             _ => self.in_notes(project, iid, path),
         }
     }
