@@ -99,7 +99,7 @@ impl<'a> Runner<'a> {
 const NEEDS: &str = "gitlab-ci-local is on PATH; scripts/install-gitlab-ci-local provides it";
 
 #[test]
-#[ignore = "needs scripts/install-gitlab-ci-local"]
+#[ignore = "needs gitlab-ci-local: scripts/test-gitlab-job"]
 fn the_simple_set_up_goes_from_a_closed_gate_to_an_open_one() {
     let (gitlab, world) = stage();
     let runner = Runner::new(&gitlab, "simple");
@@ -125,7 +125,7 @@ fn the_simple_set_up_goes_from_a_closed_gate_to_an_open_one() {
 }
 
 #[test]
-#[ignore = "needs scripts/install-gitlab-ci-local"]
+#[ignore = "needs gitlab-ci-local: scripts/test-gitlab-job"]
 fn after_a_failed_reviewer_a_sweep_opens_the_gate_with_no_retry_of_the_job() {
     let (gitlab, world) = stage();
     let runner = Runner::new(&gitlab, "simple");
@@ -142,7 +142,7 @@ fn after_a_failed_reviewer_a_sweep_opens_the_gate_with_no_retry_of_the_job() {
 }
 
 #[test]
-#[ignore = "needs scripts/install-gitlab-ci-local"]
+#[ignore = "needs gitlab-ci-local: scripts/test-gitlab-job"]
 fn the_job_outlasts_the_moment_in_which_its_pipeline_is_not_yet_the_head_pipeline() {
     let (gitlab, world) = stage();
     let runner = Runner::new(&gitlab, "simple");
@@ -165,7 +165,7 @@ fn the_job_outlasts_the_moment_in_which_its_pipeline_is_not_yet_the_head_pipelin
 }
 
 #[test]
-#[ignore = "needs scripts/install-gitlab-ci-local"]
+#[ignore = "needs gitlab-ci-local: scripts/test-gitlab-job"]
 fn the_hardened_set_up_gates_a_fork_whose_pipeline_has_no_secret() {
     let (gitlab, world) = stage();
     let runner = Runner::new(&gitlab, "hardened");
@@ -188,7 +188,7 @@ fn the_hardened_set_up_gates_a_fork_whose_pipeline_has_no_secret() {
 }
 
 #[test]
-#[ignore = "needs scripts/install-gitlab-ci-local"]
+#[ignore = "needs gitlab-ci-local: scripts/test-gitlab-job"]
 fn four_shards_review_each_merge_request_once() {
     let (gitlab, world) = stage();
     let runner = Runner::new(&gitlab, "sharded");
