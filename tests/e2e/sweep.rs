@@ -211,7 +211,10 @@ fn a_rate_limit_that_outlasts_the_deadline_ends_the_sweep_and_names_what_is_left
 
 #[test]
 fn a_deadline_that_comes_before_the_list_is_an_error() {
-    let sweep = on_github().sweep(&["--deadline", "1ms"]).exits(1).wrote_nothing();
+    let world = on_github();
+    world.forge().traffic().after(|_| std::thread::sleep(std::time::Duration::from_millis(5)));
+
+    let sweep = world.sweep(&["--deadline", "1ms"]).exits(1).wrote_nothing();
 
     assert!(sweep.stderr.contains("--deadline"), "{}", sweep.stderr);
 }

@@ -55,13 +55,17 @@ fn scratch_folders(temp: &TempDir) -> usize {
 #[test]
 fn a_timeout_ends_a_grandchild_that_left_the_session() {
     let (daemon, temp) = (Daemon::new(), TempDir::new().unwrap());
-    let world = scripted(&format!("{}\nsleep 300", daemon.start()), "timeout = \"3s\"");
-    let pull = world.open_pr("Change", CHANGE);
+    // A busy machine needs a longer timeout to get as far as starting the grandchild.
+    let grandchild = [1, 4, 16, 64].into_iter().find_map(|seconds| {
+        let timeout = format!("timeout = \"{seconds}s\"");
+        let world = scripted(&format!("{}\nsleep 300", daemon.start()), &timeout);
+        let pull = world.open_pr("Change", CHANGE);
+        let outcome = run(&world, &pull).env("TMPDIR", temp.path()).finish().exits(1);
+        assert_failed(&outcome, "timeout");
+        daemon.0.accept().ok()
+    });
 
-    let outcome = run(&world, &pull).env("TMPDIR", temp.path()).finish().exits(1);
-
-    assert_failed(&outcome, "timeout");
-    assert_dies(daemon.started());
+    assert_dies(grandchild.expect("the grandchild starts").0);
     assert_eq!(scratch_folders(&temp), 0);
 }
 

@@ -2,8 +2,10 @@
 
 use serde_json::{Value, json};
 
-use super::states;
+use super::{reasons, states};
 use crate::contract::change::{self, FAULTY, PATH};
+use crate::support::forge::User;
+use crate::support::github::GitHub;
 use crate::support::models::{finding, ruling};
 use crate::support::world::{PANEL, World};
 
@@ -36,12 +38,35 @@ fn a_rejection_counts_only_if_the_code_that_it_cites_exists() {
 }
 
 #[test]
-fn the_judge_cannot_call_unchanged_code_fixed() {
+fn the_judge_cannot_call_a_finding_fixed_on_the_version_that_raised_it() {
     let world = World::local();
     let pr = change::faulty(&world);
     world.judge.rules("fixed");
 
-    assert_ne!(world.try_run(&pr).state(), "APPROVED");
+    let run = world.try_run(&pr).exits(1);
+
+    assert!(reasons(&run).contains("so it cannot be `fixed`"), "{}", reasons(&run));
+    assert_eq!(states(&run), json!([["F1", "open"]]));
+}
+
+/// On a hosted forge, since only a reply earns a second ruling on the same code.
+#[test]
+fn the_judge_cannot_call_fixed_what_it_has_accepted_on_the_same_code() {
+    let world = World::on(GitHub::start());
+    let pr = change::faulty(&world);
+    world.run(&pr);
+    world.claude.finds_nothing();
+    pr.push("Add a note", &[("notes.txt", "later\n")]);
+    assert_eq!((world.run(&pr).state().as_str(), world.judge.calls()), ("CHANGES", 2));
+
+    world.judge.rules("fixed");
+    world.forge().reply(pr.number, &pr.threads()[0], User::Bob, "That is mended now.");
+    let run = world.run(&pr);
+
+    assert_eq!((run.state().as_str(), world.judge.calls()), ("CHANGES", 3));
+    assert_eq!(states(&run), json!([["F1", "open"]]));
+    change::fix(&world, &pr);
+    assert_eq!(states(&world.run(&pr)), json!([["F1", "fixed"]]));
 }
 
 #[test]
