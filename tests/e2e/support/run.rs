@@ -4,12 +4,13 @@ use std::fmt;
 use std::os::unix::process::ExitStatusExt as _;
 use std::process::{Child, Command, Stdio};
 use std::sync::atomic::{AtomicUsize, Ordering};
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, LazyLock, Mutex};
 use std::time::{Duration, Instant};
 
 use serde_json::Value;
 use tempfile::TempDir;
 
+use super::github::unused_authority;
 use super::traffic::{Call, Kind, Traffic};
 
 /// Waits for something that is about to happen. The limit only keeps a broken test from hanging.
@@ -35,9 +36,19 @@ impl Invocation {
         let [work, home, temp] = ["work", "home", "tmp"].map(|name| scratch.path().join(name));
         [&work, &home, &temp].into_iter().try_for_each(std::fs::create_dir).unwrap();
         let binary = std::env::var_os("RALLYGATE_TEST_BINARY");
-        let mut command = Command::new(binary.unwrap_or(env!("CARGO_BIN_EXE_rallygate").into()));
+        let mut command =
+            Command::new(binary.clone().unwrap_or(env!("CARGO_BIN_EXE_rallygate").into()));
         command.args(args).current_dir(work).stdin(Stdio::null()).env_clear();
         command.env("PATH", "/usr/local/bin:/usr/bin:/bin").env("HOME", home).env("TMPDIR", temp);
+        // A debug build spends a fifth of a run on parsing the machine's CA roots, and no test needs
+        // them. A binary that is being measured keeps them.
+        if binary.is_none() {
+            static ROOT: LazyLock<Vec<u8>> = LazyLock::new(unused_authority);
+            let folder = scratch.path().join("roots");
+            std::fs::create_dir(&folder).unwrap();
+            std::fs::write(folder.join("root.pem"), &*ROOT).unwrap();
+            command.env("SSL_CERT_FILE", folder.join("root.pem")).env("SSL_CERT_DIR", folder);
+        }
         Self { command, scratch, traffic }
     }
 

@@ -38,7 +38,7 @@ pub use self::objects::UNDEFINED;
 pub use self::settings::Ruleset;
 pub use self::state::Omitted;
 use self::state::{Queued, State};
-pub use self::tunnel::Tunnel;
+pub use self::tunnel::{Tunnel, unused_authority};
 use super::checkout::git;
 use super::forge::{self, NewPull, Status, User};
 use super::git_http::{GitHost, seed_branches};

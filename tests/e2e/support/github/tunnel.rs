@@ -90,6 +90,11 @@ fn private_tls() -> (NamedTempFile, TlsAcceptor) {
     (file, Arc::new(config).into())
 }
 
+/// The certificate of a new CA that has signed nothing, as PEM.
+pub fn unused_authority() -> Vec<u8> {
+    certificate("Unused CA", &rsa_key(), None).to_pem().unwrap()
+}
+
 /// A host's certificate or, without an issuer, a CA's own.
 fn certificate(name: &str, key: &PKey<Private>, issuer: Option<(&X509, &PKey<Private>)>) -> X509 {
     let build = || {
