@@ -3,16 +3,20 @@
 use async_trait::async_trait;
 use jiff::SignedDuration;
 
-use super::interface::{Agent, Attempt, Call};
+use super::interface::{Activity, Agent, Attempt, Call};
 use super::prompt;
-use crate::domain::finding::{Failure, FailureKind, Usage};
+use crate::domain::finding::{Failure, FailureKind};
 use crate::policy::AgentSpec;
 
 /// A question that can be asked a second time.
 #[async_trait]
 pub trait Question: Send {
     /// `error` is what was wrong with the first answer.
-    async fn ask(&mut self, error: Option<&str>, usage: &mut Usage) -> Result<String, Failure>;
+    async fn ask(
+        &mut self,
+        error: Option<&str>,
+        activity: &mut Activity,
+    ) -> Result<String, Failure>;
 }
 
 /// Asks in a new session each time.
@@ -23,10 +27,14 @@ pub struct InNewSession<'a> {
 
 #[async_trait]
 impl Question for InNewSession<'_> {
-    async fn ask(&mut self, error: Option<&str>, usage: &mut Usage) -> Result<String, Failure> {
+    async fn ask(
+        &mut self,
+        error: Option<&str>,
+        activity: &mut Activity,
+    ) -> Result<String, Failure> {
         let again = error.map(|error| prompt::again(self.call.prompt, error));
         let prompt = again.as_ref().unwrap_or(self.call.prompt);
-        self.agent.ask(&Call { prompt, ..self.call }, usage).await
+        self.agent.ask(&Call { prompt, ..self.call }, activity).await
     }
 }
 
@@ -43,14 +51,14 @@ pub async fn valid_answer<T>(
     tries: Tries,
     parse: impl Fn(&str) -> Result<T, Failure>,
 ) -> Attempt<T> {
-    let mut usage = Usage::default();
+    let mut activity = Activity::default();
     let asking = async {
-        let first = match question.ask(None, &mut usage).await.and_then(|text| parse(&text)) {
+        let first = match question.ask(None, &mut activity).await.and_then(|text| parse(&text)) {
             Err(failure) if tries == Tries::Two && deserves_second_chance(&failure) => failure,
             result => return result,
         };
         tracing::warn!("{}: asking once more, because {first}", spec.name);
-        let second = question.ask(Some(&first.message), &mut usage).await;
+        let second = question.ask(Some(&first.message), &mut activity).await;
         second.and_then(|text| parse(&text)).map_err(|second| {
             Failure::new(second.kind, format!("on the second try, {}", second.message))
         })
@@ -64,7 +72,7 @@ pub async fn valid_answer<T>(
         );
         Err(Failure::new(FailureKind::Timeout, message))
     });
-    Attempt { result, usage }
+    Attempt { result, activity }
 }
 
 fn deserves_second_chance(failure: &Failure) -> bool {
@@ -89,10 +97,10 @@ mod tests {
 
     #[async_trait::async_trait]
     impl Agent for Scripted {
-        async fn ask(&self, call: &Call<'_>, usage: &mut Usage) -> Result<String, Failure> {
+        async fn ask(&self, call: &Call<'_>, activity: &mut Activity) -> Result<String, Failure> {
             self.asked.lock().unwrap().push(call.prompt.material.clone());
-            usage.input += 1;
-            match self.answers.get(usage.input as usize - 1) {
+            activity.usage.input += 1;
+            match self.answers.get(activity.usage.input as usize - 1) {
                 Some(answer) => Ok(answer.to_string()),
                 None => std::future::pending().await,
             }
@@ -131,7 +139,7 @@ mod tests {
     async fn the_timeout_covers_both_tries_and_their_tokens_still_count() {
         let (attempt, _) = review(&["LGTM"], Publish::Rallygate).await;
         let failure = attempt.result.unwrap_err();
-        assert_eq!((failure.kind, attempt.usage.input), (FailureKind::Timeout, 2));
+        assert_eq!((failure.kind, attempt.activity.usage.input), (FailureKind::Timeout, 2));
         assert!(
             failure.message.contains("15m; if it needs longer, raise `timeout` in [agents.ada]")
         );

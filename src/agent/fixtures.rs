@@ -24,6 +24,9 @@ pub const CLEAN: &str = r#"{"summary": "Charges cards.", "findings": []}"#;
 pub fn spec(api: Api, base_url: &str) -> AgentSpec {
     AgentSpec {
         price: None,
+        effort: None,
+        is_replaceable: false,
+        key_files: Vec::new(),
         name: AgentName::new("ada"),
         model: Model::new("m-1"),
         provider: Provider::new("acme"),
@@ -33,6 +36,7 @@ pub fn spec(api: Api, base_url: &str) -> AgentSpec {
             key_env: Some("MODEL_KEY".into()),
             tools: true,
             max_output_tokens: None,
+            connection: Box::default(),
         },
         timeout: Duration::from_secs(900),
         context_tokens: None,

@@ -8,9 +8,9 @@ use async_trait::async_trait;
 
 use crate::domain::brief::{FixBrief, JudgeBrief, ReviewBrief, TriageBrief};
 use crate::domain::draft::{Draft, DraftProblem};
-use crate::domain::finding::{Failure, FailureKind, Usage};
+use crate::domain::finding::{Failure, FailureKind, LostAbility, Usage};
 use crate::git::Files;
-use crate::policy::{AgentSpec, Checks};
+use crate::policy::{AgentSpec, Checks, Effort};
 
 /// Environment variables, by name.
 pub type Env = BTreeMap<OsString, OsString>;
@@ -43,6 +43,10 @@ pub struct Prompt {
 }
 
 impl Prompt {
+    pub fn bytes(&self) -> usize {
+        self.instructions.len() + self.background.len() + self.material.len()
+    }
+
     pub fn joined(&self) -> String {
         [&*self.instructions, &self.background, &self.material].join("\n\n")
     }
@@ -56,13 +60,14 @@ pub struct Call<'a> {
     /// The JSON Schema of the answer.
     pub schema: &'a serde_json::Value,
     pub workspace: &'a Workspace,
+    pub effort: Option<Effort>,
 }
 
 #[async_trait]
 pub trait Agent: Send + Sync {
-    /// The agent's final text, which the caller validates. Tokens are added to `usage` as they are
+    /// The agent's final text, which the caller validates. Tokens are added to `activity` as they are
     /// spent, so that a failed call is counted too. Dropping the future ends all that it started.
-    async fn ask(&self, call: &Call<'_>, usage: &mut Usage) -> Result<String, Failure>;
+    async fn ask(&self, call: &Call<'_>, activity: &mut Activity) -> Result<String, Failure>;
 }
 
 /// Makes agents from their settings in the policy.
@@ -107,5 +112,23 @@ pub fn unready(message: impl Into<String>) -> Failure {
 #[derive(Debug)]
 pub struct Attempt<T> {
     pub result: Result<T, Failure>,
+    pub activity: Activity,
+}
+
+/// What an agent did for one task, beside its answer.
+#[derive(Clone, Debug, Default)]
+pub struct Activity {
     pub usage: Usage,
+    /// The effort that it was given in the end.
+    pub effort: Option<Effort>,
+    /// Known only for a model API.
+    pub tool_calls: usize,
+    pub lost: Vec<LostAbility>,
+}
+
+#[cfg(test)]
+impl From<Usage> for Activity {
+    fn from(usage: Usage) -> Self {
+        Self { usage, ..Self::default() }
+    }
 }

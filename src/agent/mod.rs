@@ -18,7 +18,7 @@ mod tools;
 mod tree;
 
 pub use self::installed::Installed;
+pub use self::interface::{Activity, Agents, Attempt, Checker, Implementer, Workspace};
 #[cfg(test)]
 pub use self::interface::{Agent, Call, Task};
-pub use self::interface::{Agents, Attempt, Checker, Implementer, Workspace};
 pub use self::tasks::{judge, review, triage};

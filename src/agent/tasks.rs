@@ -17,7 +17,8 @@ pub async fn review(
     workspace: &Workspace,
 ) -> Attempt<Report> {
     let (prompt, schema) = (prompt::review(brief), answer::schema::review());
-    let call = Call { task: Task::Review(brief), prompt: &prompt, schema: &schema, workspace };
+    let (task, effort) = (Task::Review(brief), spec.review_effort());
+    let call = Call { task, prompt: &prompt, schema: &schema, workspace, effort };
     // A reviewer that posts its own comment is not asked twice, or it might post twice.
     let tries =
         if matches!(spec.publish, Publish::Itself { .. }) { Tries::One } else { Tries::Two };
@@ -32,7 +33,8 @@ pub async fn judge(
     workspace: &Workspace,
 ) -> Attempt<Vec<Ruling>> {
     let (prompt, schema) = (prompt::judge(brief), answer::schema::judge());
-    let call = Call { task: Task::Judge(brief), prompt: &prompt, schema: &schema, workspace };
+    let (task, effort) = (Task::Judge(brief), spec.review_effort());
+    let call = Call { task, prompt: &prompt, schema: &schema, workspace, effort };
     let parse = |text: &str| answer::rulings(text, brief);
     attempt::valid_answer(&mut InNewSession { agent, call }, spec, Tries::Two, parse).await
 }
@@ -45,7 +47,8 @@ pub async fn triage(
     workspace: &Workspace,
 ) -> Attempt<Advice> {
     let (prompt, schema) = (prompt::triage(brief), answer::schema::triage());
-    let call = Call { task: Task::Triage(brief), prompt: &prompt, schema: &schema, workspace };
+    let (task, effort) = (Task::Triage(brief), spec.asked_effort());
+    let call = Call { task, prompt: &prompt, schema: &schema, workspace, effort };
     let parse = |text: &str| answer::advice(text, brief.kind);
     attempt::valid_answer(&mut InNewSession { agent, call }, spec, Tries::Two, parse).await
 }

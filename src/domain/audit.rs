@@ -1,5 +1,8 @@
 //! What `rallygate doctor` learns about a repository's settings, and the result of each check.
 
+use super::finding::{LostAbility, Usage};
+use super::money::Money;
+
 /// Whether a setting is as it should be, as far as can be told without writing to the forge.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Answer {
@@ -42,4 +45,18 @@ pub struct Check {
     pub level: Level,
     pub message: String,
     pub fix: Option<String>,
+}
+
+/// How a model did on a small change whose defect only a file outside the diff reveals.
+#[derive(Clone, Debug)]
+pub struct Trial {
+    /// Whether the policy gives it tools.
+    pub has_tools: bool,
+    pub used_tools: bool,
+    pub found_defect: bool,
+    /// The level that it was given, if any.
+    pub effort: Option<&'static str>,
+    pub lost: Vec<LostAbility>,
+    pub usage: Usage,
+    pub cost: Option<Money>,
 }

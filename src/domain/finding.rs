@@ -100,6 +100,10 @@ pub struct Usage {
     pub input: u64,
     pub cached: u64,
     pub output: u64,
+    /// The part of `input` that was written to a cache, which has a price of its own.
+    pub cache_write: u64,
+    /// The part of `output` that the model spent on thinking.
+    pub reasoning: u64,
 }
 
 impl std::ops::AddAssign for Usage {
@@ -107,7 +111,20 @@ impl std::ops::AddAssign for Usage {
         self.input = self.input.saturating_add(other.input);
         self.cached = self.cached.saturating_add(other.cached);
         self.output = self.output.saturating_add(other.output);
+        self.cache_write = self.cache_write.saturating_add(other.cache_write);
+        self.reasoning = self.reasoning.saturating_add(other.reasoning);
     }
+}
+
+/// Something that the policy gives an agent, and that it had to answer without.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum LostAbility {
+    /// The server refused tools, so the model saw only the prompt.
+    ToolsRefused,
+    /// The prompt left no room in the context for the results of tools.
+    NoRoomForTools,
+    /// The server refused the `effort` that the policy sets.
+    EffortRefused,
 }
 
 /// Why an agent gave no valid answer.

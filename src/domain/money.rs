@@ -38,9 +38,10 @@ impl fmt::Display for Money {
 }
 
 /// A model's price for a million tokens of each kind.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Price {
     pub input: Money,
+    pub cache_write: Money,
     pub cached: Money,
     pub output: Money,
 }
@@ -48,8 +49,12 @@ pub struct Price {
 impl Price {
     /// The cost of these tokens. It is rounded up, so that a small call does not count as free.
     pub fn of(self, usage: Usage) -> Money {
-        let rows =
-            [(self.input, usage.input), (self.cached, usage.cached), (self.output, usage.output)];
+        let rows = [
+            (self.input, usage.input.saturating_sub(usage.cache_write)),
+            (self.cache_write, usage.cache_write),
+            (self.cached, usage.cached),
+            (self.output, usage.output),
+        ];
         let parts = rows.iter().map(|(price, tokens)| u128::from(price.0) * u128::from(*tokens));
         Money(parts.sum::<u128>().div_ceil(1_000_000).try_into().unwrap_or(u64::MAX))
     }

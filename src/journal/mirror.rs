@@ -77,12 +77,15 @@ macro_rules! words {
     };
 }
 
-/// A struct, stored as an object with these keys.
+/// A struct, stored as an object with these keys. A key that older records lack needs a serde
+/// attribute that gives it a default.
 macro_rules! object {
-    ($domain:ident => $wire:ident { $($field:ident: $type:ty = $key:literal),* $(,)? }) => {
+    ($domain:ident => $wire:ident {
+        $($(#[$attribute:meta])* $field:ident: $type:ty = $key:literal),* $(,)?
+    }) => {
         #[derive(serde::Serialize, serde::Deserialize)]
         pub struct $wire {
-            $(#[serde(rename = $key)] $field: <$type as Mirrored>::Wire,)*
+            $($(#[$attribute])* #[serde(rename = $key)] $field: <$type as Mirrored>::Wire,)*
         }
 
         convert!($domain => $wire,

@@ -22,8 +22,8 @@ fn read(bytes: &[u8]) -> Journal {
 prop_compose! {
     fn review()(text in seeded::foreign_text(), path: Vec<u8>, line: u32, tokens: u64, second in 0..4_000_000_000i64) -> Record {
         let (agent, model, provider) = (AgentName::new(&text), Model::new("m"), Provider::new("p"));
-        let usage = Usage { input: tokens, cached: 0, output: 1 };
-        let by = AgentCall { agent, model, provider, usage, cost: None, time: Duration::from_millis(line.into()) };
+        let usage = Usage { input: tokens,  output: 1, ..Usage::default() };
+        let by = AgentCall { agent, model, provider, usage, cost: None, time: Duration::from_millis(line.into()), lost: Vec::new() };
         let of = Assignment {
             identity: Identity::of([&path]), head: Oid::from_bytes(&[7; 20]), rally: line, round: 0,
             axis: Axis::Spec, setup: SetupDigest::of([&text]), units: vec![0..1, 2..line], after: None,

@@ -6,6 +6,8 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use url::Url;
 
+use super::connection::Connection;
+use super::effort::Effort;
 use crate::domain::ids::{AgentName, Login, Model, Provider};
 use crate::domain::money::Price;
 
@@ -20,6 +22,10 @@ pub const FORGE_SECRETS: [&str; 7] = [
     "CI_JOB_TOKEN",
 ];
 
+/// With a lower limit on its output or its context, a model that thinks hard would be cut off.
+const THINKING_OUTPUT_TOKENS: u32 = 16_000;
+const THINKING_CONTEXT_TOKENS: u32 = 64_000;
+
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct AgentSpec {
     pub name: AgentName,
@@ -33,6 +39,13 @@ pub struct AgentSpec {
     pub publish: Publish,
     /// `None` if unknown.
     pub price: Option<Price>,
+    /// As the policy sets it. `None` leaves it to our defaults.
+    pub effort: Option<Effort>,
+    /// Whether the gate can go on without this agent, as with a fallback. If so, it waits only
+    /// briefly for a server that is down. The rules set it for each job.
+    pub is_replaceable: bool,
+    /// The `key_file` of every agent in the policy. A child process must not read them.
+    pub key_files: Vec<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -41,12 +54,13 @@ pub enum AgentKind {
         api: Api,
         /// `None` is the vendor's own server.
         base_url: Option<Url>,
-        /// `None` for a custom server that needs no key.
+        /// `None` if the key is renewed, or a custom server needs none.
         key_env: Option<String>,
         /// Whether the model gets tools that read the repository.
         tools: bool,
         /// `None` leaves the answer's length to the default for that API.
         max_output_tokens: Option<u32>,
+        connection: Box<Connection>,
     },
     Cli {
         cli: Cli,
@@ -109,6 +123,37 @@ impl AgentSpec {
             AgentKind::Api { key_env, .. } | AgentKind::Cli { key_env, .. } => key_env.as_deref(),
             AgentKind::Command { .. } => None,
         }
+    }
+
+    pub fn connection(&self) -> Option<&Connection> {
+        match &self.kind {
+            AgentKind::Api { connection, .. } => Some(connection),
+            AgentKind::Cli { .. } | AgentKind::Command { .. } => None,
+        }
+    }
+
+    /// Whether a variable holds this agent's key, or the value of one of its headers.
+    pub fn has_secret_in(&self, variable: &str) -> bool {
+        self.key_env() == Some(variable)
+            || self.connection().is_some_and(|it| it.header_variables().any(|it| it == variable))
+    }
+
+    /// The effort that the policy asks for. To go without it is a loss that must be reported.
+    pub fn asked_effort(&self) -> Option<Effort> {
+        self.effort.filter(|effort| *effort != Effort::Auto)
+    }
+
+    /// The effort for a review or a ruling. It defaults to high, if the limits leave room to think.
+    pub fn review_effort(&self) -> Option<Effort> {
+        if self.effort.is_some() || !self.is_model() {
+            return self.asked_effort();
+        }
+        let has_short_output = matches!(
+            self.kind,
+            AgentKind::Api { max_output_tokens: Some(..THINKING_OUTPUT_TOKENS), .. }
+        );
+        let has_short_context = matches!(self.context_tokens, Some(..THINKING_CONTEXT_TOKENS));
+        (!has_short_output && !has_short_context).then_some(Effort::High)
     }
 
     /// A linter reads the whole tree at once, and its findings skip the judge.

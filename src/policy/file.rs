@@ -8,7 +8,9 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::agent::{Api, Cli, Output};
+use super::connection::{Auth, HeaderValue, Protocol};
 use super::duration::{Interval, TimeSpan};
+use super::effort::Effort;
 use super::spanned::Spanned;
 
 pub type Text = Spanned<String>;
@@ -79,13 +81,29 @@ pub struct Agent {
     pub base_url: Option<Text>,
     /// The variable that holds the key.
     pub key_env: Option<Text>,
+    /// A program and its arguments. It prints the key, and is run again as that expires.
+    pub key_command: Option<List>,
+    /// A file that holds the key. It is read for each request.
+    pub key_file: Option<Text>,
+    /// The header for the key, if not the API's usual one.
+    pub auth: Option<Spanned<Auth>>,
+    /// `responses` or `chat` for OpenAI's API, or `vertex` for the other two on Vertex AI.
+    pub protocol: Option<Spanned<Protocol>>,
+    /// More headers. Write a secret value as `{ env = "VARIABLE" }`.
+    pub headers: Option<Spanned<BTreeMap<String, HeaderValue>>>,
+    /// Query parameters for every request.
+    pub query: Option<Spanned<BTreeMap<String, String>>>,
+    /// More fields for the body of every request.
+    pub body: Option<Spanned<serde_json::Map<String, serde_json::Value>>>,
+    /// How hard the model thinks. Reviewers and judges default to high; `auto` sends nothing.
+    pub effort: Option<Spanned<Effort>>,
     /// The time allowed for one task, with its retries and tool calls.
     #[schemars(extend("default" = "15m"))]
     pub timeout: Option<TimeSpan>,
     /// The size of the model's context window.
     #[schemars(extend("minimum" = 1000))]
     pub context_tokens: Option<Spanned<u32>>,
-    /// The longest answer.
+    /// The longest answer, thinking included.
     #[schemars(extend("minimum" = 1))]
     pub max_output_tokens: Option<Spanned<u32>>,
     /// Whether the model may read the repository.
@@ -103,7 +121,7 @@ pub struct Agent {
     pub publish: Option<Spanned<Publish>>,
     /// The login that posts it, with `publish = "self"`.
     pub author: Option<Text>,
-    /// Dollars for a million tokens.
+    /// Dollars for a million tokens. It overrides the built-in list price.
     pub price: Option<Price>,
 }
 
@@ -116,7 +134,10 @@ pub struct Price {
     /// Input read from a cache. By default, the same as `input`.
     #[schemars(extend("minimum" = 0))]
     pub cached: Option<Spanned<f64>>,
-    /// Output tokens.
+    /// Input written to a cache. By default, the same as `input`.
+    #[schemars(extend("minimum" = 0))]
+    pub cache_write: Option<Spanned<f64>>,
+    /// Output tokens, reasoning included.
     #[schemars(extend("minimum" = 0))]
     pub output: Spanned<f64>,
 }

@@ -4,7 +4,9 @@ mod agent;
 mod check;
 mod checked;
 pub mod codeowners;
+mod connection;
 mod duration;
+mod effort;
 mod error;
 mod file;
 mod globs;
@@ -13,6 +15,7 @@ mod manual;
 mod overrides;
 mod parse;
 mod people;
+mod prices;
 mod schema;
 mod spanned;
 #[cfg(test)]
@@ -21,7 +24,9 @@ mod work;
 
 pub use agent::{AgentKind, AgentSpec, Api, Cli, FORGE_SECRETS, Output, Publish};
 pub use checked::{Judge, Panel, Policy, Restriction};
+pub use connection::{Auth, Connection, HeaderValue, Protocol, RenewedKey};
 pub use duration::duration;
+pub use effort::Effort;
 pub use globs::Globs;
 pub use overrides::Overrides;
 pub use parse::FILE_NAME;

@@ -45,6 +45,8 @@ pub struct Checks {
     pub env: Vec<String>,
     /// Folders that they may read beyond the system's, such as toolchains. `~` is our home.
     pub read: Vec<String>,
+    /// The `key_file` of every agent in the policy. A check must not read them.
+    pub key_files: Vec<String>,
     /// For each command.
     pub timeout: Duration,
 }

@@ -17,8 +17,14 @@ pub fn line(spent: Spending) -> Option<String> {
         if usage.cached > 0 { format!(" ({} cached)", usage.cached) } else { String::new() };
     let price = spent.cost().map_or("price unknown".into(), |cost| cost.to_string());
     let input = usage.input.saturating_add(usage.cached);
-    let tokens = (input > 0)
-        .then(|| format!(", {input} tokens in{cached} and {} out, {price}", usage.output));
+    let reasoning = if usage.reasoning > 0 {
+        format!(" ({} reasoning)", usage.reasoning)
+    } else {
+        String::new()
+    };
+    let tokens = (input > 0).then(|| {
+        format!(", {input} tokens in{cached} and {} out{reasoning}, {price}", usage.output)
+    });
     (spent.calls > 0)
         .then(|| format!("{}{}", count(spent.calls, "agent call"), tokens.unwrap_or_default()))
 }

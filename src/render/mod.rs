@@ -1,5 +1,6 @@
 //! Every sentence that is posted or printed, and the escaping of untrusted text.
 
+pub mod abilities;
 mod actions;
 mod answers;
 mod audience;

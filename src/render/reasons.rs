@@ -167,6 +167,9 @@ impl Audience {
                     self.retry(retry, false)
                 )
             }
+            Notice::LostAbility(loss) => {
+                super::abilities::notice(&self.escape(loss.agent.as_ref()), loss.ability)
+            }
             Notice::BonusSeatBarred(seat) => {
                 format!(
                     "Bonus reviewer {} is left out: it may not see paths that this change \

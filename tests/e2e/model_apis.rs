@@ -1,5 +1,10 @@
 //! Reviews over the three model APIs: tools, bad answers, limits and time-outs.
 
+mod abilities;
+mod clouds;
+mod hosted;
+mod third_party;
+
 use std::os::unix::fs::symlink;
 use std::sync::Mutex;
 

@@ -28,11 +28,6 @@ pub fn object_start(text: &str) -> Option<usize> {
     START.find(text).map(|found| found.start())
 }
 
-/// Whether the text holds an answer, whatever its fields.
-pub fn is_object(text: &str) -> bool {
-    parse::<serde::de::IgnoredAny>(text).is_ok()
-}
-
 pub fn parse<T: DeserializeOwned>(text: &str) -> Result<T, Failure> {
     if text.len() > ANSWER_BYTES {
         return Err(too_large());

@@ -8,7 +8,8 @@ pub mod schema;
 mod tests;
 mod work;
 
-pub use self::json::{is_object, object_start, too_large};
+pub use self::json::{object_start, too_large};
 pub use self::report::report;
 pub use self::rulings::rulings;
+pub use self::schema::fits;
 pub use self::work::{advice, work};

@@ -5,6 +5,33 @@
 
 use serde_json::{Map, Value, json};
 
+use super::json::parse;
+
+/// Whether the text holds an answer with the fields and types of one of these schemas.
+pub fn fits(text: &str, schema: &Value) -> bool {
+    parse(text).is_ok_and(|value| conforms(&value, schema))
+}
+
+/// A missing field counts as null, and unknown fields are allowed, as when an answer is read.
+fn conforms(value: &Value, schema: &Value) -> bool {
+    if let Some(choices) = schema["anyOf"].as_array() {
+        return choices.iter().any(|choice| conforms(value, choice));
+    }
+    match (schema["type"].as_str().unwrap_or_default(), value) {
+        ("object", Value::Object(_)) => {
+            let mut fields = schema["properties"].as_object().into_iter().flatten();
+            fields.all(|(name, field)| conforms(&value[name], field))
+        }
+        ("array", Value::Array(items)) => items.iter().all(|item| conforms(item, &schema["items"])),
+        ("string", Value::String(_)) => {
+            schema["enum"].as_array().is_none_or(|all| all.contains(value))
+        }
+        ("integer", number) => number.is_u64(),
+        ("null", other) => other.is_null(),
+        _ => false,
+    }
+}
+
 pub fn review() -> Value {
     let finding = object([
         ("path", string()),

@@ -1,49 +1,72 @@
-//! What a server can do, learnt from what it refuses. Compatible servers differ, and none says how.
+//! The features that a request can do without, and which of them a server has refused.
 
-use super::problem::Problem;
-use super::wire::{Request, Tools};
+use std::collections::BTreeSet;
 
-const TOOL_WORDS: &[&str] = &["tool", "function"];
-const SCHEMA_WORDS: &[&str] = &[
-    "response_format",
-    "json_schema",
-    "responsejsonschema",
-    "response_json_schema",
-    "output_config",
-    "grammar",
-    "structured",
-    "mime",
-];
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Feature {
+    /// Of OpenAI's two protocols, the one that is tried first.
+    FirstProtocol,
+    OtherProtocol,
+    /// A message from us that directly follows tool results.
+    UserAfterTool,
+    /// `stream_options`, which asks for token counts in a stream.
+    StreamOptions,
+    Streaming,
+    /// `max_tokens`, in place of the newer `max_completion_tokens`.
+    OldLimitName,
+    /// Our default limit on output, which is too high for older models.
+    LongOutput,
+    EncryptedReasoning,
+    AdaptiveThinking,
+    /// An effort above high.
+    HighestEfforts,
+    Effort,
+    /// Tools and an answer format in one request.
+    ToolsWithFormat,
+    Tools,
+    Schema,
+    /// An answer that is forced to be JSON, of no particular schema.
+    JsonMode,
+}
 
-#[derive(Clone, Copy, Debug)]
+/// What a server can do, as far as its refusals have shown. No server says so beforehand.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Abilities {
-    pub tools: bool,
-    pub schema: bool,
-    /// Tools and a schema in one request.
-    pub both: bool,
-    pub stream: bool,
-    pub old_limit_name: bool,
+    refused: BTreeSet<Feature>,
 }
 
 impl Abilities {
-    /// What to try after this error, if it names something in the request that we can do without,
-    /// and what the server then lacks. Each answer gives something up, so the tries are few.
-    pub fn after(self, request: &Request<'_>, problem: &Problem) -> Option<(Self, &'static str)> {
-        let (tools, schema) = (request.tools != Tools::Absent, request.schema.is_some());
-        let names = |stems| problem.objects_to(stems);
-        // A 500 that speaks of a stream is most often about a broken one.
-        Some(if request.stream && problem.status < 500 && names(&["stream"]) {
-            (Self { stream: false, ..self }, "streaming")
-        } else if request.old_limit_name && names(&["max_completion_tokens"]) {
-            (Self { old_limit_name: false, ..self }, "`max_tokens`")
-        } else if tools && schema && (names(TOOL_WORDS) || names(SCHEMA_WORDS)) {
-            (Self { both: false, ..self }, "tools together with a schema")
-        } else if tools && names(TOOL_WORDS) {
-            (Self { tools: false, ..self }, "tools, so the model sees only the prompt")
-        } else if schema && names(SCHEMA_WORDS) {
-            (Self { schema: false, ..self }, "a schema")
-        } else {
-            return None;
-        })
+    pub fn has(&self, feature: Feature) -> bool {
+        !self.refused.contains(&feature)
+    }
+
+    pub fn give_up(&mut self, feature: Feature) {
+        // A server may have refused the effort only because it came with tools.
+        if self.refused.insert(feature) && feature == Feature::Tools {
+            self.refused.remove(&Feature::Effort);
+        }
+    }
+}
+
+impl Feature {
+    /// Completes the sentence "the server does not take …".
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::FirstProtocol => "this protocol, so its other one is tried",
+            Self::OtherProtocol => "its other protocol",
+            Self::UserAfterTool => "a message right after tool results",
+            Self::StreamOptions => "`stream_options`",
+            Self::Streaming => "streaming",
+            Self::OldLimitName => "`max_tokens`",
+            Self::LongOutput => "so high a limit on output",
+            Self::EncryptedReasoning => "encrypted reasoning",
+            Self::AdaptiveThinking => "adaptive thinking",
+            Self::HighestEfforts => "an effort above high",
+            Self::Effort => "this effort",
+            Self::ToolsWithFormat => "tools together with a schema",
+            Self::Tools => "tools, so the model sees only the prompt",
+            Self::Schema => "a schema",
+            Self::JsonMode => "JSON mode",
+        }
     }
 }

@@ -3,14 +3,19 @@
 use serde_json::Value;
 use tokio::time::Instant;
 
-use super::connect::ApiAgent;
-use super::memory::{BYTES_PER_TOKEN, LAST_TURN, LEAST_ROOM, Memory};
-use super::server::Error;
-use super::wire::{Exchange, Request, Tools, Turn, weight};
-use crate::agent::answer;
-use crate::agent::interface::unready;
-use crate::agent::tools::{RESULT_BYTES, ToolCall, ToolResult, ToolSet, Toolbox};
-use crate::domain::finding::{Failure, FailureKind, Usage};
+use super::abilities::{Abilities, Feature};
+use super::client::Client;
+use super::error::Error;
+use super::negotiate::{refused_feature, rejects_history};
+use super::problem::Problem;
+use super::recap::recap;
+use super::transcript::{Frame, LEAST_ROOM, Transcript};
+use super::wire::{Format, Request, Step, Tools, Turn};
+use crate::agent::interface::{Activity, Prompt, unready};
+use crate::agent::tools::{ToolResult, ToolSet, Toolbox};
+use crate::agent::{answer, prompt};
+use crate::domain::finding::{Failure, FailureKind, LostAbility, Usage};
+use crate::policy::Effort;
 
 /// Turns that call tools. One more follows, for the answer.
 pub const TOOL_TURNS: usize = 12;
@@ -18,58 +23,99 @@ const EDITING_TURNS: usize = 60;
 const CALLS_PER_TURN: usize = 16;
 
 const NO_ROOM: &str = "Not run: there is no room for the result.";
-const WITHDRAWN: &str = "There is no room for the result.";
 const TOO_MANY: &str = "Not run: too many calls in one turn.";
+const LAST_TURN: &str = "No more tool calls are possible for this answer. Give your answer now.";
 const ANSWER_NOW: &str = "Now give your answer as the one JSON object described, and nothing else.";
 
+/// What a conversation is to produce.
+#[derive(Clone, Copy)]
+pub struct Goal<'a> {
+    /// The whole task, from which the conversation can start anew.
+    pub prompt: &'a Prompt,
+    pub schema: &'a Value,
+    pub effort: Option<Effort>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Phase {
+    Working,
+    /// The next turn must be the answer.
+    Closing,
+    /// The answer is asked for without tools, so that the server can enforce its format.
+    Formatting,
+}
+
+/// How to go on after an error that asking differently may get round.
+enum Remedy {
+    GiveUp(Feature),
+    Restart,
+    StopDeclaringTools,
+}
+
 pub struct Conversation<'a> {
-    agent: &'a ApiAgent,
-    memory: &'a mut Memory,
-    schema: &'a Value,
+    client: &'a Client,
+    task: Goal<'a>,
+    transcript: &'a mut Transcript,
     tools: Toolbox<'a>,
-    start: Instant,
+    abilities: Abilities,
+    phase: Phase,
+    /// Whether the prompt leaves room for the results of tools.
+    has_room: bool,
+    /// Every tool call of this task, for the recap after a restart.
+    steps: Vec<Step>,
     turns: usize,
-    /// Whether the next turn must be the answer.
-    closing: bool,
+    start: Instant,
 }
 
 impl<'a> Conversation<'a> {
     pub fn new(
-        agent: &'a ApiAgent,
-        memory: &'a mut Memory,
-        schema: &'a Value,
+        client: &'a Client,
+        task: Goal<'a>,
+        transcript: &'a mut Transcript,
         tools: Toolbox<'a>,
     ) -> Self {
-        Self { agent, memory, schema, tools, start: Instant::now(), turns: 0, closing: false }
+        Self {
+            has_room: transcript.room() >= LEAST_ROOM,
+            client,
+            task,
+            transcript,
+            tools,
+            abilities: client.abilities(),
+            phase: Phase::Working,
+            steps: Vec::new(),
+            turns: 0,
+            start: Instant::now(),
+        }
     }
 
-    pub async fn answer(mut self, usage: &mut Usage) -> Result<String, Failure> {
-        self.open()?;
+    pub async fn answer(mut self, activity: &mut Activity) -> Result<String, Failure> {
         loop {
-            let Turn { raw, text, calls, .. } = self.next_turn(usage).await?;
-            let Request { tools, schema, .. } = self.request();
-            let offered = tools == Tools::Offered;
-            if !calls.is_empty() {
-                if !offered {
-                    let message = "the model called a tool when it had to answer";
-                    return Err(Failure::new(FailureKind::Malformed, message));
-                }
-                self.run_tools(raw, calls).await;
+            let turn = self.next_turn(&mut activity.usage).await?;
+            let request = self.request();
+            (activity.effort, activity.lost) = (request.effort, self.lost_abilities(&request));
+            if request.tools == Tools::Offered && !turn.calls.is_empty() {
+                activity.tool_calls += turn.calls.len();
+                self.run_tools(turn).await;
                 continue;
             }
+            let is_blank = turn.text.trim().is_empty();
+            let is_usable =
+                turn.calls.is_empty() && (is_blank || answer::fits(&turn.text, self.task.schema));
+            // A server that takes tools or a format, but not both, gets the format last.
+            if !is_usable && request.format == Format::Free && self.format() != Format::Free {
+                self.start_formatting(&turn.text);
+                continue;
+            }
+            if !turn.calls.is_empty() {
+                let message = "the model called a tool when it had to answer";
+                return Err(Failure::new(FailureKind::Malformed, message));
+            }
+            let (frame, text) = (frame_of(&request), turn.text.clone());
             // The APIs refuse to take an empty turn back.
-            if text.trim().is_empty() {
-                return Ok(text);
+            if !is_blank {
+                self.transcript.push(frame, turn, Vec::new());
             }
-            // A server that takes tools or a schema, but not both, gets the schema last.
-            let unguided = offered && schema.is_none() && self.memory.can.schema;
-            if !unguided || answer::is_object(&text) {
-                self.memory.answer = Some(raw);
-                return Ok(text);
-            }
-            let remark = Some(ANSWER_NOW.into());
-            self.memory.history.push(Exchange { turn: raw, results: Vec::new(), remark });
-            self.closing = true;
+            return Ok(text);
         }
     }
 
@@ -77,152 +123,220 @@ impl<'a> Conversation<'a> {
         self.tools.tool_set() == ToolSet::Edit
     }
 
-    /// The room for tool results. An implementer's work is long, so its old results give way.
-    fn room(&mut self) -> usize {
-        if self.edits() && self.memory.room(self.agent) < RESULT_BYTES {
-            // Each drop spoils the provider's cache, so it makes room for several results.
-            self.memory.make_room(self.agent, 3 * RESULT_BYTES, 1);
+    /// The strictest format that the server enforces.
+    fn format(&self) -> Format<'a> {
+        let is_openai = self.client.protocol(&self.abilities).other().is_some();
+        if self.abilities.has(Feature::Schema) {
+            Format::Schema(self.task.schema)
+        } else if is_openai && self.abilities.has(Feature::JsonMode) {
+            Format::Json
+        } else {
+            Format::Free
         }
-        if self.edits() && self.memory.room(self.agent) < LEAST_ROOM {
-            self.memory.make_room(self.agent, RESULT_BYTES, 0);
-        }
-        self.memory.room(self.agent)
-    }
-
-    fn open(&mut self) -> Result<(), Failure> {
-        if !self.memory.can.tools || self.room() >= LEAST_ROOM {
-            return Ok(());
-        }
-        let (agent, cause) = (&self.agent.server.agent, "the prompt leaves no room for tools");
-        if self.edits() {
-            let message = format!("{cause}; raise `context_tokens` in [agents.{agent}]");
-            return Err(Failure::new(FailureKind::PromptTooLarge, message));
-        }
-        tracing::warn!("{agent}: {cause} in `context_tokens`");
-        self.memory.can.tools = false;
-        Ok(())
     }
 
     fn request(&self) -> Request<'_> {
-        let (agent, can) = (self.agent, self.memory.can);
-        let tools = match (can.tools, self.closing) {
-            (true, false) => Tools::Offered,
-            (true, true) if can.both || !can.schema => Tools::Closed,
+        let (spec, has) = (self.client.spec(), |feature| self.abilities.has(feature));
+        let has_tools = self.client.has_tools && self.has_room && has(Feature::Tools);
+        let tools = match self.phase {
+            Phase::Working if has_tools => Tools::Offered,
+            Phase::Closing if has_tools => Tools::Closed,
             _ => Tools::Absent,
         };
-        let schema = can.schema && (can.both || tools == Tools::Absent);
+        let takes_format = tools == Tools::Absent || has(Feature::ToolsWithFormat);
+        let highest = if has(Feature::HighestEfforts) { Effort::Max } else { Effort::High };
         Request {
-            model: agent.model.as_ref(),
-            is_vendor: agent.is_vendor,
-            prompt: &self.memory.prompt,
-            history: &self.memory.history,
-            schema: schema.then_some(self.schema),
+            protocol: self.client.protocol(&self.abilities),
+            model: spec.model.as_ref(),
+            is_vendor: self.client.server.is_vendor,
+            abilities: &self.abilities,
+            prompt: self.transcript.prompt(),
+            history: self.transcript.history(),
+            format: if takes_format { self.format() } else { Format::Free },
             tools,
             tool_set: self.tools.tool_set(),
-            stream: can.stream,
-            max_output_tokens: agent.max_output_tokens,
-            old_limit_name: can.old_limit_name,
-            context_tokens: agent.context_tokens,
+            effort: if has(Feature::Effort) { self.task.effort.min(Some(highest)) } else { None },
+            max_output_tokens: self.client.max_output_tokens,
+            context_tokens: spec.context_tokens,
+            continuation: None,
         }
     }
 
+    fn lost_abilities(&self, request: &Request<'_>) -> Vec<LostAbility> {
+        let (has_tools, asked) = (self.client.has_tools, self.client.spec().asked_effort());
+        let losses = [
+            (LostAbility::ToolsRefused, has_tools && !self.abilities.has(Feature::Tools)),
+            (LostAbility::NoRoomForTools, has_tools && !self.has_room),
+            (LostAbility::EffortRefused, asked.is_some() && asked != request.effort),
+        ];
+        losses.into_iter().filter_map(|(ability, is_lost)| is_lost.then_some(ability)).collect()
+    }
+
     async fn next_turn(&mut self, usage: &mut Usage) -> Result<Turn, Failure> {
-        let server = &self.agent.server;
+        let (client, spec) = (self.client, self.client.spec());
+        if self.edits() && !self.has_room {
+            let message = format!(
+                "the prompt leaves no room for tools; raise `context_tokens` in [agents.{}]",
+                spec.name
+            );
+            return Err(Failure::new(FailureKind::PromptTooLarge, message));
+        }
         loop {
-            let (request, before, can) = (self.request(), total(*usage), self.memory.can);
-            let left = self.agent.timeout.saturating_sub(self.start.elapsed());
-            let lesser = |problem: &_| can.after(&request, problem);
-            let error = match server.turn(&request, left, |p| lesser(p).is_some(), usage).await {
-                Ok(turn) => {
-                    let counted = usize::try_from(total(*usage) - before).unwrap_or(usize::MAX);
-                    self.memory.taken_bytes = match counted {
-                        0 => self.memory.taken_bytes.saturating_add(weight(&turn.raw)),
-                        tokens => tokens.saturating_mul(BYTES_PER_TOKEN),
-                    };
-                    return Ok(turn);
-                }
-                Err(error) => error,
-            };
+            if !self.transcript.is_valid_in(frame_of(&self.request())) {
+                self.restart();
+            }
+            let request = self.request();
+            let is_negotiable = |problem: &Problem| self.remedy(&request, problem).is_some();
+            let error =
+                match client.turn(&request, self.start + spec.timeout, &is_negotiable, usage).await
+                {
+                    Ok(turn) => {
+                        // A refusal in the middle of a conversation may be about that one alone.
+                        if self.turns == 0 || self.abilities.has(Feature::Tools) {
+                            client.remember(&self.abilities);
+                        }
+                        self.transcript.count(&turn);
+                        return Ok(turn);
+                    }
+                    Err(error) => error,
+                };
+            let wording = client.server.wording();
             if let Error::Reported(problem) = &error
-                && let Some((can, lacks)) = can.after(&request, problem)
+                && let Some(remedy) = self.remedy(&request, problem)
             {
-                let (agent, words) = (&server.agent, server.quote(&problem.words));
-                if self.edits() && !can.tools {
-                    return Err(unready(format!(
-                        "the server of {agent} does not take tools ({words}), so it cannot edit \
-                         files; name another agent in [fix]"
-                    )));
-                }
-                tracing::warn!("{agent}: the server does not take {lacks}: {words}");
-                self.memory.can = can;
+                self.apply(remedy, &wording.quote(&problem.words))?;
                 continue;
             }
-            let failure = server.failure(error);
+            let failure = wording.failure(&error);
             if failure.kind != FailureKind::PromptTooLarge || !self.shrink() {
                 return Err(failure);
             }
         }
     }
 
-    async fn run_tools(&mut self, turn: Value, calls: Vec<ToolCall>) {
-        // The turn joins the history whole or not at all, since the future may be dropped.
-        let (mut results, mut room) = (Vec::new(), self.room());
-        for call in calls {
-            let outcome = match room {
-                _ if results.len() >= CALLS_PER_TURN => ToolResult::refusal(TOO_MANY),
+    fn remedy(&self, request: &Request<'_>, problem: &Problem) -> Option<Remedy> {
+        if rejects_history(request, problem) {
+            return Some(Remedy::Restart);
+        }
+        // Tools have worked so far, so it objects to how we close them.
+        if request.tools == Tools::Closed && problem.objects_to(&["tool_choice", "toolchoice"]) {
+            return Some(Remedy::StopDeclaringTools);
+        }
+        let is_effort_asked = self.client.spec().asked_effort().is_some();
+        refused_feature(request, problem, is_effort_asked).map(Remedy::GiveUp)
+    }
+
+    /// `words` are the server's, fit to show.
+    fn apply(&mut self, remedy: Remedy, words: &str) -> Result<(), Failure> {
+        let agent = &self.client.spec().name;
+        match remedy {
+            Remedy::GiveUp(Feature::Tools) if self.edits() => {
+                return Err(unready(format!(
+                    "the server of {agent} does not take tools ({words}), so it cannot edit files; \
+                     name another agent in [fix]"
+                )));
+            }
+            Remedy::GiveUp(feature) => {
+                tracing::warn!("{agent}: the server does not take {}: {words}", feature.name());
+                self.abilities.give_up(feature);
+            }
+            Remedy::Restart => {
+                tracing::warn!("{agent}: the server does not take its earlier turns back: {words}");
+                self.restart();
+            }
+            Remedy::StopDeclaringTools => self.start_formatting(""),
+        }
+        Ok(())
+    }
+
+    async fn run_tools(&mut self, turn: Turn) {
+        let (frame, spec) = (frame_of(&self.request()), self.client.spec());
+        // An implementer's results of one turn always fit into the recap of a restart.
+        let mut room = if self.edits() { self.recap_room() } else { self.transcript.room() };
+        // The turn joins the transcript whole or not at all, since the future may be dropped.
+        let mut steps = Vec::new();
+        for call in turn.calls.iter().cloned() {
+            let result = match room {
+                _ if steps.len() >= CALLS_PER_TURN => ToolResult::refusal(TOO_MANY),
                 ..LEAST_ROOM => ToolResult::refusal(NO_ROOM),
                 room => self.tools.run(&call, room).await,
             };
-            let (agent, bytes) = (&self.agent.server.agent, outcome.text.len());
-            tracing::debug!("{agent}: the tool {:?} gave {bytes} bytes", call.name);
-            room = room.saturating_sub(bytes);
-            self.memory.taken_bytes = self.memory.taken_bytes.saturating_add(bytes);
-            results.push((call, outcome));
+            tracing::debug!(
+                "{}: the tool {:?} gave {} bytes",
+                spec.name,
+                call.name,
+                result.text.len()
+            );
+            room = room.saturating_sub(result.text.len());
+            steps.push(Step { call, result });
         }
-        self.memory.history.push(Exchange { turn, results, remark: None });
+        self.steps.extend_from_slice(&steps);
+        self.transcript.push(frame, turn, steps);
         self.turns += 1;
+        if self.edits() && self.transcript.room() < LEAST_ROOM {
+            self.restart();
+        }
         // The last quarter of the time is kept for the answer.
-        let late = self.start.elapsed() > self.agent.timeout / 4 * 3;
-        let is_spent = match self.tools.tool_set() {
-            ToolSet::Read => self.turns >= TOOL_TURNS || self.room() < LEAST_ROOM,
-            ToolSet::Edit => self.turns >= EDITING_TURNS || !self.memory.has_room_left(self.agent),
-        };
-        if late || is_spent {
+        let is_late = self.start.elapsed() > spec.timeout / 4 * 3;
+        let most_turns = if self.edits() { EDITING_TURNS } else { TOOL_TURNS };
+        if is_late || self.turns >= most_turns || self.transcript.room() < LEAST_ROOM {
             self.close();
         }
     }
 
     fn close(&mut self) {
-        self.closing = true;
-        let last = self.memory.history.last_mut().and_then(|last| last.results.last_mut());
-        if let Some((_, last)) = last {
-            last.text.push_str(LAST_TURN);
+        if self.phase == Phase::Working {
+            self.phase = Phase::Closing;
+            self.transcript.say(LAST_TURN);
         }
     }
 
-    /// The context is smaller than we were told. Says whether anything could be left out.
+    /// An implementer needs room to go on after a restart. A reader keeps all that it has read.
+    fn recap_room(&self) -> usize {
+        let room = self.transcript.room_after_restart(self.task.prompt);
+        if self.edits() { (room / 2).max(LEAST_ROOM) } else { room + LEAST_ROOM }
+    }
+
+    /// Starts a new conversation, which is told of the tool calls so far.
+    fn restart(&mut self) {
+        self.transcript.restart(self.task.prompt, &recap(&self.steps, self.recap_room()));
+        if self.phase == Phase::Closing {
+            self.transcript.say(LAST_TURN);
+        }
+    }
+
+    fn start_formatting(&mut self, draft: &str) {
+        self.phase = Phase::Formatting;
+        self.restart();
+        if !draft.trim().is_empty() {
+            let draft = prompt::block("draft", draft);
+            self.transcript
+                .say(&format!("You answered this, which is not in the required form:\n{draft}"));
+        }
+        self.transcript.say(ANSWER_NOW);
+    }
+
+    /// Makes the request smaller, since the context is smaller than we were told. Returns whether
+    /// anything could be left out.
     fn shrink(&mut self) -> bool {
-        (self.edits() && self.memory.make_room(self.agent, usize::MAX, 1))
-            || self.take_back_results()
-    }
-
-    /// Without the last results, the rest is known to fit.
-    fn take_back_results(&mut self) -> bool {
-        // An edit has been made, even if its result is taken back.
-        let words = if self.edits() { WITHDRAWN } else { NO_ROOM };
-        let last = if self.turns > 0 { self.memory.history.last_mut() } else { None };
-        let results = last.map(|last| last.results.as_mut_slice());
-        let mut took = false;
-        for (_, outcome) in results.into_iter().flatten().filter(|(_, outcome)| !outcome.refused) {
-            (*outcome, took) = (ToolResult::refusal(words), true);
+        if self.transcript.history().is_empty() {
+            return false;
         }
-        if took {
-            self.close();
+        if self.edits() {
+            self.transcript.halve_result_limit();
+            self.restart();
+            return true;
         }
-        took
+        // Without the last results, the rest is known to fit.
+        let withdrawn = self.transcript.withdraw_last_results(NO_ROOM);
+        self.steps.truncate(self.steps.len().saturating_sub(withdrawn));
+        // A reviewer that could keep no result at all has in effect had no tools.
+        self.has_room = !self.steps.is_empty();
+        self.close();
+        withdrawn > 0
     }
 }
 
-fn total(usage: Usage) -> u64 {
-    usage.input.saturating_add(usage.cached).saturating_add(usage.output)
+fn frame_of(request: &Request<'_>) -> Frame {
+    Frame { protocol: request.protocol, declares_tools: request.tools != Tools::Absent }
 }

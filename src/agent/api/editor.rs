@@ -1,31 +1,34 @@
 //! A model as an implementer: one conversation, whose tools edit an overlay.
 
+use std::sync::Arc;
+
 use async_trait::async_trait;
 
-use super::connect::{ApiAgent, connect};
-use super::conversation::Conversation;
-use super::memory::Memory;
+use super::client::Client;
+use super::conversation::{Conversation, Goal};
+use super::transcript::Transcript;
 use crate::agent::implement::{Message, Session};
-use crate::agent::interface::{Env, unready};
+use crate::agent::interface::{Activity, unready};
 use crate::agent::tools::Toolbox;
 use crate::agent::tree::Overlay;
-use crate::domain::finding::{Failure, Usage};
-use crate::policy::{AgentKind, AgentSpec};
+use crate::domain::finding::Failure;
 
 pub struct Editor {
-    agent: ApiAgent,
-    memory: Option<Memory>,
+    client: Arc<Client>,
+    transcript: Option<Transcript>,
+    /// The length of the last task's own text. The next one is taken to be as long.
+    task_bytes: usize,
 }
 
-pub fn editor(spec: &AgentSpec, env: &Env) -> Result<Editor, Failure> {
-    if matches!(spec.kind, AgentKind::Api { tools: false, .. }) {
+pub fn editor(client: Arc<Client>) -> Result<Editor, Failure> {
+    if !client.has_tools {
         return Err(unready(format!(
             "{0} cannot edit files without tools; remove `tools = false` from [agents.{0}], or \
              name another agent in [fix]",
-            spec.name
+            client.spec().name
         )));
     }
-    connect(spec, env).map(|agent| Editor { agent, memory: None })
+    Ok(Editor { client, transcript: None, task_bytes: 0 })
 }
 
 #[async_trait]
@@ -34,24 +37,27 @@ impl Session for Editor {
         &mut self,
         message: &Message<'_>,
         tree: &mut Overlay,
-        usage: &mut Usage,
+        activity: &mut Activity,
     ) -> Result<String, Failure> {
-        let Self { agent, memory } = self;
-        let earlier = memory.take().filter(|it| it.can_go_on(agent, message.follow_up.len()));
-        let memory = memory.insert(match earlier {
-            Some(earlier) => earlier.followed_by(message.follow_up),
-            None => Memory::new(agent, message.prompt.clone()),
-        });
-        let tools = Toolbox::editing(tree, message.limits);
-        Conversation::new(agent, memory, message.schema, tools).answer(usage).await
+        let Message { prompt, schema, follow_up, limits, effort, .. } = *message;
+        self.task_bytes = prompt.material.len();
+        let transcript = match self.transcript.take() {
+            Some(mut earlier) if earlier.can_continue(follow_up.len()) => {
+                earlier.say(follow_up);
+                earlier
+            }
+            _ => Transcript::new(&self.client, prompt),
+        };
+        let (task, tools) = (Goal { prompt, schema, effort }, Toolbox::editing(tree, limits));
+        let transcript = self.transcript.insert(transcript);
+        Conversation::new(&self.client, task, transcript, tools).answer(activity).await
     }
 
-    /// The next task is taken to be as long as the first.
     fn remembers(&self) -> bool {
-        self.memory.as_ref().is_some_and(|it| it.can_go_on(&self.agent, it.prompt.material.len()))
+        self.transcript.as_ref().is_some_and(|it| it.can_continue(self.task_bytes))
     }
 
     fn forget(&mut self) {
-        self.memory = None;
+        self.transcript = None;
     }
 }

@@ -1,12 +1,13 @@
 //! Tells what a server's error means.
 //!
-//! One reading serves all three APIs, because gateways pass on other vendors' errors.
+//! One reading serves all APIs, because gateways pass on other vendors' errors.
 
 use std::time::Duration;
 
 use serde_json::Value;
 
-use super::wire::text_at;
+use super::json::text_at;
+use crate::agent::answer::object_start;
 use crate::http::Reply;
 
 #[derive(Clone, Debug)]
@@ -15,10 +16,12 @@ pub struct Problem {
     pub status: u16,
     /// The server's own words. They may echo the key.
     pub words: String,
+    /// The field of the request that it objects to, if it names one apart from its words.
+    pub param: String,
     pub cause: Cause,
     /// How long the server asks us to wait.
     pub delay: Option<Duration>,
-    /// The server's word on whether to try again.
+    /// The server's own advice on whether to try again.
     pub should_retry: Option<bool>,
 }
 
@@ -60,6 +63,32 @@ const TOO_LARGE: &[&str] = &[
     "input token count",
     "payload size exceeds",
 ];
+const REFUSAL_CODES: &[&str] = &[
+    "content_filter",
+    "content_policy",
+    "invalid_prompt",
+    "cyber_policy",
+    "bio_policy",
+    "policy_violation",
+];
+/// Many servers answer 400, not 404, to a model that they do not have.
+const UNKNOWN_MODEL: &[&str] = &[
+    "model_not_found",
+    "deploymentnotfound",
+    "invalid_model",
+    "unknown_model",
+    "invalid model",
+    "unknown model",
+    "not a valid model",
+    "model not exist",
+    "model not found",
+    "model identifier is invalid",
+    "inference profile",
+];
+/// The starts of the words in which a server objects to an effort.
+pub const EFFORT_WORDS: &[&str] = &["effort", "reasoning", "think"];
+/// How deep one gateway's error may be wrapped in another's.
+const MOST_GATEWAYS: usize = 3;
 
 impl Problem {
     pub fn of(reply: &Reply) -> Self {
@@ -80,23 +109,31 @@ impl Problem {
             |error: &&Value| error.is_object() || error.as_str().is_some_and(|s| !s.is_empty());
         let error = match body {
             Value::Array(chunks) => return chunks.iter().find_map(Self::within),
+            // The Responses protocol puts an error in its response, or in an event of its own.
+            body if body["type"] == "response.failed" => &body["response"]["error"],
+            body if body["type"] == "error" && body["message"].is_string() => body,
             body => body.get("error").filter(is_set)?,
         };
-        let stated = error["code"].as_u64().and_then(|code| u16::try_from(code).ok());
+        let stated = error["code"].to_string().trim_matches('"').parse::<u16>().ok();
         let status = stated.filter(|code| (400..600).contains(code)).unwrap_or_else(|| {
             let codes = codes(error);
-            let named = [("rate_limit", 429), ("authentication", 401), ("invalid_request", 400)];
+            let named = [("rate_limit", 429), ("authentication", 401), ("invalid_", 400)];
             named.iter().find(|(code, _)| codes.contains(code)).map_or(500, |(_, status)| *status)
         });
         Some(Self::read(status, error))
     }
 
     pub fn read(status: u16, error: &Value) -> Self {
-        let words = match error.get("message").unwrap_or(error) {
-            Value::String(words) => words.clone(),
-            other => other.to_string(),
+        let inward = std::iter::successors(Some(error.clone()), wrapped_error);
+        let layers: Vec<Value> = inward.take(1 + MOST_GATEWAYS).collect();
+        let codes = layers.iter().map(codes).collect::<Vec<_>>().join(" ");
+        let provider = text_at(error, "/metadata/provider_name");
+        let error = layers.last().unwrap_or(error);
+        let words = match provider {
+            "" => words(error),
+            provider => format!("{provider}: {}", words(error)),
         };
-        let (codes, lower) = (codes(error), words.to_lowercase());
+        let lower = words.to_lowercase();
         let coded = |any: &[&str]| any.iter().any(|code| codes.contains(code));
         let says = |any: &[&str]| any.iter().any(|phrase| lower.contains(phrase));
         let cause = match status {
@@ -106,10 +143,11 @@ impl Problem {
             429 if says(&["request too large"]) => Cause::PromptTooLarge,
             429 => Cause::RateLimit,
             _ if says(SPENT_WORDS) => Cause::QuotaSpent,
+            _ if coded(REFUSAL_CODES) => Cause::Filtered,
             _ if matches!(status, 401 | 403) || coded(&["api_key_invalid"]) => Cause::Unauthorized,
             _ if status == 413 || coded(TOO_LARGE) || says(TOO_LARGE) => Cause::PromptTooLarge,
-            _ if coded(&["content_filter", "content_policy", "invalid_prompt"]) => Cause::Filtered,
             300..400 | 404 | 405 => Cause::NotFound,
+            _ if coded(UNKNOWN_MODEL) || says(UNKNOWN_MODEL) => Cause::NotFound,
             408 | 409 | 500.. => Cause::Outage,
             _ => Cause::Rejected,
         };
@@ -117,17 +155,60 @@ impl Problem {
             let seconds = detail["retryDelay"].as_str()?.strip_suffix('s')?.parse().ok()?;
             Duration::try_from_secs_f64(seconds).ok()
         });
-        Self { status, words, cause, delay, should_retry: None }
+        Self {
+            status,
+            words,
+            param: text_at(error, "/param").into(),
+            cause,
+            delay,
+            should_retry: None,
+        }
+    }
+
+    /// Whether its words contain one of these phrases, which are in lower case.
+    pub fn says(&self, phrases: &[&str]) -> bool {
+        let lower = self.words.to_lowercase();
+        phrases.iter().any(|phrase| lower.contains(phrase))
     }
 
     /// Whether the server objects to the request in words that start like one of these.
     pub fn objects_to(&self, stems: &[&str]) -> bool {
         // llama.cpp answers 500 to a feature that it was not started with.
         let objects = self.cause == Cause::Rejected
-            || (self.cause == Cause::Outage && matches!(self.status, 500 | 501));
-        let lower = self.words.to_lowercase();
+            || (self.cause == Cause::Outage && matches!(self.status, 500 | 501))
+            // OpenRouter answers 404 if none of a model's providers has a feature.
+            || self.says(&["no endpoints found that"]);
+        let lower = format!("{} {}", self.param, self.words).to_lowercase();
         let mut words = lower.split(|c: char| !c.is_alphanumeric() && c != '_');
         objects && words.any(|word| stems.iter().any(|stem| word.starts_with(stem)))
+    }
+}
+
+/// The provider's error inside a gateway's: in OpenRouter's `metadata.raw`, or as JSON in the message.
+fn wrapped_error(error: &Value) -> Option<Value> {
+    let raw = error.pointer("/metadata/raw").filter(|raw| !raw.is_null());
+    let text = match raw.unwrap_or(&error["message"]) {
+        Value::String(text) => text.clone(),
+        other => other.to_string(),
+    };
+    let embedded = object_start(&text).and_then(|start| {
+        serde_json::Deserializer::from_str(&text[start..]).into_iter::<Value>().next()?.ok()
+    });
+    let inner = embedded.map(|body| body.get("error").cloned().unwrap_or(body));
+    inner.filter(|inner| inner.is_string() || inner["message"].is_string()).or_else(|| raw.cloned())
+}
+
+fn words(error: &Value) -> String {
+    let said = error.get("message").unwrap_or(error);
+    match said.get("detail").unwrap_or(said) {
+        Value::String(words) => words.clone(),
+        Value::Null => String::new(),
+        // A validator's list also repeats the input, in which any word may appear.
+        Value::Array(faults) => {
+            let fault = |it: &Value| format!("{}: {}", it["loc"], text_at(it, "/msg"));
+            faults.iter().map(fault).collect::<Vec<_>>().join("; ")
+        }
+        other => other.to_string(),
     }
 }
 

@@ -1,29 +1,23 @@
 //! A model as a reviewer, judge or triage agent: a new conversation for each question.
 
-use std::sync::Arc;
-
 use async_trait::async_trait;
 
-use super::connect::{ApiAgent, connect};
-use super::conversation::Conversation;
-use super::memory::Memory;
-use crate::agent::interface::{Agent, Call, Env};
+use super::client::Client;
+use super::conversation::{Conversation, Goal};
+use super::transcript::Transcript;
+use crate::agent::interface::{Activity, Agent, Call};
 use crate::agent::tools::Toolbox;
 use crate::agent::tree::Overlay;
-use crate::domain::finding::{Failure, Usage};
-use crate::policy::AgentSpec;
-
-pub fn prepare(spec: &AgentSpec, env: &Env) -> Result<Arc<dyn Agent>, Failure> {
-    Ok(Arc::new(connect(spec, env)?))
-}
+use crate::domain::finding::Failure;
 
 #[async_trait]
-impl Agent for ApiAgent {
-    async fn ask(&self, call: &Call<'_>, usage: &mut Usage) -> Result<String, Failure> {
-        let (mut memory, mut head) =
-            (Memory::new(self, call.prompt.clone()), Overlay::of(&call.workspace.head));
-        Conversation::new(self, &mut memory, call.schema, Toolbox::reading(&mut head))
-            .answer(usage)
+impl Agent for Client {
+    async fn ask(&self, call: &Call<'_>, activity: &mut Activity) -> Result<String, Failure> {
+        let task = Goal { prompt: call.prompt, schema: call.schema, effort: call.effort };
+        let mut transcript = Transcript::new(self, call.prompt);
+        let mut head = Overlay::of(&call.workspace.head);
+        Conversation::new(self, task, &mut transcript, Toolbox::reading(&mut head))
+            .answer(activity)
             .await
     }
 }

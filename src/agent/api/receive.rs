@@ -1,5 +1,7 @@
 //! Reads a successful HTTP response, streamed or whole, within the limits.
 
+use std::time::Duration;
+
 use serde_json::Value;
 
 use super::problem::Problem;
@@ -10,6 +12,8 @@ use crate::domain::limits::ANSWER_BYTES;
 
 /// A stream wraps each few bytes of the answer in an envelope many times their size.
 const STREAM_BYTES: usize = 16 * ANSWER_BYTES;
+/// After one of these, a server need not close the connection.
+const LAST_EVENTS: [&str; 3] = ["message_stop", "response.completed", "response.incomplete"];
 
 pub enum Error {
     /// The server reported an error after its 200.
@@ -25,23 +29,25 @@ impl From<serde_json::Error> for Error {
     }
 }
 
-/// Feeds `reader`, and adds to `usage` on the way. A reply that breaks off is no error here: the
-/// reader then has no stop reason.
+/// Feeds `reader`, and adds to `usage` on the way. A reply that breaks off or falls silent is no
+/// error here: the reader then has no stop reason.
 pub async fn receive(
-    mut response: reqwest::Response,
+    response: reqwest::Response,
     reader: &mut dyn Reader,
+    longest_silence: Duration,
     usage: &mut Usage,
 ) -> Result<(), Error> {
+    let mut response = Chunks { response, longest_silence };
     let mut sink = Sink { before: *usage, usage, reader, kept: 0 };
     // The content type is not trusted: compatible servers get it wrong in both directions.
     let mut body = Vec::new();
     while body.trim_ascii_start().is_empty() {
-        let Some(chunk) = next(&mut response).await else { return Ok(()) };
+        let Some(chunk) = response.next().await else { return Ok(()) };
         body = chunk;
     }
     match body.trim_ascii_start().first() {
         Some(b'{' | b'[') => {
-            while let Some(chunk) = next(&mut response).await {
+            while let Some(chunk) = response.next().await {
                 body.extend(chunk);
                 if body.len() > ANSWER_BYTES {
                     return Err(Error::TooLarge);
@@ -54,11 +60,7 @@ pub async fn receive(
     }
 }
 
-async fn stream(
-    first: Vec<u8>,
-    mut response: reqwest::Response,
-    mut sink: Sink<'_>,
-) -> Result<(), Error> {
+async fn stream(first: Vec<u8>, mut response: Chunks, mut sink: Sink<'_>) -> Result<(), Error> {
     let (mut events, mut received, mut chunk) = (Events::default(), 0, Some(first));
     while let Some(bytes) = chunk {
         for data in events.push(&bytes) {
@@ -66,28 +68,35 @@ async fn stream(
                 return Ok(());
             }
             let event: Value = serde_json::from_slice(&data)?;
-            if event["type"] == "message_stop" {
+            let is_last = LAST_EVENTS.iter().any(|name| event["type"] == *name);
+            sink.take(event, |reader, event| reader.event(event))?;
+            if is_last {
                 return Ok(());
             }
-            sink.take(event, |reader, event| reader.event(event))?;
         }
         received += bytes.len();
         if received > STREAM_BYTES || events.pending() > ANSWER_BYTES {
             return Err(Error::TooLarge);
         }
-        chunk = next(&mut response).await;
+        chunk = response.next().await;
     }
     let last = events.rest().filter(|data| !b"[DONE]".starts_with(data));
     last.map_or(Ok(()), |data| sink.take_unless_cut(&data, |reader, event| reader.event(event)))
 }
 
-async fn next(response: &mut reqwest::Response) -> Option<Vec<u8>> {
-    match response.chunk().await {
-        Ok(chunk) => chunk.map(Vec::from),
-        Err(error) => {
-            tracing::debug!("a model's reply broke off: {}", error.without_url());
-            None
+struct Chunks {
+    response: reqwest::Response,
+    longest_silence: Duration,
+}
+
+impl Chunks {
+    async fn next(&mut self) -> Option<Vec<u8>> {
+        match tokio::time::timeout(self.longest_silence, self.response.chunk()).await {
+            Ok(Ok(chunk)) => return chunk.map(Vec::from),
+            Ok(Err(error)) => tracing::debug!("a model's reply broke off: {}", error.without_url()),
+            Err(_) => tracing::warn!("a model's reply was silent for {:.0?}", self.longest_silence),
         }
+        None
     }
 }
 

@@ -1,39 +1,85 @@
-//! What the three APIs have in common: a request, a reply, and the translation to and from JSON.
+//! What the APIs have in common: a request, a reply, and the translation to and from JSON.
 
-use serde_json::{Map, Value};
+use std::time::Duration;
 
+use serde_json::Value;
+
+use super::abilities::{Abilities, Feature};
 use crate::agent::interface::Prompt;
 use crate::agent::tools::{ToolCall, ToolResult, ToolSet};
 use crate::domain::finding::Usage;
+use crate::policy::Effort;
 
-/// One vendor's wire format.
+/// One wire format.
 pub trait Dialect: Sync {
-    /// The vendor's own server.
-    fn vendor_url(&self) -> &'static str;
-    /// The path below the base URL, and the query.
-    fn route(&self, request: &Request<'_>) -> (Vec<String>, Option<Query>);
-    fn headers(&self, request: &Request<'_>, key: Option<&str>) -> Vec<(&'static str, String)>;
+    /// The segments of the path below the base URL.
+    fn path(&self, request: &Request<'_>) -> Vec<String>;
+    fn query(&self, _: &Request<'_>) -> &'static [(&'static str, &'static str)] {
+        &[]
+    }
+    fn headers(&self, _: &Request<'_>) -> &'static [(&'static str, &'static str)] {
+        &[]
+    }
+    /// The header in which the vendor expects the key. `None` is `Authorization: Bearer`.
+    fn key_header(&self) -> Option<&'static str> {
+        None
+    }
     fn body(&self, request: &Request<'_>) -> Value;
+    /// How long a healthy stream may stay silent, as while the model thinks.
+    fn longest_silence(&self) -> Duration;
     fn reader(&self) -> Box<dyn Reader>;
 }
 
-/// A parameter's name and value.
-pub type Query = (&'static str, &'static str);
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Protocol {
+    Anthropic { vertex: bool },
+    Chat,
+    Responses,
+    Gemini { vertex: bool },
+}
 
+impl Protocol {
+    /// The other protocol that the same server may speak.
+    pub fn other(self) -> Option<Self> {
+        match self {
+            Self::Chat => Some(Self::Responses),
+            Self::Responses => Some(Self::Chat),
+            Self::Anthropic { .. } | Self::Gemini { .. } => None,
+        }
+    }
+}
+
+#[derive(Clone, Copy)]
 pub struct Request<'a> {
+    pub protocol: Protocol,
     pub model: &'a str,
     /// Whether it goes to the vendor's own server, which takes fields that others refuse.
     pub is_vendor: bool,
+    pub abilities: &'a Abilities,
     pub prompt: &'a Prompt,
     pub history: &'a [Exchange],
-    pub schema: Option<&'a Value>,
+    pub format: Format<'a>,
     pub tools: Tools,
     pub tool_set: ToolSet,
-    pub stream: bool,
+    pub effort: Option<Effort>,
     pub max_output_tokens: Option<u32>,
-    /// Whether an OpenAI-compatible server gets that limit as `max_tokens`.
-    pub old_limit_name: bool,
     pub context_tokens: Option<u32>,
+    /// The token with which a server goes on with a long turn.
+    pub continuation: Option<&'a str>,
+}
+
+impl Request<'_> {
+    pub fn streams(&self) -> bool {
+        self.abilities.has(Feature::Streaming)
+    }
+}
+
+/// What the server is asked to enforce on the answer.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Format<'a> {
+    Free,
+    Json,
+    Schema(&'a Value),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -48,9 +94,16 @@ pub enum Tools {
 pub struct Exchange {
     /// As it came, with its reasoning and signatures.
     pub turn: Value,
-    pub results: Vec<(ToolCall, ToolResult)>,
-    /// Follows the results, or stands in for them after a turn that called no tool.
+    pub results: Vec<Step>,
+    /// Our own words. They follow the results, and are never put inside one.
     pub remark: Option<String>,
+}
+
+/// One tool call, and its result.
+#[derive(Clone)]
+pub struct Step {
+    pub call: ToolCall,
+    pub result: ToolResult,
 }
 
 /// Puts one reply together. Each method returns roughly how many bytes it kept.
@@ -64,55 +117,56 @@ pub trait Reader: Send {
 }
 
 pub struct Turn {
+    /// What goes back to the server in later requests.
     pub raw: Value,
     pub text: String,
     pub calls: Vec<ToolCall>,
     pub stop: Stop,
+    /// The tokens of the request that it ended in.
+    pub usage: Usage,
 }
 
 #[derive(Debug, PartialEq, Eq)]
 pub enum Stop {
     /// It ended its answer, or waits for its tool calls.
     Finished,
+    /// It goes on if the request is repeated with this token.
+    Continues(String),
     OutputLimit,
     ContextFull,
-    /// The reply ended without a stop reason.
-    Missing,
+    /// The reply ended without a stop reason, or the server gave it up.
+    Broken,
     Refused(String),
     /// Any other reason, known or not.
     Other(String),
 }
 
-pub type Object = Map<String, Value>;
-
-/// Adds a streamed piece to an object: text and lists grow, and other values are replaced.
-pub fn grow(object: &mut Object, key: String, piece: Value) -> usize {
-    let size = weight(&piece);
-    match (object.entry(key).or_insert(Value::Null), piece) {
-        (_, Value::Null) => {}
-        (Value::String(text), Value::String(more)) => text.push_str(&more),
-        (Value::Array(list), Value::Array(more)) => list.extend(more),
-        (slot, piece) => *slot = piece,
+impl Stop {
+    /// Reads a stop reason. One list serves all protocols, because gateways pass on the words of
+    /// the server behind them. A word that is not listed never means "finished".
+    pub fn named(reason: Option<&str>, has_calls: bool) -> Self {
+        let Some(reason) = reason else { return Self::Broken };
+        match reason.to_lowercase().as_str() {
+            "stop" | "end_turn" | "eos" | "eos_token" | "end" | "stop_sequence" | "complete"
+            | "completed" | "finished" => Self::Finished,
+            "tool_calls" | "tool_call" | "tool_use" | "function_call" if has_calls => {
+                Self::Finished
+            }
+            "length" | "max_tokens" | "max_output_tokens" | "continuation" => Self::OutputLimit,
+            "model_context_window_exceeded" | "model_length" => Self::ContextFull,
+            "error" | "abort" | "insufficient_system_resource" => Self::Broken,
+            "refusal"
+            | "content_filter"
+            | "content_filtered"
+            | "guardrail_intervened"
+            | "safety"
+            | "recitation"
+            | "language"
+            | "blocklist"
+            | "spii"
+            | "prohibited_content"
+            | "model_armor" => Self::Refused(reason.into()),
+            _ => Self::Other(reason.into()),
+        }
     }
-    size
-}
-
-/// Roughly the bytes that a value holds.
-pub fn weight(value: &Value) -> usize {
-    match value {
-        Value::String(text) => text.len(),
-        Value::Array(list) => list.iter().map(|item| 8 + weight(item)).sum(),
-        Value::Object(object) => object.iter().map(|(key, item)| key.len() + weight(item)).sum(),
-        _ => 0,
-    }
-}
-
-/// The string at a JSON pointer, or an empty one.
-pub fn text_at<'a>(value: &'a Value, pointer: &str) -> &'a str {
-    value.pointer(pointer).and_then(Value::as_str).unwrap_or_default()
-}
-
-/// The count at a JSON pointer, or zero.
-pub fn count_at(value: &Value, pointer: &str) -> u64 {
-    value.pointer(pointer).and_then(Value::as_u64).unwrap_or_default()
 }

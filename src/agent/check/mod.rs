@@ -99,8 +99,8 @@ impl Runner {
         workspace: &Workspace,
         scratch: &Arc<Scratch>,
     ) -> Result<Option<DraftProblem>, Failure> {
-        let Checks { env, read, timeout, .. } = &self.checks;
-        let mut access = self.host().access(line.installed(), read);
+        let Checks { env, read, key_files, timeout, .. } = &self.checks;
+        let mut access = self.host().access(line.installed(), read, key_files);
         let (program, args) = line.stage(workspace, scratch, &mut access).await?;
         let env = self.host().child_env(env.iter().map(String::as_str));
         let capture = Capture::Log { timeout: *timeout };

@@ -9,7 +9,13 @@ use crate::git::EntryKind;
 
 fn checks(commands: &[&[&str]]) -> Checks {
     let commands = commands.iter().map(|it| it.iter().map(ToString::to_string).collect()).collect();
-    Checks { commands, env: Vec::new(), read: Vec::new(), timeout: Duration::from_secs(120) }
+    Checks {
+        commands,
+        env: Vec::new(),
+        read: Vec::new(),
+        key_files: Vec::new(),
+        timeout: Duration::from_secs(120),
+    }
 }
 
 /// The ending and the output of the check that failed.

@@ -1,8 +1,10 @@
 //! Runs an agent CLI once: finds its program and credential, starts it confined, reads its answer.
 
+use std::ffi::OsStr;
 use std::fs;
 use std::path::PathBuf;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use async_trait::async_trait;
 use secrecy::ExposeSecret as _;
@@ -15,12 +17,12 @@ use super::preset::{Invocation, Preset, Role};
 use super::{claude, codex, gemini, mcp, opencode};
 use crate::agent::command::child;
 use crate::agent::command::host::Host;
-use crate::agent::interface::{Agent, Call, Env, unready};
+use crate::agent::interface::{Activity, Agent, Call, Env, unready};
 use crate::agent::tools::Toolbox;
 use crate::agent::tree::Overlay;
-use crate::domain::finding::{Failure, FailureKind, Usage};
+use crate::domain::finding::{Failure, FailureKind, LostAbility, Usage};
 use crate::domain::limits::MIB;
-use crate::policy::{AgentKind, AgentSpec, Cli};
+use crate::policy::{AgentKind, AgentSpec, Cli, Effort};
 use crate::process::{Access, Capture, End, Finished, Launch, Scratch};
 
 /// The most that a CLI may print. Its events repeat the prompt and every tool result.
@@ -39,6 +41,17 @@ pub struct CliAgent {
     pub credential: Credential,
     env: Env,
     access: Access,
+    /// Whether the policy sets the effort.
+    is_effort_asked: bool,
+    is_effort_refused: AtomicBool,
+}
+
+/// What one run is asked.
+pub struct Job<'a> {
+    pub role: Role<'a>,
+    pub prompt: String,
+    pub schema: &'a Value,
+    pub effort: Option<Effort>,
 }
 
 pub fn prepare(spec: &AgentSpec, env: &Env) -> Result<Arc<dyn Agent>, Failure> {
@@ -60,33 +73,75 @@ pub fn find(spec: &AgentSpec, host: &Host<'_>) -> Result<CliAgent, Failure> {
         unready(format!("`{name}` is not on PATH; run `npm install --global {package}`"))
     })?;
     let model = spec.model.to_string();
-    let credential = preset.logins(&model).find(host, key_env.as_deref(), base_url.is_some())?;
-    let mut access = host.access(Some(&program), read);
+    let credential =
+        preset.logins(&model).find(host, key_env.as_deref(), base_url.is_some(), env)?;
+    let mut access = host.access(Some(&program), read, &spec.key_files);
     access.read.extend(CERTIFICATES.iter().filter_map(|name| host.var(name)).map(PathBuf::from));
     let env = host.child_env(env.iter().map(String::as_str).chain(PROXIES).chain(CERTIFICATES));
     let base_url = base_url.clone();
-    Ok(CliAgent { preset, program, model, base_url, credential, env, access })
+    Ok(CliAgent {
+        preset,
+        program,
+        model,
+        base_url,
+        credential,
+        env,
+        access,
+        is_effort_asked: spec.asked_effort().is_some(),
+        is_effort_refused: AtomicBool::new(false),
+    })
 }
 
 #[async_trait]
 impl Agent for CliAgent {
-    async fn ask(&self, call: &Call<'_>, usage: &mut Usage) -> Result<String, Failure> {
-        let mut head = Overlay::of(&call.workspace.head);
-        let scratch = child::stage(&head, None).await?;
-        let (prompt, tools) =
-            (format!("{OPENING}\n\n{}", call.prompt.joined()), Toolbox::reading(&mut head));
-        let finished = self.run(Role::Reader, prompt, call.schema, tools, &scratch).await;
-        child::clear(scratch).await;
-        self.answer(&finished?, usage)
+    async fn ask(&self, call: &Call<'_>, activity: &mut Activity) -> Result<String, Failure> {
+        loop {
+            let mut head = Overlay::of(&call.workspace.head);
+            let scratch = child::stage(&head, None).await?;
+            let job = Job {
+                role: Role::Reader,
+                prompt: format!("{OPENING}\n\n{}", call.prompt.joined()),
+                schema: call.schema,
+                effort: self.choose_effort(call.effort, activity),
+            };
+            let finished = self.run(job, Toolbox::reading(&mut head), &scratch).await;
+            child::clear(scratch).await;
+            let answer = self.answer(&finished?, &mut activity.usage);
+            if !self.gives_up_effort(&answer, activity) {
+                return answer;
+            }
+        }
     }
 }
 
 impl CliAgent {
+    /// The effort to pass to the CLI, which is also noted in `activity`.
+    pub fn choose_effort(&self, wanted: Option<Effort>, activity: &mut Activity) -> Option<Effort> {
+        let is_passed_on = |name| self.env.contains_key(OsStr::new(name));
+        let is_set_elsewhere =
+            !self.is_effort_asked && self.preset.effort_variable().is_some_and(is_passed_on);
+        let is_refused = self.is_effort_refused.load(Ordering::Relaxed);
+        if is_refused && self.is_effort_asked {
+            activity.lost = vec![LostAbility::EffortRefused];
+        }
+        activity.effort = if is_refused || is_set_elsewhere { None } else { wanted };
+        activity.effort
+    }
+
+    /// Whether the run failed for its effort. If so, later runs go without.
+    pub fn gives_up_effort(&self, answer: &Result<String, Failure>, activity: &Activity) -> bool {
+        let Err(failure) = answer else { return false };
+        let is_refused = activity.effort.is_some() && output::objects_to_effort(failure);
+        if is_refused {
+            tracing::warn!("asking again without an effort, because {failure}");
+            self.is_effort_refused.store(true, Ordering::Relaxed);
+        }
+        is_refused
+    }
+
     pub async fn run(
         &self,
-        role: Role<'_>,
-        prompt: String,
-        schema: &Value,
+        Job { role, prompt, schema, effort }: Job<'_>,
         tools: Toolbox<'_>,
         scratch: &Scratch,
     ) -> Result<Finished, Failure> {
@@ -95,13 +150,15 @@ impl CliAgent {
             model: &self.model,
             base_url: self.base_url.as_ref().map(|url| url.as_str().trim_end_matches('/')),
             key: self.credential.key(),
+            uses_cloud: matches!(self.credential, Credential::Cloud),
+            effort,
             prompt,
             schema,
             scratch,
         })?;
         match &self.credential {
             // The preset has put the key where its CLI wants it.
-            Credential::Key(_) => {}
+            Credential::Key(_) | Credential::Cloud => {}
             Credential::Token { variable, value } => {
                 plan.env.push((variable, value.expose_secret().into()))
             }

@@ -11,6 +11,7 @@ const HEADLESS: &str = "-p --output-format json --safe-mode --restricted --stric
 const READING: &str = "--tools Read,Grep,Glob --permission-mode dontAsk";
 const EDITING: &str =
     "--tools Read,Grep,Glob,Edit,Write --permission-mode acceptEdits --permission-prompts none";
+const EFFORT_VARIABLE: &str = "CLAUDE_CODE_EFFORT_LEVEL";
 /// The phrases in which it says that a subscription's allowance is used up.
 const SPENT: [(&str, FailureKind); 3] = [
     ("usage limit reached", FailureKind::QuotaSpent),
@@ -32,6 +33,11 @@ impl Preset for Claude {
     fn logins(&self, _model: &str) -> Logins {
         Logins {
             keys: vec!["ANTHROPIC_API_KEY".into()],
+            cloud_switches: &[
+                "CLAUDE_CODE_USE_BEDROCK",
+                "CLAUDE_CODE_USE_VERTEX",
+                "CLAUDE_CODE_USE_FOUNDRY",
+            ],
             token: Some("CLAUDE_CODE_OAUTH_TOKEN"),
             folder_variable: "CLAUDE_CONFIG_DIR",
             folder: ".claude",
@@ -56,6 +62,7 @@ impl Preset for Claude {
         ];
         env.extend(invocation.key.map(|key| ("ANTHROPIC_API_KEY", key.into())));
         env.extend(invocation.base_url.map(|url| ("ANTHROPIC_BASE_URL", url.into())));
+        env.extend(invocation.effort.map(|effort| (EFFORT_VARIABLE, effort.name().into())));
         let schema = invocation.schema.to_string();
         let tools = if invocation.role == Role::Reader { READING } else { EDITING };
         let mut args = args(
@@ -64,6 +71,10 @@ impl Preset for Claude {
         );
         args.extend(invocation.role.resuming("--resume"));
         Ok(Plan { args, env, input: invocation.prompt, ..Plan::default() })
+    }
+
+    fn effort_variable(&self) -> Option<&'static str> {
+        Some(EFFORT_VARIABLE)
     }
 
     fn is_session(&self, path: &str) -> bool {
@@ -76,6 +87,8 @@ impl Preset for Claude {
             input: tokens(end, &["/usage/input_tokens", "/usage/cache_creation_input_tokens"]),
             cached: tokens(end, &["/usage/cache_read_input_tokens"]),
             output: tokens(end, &["/usage/output_tokens"]),
+            cache_write: tokens(end, &["/usage/cache_creation_input_tokens"]),
+            reasoning: tokens(end, &["/usage/output_tokens_details/thinking_tokens"]),
         };
         let words = end["result"].as_str().unwrap_or(text(&end["subtype"]));
         let kind = match (text(&end["api_error"]), text(&end["stop_reason"]), text(&end["subtype"]))

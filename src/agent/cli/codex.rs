@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 
 use super::credential::Logins;
 use super::mcp;
-use super::output::{NoAnswer, of_type, text, tokens, with_cache};
+use super::output::{NoAnswer, of_type, text, tokens};
 use super::preset::{Invocation, Plan, Preset, Role, args, too_long};
 use crate::domain::finding::{Failure, FailureKind, Usage};
 
@@ -40,6 +40,7 @@ impl Preset for Codex {
     fn logins(&self, _model: &str) -> Logins {
         Logins {
             keys: vec!["CODEX_API_KEY".into(), "OPENAI_API_KEY".into()],
+            cloud_switches: &[],
             token: None,
             folder_variable: "CODEX_HOME",
             folder: ".codex",
@@ -95,11 +96,14 @@ impl Preset for Codex {
         }
         let end = of_type(events, "turn.completed").next_back().ok_or(NoAnswer::Unfinished)?;
         let count = |at| tokens(&end["usage"], &[at]);
-        *usage += with_cache(
-            count("/input_tokens"),
-            count("/cached_input_tokens"),
-            count("/output_tokens"),
-        );
+        let cached = count("/cached_input_tokens");
+        *usage += Usage {
+            input: count("/input_tokens").saturating_sub(cached),
+            cached,
+            output: count("/output_tokens"),
+            cache_write: count("/cache_write_input_tokens"),
+            reasoning: count("/reasoning_output_tokens"),
+        };
         let mut items = of_type(events, "item.completed").map(|event| &event["item"]);
         let last =
             items.rfind(|item| item["type"] == "agent_message").ok_or(NoAnswer::Unfinished)?;
@@ -124,6 +128,9 @@ fn config(invocation: &Invocation<'_>) -> Value {
         },
         "mcp_servers": {"repository": {"command": program, "args": args, "required": true}},
     });
+    if let Some(effort) = invocation.effort {
+        config["model_reasoning_effort"] = effort.name().into();
+    }
     // The built-in provider tries WebSocket seven times before HTTP, so only a login, which needs
     // that provider, gets it.
     if invocation.key.is_some() {

@@ -14,6 +14,8 @@ const NO_KEY: &str = "rallygate-has-no-key";
 pub struct Logins {
     /// The usual variables for an API key, the preferred one first.
     pub keys: Vec<String>,
+    /// Variables that make the CLI sign in to a cloud, with that cloud's own credentials.
+    pub cloud_switches: &'static [&'static str],
     /// A variable that holds a login.
     pub token: Option<&'static str>,
     /// The variable that moves the login's folder elsewhere.
@@ -29,9 +31,17 @@ pub struct Logins {
 }
 
 pub enum Credential {
+    /// The CLI finds a cloud's credentials in the variables and folders that the policy passes on.
+    Cloud,
     Key(SecretString),
-    Token { variable: &'static str, value: SecretString },
-    File { path: &'static str, content: SecretString },
+    Token {
+        variable: &'static str,
+        value: SecretString,
+    },
+    File {
+        path: &'static str,
+        content: SecretString,
+    },
 }
 
 impl Logins {
@@ -40,6 +50,7 @@ impl Logins {
         host: &Host<'_>,
         key_env: Option<&str>,
         has_own_server: bool,
+        passed: &[String],
     ) -> Result<Credential, Failure> {
         let secret = |name: &str| {
             let value = host.var(name)?.to_str()?.trim();
@@ -49,6 +60,13 @@ impl Logins {
             let missing =
                 || unready(format!("{name} is not set; set it to the provider's API key"));
             return secret(name).map(Credential::Key).ok_or_else(missing);
+        }
+        let is_on = |name: &&str| {
+            passed.iter().any(|it| it == name)
+                && host.var(name).is_some_and(|it| it != "0" && it != "false")
+        };
+        if self.cloud_switches.iter().any(is_on) {
+            return Ok(Credential::Cloud);
         }
         if let Some(key) = self.keys.iter().find_map(|name| secret(name)) {
             return Ok(Credential::Key(key));
@@ -81,7 +99,7 @@ impl Credential {
     pub fn key(&self) -> Option<&str> {
         match self {
             Self::Key(key) => Some(key.expose_secret()),
-            Self::Token { .. } | Self::File { .. } => None,
+            Self::Cloud | Self::Token { .. } | Self::File { .. } => None,
         }
     }
 
@@ -89,7 +107,7 @@ impl Credential {
     pub fn file(&self) -> Option<&'static str> {
         match self {
             Self::File { path, .. } => Some(path),
-            Self::Key(_) | Self::Token { .. } => None,
+            Self::Cloud | Self::Key(_) | Self::Token { .. } => None,
         }
     }
 

@@ -5,13 +5,13 @@ use std::sync::Arc;
 
 use async_trait::async_trait;
 
-use super::agent::{CliAgent, find};
+use super::agent::{CliAgent, Job, find};
 use super::output;
 use super::preset::{Preset, Role};
 use crate::agent::command::child;
 use crate::agent::command::host::Host;
 use crate::agent::implement::{Message, Session};
-use crate::agent::interface::Env;
+use crate::agent::interface::{Activity, Env};
 use crate::agent::tools::Toolbox;
 use crate::agent::tree::{Overlay, collect_edits, keep_only, on_disk};
 use crate::domain::finding::{Failure, FailureKind, Usage};
@@ -39,13 +39,12 @@ pub fn editor(spec: &AgentSpec, env: &Env) -> Result<Editor, Failure> {
     Ok(Editor { agent: find(spec, &Host::new(env))?, scratch: None, saved: None })
 }
 
-#[async_trait]
-impl Session for Editor {
-    async fn say(
+impl Editor {
+    async fn run_once(
         &mut self,
         message: &Message<'_>,
         tree: &mut Overlay,
-        usage: &mut Usage,
+        activity: &mut Activity,
     ) -> Result<String, Failure> {
         let (agent, saved) = (&self.agent, self.saved.take());
         let preset = agent.preset;
@@ -55,14 +54,16 @@ impl Session for Editor {
         let role = Role::Editor { resume: saved.as_ref().map(|saved| saved.id.as_str()) };
         let (prompt, tools) =
             (format!("{OPENING}\n\n{words}"), Toolbox::editing(tree, message.limits));
-        let finished = agent.run(role, prompt, message.schema, tools, &scratch).await?;
+        let effort = agent.choose_effort(message.effort, activity);
+        let job = Job { role, prompt, schema: message.schema, effort };
+        let finished = agent.run(job, tools, &scratch).await?;
 
         let mut reported = Usage::default();
         let answer = agent.answer(&finished, &mut reported);
         let mut counted = saved.map(|it| it.counted).unwrap_or_default();
         let spent =
             if preset.counts_earlier_turns() { used_since(counted, reported) } else { reported };
-        *usage += spent;
+        activity.usage += spent;
         counted += spent;
 
         let (folder, login) = (Arc::clone(&scratch), agent.credential.file());
@@ -84,6 +85,22 @@ impl Session for Editor {
         let collected = collect_edits(tree, &message.limits.ignores, work).await;
         answer.and_then(|text| collected.map(|()| text))
     }
+}
+
+#[async_trait]
+impl Session for Editor {
+    async fn say(
+        &mut self,
+        message: &Message<'_>,
+        tree: &mut Overlay,
+        activity: &mut Activity,
+    ) -> Result<String, Failure> {
+        let answer = self.run_once(message, tree, activity).await;
+        if self.agent.gives_up_effort(&answer, activity) {
+            return self.run_once(message, tree, activity).await;
+        }
+        answer
+    }
 
     fn remembers(&self) -> bool {
         self.saved.is_some()
@@ -99,6 +116,8 @@ fn used_since(before: Usage, now: Usage) -> Usage {
         input: now.input.saturating_sub(before.input),
         cached: now.cached.saturating_sub(before.cached),
         output: now.output.saturating_sub(before.output),
+        cache_write: now.cache_write.saturating_sub(before.cache_write),
+        reasoning: now.reasoning.saturating_sub(before.reasoning),
     }
 }
 

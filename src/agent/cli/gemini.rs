@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use super::credential::Logins;
-use super::output::{NoAnswer, of_type, text, tokens, with_cache};
+use super::output::{NoAnswer, of_type, text, tokens};
 use super::preset::{Invocation, Plan, Preset, Role, args, too_long};
 use crate::domain::finding::{Failure, FailureKind, Usage};
 use crate::domain::limits::MIB;
@@ -42,6 +42,7 @@ impl Preset for Gemini {
     fn logins(&self, _model: &str) -> Logins {
         Logins {
             keys: vec!["GEMINI_API_KEY".into()],
+            cloud_switches: &["GOOGLE_GENAI_USE_VERTEXAI"],
             token: None,
             folder_variable: "GEMINI_CLI_HOME",
             folder: "",
@@ -60,7 +61,11 @@ impl Preset for Gemini {
         if input.len() > PROMPT_BYTES {
             return Err(too_long("8 MiB"));
         }
-        let auth = if invocation.key.is_some() { "gemini-api-key" } else { "oauth-personal" };
+        let auth = match invocation.key {
+            Some(_) => "gemini-api-key",
+            None if invocation.uses_cloud => "vertex-ai",
+            None => "oauth-personal",
+        };
         let (mut tools, mut args) =
             (TOOLS.to_vec(), args("-o stream-json --skip-trust", ["-m", invocation.model]));
         if invocation.role != Role::Reader {
@@ -68,7 +73,7 @@ impl Preset for Gemini {
             args.extend(["--approval-mode".into(), "auto_edit".into()]);
         }
         args.extend(invocation.role.resuming("--resume"));
-        let settings = json!({
+        let mut settings = json!({
             "tools": {"core": tools},
             "skills": {"enabled": false},
             "security": {"auth": {"selectedType": auth}},
@@ -76,6 +81,13 @@ impl Preset for Gemini {
             "general": {"maxAttempts": 4, "enableAutoUpdate": false},
             "privacy": {"usageStatisticsEnabled": false},
         });
+        if let Some(effort) = invocation.effort {
+            let thinking =
+                json!({"thinkingConfig": {"thinkingLevel": effort.name().to_uppercase()}});
+            let config = json!({"generateContentConfig": thinking});
+            let rule = json!({"match": {"model": invocation.model}, "modelConfig": config});
+            settings["modelConfigs"]["customOverrides"] = json!([rule]);
+        }
         let mut env = vec![("NO_BROWSER", "true".into())];
         env.extend(invocation.key.map(|key| ("GEMINI_API_KEY", key.into())));
         env.extend(invocation.base_url.map(|url| ("GOOGLE_GEMINI_BASE_URL", url.into())));
@@ -98,7 +110,14 @@ impl Preset for Gemini {
         let input = count("/input_tokens");
         // Only the total includes the model's thoughts.
         let output = count("/total_tokens").saturating_sub(input).max(count("/output_tokens"));
-        *usage += with_cache(input, count("/cached"), output);
+        let (cached, reasoning) = (count("/cached"), output - count("/output_tokens"));
+        *usage += Usage {
+            input: input.saturating_sub(cached),
+            cached,
+            output,
+            cache_write: 0,
+            reasoning,
+        };
         if end["status"] != "success" {
             let earlier = || of_type(events, "error").next_back()?["message"].as_str();
             let words = end["error"]["message"].as_str().or_else(earlier).unwrap_or("no reason");

@@ -6,6 +6,7 @@ use super::credential::Logins;
 use super::output::{NoAnswer, of_type, text, tokens};
 use super::preset::{Invocation, Plan, Preset, Role, args};
 use crate::domain::finding::{Failure, FailureKind, Usage};
+use crate::policy::Effort;
 
 const SWITCHED_OFF: [&str; 6] = [
     "OPENCODE_DISABLE_PROJECT_CONFIG",
@@ -37,6 +38,7 @@ impl Preset for Opencode {
         };
         Logins {
             keys,
+            cloud_switches: &[],
             token: None,
             folder_variable: "XDG_DATA_HOME",
             folder: ".local/share",
@@ -62,6 +64,10 @@ impl Preset for Opencode {
         if let Some(url) = invocation.base_url {
             server["npm"] = "@ai-sdk/openai-compatible".into();
             server["options"]["baseURL"] = url.into();
+            // It knows the variants of its own providers' models, but not of this server's.
+            if let Some(effort) = invocation.effort.map(Effort::name) {
+                server["models"][model]["variants"][effort] = json!({"reasoningEffort": effort});
+            }
         }
         let mut config = json!({
             "provider": {provider: server},
@@ -78,6 +84,9 @@ impl Preset for Opencode {
         env.push(("OPENCODE_CONFIG_CONTENT", config.to_string()));
         let model = format!("{provider}/{model}");
         let mut args = args("run --pure --format json --title rallygate", ["-m", &model]);
+        if let Some(effort) = invocation.effort {
+            args.extend(["--variant".into(), effort.name().into()]);
+        }
         args.extend(invocation.role.resuming("--session"));
         Ok(Plan { args, env, input: invocation.prompt, ..Plan::default() })
     }
@@ -92,6 +101,8 @@ impl Preset for Opencode {
                 input: tokens(step, &["/input", "/cache/write"]),
                 cached: tokens(step, &["/cache/read"]),
                 output: tokens(step, &["/output", "/reasoning"]),
+                cache_write: tokens(step, &["/cache/write"]),
+                reasoning: tokens(step, &["/reasoning"]),
             };
         }
         if let Some(event) = of_type(events, "error").next_back() {

@@ -2,8 +2,8 @@
 
 use serde_json::{Value, json};
 
-use crate::agent::api::problem::{Cause, Problem};
-use crate::domain::finding::{Failure, FailureKind, Usage};
+use crate::agent::api::problem::{Cause, EFFORT_WORDS, Problem};
+use crate::domain::finding::{Failure, FailureKind};
 use crate::domain::text::clip;
 
 /// Why a CLI's events hold no answer.
@@ -74,9 +74,10 @@ pub fn tokens(value: &Value, pointers: &[&str]) -> u64 {
     pointers.iter().filter_map(|at| value.pointer(at)?.as_u64()).fold(0, u64::saturating_add)
 }
 
-/// Usage from a count of input that includes the cached tokens.
-pub fn with_cache(input: u64, cached: u64, output: u64) -> Usage {
-    Usage { input: input.saturating_sub(cached), cached, output }
+/// Whether a CLI's failure is its provider's objection to the effort.
+pub fn objects_to_effort(failure: &Failure) -> bool {
+    failure.kind == FailureKind::Unavailable
+        && Problem::read(400, &failure.message.as_str().into()).objects_to(EFFORT_WORDS)
 }
 
 /// Puts a CLI's own words in a sentence with the next step.

@@ -5,6 +5,7 @@ use serde_json::Value;
 use super::credential::Logins;
 use super::output::NoAnswer;
 use crate::domain::finding::{Failure, FailureKind, Usage};
+use crate::policy::Effort;
 use crate::process::Scratch;
 
 /// All that differs between the CLIs.
@@ -20,6 +21,10 @@ pub trait Preset: Sync {
     /// Whether it reads and edits files through our MCP server, not on the disk.
     fn uses_mcp(&self) -> bool {
         false
+    }
+    /// A variable with which a policy may already pass an effort, which our default must not undo.
+    fn effort_variable(&self) -> Option<&'static str> {
+        None
     }
     /// Whether a file in its HOME is needed to resume a session.
     fn is_session(&self, path: &str) -> bool;
@@ -50,8 +55,10 @@ pub struct Invocation<'a> {
     pub role: Role<'a>,
     pub model: &'a str,
     pub base_url: Option<&'a str>,
-    /// `None` when the CLI is to use its login.
+    /// `None` when the CLI is to use its login, or a cloud's.
     pub key: Option<&'a str>,
+    pub uses_cloud: bool,
+    pub effort: Option<Effort>,
     pub prompt: String,
     pub schema: &'a Value,
     pub scratch: &'a Scratch,

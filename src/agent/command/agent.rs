@@ -8,12 +8,12 @@ use super::child;
 use super::host::Host;
 use super::program::CommandLine;
 use super::request::Request;
-use crate::agent::interface::{Agent, Call, Env, Task, Workspace, unready};
+use crate::agent::interface::{Activity, Agent, Call, Env, Task, Workspace, unready};
 use crate::agent::sarif;
 use crate::agent::tree::Overlay;
 use crate::domain::brief::ReviewBrief;
 use crate::domain::checkout::is_setting;
-use crate::domain::finding::{Failure, FailureKind, Usage};
+use crate::domain::finding::{Failure, FailureKind};
 use crate::domain::limits;
 use crate::policy::{AgentKind, AgentSpec, Output};
 use crate::process::{Access, Capture, End, Finished, Launch, Scratch};
@@ -32,7 +32,7 @@ pub struct Command {
 
 #[async_trait]
 impl Agent for Command {
-    async fn ask(&self, call: &Call<'_>, _usage: &mut Usage) -> Result<String, Failure> {
+    async fn ask(&self, call: &Call<'_>, _: &mut Activity) -> Result<String, Failure> {
         let linted = match (self.output, call.task) {
             (Output::Json, _) => None,
             (Output::Sarif, Task::Review(brief)) => Some(brief),
@@ -65,7 +65,7 @@ impl Command {
         let line = CommandLine::new(program, args, host)?;
         Ok(Self {
             env: host.child_env(env.iter().map(String::as_str)),
-            access: host.access(line.installed(), read),
+            access: host.access(line.installed(), read, &spec.key_files),
             output: *output,
             line,
         })

@@ -9,9 +9,9 @@ use super::child;
 use super::host::Host;
 use super::request::Request;
 use crate::agent::implement::{Message, Session};
-use crate::agent::interface::Env;
+use crate::agent::interface::{Activity, Env};
 use crate::agent::tree::{Overlay, collect_edits};
-use crate::domain::finding::{Failure, Usage};
+use crate::domain::finding::Failure;
 use crate::policy::{AgentSpec, Output};
 use crate::process::Scratch;
 
@@ -36,7 +36,7 @@ impl Session for Editor {
         &mut self,
         message: &Message<'_>,
         tree: &mut Overlay,
-        _usage: &mut Usage,
+        _: &mut Activity,
     ) -> Result<String, Failure> {
         let session = self.session.take();
         let scratch = child::stage(tree, self.scratch.take()).await?;

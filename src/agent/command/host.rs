@@ -117,8 +117,14 @@ impl<'a> Host<'a> {
     }
 
     /// What a child may read: the installed programs, its own `program`, and the policy's folders.
-    pub fn access(&self, program: Option<&Path>, listed: &[String]) -> Access {
-        let listed: Vec<PathBuf> = listed.iter().map(|folder| self.expand(folder)).collect();
+    /// It may not read `key_files`, even inside those.
+    pub fn access(
+        &self,
+        program: Option<&Path>,
+        listed: &[String],
+        key_files: &[String],
+    ) -> Access {
+        let listed: Vec<PathBuf> = listed.iter().map(|folder| real(&self.expand(folder))).collect();
         let program = program.map(real);
         let own_folder = program.as_deref().and_then(Path::parent).filter(|it| it.ends_with("bin"));
         let mut read: Vec<PathBuf> = self.managers().map(|(_, root)| root).collect();
@@ -135,6 +141,7 @@ impl<'a> Host<'a> {
         read.retain(|folder| !self.holds_home(folder) && !self.is_in_checkout(folder));
 
         let mut hide = self.private.clone();
+        hide.extend(key_files.iter().map(|file| real(&self.expand(file))));
         hide.extend(self.var("RALLYGATE_REPO").map(|repo| real(repo.as_ref())));
         hide.extend(self.home().filter(|home| !listed.contains(home)));
         if let Some(cargo) = self.folder("CARGO_HOME", ".cargo") {
@@ -169,10 +176,11 @@ impl<'a> Host<'a> {
         roots.filter(|(_, root)| root.is_dir())
     }
 
-    fn expand(&self, folder: &str) -> PathBuf {
-        match (Path::new(folder).strip_prefix("~"), self.home()) {
-            (Ok(rest), Some(home)) => real(&home.join(rest)),
-            _ => real(folder.as_ref()),
+    /// A path from the policy, in which `~` is our home.
+    pub fn expand(&self, path: &str) -> PathBuf {
+        match (Path::new(path).strip_prefix("~"), self.home()) {
+            (Ok(rest), Some(home)) => home.join(rest),
+            _ => path.into(),
         }
     }
 }
@@ -206,7 +214,7 @@ mod tests {
             ("PATH", "/x:/x/home:/x/app/bin:/x/home/node/bin"),
         ]);
 
-        let access = Host::working_in(&env, None).access(None, &["~/tools".into()]);
+        let access = Host::working_in(&env, None).access(None, &["~/tools".into()], &[]);
 
         let expected =
             ["node/lib", "node/lib64", "node/libexec", "node/pyvenv.cfg", "node/bin", "tools"];

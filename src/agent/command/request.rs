@@ -9,6 +9,7 @@ use crate::domain::brief::{Background, Objective};
 use crate::domain::finding::Claim;
 use crate::domain::ids::{FindingId, Oid};
 use crate::domain::path::RepoPath;
+use crate::policy::Effort;
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
@@ -25,6 +26,8 @@ pub struct Request<'a> {
     schema: &'a Value,
     marker: Option<&'a str>,
     files: Vec<File<'a>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    effort: Option<&'static str>,
 }
 
 #[derive(Serialize)]
@@ -47,7 +50,10 @@ struct File<'a> {
 
 impl<'a> Request<'a> {
     pub fn of(call: &Call<'a>) -> Self {
-        let new = |task, background| Self::new(task, background, call.prompt, call.schema);
+        let new = |task, background| Self {
+            effort: call.effort.map(Effort::name),
+            ..Self::new(task, background, call.prompt, call.schema)
+        };
         match call.task {
             Task::Review(brief) => Self {
                 axis: Some(brief.axis.name()),
@@ -74,7 +80,13 @@ impl<'a> Request<'a> {
             Objective::Findings(findings) => Finding::all(findings),
             Objective::Issue | Objective::Note { .. } => Vec::new(),
         };
-        Self { findings, session, ..Self::new("implement", &brief.background, prompt, schema) }
+        let effort = message.effort.map(Effort::name);
+        Self {
+            findings,
+            session,
+            effort,
+            ..Self::new("implement", &brief.background, prompt, schema)
+        }
     }
 
     fn new(
@@ -96,6 +108,7 @@ impl<'a> Request<'a> {
             schema,
             marker: None,
             files: Vec::new(),
+            effort: None,
         }
     }
 }

@@ -6,16 +6,16 @@ mod tests;
 use async_trait::async_trait;
 
 use super::attempt::{self, Question, Tries};
-use super::interface::{Attempt, Implementer, Prompt, Workspace, unready};
+use super::interface::{Activity, Attempt, Implementer, Prompt, Workspace, unready};
 use super::tools::WriteLimits;
 use super::tree::{Ignores, Overlay, Patterns};
 use super::{answer, prompt};
 use crate::domain::brief::{FixBrief, Objective};
 use crate::domain::checkout::is_setting;
 use crate::domain::draft::{Draft, DraftProblem};
-use crate::domain::finding::{Claim, Failure, FailureKind, Usage};
+use crate::domain::finding::{Claim, Failure, FailureKind};
 use crate::domain::ids::FindingId;
-use crate::policy::AgentSpec;
+use crate::policy::{AgentSpec, Effort};
 
 /// How one kind of agent holds a conversation.
 #[async_trait]
@@ -25,7 +25,7 @@ pub trait Session: Send {
         &mut self,
         message: &Message<'_>,
         tree: &mut Overlay,
-        usage: &mut Usage,
+        activity: &mut Activity,
     ) -> Result<String, Failure>;
 
     /// Whether the next message continues an earlier conversation.
@@ -48,6 +48,7 @@ pub struct Message<'a> {
     pub schema: &'a serde_json::Value,
     pub workspace: &'a Workspace,
     pub limits: &'a WriteLimits,
+    pub effort: Option<Effort>,
 }
 
 pub fn implementer(spec: &AgentSpec, session: impl Session + 'static) -> Box<dyn Implementer> {
@@ -76,7 +77,7 @@ impl Implementer for Worker {
         self.job = None;
         match Job::new(self.with_earlier(brief), workspace).await {
             Ok(job) => self.job = Some(job),
-            Err(failure) => return Attempt { result: Err(failure), usage: Usage::default() },
+            Err(failure) => return Attempt { result: Err(failure), activity: Activity::default() },
         }
         self.work(None).await
     }
@@ -107,7 +108,7 @@ impl Worker {
     async fn work(&mut self, objection: Option<&DraftProblem>) -> Attempt<Draft> {
         let Self { spec, session, job: Some(job), .. } = self else {
             let failure = unready("there is no draft to mend");
-            return Attempt { result: Err(failure), usage: Usage::default() };
+            return Attempt { result: Err(failure), activity: Activity::default() };
         };
         let feedback = objection.map(|objection| {
             // An agent may be unable to restore a file, so this is done for it.
@@ -117,14 +118,15 @@ impl Worker {
             let edited: Vec<_> = job.tree.edits().into_iter().map(|edit| edit.path).collect();
             prompt::feedback(objection, &undone, &edited)
         });
-        let mut request = DraftRequest { session: session.as_mut(), job, feedback };
-        let Attempt { result, usage } =
+        let mut request =
+            DraftRequest { session: session.as_mut(), job, feedback, effort: spec.asked_effort() };
+        let Attempt { result, activity } =
             attempt::valid_answer(&mut request, spec, Tries::Two, answer::work).await;
         let result = result.map(|answer| {
             session.answered(answer.session);
             Draft { summary: answer.summary, edits: job.tree.edits() }
         });
-        Attempt { result, usage }
+        Attempt { result, activity }
     }
 }
 
@@ -143,11 +145,16 @@ struct DraftRequest<'a> {
     job: &'a mut Job,
     /// Why the last draft was rejected.
     feedback: Option<String>,
+    effort: Option<Effort>,
 }
 
 #[async_trait]
 impl Question for DraftRequest<'_> {
-    async fn ask(&mut self, error: Option<&str>, usage: &mut Usage) -> Result<String, Failure> {
+    async fn ask(
+        &mut self,
+        error: Option<&str>,
+        activity: &mut Activity,
+    ) -> Result<String, Failure> {
         let Job { brief, workspace, tree, limits } = &mut *self.job;
         let prompt::ImplementPrompt { whole, follow_up } =
             prompt::implement(brief, self.feedback.as_deref(), error);
@@ -159,13 +166,14 @@ impl Question for DraftRequest<'_> {
             schema: &schema,
             workspace,
             limits,
+            effort: self.effort,
         };
         let resumes = self.session.remembers();
-        match self.session.say(&message, tree, usage).await {
+        match self.session.say(&message, tree, activity).await {
             Err(failure) if resumes && failure.kind == FailureKind::PromptTooLarge => {
                 tracing::warn!("the implementer starts a new conversation, because {failure}");
                 self.session.forget();
-                self.session.say(&message, tree, usage).await
+                self.session.say(&message, tree, activity).await
             }
             said => said,
         }

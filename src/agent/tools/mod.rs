@@ -15,4 +15,4 @@ mod toolbox;
 
 pub use self::declare::{ToolSet, declare};
 pub use self::edit::WriteLimits;
-pub use self::toolbox::{RESULT_BYTES, ToolCall, ToolResult, Toolbox};
+pub use self::toolbox::{ToolCall, ToolResult, Toolbox};

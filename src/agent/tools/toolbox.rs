@@ -12,7 +12,7 @@ use crate::agent::tree::Overlay;
 use crate::domain::text::clip;
 
 /// The largest result of one call.
-pub const RESULT_BYTES: usize = 32 * 1024;
+const RESULT_BYTES: usize = 32 * 1024;
 /// Kept free for a result's delimiters and its closing note.
 const FRAME_BYTES: usize = 300;
 

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use crate::domain::digest::{Identity, JobId};
-use crate::domain::finding::{Failure, Usage};
+use crate::domain::finding::{Failure, LostAbility, Usage};
 use crate::domain::ids::{AgentName, Model, Provider, RunId};
 use crate::domain::money::Money;
 
@@ -17,6 +17,8 @@ pub struct AgentCall {
     /// The cost at the price that the policy gave at the time. `None` if it gave none.
     pub cost: Option<Money>,
     pub time: Duration,
+    /// What the agent had to do without.
+    pub lost: Vec<LostAbility>,
 }
 
 /// An agent gave no valid answer.

@@ -7,8 +7,8 @@ use tokio::time::Instant;
 
 use super::implementer::ImplementerSession;
 use super::workers::{Workers, add_usage, job_failure};
-use crate::agent::{self, Workspace};
-use crate::domain::finding::{Axis, Failure, Ruling, Usage};
+use crate::agent::{self, Activity, Workspace};
+use crate::domain::finding::{Axis, Failure, Ruling};
 use crate::domain::ids::Oid;
 use crate::domain::record::{Record, Ruled};
 use crate::engine::pin;
@@ -38,12 +38,13 @@ impl Workers {
         };
         let _slot = slots.acquire().await;
         let label = format!("{subject_name} {}", render::job_label(&job));
-        let (shown, started, mut usage) =
-            (self.progress.begin(&label), Instant::now(), Usage::default());
-        let result = self.ask(&job, &trusted, &implementer_session, &mut usage).await;
+        let (shown, started, mut activity) =
+            (self.progress.begin(&label), Instant::now(), Activity::default());
+        let result = self.ask(&job, &trusted, &implementer_session, &mut activity).await;
         drop(shown);
 
-        let ended = Ended { result, usage, time: started.elapsed() };
+        let ended =
+            Ended { result, usage: activity.usage, lost: activity.lost, time: started.elapsed() };
         let entry = answer::entry(&job, &self.run, ended, &self.secrets_of(&job));
         tracing::info!(
             "{label}: {} ({:.1} s)",
@@ -62,13 +63,13 @@ impl Workers {
         job: &Job,
         trusted: &Oid,
         implementer_session: &ImplementerSession,
-        usage: &mut Usage,
+        activity: &mut Activity,
     ) -> Result<JobAnswer, Failure> {
         let workspace = self.workspace(job, &job.pinned.change.head, trusted);
         let agent = || self.agents.get(&job.agent);
         match &job.order {
             JobOrder::Fix(order) => self
-                .fix(job, order, trusted, implementer_session, usage)
+                .fix(job, order, trusted, implementer_session, activity)
                 .await
                 .map(JobAnswer::Commit),
             JobOrder::Triage(order) => {
@@ -82,7 +83,7 @@ impl Workers {
                     briefs::triage(job, order, source.as_deref(), self.linked_issues(job).await?);
                 let advice = add_usage(
                     agent::triage(&*agent()?, &job.agent, &brief, &workspace).await,
-                    usage,
+                    activity,
                 )?;
                 Ok(JobAnswer::Advice(order.key.clone(), advice))
             }
@@ -95,7 +96,7 @@ impl Workers {
                 let brief = briefs::review(job, order, issues);
                 let report = add_usage(
                     agent::review(&*agent()?, &job.agent, &brief, &workspace).await,
-                    usage,
+                    activity,
                 )?;
                 Ok(JobAnswer::Review(report, order.of.clone()))
             }
@@ -112,7 +113,7 @@ impl Workers {
                 let brief = briefs::judge(job, order, &sources, issues, waived);
                 let rulings = add_usage(
                     agent::judge(&*agent()?, &job.agent, &brief, &workspace).await,
-                    usage,
+                    activity,
                 )?;
                 check_evidence(job, order, &workspace, rulings).await.map(JobAnswer::Rulings)
             }

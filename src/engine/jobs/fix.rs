@@ -7,9 +7,9 @@ use jiff::Timestamp;
 
 use super::implementer::{CachedChecker, ImplementerSession, Tools};
 use super::workers::{Workers, add_usage, job_failure};
-use crate::agent::{Checker, Workspace};
+use crate::agent::{Activity, Checker, Workspace};
 use crate::domain::draft::{Draft, DraftProblem, FileEdit, FileMode};
-use crate::domain::finding::{Failure, FailureKind, Usage};
+use crate::domain::finding::{Failure, FailureKind};
 use crate::domain::ids::{Branch, Oid};
 use crate::domain::path::RepoPath;
 use crate::domain::record::Drafted;
@@ -54,7 +54,7 @@ impl Workers {
         order: &FixOrder,
         trusted: &Oid,
         implementer_session: &ImplementerSession,
-        usage: &mut Usage,
+        activity: &mut Activity,
     ) -> Result<Drafted, Failure> {
         let Tools { implementer, checker } = &mut *implementer_session.0.lock().await;
         branches::restore(&*self.branches, &order.unpushed, &self.run)
@@ -87,7 +87,7 @@ impl Workers {
             };
         let remembers = implementer.remembers();
         let brief = briefs::fix(job, order, self.linked_issues(job).await?, remembers);
-        let mut draft = add_usage(implementer.implement(&brief, &context.start).await, usage)?;
+        let mut draft = add_usage(implementer.implement(&brief, &context.start).await, activity)?;
         let mut retries = order.retries;
         loop {
             match self.inspect(&context, draft, &mut **checker).await? {
@@ -100,7 +100,7 @@ impl Workers {
                 Inspection::Failed(problem) => {
                     tracing::info!("back to {}: {}", job.agent.name, commits::problem(&problem));
                     retries -= 1;
-                    draft = add_usage(implementer.mend(&problem).await, usage)?;
+                    draft = add_usage(implementer.mend(&problem).await, activity)?;
                 }
             }
         }

@@ -6,11 +6,11 @@ use std::sync::{Arc, Mutex};
 use tokio::sync::{OnceCell, Semaphore};
 
 use super::implementer::ImplementerSession;
-use crate::agent::{Agents, Attempt, Workspace};
+use crate::agent::{Activity, Agents, Attempt, Workspace};
 use crate::domain::brief::Precedent;
 use crate::domain::facts::Issue;
 use crate::domain::fault::Fault;
-use crate::domain::finding::{Failure, FailureKind, Usage};
+use crate::domain::finding::{Failure, FailureKind};
 use crate::domain::ids::{AgentName, Number, Oid, RunId};
 use crate::domain::secrets::Secrets;
 use crate::domain::text;
@@ -67,7 +67,7 @@ impl Workers {
     }
 
     pub(super) fn secrets_of(&self, job: &Job) -> Secrets {
-        self.secrets.and(|name| job.agent.key_env() == Some(name))
+        self.secrets.and(|name| job.agent.has_secret_in(name))
     }
 
     /// Makes a message from a forge or another service fit for the journal: short, and without
@@ -114,9 +114,10 @@ impl Workers {
     }
 }
 
-/// Adds an attempt's tokens to `usage`, and returns its result.
-pub(super) fn add_usage<T>(attempt: Attempt<T>, usage: &mut Usage) -> Result<T, Failure> {
-    *usage += attempt.usage;
+/// Adds an attempt's tokens and lost abilities to `activity`, and returns its result.
+pub(super) fn add_usage<T>(attempt: Attempt<T>, activity: &mut Activity) -> Result<T, Failure> {
+    activity.usage += attempt.activity.usage;
+    activity.lost = attempt.activity.lost;
     attempt.result
 }
 

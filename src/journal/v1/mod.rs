@@ -18,7 +18,8 @@ use crate::domain::digest::{
 };
 use crate::domain::facts::{PullState, State};
 use crate::domain::finding::{
-    Axis, Citation, Claim, Decision, Failure, FailureKind, Report, Ruling, Severity, Usage,
+    Axis, Citation, Claim, Decision, Failure, FailureKind, LostAbility, Report, Ruling, Severity,
+    Usage,
 };
 use crate::domain::ids::{
     AgentName, Branch, CommentId, Context, EventKey, FindingId, Login, Model, Number, Oid,
@@ -143,8 +144,20 @@ object!(Pin => PinV1 {
 object!(AgentCall => SpentV1 {
     agent: AgentName = "agent", model: Model = "model", provider: Provider = "provider",
     usage: Usage = "tokens", cost: Option<Money> = "microdollars", time: Duration = "millis",
+    #[serde(default, skip_serializing_if = "Vec::is_empty")] lost: Vec<LostAbility> = "lost",
 });
-object!(Usage => UsageV1 { input: u64 = "input", cached: u64 = "cached", output: u64 = "output" });
+words!(LostAbility => LostAbilityV1 {
+    ToolsRefused = "toolsRefused", NoRoomForTools = "noRoomForTools", EffortRefused = "effortRefused",
+});
+object!(Usage => UsageV1 {
+    input: u64 = "input", cached: u64 = "cached", output: u64 = "output",
+    #[serde(default, skip_serializing_if = "is_zero")] cache_write: u64 = "cacheWrite",
+    #[serde(default, skip_serializing_if = "is_zero")] reasoning: u64 = "reasoning",
+});
+
+fn is_zero(count: &u64) -> bool {
+    *count == 0
+}
 
 object!(Review => ReviewV1 { by: AgentCall = "by", of: Assignment = "of", report: Report = "report" });
 object!(Assignment => AssignmentV1 {

@@ -4,22 +4,30 @@ use std::time::Duration;
 
 use url::Url;
 
+use super::connection::connection;
 use super::values::{folders, login, money, variable, variables};
 use crate::domain::ids::{AgentName, Model, Provider};
-use crate::domain::money::{Money, Price};
+use crate::domain::money::Price;
 use crate::policy::agent::{AgentKind, AgentSpec, Api, Cli, Output, Publish};
+use crate::policy::effort::Effort;
 use crate::policy::error::{Checked, PolicyError};
 use crate::policy::file::{self, Text};
+use crate::policy::prices::list_price;
 use crate::policy::spanned::Spanned;
 
 const TIMEOUT: Duration = Duration::from_secs(15 * 60);
 
-/// Each vendor's provider name and usual key variable.
-fn vendor(api: Api) -> (&'static str, &'static str) {
+struct Vendor {
+    provider: &'static str,
+    /// The usual variable for its key.
+    key_env: &'static str,
+}
+
+fn vendor(api: Api) -> Vendor {
     match api {
-        Api::Anthropic => ("anthropic", "ANTHROPIC_API_KEY"),
-        Api::OpenAi => ("openai", "OPENAI_API_KEY"),
-        Api::Gemini => ("google", "GEMINI_API_KEY"),
+        Api::Anthropic => Vendor { provider: "anthropic", key_env: "ANTHROPIC_API_KEY" },
+        Api::OpenAi => Vendor { provider: "openai", key_env: "OPENAI_API_KEY" },
+        Api::Gemini => Vendor { provider: "google", key_env: "GEMINI_API_KEY" },
     }
 }
 
@@ -33,17 +41,25 @@ pub fn built_in() -> Vec<AgentSpec> {
     let spec = |name: &str, api, model: &str, kind| AgentSpec {
         name: AgentName::new(name),
         model: Model::new(model),
-        provider: Provider::new(vendor(api).0),
+        provider: Provider::new(vendor(api).provider),
         kind,
         timeout: TIMEOUT,
         context_tokens: None,
         publish: Publish::Rallygate,
-        price: None,
+        price: list_price(&Model::new(model)),
+        effort: None,
+        is_replaceable: false,
+        key_files: Vec::new(),
     };
     let apis = vendors.map(|(name, _, api, _, model)| {
-        let key_env = Some(vendor(api).1.into());
-        let kind =
-            AgentKind::Api { api, base_url: None, key_env, tools: true, max_output_tokens: None };
+        let kind = AgentKind::Api {
+            api,
+            base_url: None,
+            key_env: Some(vendor(api).key_env.into()),
+            tools: true,
+            max_output_tokens: None,
+            connection: Box::default(),
+        };
         spec(name, api, model, kind)
     });
     let clis = vendors.map(|(_, name, api, cli, model)| {
@@ -68,19 +84,22 @@ pub fn check(name: &Text, agent: &file::Agent) -> Checked<AgentSpec> {
             return Err(PolicyError::at(name, format!("agent `{word}` has no model"), hint));
         }
     };
-    let is_model = !matches!(kind, AgentKind::Command { .. });
     Ok(AgentSpec {
         name: AgentName::new(word),
         provider: match &agent.provider {
             Some(provider) => Provider::new(provider.get_ref().trim()),
             None => default_provider(word, &model, &kind),
         },
+        price: price(agent, &model)?,
+        effort: effort(agent)?,
         model,
         kind,
         timeout: agent.timeout.map_or(TIMEOUT, |span| span.0),
         context_tokens: at_least(agent.context_tokens.as_ref(), 1000, "context_tokens")?,
         publish: publish(agent)?,
-        price: price(agent, is_model)?,
+        is_replaceable: false,
+        // Filled in once every agent is known.
+        key_files: Vec::new(),
     })
 }
 
@@ -91,6 +110,13 @@ fn kind(name: &Text, agent: &file::Agent) -> Checked<AgentKind> {
     if agent.api.is_none() {
         only_for(&agent.tools, "tools", "`api`")?;
         only_for(&agent.max_output_tokens, "max_output_tokens", "`api`")?;
+        only_for(&agent.key_command, "key_command", "`api`")?;
+        only_for(&agent.key_file, "key_file", "`api`")?;
+        only_for(&agent.auth, "auth", "`api`")?;
+        only_for(&agent.protocol, "protocol", "`api`")?;
+        only_for(&agent.headers, "headers", "`api`")?;
+        only_for(&agent.query, "query", "`api`")?;
+        only_for(&agent.body, "body", "`api`")?;
     }
     if agent.command.is_none() {
         only_for(&agent.output, "output", "`command`")?;
@@ -101,10 +127,13 @@ fn kind(name: &Text, agent: &file::Agent) -> Checked<AgentKind> {
         (Some(api), None, None) => {
             only_for(&agent.env, "env", "`command` and `cli`")?;
             only_for(&agent.read, "read", "`command` and `cli`")?;
+            let connection = Box::new(connection(api, agent)?);
+            // A vendor's key goes to another server only where the policy says so.
+            let has_usual_key = base_url.is_none() && connection.renewed_key.is_none();
             Ok(AgentKind::Api {
                 api,
-                // A vendor's key goes to another server only where the policy says so.
-                key_env: key_env.or_else(|| base_url.is_none().then(|| vendor(api).1.into())),
+                key_env: key_env.or_else(|| has_usual_key.then(|| vendor(api).key_env.into())),
+                connection,
                 base_url,
                 tools: agent.tools.as_ref().is_none_or(|tools| *tools.get_ref()),
                 max_output_tokens: at_least(
@@ -171,8 +200,8 @@ fn base_url(text: &Text) -> Checked<Url> {
     let url = Url::parse(text.get_ref().trim()).ok();
     let is_plain = |url: &Url| !url.authority().contains('@') && url.query().is_none();
     url.filter(|url| matches!(url.scheme(), "http" | "https") && is_plain(url)).ok_or_else(|| {
-        let hint =
-            "write it as \"http://localhost:8080/v1\"; a key belongs in the `key_env` variable";
+        let hint = "write it as \"http://localhost:8080/v1\"; a key belongs in the `key_env` \
+                    variable, and parameters in `query`";
         PolicyError::at(text, "`base_url` is not a plain http or https URL", hint)
     })
 }
@@ -183,10 +212,10 @@ fn default_provider(name: &str, model: &Model, kind: &AgentKind) -> Provider {
         AgentKind::Api { base_url: Some(url), .. } | AgentKind::Cli { base_url: Some(url), .. } => {
             url.authority()
         }
-        AgentKind::Api { api, .. } => vendor(*api).0,
-        AgentKind::Cli { cli: Cli::Claude, .. } => vendor(Api::Anthropic).0,
-        AgentKind::Cli { cli: Cli::Codex, .. } => vendor(Api::OpenAi).0,
-        AgentKind::Cli { cli: Cli::Gemini, .. } => vendor(Api::Gemini).0,
+        AgentKind::Api { api, .. } => vendor(*api).provider,
+        AgentKind::Cli { cli: Cli::Claude, .. } => vendor(Api::Anthropic).provider,
+        AgentKind::Cli { cli: Cli::Codex, .. } => vendor(Api::OpenAi).provider,
+        AgentKind::Cli { cli: Cli::Gemini, .. } => vendor(Api::Gemini).provider,
         AgentKind::Cli { cli: Cli::Opencode, .. } => {
             model.as_ref().split_once('/').map_or(name, |(provider, _)| provider)
         }
@@ -212,12 +241,35 @@ fn publish(agent: &file::Agent) -> Checked<Publish> {
     }
 }
 
-/// A command reports no tokens, so it is free.
-fn price(agent: &file::Agent, is_model: bool) -> Checked<Option<Price>> {
-    let Some(price) = &agent.price else {
-        let free = Money::default();
-        return Ok((!is_model).then_some(Price { input: free, cached: free, output: free }));
+/// Refuses a level that the vendor's API does not have. Other APIs vary by model.
+fn effort(agent: &file::Agent) -> Checked<Option<Effort>> {
+    let Some(written) = &agent.effort else { return Ok(None) };
+    let levels = match (agent.api, agent.cli) {
+        (Some(Api::Anthropic), _) | (_, Some(Cli::Claude)) => Effort::Low..=Effort::Max,
+        (Some(Api::Gemini), _) | (_, Some(Cli::Gemini)) => Effort::Minimal..=Effort::XHigh,
+        _ => Effort::None..=Effort::Max,
     };
-    let cached = money(price.cached.as_ref().unwrap_or(&price.input))?;
-    Ok(Some(Price { input: money(&price.input)?, cached, output: money(&price.output)? }))
+    let effort = *written.get_ref();
+    if effort == Effort::Auto || levels.contains(&effort) {
+        return Ok(Some(effort));
+    }
+    let known = Effort::LEVELS.into_iter().filter(|level| levels.contains(level));
+    let hint = format!("use auto, {}", known.map(Effort::name).collect::<Vec<_>>().join(", "));
+    Err(PolicyError::at(written, format!("this vendor's models have no effort `{effort}`"), hint))
+}
+
+fn price(agent: &file::Agent, model: &Model) -> Checked<Option<Price>> {
+    Ok(match &agent.price {
+        Some(price) => Some(Price {
+            input: money(&price.input)?,
+            cache_write: money(price.cache_write.as_ref().unwrap_or(&price.input))?,
+            cached: money(price.cached.as_ref().unwrap_or(&price.input))?,
+            output: money(&price.output)?,
+        }),
+        // A command reports no tokens, so it is free.
+        None if agent.command.is_some() => Some(Price::default()),
+        // Another server has its own prices, whatever it calls its models.
+        None if agent.base_url.is_some() => None,
+        None => list_price(model),
+    })
 }

@@ -1,6 +1,7 @@
 //! Turns the file as it was written into a policy: fills in defaults, and refuses what could not work.
 
 mod agents;
+mod connection;
 mod people;
 mod values;
 mod work;
@@ -29,7 +30,12 @@ pub fn policy(file: File, digest: PolicyDigest) -> Checked<Policy> {
     let declared = declared.into_iter().map(|(name, agent)| agents::check(name, agent));
     let declared = declared.collect::<Checked<Vec<_>>>()?;
     let built_in = declared.is_empty();
-    let agents = if built_in { agents::built_in() } else { declared };
+    let mut agents = if built_in { agents::built_in() } else { declared };
+    connection::keep_secrets_from_children(&file, &agents)?;
+    let key_files = connection::key_files(&agents);
+    for agent in &mut agents {
+        agent.key_files.clone_from(&key_files);
+    }
     let review = &file.review;
     let roles = people::roles(&file, &agents, built_in)?;
     let has_people = !roles.is_empty() || file.gate.codeowners;

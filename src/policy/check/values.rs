@@ -70,7 +70,12 @@ pub fn folders(list: Option<&List>) -> Vec<String> {
 }
 
 pub fn variable(text: &Text) -> Checked<String> {
-    let name = text.get_ref().trim();
+    variable_named(text.get_ref(), text)
+}
+
+/// `text` is the place that an error points at.
+pub fn variable_named<T>(name: &str, text: &Spanned<T>) -> Checked<String> {
+    let name = name.trim();
     if FORGE_SECRETS.contains(&name) {
         let hint = "agents never hold the forge token; give this one a variable of its own";
         return Err(PolicyError::at(text, format!("`{name}` cannot be passed to an agent"), hint));

@@ -5,6 +5,7 @@ mod tests;
 
 use std::time::Duration;
 
+use super::connection::key_files;
 use super::values::{find, folders, globs, logins, money, variable, variables, words};
 use crate::domain::ids::{AgentName, Number, TargetName};
 use crate::domain::merge::Method;
@@ -138,6 +139,7 @@ pub fn fix(file: &file::File, agents: &[AgentSpec]) -> Checked<Fix> {
             commands: fix.checks.iter().map(command).collect::<Checked<_>>()?,
             env: check_variables(file, agents)?,
             read: folders(fix.read.as_ref()),
+            key_files: key_files(agents),
             timeout: fix.check_timeout.map_or(CHECK_TIMEOUT, |span| span.0),
         },
         max_rallies: fix.max_rallies.as_ref().map_or(3, |most| *most.get_ref()),

@@ -6,7 +6,7 @@ use crate::domain::ids::{AgentName, EventKey, Login};
 use crate::domain::people::Flaw;
 use crate::domain::record::{Intent, Sealed};
 use crate::rules::input::{Input, Overrun, Rally, budget};
-use crate::rules::review::{RetryState, ReviewStatus, SeatProgress};
+use crate::rules::review::{Loss, RetryState, ReviewStatus, SeatProgress, losses};
 use crate::rules::verdict::{Assessment, Blocker};
 use crate::rules::work::fix::{FixState, FixStatus, FixStop};
 use crate::rules::work::{MergeState, OwedWork, merge};
@@ -22,6 +22,7 @@ pub enum Notice {
         retry: RetryState,
     },
     BonusSeatBarred(AgentName),
+    LostAbility(Loss),
     /// With what matched, of the skip rule.
     Skipped(String),
     /// Lines of CODEOWNERS that cannot be read.
@@ -89,6 +90,7 @@ fn about_the_review(rally: &Rally<'_>, review: &ReviewStatus) -> Vec<Notice> {
     });
     let flawed = rally.pinned.owners.as_ref().filter(|owners| !owners.flaws.is_empty());
     failures
+        .chain(losses::all(rally, &review.seats).into_iter().map(Notice::LostAbility))
         .chain(rally.skip.clone().map(Notice::Skipped))
         .chain(flawed.map(|owners| Notice::OwnersFlawed(owners.flaws.clone())))
         .collect()

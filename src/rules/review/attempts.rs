@@ -91,6 +91,7 @@ pub fn failure_without_call(
         usage: Usage::default(),
         cost: None,
         time: Duration::ZERO,
+        lost: Vec::new(),
     };
     let (run, identity) = (rally.input.run.id.clone(), rally.identity.clone());
     let failed = Failed { by, run, job: stored_ids::no_job(), duty, identity, size: 0, failure };

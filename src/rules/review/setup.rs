@@ -2,7 +2,7 @@
 
 use crate::domain::digest::{Digest, SetupDigest};
 use crate::domain::finding::Axis;
-use crate::policy::{AgentKind, AgentSpec};
+use crate::policy::{AgentKind, AgentSpec, Effort};
 use crate::rules::input::Rally;
 
 /// A linter has no use for the description, so it has no spec axis.
@@ -15,6 +15,8 @@ pub fn of_axis(rally: &Rally<'_>, agent: &AgentSpec, axis: Axis) -> SetupDigest 
     if let AgentKind::Command { program, args, .. } = &agent.kind {
         fields.extend(std::iter::once(program).chain(args).map(String::as_str));
     }
+    // Only a level that the policy sets counts, so that a new default pays for no review again.
+    fields.extend(agent.asked_effort().map(Effort::name));
     if axis == Axis::Spec {
         let pull = &rally.input.pull;
         // A local branch's description is its commit messages, which grow with every fix.

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use super::costs;
 use super::job::Job;
-use crate::domain::finding::{Failure, Report, Usage};
+use crate::domain::finding::{Failure, LostAbility, Report, Usage};
 use crate::domain::ids::{EventKey, RunId};
 use crate::domain::record::{
     AgentCall, Assignment, Drafted, Entry, Failed, Judgement, Review, Ruled, Triaged,
@@ -28,6 +28,7 @@ pub struct Ended {
     pub result: Result<JobAnswer, Failure>,
     /// As the agent reported it.
     pub usage: Usage,
+    pub lost: Vec<LostAbility>,
     pub time: Duration,
 }
 
@@ -41,6 +42,7 @@ pub fn entry(job: &Job, run: &RunId, ended: Ended, secrets: &Secrets) -> Entry {
         usage,
         cost: agent.price.map(|price| price.of(usage)),
         time: ended.time,
+        lost: ended.lost,
     };
     let mut result = ended.result;
     let texts = match &mut result {

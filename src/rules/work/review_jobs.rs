@@ -6,13 +6,13 @@ use super::job;
 use super::job::{Job, JobOrder, JudgeOrder, PendingCase, ReviewOrder};
 use crate::domain::brief::{Background, Case};
 use crate::domain::finding::{Claim, Decision};
-use crate::domain::ids::FindingId;
+use crate::domain::ids::{AgentName, FindingId};
 use crate::domain::record::{Assignment, Verb};
 use crate::domain::text;
 use crate::policy::{AgentSpec, Publish};
 use crate::rules::input::{FindingHistory, Rally, marker, threads};
 use crate::rules::review::{
-    Finding, FindingState, JudgeBatch, LastRuling, OwedPart, ReviewStatus, rulings,
+    Finding, FindingState, JudgeBatch, LastRuling, OwedPart, ReviewStatus, roster, rulings,
 };
 
 /// The most wordings of one finding, and the most replies to it, that the judge is shown.
@@ -24,18 +24,38 @@ pub(super) fn all(rally: &Rally<'_>, review: &ReviewStatus) -> Vec<Job> {
     let mut jobs = Vec::new();
     for seat in review.seats.iter().filter(|seat| !seat.due.is_empty()) {
         if let Some(agent) = rally.policy.agent(&seat.agent) {
-            jobs.extend(of_seat(rally, review, agent, &seat.due, &background));
+            let is_replaceable = !seat.required || has_fallback(rally, review, &seat.name, agent);
+            let agent = AgentSpec { is_replaceable, ..agent.clone() };
+            jobs.extend(of_seat(rally, review, &agent, &seat.due, &background));
         }
     }
     if let Some(judge) = &review.judge
         && let Some(agent) = rally.policy.agent(&judge.agent)
     {
+        let is_replaceable = has_fallback(rally, review, &agent.name, agent);
+        let agent = &AgentSpec { is_replaceable, ..agent.clone() };
         jobs.extend(judge.due.iter().map(|batch| {
             let order = JobOrder::Judge(judge_order(rally, review, agent, batch));
             Job::new(rally, agent, batch.job.clone(), background.clone(), order)
         }));
     }
     jobs
+}
+
+/// Whether another agent could take over now, if `current` failed in the place of `owner`.
+fn has_fallback(
+    rally: &Rally<'_>,
+    review: &ReviewStatus,
+    owner: &AgentName,
+    current: &AgentSpec,
+) -> bool {
+    roster::with_fallbacks(rally.policy, owner).iter().any(|other| {
+        other.name != current.name
+            && !review.seats.iter().any(|seat| seat.required && seat.agent == other.name)
+            && !rally.bars(other)
+            && !rally.has_failed(&other.name)
+            && rally.input.why_unready(&other.name).is_none()
+    })
 }
 
 /// The reviewers' findings that this agent is allowed to see, each with its history.

@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 
 use super::git::between;
 use super::work::{SimChecker, SimImplementer};
-use crate::agent::{self, Agents, Call, Task};
+use crate::agent::{self, Activity, Agents, Call, Task};
 use crate::domain::brief::{Background, Case, JudgeBrief, ReviewBrief, TriageBrief};
 use crate::domain::finding::{Axis, Failure, FailureKind, Usage};
 use crate::policy::{AgentSpec, Checks};
@@ -55,7 +55,8 @@ impl Drop for Ongoing<'_> {
 
 #[async_trait]
 impl agent::Agent for Model {
-    async fn ask(&self, call: &Call<'_>, usage: &mut Usage) -> Result<String, Failure> {
+    async fn ask(&self, call: &Call<'_>, activity: &mut Activity) -> Result<String, Failure> {
+        let usage = &mut activity.usage;
         self.connection.effect().await;
         let (id, answer) = match call.task {
             Task::Review(brief) => self

@@ -52,7 +52,7 @@ impl SimImplementer {
             Ok(Err(failure)) => Err(failure),
             Err(_) => Err(Failure::new(FailureKind::Timeout, "it did not end")),
         };
-        Attempt { result, usage }
+        Attempt { result, activity: usage.into() }
     }
 }
 

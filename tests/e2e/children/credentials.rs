@@ -8,18 +8,27 @@ use super::*;
 
 /// Runs a `codex` that fails, saying what it has, for a user with a login if `logged_in`.
 fn codex_sees(table: &str, logged_in: bool, env: &[(&str, &str)]) -> Outcome {
-    let world = reviewed_by(&format!("cli = \"codex\"\nmodel = \"m\"\n{table}"));
+    let script = "echo has $(ls ~/.codex) key=$CODEX_API_KEY. >&2; exit 1";
+    stand_in("codex", script, table, logged_in, env)
+}
+
+fn stand_in(
+    cli: &str,
+    script: &str,
+    table: &str,
+    logged_in: bool,
+    env: &[(&str, &str)],
+) -> Outcome {
+    let world = reviewed_by(&format!("cli = \"{cli}\"\nmodel = \"m\"\n{table}"));
     let pull = world.open_pr("Change", CHANGE);
     let home = TempDir::new().unwrap();
     let [bin, state] = ["bin", ".codex"].map(|name| home.path().join(name));
     [&bin, &state].into_iter().try_for_each(fs::create_dir).unwrap();
-    let script = "#!/bin/sh\necho has $(ls ~/.codex) key=$CODEX_API_KEY. >&2; exit 1\n";
+    let script = format!("#!/bin/sh\n{script}\n");
     // A file that this process has open for writing cannot be run while another test forks.
     fs::write(home.path().join("script"), script).unwrap();
     let mut install = std::process::Command::new("install");
-    assert!(
-        install.arg(home.path().join("script")).arg(bin.join("codex")).status().unwrap().success()
-    );
+    assert!(install.arg(home.path().join("script")).arg(bin.join(cli)).status().unwrap().success());
     fs::write(state.join("history.jsonl"), "private").unwrap();
     if logged_in {
         fs::write(state.join("auth.json"), r#"{"tokens": {"access_token": "dummy"}}"#).unwrap();
@@ -60,4 +69,35 @@ fn a_missing_cli_names_its_install_command() {
     let outcome = codex_sees("", true, &[("PATH", "/nowhere")]);
 
     assert_failed(&outcome, "npm install --global @openai/codex@");
+}
+
+#[test]
+fn a_cli_that_is_switched_to_a_cloud_needs_no_key_and_gets_none() {
+    let script = "echo $(cat ~/.gemini/settings.json | grep -o vertex-ai) key=$ANTHROPIC_API_KEY$GEMINI_API_KEY. >&2; exit 1";
+    for (cli, switch, expected) in [
+        ("claude", "CLAUDE_CODE_USE_BEDROCK", "key=."),
+        ("gemini", "GOOGLE_GENAI_USE_VERTEXAI", "vertex-ai key=."),
+    ] {
+        let env =
+            [(switch, "true"), ("ANTHROPIC_API_KEY", "dummy-key"), ("GEMINI_API_KEY", "dummy-key")];
+        assert_failed(
+            &stand_in(cli, script, &format!("env = [\"{switch}\"]"), false, &env),
+            expected,
+        );
+    }
+}
+
+#[test]
+fn a_cli_whose_provider_refuses_the_effort_runs_again_without_and_says_so() {
+    let script = r#"if [ -n "$CLAUDE_CODE_EFFORT_LEVEL" ]; then
+          echo '{"type": "result", "is_error": true, "api_error_status": 400, "result": "effort is not supported"}'; exit 1
+        fi
+        echo '{"type": "result", "subtype": "success", "is_error": false, "structured_output": {"summary": "", "findings": []}}'"#;
+    let lost = |table| {
+        let outcome =
+            stand_in("claude", script, table, false, &[("ANTHROPIC_API_KEY", "dummy-key")]);
+        outcome.exits(0).result()["lostAbilities"].as_array().unwrap().len()
+    };
+
+    assert_eq!([lost(""), lost("effort = \"max\"")], [0, 1]);
 }

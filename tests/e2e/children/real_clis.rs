@@ -16,10 +16,15 @@ struct Cli {
     /// Starts it as a trusting user would, so that the planted settings load.
     trusting: &'static str,
     spent_quota: fn() -> Value,
+    /// A current model, and where a request for it states the effort.
+    model: &'static str,
+    effort: &'static str,
 }
 
 const CLAUDE: Cli = Cli {
     name: "claude",
+    model: "claude-sonnet-5-6",
+    effort: "/output_config/effort",
     version: "",
     tools: &["Glob", "Grep", "Read", "StructuredOutput"],
     trusting: "ANTHROPIC_API_KEY=dummy ANTHROPIC_BASE_URL=$URL CLAUDE_CODE_TMPDIR=$TMPDIR claude -p hi",
@@ -30,6 +35,8 @@ const CLAUDE: Cli = Cli {
 };
 const CODEX: Cli = Cli {
     name: "codex",
+    model: "gpt-6.2-sol",
+    effort: "/reasoning/effort",
     version: "/v1",
     tools: &[
         "list",
@@ -47,6 +54,8 @@ const CODEX: Cli = Cli {
 };
 const GEMINI: Cli = Cli {
     name: "gemini",
+    model: "gemini-pro-latest",
+    effort: "/generationConfig/thinkingConfig/thinkingLevel",
     version: "",
     tools: &["glob", "grep_search", "list_directory", "read_file"],
     trusting: r#"mkdir ~/.gemini
@@ -60,6 +69,8 @@ const GEMINI: Cli = Cli {
 };
 const OPENCODE: Cli = Cli {
     name: "opencode",
+    model: "own/m",
+    effort: "/reasoning_effort",
     version: "/v1",
     tools: &["glob", "grep", "read"],
     trusting: r#"export OPENCODE_DISABLE_MODELS_FETCH=1
@@ -173,6 +184,26 @@ fn would_load_them_if_they_were_there(cli: &Cli) {
     assert!(json!(seen.requests).to_string().contains(PLANTED_RULE));
 }
 
+fn sends_the_effort_that_is_set_and_high_by_default(cli: &Cli) {
+    for (setting, expected) in
+        [("", "high"), ("effort = \"low\"", "low"), ("effort = \"xhigh\"", "xhigh")]
+    {
+        let temp = TempDir::new().unwrap();
+        let stub = Stub::start(temp.path(), None);
+        let (Cli { name, model, version, .. }, url) = (cli, &stub.server.url);
+        let world = reviewed_by(&format!(
+            "cli = \"{name}\"\nmodel = \"{model}\"\nbase_url = \"{url}{version}\"\n{setting}"
+        ));
+        let pull = world.open_pr("Change", CHANGE);
+
+        with_tools(run(&world, &pull)).env("TMPDIR", temp.path()).finish().exits(0);
+
+        let request = stub.seen.lock().unwrap().requests.pop().unwrap();
+        let sent = request.pointer(cli.effort).and_then(Value::as_str).map(str::to_lowercase);
+        assert_eq!(sent.as_deref(), Some(expected));
+    }
+}
+
 fn names_a_spent_quota(cli: &Cli) {
     let (outcome, _) = review(cli, Some((429, (cli.spent_quota)())));
 
@@ -183,7 +214,8 @@ macro_rules! for_each_cli {
     ($($module:ident: $cli:ident),*) => {$(
         mod $module {
             for_each_cli!(@tests $cli: reviews_without_loading_the_changes_settings,
-                would_load_them_if_they_were_there, names_a_spent_quota);
+                would_load_them_if_they_were_there, names_a_spent_quota,
+                sends_the_effort_that_is_set_and_high_by_default);
         }
     )*};
     (@tests $cli:ident: $($test:ident),*) => {$(

@@ -66,12 +66,13 @@ impl Llama {
     }
 }
 
+/// Without tools, so that the server enforces the schema from the first request.
 fn review(url: &str, max_output_tokens: u32, content: &str) -> Outcome {
     let world = World::local();
     world.set_policy(&format!(
         "[review]\nrequired = [\"llama\"]\njudge = false\naxes = [\"standards\"]\n\
          [agents.llama]\napi = \"openai\"\nmodel = \"smollm2\"\n\
-         base_url = \"{url}/v1\"\nmax_output_tokens = {max_output_tokens}\n"
+         base_url = \"{url}/v1\"\nmax_output_tokens = {max_output_tokens}\ntools = false\n"
     ));
     let pull = world.open_pr("Add", &[("add.py", content)]);
     let mut running = world.rallygate(&["run", "--json", &pull.target()]).spawn();

@@ -1,7 +1,9 @@
 //! A scriptable stand-in for the three model APIs, on mockito.
 
+pub mod strict;
 pub mod work;
 
+use std::collections::HashMap;
 use std::sync::mpsc::sync_channel;
 use std::sync::{Arc, Condvar, Mutex};
 use std::time::Duration;
@@ -25,7 +27,7 @@ pub enum Api {
 pub enum Reply {
     /// A finished answer with this text.
     Text(String),
-    /// Any status and body. A 429 asks for a retry at once.
+    /// Any status and body. A 429 or a 5xx asks for a retry at once, five times.
     Raw(u16, String),
 }
 
@@ -83,11 +85,19 @@ impl Model {
         // chunked body wait. So the first hands each reply to the second, one at a time.
         let (hand_over, take) = sync_channel::<(String, Duration, Option<Arc<Latch>>)>(1);
         let (take, taken) = (Mutex::new(take), Arc::new(Latch(Mutex::new(true), Condvar::new())));
+        let tries = Mutex::new(HashMap::new());
         let (scripted, previous) = (script.clone(), taken.clone());
         server
             .mock("POST", Matcher::Any)
             .with_header("content-type", "application/json")
             .with_header("retry-after", "0")
+            // The client waits out an outage for minutes, unless the server advises against it.
+            .with_header_from_request("x-should-retry", move |request| {
+                let mut tries = tries.lock().unwrap();
+                let count: &mut u32 = tries.entry(request.body().unwrap().clone()).or_default();
+                *count += 1;
+                if count.is_multiple_of(6) { "false" } else { "unknown" }.into()
+            })
             .with_status_code_from_request(move |request| {
                 let body = serde_json::from_slice(request.body().unwrap()).unwrap();
                 let mut script = scripted.lock().unwrap();
@@ -95,7 +105,9 @@ impl Model {
                 let (reply, hold) =
                     script.work.answer(api, &body).unwrap_or_else(|| (script.answer(&body), None));
                 let (status, reply) = match reply {
-                    Reply::Text(text) => (200, envelope(api, &text).to_string()),
+                    Reply::Text(text) => {
+                        (200, envelope(api, &text, input_tokens(&body)).to_string())
+                    }
                     Reply::Raw(status, body) => (status, body),
                 };
                 *previous.1.wait_while(previous.0.lock().unwrap(), |taken| !*taken).unwrap() =
@@ -231,21 +243,29 @@ fn text_of(value: &Value) -> String {
     }
 }
 
-fn envelope(api: Api, text: &str) -> Value {
+/// A round 1,000, unless the prompt is so long that the client would take that for a cut.
+fn input_tokens(request: &Value) -> usize {
+    match text_of(request).len() {
+        ..12_000 => 1000,
+        bytes => bytes / 2,
+    }
+}
+
+fn envelope(api: Api, text: &str, input: usize) -> Value {
     match api {
         Api::Anthropic => json!({
             "id": "msg_1", "type": "message", "role": "assistant", "stop_reason": "end_turn",
             "content": [{"type": "text", "text": text}],
-            "usage": {"input_tokens": 1000, "output_tokens": 100},
+            "usage": {"input_tokens": input, "output_tokens": 100},
         }),
         Api::OpenAi => json!({
             "id": "chatcmpl-1", "object": "chat.completion",
             "choices": [{"index": 0, "finish_reason": "stop", "message": {"role": "assistant", "content": text}}],
-            "usage": {"prompt_tokens": 1000, "completion_tokens": 100},
+            "usage": {"prompt_tokens": input, "completion_tokens": 100},
         }),
         Api::Gemini => json!({
             "candidates": [{"finishReason": "STOP", "content": {"role": "model", "parts": [{"text": text}]}}],
-            "usageMetadata": {"promptTokenCount": 1000, "candidatesTokenCount": 100},
+            "usageMetadata": {"promptTokenCount": input, "candidatesTokenCount": 100},
         }),
     }
 }

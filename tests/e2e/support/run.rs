@@ -110,6 +110,12 @@ impl Running {
         outcome
     }
 
+    #[track_caller]
+    pub fn wait_for_log(&self, words: &str) {
+        let log = self.scratch.path().join("stderr");
+        wait_until(words, || std::fs::read_to_string(&log).unwrap().contains(words));
+    }
+
     pub fn finish_quietly(mut self) -> Outcome {
         wait_until("the binary exits", || self.child.try_wait().unwrap().is_some());
         let status = self.child.wait().unwrap();

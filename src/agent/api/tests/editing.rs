@@ -8,7 +8,7 @@ use crate::agent::{Agents as _, Implementer, Workspace};
 use crate::domain::draft::DraftProblem;
 use crate::git::EntryKind;
 
-struct Bench {
+struct Harness {
     api: Api,
     editor: Box<dyn Implementer>,
     replies: Arc<Mutex<VecDeque<Reply>>>,
@@ -16,7 +16,7 @@ struct Bench {
     _server: mockito::ServerGuard,
 }
 
-impl Bench {
+impl Harness {
     async fn new(api: Api, context_tokens: Option<u32>) -> Self {
         let mut server = mockito::Server::new_async().await;
         let (replies, sent) =
@@ -88,7 +88,7 @@ fn edit(path: &str, old: &str, new: &str) -> (&'static str, Value) {
 #[tokio::test]
 async fn each_api_edits_mends_and_goes_on_in_one_conversation() {
     for api in APIS {
-        let mut bench = Bench::new(api, None).await;
+        let mut harness = Harness::new(api, None).await;
         let (delete, search) = (json!({"path": "d/old"}), json!({"query": "two"}));
         let calls = [
             edit("crlf", "a\nb", "a\nc"),
@@ -96,36 +96,36 @@ async fn each_api_edits_mends_and_goes_on_in_one_conversation() {
             ("delete", delete),
             ("search", search),
         ];
-        bench.will(&calls, "First words");
+        harness.will(&calls, "First words");
         assert_eq!(
-            bench.implement(1).await,
+            harness.implement(1).await,
             ["crlf Plain a\\r\\nc\\r\\n", "d/old deleted", "run Executable two"]
         );
-        assert!(bench.last().contains("run:1:two") && bench.editor.remembers());
+        assert!(harness.last().contains("run:1:two") && harness.editor.remembers());
 
-        bench.will(&[edit("run", "two", "one"), write("d", "file")], " ");
-        bench.will(&[], "Second words");
+        harness.will(&[edit("run", "two", "one"), write("d", "file")], " ");
+        harness.will(&[], "Second words");
         let objection = DraftProblem::Check {
             command: vec![],
             ending: String::new(),
             output: "It broke.".into(),
         };
-        let mended = bench.editor.mend(&objection).await.result.unwrap();
+        let mended = harness.editor.mend(&objection).await.result.unwrap();
         assert_eq!(shown(&mended), ["crlf Plain a\\r\\nc\\r\\n", "d Plain file", "d/old deleted"]);
 
-        bench.will(&[], "Nothing to do");
-        assert_eq!(bench.implement(2).await, [""; 0]);
+        harness.will(&[], "Nothing to do");
+        assert_eq!(harness.implement(2).await, [""; 0]);
         for words in
             ["fix F1", "First words", "It broke.", "`summary` is empty", "Second words", "fix F2"]
         {
-            assert_eq!(bench.last().matches(words).count(), 1, "{api:?}: {words}");
+            assert_eq!(harness.last().matches(words).count(), 1, "{api:?}: {words}");
         }
     }
 }
 
 #[tokio::test]
 async fn an_edit_that_is_unclear_or_out_of_bounds_is_refused_with_the_reason() {
-    let mut bench = Bench::new(Api::OpenAi, None).await;
+    let mut harness = Harness::new(Api::OpenAi, None).await;
     for (call, why) in [
         (write("../x", ""), "no `..`"),
         (write("d/.GIT/config", ""), "git cannot hold"),
@@ -140,42 +140,45 @@ async fn an_edit_that_is_unclear_or_out_of_bounds_is_refused_with_the_reason() {
         (edit("d/old", "z", "y"), "not in the file"),
         (("delete", json!({"path": "secrets/key"})), "absent or withheld"),
     ] {
-        bench.will(&[call], "Tried");
-        assert_eq!(bench.implement(1).await, [""; 0]);
-        assert!(bench.last().rsplit("Refused: ").next().unwrap().contains(why), "{why}");
+        harness.will(&[call], "Tried");
+        assert_eq!(harness.implement(1).await, [""; 0]);
+        assert!(harness.last().rsplit("Refused: ").next().unwrap().contains(why), "{why}");
     }
 }
 
 #[tokio::test]
-async fn old_results_give_way_first_and_then_the_conversation() {
-    let mut bench = Bench::new(Api::OpenAi, Some(16_000)).await;
-    let mut calls = vec![("read", json!({"path": "long"})); 14];
-    calls.push(write("new", "x"));
-    bench.will(&calls, "First words");
-    assert_eq!(bench.implement(1).await, ["new Plain x"]);
-    assert!(bench.last().contains("dropped to make room") && bench.editor.remembers());
-    assert!(bench.sent.lock().unwrap().iter().all(|body| body.len() < 16_000 * 3));
+async fn a_full_conversation_starts_anew_with_the_edits_and_the_newest_results() {
+    let mut harness = Harness::new(Api::OpenAi, Some(16_000)).await;
+    let mut calls = vec![write("early", "x")];
+    calls.extend(vec![("read", json!({"path": "long"})); 14]);
+    calls.push(write("late", "x"));
+    harness.will(&calls, "First words");
+    assert_eq!(harness.implement(1).await, ["early Plain x", "late Plain x"]);
+    for words in ["fix F1", "have already worked", "Its result is left out.", "again and again"] {
+        assert!(harness.last().contains(words), "{words}");
+    }
+    assert!(harness.sent.lock().unwrap().iter().all(|body| body.len() < 16_000 * 3));
 
-    bench.will(&[write("big", &"x".repeat(24_000))], "Second words");
-    bench.implement(2).await;
-    assert!(bench.last().contains("First words") && !bench.editor.remembers());
+    harness.will(&[], &"Second words ".repeat(2000));
+    harness.implement(2).await;
+    assert!(!harness.editor.remembers());
 
-    bench.will(&[], "Third words");
-    bench.implement(3).await;
-    assert!(!bench.last().contains("Second words") && bench.last().contains("F2 (blocker)"));
+    harness.will(&[], "Third words");
+    harness.implement(3).await;
+    assert!(!harness.last().contains("Second words") && harness.last().contains("F2 (blocker)"));
 }
 
 #[tokio::test]
 async fn a_server_that_finds_the_history_too_long_gets_a_new_conversation() {
-    let mut bench = Bench::new(Api::OpenAi, None).await;
-    bench.will(&[], "First words");
-    bench.implement(1).await;
+    let mut harness = Harness::new(Api::OpenAi, None).await;
+    harness.will(&[], "First words");
+    harness.implement(1).await;
     let too_long = Reply::error(400, json!({"code": "context_length_exceeded"}));
-    bench.replies.lock().unwrap().push_back(too_long);
-    bench.will(&[write("new", "x")], "Second words");
+    harness.replies.lock().unwrap().push_back(too_long);
+    harness.will(&[write("new", "x")], "Second words");
 
-    assert_eq!(bench.implement(2).await, ["new Plain x"]);
-    assert!(!bench.last().contains("First words") && bench.last().contains("F1 (blocker)"));
+    assert_eq!(harness.implement(2).await, ["new Plain x"]);
+    assert!(!harness.last().contains("First words") && harness.last().contains("F1 (blocker)"));
 }
 
 #[test]

@@ -29,19 +29,26 @@ async fn a_burst_limit_or_an_outage_is_retried() {
 }
 
 #[tokio::test]
-async fn retries_end_and_the_failure_names_the_limit() {
-    let limit = Reply::error(429, json!({"message": "50 requests per minute"}));
-    let run = review(Api::Anthropic, &[limit]).await;
-    assert_eq!(run.failed(), (FailureKind::RateLimited, 6));
-    assert!(run.message().contains("rate limit (HTTP 429: 50 requests per minute); try again"));
+async fn a_long_outage_is_waited_out() {
+    let mut script = vec![Reply::error(503, json!("down")); 12];
+    script.push(Reply::clean(Api::OpenAi));
+    assert_eq!(review(Api::OpenAi, &script).await.passed(), 13);
 
-    let down = Reply::error(503, json!("down"));
-    assert_eq!(
-        review(Api::OpenAi, std::slice::from_ref(&down)).await.failed(),
-        (FailureKind::Unavailable, 6)
-    );
-    let for_good = down.header("x-should-retry", "false");
+    let for_good = script.remove(0).header("x-should-retry", "false");
     assert_eq!(review(Api::OpenAi, &[for_good]).await.failed(), (FailureKind::Unavailable, 1));
+}
+
+#[tokio::test]
+async fn an_agent_that_can_be_replaced_gives_up_and_names_the_limit() {
+    let stub =
+        Stub::start(&[Reply::error(429, json!({"message": "50 requests per minute"}))]).await;
+    let mut client = stub.client(Api::Anthropic, |spec| spec.is_replaceable = true);
+    client.pace.replaceable_patience = Duration::from_millis(3);
+
+    let run = stub.review(&client).await;
+
+    assert_eq!(run.failed(), (FailureKind::RateLimited, 4));
+    assert!(run.message().contains("rate limit (HTTP 429: 50 requests per minute); try again"));
 }
 
 #[tokio::test]
@@ -109,23 +116,46 @@ async fn an_unknown_model_points_at_the_settings() {
 }
 
 #[tokio::test]
-async fn a_server_is_asked_again_without_what_it_does_not_take() {
-    let objection = |words: &str| Reply::error(400, json!({"message": words}));
-    let script = [
-        objection("Your organization must be verified to stream this model."),
-        objection("'max_tokens' is not supported. Use 'max_completion_tokens' instead."),
-        objection("m-1 does not support tools"),
-        Reply::error(500, json!({"message": "tools param requires --jinja flag"})),
-        objection("This response_format type is unavailable now"),
-        Reply::clean(Api::OpenAi),
-    ];
-    let run = review_with(Api::OpenAi, &script, limit_output).await;
-    assert_eq!(run.passed(), 6);
-    let keys =
-        |nth: usize| json!(run.sent[nth].body.as_object().unwrap().keys().collect::<Vec<_>>());
-    assert_eq!(keys(4), json!(["model", "messages", "max_completion_tokens", "response_format"]));
-    assert_eq!(keys(5), json!(["model", "messages", "max_completion_tokens"]));
-
-    let everything = objection("no stream, tools, response_format or max_completion_tokens");
-    assert_eq!(review(Api::OpenAi, &[everything]).await.failed(), (FailureKind::Unavailable, 6));
+async fn the_real_cause_is_found_inside_a_gateways_error() {
+    use FailureKind::{PromptTooLarge, QuotaSpent, Refused, Unavailable};
+    let openrouter = |raw: Value| {
+        let metadata = json!({"raw": raw, "provider_name": "Acme"});
+        json!({"code": 400, "message": "Provider returned error", "metadata": metadata})
+    };
+    let inner = |error: Value| json!({"type": "error", "error": error}).to_string();
+    let too_long = inner(json!({"message": "prompt is too long: 9 tokens"}));
+    let spent = inner(json!({"code": "insufficient_quota", "message": "Pay up."}));
+    let litellm = json!({"code": "400", "message": format!("litellm.BadRequestError: {spent}. Received Model Group=m")});
+    for (error, kind, words) in [
+        (
+            openrouter(too_long.into()),
+            PromptTooLarge,
+            "Acme: prompt is too long: 9 tokens); set `context_tokens`",
+        ),
+        (openrouter("m-1 is not a valid model ID".into()), Unavailable, "check `model`"),
+        (openrouter(inner(litellm.clone()).into()), QuotaSpent, "(HTTP 400: Acme: Pay up.)"),
+        (litellm, QuotaSpent, "(HTTP 400: Pay up.)"),
+        (
+            json!({"code": "cyber_policy", "message": "Flagged."}),
+            Refused,
+            "Flagged.); if it keeps refusing",
+        ),
+        (
+            json!({"message": "The provided model identifier is invalid."}),
+            Unavailable,
+            "check `model`",
+        ),
+        (
+            json!({"message": "Invalid model name passed in model=m-1"}),
+            Unavailable,
+            "check `model`",
+        ),
+    ] {
+        let run = review(Api::OpenAi, &[Reply::error(400, error.clone())]).await;
+        assert!(
+            run.failed().0 == kind && run.message().contains(words),
+            "{error}: {}",
+            run.message()
+        );
+    }
 }

@@ -3,7 +3,7 @@
 use super::*;
 use crate::agent::api::conversation::TOOL_TURNS;
 
-fn reads(api: Api, path: &str) -> Reply {
+pub fn reads(api: Api, path: &str) -> Reply {
     let input = json!({"path": path});
     Reply::ok(match api {
         Api::Anthropic => json!({
@@ -114,14 +114,20 @@ async fn a_model_that_keeps_reading_is_made_to_answer() {
         let run = review(api, &script).await;
         assert_eq!(run.passed(), TOOL_TURNS + 1);
         assert_eq!(run.sent.iter().position(forbids_calls), Some(TOOL_TURNS));
-        assert!(run.sent[TOOL_TURNS].body.to_string().contains("Give your answer now."));
+        let body = &run.sent[TOOL_TURNS].body;
+        let last =
+            body.get("messages").unwrap_or(&body["contents"]).as_array().unwrap().last().unwrap();
+        let remark = ["/content/1/text", "/content", "/parts/1/text"][api as usize];
+        assert_eq!(last["role"], "user");
+        assert!(last.pointer(remark).unwrap().as_str().unwrap().starts_with("No more tool calls"));
+        assert_eq!(body.to_string().matches("No more tool calls").count(), 1);
     }
 }
 
 #[tokio::test]
 async fn a_model_that_never_answers_fails() {
     let run = review(Api::OpenAi, &[reads(Api::OpenAi, "src/fee.rs")]).await;
-    assert_eq!(run.failed(), (FailureKind::Malformed, 2 * (TOOL_TURNS + 1)));
+    assert_eq!(run.failed(), (FailureKind::Malformed, 2 * (TOOL_TURNS + 2)));
 }
 
 #[tokio::test]
@@ -139,27 +145,92 @@ async fn results_leave_room_for_the_answer_in_a_small_context() {
 #[tokio::test]
 async fn results_that_overflow_an_unknown_context_are_taken_back() {
     let overflow = Reply::error(400, json!({"code": "context_length_exceeded"}));
-    let script = [reads(Api::OpenAi, "long.txt"), overflow, Reply::clean(Api::OpenAi)];
+    let [short, long] = ["src/fee.rs", "long.txt"].map(|path| reads(Api::OpenAi, path));
+    let script = [short, long, overflow, Reply::clean(Api::OpenAi)];
     let run = review(Api::OpenAi, &script).await;
-    assert_eq!(run.passed(), 3);
+    assert_eq!((run.passed(), &run.lost[..]), (4, &[][..]));
+    let last = run.sent[3].body.to_string();
     assert!(
-        forbids_calls(&run.sent[2]) && !run.sent[2].body.to_string().contains("again and again")
+        forbids_calls(&run.sent[3])
+            && last.contains("PERCENT")
+            && !last.contains("again and again")
     );
-    assert_eq!(review(Api::OpenAi, &script[..2]).await.failed(), (FailureKind::PromptTooLarge, 3));
+    assert_eq!(review(Api::OpenAi, &script[..3]).await.failed(), (FailureKind::PromptTooLarge, 4));
+
+    let without_any = review(Api::OpenAi, &script[1..]).await;
+    assert_eq!((without_any.passed(), without_any.lost), (3, vec![LostAbility::NoRoomForTools]));
 }
 
 #[tokio::test]
-async fn tools_are_left_out_when_turned_off_or_when_nothing_would_fit() {
-    let off: fn(&mut AgentSpec) = |spec| {
-        let AgentKind::Api { tools, .. } = &mut spec.kind else { unreachable!() };
-        *tools = false;
-    };
+async fn tools_are_left_out_when_turned_off_and_lost_when_nothing_would_fit() {
     for api in APIS {
-        for adjust in [off, |spec| spec.context_tokens = Some(2000)] {
-            let run = review_with(api, &[Reply::clean(api)], adjust).await;
-            assert_eq!((run.passed(), run.sent[0].body.get("tools")), (1, None));
-        }
+        let off = review_with(api, &[Reply::clean(api)], without_tools).await;
+        assert_eq!(
+            (off.passed(), off.sent[0].body.get("tools"), &off.lost[..]),
+            (1, None, &[][..])
+        );
+        let small =
+            review_with(api, &[Reply::clean(api)], |spec| spec.context_tokens = Some(2000)).await;
+        assert_eq!((small.passed(), small.sent[0].body.get("tools")), (1, None));
+        assert_eq!(small.lost, [LostAbility::NoRoomForTools]);
     }
+}
+
+#[tokio::test]
+async fn a_broken_stream_repeats_its_own_turn_and_no_other() {
+    for api in APIS {
+        let broken = Reply::ok(&Reply::clean(api).body[..40]);
+        let run = review(api, &[reads(api, "src/fee.rs"), broken, Reply::clean(api)]).await;
+        assert_eq!((run.passed(), &run.sent[1].body), (3, &run.sent[2].body));
+    }
+}
+
+#[tokio::test]
+async fn a_history_that_the_server_no_longer_takes_starts_anew_with_what_was_read() {
+    let api = Api::Anthropic;
+    let moved = objection("messages.1.content.0: Invalid `signature` in `thinking` block");
+    let run = review(api, &[reads(api, "src/fee.rs"), moved, Reply::clean(api)]).await;
+    assert_eq!(run.passed(), 3);
+    let body = &run.sent[2].body;
+    assert_eq!(
+        (body["messages"].as_array().unwrap().len(), &body["thinking"]["type"]),
+        (1, &json!("adaptive"))
+    );
+    assert!(body.to_string().contains("PERCENT"));
+}
+
+#[tokio::test]
+async fn reasoning_that_was_streamed_in_pieces_goes_back_in_whole_blocks() {
+    let delta = |delta| json!({"choices": [{"delta": delta}]});
+    let detail = |detail| delta(json!({"reasoning_details": [detail]}));
+    let thought = |text| json!([{"type": "text", "text": text}]);
+    let sealed = |id| json!({"type": "reasoning.encrypted", "index": 0, "id": id, "data": id});
+    let call = json!({"index": 0, "id": "c1", "function": {"name": "list"}});
+    let turn = Reply::events(&[
+        detail(
+            json!({"type": "reasoning.text", "index": 0, "format": "f", "text": "Which ", "signature": ""}),
+        ),
+        detail(json!({"type": "reasoning.text", "index": 1, "text": "Other"})),
+        detail(json!({"type": "reasoning.text", "index": 0, "format": "f", "text": "fee?"})),
+        detail(json!({"type": "reasoning.text", "index": 0, "signature": "s1"})),
+        detail(sealed("a")),
+        detail(sealed("b")),
+        delta(json!({"content": [{"type": "thinking", "thinking": thought("H")}]})),
+        delta(
+            json!({"content": [{"type": "thinking", "thinking": thought("m."), "signature": "s2"}]}),
+        ),
+        delta(json!({"content": "Looking."})),
+        json!({"choices": [{"delta": {"tool_calls": [call]}, "finish_reason": "tool_calls"}]}),
+    ]);
+
+    let run = review(Api::OpenAi, &[turn, Reply::clean(Api::OpenAi)]).await;
+
+    let message = &run.sent[1].body["messages"][2];
+    let signed = json!({"type": "reasoning.text", "index": 0, "format": "f", "text": "Which fee?", "signature": "s1"});
+    let other = json!({"type": "reasoning.text", "index": 1, "text": "Other"});
+    assert_eq!(message["reasoning_details"], json!([signed, other, sealed("a"), sealed("b")]));
+    let thinking = json!({"type": "thinking", "thinking": thought("Hm."), "signature": "s2"});
+    assert_eq!(message["content"], json!([thinking, {"type": "text", "text": "Looking."}]));
 }
 
 #[tokio::test]
@@ -179,5 +250,7 @@ async fn a_server_that_takes_tools_or_a_schema_gets_one_after_the_other() {
     };
     let asked: Vec<_> = run.sent.iter().map(has).collect();
     assert_eq!(asked, [[true, true], [true, false], [true, false], [false, true]]);
-    assert!(run.sent[3].body.to_string().contains("PERCENT"));
+    let anew = run.sent[3].body["contents"].as_array().unwrap();
+    assert_eq!((anew.len(), &run.lost[..]), (1, &[][..]));
+    assert!(["PERCENT", "It all looks fine."].iter().all(|it| anew[0].to_string().contains(it)));
 }

@@ -146,7 +146,10 @@ async fn a_failed_turn_does_not_make_a_resumed_sessions_tokens_count_twice() {
     let mut editor = agents.implementer(&AgentSpec { kind, ..command("") }).unwrap();
 
     for (finding, tokens) in [(1, 100), (2, 0), (3, 200)] {
-        assert_eq!(editor.implement(&fix_brief(finding), &workspace()).await.usage.input, tokens);
+        assert_eq!(
+            editor.implement(&fix_brief(finding), &workspace()).await.activity.usage.input,
+            tokens
+        );
     }
 }
 

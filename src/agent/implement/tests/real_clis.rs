@@ -78,7 +78,11 @@ async fn edits_and_resumes(cli: Cli, rules_file: &str, tools: &str) {
     let mended =
         editor.mend(&DraftProblem::Check { command, ending, output: "It broke.".into() }).await;
     assert_eq!(shown(&mended.result.unwrap()), ["d/more.txt Plain 2\\n", "new.txt Plain 1\\n"]);
-    assert_eq!(mended.usage.input, 100 * sent().len() as u64, "it counts earlier turns again");
+    assert_eq!(
+        mended.activity.usage.input,
+        100 * sent().len() as u64,
+        "it counts earlier turns again"
+    );
     let resumed = sent()[0].to_string();
     assert!(resumed.contains("First words") && resumed.contains("It broke."), "it does not resume");
     assert_eq!(resumed.matches(PLANTED).count(), in_history, "it loads what it planted");
@@ -86,7 +90,7 @@ async fn edits_and_resumes(cli: Cli, rules_file: &str, tools: &str) {
     play(vec![write(cli, "last.txt", "3\n"), answer(cli, "Third words")]);
     let next = editor.implement(&fix_brief(2), &workspace()).await;
     assert_eq!(shown(&next.result.unwrap()), ["last.txt Plain 3\\n"]);
-    assert_eq!(next.usage.input, 100 * sent().len() as u64);
+    assert_eq!(next.activity.usage.input, 100 * sent().len() as u64);
     let resumed = sent()[0].to_string();
     assert!(["First words", "Second words", "fix F2"].iter().all(|words| resumed.contains(words)));
 }

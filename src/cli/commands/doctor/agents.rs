@@ -4,23 +4,18 @@ use std::sync::Arc;
 
 use futures_util::future::join_all;
 
-use crate::agent::{self, Agents as _, Workspace};
+use super::sample::Sample;
+use crate::agent::{self, Agents as _, Attempt, Workspace};
 use crate::cli::context::Context;
 use crate::cli::locate::Project;
 use crate::domain::audit::Check;
-use crate::domain::brief::{Background, ReviewBrief};
 use crate::domain::fault::Result;
-use crate::domain::finding::Axis;
 use crate::domain::ids::Oid;
 use crate::domain::list::distinct_by;
 use crate::domain::path::RepoPath;
 use crate::engine::Progress as _;
-use crate::git::{Edit, Repo};
 use crate::policy::{AgentKind, AgentSpec, Judge, Panel, Policy, Publish};
-use crate::render::doctor as say;
-
-const PATH: &str = "hello.txt";
-const LINE: &str = "Hello.";
+use crate::render::{abilities, doctor as say};
 
 pub async fn examine(
     context: &Context,
@@ -44,10 +39,10 @@ pub async fn examine(
         asked.retain(|spec| [policy.fix.agent.as_ref(), triage].contains(&Some(&spec.name)));
     }
 
-    let sample = Repo::scratch()?;
-    let edit = (RepoPath::parse(PATH), Edit::Write(format!("{LINE}\n").into()));
-    let head = sample.commit(None, vec![edit], LINE.into()).await?;
+    let sample = Sample::new().await?;
     let ask = async |spec: &AgentSpec| {
+        // Someone is waiting for the result, so an outage is reported rather than waited out.
+        let spec = &AgentSpec { is_replaceable: true, ..spec.clone() };
         let mut failure = match installed.get(spec) {
             Ok(_) if spec.publish != Publish::Rallygate => return say::agent_not_asked(&spec.name),
             Ok(agent) => {
@@ -57,19 +52,24 @@ pub async fn examine(
                     move |path: &RepoPath| restrictions.iter().any(|it| it.paths.matches(path));
                 let trusted = project.code.files(trusted, Arc::new(hidden));
                 // A command may need the repository's own files, such as a linter's settings.
-                let files = if spec.is_model() {
-                    sample.files(&head, Arc::new(|_| false))
-                } else {
-                    trusted.clone()
-                };
+                let files = if spec.is_model() { sample.files() } else { trusted.clone() };
                 let _spinner = context.progress.begin(spec.name.as_ref());
-                let (brief, workspace) = (brief(policy, &head), Workspace { head: files, trusted });
-                agent::review(&*agent, spec, &brief, &workspace).await.result.err()
+                let brief = sample.brief(spec, &policy.language);
+                let workspace = Workspace { head: files, trusted };
+                let Attempt { result, activity } =
+                    agent::review(&*agent, spec, &brief, &workspace).await;
+                match result {
+                    Ok(report) if spec.is_model() => {
+                        let trial = sample.grade(spec, &report, activity);
+                        return abilities::trial(&spec.name, &spec.model, &trial);
+                    }
+                    result => result.err(),
+                }
             }
             Err(failure) => Some(failure),
         };
         if let Some(failure) = &mut failure {
-            let secrets = context.env.secrets().and(|name| spec.key_env() == Some(name));
+            let secrets = context.env.secrets().and(|name| spec.has_secret_in(name));
             secrets.scrub(&mut failure.message);
         }
         say::agent(&spec.name, &spec.model, failure.as_ref(), is_needed(policy, spec))
@@ -101,28 +101,5 @@ fn may_review(policy: &Policy, spec: &AgentSpec) -> bool {
         Panel::Named { required, bonus } => required.iter().chain(bonus).any(|it| *it == spec.name),
         Panel::FromKeys { .. } | Panel::BuiltIn => true,
         Panel::Nobody => false,
-    }
-}
-
-fn brief(policy: &Policy, commit: &Oid) -> ReviewBrief {
-    ReviewBrief {
-        background: Background {
-            base: commit.clone(),
-            head: commit.clone(),
-            rally: 1,
-            language: policy.language.clone(),
-            title: "Add a greeting".into(),
-            description: "Adds one line of text.".into(),
-            issues: Vec::new(),
-            guidance: Vec::new(),
-        },
-        axis: Axis::Standards,
-        part: (1, 1),
-        follow_up: false,
-        diff: format!("--- /dev/null\n+++ {PATH}\n1 +{LINE}\n"),
-        changed_lines: vec![(RepoPath::parse(PATH), vec![1])],
-        other_files: Vec::new(),
-        open_findings: Vec::new(),
-        marker: None,
     }
 }

@@ -2,6 +2,7 @@
 
 mod agents;
 mod people;
+mod sample;
 
 use std::sync::Arc;
 

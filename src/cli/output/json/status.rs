@@ -14,7 +14,7 @@ use crate::engine::Outcome;
 use crate::render;
 use crate::rules::input::Spending;
 use crate::rules::people::RoleStatus;
-use crate::rules::publish::Requirements;
+use crate::rules::publish::{Notice, Requirements};
 use crate::rules::work::fix::{FixState, FixStatus};
 
 #[derive(Serialize)]
@@ -32,6 +32,7 @@ pub struct Status {
     pending_required: Vec<String>,
     findings: Vec<Finding>,
     unreviewed: Vec<Unreviewed>,
+    lost_abilities: Vec<LostAbility>,
     reasons: Vec<String>,
     cost: Bill,
     roles: Vec<Role>,
@@ -98,6 +99,10 @@ pub struct Cost {
     input_tokens: u64,
     cached_tokens: u64,
     output_tokens: u64,
+    /// A part of `input_tokens`.
+    cache_write_tokens: u64,
+    /// A part of `output_tokens`.
+    reasoning_tokens: u64,
     usd: Option<f64>,
 }
 
@@ -108,6 +113,8 @@ impl From<Spending> for Cost {
             input_tokens: spent.usage.input,
             cached_tokens: spent.usage.cached,
             output_tokens: spent.usage.output,
+            cache_write_tokens: spent.usage.cache_write,
+            reasoning_tokens: spent.usage.reasoning,
             usd: spent.cost().map(Money::dollars),
         }
     }
@@ -147,6 +154,19 @@ impl From<&RoleStatus> for Role {
 }
 
 #[derive(Serialize)]
+struct LostAbility {
+    agent: AgentName,
+    ability: &'static str,
+}
+
+impl LostAbility {
+    fn named_by(notice: &Notice) -> Option<Self> {
+        let Notice::LostAbility(loss) = notice else { return None };
+        Some(Self { agent: loss.agent.clone(), ability: render::abilities::name(loss.ability) })
+    }
+}
+
+#[derive(Serialize)]
 struct Unreviewed {
     path: RepoPath,
     reason: &'static str,
@@ -180,6 +200,7 @@ impl Status {
         let names = gate.map(Requirements::of).unwrap_or_default();
         let reasons = seen.into_iter().flat_map(|seen| seen.audience.reasons(&seen.gate));
         let unread = gate.into_iter().flat_map(|gate| &gate.unread);
+        let notices = gate.into_iter().flat_map(|gate| &gate.notices);
         let bill = gate.map(|gate| gate.bill.clone()).unwrap_or_default();
         Self {
             v: VERSION,
@@ -212,6 +233,7 @@ impl Status {
             unreviewed: unread
                 .map(|(path, why)| Unreviewed { path: path.clone(), reason: why.name() })
                 .collect(),
+            lost_abilities: notices.filter_map(LostAbility::named_by).collect(),
             reasons: reasons.chain(outcome.fault.iter().map(Fault::with_hint)).collect(),
             error: outcome.fault.as_ref().map(Error::from),
         }

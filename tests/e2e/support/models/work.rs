@@ -31,7 +31,7 @@ impl Fix {
 
     /// An error that is neither retried nor asked about again.
     pub fn fails() -> Self {
-        Self::Reply(Reply::Raw(400, json!({"error": {"message": "It broke."}}).to_string()))
+        Self::Reply(Reply::Raw(404, json!({"error": {"message": "It broke."}}).to_string()))
     }
 }
 
@@ -204,7 +204,7 @@ fn calling(api: Api, calls: &[(&str, Value)]) -> Value {
         (Api::Gemini, _) => json!({"functionCall": {"name": name, "args": input}}),
     };
     let (calls, mut reply) =
-        (calls.iter().enumerate().map(call).collect(), super::envelope(api, ""));
+        (calls.iter().enumerate().map(call).collect(), super::envelope(api, "", 1000));
     match api {
         Api::Anthropic => (reply["content"], reply["stop_reason"]) = (calls, "tool_use".into()),
         Api::OpenAi => {

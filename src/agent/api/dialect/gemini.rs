@@ -1,30 +1,40 @@
 //! Google's Gemini API.
 
+use std::time::Duration;
+
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::wire::{
-    Dialect, Exchange, Query, Reader, Request, Stop, Tools, Turn, count_at, text_at, weight,
+use crate::agent::api::json::{count_at, text_at, weight};
+use crate::agent::api::wire::{
+    Dialect, Exchange, Format, Reader, Request, Step, Stop, Tools, Turn,
 };
 use crate::agent::tools::{self, ToolCall};
 use crate::domain::finding::Usage;
 
-pub struct Gemini;
+pub struct Gemini {
+    pub vertex: bool,
+}
 
 impl Dialect for Gemini {
-    fn vendor_url(&self) -> &'static str {
-        "https://generativelanguage.googleapis.com"
-    }
-
-    fn route(&self, request: &Request<'_>) -> (Vec<String>, Option<Query>) {
+    fn path(&self, request: &Request<'_>) -> Vec<String> {
         let model = request.model.strip_prefix("models/").unwrap_or(request.model);
-        let method = if request.stream { "streamGenerateContent" } else { "generateContent" };
-        let path = vec!["v1beta".into(), "models".into(), format!("{model}:{method}")];
-        (path, request.stream.then_some(("alt", "sse")))
+        let method = if request.streams() { "streamGenerateContent" } else { "generateContent" };
+        let prefix: &[&str] = if self.vertex { &["publishers", "google"] } else { &["v1beta"] };
+        let action = format!("{model}:{method}");
+        prefix.iter().chain(&["models", &action]).map(ToString::to_string).collect()
     }
 
-    fn headers(&self, _: &Request<'_>, key: Option<&str>) -> Vec<(&'static str, String)> {
-        key.map(|key| ("x-goog-api-key", key.to_owned())).into_iter().collect()
+    fn query(&self, request: &Request<'_>) -> &'static [(&'static str, &'static str)] {
+        if request.streams() { &[("alt", "sse")] } else { &[] }
+    }
+
+    fn key_header(&self) -> Option<&'static str> {
+        (!self.vertex).then_some("x-goog-api-key")
+    }
+
+    fn longest_silence(&self) -> Duration {
+        Duration::from_mins(20)
     }
 
     fn body(&self, request: &Request<'_>) -> Value {
@@ -37,9 +47,12 @@ impl Dialect for Gemini {
         }
 
         let mut config = json!({});
-        if let Some(schema) = request.schema {
+        if let Format::Schema(schema) = request.format {
             config["responseMimeType"] = "application/json".into();
             config["responseJsonSchema"] = schema.clone();
+        }
+        if let Some(effort) = request.effort {
+            config["thinkingConfig"] = json!({"thinkingLevel": effort.name().to_uppercase()});
         }
         if let Some(most) = request.max_output_tokens {
             config["maxOutputTokens"] = most.into();
@@ -55,6 +68,9 @@ impl Dialect for Gemini {
         if request.tools == Tools::Closed {
             body["toolConfig"] = json!({"functionCallingConfig": {"mode": "NONE"}});
         }
+        if let Some(token) = request.continuation {
+            body["continuationToken"] = token.into();
+        }
         body
     }
 
@@ -64,9 +80,9 @@ impl Dialect for Gemini {
 }
 
 fn reply(exchange: &Exchange) -> Vec<Value> {
-    let results = exchange.results.iter().map(|(call, outcome)| {
-        let key = if outcome.refused { "error" } else { "output" };
-        let mut response = json!({"name": call.name, "response": {key: outcome.text}});
+    let results = exchange.results.iter().map(|Step { call, result }| {
+        let key = if result.refused { "error" } else { "output" };
+        let mut response = json!({"name": call.name, "response": {key: result.text}});
         if !call.id.is_empty() {
             response["id"] = call.id.as_str().into();
         }
@@ -91,6 +107,7 @@ struct Chunk {
 struct Candidate {
     content: Option<Content>,
     finish_reason: Option<String>,
+    continuation_token: Option<String>,
 }
 
 #[derive(Deserialize)]
@@ -104,6 +121,7 @@ struct Reply {
     /// Never merged: a signature belongs to the part that it came on.
     parts: Vec<Value>,
     stop: Option<String>,
+    continuation: Option<String>,
     blocked: Option<String>,
     usage: Value,
 }
@@ -117,6 +135,7 @@ impl Reader for Reply {
         }
         let Some(candidate) = chunk.candidates.into_iter().next() else { return Ok(0) };
         self.stop = candidate.finish_reason.or(self.stop.take());
+        self.continuation = candidate.continuation_token.or(self.continuation.take());
         let mut parts = candidate.content.map(|content| content.parts).unwrap_or_default();
         // Streams end on an empty part, which the API refuses to take back.
         parts.retain(|part| *part != json!({"text": ""}));
@@ -140,10 +159,13 @@ impl Reader for Reply {
             input: count("/promptTokenCount").saturating_sub(cached),
             cached,
             output: count("/candidatesTokenCount").saturating_add(count("/thoughtsTokenCount")),
+            cache_write: 0,
+            reasoning: count("/thoughtsTokenCount"),
         }
     }
 
     fn finish(self: Box<Self>) -> Turn {
+        let usage = self.usage();
         let spoken = self.parts.iter().filter(|part| part["thought"] != true);
         let text = spoken.map(|part| text_at(part, "/text")).collect();
         let calls = self.parts.iter().filter_map(|part| part.get("functionCall"));
@@ -152,17 +174,12 @@ impl Reader for Reply {
             name: text_at(call, "/name").into(),
             arguments: call.get("args").cloned().unwrap_or_else(|| json!({})),
         });
-        let stop = match self.stop.as_deref() {
-            None => Stop::Missing,
-            Some("STOP") => Stop::Finished,
-            Some("MAX_TOKENS" | "CONTINUATION") => Stop::OutputLimit,
-            Some(
-                reason @ ("SAFETY" | "RECITATION" | "LANGUAGE" | "BLOCKLIST" | "SPII"
-                | "PROHIBITED_CONTENT"),
-            ) => Stop::Refused(reason.into()),
-            Some(reason) => Stop::Other(reason.into()),
+        let calls: Vec<_> = calls.collect();
+        let stop = match (self.blocked, self.stop.as_deref(), self.continuation) {
+            (Some(reason), ..) => Stop::Refused(reason),
+            (_, Some("CONTINUATION"), Some(token)) => Stop::Continues(token),
+            (_, reason, _) => Stop::named(reason, !calls.is_empty()),
         };
-        let stop = self.blocked.map_or(stop, Stop::Refused);
-        Turn { calls: calls.collect(), text, stop, raw: self.parts.into() }
+        Turn { calls, text, stop, raw: self.parts.into(), usage }
     }
 }

@@ -1,36 +1,57 @@
 //! Anthropic's Messages API.
 
 use std::collections::BTreeMap;
+use std::time::Duration;
 
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::wire::{
-    Dialect, Exchange, Object, Query, Reader, Request, Stop, Tools, Turn, count_at, grow, text_at,
-    weight,
+use crate::agent::api::abilities::Feature;
+use crate::agent::api::json::{Object, count_at, grow, text_at, weight};
+use crate::agent::api::wire::{
+    Dialect, Exchange, Format, Reader, Request, Step, Stop, Tools, Turn,
 };
 use crate::agent::tools::{self, ToolCall};
 use crate::domain::finding::Usage;
 
-/// This API demands a limit, and the model's thinking counts against it.
+const VERSION: &str = "2026-10-21";
+/// Gateways and compatible servers know this version best.
+const OLD_VERSION: &str = "2023-06-01";
+/// This API demands a limit on output, and the model's thinking counts against it. Current models
+/// take the first figure, and older ones the second.
+const LONG_OUTPUT_TOKENS: u32 = 128_000;
 const OUTPUT_TOKENS: u32 = 32_000;
+/// Under a schema, and at lower efforts, these models tend to answer without thinking.
+const THINK_FIRST: &str = "Think the task through before you write your answer.";
 
-pub struct Anthropic;
+pub struct Anthropic {
+    pub vertex: bool,
+}
 
 impl Dialect for Anthropic {
-    fn vendor_url(&self) -> &'static str {
-        "https://api.anthropic.com"
+    fn path(&self, request: &Request<'_>) -> Vec<String> {
+        if !self.vertex {
+            return vec!["v1".into(), "messages".into()];
+        }
+        let method = if request.streams() { "streamRawPredict" } else { "rawPredict" };
+        let action = format!("{}:{method}", request.model);
+        vec!["publishers".into(), "anthropic".into(), "models".into(), action]
     }
 
-    fn route(&self, _: &Request<'_>) -> (Vec<String>, Option<Query>) {
-        (vec!["v1".into(), "messages".into()], None)
+    fn headers(&self, request: &Request<'_>) -> &'static [(&'static str, &'static str)] {
+        if request.is_vendor || self.vertex {
+            &[("anthropic-version", VERSION)]
+        } else {
+            &[("anthropic-version", OLD_VERSION)]
+        }
     }
 
-    fn headers(&self, request: &Request<'_>, key: Option<&str>) -> Vec<(&'static str, String)> {
-        // Gateways and compatible servers know the older version best.
-        let version = if request.is_vendor { "2026-10-21" } else { "2023-06-01" };
-        let key = key.map(|key| ("x-api-key", key.to_owned()));
-        [("anthropic-version", version.to_owned())].into_iter().chain(key).collect()
+    fn key_header(&self) -> Option<&'static str> {
+        (!self.vertex).then_some("x-api-key")
+    }
+
+    fn longest_silence(&self) -> Duration {
+        Duration::from_mins(5)
     }
 
     fn body(&self, request: &Request<'_>) -> Value {
@@ -52,16 +73,25 @@ impl Dialect for Anthropic {
             );
         }
 
-        let fitting = request.context_tokens.map_or(u32::MAX, |context| (context / 4).max(1));
         let mut body = json!({
-            "model": request.model,
-            "max_tokens": request.max_output_tokens.unwrap_or(fitting.min(OUTPUT_TOKENS)),
-            "stream": request.stream,
-            "system": [cached(text(&prompt.instructions))],
+            "max_tokens": max_tokens(request),
+            "stream": request.streams(),
+            "system": [cached(text(&format!("{}\n{THINK_FIRST}", prompt.instructions)))],
             "messages": messages,
         });
-        if let Some(schema) = request.schema {
-            body["output_config"] = json!({"format": {"type": "json_schema", "schema": schema}});
+        if self.vertex {
+            body["anthropic_version"] = VERSION.into();
+        } else {
+            body["model"] = request.model.into();
+        }
+        if let Format::Schema(schema) = request.format {
+            body["output_config"]["format"] = json!({"type": "json_schema", "schema": schema});
+        }
+        if let Some(effort) = request.effort {
+            body["output_config"]["effort"] = effort.name().into();
+            if request.abilities.has(Feature::AdaptiveThinking) {
+                body["thinking"] = json!({"type": "adaptive"});
+            }
         }
         if request.tools != Tools::Absent {
             body["tools"] = tools::declare(request.tool_set, "input_schema").into();
@@ -77,18 +107,25 @@ impl Dialect for Anthropic {
     }
 }
 
+fn max_tokens(request: &Request<'_>) -> u32 {
+    let takes_long = request.abilities.has(Feature::LongOutput);
+    let most = if takes_long { LONG_OUTPUT_TOKENS } else { OUTPUT_TOKENS };
+    let fitting = request.context_tokens.map_or(most, |context| (context / 4).clamp(1, most));
+    request.max_output_tokens.unwrap_or(fitting)
+}
+
 fn cached(mut block: Value) -> Value {
     block["cache_control"] = json!({"type": "ephemeral"});
     block
 }
 
 fn reply(exchange: &Exchange) -> Vec<Value> {
-    let results = exchange.results.iter().map(|(call, outcome)| {
+    let results = exchange.results.iter().map(|Step { call, result }| {
         json!({
             "type": "tool_result",
             "tool_use_id": call.id,
-            "content": outcome.text,
-            "is_error": outcome.refused,
+            "content": result.text,
+            "is_error": result.refused,
         })
     });
     results
@@ -101,6 +138,7 @@ struct Message {
     #[serde(default)]
     content: Vec<Object>,
     stop_reason: Option<String>,
+    stop_details: Option<Value>,
     usage: Option<Object>,
 }
 
@@ -130,12 +168,14 @@ enum Event {
 struct Reply {
     blocks: BTreeMap<usize, Object>,
     stop: Option<String>,
+    stop_details: Value,
     usage: Object,
 }
 
 impl Reply {
     fn take(&mut self, message: Message) -> usize {
         self.stop = message.stop_reason.or(self.stop.take());
+        self.stop_details = message.stop_details.unwrap_or(self.stop_details.take());
         self.count(message.usage);
         message.content.into_iter().enumerate().map(|(index, block)| self.add(index, block)).sum()
     }
@@ -148,7 +188,7 @@ impl Reply {
 
     /// Counts are totals so far, and an event leaves out those that it does not know.
     fn count(&mut self, usage: Option<Object>) {
-        self.usage.extend(usage.into_iter().flatten().filter(|(_, count)| count.is_u64()));
+        self.usage.extend(usage.into_iter().flatten().filter(|(_, count)| !count.is_null()));
     }
 }
 
@@ -182,10 +222,13 @@ impl Reader for Reply {
             input: count_at(&usage, "/input_tokens").saturating_add(written),
             cached: count_at(&usage, "/cache_read_input_tokens"),
             output: count_at(&usage, "/output_tokens"),
+            cache_write: written,
+            reasoning: count_at(&usage, "/output_tokens_details/thinking_tokens"),
         }
     }
 
     fn finish(self: Box<Self>) -> Turn {
+        let usage = self.usage();
         let mut blocks: Vec<Value> = self.blocks.into_values().map(with_input).collect();
         // The API sends empty text blocks, but refuses to take them back.
         blocks.retain(|block| block["type"] != "text" || !text_at(block, "/text").is_empty());
@@ -198,16 +241,12 @@ impl Reader for Reply {
                 arguments: block["input"].clone(),
             })
             .collect();
-        let stop = match self.stop.as_deref() {
-            None => Stop::Missing,
-            Some("end_turn") => Stop::Finished,
-            Some("tool_use") if !calls.is_empty() => Stop::Finished,
-            Some("max_tokens") => Stop::OutputLimit,
-            Some("model_context_window_exceeded") => Stop::ContextFull,
-            Some(reason @ "refusal") => Stop::Refused(reason.into()),
-            Some(reason) => Stop::Other(reason.into()),
-        };
-        Turn { raw: blocks.into(), text, calls, stop }
+        let mut stop = Stop::named(self.stop.as_deref(), !calls.is_empty());
+        if let Stop::Refused(why) = &mut stop {
+            let details = ["/category", "/explanation"].map(|at| text_at(&self.stop_details, at));
+            why.extend(details.iter().filter(|it| !it.is_empty()).flat_map(|it| [": ", it]));
+        }
+        Turn { raw: blocks.into(), text, calls, stop, usage }
     }
 }
 
