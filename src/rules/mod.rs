@@ -16,5 +16,7 @@ pub mod people;
 pub mod plan;
 pub mod publish;
 pub mod review;
+#[cfg(test)]
+pub mod testing;
 pub mod verdict;
 pub mod work;

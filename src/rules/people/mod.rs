@@ -9,6 +9,8 @@ pub mod requests;
 pub mod roles;
 mod seen;
 mod tally;
+#[cfg(test)]
+mod tests;
 mod votes;
 
 pub use approvals::{Lapse, SignOff};

@@ -7,6 +7,8 @@ pub mod planner;
 pub mod records;
 mod settle;
 pub mod sweep;
+#[cfg(test)]
+mod tests;
 
 pub use needs::Ancestry;
 pub use next::{Guarded, Next, Plan};

@@ -15,6 +15,8 @@ pub mod rulings;
 mod seats;
 mod setup;
 mod status;
+#[cfg(test)]
+mod tests;
 mod withdrawal;
 
 pub use attempts::RetryState;

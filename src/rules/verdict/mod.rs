@@ -10,6 +10,8 @@ pub mod queue;
 mod roles;
 mod seats;
 pub mod status_name;
+#[cfg(test)]
+mod tests;
 
 pub use assessment::Assessment;
 pub use blocker::{Blocker, Shut};

@@ -4,11 +4,13 @@ pub mod answer;
 pub mod briefs;
 pub mod costs;
 pub mod fix;
-mod job;
+pub mod job;
 pub mod merge;
 mod owed;
 pub mod precedents;
 mod review_jobs;
+#[cfg(test)]
+mod tests;
 pub mod triage;
 pub mod watch;
 

@@ -1,0 +1,4 @@
+//! Table tests of people's commands and votes.
+
+mod authority;
+mod tally;

@@ -1,0 +1,4 @@
+//! Table tests of the planner.
+
+mod leasing;
+mod order;

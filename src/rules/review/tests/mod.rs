@@ -1,0 +1,4 @@
+//! Table tests of the review.
+
+mod findings;
+mod seats;

@@ -1,0 +1,4 @@
+//! Table tests of the work that is owed.
+
+mod budget;
+mod merging;
