@@ -75,7 +75,7 @@ impl Cycle {
 
 #[test]
 fn no_folder_has_an_import_cycle() {
-    let cycles = cycles(&PROJECT).into_iter().filter(|cycle| !crate::is_exempt(&cycle.folder));
+    let cycles = cycles(&PROJECT).into_iter();
     assert_none(cycles.map(|it| format!("a cycle in {}\n{}", it.heading(), it.uses.join("\n"))));
 }
 

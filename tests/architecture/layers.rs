@@ -51,9 +51,7 @@ fn breaches(source: &Crate) -> BTreeSet<String> {
 
 #[test]
 fn the_rules_keep_to_their_layers() {
-    if !crate::is_exempt("rules") {
-        assert_none(breaches(&PROJECT));
-    }
+    assert_none(breaches(&PROJECT));
 }
 
 #[test]

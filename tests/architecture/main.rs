@@ -15,15 +15,6 @@ use std::sync::LazyLock;
 
 use source::Crate;
 
-/// Folders that still have a cycle, or whose layers are not in place. Their subfolders are
-/// exempt too.
-const NOT_CLEAN_YET: &[&str] = &[];
-
-fn is_exempt(folder: &str) -> bool {
-    let is_within = |listed: &&str| folder.split("::").next() == Some(listed);
-    std::env::var_os("ALL_FOLDERS").is_none() && NOT_CLEAN_YET.iter().any(is_within)
-}
-
 /// This project's source. Cargo runs tests in the package's root.
 static PROJECT: LazyLock<Crate> =
     LazyLock::new(|| Crate::read(&|file| std::fs::read_to_string(format!("src/{file}")).ok()));

@@ -23,11 +23,10 @@ pub fn in_comment(body: &str) -> Vec<Verb> {
     let mut in_html = 0usize;
     for (event, range) in Parser::new(body).into_offset_iter() {
         match &event {
+            // Read the source, not the rendered text: `\/rally` and `&#47;rally` only show one.
+            Event::Text(_) if body[..range.start].ends_with('\\') => {}
             Event::Text(_) if at_line_start && in_paragraph && depth == 1 && in_html == 0 => {
-                // Read the source, not the rendered text: `\/rally` and `&#47;rally` only show one.
-                if !body[..range.start].ends_with('\\') {
-                    verbs.extend(body[range.start..].lines().next().and_then(in_line));
-                }
+                verbs.extend(body[range.start..].lines().next().and_then(in_line));
             }
             Event::Start(tag) => {
                 in_paragraph |= depth == 0 && matches!(tag, Tag::Paragraph | Tag::Heading { .. });

@@ -71,7 +71,7 @@ pub(super) fn answers(
                 intents.iter().map(|row| row.it).filter(needs_answer).collect();
             match first.cause {
                 Cause::Comment(id, _) if answered.is_empty() => {
-                    reaction(input, id, effect).map(Post::Now)
+                    reaction(input, id, effect).map(Post::now)
                 }
                 _ if answered.is_empty() => None,
                 _ => Some(hold.post(

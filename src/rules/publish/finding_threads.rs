@@ -39,11 +39,11 @@ pub(super) fn posts(
         // reopened, so that people's own choice stays.
         let now = body(finding, None);
         if note.body.lines().next() != now.lines().next() {
-            posts.push(Post::Now(Effect::Note { id: note.id, body: now }));
+            posts.push(Post::now(Effect::Note { id: note.id, body: now }));
             if thread.resolved == finding.is_open() {
                 let resolve =
                     Effect::Resolve { thread: thread.clone(), resolved: !finding.is_open() };
-                posts.insert(0, Post::Now(resolve));
+                posts.insert(0, Post::now(resolve));
             }
         }
     }
@@ -60,7 +60,7 @@ pub(super) fn posts(
         }
     }
     if !new.is_empty() {
-        posts.push(Post::Now(Effect::Threads(new)));
+        posts.push(Post::now(Effect::Threads(new)));
     }
     posts
 }

@@ -8,9 +8,15 @@ use crate::rules::input::{Input, PreviousHolder, leases};
 /// A write that is owed.
 #[derive(Debug)]
 pub enum Post {
-    Now(Effect),
+    Now(Box<Effect>),
     /// By this time, another run's post would have shown.
     HeldUntil(Timestamp),
+}
+
+impl Post {
+    pub fn now(effect: Effect) -> Self {
+        Self::Now(Box::new(effect))
+    }
 }
 
 #[derive(Default)]
@@ -31,7 +37,7 @@ impl PostHold {
     /// An edit can be repeated without harm, so only what makes a new comment is held back.
     pub fn post(&self, cause: usize, effect: Effect) -> Post {
         match (&effect, self.until(cause)) {
-            (Effect::Comment { existing: Some(_), .. }, _) | (_, None) => Post::Now(effect),
+            (Effect::Comment { existing: Some(_), .. }, _) | (_, None) => Post::now(effect),
             (_, Some(until)) => Post::HeldUntil(until),
         }
     }

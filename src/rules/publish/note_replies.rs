@@ -79,7 +79,7 @@ pub(super) fn posts(
             (EffectId::of(["react", key.as_ref()]), kind == EventKind::ReviewComment);
         // A review's own text takes no reaction.
         (kind != EventKind::Review && !posted.contains(&effect))
-            .then_some(Post::Now(Effect::React { effect, id, in_thread }))
+            .then_some(Post::now(Effect::React { effect, id, in_thread }))
     };
     let first_recorded: HashMap<_, _> =
         input.journal.events().rev().map(|it| (&it.it.key, it.line)).collect();
@@ -99,7 +99,7 @@ pub(super) fn posts(
     }
     let handled = handled_notes(input);
     posts.extend(handled.iter().filter_map(|(note, _)| react(&note.key, note.kind, note.id)));
-    posts.extend(ask_again(input, inbox, &handled).into_iter().map(Post::Now));
+    posts.extend(ask_again(input, inbox, &handled).into_iter().map(Post::now));
     posts
 }
 

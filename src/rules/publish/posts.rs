@@ -46,15 +46,15 @@ impl Posts {
                 posts.extend(finding_threads::posts(rally, &review.findings, words, &hold));
             }
             posts.extend(note_replies::posts(input, &work.inbox, words, &hold));
-            posts.extend(propose(input, words).or(mark_ready(input, review, work)).map(Post::Now));
+            posts.extend(propose(input, words).or(mark_ready(input, review, work)).map(Post::now));
         }
         posts.extend(reminders::due(input, assessment, words).map(|it| hold.post(0, it)));
-        posts.extend(close_document(input).map(Post::Now));
+        posts.extend(close_document(input).map(Post::now));
 
         let mut all = Self::default();
         for post in posts {
             match post {
-                Post::Now(effect) => all.effects.push(effect),
+                Post::Now(effect) => all.effects.push(*effect),
                 Post::HeldUntil(until) => {
                     all.held_until = Some(all.held_until.map_or(until, |it| it.min(until)))
                 }

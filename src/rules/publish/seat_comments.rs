@@ -34,7 +34,7 @@ pub(super) fn posts(
     let old = rally.journal.receipts().filter(|receipt| !current.contains(&receipt.comment));
     let mut folded: Vec<Effect> = old.filter_map(|receipt| fold(rally, receipt, words)).collect();
     folded.dedup_by_key(|effect| effect.key());
-    new.chain(folded.into_iter().map(Post::Now)).collect()
+    new.chain(folded.into_iter().map(Post::now)).collect()
 }
 
 fn fold(rally: &Rally<'_>, receipt: Row<'_, Receipt>, words: &dyn Wording) -> Option<Effect> {
