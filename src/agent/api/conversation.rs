@@ -6,7 +6,7 @@ use tokio::time::Instant;
 use super::abilities::{Abilities, Feature};
 use super::client::Client;
 use super::error::Error;
-use super::negotiate::{refused_feature, rejects_history};
+use super::negotiate::{self, Remedy};
 use super::problem::Problem;
 use super::recap::recap;
 use super::transcript::{Frame, LEAST_ROOM, Transcript};
@@ -43,13 +43,6 @@ enum Phase {
     Closing,
     /// The answer is asked for without tools, so that the server can enforce its format.
     Formatting,
-}
-
-/// How to go on after an error that asking differently may get round.
-enum Remedy {
-    GiveUp(Feature),
-    Restart,
-    StopDeclaringTools,
 }
 
 pub struct Conversation<'a> {
@@ -186,7 +179,9 @@ impl<'a> Conversation<'a> {
                 self.restart();
             }
             let request = self.request();
-            let is_negotiable = |problem: &Problem| self.remedy(&request, problem).is_some();
+            let is_effort_asked = spec.asked_effort().is_some();
+            let remedy = |problem: &Problem| negotiate::remedy(&request, problem, is_effort_asked);
+            let is_negotiable = |problem: &Problem| remedy(problem).is_some();
             let error =
                 match client.turn(&request, self.start + spec.timeout, &is_negotiable, usage).await
                 {
@@ -202,7 +197,7 @@ impl<'a> Conversation<'a> {
                 };
             let wording = client.server.wording();
             if let Error::Reported(problem) = &error
-                && let Some(remedy) = self.remedy(&request, problem)
+                && let Some(remedy) = remedy(problem)
             {
                 self.apply(remedy, &wording.quote(&problem.words))?;
                 continue;
@@ -212,18 +207,6 @@ impl<'a> Conversation<'a> {
                 return Err(failure);
             }
         }
-    }
-
-    fn remedy(&self, request: &Request<'_>, problem: &Problem) -> Option<Remedy> {
-        if rejects_history(request, problem) {
-            return Some(Remedy::Restart);
-        }
-        // Tools have worked so far, so it objects to how we close them.
-        if request.tools == Tools::Closed && problem.objects_to(&["tool_choice", "toolchoice"]) {
-            return Some(Remedy::StopDeclaringTools);
-        }
-        let is_effort_asked = self.client.spec().asked_effort().is_some();
-        refused_feature(request, problem, is_effort_asked).map(Remedy::GiveUp)
     }
 
     /// `words` are the server's, fit to show.

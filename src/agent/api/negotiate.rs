@@ -1,4 +1,4 @@
-//! Decides, from a server's error, which feature to ask again without.
+//! Decides, from a server's error, how to ask again: most often without some feature.
 
 use super::abilities::Feature;
 use super::problem::{Cause, EFFORT_WORDS, Problem};
@@ -19,12 +19,31 @@ const FORMAT_WORDS: &[&str] = &[
     "mime",
 ];
 
+/// How to go on after an error that asking differently may get round.
+pub enum Remedy {
+    GiveUp(Feature),
+    /// Start a new conversation.
+    Restart,
+    StopDeclaringTools,
+}
+
+pub fn remedy(request: &Request<'_>, problem: &Problem, is_effort_asked: bool) -> Option<Remedy> {
+    if rejects_history(request, problem) {
+        return Some(Remedy::Restart);
+    }
+    // Tools have worked so far, so the server objects only to how we close them.
+    if request.tools == Tools::Closed && problem.objects_to(&["tool_choice", "toolchoice"]) {
+        return Some(Remedy::StopDeclaringTools);
+    }
+    refused_feature(request, problem, is_effort_asked).map(Remedy::GiveUp)
+}
+
 /// The feature to give up after this error, if the request can do without what it names. Each
 /// answer is a feature that was still in use, so the tries are few.
 ///
 /// `is_effort_asked` is whether the policy sets the effort. If it does not, the effort is also
 /// given up after a refusal that names nothing, so that a default never breaks a server.
-pub fn refused_feature(
+fn refused_feature(
     request: &Request<'_>,
     problem: &Problem,
     is_effort_asked: bool,
@@ -36,7 +55,10 @@ pub fn refused_feature(
     let has_switched = !request.abilities.has(Feature::FirstProtocol);
     let names_other_protocol = match protocol {
         Protocol::Chat => problem.says(&["v1/responses", "responses api"]),
-        Protocol::Responses => problem.says(&["chat/completions", "with the responses api"]),
+        // The last is the scope that a restricted key may lack.
+        Protocol::Responses => {
+            problem.says(&["chat/completions", "with the responses api", "api.responses"])
+        }
         Protocol::Anthropic { .. } | Protocol::Gemini { .. } => false,
     };
     let has_tools = request.tools != Tools::Absent;
@@ -81,7 +103,7 @@ pub fn refused_feature(
 
 /// Whether the server no longer accepts the reasoning of an earlier turn, as when a gateway has
 /// moved the conversation to another account.
-pub fn rejects_history(request: &Request<'_>, problem: &Problem) -> bool {
+fn rejects_history(request: &Request<'_>, problem: &Problem) -> bool {
     !request.history.is_empty()
         && problem.status < 500
         && problem.says(&[

@@ -149,7 +149,7 @@ impl Server {
             if !secrets.iter().any(|known| known == key) {
                 secrets.push(key.into());
             }
-            match (self.connection.auth, dialect.key_header()) {
+            match (self.connection.auth, dialect.key_header(request)) {
                 (Some(Auth::ApiKey), _) => insert(&mut headers, "api-key", key)?,
                 (None, Some(name)) => insert(&mut headers, name, key)?,
                 (Some(Auth::Bearer), _) | (None, None) => {

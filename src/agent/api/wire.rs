@@ -20,8 +20,8 @@ pub trait Dialect: Sync {
     fn headers(&self, _: &Request<'_>) -> &'static [(&'static str, &'static str)] {
         &[]
     }
-    /// The header in which the vendor expects the key. `None` is `Authorization: Bearer`.
-    fn key_header(&self) -> Option<&'static str> {
+    /// The header that carries the key, unless the policy sets `auth`. `None` is `Authorization: Bearer`.
+    fn key_header(&self, _: &Request<'_>) -> Option<&'static str> {
         None
     }
     fn body(&self, request: &Request<'_>) -> Value;

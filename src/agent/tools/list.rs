@@ -27,7 +27,7 @@ pub async fn run(
     let note = match names.len() - shown {
         _ if names.is_empty() => return Err("no file can be listed there".into()),
         0 => String::new(),
-        more => format!("{more} more do not fit. Narrow the path."),
+        more => format!("{more} more do not fit, which a narrower path would show."),
     };
     Ok(ToolOutput { lines, note })
 }

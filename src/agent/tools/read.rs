@@ -51,7 +51,7 @@ pub async fn run(
     let note = match shown.last() {
         None => format!("No lines in that range. The file has {total}."),
         Some((end, _)) if end < last => {
-            format!("Lines {first} to {end} of {total}. Read on with start_line {}.", end + 1)
+            format!("Lines {first} to {end} of {total}. The next start_line is {}.", end + 1)
         }
         Some((end, _)) => format!("Lines {first} to {end} of {total}."),
     };

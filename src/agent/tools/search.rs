@@ -59,7 +59,9 @@ pub async fn run(files: &Overlay, asked: Arguments, lines: Lines) -> Result<Tool
         Search { searched: 0, too_large: 0, .. } => {
             return Err("no file can be searched there".into());
         }
-        Search { cut_short: true, .. } => "There are more. Narrow the query or the path.".into(),
+        Search { cut_short: true, .. } => {
+            "There are more, which a narrower query or path would show.".into()
+        }
         Search { matches: 0, searched, .. } => {
             format!("No line has this literal text. Files searched: {searched}.")
         }

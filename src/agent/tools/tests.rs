@@ -67,7 +67,7 @@ async fn one_noisy_file_does_not_hide_the_matches_in_others() {
     let tree = Tree::default().file("a", "needle\n".repeat(999)).file("b", minified);
     let found = shown(&tree, "search", json!({"query": "needle"})).await;
     assert!(found.contains("a:20:needle\nb:1:…é") && found.contains("éneedleé"), "{found}");
-    assert!(found.len() < 1000 && found.ends_with("Narrow the query or the path."));
+    assert!(found.len() < 1000 && found.ends_with("a narrower query or path would show."));
 }
 
 #[tokio::test]
@@ -111,9 +111,9 @@ async fn a_result_fits_its_room_and_says_what_it_left_out() {
     let files = (0..300).map(|number| format!("file-{number}"));
     let tree = files.fold(Tree::default().file("wide", wide), |tree, name| tree.file(&name, "x"));
     let calls = [
-        ("read", json!({"path": "wide"}), "Read on with start_line 2."),
-        ("search", json!({"query": "x"}), "There are more."),
-        ("list", json!({}), "more do not fit."),
+        ("read", json!({"path": "wide"}), "The next start_line is 2."),
+        ("search", json!({"query": "x"}), "There are more,"),
+        ("list", json!({}), "more do not fit,"),
     ];
     for (name, arguments, note) in calls {
         let text = call(&tree, name, arguments, 1024).await.text;

@@ -46,8 +46,9 @@ impl Dialect for Anthropic {
         }
     }
 
-    fn key_header(&self) -> Option<&'static str> {
-        (!self.vertex).then_some("x-api-key")
+    /// Anthropic's own SDK sends a bearer token. Other servers know the older header best.
+    fn key_header(&self, request: &Request<'_>) -> Option<&'static str> {
+        (!request.is_vendor && !self.vertex).then_some("x-api-key")
     }
 
     fn longest_silence(&self) -> Duration {

@@ -29,7 +29,7 @@ impl Dialect for Gemini {
         if request.streams() { &[("alt", "sse")] } else { &[] }
     }
 
-    fn key_header(&self) -> Option<&'static str> {
+    fn key_header(&self, _: &Request<'_>) -> Option<&'static str> {
         (!self.vertex).then_some("x-goog-api-key")
     }
 

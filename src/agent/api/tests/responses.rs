@@ -136,3 +136,10 @@ async fn a_model_that_does_not_reason_is_asked_without_reasoning() {
     assert_eq!((run.passed(), &run.lost[..]), (3, &[][..]));
     assert_eq!([run.sent[2].body.get("reasoning"), run.sent[2].body.get("include")], [None, None]);
 }
+
+#[tokio::test]
+async fn a_key_that_may_not_use_responses_goes_on_with_chat_completions() {
+    let refusal = Reply::error(401, json!({"message": "Missing scopes: api.responses.write."}));
+    let run = review(&[refusal, Reply::clean(Api::OpenAi)]).await;
+    assert_eq!((run.passed(), routes(&run)), (2, vec!["responses", "completions"]));
+}
