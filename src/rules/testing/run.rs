@@ -212,6 +212,7 @@ impl Scene {
             result,
             usage: Usage { input: TOKENS, ..Usage::default() },
             time: Duration::ZERO,
+            lost: Vec::new(),
         };
         self.done.push(format!("call {name}"));
         self.record(answer::entry(job, &self.snapshot.run.id, ended, &Secrets::default()));
