@@ -62,8 +62,34 @@ fn result(finding: &Finding, head: &str) -> Value {
     json!({
         "ruleId": claim.severity.name(),
         "level": level(claim.severity),
-        "message": { "text": format!("{}\n\n{}", claim.title, claim.body) },
+        "message": { "text": literal(&format!("{}\n\n{}", claim.title, claim.body)) },
         "locations": [{ "physicalLocation": location }],
         "properties": { "id": finding.id, "head": head, "reviewers": finding.reviewers, "quote": claim.at.quote },
     })
+}
+
+/// Escapes text for a SARIF message, in which `[text](target)` is a link and `{0}` a placeholder.
+fn literal(text: &str) -> String {
+    let mut escaped = String::with_capacity(text.len());
+    for character in text.chars() {
+        match character {
+            '\\' | '[' | ']' => escaped.push('\\'),
+            '{' | '}' => escaped.push(character),
+            _ => {}
+        }
+        escaped.push(character);
+    }
+    escaped
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_findings_text_makes_no_link_and_no_placeholder() {
+        assert_eq!(literal("[click](https://x.invalid)"), r"\[click\](https://x.invalid)");
+        assert_eq!(literal(r"\[here](1)"), r"\\\[here\](1)");
+        assert_eq!(literal("{0} in fn f() {}"), "{{0}} in fn f() {{}}");
+    }
 }
