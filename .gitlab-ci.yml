@@ -67,5 +67,10 @@ rallygate-sweep:
   extends: .rallygate
   rules:
     - if: $CI_COMMIT_BRANCH == $CI_DEFAULT_BRANCH && $CI_PIPELINE_SOURCE =~ /^(api|schedule|trigger|web)$/
+    # New rules must reach the merge requests that passed under the old ones. A failure on one of
+    # those must not fail the default branch's own pipeline.
+    - if: $CI_COMMIT_BRANCH == $CI_DEFAULT_BRANCH && $CI_PIPELINE_SOURCE == "push"
+      changes: [.rallygate.toml, CODEOWNERS, docs/CODEOWNERS, .gitlab/CODEOWNERS]
+      allow_failure: true
   script:
     - rallygate run ${CI_NODE_INDEX:+"--shard=$CI_NODE_INDEX/$CI_NODE_TOTAL"}

@@ -16,6 +16,10 @@ on:
   pull_request_review:
   issues:
     types: [labeled]
+  # New rules must reach the pull requests that passed under the old ones.
+  push:
+    branches: ["**"]
+    paths: [.rallygate.toml, CODEOWNERS, docs/CODEOWNERS, .gitea/CODEOWNERS]
   # Serves notes, what people do on forks' pull requests, and whatever an event has missed.
   schedule:
     - cron: "*/15 * * * *"
@@ -29,7 +33,9 @@ permissions: {}
 jobs:
   review:
     # Of comments, only commands need a run. A review of a fork's pull request gets no secrets.
+    # Of pushes, only those to the default branch change the rules.
     if: >-
+      (github.event_name != 'push' || github.ref_name == github.event.repository.default_branch) &&
       (github.event_name != 'issue_comment' || contains(github.event.comment.body, '/rally')) &&
       (!github.event.review || github.event.pull_request.head.repo.full_name == github.repository)
     runs-on: ubuntu-latest

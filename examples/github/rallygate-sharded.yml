@@ -1,8 +1,13 @@
 # .github/workflows/rallygate-sharded.yml: a sweep that four runners share, for more open pull
-# requests than one can serve. Remove `schedule` from rallygate.yml. All shards spend one API quota.
+# requests than one can serve. Remove `schedule` and `push` from rallygate.yml. All shards spend one
+# API quota.
 name: rallygate-sharded
 
 on:
+  # New rules must reach the pull requests that passed under the old ones.
+  push:
+    branches: ["**"]
+    paths: [.rallygate.toml, CODEOWNERS, docs/CODEOWNERS, .github/CODEOWNERS]
   schedule:
     - cron: "17 * * * *"
   workflow_dispatch:
@@ -11,6 +16,7 @@ permissions: {}
 
 jobs:
   sweep:
+    if: github.event_name != 'push' || github.ref_name == github.event.repository.default_branch
     strategy:
       fail-fast: false
       matrix:

@@ -15,6 +15,10 @@ on:
   issues:
     types: [labeled]
   merge_group:
+  # New rules must reach the pull requests that passed under the old ones.
+  push:
+    branches: ["**"]
+    paths: [.rallygate.toml, CODEOWNERS, docs/CODEOWNERS, .github/CODEOWNERS]
   # Serves forks, Dependabot, and whatever an event has missed.
   schedule:
     - cron: "17 * * * *"
@@ -30,7 +34,9 @@ jobs:
   # The job must not be called `rallygate`, which is the name of the status.
   review:
     # Of issues' comments, only commands need a run. Forks and Dependabot get no secrets.
+    # Of pushes, only those to the default branch change the rules.
     if: >-
+      (github.event_name != 'push' || github.ref_name == github.event.repository.default_branch) &&
       (github.event_name != 'issue_comment' || github.event.issue.pull_request ||
        contains(github.event.comment.body, '/rally')) &&
       (!github.event.pull_request ||

@@ -19,6 +19,10 @@ on:
     types: [created]
   issues:
     types: [labeled]
+  # New rules must reach the pull requests that passed under the old ones.
+  push:
+    branches: ["**"]
+    paths: [.rallygate.toml, CODEOWNERS, docs/CODEOWNERS, .github/CODEOWNERS]
   # Serves whatever an event has missed, such as a first-time contributor's unapproved relay.
   schedule:
     - cron: "17 * * * *"
@@ -34,7 +38,9 @@ permissions: {}
 jobs:
   review:
     # Skips a skipped relay, bots' comments such as rallygate's own, and issues' comments but commands.
+    # Of pushes, only those to the default branch change the rules.
     if: >-
+      (github.event_name != 'push' || github.ref_name == github.event.repository.default_branch) &&
       github.event.workflow_run.conclusion != 'skipped' &&
       (github.event_name != 'issue_comment' ||
        (github.event.sender.type != 'Bot' &&
