@@ -133,14 +133,42 @@ impl TargetName {
     pub const INBOX: &str = "inbox";
 }
 
-/// A user or bot on the forge. Forges ignore letter case in logins, and so does this.
+/// The forge's number for a user or bot. It survives a rename, and is never given to anyone else.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(transparent)]
+pub struct AccountId(pub u64);
+
+impl fmt::Display for AccountId {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.fmt(f)
+    }
+}
+
+/// A user or bot on the forge: their name and, if it came from the forge, their account's id.
+///
+/// Two logins that both have an id are the same person if the ids are equal. Otherwise the names
+/// decide, in any letter case. Only the name is shown or serialized.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(transparent)]
-pub struct Login(String);
+pub struct Login(String, #[serde(skip)] Option<AccountId>);
 
 impl Login {
     pub fn new(text: impl Into<String>) -> Self {
-        Self(text.into())
+        Self(text.into(), None)
+    }
+
+    pub fn with_account(self, account: Option<AccountId>) -> Self {
+        Self(self.0, account)
+    }
+
+    pub fn account(&self) -> Option<AccountId> {
+        self.1
+    }
+
+    /// The same account once it has left the repository, under a name that nobody can take. Its old
+    /// name may be someone else's by now.
+    pub fn departed(&self) -> Self {
+        Self(format!("{self} (departed)"), self.1)
     }
 
     /// Whether a forge could have handed it out, so that it is safe in a mention or a request.
@@ -154,7 +182,10 @@ impl Login {
 
 impl PartialEq for Login {
     fn eq(&self, other: &Self) -> bool {
-        self.0.eq_ignore_ascii_case(&other.0)
+        match (self.1, other.1) {
+            (Some(own), Some(others)) => own == others,
+            _ => self.0.eq_ignore_ascii_case(&other.0),
+        }
     }
 }
 
@@ -296,5 +327,15 @@ mod tests {
     #[test]
     fn logins_ignore_letter_case() {
         assert_eq!(Login::new("Alice"), Login::new("alice"));
+    }
+
+    #[test]
+    fn an_accounts_id_outranks_its_name() {
+        let login = |name: &str, id| Login::new(name).with_account(Some(AccountId(id)));
+        assert_eq!(login("carol", 1), login("caro", 1));
+        assert_ne!(login("carol", 1), login("carol", 2));
+        assert_eq!(login("carol", 1), Login::new("carol"));
+        assert_ne!(login("carol", 1).departed(), Login::new("carol"));
+        assert_eq!(serde_json::json!(login("carol", 1)), "carol");
     }
 }

@@ -1,8 +1,8 @@
-//! The users and groups that can hold a role.
+//! The users and groups that can hold a role, and who pushed to a branch.
 
 use std::fmt;
 
-use super::ids::Login;
+use super::ids::{Login, Oid};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Holder {
@@ -48,4 +48,13 @@ pub struct Flaw {
     /// The line number, from 1.
     pub line: usize,
     pub why: String,
+}
+
+/// One update of a pull request's branch.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Push {
+    /// `None` if the forge does not tell. Such an entry may stand for several pushes.
+    pub by: Option<Login>,
+    /// The branch's tip afterwards, if the forge tells.
+    pub head: Option<Oid>,
 }

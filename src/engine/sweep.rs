@@ -8,6 +8,7 @@ use futures_util::{StreamExt as _, stream};
 
 use super::observe::Observer;
 use super::outcome::{Outcome, Postponed};
+use super::pin;
 use super::services::Engine;
 use crate::domain::fault::{Code, Result};
 use crate::domain::ids::{Oid, Subject};
@@ -55,6 +56,19 @@ impl Observer {
                 .into_iter()
                 .filter(|it| is_in_shard(&it.subject)),
         );
+        if policy.as_ref().is_some_and(|policy| policy.fix.agent.is_some()) {
+            let commanded = self.issues_with_lost_commands(&listings, shard).await?;
+            listings.extend(commanded);
+        }
+        let uses_owners = policy.as_ref().is_some_and(|policy| policy.codeowners);
+        let owners = if uses_owners && !listings.is_empty() {
+            let trusted = self.trusted(&refs).await?;
+            // If the file cannot be read, each subject gets a run, which reports the error.
+            let files = pin::all_files(&*self.source, &trusted);
+            pin::owners(&*files, &*self.forge).await.unwrap_or_default()
+        } else {
+            None
+        };
         let mut rows = Vec::new();
         for listing in &listings {
             // A journal that cannot be loaded counts as empty. Its subject then gets a run, which
@@ -64,6 +78,7 @@ impl Observer {
                 listing,
                 &journal::decode(file.as_ref()),
                 policy.as_deref(),
+                owners.as_deref(),
                 self.forge.now(),
             ));
         }

@@ -13,10 +13,10 @@ use crate::domain::facts::{
     PullState, QueueEntry, Repository, Slot, Suggestions, Thread,
 };
 use crate::domain::fault::{Code, Fault, Result};
-use crate::domain::ids::{Branch, Login, Number, Oid, Subject};
+use crate::domain::ids::{AccountId, Branch, Login, Number, Oid, Subject};
 use crate::domain::list::distinct;
 use crate::domain::merge::{Check, MergeResult, Mergeable, Method};
-use crate::domain::people::Group;
+use crate::domain::people::{Group, Push};
 use crate::git::{Commit, Pushed, Refs, Repo, Worktree, tip_of};
 
 /// The most commit messages that make up a branch's description.
@@ -211,11 +211,29 @@ impl Observe for Local {
         Ok(Vec::new())
     }
 
+    async fn account(&self, _: AccountId) -> Result<Option<Login>> {
+        Ok(None)
+    }
+
+    async fn pushes(&self, pull: &Pull) -> Result<Vec<Push>> {
+        // Nothing is pushed here, so each commit counts as a push by its author.
+        let refs = self.repo.refs().await?;
+        let Some(target) = tip_of(&refs, &pull.target) else { return Ok(Vec::new()) };
+        let commits = self.repo.history(&pull.head, Some(target), usize::MAX).await?;
+        let push =
+            |commit: Commit| Push { by: Some(Login::new(commit.author)), head: Some(commit.id) };
+        Ok(commits.into_iter().rev().map(push).collect())
+    }
+
     async fn members(&self, _: &Group) -> Result<Vec<Login>> {
         Err(Fault::new(Code::NotFound, "the local forge has no teams", "name the role's `users`"))
     }
 
     async fn issues(&self, _: &str, _: Which) -> Result<Vec<Issue>> {
+        Ok(Vec::new())
+    }
+
+    async fn recent_issues(&self, _: Timestamp) -> Result<Vec<Issue>> {
         Ok(Vec::new())
     }
 

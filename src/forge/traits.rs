@@ -10,9 +10,12 @@ use crate::domain::facts::{
     QueueEntry, Repository, Slot, Status, Thread,
 };
 use crate::domain::fault::Result;
-use crate::domain::ids::{Branch, CommentId, Context, Login, Number, Oid, Subject};
+use crate::domain::ids::{AccountId, Branch, CommentId, Context, Login, Number, Oid, Subject};
 use crate::domain::merge::{Check, MergeResult, Mergeable, Method, NewPull};
-use crate::domain::people::Group;
+use crate::domain::people::{Group, Push};
+
+/// The most issues that [`Observe::recent_issues`] gives.
+pub const RECENT_ISSUES: usize = 100;
 
 /// Reads from a forge. Every list is read to its end, or the call fails.
 #[async_trait]
@@ -64,6 +67,13 @@ pub trait Observe: Send + Sync {
     /// What the user may do in the repository.
     async fn access(&self, user: &Login) -> Result<Access>;
 
+    /// The present login of an account. `None` only if the account is gone or has no write access.
+    async fn account(&self, id: AccountId) -> Result<Option<Login>>;
+
+    /// The pushes that led to the pull request's head, oldest first, with an entry by nobody for each
+    /// gap in the forge's record. The newest may not be there yet.
+    async fn pushes(&self, pull: &Pull) -> Result<Vec<Push>>;
+
     /// The users in a group. Fails with `NotFound` or `Unauthorized` if it is missing or our token
     /// may not read it.
     async fn members(&self, group: &Group) -> Result<Vec<Login>>;
@@ -75,6 +85,9 @@ pub trait Observe: Send + Sync {
     /// The issues with this label, without confidential ones, the oldest first. A label that does
     /// not exist, or a repository without issues, has none.
     async fn issues(&self, label: &str, which: Which) -> Result<Vec<Issue>>;
+
+    /// Up to [`RECENT_ISSUES`] open issues that were updated since then, without confidential ones.
+    async fn recent_issues(&self, since: Timestamp) -> Result<Vec<Issue>>;
 
     /// Who last put this label on the issue, and when.
     async fn labelling(&self, issue: Number, label: &str) -> Result<Option<Labelling>>;

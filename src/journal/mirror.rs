@@ -78,19 +78,27 @@ macro_rules! words {
 }
 
 /// A struct, stored as an object with these keys. A key that older records lack needs a serde
-/// attribute that gives it a default.
+/// attribute that gives it a default. `with account of FIELD = KEY` also stores the id of the account
+/// behind a login, if it is known.
 macro_rules! object {
     ($domain:ident => $wire:ident {
         $($(#[$attribute:meta])* $field:ident: $type:ty = $key:literal),* $(,)?
-    }) => {
+    } $(with account of $login:ident = $account_key:literal)?) => {
         #[derive(serde::Serialize, serde::Deserialize)]
         pub struct $wire {
             $($(#[$attribute])* #[serde(rename = $key)] $field: <$type as Mirrored>::Wire,)*
+            $(
+                #[serde(rename = $account_key, default, skip_serializing_if = "Option::is_none")]
+                account: Option<$crate::domain::ids::AccountId>,
+            )?
         }
 
         convert!($domain => $wire,
-            |value| $wire { $($field: value.$field.store(),)* },
-            |wire| $domain { $($field: Mirrored::load(wire.$field),)* });
+            |value| $wire { $(account: value.$login.account(),)? $($field: value.$field.store(),)* },
+            |wire| {
+                $(let wire = $wire { $login: wire.$login.with_account(wire.account), ..wire };)?
+                $domain { $($field: Mirrored::load(wire.$field),)* }
+            });
     };
 }
 

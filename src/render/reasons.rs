@@ -191,6 +191,16 @@ impl Audience {
                 self.escape(rule),
                 self.command("review")
             ),
+            Notice::SkipLapsed(lapsed) => {
+                let why = match &lapsed.pusher {
+                    Some(user) => {
+                        format!("{} has pushed to the branch", self.escape(user.as_ref()))
+                    }
+                    None => "the forge does not show who pushed all of the branch".into(),
+                };
+                let rule = self.escape(&lapsed.rule);
+                format!("The policy's skip rule for {rule} does not apply: {why}.")
+            }
             Notice::Sealed(sealed) => {
                 format!(
                     "Approved by {}, and settled for good.",

@@ -9,7 +9,7 @@ use crate::domain::facts::{Access, Pull};
 use crate::domain::fault::Result;
 use crate::domain::ids::{Login, Oid, Subject};
 use crate::domain::merge::Check;
-use crate::domain::people::Group;
+use crate::domain::people::{Group, Push};
 use crate::domain::record::Asked;
 use crate::journal::Version;
 use crate::policy::Policy;
@@ -25,6 +25,10 @@ pub struct ObserveCache {
     pub(super) pinned: Option<Cached<PinnedCommits, Arc<Pinned>>>,
     pub(super) places: Places,
     pub(super) access: Vec<(Login, Access)>,
+    /// The present logins of the accounts that were looked up by id.
+    pub(super) accounts: Vec<Login>,
+    /// The pushes to a branch, by its pull request and head.
+    pub(super) pushes: Option<Cached<(Subject, Oid), Vec<Push>>>,
     pub(super) members: BTreeMap<Group, Result<Vec<Login>>>,
     /// CODEOWNERS, by the commit of the default branch that it was read from.
     pub(super) owners: Option<Cached<Oid, Option<Arc<CodeOwners>>>>,

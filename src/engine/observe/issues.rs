@@ -3,7 +3,7 @@
 
 use super::observer::Observer;
 use crate::domain::facts::{Access, Issue, Listing};
-use crate::domain::fault::Result;
+use crate::domain::fault::{Code, Result};
 use crate::domain::ids::{Number, Oid, Slug, Subject};
 use crate::domain::list::distinct_by;
 use crate::domain::record::{Asked, Journal};
@@ -12,6 +12,7 @@ use crate::journal;
 use crate::policy::Policy;
 use crate::rules::input::JournalView;
 use crate::rules::people::document;
+use crate::rules::plan::{Shard, lost_commands};
 
 impl Observer {
     /// A subject's journal as of the last sync.
@@ -74,8 +75,7 @@ impl Observer {
     ) -> Result<Vec<Listing>> {
         let mut listings = Vec::new();
         let mut list = |subject: Subject, issue: &Issue| {
-            let (head, target) = (Oid::null(), self.forge.repository().default_branch.clone());
-            listings.push(Listing { subject, head, target, updated_at: issue.updated_at });
+            listings.push(self.listing(subject, issue));
         };
         for issue in self.forge.issues(document::LABEL, Which::Open).await? {
             if let Some(subject) = self.review_on(&issue).await? {
@@ -91,5 +91,43 @@ impl Observer {
             }
         }
         Ok(distinct_by(listings, |it| &it.subject))
+    }
+
+    /// The issues that are not among `listed`, and on which a `/rally fix` waits for a run.
+    pub(in crate::engine) async fn issues_with_lost_commands(
+        &self,
+        listed: &[Listing],
+        shard: Option<Shard>,
+    ) -> Result<Vec<Listing>> {
+        let now = self.forge.now();
+        let mut issues = self.forge.recent_issues(lost_commands::since(now)).await?;
+        issues.retain(|issue| {
+            let subject = Subject::Issue(issue.number);
+            shard.is_none_or(|shard| shard.holds(&subject))
+                && listed.iter().all(|it| it.subject != subject)
+                && document::read(issue).is_none()
+        });
+        let mut listings = Vec::new();
+        for issue in lost_commands::to_read(issues, now) {
+            let subject = Subject::Issue(issue.number);
+            let journal = self.journal(&subject).await?;
+            if JournalView::of(&journal).opened_pull().is_some() {
+                continue;
+            }
+            let comments = match self.forge.conversation(&subject).await {
+                // The issue was deleted since it was listed.
+                Err(fault) if fault.code == Code::NotFound => continue,
+                conversation => conversation?.comments,
+            };
+            if lost_commands::is_waiting(&comments, &JournalView::of(&journal), now) {
+                listings.push(self.listing(subject, &issue));
+            }
+        }
+        Ok(listings)
+    }
+
+    fn listing(&self, subject: Subject, issue: &Issue) -> Listing {
+        let (head, target) = (Oid::null(), self.forge.repository().default_branch.clone());
+        Listing { subject, head, target, updated_at: issue.updated_at }
     }
 }

@@ -3,14 +3,14 @@
 use std::collections::btree_map::Entry;
 use std::sync::Arc;
 
-use super::cache::ObserveCache;
+use super::cache::{Cached, ObserveCache};
 use super::observer::Observer;
-use crate::domain::facts::Slot;
+use crate::domain::facts::{Access, Slot};
 use crate::domain::fault::{Code, Result};
 use crate::domain::ids::{Login, Oid};
 use crate::domain::merge::Check;
 use crate::engine::pin;
-use crate::rules::input::{Input, OtherChecks, Snapshot};
+use crate::rules::input::{Input, OtherChecks, Snapshot, accounts, skips};
 use crate::rules::plan::{Ancestry, needs};
 
 impl Observer {
@@ -44,6 +44,8 @@ impl Observer {
         if snapshot.pinned.is_none() {
             return Ok(());
         }
+        self.look_up_accounts(snapshot, cache).await?;
+        self.look_up_pushes(snapshot, cache).await?;
         let wanted = needs::people(&Input::of(snapshot));
         self.look_up_access(wanted.users, snapshot, cache).await?;
         for group in wanted.groups {
@@ -61,6 +63,45 @@ impl Observer {
                 None => self.forge.moves(&snapshot.subject).await?,
             });
         }
+        Ok(())
+    }
+
+    /// Gives the people in the journal their present logins.
+    async fn look_up_accounts(
+        &self,
+        snapshot: &mut Snapshot,
+        cache: &mut ObserveCache,
+    ) -> Result<()> {
+        for recorded in accounts::unnamed(snapshot) {
+            if let Some(account) = recorded.account()
+                && !cache.accounts.contains(&recorded)
+            {
+                let present = self.forge.account(account).await?;
+                if present.is_none() {
+                    cache.access.push((recorded.departed(), Access::Outsider));
+                }
+                cache.accounts.push(present.unwrap_or_else(|| recorded.departed()));
+            }
+        }
+        accounts::update_logins(snapshot, &cache.accounts);
+        Ok(())
+    }
+
+    async fn look_up_pushes(
+        &self,
+        snapshot: &mut Snapshot,
+        cache: &mut ObserveCache,
+    ) -> Result<()> {
+        if !snapshot.lookups.pushes.is_empty() || !skips::needs_pushes(&Input::of(snapshot)) {
+            return Ok(());
+        }
+        let key = (snapshot.subject.clone(), snapshot.pull.head.clone());
+        let pushes = match Cached::get(&cache.pushes, &key) {
+            Some(known) => known.clone(),
+            None => self.forge.pushes(&snapshot.pull).await?,
+        };
+        snapshot.lookups.pushes.clone_from(&pushes);
+        cache.pushes = Some(Cached { key, value: pushes });
         Ok(())
     }
 

@@ -3,12 +3,14 @@
 //! The list of assignees holds every writer. In an organization it also holds the members of teams
 //! that only read pull requests or write issues. Where such a team exists, being listed is no proof.
 
+use serde::Deserialize;
+
 use super::client::{READ_REPOSITORY, read};
 use super::connect::Gitea;
 use super::wire::{self, Mode, Team};
 use crate::domain::facts::Access;
 use crate::domain::fault::Result;
-use crate::domain::ids::Login;
+use crate::domain::ids::{AccountId, Login};
 use crate::forge::rest::{Purpose, append_segments};
 
 impl Gitea {
@@ -33,11 +35,7 @@ impl Gitea {
                 Some(Mode::Read | Mode::None) | None => {}
             }
         }
-        let assignees = self.assignees.get_or_try_init(|| async {
-            let users: Vec<wire::User> = client.get(purpose, client.repo("assignees")).await?;
-            Result::<_>::Ok(users.into_iter().map(|user| user.login).collect())
-        });
-        let assignees = assignees.await?;
+        let assignees = self.read_assignees(purpose).await?;
         if !assignees.contains(user) {
             Ok(Access::Outsider)
         } else if assignees.contains(&self.owner) {
@@ -46,6 +44,34 @@ impl Gitea {
         } else {
             self.access_in_organization(purpose, user).await
         }
+    }
+
+    async fn read_assignees(&self, purpose: Purpose<'_>) -> Result<&Vec<Login>> {
+        let client = &self.client;
+        let assignees = self.assignees.get_or_try_init(|| async {
+            let users: Vec<wire::User> = client.get(purpose, client.repo("assignees")).await?;
+            Result::<_>::Ok(users.into_iter().map(|user| user.login).collect())
+        });
+        assignees.await
+    }
+
+    /// Looks among the assignees first, as the search needs `read:user` and leaves out private users.
+    /// Only the search finds a site's administrator, who may write without being an assignee.
+    pub(super) async fn read_account(&self, id: AccountId) -> Result<Option<Login>> {
+        #[derive(Deserialize)]
+        struct Results {
+            data: Vec<wire::User>,
+        }
+        let action = format!("find the user with the id {id}");
+        let purpose = read(&action, READ_REPOSITORY);
+        let has_id = |login: &Login| login.account() == Some(id);
+        if let Some(found) = self.read_assignees(purpose).await?.iter().find(|it| has_id(it)) {
+            return Ok(Some(found.clone()));
+        }
+        let mut url = self.client.root(["users", "search"]);
+        url.query_pairs_mut().append_pair("uid", &id.to_string());
+        let results: Option<Results> = self.client.get_if_allowed(purpose, url).await?;
+        Ok(results.into_iter().flat_map(|it| it.data).map(|user| user.login).find(has_id))
     }
 
     async fn access_in_organization(&self, purpose: Purpose<'_>, user: &Login) -> Result<Access> {

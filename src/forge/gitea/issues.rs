@@ -1,5 +1,7 @@
 //! Reads, files and closes issues on Gitea.
 
+use std::ops::ControlFlow;
+
 use async_trait::async_trait;
 use jiff::Timestamp;
 use reqwest::Method;
@@ -7,12 +9,13 @@ use serde::Deserialize;
 use serde::de::IgnoredAny;
 use serde_json::json;
 
-use super::client::{READ_ISSUE, READ_ORGANIZATION, WRITE_ISSUE, change, create, read};
+use super::client::{READ_ISSUE, READ_ORGANIZATION, WRITE_ISSUE, append, change, create, read};
 use super::connect::Gitea;
 use super::wire;
 use crate::domain::facts::Issue;
 use crate::domain::fault::{Code, Result};
 use crate::domain::ids::Number;
+use crate::forge::traits::RECENT_ISSUES;
 use crate::forge::{Issues, Which};
 
 #[derive(Deserialize)]
@@ -82,6 +85,26 @@ impl Gitea {
         issues.sort_by_key(|issue| issue.number);
         issues.dedup_by_key(|issue| issue.number);
         Ok(issues)
+    }
+
+    /// Gitea lists them by the time of their creation, newest first.
+    pub(super) async fn read_recent_issues(&self, since: Timestamp) -> Result<Vec<Issue>> {
+        let mut url = self.client.repo("issues");
+        let since = format!("{since:.0}");
+        url.query_pairs_mut().extend_pairs([
+            ("type", "issues"),
+            ("state", "open"),
+            ("since", since.as_str()),
+        ]);
+        let mut found: Vec<WireIssue> = Vec::new();
+        let take = |page: Option<Vec<WireIssue>>| {
+            let more = append(&mut found, page);
+            if found.len() < RECENT_ISSUES { more } else { ControlFlow::Break(()) }
+        };
+        match self.client.pages(read("list the recent issues", READ_ISSUE), url, take).await {
+            Err(fault) if fault.code == Code::NotFound => Ok(Vec::new()),
+            listed => listed.map(|()| found.into_iter().map(Issue::from).collect()),
+        }
     }
 
     /// The repository's label of this name, or else its organization's, if we may see that.

@@ -11,6 +11,7 @@ mod members;
 mod merges;
 mod observe;
 mod pulls;
+mod pushes;
 mod reviews;
 mod subject;
 mod threads;

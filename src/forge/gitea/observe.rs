@@ -17,9 +17,9 @@ use crate::domain::facts::{
     Pull, QueueEntry, Repository, Slot, Suggestions, Thread,
 };
 use crate::domain::fault::Result;
-use crate::domain::ids::{Branch, Login, Number, Subject};
+use crate::domain::ids::{AccountId, Branch, Login, Number, Subject};
 use crate::domain::merge::{Check, Mergeable};
-use crate::domain::people::Group;
+use crate::domain::people::{Group, Push};
 use crate::forge::Adapter as _;
 use crate::forge::spelling::is_ours;
 use crate::forge::{Observe, Which, rest};
@@ -148,6 +148,14 @@ impl Observe for Gitea {
         self.read_access(user).await
     }
 
+    async fn account(&self, id: AccountId) -> Result<Option<Login>> {
+        self.read_account(id).await
+    }
+
+    async fn pushes(&self, pull: &Pull) -> Result<Vec<Push>> {
+        self.read_pushes(pull).await
+    }
+
     async fn members(&self, group: &Group) -> Result<Vec<Login>> {
         self.read_members(group).await
     }
@@ -158,6 +166,10 @@ impl Observe for Gitea {
 
     async fn issues(&self, label: &str, which: Which) -> Result<Vec<Issue>> {
         self.read_issues(label, which).await
+    }
+
+    async fn recent_issues(&self, since: Timestamp) -> Result<Vec<Issue>> {
+        self.read_recent_issues(since).await
     }
 
     async fn labelling(&self, issue: Number, label: &str) -> Result<Option<Labelling>> {

@@ -13,13 +13,13 @@ use crate::domain::ids::Number;
 use crate::forge::rest;
 
 #[derive(Deserialize)]
-struct Event {
-    id: i64,
+pub struct Event {
+    pub id: i64,
     #[serde(rename = "type")]
-    kind: String,
-    user: Option<wire::User>,
+    pub kind: String,
+    pub user: Option<wire::User>,
     /// For a label event: `1` if the label was added.
-    body: String,
+    pub body: String,
     label: Option<Label>,
     created_at: Timestamp,
 }
@@ -46,7 +46,7 @@ impl Gitea {
 
     /// Reads the whole timeline. Its pages have gaps and no true total, but without a page number
     /// it comes in one piece. Later pages are tried in case a server sent only the first.
-    async fn timeline(&self, number: Number) -> Result<Vec<Event>> {
+    pub(super) async fn timeline(&self, number: Number) -> Result<Vec<Event>> {
         let action = format!("read the timeline of #{number}");
         let purpose = read(&action, READ_ISSUE);
         let mut url = self.client.repo(&format!("issues/{number}/timeline"));

@@ -6,7 +6,7 @@ use jiff::Timestamp;
 use serde::Deserialize;
 
 use crate::domain::facts::{self, Access, PullState, Slot, Stance, State};
-use crate::domain::ids::{Branch, CommentId, Context, Login, Number, Oid, Subject};
+use crate::domain::ids::{AccountId, Branch, CommentId, Context, Login, Number, Oid, Subject};
 use crate::domain::merge::{Check, CheckKind, CheckState};
 use crate::forge::spelling::{state_name, without_prefixes};
 
@@ -14,8 +14,23 @@ use crate::forge::spelling::{state_name, without_prefixes};
 const DRAFT_PREFIXES: [&str; 2] = ["WIP:", "[WIP]"];
 
 #[derive(Clone, Deserialize)]
+#[serde(from = "Account")]
 pub struct User {
     pub login: Login,
+}
+
+#[derive(Deserialize)]
+struct Account {
+    /// Zero or negative for what is no account of its own, such as a deleted user or a CI job.
+    id: i64,
+    login: Login,
+}
+
+impl From<Account> for User {
+    fn from(Account { id, login }: Account) -> Self {
+        let id = u64::try_from(id).ok().filter(|id| *id > 0);
+        Self { login: login.with_account(id.map(AccountId)) }
+    }
 }
 
 /// The user's login, or Gitea's name for a deleted account.

@@ -16,6 +16,7 @@ use crate::domain::facts::{Issue, Labelling};
 use crate::domain::fault::{Code, Result};
 use crate::domain::ids::Number;
 use crate::forge::rest::Purpose;
+use crate::forge::traits::RECENT_ISSUES;
 use crate::forge::{Issues, Which};
 
 #[derive(Deserialize)]
@@ -83,6 +84,14 @@ impl GitHub {
             at: "/repository/issues",
         });
         Ok(found.await?.into_iter().map(Issue::from).collect())
+    }
+
+    pub(super) async fn read_recent_issues(&self, since: Timestamp) -> Result<Vec<Issue>> {
+        let variables = json!({ "since": format!("{since:.0}"), "count": RECENT_ISSUES });
+        let (query, at) = (operation!("RecentIssues", "IssueFacts"), "/repository/issues");
+        let found: SinglePage<WireIssue> =
+            self.api.query(reading_issues("list the recent issues"), query, variables, at).await?;
+        Ok(found.nodes.into_iter().map(Issue::from).collect())
     }
 
     /// Who last added the label. GitHub ignores letter case in labels.

@@ -1,4 +1,4 @@
-//! Turns a team or an email address into GitHub's users.
+//! Turns a team, an email address or an account's id into GitHub's users.
 
 use serde::Deserialize;
 
@@ -6,7 +6,7 @@ use super::connect::GitHub;
 use super::refusal::SINGLE_SIGN_ON;
 use super::wire;
 use crate::domain::fault::{Code, Result};
-use crate::domain::ids::Login;
+use crate::domain::ids::{AccountId, Login};
 use crate::domain::people::Group;
 use crate::forge::rest::{Purpose, append_segments};
 use crate::forge::spelling::unknown_group;
@@ -27,6 +27,16 @@ impl GitHub {
             Group::Rank(_) => None,
         };
         found.ok_or_else(|| unknown_group(group))
+    }
+
+    pub(super) async fn read_account(&self, id: AccountId) -> Result<Option<Login>> {
+        let action = format!("find the user with the id {id}");
+        let purpose = Purpose { action: &action, permission: "metadata: read", repeatable: true };
+        let url = append_segments(&self.api.address.rest, ["user", id.to_string().as_str()]);
+        match self.api.get::<wire::User>(purpose, url).await {
+            Err(fault) if fault.code == Code::NotFound => Ok(None),
+            user => Ok(Some(user?.login.with_account(Some(id)))),
+        }
     }
 
     /// The team's members, including those of its child teams.

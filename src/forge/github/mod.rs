@@ -17,6 +17,7 @@ mod members;
 mod merges;
 mod observe;
 mod pulls;
+mod pushes;
 mod queue;
 mod refusal;
 mod threads;

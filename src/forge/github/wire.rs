@@ -6,7 +6,7 @@ use serde::{Deserialize, Deserializer};
 use super::graphql::SinglePage;
 use crate::domain::facts::{self, PostedStatus, PullState, Slot, State};
 use crate::domain::fault::{Code, Fault, Result};
-use crate::domain::ids::{Branch, CommentId, Context, Login, Number, Oid, Subject};
+use crate::domain::ids::{AccountId, Branch, CommentId, Context, Login, Number, Oid, Subject};
 use crate::domain::merge::{Check, CheckKind, CheckState};
 use crate::forge::spelling::state_name;
 
@@ -34,18 +34,17 @@ pub struct Actor {
     #[serde(rename = "__typename")]
     kind: String,
     login: String,
+    /// Only users and bots have one.
+    #[serde(rename = "databaseId")]
+    account: Option<AccountId>,
 }
 
 /// The login as REST and people spell it. GraphQL drops a bot's suffix, which would let a user
 /// pass for the App of the same name. A deleted account is GitHub's reserved user `ghost`.
 pub fn login(actor: Option<Actor>) -> Login {
-    match actor {
-        Some(Actor { kind, login }) if kind == "Bot" && !login.ends_with("[bot]") => {
-            Login::new(format!("{login}[bot]"))
-        }
-        Some(actor) => Login::new(actor.login),
-        None => Login::new("ghost"),
-    }
+    let Some(Actor { kind, login, account }) = actor else { return Login::new("ghost") };
+    let suffix = if kind == "Bot" && !login.ends_with("[bot]") { "[bot]" } else { "" };
+    Login::new(format!("{login}{suffix}")).with_account(account)
 }
 
 #[derive(Deserialize)]
@@ -103,7 +102,7 @@ struct Reviewer {
 impl ReviewRequest {
     fn person(self) -> Option<Login> {
         let reviewer = self.requested_reviewer?;
-        Some(login(Some(Actor { kind: reviewer.kind, login: reviewer.login? })))
+        Some(login(Some(Actor { kind: reviewer.kind, login: reviewer.login?, account: None })))
     }
 }
 
@@ -232,7 +231,8 @@ mod tests {
 
     #[test]
     fn a_user_cannot_pass_for_the_bot_of_the_same_name() {
-        let actor = |kind: &str| Some(Actor { kind: kind.into(), login: "gate".into() });
+        let actor =
+            |kind: &str| Some(Actor { kind: kind.into(), login: "gate".into(), account: None });
         assert_eq!(login(actor("Bot")), Login::new("gate[bot]"));
         assert_eq!(login(actor("User")), Login::new("gate"));
         assert_eq!(login(None), Login::new("ghost"));

@@ -13,7 +13,7 @@ use super::memo::Memo;
 use super::wire::{DiffRefs, MergeSettings, User};
 use crate::domain::facts::Repository;
 use crate::domain::fault::{Code, Fault, Result};
-use crate::domain::ids::{Branch, CommentId, Login, Number, Oid};
+use crate::domain::ids::{AccountId, Branch, CommentId, Login, Number, Oid};
 use crate::forge::{Connection, Credential, Hosted};
 use crate::git::Remote;
 
@@ -112,6 +112,6 @@ impl GitLab {
     /// The user's login. Their id is kept, as roles are looked up by id.
     pub fn remember_user(&self, user: User) -> Login {
         self.user_ids.put(user.username.as_ref().to_ascii_lowercase(), user.id);
-        user.username
+        user.username.with_account(Some(AccountId(user.id)))
     }
 }

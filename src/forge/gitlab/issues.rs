@@ -15,6 +15,7 @@ use super::wire::User;
 use crate::domain::facts::{Issue, Labelling};
 use crate::domain::fault::Result;
 use crate::domain::ids::{Login, Number};
+use crate::forge::traits::RECENT_ISSUES;
 use crate::forge::{Issues, Which};
 
 #[derive(Deserialize)]
@@ -67,6 +68,18 @@ impl GitLab {
         let mut found: Vec<WireIssue> = self.api.list(repeatable(&action), &path).await?;
         // GitLab reads `None` and `Any` as special filters, so the label is checked again here.
         found.retain(|issue| !issue.confidential && issue.labels.iter().any(|name| name == label));
+        Ok(found.into_iter().map(|found| self.translate_issue(found)).collect())
+    }
+
+    pub(super) async fn read_recent_issues(&self, since: Timestamp) -> Result<Vec<Issue>> {
+        if !self.has_issues {
+            return Ok(Vec::new());
+        }
+        let query = format!("state=opened&order_by=updated_at&updated_after={since:.0}");
+        let (purpose, path) =
+            (repeatable("list the recent issues"), self.path(&format!("issues?{query}")));
+        let mut found: Vec<WireIssue> = self.api.first(purpose, &path, RECENT_ISSUES).await?;
+        found.retain(|issue| !issue.confidential);
         Ok(found.into_iter().map(|found| self.translate_issue(found)).collect())
     }
 

@@ -9,7 +9,7 @@ use super::connect::GitLab;
 use super::wire::User;
 use crate::domain::facts::Access;
 use crate::domain::fault::{Code, Result};
-use crate::domain::ids::Login;
+use crate::domain::ids::{AccountId, Login};
 use crate::domain::people::Group;
 use crate::forge::spelling::unknown_group;
 
@@ -42,6 +42,9 @@ impl Member {
 
 impl GitLab {
     pub(super) async fn user_id(&self, user: &Login) -> Result<Option<u64>> {
+        if let Some(AccountId(id)) = user.account() {
+            return Ok(Some(id));
+        }
         let key = user.as_ref().to_ascii_lowercase();
         if self.user_ids.get(&key).is_none() {
             let (action, path) =
@@ -55,18 +58,27 @@ impl GitLab {
 
     pub(super) async fn read_access(&self, user: &Login) -> Result<Access> {
         let Some(id) = self.user_id(user).await? else { return Ok(Access::Outsider) };
-        let action = format!("read the role of {user}");
-        let purpose = repeatable(&action);
-        let path = self.path(&format!("members/all/{id}"));
-        let reply = self.api.exchange(purpose, Method::GET, &path, None).await?;
-        if reply.status == StatusCode::NOT_FOUND {
-            return Ok(Access::Outsider);
-        }
-        Ok(match self.api.parse::<Member>(purpose, &reply)?.level() {
+        let member = self.member(&format!("read the role of {user}"), id).await?;
+        Ok(match member.map_or(0, |member| member.level()) {
             MAINTAINER.. => Access::Admin,
             DEVELOPER.. => Access::Writer,
             _ => Access::Outsider,
         })
+    }
+
+    pub(super) async fn read_account(&self, id: AccountId) -> Result<Option<Login>> {
+        let member = self.member(&format!("find the user with the id {id}"), id.0).await?;
+        Ok(member.map(|member| self.remember_user(member.user)))
+    }
+
+    /// `None` if the user is no member of the project, or of a group above it.
+    async fn member(&self, action: &str, id: u64) -> Result<Option<Member>> {
+        let (purpose, path) = (repeatable(action), self.path(&format!("members/all/{id}")));
+        let reply = self.api.exchange(purpose, Method::GET, &path, None).await?;
+        if reply.status == StatusCode::NOT_FOUND {
+            return Ok(None);
+        }
+        self.api.parse(purpose, &reply).map(Some)
     }
 
     pub(super) async fn read_members(&self, group: &Group) -> Result<Vec<Login>> {

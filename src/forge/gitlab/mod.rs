@@ -18,6 +18,7 @@ mod moves;
 mod notes;
 mod observe;
 mod pulls;
+mod pushes;
 mod quick_actions;
 mod reviews;
 mod statuses;

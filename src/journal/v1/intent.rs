@@ -12,7 +12,7 @@ object!(Intent => IntentV1 {
     actor: Login = "actor", cause: Cause = "cause", verb: Verb = "command",
     given: Timestamp = "given", identity: Identity = "identity", target: Branch = "target",
     renews: bool = "renews", refusal: Option<Refusal> = "refusal",
-});
+} with account of actor = "actorId");
 words!(Refusal => RefusalV1 {
     UnknownCommand = "unknownCommand", Edited = "edited", NotWriter = "notWriter",
     NotMaintainer = "notMaintainer", OwnChange = "ownChange", NoReason = "noReason",
@@ -62,5 +62,5 @@ tagged!(Verb => VerbV1 by "verb" {
 object!(Asked => AskedV1 {
     title: String = "title", of: String = "of", by: Login = "by", roles: Vec<RoleName> = "roles",
     issue: Option<Number> = "issue",
-});
+} with account of by = "byId");
 object!(Sealed => SealedV1 { roles: Vec<RoleName> = "roles", approvers: Vec<Login> = "approvers" });

@@ -48,7 +48,7 @@ object!(Raised => RaisedV1 {
     finding: FindingId = "finding", key: EventKey = "key", by: Login = "by",
     written: Timestamp = "written", title: String = "title", path: Option<RepoPath> = "path",
     line: Option<u32> = "line", resolvable: bool = "resolvable",
-});
+} with account of by = "byId");
 object!(Triaged => TriagedV1 {
     by: AgentCall = "by", run: RunId = "run", key: EventKey = "key", advice: Advice = "advice",
 });

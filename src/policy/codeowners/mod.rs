@@ -15,13 +15,16 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 pub use self::entry::Rule;
 use self::entry::{Effect, Entry, Matcher, Parsed};
 use self::syntax::Syntax;
+use crate::domain::digest::TextDigest;
 use crate::domain::facts::ForgeKind;
 use crate::domain::path::RepoPath;
 use crate::domain::people::Flaw;
 use crate::domain::text;
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug)]
 pub struct CodeOwners {
+    /// Of the file's path and bytes.
+    pub digest: TextDigest,
     /// The lines that could not be read, and so own nothing. GitLab and Gitea skip only the word
     /// that is no owner, and there the line's other owners stand.
     pub flaws: Vec<Flaw>,
@@ -47,7 +50,13 @@ impl CodeOwners {
             Syntax::GitLab => gitlab::read(&lines, &mut parsed),
             Syntax::Gitea => gitea::read(&lines, &mut parsed),
         }
-        let mut file = Self { flaws: parsed.flaws, entries: parsed.entries, ..Self::default() };
+        let mut file = Self {
+            digest: TextDigest::of([at.as_bytes(), bytes]),
+            flaws: parsed.flaws,
+            entries: parsed.entries,
+            by_name: HashMap::new(),
+            general: Vec::new(),
+        };
         for (index, entry) in file.entries.iter().enumerate() {
             let name = match &entry.matcher {
                 Matcher::Glob(glob) => glob.required_name(),

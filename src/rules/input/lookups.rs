@@ -12,7 +12,7 @@ use crate::domain::facts::{Access, Labelling};
 use crate::domain::fault::Result;
 use crate::domain::ids::{Login, Number, Oid};
 use crate::domain::merge::{Check, Mergeable};
-use crate::domain::people::Group;
+use crate::domain::people::{Group, Push};
 
 #[derive(Clone, Debug, Default)]
 pub struct Lookups {
@@ -21,6 +21,8 @@ pub struct Lookups {
     /// When the head or the target moved in a way that a forge's review would not show: at least
     /// the last two times.
     pub moves: Option<Vec<Timestamp>>,
+    /// The pushes to the branch, oldest first. Without one for the head, nobody knows who pushed it.
+    pub pushes: Vec<Push>,
     /// Who put the policy's label on the issue.
     pub labelling: Option<Labelling>,
     /// The pull request that exists for an issue's branch.

@@ -1,5 +1,6 @@
 //! What the rules are given: the snapshot, its journal folded once, and what people wrote.
 
+pub mod accounts;
 pub mod budget;
 pub mod command;
 mod folded;
@@ -16,7 +17,7 @@ pub mod pull_state;
 mod rally;
 mod row;
 pub mod scope;
-mod skips;
+pub mod skips;
 mod snapshot;
 mod spending;
 pub mod stored_ids;

@@ -1,24 +1,91 @@
 //! The policy's `[[skip]]` rules, which let a change pass without a model's review.
+//!
+//! A rule that names authors trusts their code, not their branch. It lapses when someone else has
+//! pushed to the branch, or when the forge cannot tell who has.
 
 use super::folded::Input;
 use crate::domain::change::Change;
+use crate::domain::ids::Login;
+use crate::domain::people::Push;
 use crate::domain::record::{Intent, Verb};
 use crate::policy::{Globs, Policy};
 
-/// What matches, of the first rule that does. `/rally review` sets the rules aside.
+/// A rule whose authors and paths fit the change.
+struct Candidate<'a> {
+    /// What fits, in words. The journal knows the rule by them.
+    words: String,
+    authors: Option<&'a [Login]>,
+}
+
+/// A rule that fits the change and yet does not apply.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct LapsedSkip {
+    /// What fits, in words.
+    pub rule: String,
+    /// Who else has pushed. `None` if the forge does not tell who pushed.
+    pub pusher: Option<Login>,
+}
+
+/// What matches, of the first rule that applies.
 pub(super) fn matching(input: &Input<'_>, policy: &Policy, change: &Change) -> Option<String> {
+    let mut rules = candidates(input, policy, change).into_iter();
+    rules.find(|rule| lapse(input, rule).is_none()).map(|rule| rule.words)
+}
+
+/// Why the change is not skipped, although a rule fits it.
+pub fn lapsed(input: &Input<'_>, policy: &Policy, change: &Change) -> Option<LapsedSkip> {
+    if matching(input, policy, change).is_some() {
+        return None;
+    }
+    lapse(input, candidates(input, policy, change).first()?)
+}
+
+/// Whether it depends on who pushed if the change is skipped. `input` must not have the pushes yet.
+pub fn needs_pushes(input: &Input<'_>) -> bool {
+    let (Some(policy), Some(pinned)) = (input.valid_policy(), &input.pinned) else { return false };
+    input.is_change() && lapsed(input, policy, &pinned.change).is_some()
+}
+
+/// `/rally review` sets the rules aside.
+fn candidates<'a>(input: &Input<'_>, policy: &'a Policy, change: &Change) -> Vec<Candidate<'a>> {
     let asks_for_review = |it: &Intent| it.verb == Verb::Review && it.identity == change.identity;
     if input.journal.granted().any(|intent| asks_for_review(&intent)) {
-        return None;
+        return Vec::new();
     }
     let author = &input.pull.author;
     let covers =
         |paths: &Globs| !change.files.is_empty() && change.paths().all(|path| paths.matches(path));
-    let rule = policy.skips.iter().find(|rule| {
+    let fitting = policy.skips.iter().filter(|rule| {
         rule.authors.as_ref().is_none_or(|authors| authors.contains(author))
             && rule.paths.as_ref().is_none_or(covers)
-    })?;
-    let by_author = rule.authors.as_ref().map(|_| format!("author {author}"));
-    let by_paths = rule.paths.as_ref().map(|paths| format!("paths {}", paths.patterns.join(" ")));
-    Some(by_author.into_iter().chain(by_paths).collect::<Vec<_>>().join(", "))
+    });
+    let candidates = fitting.map(|rule| {
+        let by_author = rule.authors.as_ref().map(|_| format!("author {author}"));
+        let by_paths = rule.paths.as_ref().map(|it| format!("paths {}", it.patterns.join(" ")));
+        let words = by_author.into_iter().chain(by_paths).collect::<Vec<_>>().join(", ");
+        Candidate { words, authors: rule.authors.as_deref() }
+    });
+    candidates.collect()
+}
+
+/// `None` if the rule applies.
+fn lapse(input: &Input<'_>, rule: &Candidate<'_>) -> Option<LapsedSkip> {
+    let authors = rule.authors?;
+    let skipped = || input.journal.gates().filter(|it| it.skipped.as_ref() == Some(&rule.words));
+    // Anyone may rebase a change that was skipped, as long as it stays the same change.
+    if skipped().any(|gate| gate.identity.as_ref() == input.identity()) {
+        return None;
+    }
+    let lapsed = |pusher: Option<Login>| LapsedSkip { rule: rule.words.clone(), pusher };
+    let pushes = &input.lookups.pushes;
+    if pushes.last().and_then(|push| push.head.as_ref()) != Some(&input.pull.head) {
+        return Some(lapsed(None));
+    }
+    // A head that was skipped held only the authors' code, so what led up to it does not matter.
+    let was_skipped = |push: &Push| {
+        skipped().any(|it| Some(&it.head) == push.head.as_ref() && it.target == input.pull.target)
+    };
+    let mut since = pushes.iter().rev().take_while(|push| !was_skipped(push));
+    let foreign = since.find(|push| !push.by.as_ref().is_some_and(|by| authors.contains(by)))?;
+    Some(lapsed(foreign.by.clone()))
 }

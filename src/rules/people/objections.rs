@@ -6,6 +6,7 @@ use super::votes::Vote;
 use crate::domain::ids::{Login, RoleName};
 use crate::domain::record::{Intent, Verb};
 use crate::rules::input::Input;
+use crate::rules::input::accounts::has_lost_access;
 
 /// A `/rally changes`, or a forge's review that asks for changes.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -27,7 +28,7 @@ pub(super) fn standing(input: &Input<'_>, votes: &[Vote<'_>], known: &[Role]) ->
     let mut standing: Vec<Objection> = Vec::new();
     for vote in votes.iter().filter(|it| it.refusal.is_none()) {
         if let Verb::Changes { note, .. } = &vote.verb {
-            if votes::is_dismissed(input, vote) != Some(true) && !input.is_outsider(&vote.actor) {
+            if votes::is_dismissed(input, vote) != Some(true) && !has_lost_access(input, vote) {
                 let new = objection(input, *vote, note, known);
                 standing.retain(|old| old.by != new.by || old.roles != new.roles);
                 standing.push(new);

@@ -1,6 +1,7 @@
 //! What the engine does next for one subject, what it must look up, and what a sweep reads.
 
 pub mod lease;
+pub mod lost_commands;
 pub mod needs;
 mod next;
 pub mod planner;

@@ -27,7 +27,9 @@ pub(super) fn records(
 
 fn settled(input: &Input<'_>, assessment: &Assessment) -> Option<Record> {
     let Pull { subject, head, target, updated_at, .. } = input.pull.clone();
-    let stamp = sweep::stamp(&Listing { subject, head, target, updated_at }, input.valid_policy()?);
+    let owners = input.pinned.as_ref().and_then(|pinned| pinned.owners.as_deref());
+    let listing = Listing { subject, head, target, updated_at };
+    let stamp = sweep::stamp(&listing, input.valid_policy()?, owners);
     let until =
         reminders::next_at(input, assessment).into_iter().chain(deliveries::next_at(input)).min();
     let entry = Entry::Settled(Settled { stamp, until });

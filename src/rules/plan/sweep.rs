@@ -9,6 +9,7 @@ use crate::domain::facts::{Listing, Pull, PullState};
 use crate::domain::ids::Subject;
 use crate::domain::record::{Entry, Journal};
 use crate::policy::Policy;
+use crate::policy::codeowners::CodeOwners;
 use crate::rules::input::{JournalView, budget};
 use crate::rules::publish::GateView;
 use crate::rules::verdict::Blocker;
@@ -51,26 +52,33 @@ impl OpenPull {
         listing: &Listing,
         journal: &Journal,
         policy: Option<&Policy>,
+        owners: Option<&CodeOwners>,
         now: Timestamp,
     ) -> Self {
         let is_settled =
-            policy.is_some_and(|policy| is_settled(journal, &stamp(listing, policy), now));
+            policy.is_some_and(|policy| is_settled(journal, &stamp(listing, policy, owners), now));
         Self { subject: listing.subject.clone(), updated_at: listing.updated_at, is_settled }
     }
 }
 
 /// The digest of everything that a sweep knows about a pull request without reading it, and of the
-/// policy. If it changes, the pull request needs a run.
-pub(super) fn stamp(listing: &Listing, policy: &Policy) -> ListingDigest {
+/// policy and CODEOWNERS. If it changes, the pull request needs a run.
+pub(super) fn stamp(
+    listing: &Listing,
+    policy: &Policy,
+    owners: Option<&CodeOwners>,
+) -> ListingDigest {
     let updated_at = listing.updated_at.as_millisecond().to_string();
-    ListingDigest::of([
+    // A run's flags can ask for more than the policy does.
+    let flags = policy.flags();
+    let fields: [&str; 5] = [
         listing.head.as_ref(),
         listing.target.as_ref(),
         &updated_at,
         policy.digest.as_ref(),
-        // A run's flags can ask for more than the policy does.
-        &policy.flags(),
-    ])
+        &flags,
+    ];
+    ListingDigest::of(fields.into_iter().chain(owners.map(|it| it.digest.as_ref())))
 }
 
 /// Whether the last run left nothing owed, and nothing that a sweep can see has changed since.
@@ -106,14 +114,18 @@ pub fn choose(rows: Vec<OpenPull>, now: Timestamp) -> SweepChoice {
     owed.sort_by(|a, b| (a.updated_at, &a.subject).cmp(&(b.updated_at, &b.subject)));
     let mut reread: Vec<Subject> = settled.into_iter().map(|row| row.subject).collect();
     reread.sort();
-    // Advance the starting point by the golden ratio each minute. That spreads the rereads evenly,
-    // however often the sweep runs.
-    let turn = (now.as_second() / 60).unsigned_abs().wrapping_mul(0x9e37_79b9_7f4a_7c15);
-    let start = (u128::from(turn) * reread.len() as u128) >> 64;
-    reread.rotate_left(start as usize);
+    rotate(&mut reread, now);
     let mut skipped = reread.split_off(REREADS_PER_SWEEP.min(reread.len()));
     skipped.sort();
     SweepChoice { owed: owed.into_iter().map(|row| row.subject).collect(), reread, skipped }
+}
+
+/// Puts those first whose turn it is. The starting point advances by the golden ratio each minute,
+/// which spreads the turns evenly, however often the sweep runs.
+pub(super) fn rotate<T>(all: &mut [T], now: Timestamp) {
+    let turn = (now.as_second() / 60).unsigned_abs().wrapping_mul(0x9e37_79b9_7f4a_7c15);
+    let start = (u128::from(turn) * all.len() as u128) >> 64;
+    all.rotate_left(start as usize);
 }
 
 impl SweepChoice {

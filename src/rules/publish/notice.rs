@@ -5,6 +5,7 @@ use crate::domain::finding::Failure;
 use crate::domain::ids::{AgentName, EventKey, Login};
 use crate::domain::people::Flaw;
 use crate::domain::record::{Intent, Sealed};
+use crate::rules::input::skips::{self, LapsedSkip};
 use crate::rules::input::{Input, Overrun, Rally, budget};
 use crate::rules::review::{Loss, RetryState, ReviewStatus, SeatProgress, losses};
 use crate::rules::verdict::{Assessment, Blocker};
@@ -25,6 +26,7 @@ pub enum Notice {
     LostAbility(Loss),
     /// With what matched, of the skip rule.
     Skipped(String),
+    SkipLapsed(LapsedSkip),
     /// Lines of CODEOWNERS that cannot be read.
     OwnersFlawed(Vec<Flaw>),
     Overridden(Intent),
@@ -92,6 +94,7 @@ fn about_the_review(rally: &Rally<'_>, review: &ReviewStatus) -> Vec<Notice> {
     failures
         .chain(losses::all(rally, &review.seats).into_iter().map(Notice::LostAbility))
         .chain(rally.skip.clone().map(Notice::Skipped))
+        .chain(skips::lapsed(rally.input, rally.policy, rally.change).map(Notice::SkipLapsed))
         .chain(flawed.map(|owners| Notice::OwnersFlawed(owners.flaws.clone())))
         .collect()
 }

@@ -16,6 +16,7 @@ use crate::domain::ids::{
     AgentName, Branch, CommentId, FindingId, Login, Number, Oid, RunId, Subject,
 };
 use crate::domain::merge::Mergeable;
+use crate::domain::people::Push;
 use crate::domain::record::{Journal, Refusal};
 use crate::policy::Policy;
 use crate::rules::input::{
@@ -121,6 +122,8 @@ impl Scene {
         snapshot.pinned = Some(Arc::new(Pinned::new(change, Vec::new(), None, None)));
         (snapshot.pull.slot, snapshot.pull.head) = (Slot::Commit(head.clone()), head);
         snapshot.statuses.clear();
+        let (by, head) = (Some(snapshot.pull.author.clone()), Some(snapshot.pull.head.clone()));
+        snapshot.lookups.pushes.push(Push { by, head });
         self
     }
 

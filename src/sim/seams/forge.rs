@@ -10,9 +10,9 @@ use crate::domain::facts::{
     PullState, QueueEntry, Repository, Slot, State, Status, Suggestions, Thread,
 };
 use crate::domain::fault::Result;
-use crate::domain::ids::{Branch, Login, Number, Subject};
+use crate::domain::ids::{AccountId, Branch, Login, Number, Subject};
 use crate::domain::merge::{Check, CheckKind, CheckState, Mergeable};
-use crate::domain::people::Group;
+use crate::domain::people::{Group, Push};
 use crate::forge::{Observe, Which};
 use crate::sim::network::{Connection, number, subject};
 use crate::sim::story::{Condition, Person, Platform, Pr};
@@ -170,6 +170,14 @@ impl Observe for Connection {
         self.read(|world| world.pull(number(subject)).moves.clone()).await
     }
 
+    async fn account(&self, _: AccountId) -> Result<Option<Login>> {
+        Ok(None)
+    }
+
+    async fn pushes(&self, pull: &Pull) -> Result<Vec<Push>> {
+        Ok(vec![Push { by: Some(pull.author.clone()), head: Some(pull.head.clone()) }])
+    }
+
     async fn members(&self, _: &Group) -> Result<Vec<Login>> {
         self.query(|_, forge| {
             let members = Person::ALL.into_iter().filter(|it| forge.is_in_team(*it));
@@ -180,6 +188,10 @@ impl Observe for Connection {
 
     async fn issues(&self, _: &str, _: Which) -> Result<Vec<Issue>> {
         self.query(|_, _| Vec::new()).await
+    }
+
+    async fn recent_issues(&self, _: Timestamp) -> Result<Vec<Issue>> {
+        Ok(Vec::new())
     }
 
     async fn labelling(&self, _: Number, _: &str) -> Result<Option<Labelling>> {

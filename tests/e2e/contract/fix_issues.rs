@@ -11,6 +11,7 @@ use crate::support::world::World;
 contract!(
     a_labelled_issue_is_merged_once_someone_but_its_asker_approves,
     an_issue_on_the_command_line_is_merged_in_one_run,
+    a_sweep_serves_a_command_on_an_issue_whose_event_was_lost,
 );
 
 const WISH: &str = "The total is the price with its tax.";
@@ -65,6 +66,36 @@ fn an_issue_on_the_command_line_is_merged_in_one_run(world: &World) {
     world.settle();
     assert!(!world.forge().issue(issue).open);
     assert_eq!((world.claude.calls(), world.gemini.fix_calls()), (1, 1));
+}
+
+fn a_sweep_serves_a_command_on_an_issue_whose_event_was_lost(world: &World) {
+    stage(world, &[FIXER]);
+    let forge = world.forge();
+    let (asked, other) =
+        (forge.open_issue(User::Bob, "Add it", WISH), forge.open_issue(User::Bob, "Later", WISH));
+    forge.comment(asked, User::Bob, "/rally fix");
+    forge.comment(other, User::Bob, "We could say `/rally fix` here.");
+
+    world.sweep(&[]).exits(0);
+
+    assert!(forge.pull_of(&format!("rally/issue-{asked}")).is_some());
+    world.settle();
+    assert_eq!((world.gemini.fix_calls(), forge.comments(other).len()), (1, 1));
+}
+
+#[test]
+fn looking_for_lost_commands_costs_few_requests_and_none_without_an_implementer() {
+    let world = &World::on(GitHub::start());
+    let without_issues = world.sweep(&[]).api_requests();
+    for _ in 0..20 {
+        world.forge().open_issue(User::Bob, "Later", WISH);
+    }
+    assert_eq!(world.sweep(&[]).api_requests(), without_issues);
+
+    stage(world, &[FIXER]);
+
+    // One list of the labelled issues, one of the recent ones, and the comments of eight.
+    assert_eq!(world.sweep(&[]).wrote_nothing().api_requests(), without_issues + 10);
 }
 
 #[test]

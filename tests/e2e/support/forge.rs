@@ -31,6 +31,11 @@ impl User {
         Self::ALL.into_iter().find(|user| user.login().eq_ignore_ascii_case(login))
     }
 
+    /// The account's id on a fake.
+    pub fn id(self) -> u64 {
+        self as u64 + 11
+    }
+
     /// Public on every forge.
     pub fn email(self) -> String {
         format!("{}@example.com", self.login())
@@ -146,6 +151,9 @@ pub trait Forge: Reviewing + Tracking + Send + Sync {
 
     /// Called after a push to a pull request's branch. Returns once the forge reports that head.
     fn pushed(&self, pull: u64, head: &str);
+
+    /// The same, but returns once the forge also reports who pushed. A fake learns it from this call.
+    fn pushed_by(&self, user: User, pull: u64, head: &str);
 
     fn open_pull(&self, pull: &NewPull) -> u64;
 

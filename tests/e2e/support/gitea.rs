@@ -1,5 +1,6 @@
 //! A repository on the real Gitea that `scripts/test` starts, behind a proxy that logs the binary's traffic.
 
+mod accounts;
 mod people;
 mod work;
 
@@ -241,6 +242,14 @@ impl Forge for Gitea {
     fn pushed(&self, pull: u64, head: &str) {
         wait_until("Gitea moves the pull request's ref", || {
             self.get(&format!("/git/refs/pull/{pull}/head"))[0]["object"]["sha"] == head
+        });
+    }
+
+    fn pushed_by(&self, _: User, pull: u64, head: &str) {
+        self.pushed(pull, head);
+        wait_until("Gitea notes the push", || {
+            let events = items(self.get(&format!("/issues/{pull}/timeline")));
+            events.iter().any(|it| it["type"] == "pull_push" && text(&it["body"]).contains(head))
         });
     }
 

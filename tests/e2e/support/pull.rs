@@ -127,6 +127,13 @@ impl<'a> Pull<'a> {
         }
     }
 
+    /// Like [`Self::force_push`], by this user. Not for a fork.
+    pub fn force_push_as(&self, user: User) {
+        let forge = self.world.forge();
+        self.world.checkout.git(&["push", "--quiet", &forge.remote(user), &self.refspec]);
+        forge.pushed_by(user, self.number, &self.head());
+    }
+
     pub fn edit(&self, edit: Edit<'_>) {
         self.world.forge().edit_pull(self.number, edit);
     }

@@ -3,7 +3,9 @@
 mod doctor;
 mod documents;
 mod owed;
+mod renames;
 mod roles;
+mod skips;
 mod verdicts;
 mod ways;
 

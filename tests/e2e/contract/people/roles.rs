@@ -6,6 +6,7 @@ use super::{LOGIN, act, assert_gate, assert_says, assert_summary, owed, said, se
 use crate::support::forge::{State, User};
 use crate::support::github::GitHub;
 use crate::support::gitlab::GitLab;
+use crate::support::sweep::ONE_CALL;
 use crate::support::world::World;
 
 contract!(
@@ -143,4 +144,20 @@ fn a_role_that_only_the_author_holds_is_reported_and_needs_an_override() {
     assert_says(&other.stdout, &["`security` cannot be met", "override", "carol does not count"]);
     act(&world, User::Alice, &["run", &pr.target(), "--check", "--command", "override alone"])
         .exits(0);
+}
+
+#[test]
+fn a_sweep_reads_settled_pull_requests_again_when_codeowners_changes() {
+    let world = World::on(GitHub::start());
+    world.set_policy(&format!("{ONE_CALL}[gate]\ncodeowners = true\n"));
+    world.commit_to_main("Name the owners", &[("CODEOWNERS", "/unused @carol\n")]);
+    let pulls = world.open_notes(4, false);
+    assert_eq!(world.settle().subjects("suppressed").len(), 1);
+
+    world.commit_to_main("Own everything", &[("CODEOWNERS", "* @carol\n")]);
+    world.sweep(&[]).exits(0);
+
+    for pr in &pulls {
+        assert_eq!(pr.state(), Some(State::Pending));
+    }
 }

@@ -173,7 +173,9 @@ impl State {
             ("Repository", "issues") => {
                 let mut issues: Vec<_> = self.issues.iter().collect();
                 issues.retain(|issue| lists("states", if issue.open { "OPEN" } else { "CLOSED" }));
-                issues.retain(|issue| issue.labels.iter().any(|(name, ..)| lists("labels", name)));
+                if !args["labels"].is_null() {
+                    issues.retain(|it| it.labels.iter().any(|(name, ..)| lists("labels", name)));
+                }
                 connection(&issues, args, |issue| self.issue_json(issue))
             }
             ("Issue", "comments") => connection(&issue().comments, args, objects::comment_json),

@@ -6,6 +6,7 @@ use serde_json::{Value, json};
 
 use super::auth::Token;
 use super::state::{Comment, NAME, OWNER, Pull, PullState, Review, State, Thread};
+use crate::support::forge::User;
 
 /// An error's type and message. One without a type says that the query is invalid.
 pub struct Problem(pub Option<&'static str>, pub String);
@@ -41,6 +42,10 @@ impl State {
         let pull = || self.pull(object["number"].as_u64().unwrap());
         match (kind, name) {
             ("Query", "viewer") => Ok(json!({"__typename": "User", "login": token.login})),
+            ("User", "login") => {
+                let user = object["login"].as_str().and_then(User::named);
+                Ok(user.map_or(object["login"].clone(), |user| self.login_of(user).into()))
+            }
             ("Query", "repository") => repository(args),
             ("Query", "node") => {
                 let thread = self.find_thread(&args["id"]).ok_or_else(|| missing("a node"))?;
@@ -138,6 +143,7 @@ impl State {
             "updatedAt": pull.updated_at, "mergedAt": merged_at,
             "id": format!("PR_{}", pull.number),
             "headRefName": pull.new.branch, "isCrossRepository": pull.new.from_fork,
+            "headRepository": {"name": NAME, "owner": {"login": pull.new.author.login()}},
         })
     }
 }
@@ -193,8 +199,11 @@ fn state_name(state: PullState) -> &'static str {
 /// Here a bot's login has no suffix.
 pub fn actor(login: Option<&str>) -> Value {
     login.map_or(Value::Null, |login| match login.strip_suffix("[bot]") {
-        Some(slug) => json!({"__typename": "Bot", "login": slug}),
-        None => json!({"__typename": "User", "login": login}),
+        Some(slug) => json!({"__typename": "Bot", "login": slug, "databaseId": null}),
+        None => {
+            let id = User::named(login).map(User::id);
+            json!({"__typename": "User", "login": login, "databaseId": id})
+        }
     })
 }
 

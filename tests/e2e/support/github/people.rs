@@ -18,12 +18,20 @@ fn secret(user: User) -> String {
 }
 
 impl GitHub {
+    pub fn rename(&self, user: User, login: &str) {
+        self.state().renamed.insert(user, login.into());
+    }
+
     pub fn request_team_review(&self, pull: u64, team: &str) {
         self.state().touch(pull).requested.push(team.into());
     }
 }
 
 impl State {
+    pub fn login_of(&self, user: User) -> &str {
+        self.renamed.get(&user).map_or(user.login(), String::as_str)
+    }
+
     /// The routes about teams and users.
     pub fn directory(&self, asked: &Asked, route: &[&str]) -> Outcome {
         let token = self.authenticate(&asked.bearer)?;
@@ -39,6 +47,11 @@ impl State {
                 let terms = asked.text("q").unwrap_or_default();
                 let found = User::ALL.iter().filter(|user| terms.contains(user.login()));
                 Ok(Answer::new(200, json!({"items": found.map(row).collect::<Value>()})))
+            }
+            ["user", id] => {
+                let user = User::ALL.into_iter().find(|user| id.parse() == Ok(user.id()));
+                let login = self.login_of(user.ok_or_else(Answer::not_found)?);
+                Ok(Answer::new(200, json!({"login": login, "two_factor_authentication": true})))
             }
             ["users", login] => {
                 let user = User::named(login).ok_or_else(Answer::not_found)?;

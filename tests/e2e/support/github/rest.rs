@@ -23,6 +23,10 @@ impl State {
                 self.issue_token(asked)
             }
             ("GET", ["repos", OWNER, NAME, "installation"]) => self.installation(asked),
+            ("GET", ["repos", owner, NAME, "activity"]) => {
+                self.authenticate(&asked.bearer)?.needs(&["contents: read"])?;
+                Ok(self.activity(owner, &asked.text("ref").unwrap()))
+            }
             (_, ["repos", OWNER, NAME, route @ ..]) => {
                 let token = self.authenticate(&asked.bearer)?;
                 self.repository_route(asked, &token, route)
@@ -35,7 +39,10 @@ impl State {
     fn repository_route(&mut self, asked: &Asked, token: &Token, route: &[&str]) -> Outcome {
         let body = &asked.body;
         match (asked.method.as_str(), route) {
-            ("GET", ["collaborators", login, "permission"]) => permission(login, &self.demoted),
+            ("GET", ["collaborators", login, "permission"]) => {
+                let is_named = |user: &User| self.login_of(*user).eq_ignore_ascii_case(login);
+                permission(login, User::ALL.into_iter().find(is_named), &self.demoted)
+            }
             ("GET", [] | ["branches" | "rules" | "rulesets", ..]) => {
                 self.setting(asked, token, route)
             }
@@ -62,6 +69,23 @@ impl State {
     pub fn number(&self, text: &str) -> Outcome<u64> {
         let number = text.parse().ok().filter(|number| self.find(*number).is_some());
         number.ok_or_else(Answer::not_found)
+    }
+
+    /// The updates of a pull request's branch in `owner`'s repository, newest first.
+    fn activity(&self, owner: &str, reference: &str) -> Answer {
+        let pull = self.pulls.iter().rfind(|pull| {
+            let its_owner = if pull.new.from_fork { pull.new.author.login() } else { OWNER };
+            its_owner == owner && reference == format!("refs/heads/{}", pull.new.branch)
+        });
+        let (mut rows, mut before) = (Vec::new(), "0".repeat(40));
+        for (after, user) in pull.iter().flat_map(|pull| &pull.pushes) {
+            rows.insert(
+                0,
+                json!({"before": before, "after": after, "actor": {"login": user.login()}}),
+            );
+            before.clone_from(after);
+        }
+        Answer::new(200, rows.into())
     }
 
     fn matching_refs(&self, prefix: &str) -> Answer {
@@ -112,8 +136,8 @@ impl State {
 }
 
 /// Bots are no collaborators, and anyone may read a public repository.
-fn permission(login: &str, demoted: &[User]) -> Outcome {
-    let (permission, role) = match User::named(login) {
+fn permission(login: &str, user: Option<User>, demoted: &[User]) -> Outcome {
+    let (permission, role) = match user {
         Some(user) if demoted.contains(&user) => ("read", "read"),
         Some(User::Alice) => ("admin", "admin"),
         Some(User::Bob) => ("write", "maintain"),

@@ -40,6 +40,8 @@ pub struct Pull {
     pub threads: Vec<Thread>,
     /// Logins, and teams as `org/team`.
     pub requested: Vec<String>,
+    /// Each head that the branch has had, and who pushed it.
+    pub pushes: Vec<(String, User)>,
     /// The type and time of each retarget and force-push.
     pub moves: Vec<(&'static str, Timestamp)>,
 }
@@ -123,6 +125,8 @@ pub struct State {
     pub teams: HashMap<String, Vec<User>>,
     /// Writers who now only read.
     pub demoted: Vec<User>,
+    /// The logins of those who have renamed their account.
+    pub renamed: HashMap<User, String>,
     pub suites: Vec<Suite>,
     /// Oldest first.
     pub statuses: Vec<Status>,
@@ -150,6 +154,7 @@ impl State {
             reactions: Vec::new(),
             teams: HashMap::new(),
             demoted: Vec::new(),
+            renamed: HashMap::new(),
             suites: Vec::new(),
             statuses: Vec::new(),
             protected: Vec::new(),
@@ -226,6 +231,7 @@ impl State {
             reviews: Vec::new(),
             threads: Vec::new(),
             requested: Vec::new(),
+            pushes: Vec::new(),
             moves: Vec::new(),
         });
         number
@@ -247,6 +253,9 @@ impl State {
             !old.is_empty() && self.try_git(&["merge-base", "--is-ancestor", old, &head]).is_none();
         let pull = self.touch(number);
         pull.moves.extend(is_forced.then_some(("HeadRefForcePushedEvent", pull.updated_at)));
+        if pull.head != head {
+            pull.pushes.push((head.clone(), pull.new.author));
+        }
         (pull.head, pull.base) = (head, base);
     }
 

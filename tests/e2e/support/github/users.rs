@@ -47,6 +47,11 @@ impl Forge for GitHub {
         assert_eq!(state.pull(pull).head, head);
     }
 
+    fn pushed_by(&self, user: User, pull: u64, head: &str) {
+        self.pushed(pull, head);
+        self.state().touch(pull).pushes.last_mut().unwrap().1 = user;
+    }
+
     fn open_pull(&self, pull: &NewPull) -> u64 {
         let mut state = self.state();
         let number = state.add_pull(pull.clone(), String::new(), String::new());

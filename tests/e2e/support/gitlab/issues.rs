@@ -79,7 +79,9 @@ impl Request<'_> {
             ("GET", _, []) => {
                 let found = project.issues.iter().filter(|(_, issue)| {
                     (issue.open || self.param("state") != Some("opened"))
-                        && issue.labels.iter().any(|(name, ..)| self.param("labels") == Some(name))
+                        && self.param("labels").is_none_or(|wanted| {
+                            issue.labels.iter().any(|(name, ..)| name == wanted)
+                        })
                 });
                 self.page(found.map(|(iid, _)| project.issue_json(*iid)).collect())
             }

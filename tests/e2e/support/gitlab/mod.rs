@@ -144,6 +144,10 @@ impl Forge for GitLab {
         assert_eq!(project.request(pull).sha, head);
     }
 
+    fn pushed_by(&self, user: User, pull: u64, _: &str) {
+        self.project().refresh_by(pull, user);
+    }
+
     fn open_pull(&self, pull: &NewPull) -> u64 {
         let fork = pull.from_fork.then(|| self.host.dir(&Self::fork_path(pull.author)));
         self.project().open(pull, fork)

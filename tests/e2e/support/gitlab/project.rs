@@ -98,7 +98,7 @@ pub fn owner_of(token: &str) -> Option<User> {
 }
 
 pub fn user_id(user: User) -> u64 {
-    user as u64 + 11
+    user.id()
 }
 
 pub fn user_json(user: User) -> Value {
@@ -205,13 +205,20 @@ impl Project {
 
     /// Follows a push to the source branch.
     pub fn refresh(&mut self, iid: u64) {
+        self.refresh_by(iid, self.request(iid).author);
+    }
+
+    pub fn refresh_by(&mut self, iid: u64, pusher: User) {
         let request = self.request(iid);
+        let old_head = request.sha.clone();
         let from = request.fork.as_ref().unwrap_or(&self.dir).to_str().unwrap();
         let head = format!("refs/merge-requests/{iid}/head");
         git(&self.dir, &["fetch", "-q", from, &format!("+refs/heads/{}:{head}", request.source)]);
         self.touch(iid).sha = git(&self.dir, &["rev-parse", &head]);
         self.compute_diff(iid);
-        self.system_note(iid, "added 1 commit");
+        if !old_head.is_empty() && old_head != self.request(iid).sha {
+            self.record(iid, pusher, "added 1 commit");
+        }
         if let Some(kind) = self.on_push {
             self.run_pipeline(iid, kind);
         }

@@ -214,9 +214,10 @@ impl Request<'_> {
                     .collect(),
             ),
             ("GET", ["versions"]) => {
-                let version =
-                    |(at, head): &(_, _)| json!({"created_at": at, "head_commit_sha": head});
-                self.page(request.versions.iter().rev().map(version).collect())
+                let versions = request.versions.iter().enumerate().rev().map(
+                    |(id, (at, head))| json!({"id": id, "created_at": at, "head_commit_sha": head}),
+                );
+                self.page(versions.collect())
             }
             _ => self.in_notes(project, iid, path),
         }
