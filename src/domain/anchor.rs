@@ -4,7 +4,8 @@
 use similar::TextDiff;
 
 use super::brief::QuoteIs;
-use super::change::{Change, ChangeKind};
+use super::change::{Change, ChangeKind, FileChange};
+use super::digest::TextDigest;
 use super::finding::{Citation, Claim};
 use super::path::RepoPath;
 use super::text;
@@ -21,9 +22,17 @@ pub struct Place {
     /// Whether the quote covers those lines completely at the head, so that a suggestion can
     /// replace them.
     pub whole_lines: bool,
+    /// The digest of those lines without their white space, or of the quote if they were removed.
+    /// `None` if the quote was not found.
+    pub code: Option<TextDigest>,
 }
 
 impl Place {
+    /// For a quote that was not found, or not looked for.
+    pub fn missing(path: RepoPath, line: u32) -> Self {
+        Self { path, lines: (line, line), quote: QuoteIs::Missing, whole_lines: false, code: None }
+    }
+
     /// A copy of the claim that cites this path and line.
     pub fn locate(&self, claim: &Claim) -> Claim {
         let mut claim = claim.clone();
@@ -63,34 +72,54 @@ pub fn find<'a>(
     spans.min_by_key(|(first, _)| first.abs_diff(near))
 }
 
-/// The new path of a cited file that no longer exists at the head: the path that it was renamed to,
-/// or else a new file that contains the quote.
+/// The changed file that a citation means, if its path does not exist at the head: the file that it
+/// was renamed to, its [`namesake`], or else the one new file that contains the quote.
 pub fn successor<'a>(change: &'a Change, cited: &Citation) -> Option<&'a RepoPath> {
     let renamed = change.files.iter().find(|file| *file.old_path() == cited.path);
     let moved = || {
-        let mut new = change.files.iter().filter(|file| file.kind != ChangeKind::Modified);
-        new.find(|file| find(file.added_lines(), &cited.quote, cited.line).is_some())
+        let new = change.files.iter().filter(|file| file.kind != ChangeKind::Modified);
+        only(new.filter(|file| find(file.added_lines(), &cited.quote, cited.line).is_some()))
     };
-    renamed.or_else(moved).map(|file| &file.path)
+    renamed.map(|it| &it.path).or_else(|| namesake(change, cited)).or_else(|| Some(&moved()?.path))
+}
+
+/// The one changed file whose path differs from the cited one only by leading folders. Models write
+/// `b/shop/price.py`, or `price.py`, for `shop/price.py`. Among several, the quote decides.
+pub fn namesake<'a>(change: &'a Change, cited: &Citation) -> Option<&'a RepoPath> {
+    let is_namesake = |file: &&FileChange| {
+        let (a, b) = (file.path.as_path(), cited.path.as_path());
+        !cited.path.as_bytes().is_empty() && a != b && (a.ends_with(b) || b.ends_with(a))
+    };
+    let has_quote = |file: &&FileChange| {
+        find(file.lines().map(|(_, text)| (1, text)), &cited.quote, 1).is_some()
+    };
+    let namesakes = || change.files.iter().filter(is_namesake);
+    only(namesakes()).or_else(|| only(namesakes().filter(has_quote))).map(|file| &file.path)
+}
+
+fn only<T>(mut items: impl Iterator<Item = T>) -> Option<T> {
+    let first = items.next()?;
+    items.next().is_none().then_some(first)
 }
 
 /// Looks for the quote in `path`: first in `source`, the file's text at the head, and then in the
 /// lines that the change removes.
 pub fn place(change: &Change, cited: &Citation, path: RepoPath, source: &str) -> Place {
     let numbered = || (1..).zip(source.lines());
+    let quoted: String = cited.quote.split_whitespace().collect();
     if let Some(lines) = find(numbered(), &cited.quote, cited.line) {
         let spanned = numbered().filter(|(number, _)| (lines.0..=lines.1).contains(number));
         let spanned: String = spanned.flat_map(|(_, line)| line.split_whitespace()).collect();
-        let whole_lines = spanned == cited.quote.split_whitespace().collect::<String>();
-        return Place { path, lines, quote: QuoteIs::AtHead, whole_lines };
+        let (whole_lines, code) = (spanned == quoted, Some(TextDigest::of([spanned])));
+        return Place { path, lines, quote: QuoteIs::AtHead, whole_lines, code };
     }
     let old_side = change.file(&path).into_iter().flat_map(|file| file.lines());
     let old_side = old_side.filter_map(|(line, text)| Some((line.old_number()?, text)));
     if let Some(lines) = find(old_side, &cited.quote, cited.line) {
-        return Place { path, lines, quote: QuoteIs::Removed, whole_lines: false };
+        let code = Some(TextDigest::of(["removed", &quoted]));
+        return Place { path, lines, quote: QuoteIs::Removed, whole_lines: false, code };
     }
-    let line = most_similar_line(source, cited).unwrap_or(cited.line);
-    Place { path, lines: (line, line), quote: QuoteIs::Missing, whole_lines: false }
+    Place::missing(path, most_similar_line(source, cited).unwrap_or(cited.line))
 }
 
 /// The number of the line that is most similar to the quote's first line, if any is close.

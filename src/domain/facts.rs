@@ -48,6 +48,8 @@ pub struct Abilities {
     /// Whether statuses are jobs of a pipeline, as on GitLab. There, `error` is read back as
     /// `failure`, and the text of a pending status cannot be changed.
     pub pipeline_statuses: bool,
+    /// Whether a review always names the commit that it was given on, even after a force-push.
+    pub reviews_keep_their_commit: bool,
     pub suggestions: Suggestions,
 }
 
@@ -134,6 +136,19 @@ pub struct Issue {
     pub open: bool,
     pub labels: Vec<String>,
     pub updated_at: Timestamp,
+}
+
+/// A pull request got another head or another target.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Move {
+    pub kind: MoveKind,
+    pub at: Timestamp,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum MoveKind {
+    Push,
+    Retarget,
 }
 
 /// Who last put a label on an issue.

@@ -2,16 +2,18 @@
 
 use std::collections::BTreeSet;
 
-use super::effects;
 use super::services::Engine;
+use super::{effects, staging};
 use crate::domain::facts::Slot;
 use crate::domain::fault::Result;
 use crate::render::{Action, English};
+use crate::rules::plan::records;
 use crate::rules::publish::{Effect, PostedStatuses, statuses};
 use crate::rules::verdict::{Assessment, QueueMember, status_name};
 
 impl Engine {
-    /// Uses only what the journals already hold, and calls no model.
+    /// Writes to no journal, and calls no model. What people have said since a pull request's last
+    /// run can shut its gate here, but never open it.
     pub async fn serve_queue(&self) -> Result<Vec<Action>> {
         let forge = &self.observer.forge;
         let entries = forge.queue().await?;
@@ -19,8 +21,10 @@ impl Engine {
             entries.iter().flat_map(|entry| &entry.members).map(|(subject, _)| subject).collect();
         let (mut members, mut policy) = (Vec::new(), None);
         for subject in subjects {
-            let snapshot = self.observer.as_recorded(subject).await?;
-            let verdict = Assessment::of_snapshot(&snapshot).verdict;
+            let mut snapshot = self.observer.as_recorded(subject).await?;
+            let recorded = Assessment::of_snapshot(&snapshot).verdict;
+            staging::add(&mut snapshot, records::new_intents)?;
+            let verdict = recorded.or_worse(Assessment::of_snapshot(&snapshot).verdict);
             policy = policy.or(snapshot.policy.ok());
             members.push(QueueMember { pull: snapshot.pull, verdict });
         }

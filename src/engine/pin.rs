@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::source::Source;
 use crate::domain::anchor::{self, Place};
-use crate::domain::brief::Guidance;
+use crate::domain::brief::{Guidance, QuoteIs};
 use crate::domain::change::Change;
 use crate::domain::fault::{Code, Fault, Result};
 use crate::domain::finding::Citation;
@@ -94,5 +94,16 @@ pub async fn place(head: &dyn Files, change: &Change, cited: &Citation) -> Resul
     {
         (path, source) = (successor, text_of(head, successor).await?);
     }
-    Ok(anchor::place(change, cited, path.clone(), &source.unwrap_or_default()))
+    let place = anchor::place(change, cited, path.clone(), &source.unwrap_or_default());
+    // The cited path exists, but the quote may be in a changed file of the same name.
+    if place.quote == QuoteIs::Missing
+        && let Some(namesake) = anchor::namesake(change, cited)
+    {
+        let source = text_of(head, namesake).await?.unwrap_or_default();
+        let there = anchor::place(change, cited, namesake.clone(), &source);
+        if there.quote != QuoteIs::Missing {
+            return Ok(there);
+        }
+    }
+    Ok(place)
 }

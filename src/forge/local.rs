@@ -9,8 +9,8 @@ use jiff::Timestamp;
 
 use super::{ADAPTERS, Merges, Observe, Which};
 use crate::domain::facts::{
-    Abilities, Access, Conversation, ForgeKind, Issue, Labelling, Listing, PostedStatus, Pull,
-    PullState, QueueEntry, Repository, Slot, Suggestions, Thread,
+    Abilities, Access, Conversation, ForgeKind, Issue, Labelling, Listing, Move, PostedStatus,
+    Pull, PullState, QueueEntry, Repository, Slot, Suggestions, Thread,
 };
 use crate::domain::fault::{Code, Fault, Result};
 use crate::domain::ids::{AccountId, Branch, Login, Number, Oid, Subject};
@@ -132,6 +132,7 @@ impl Observe for Local {
             pull_refs: "",
             body_chars: usize::MAX,
             pipeline_statuses: false,
+            reviews_keep_their_commit: false,
             suggestions: Suggestions::Unsupported,
         }
     }
@@ -207,7 +208,7 @@ impl Observe for Local {
         Ok(Vec::new())
     }
 
-    async fn moves(&self, _: &Subject) -> Result<Vec<Timestamp>> {
+    async fn moves(&self, _: &Subject) -> Result<Vec<Move>> {
         Ok(Vec::new())
     }
 

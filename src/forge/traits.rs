@@ -6,8 +6,8 @@ use jiff::Timestamp;
 
 use crate::domain::audit::{Answer, Right};
 use crate::domain::facts::{
-    Abilities, Access, Conversation, Issue, Labelling, Listing, NewThread, PostedStatus, Pull,
-    QueueEntry, Repository, Slot, Status, Thread,
+    Abilities, Access, Conversation, Issue, Labelling, Listing, Move, NewThread, PostedStatus,
+    Pull, QueueEntry, Repository, Slot, Status, Thread,
 };
 use crate::domain::fault::Result;
 use crate::domain::ids::{AccountId, Branch, CommentId, Context, Login, Number, Oid, Subject};
@@ -53,10 +53,9 @@ pub trait Observe: Send + Sync {
         Ok(all)
     }
 
-    /// When the pull request was retargeted, or got a new head in a way that a review's `commit`
-    /// would not reveal. Gives one time for each such move, at least for the last two, in any
-    /// order.
-    async fn moves(&self, subject: &Subject) -> Result<Vec<Timestamp>>;
+    /// The pull request's retargets and force-pushes, and its other pushes where the forge dates
+    /// them. Gives at least the last twenty, in any order.
+    async fn moves(&self, subject: &Subject) -> Result<Vec<Move>>;
 
     /// The threads that everyone can see, and the notes that we posted in place of refused threads.
     async fn threads(&self, subject: &Subject) -> Result<Vec<Thread>>;
@@ -110,7 +109,7 @@ pub struct Discussed {
     pub pull: Pull,
     pub conversation: Conversation,
     /// The answer of [`Observe::moves`], where it comes in the same reply.
-    pub moves: Option<Vec<Timestamp>>,
+    pub moves: Option<Vec<Move>>,
 }
 
 /// Which issues to list.

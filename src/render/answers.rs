@@ -23,9 +23,9 @@ const HELP: &str = "\
 | `/rally approve [ROLE] [COMMIT]` | write access, not the author | approves the change as you saw it |
 | `/rally changes [ROLE] [NOTE]` | write access, not the author | blocks it until you approve |
 | `/rally request ROLE @USER` | write access | adds them to those who must approve |
-| `/rally review` | write access | starts a review that waits, or asks for a fresh one |
-| `/rally retry` | write access | tries again what failed; from a maintainer, renews a spent budget |
-| `/rally fix [F3 F4]` | write access | has the implementer fix what stands |
+| `/rally review [COMMIT]` | write access | starts a review that waits, or asks for a fresh one |
+| `/rally retry [COMMIT]` | write access | tries again what failed; from a maintainer, renews a spent budget |
+| `/rally fix [F3 F4] [COMMIT]` | write access | has the implementer fix what stands |
 | `/rally waive F3 REASON` | a maintainer, or a writer other than the author | accepts a finding as it is |
 | `/rally override [COMMIT] REASON` | a maintainer | opens the gate for the change as it is now |
 | `/rally resume` | write access | goes on with triage after an `escalate:` note |
@@ -120,12 +120,12 @@ fn why_refused(
                 open => format!("it names no finding. Open now: {open}."),
             }
         }
+        (Refusal::UnseenHead, Verb::Waive { .. }) => format!(
+            "the target may not be the one that you saw. It is {} now; if the waiver holds there, give it again.",
+            audience.escape(snapshot.pull.target.as_ref())
+        ),
         (Refusal::UnseenHead, verb) => {
-            let again = match verb {
-                Verb::Approve { role, .. } => audience.how_to_approve(role.as_ref()),
-                _ => audience.how_to_override(),
-            };
-            format!("the head may not be the one that you saw. Check it, then {again}.")
+            format!("the head may not be the one that you saw. Check it, then {}.", with_commit(audience, snapshot, verb))
         }
         (Refusal::UnknownRole, verb) => {
             let known = match list(roles.iter().map(|role| audience.role(&role.name))) {
@@ -154,5 +154,26 @@ fn why_refused(
         (Refusal::NotHere, _) => "an issue takes `fix` and `retry`. Give it on the pull request.".into(),
         (Refusal::NoImplementer, _) => "the policy names no implementer. Set `agent` under `[fix]`.".into(),
         (Refusal::NotPaused, _) => "triage is not paused.".into(),
+    }
+}
+
+/// The instruction for giving a command again, for the head. If an earlier head's id starts the
+/// same way, it has the whole id.
+fn with_commit(audience: &Audience, input: &Input<'_>, verb: &Verb) -> String {
+    let head = &input.pull.head;
+    let again = match verb {
+        Verb::Approve { role, .. } => audience.how_to_approve(role.as_ref()),
+        Verb::Override { .. } => audience.how_to_override(),
+        Verb::Fix { findings } => {
+            let ids: String = findings.iter().map(|id| format!(" {id}")).collect();
+            audience.command(&format!("fix{ids}{}", audience.head_argument()))
+        }
+        other => audience.command(&format!("{}{}", verb_name(other), audience.head_argument())),
+    };
+    let mut heads = input.journal.gates().map(|gate| &gate.it.head);
+    if heads.any(|other| other != head && other.short() == head.short()) {
+        again.replace(&audience.head_argument(), &format!(" {head}"))
+    } else {
+        again
     }
 }

@@ -77,6 +77,9 @@ pub fn waiver_or_ruling(finding: &Finding) -> Option<String> {
         let who = escape::inline(waiver.actor.as_ref(), 100);
         return Some(format!("Waived by {who}: {}", escape::inline(reason_of(&waiver.verb), 200)));
     }
+    if finding.has_left {
+        return Some("Its file is no longer part of the change.".into());
+    }
     Some(escape::inline(&ruling(finding)?, 600))
 }
 

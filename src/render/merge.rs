@@ -2,6 +2,8 @@
 
 use super::audience::Audience;
 use super::grammar::list;
+use super::names::subject_name;
+use crate::domain::ids::Subject;
 use crate::rules::work::MergeState;
 
 impl Audience {
@@ -20,12 +22,24 @@ impl Audience {
                 );
             }
             MergeState::Draft => "it is a draft, and must be marked ready".into(),
+            MergeState::Stacked(parent) => {
+                return format!(
+                    "Not merged: its target is the branch of {}, which is still open. Merge that \
+                     first, and give this one the same target. Or merge it by hand.",
+                    subject_name(&self.abilities, &Subject::Pull(*parent))
+                );
+            }
             MergeState::Escalated => "it waits for an escalated note to be settled".into(),
             MergeState::ChecksMissing(names) if names.is_empty() => {
                 "it waits for the other checks to start".into()
             }
             MergeState::ChecksMissing(names) => {
-                format!("it waits for {} to start", self.escape(&list(names)))
+                return format!(
+                    "Not merged yet: it waits for {} to start. After that, the next run merges it. \
+                     If this change starts no such check, merge it by hand, or list the checks to \
+                     wait for as `checks` under `[merge]`.",
+                    self.escape(&list(names))
+                );
             }
             MergeState::ChecksRunning(names) => {
                 format!("it waits for {} to finish", self.escape(&list(names)))

@@ -49,6 +49,7 @@ fn closure(closure: &Closure) -> String {
         Closure::Rejected(cited) => format!("was rejected, citing {}:{}", cited.path, cited.line),
         Closure::Fixed(identity) => format!("was fixed in version {identity:.7}"),
         Closure::Duplicate(of) => format!("is a duplicate of {of}"),
+        Closure::LeftTheChange => "is in a file that has left the change".into(),
         Closure::Withdrawn => "was withdrawn".into(),
     }
 }

@@ -6,8 +6,11 @@ use super::grammar::{count, list};
 use super::names::{state_name, subject_name};
 use super::phrases::{damage, failure, reason_of};
 use crate::domain::finding::FailureKind;
+use crate::domain::ids::FindingId;
 use crate::domain::limits::{self, MIB};
+use crate::domain::record::{Intent, Verb};
 use crate::rules::input::{Overrun, ReviewHold};
+use crate::rules::people::outsiders;
 use crate::rules::publish::{GateView, Notice};
 use crate::rules::review::RetryState;
 use crate::rules::verdict::Blocker;
@@ -157,9 +160,55 @@ impl Audience {
         }
     }
 
+    fn lapsed(&self, intent: &Intent) -> String {
+        let (by, target) =
+            (self.escape(intent.actor.as_ref()), self.escape(intent.target.as_ref()));
+        let (what, again) = match &intent.verb {
+            Verb::Waive { finding, .. } => {
+                let id = list(finding);
+                (format!("waiver of {id}"), self.command(&format!("waive {id} REASON")))
+            }
+            _ => ("override".into(), self.how_to_override()),
+        };
+        format!(
+            "The {what} by {by} has lapsed. It covers only what they saw then, in a merge into \
+             {target}. To give it again, {again}."
+        )
+    }
+
     pub(super) fn notice(&self, notice: &Notice) -> String {
         match notice {
             Notice::Merged => "It is merged.".into(),
+            Notice::MergedUnapproved(None) => {
+                format!(
+                    "It is merged, at an unreviewed head: no run had seen {}.",
+                    self.head.short()
+                )
+            }
+            Notice::MergedUnapproved(Some(state)) => {
+                format!(
+                    "It is merged, although the gate was {} for {}.",
+                    state_name(*state),
+                    self.head.short()
+                )
+            }
+            Notice::Lapsed(intent) => self.lapsed(intent),
+            Notice::Unsettled { standing, deferred } => unsettled(standing, deferred),
+            Notice::StandIn { seat, agent } => format!(
+                "{} stood in for reviewer {}.",
+                self.escape(agent.as_ref()),
+                self.escape(seat.as_ref())
+            ),
+            Notice::OneProvider(provider) => format!(
+                "Only one provider reviewed it: {}. A fallback from a third provider would keep the panel independent.",
+                self.escape(provider.as_ref())
+            ),
+            Notice::OutsidersPassedOver => format!(
+                "Some commands from people without write access get no answer: the limit is {} \
+                 for each, and {} in all.",
+                outsiders::MOST_EACH,
+                outsiders::MOST_IN_ALL
+            ),
             Notice::BonusSeatFailed { seat, retry } => {
                 format!(
                     "Bonus reviewer {} {}",
@@ -249,4 +298,12 @@ impl Audience {
             }
         }
     }
+}
+
+fn unsettled(standing: &[FindingId], deferred: &[FindingId]) -> String {
+    let named = |ids: &[FindingId], how: &str| {
+        (!ids.is_empty()).then(|| format!("{} {how} ({})", count(ids.len(), "finding"), list(ids)))
+    };
+    let parts = [named(standing, "standing"), named(deferred, "deferred to a person")];
+    format!("Not blocking, for whoever merges to weigh: {}.", list(parts.into_iter().flatten()))
 }

@@ -70,6 +70,10 @@ fn sentences(stats: &Stats) -> Vec<String> {
             count(stats.skips, "change")
         ),
     ];
+    if stats.unapproved_merges > 0 {
+        let merged = count(stats.unapproved_merges, "change");
+        lines.push(format!("{merged} merged at a head that was unreviewed or not approved."));
+    }
     if stats.total().calls > 0 {
         let (all, other) = (cost::dollars(stats.total()), cost::dollars(stats.other));
         lines.push(format!("Cost in all: {all}. Of that, judging, fixing and triage: {other}."));

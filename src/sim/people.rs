@@ -6,7 +6,7 @@ use super::code::{Code, Diff};
 use super::story::{Edit, Event, Platform, Pr, Target};
 use super::world::{Commit, Object, Pull, World};
 use super::{oracle, talk};
-use crate::domain::facts::Stance;
+use crate::domain::facts::{Move, MoveKind, Stance};
 use crate::domain::merge::CheckState;
 
 const DESCRIPTIONS: [&str; 2] = ["Adds a login.", "Adds a logout."];
@@ -123,7 +123,7 @@ fn alter(world: &mut World, pr: Pr, pull: &Pull, event: Event) {
             let date = world.date();
             world.edit_pull(pr, |pull| {
                 pull.target = target;
-                pull.moves.push(date);
+                pull.moves.push(Move { kind: MoveKind::Retarget, at: date });
             });
         }
         Event::Draft(_) => world.edit_pull(pr, |pull| pull.is_draft ^= true),

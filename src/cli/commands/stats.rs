@@ -74,6 +74,7 @@ fn document(stats: &Stats) -> Value {
         "v": json::VERSION, "changes": stats.changes, "approved": stats.waits.len(),
         "secondsToApproval": { "median": seconds(stats.wait(50)), "p90": seconds(stats.wait(90)) },
         "overrides": stats.overrides, "waivers": stats.waivers, "skips": stats.skips,
+        "unapprovedMerges": stats.unapproved_merges,
         "reviewers": reviewers.collect::<Vec<_>>(), "cost": json::Cost::from(stats.total()),
     })
 }

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 
 use super::call::AgentCall;
-use crate::domain::digest::{FileDigest, Identity, ScopeDigest, SetupDigest};
+use crate::domain::digest::{FileDigest, Identity, ScopeDigest, SetupDigest, TextDigest};
 use crate::domain::finding::{Axis, Report, Ruling};
 use crate::domain::ids::{AgentName, CommentId, FindingId, Oid, RecordId};
 use crate::domain::path::RepoPath;
@@ -67,6 +67,8 @@ pub struct Sighting {
     pub finding: FindingId,
     /// The digest of the cited file's diff, if the change touches it.
     pub file: Option<FileDigest>,
+    /// The digest of the cited lines, if the quote was found.
+    pub code: Option<TextDigest>,
     /// Whether the claim is about lines that the same seat had already reviewed in an earlier
     /// rally.
     pub late: bool,

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use jiff::Timestamp;
 
-use crate::domain::facts::{Access, Pull};
+use crate::domain::facts::{Access, Move, Pull};
 use crate::domain::fault::Result;
 use crate::domain::ids::{Login, Oid, Subject};
 use crate::domain::merge::Check;
@@ -34,14 +34,14 @@ pub struct ObserveCache {
     pub(super) owners: Option<Cached<Oid, Option<Arc<CodeOwners>>>>,
     /// The CI checks of commits other than the head.
     pub(super) checks: BTreeMap<Oid, Vec<Check>>,
-    pub(super) was_last_merge_checked: Option<bool>,
+    /// The names of the checks that the last merged pull requests had.
+    pub(super) usual_checks: Option<Vec<String>>,
     /// For a document, the request for its review.
     pub(super) asked: Option<Asked>,
     /// Whether the snapshot is only for a report, which does not need the posted statuses.
     pub(super) is_report: bool,
-    /// The times at which the head or the target changed, if the forge sent them along with the
-    /// pull request.
-    pub(super) moves: Option<Vec<Timestamp>>,
+    /// The moves of the head and the target, if the forge sent them along with the pull request.
+    pub(super) moves: Option<Vec<Move>>,
     /// A version of the journal at which we know that we have opened no thread. While the journal
     /// stays at it, the threads need not be fetched to look for ours.
     pub version_without_threads: Option<Version>,

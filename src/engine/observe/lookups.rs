@@ -5,13 +5,14 @@ use std::sync::Arc;
 
 use super::cache::{Cached, ObserveCache};
 use super::observer::Observer;
-use crate::domain::facts::{Access, Slot};
+use crate::domain::facts::{Access, PullState, Slot};
 use crate::domain::fault::{Code, Result};
-use crate::domain::ids::{Login, Oid};
+use crate::domain::ids::{Branch, Login, Number, Oid, Subject};
 use crate::domain::merge::Check;
 use crate::engine::pin;
 use crate::rules::input::{Input, OtherChecks, Snapshot, accounts, skips};
 use crate::rules::plan::{Ancestry, needs};
+use crate::rules::work::merge;
 
 impl Observer {
     pub(super) async fn look_up(
@@ -173,11 +174,12 @@ impl Observer {
             Err(fault) => return Err(fault),
         };
         let on_earlier_head = self.checks_of(wanted.earlier_head, cache).await?;
-        let are_usual = on_head.is_empty()
-            && (!self.checks_of(wanted.target, cache).await?.is_empty()
-                || (wanted.mergeable && self.was_last_merge_checked(cache).await?));
-        snapshot.lookups.checks = Some(OtherChecks { on_head, on_earlier_head, are_usual });
+        let usual = if wanted.mergeable { self.usual_checks(cache).await? } else { Vec::new() };
+        let has_ci = on_head.is_empty()
+            && (!usual.is_empty() || !self.checks_of(wanted.target, cache).await?.is_empty());
+        snapshot.lookups.checks = Some(OtherChecks { on_head, on_earlier_head, usual, has_ci });
         if wanted.mergeable {
+            snapshot.lookups.parent = self.open_pull_from(wanted.parent_branch).await?;
             snapshot.lookups.mergeable = Some(self.forge.mergeable(&snapshot.pull).await?);
         }
         Ok(())
@@ -193,17 +195,24 @@ impl Observer {
         })
     }
 
-    /// Whether the most recently merged pull request had any checks. This detects CI that runs only
-    /// on pull requests, and so leaves no check on the target branch.
-    async fn was_last_merge_checked(&self, cache: &mut ObserveCache) -> Result<bool> {
-        if cache.was_last_merge_checked.is_none()
-            && self.forge.abilities().hosted
-            && let Some(last) = self.forge.merged_pulls(1).await?.first()
-        {
-            let checks = self.checks_in(&self.forge.pull(last).await?.slot).await?;
-            cache.was_last_merge_checked = Some(!checks.is_empty());
+    /// The checks of the last merged pull requests. Unlike the target's tip, these also show CI that
+    /// runs only on pull requests.
+    async fn usual_checks(&self, cache: &mut ObserveCache) -> Result<Vec<String>> {
+        if cache.usual_checks.is_none() && self.forge.abilities().hosted {
+            let mut merged = Vec::new();
+            for subject in self.forge.merged_pulls(merge::USUAL_AMONG).await? {
+                merged.push(self.checks_in(&self.forge.pull(&subject).await?.slot).await?);
+            }
+            cache.usual_checks = Some(merge::usual_checks(&merged));
         }
-        Ok(*cache.was_last_merge_checked.get_or_insert(false))
+        Ok(cache.usual_checks.clone().unwrap_or_default())
+    }
+
+    async fn open_pull_from(&self, branch: Option<Branch>) -> Result<Option<Number>> {
+        let Some(branch) = branch else { return Ok(None) };
+        let Some(number) = self.forge.pull_from(&branch).await? else { return Ok(None) };
+        let pull = self.forge.pull(&Subject::Pull(number)).await?;
+        Ok((pull.state == PullState::Open).then_some(number))
     }
 
     /// A commit or a pipeline that no longer exists has no checks.

@@ -18,6 +18,8 @@ use crate::rules::publish::GateView;
 
 /// How long a finished call waits for others to finish, so that their records share one push.
 const BATCH_WAIT: Duration = Duration::from_secs(2);
+/// A pause this long is announced, so that a run never seems to hang.
+const ANNOUNCED_PAUSE: Duration = Duration::from_secs(3);
 
 impl Session<'_> {
     pub(super) fn cancel_unwanted(&mut self, plan: &Plan) {
@@ -64,6 +66,10 @@ impl Session<'_> {
     /// to finish too.
     pub(super) async fn wait(&mut self, wake_at: Option<Timestamp>) -> Result<()> {
         let mut until = wake_at.map(|time| self.instant(time) + Duration::from_millis(50));
+        let pause = until.map_or(Duration::ZERO, |it| it.saturating_duration_since(Instant::now()));
+        if self.running.is_empty() && pause >= ANNOUNCED_PAUSE {
+            tracing::info!("waiting {} s for another run's posts to show", pause.as_secs());
+        }
         loop {
             let ended = tokio::select! {
                 biased;

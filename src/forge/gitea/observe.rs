@@ -13,8 +13,8 @@ use super::pulls::to_pull;
 use super::subject::{number, number_and_name};
 use super::{wire, write};
 use crate::domain::facts::{
-    Abilities, Access, Comment, Conversation, ForgeKind, Issue, Labelling, Listing, PostedStatus,
-    Pull, QueueEntry, Repository, Slot, Suggestions, Thread,
+    Abilities, Access, Comment, Conversation, ForgeKind, Issue, Labelling, Listing, Move,
+    PostedStatus, Pull, QueueEntry, Repository, Slot, Suggestions, Thread,
 };
 use crate::domain::fault::Result;
 use crate::domain::ids::{AccountId, Branch, Login, Number, Subject};
@@ -48,6 +48,7 @@ impl Observe for Gitea {
             // Gitea sets no limit of its own, and renders far longer comments slowly.
             body_chars: 65_536,
             pipeline_statuses: false,
+            reviews_keep_their_commit: true,
             suggestions: Suggestions::Unsupported,
         }
     }
@@ -130,8 +131,8 @@ impl Observe for Gitea {
         })
     }
 
-    async fn moves(&self, subject: &Subject) -> Result<Vec<Timestamp>> {
-        self.retargets(number(subject)?).await
+    async fn moves(&self, subject: &Subject) -> Result<Vec<Move>> {
+        self.read_moves(number(subject)?).await
     }
 
     async fn threads(&self, subject: &Subject) -> Result<Vec<Thread>> {

@@ -1,4 +1,4 @@
-//! Reads when a pull request got another target, and who labelled an issue.
+//! Reads when a pull request got another target or was force-pushed, and who labelled an issue.
 
 use jiff::Timestamp;
 use serde::Deserialize;
@@ -7,7 +7,7 @@ use super::client::{PAGE, READ_ISSUE, read};
 use super::connect::Gitea;
 use super::issues::Label;
 use super::wire;
-use crate::domain::facts::Labelling;
+use crate::domain::facts::{Labelling, Move, MoveKind};
 use crate::domain::fault::Result;
 use crate::domain::ids::Number;
 use crate::forge::rest;
@@ -18,16 +18,34 @@ pub struct Event {
     #[serde(rename = "type")]
     pub kind: String,
     pub user: Option<wire::User>,
-    /// For a label event: `1` if the label was added.
+    /// For a label event: `1` if the label was added. For a push: its details, as JSON.
     pub body: String,
     label: Option<Label>,
     created_at: Timestamp,
 }
 
+#[derive(Deserialize)]
+struct PushBody {
+    is_force_push: bool,
+}
+
+impl Event {
+    /// A push whose body cannot be read may have been forced.
+    fn as_move(&self) -> Option<Move> {
+        let is_plain =
+            || serde_json::from_str(&self.body).is_ok_and(|it: PushBody| !it.is_force_push);
+        let kind = match self.kind.as_str() {
+            "change_target_branch" => MoveKind::Retarget,
+            "pull_push" if !is_plain() => MoveKind::Push,
+            _ => return None,
+        };
+        Some(Move { kind, at: self.created_at })
+    }
+}
+
 impl Gitea {
-    pub(super) async fn retargets(&self, number: Number) -> Result<Vec<Timestamp>> {
-        let events = self.timeline(number).await?.into_iter();
-        Ok(events.filter(|it| it.kind == "change_target_branch").map(|it| it.created_at).collect())
+    pub(super) async fn read_moves(&self, number: Number) -> Result<Vec<Move>> {
+        Ok(self.timeline(number).await?.iter().filter_map(Event::as_move).collect())
     }
 
     pub(super) async fn read_labelling(

@@ -9,7 +9,7 @@ use super::graphql::{Page, PagedQuery, SinglePage, operation};
 use super::issues::reading_issues;
 use super::observe::reading;
 use super::wire;
-use crate::domain::facts::{Conversation, PeerReview, Pull, Stance};
+use crate::domain::facts::{Conversation, Move, MoveKind, PeerReview, Pull, Stance};
 use crate::domain::fault::Result;
 use crate::domain::ids::{CommentId, Oid};
 use crate::forge::Discussed;
@@ -40,8 +40,20 @@ struct Commit {
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
-struct Move {
+struct MoveEvent {
+    #[serde(rename = "__typename")]
+    kind: String,
     created_at: Timestamp,
+}
+
+impl From<MoveEvent> for Move {
+    fn from(event: MoveEvent) -> Self {
+        let is_push = event.kind == "HeadRefForcePushedEvent";
+        Self {
+            kind: if is_push { MoveKind::Push } else { MoveKind::Retarget },
+            at: event.created_at,
+        }
+    }
 }
 
 impl Review {
@@ -94,7 +106,7 @@ impl GitHub {
             #[serde(flatten)]
             first: FirstPages,
             #[serde(rename = "timelineItems")]
-            moves: SinglePage<Move>,
+            moves: SinglePage<MoveEvent>,
         }
         let rows = self.api.all::<Row>(PagedQuery {
             purpose: reading("read the open pull requests"),
@@ -112,7 +124,7 @@ impl GitHub {
         for Row { pull, first, moves } in rows.await? {
             let pull = Pull::from(pull);
             let conversation = self.whole_conversation(wire::number(&pull.subject)?, first).await?;
-            let moves = Some(moves.nodes.iter().map(|event| event.created_at).collect());
+            let moves = Some(moves.nodes.into_iter().map(Move::from).collect());
             all.push(Discussed { pull, conversation, moves });
         }
         Ok(all)
@@ -140,13 +152,13 @@ impl GitHub {
         })
     }
 
-    /// The last two retargets or force-pushes.
-    pub(super) async fn last_moves(&self, number: i32) -> Result<Vec<Timestamp>> {
+    /// The last twenty retargets or force-pushes.
+    pub(super) async fn last_moves(&self, number: i32) -> Result<Vec<Move>> {
         let action = format!("read the timeline of pull request {number}");
         let (query, at) =
             (operation!("Moves", "LastMoves"), "/repository/pullRequest/timelineItems");
-        let last: SinglePage<Move> =
+        let last: SinglePage<MoveEvent> =
             self.api.query(reading(&action), query, json!({ "number": number }), at).await?;
-        Ok(last.nodes.iter().map(|event| event.created_at).collect())
+        Ok(last.nodes.into_iter().map(Move::from).collect())
     }
 }

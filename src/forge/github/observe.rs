@@ -14,8 +14,8 @@ use super::graphql::{PagedQuery, operation};
 use super::transport::Request;
 use super::wire;
 use crate::domain::facts::{
-    Abilities, Access, Conversation, ForgeKind, Issue, Labelling, Listing, PostedStatus, Pull,
-    QueueEntry, Repository, Slot, Suggestions, Thread,
+    Abilities, Access, Conversation, ForgeKind, Issue, Labelling, Listing, Move, PostedStatus,
+    Pull, QueueEntry, Repository, Slot, Suggestions, Thread,
 };
 use crate::domain::fault::Result;
 use crate::domain::ids::{AccountId, Branch, Login, Number, Subject};
@@ -41,6 +41,7 @@ impl Observe for GitHub {
             pull_refs: "refs/pull/",
             body_chars: 65_536,
             pipeline_statuses: false,
+            reviews_keep_their_commit: false,
             suggestions: Suggestions::Spanned,
         }
     }
@@ -111,7 +112,7 @@ impl Observe for GitHub {
         self.read_open_conversations().await
     }
 
-    async fn moves(&self, subject: &Subject) -> Result<Vec<Timestamp>> {
+    async fn moves(&self, subject: &Subject) -> Result<Vec<Move>> {
         self.last_moves(wire::number(subject)?).await
     }
 

@@ -10,6 +10,7 @@ use super::api::repeatable;
 use super::connect::GitLab;
 use super::notes::Note;
 use super::topic::Topic;
+use crate::domain::facts::{Move, MoveKind};
 use crate::domain::fault::Result;
 use crate::domain::ids::Number;
 
@@ -20,7 +21,7 @@ struct Version {
 }
 
 impl GitLab {
-    pub(super) async fn read_moves(&self, iid: Number) -> Result<Vec<Timestamp>> {
+    pub(super) async fn read_moves(&self, iid: Number) -> Result<Vec<Move>> {
         let action = format!("read the versions of merge request !{iid}");
         let path = self.path(&format!("merge_requests/{iid}/versions"));
         let (versions, notes) = tokio::try_join!(
@@ -39,22 +40,23 @@ fn is_retarget(note: &Note) -> bool {
 
 /// Every version but the first is a move, and so is every retarget. A retarget is merged with the
 /// nearest version that kept its head, and the later of their times counts.
-fn moves(mut versions: Vec<Version>, retargets: impl Iterator<Item = Timestamp>) -> Vec<Timestamp> {
+fn moves(mut versions: Vec<Version>, retargets: impl Iterator<Item = Timestamp>) -> Vec<Move> {
     versions.sort_by_key(|version| version.created_at);
     let (mut moves, mut same_head) = (Vec::new(), Vec::new());
     for (before, version) in versions.iter().zip(versions.iter().skip(1)) {
         if version.head_commit_sha.is_some() && version.head_commit_sha == before.head_commit_sha {
             same_head.push(version.created_at);
         } else {
-            moves.push(version.created_at);
+            moves.push(Move { kind: MoveKind::Push, at: version.created_at });
         }
     }
     for noted in retargets {
         let nearest =
             (0..same_head.len()).min_by_key(|at| noted.duration_since(same_head[*at]).abs());
-        moves.push(nearest.map_or(noted, |at| noted.max(same_head.swap_remove(at))));
+        let at = nearest.map_or(noted, |at| noted.max(same_head.swap_remove(at)));
+        moves.push(Move { kind: MoveKind::Retarget, at });
     }
-    moves.extend(same_head);
+    moves.extend(same_head.into_iter().map(|at| Move { kind: MoveKind::Retarget, at }));
     moves
 }
 
@@ -71,8 +73,8 @@ mod tests {
         };
         let mut moves =
             moves(versions.iter().rev().map(version).collect(), retargets.iter().map(at));
-        moves.sort();
-        moves.into_iter().map(Timestamp::as_second).collect()
+        moves.sort_by_key(|it| it.at);
+        moves.into_iter().map(|it| it.at.as_second()).collect()
     }
 
     #[test]

@@ -7,8 +7,8 @@ use super::adapter::GitLabAdapter;
 use super::connect::GitLab;
 use super::topic::{Topic, iid};
 use crate::domain::facts::{
-    Abilities, Access, Conversation, ForgeKind, Issue, Labelling, Listing, PostedStatus, Pull,
-    QueueEntry, Repository, Slot, Suggestions, Thread,
+    Abilities, Access, Conversation, ForgeKind, Issue, Labelling, Listing, Move, PostedStatus,
+    Pull, QueueEntry, Repository, Slot, Suggestions, Thread,
 };
 use crate::domain::fault::Result;
 use crate::domain::ids::{AccountId, Branch, Login, Number, Subject};
@@ -29,6 +29,7 @@ impl Observe for GitLab {
             // heading.
             body_chars: 600_000,
             pipeline_statuses: true,
+            reviews_keep_their_commit: false,
             suggestions: Suggestions::Offset,
         }
     }
@@ -67,7 +68,7 @@ impl Observe for GitLab {
         Ok(Conversation { comments: notes.comments, reviews, threads: Some(notes.threads) })
     }
 
-    async fn moves(&self, subject: &Subject) -> Result<Vec<Timestamp>> {
+    async fn moves(&self, subject: &Subject) -> Result<Vec<Move>> {
         self.read_moves(iid(subject)?).await
     }
 

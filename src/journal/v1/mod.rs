@@ -191,6 +191,7 @@ words!(FailureKind => FailureKindV1 {
 object!(Pooled => PooledV1 { review: RecordId = "review", sightings: Vec<Sighting> = "sightings" });
 object!(Sighting => SightingV1 {
     finding: FindingId = "finding", file: Option<FileDigest> = "file", late: bool = "late",
+    #[serde(default, skip_serializing_if = "Option::is_none")] code: Option<TextDigest> = "code",
 });
 
 object!(Judgement => JudgementV1 {

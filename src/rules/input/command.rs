@@ -11,8 +11,21 @@ const REASON_CHARS: usize = 120;
 const MOST_COMMANDS: usize = 50;
 pub const MOST_NAMES: usize = 10;
 
-/// The commands that start a line of a top-level paragraph.
+/// One line of a comment that gives a command.
+#[derive(Debug)]
+pub struct Command {
+    pub verb: Verb,
+    /// The start of the commit id that a `review`, a `retry` or a `fix` names.
+    pub commit: Option<String>,
+}
+
+/// The verbs of [`lines_in_comment`].
 pub fn in_comment(body: &str) -> Vec<Verb> {
+    lines_in_comment(body).into_iter().map(|line| line.verb).collect()
+}
+
+/// The commands that start a line of a top-level paragraph.
+pub fn lines_in_comment(body: &str) -> Vec<Command> {
     if !body.as_bytes().windows(6).any(|word| word.eq_ignore_ascii_case(b"/rally")) {
         return Vec::new();
     }
@@ -78,9 +91,12 @@ fn own_words(body: &str) -> &str {
     ends.next().map_or(body, |end| &body[..end])
 }
 
-fn in_line(line: &str) -> Option<Verb> {
+fn in_line(line: &str) -> Option<Command> {
     let (first, rest) = split_word(line);
-    first.eq_ignore_ascii_case("/rally").then(|| verb(rest))
+    let verb = first.eq_ignore_ascii_case("/rally").then(|| verb(rest))?;
+    let takes_commit = matches!(verb, Verb::Review | Verb::Retry | Verb::Fix { .. });
+    let commit = names(rest).find(|word| takes_commit && is_commit(word));
+    Some(Command { verb, commit: commit.map(str::to_lowercase) })
 }
 
 /// Reads what follows `/rally`.
@@ -112,7 +128,8 @@ pub fn verb(words: &str) -> Verb {
         "fix" => {
             // `3` counts as `F3`. Ignoring it would turn a request for one fix into a request for all.
             let bare = |word: &str| word.trim_start_matches('#').parse().ok().map(FindingId);
-            let findings = names(rest).filter_map(|word| word.parse().ok().or_else(|| bare(word)));
+            let words = names(rest).filter(|word| !is_commit(word));
+            let findings = words.filter_map(|word| word.parse().ok().or_else(|| bare(word)));
             Verb::Fix { findings: findings.take(MOST_COMMANDS).collect() }
         }
         "resume" => Verb::Resume,

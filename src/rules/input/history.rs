@@ -2,10 +2,12 @@
 
 use std::collections::{BTreeMap, HashMap};
 
+use jiff::Timestamp;
+
 use super::row::Row;
 use crate::domain::digest::Identity;
 use crate::domain::finding::{Claim, Severity};
-use crate::domain::ids::FindingId;
+use crate::domain::ids::{Branch, FindingId};
 use crate::domain::record::{Intent, Judgement, Pooled, Review, Ruled, Sighting, Verb};
 
 pub struct FindingHistory<'a> {
@@ -14,7 +16,8 @@ pub struct FindingHistory<'a> {
     pub sightings: Vec<SightingRow<'a>>,
     /// Oldest first.
     pub rulings: Vec<RulingRow<'a>>,
-    pub waiver: Option<&'a Intent>,
+    /// Oldest first, whether or not they still cover it.
+    pub waivers: Vec<Row<'a, Intent>>,
 }
 
 /// One time that a reviewer reported a finding.
@@ -31,6 +34,9 @@ pub struct RulingRow<'a> {
     /// The version of the change that the judge saw.
     pub identity: &'a Identity,
     pub ruled: &'a Ruled,
+    /// The line and the time of its record.
+    pub line: usize,
+    pub at: Timestamp,
 }
 
 /// Every finding, ordered by id.
@@ -49,7 +55,7 @@ pub(super) fn fold<'a>(
                 id: sighting.finding,
                 sightings: Vec::new(),
                 rulings: Vec::new(),
-                waiver: None,
+                waivers: Vec::new(),
             });
             history.sightings.push(SightingRow { review, claim, sighting });
         }
@@ -57,7 +63,13 @@ pub(super) fn fold<'a>(
     for judgement in judgements {
         for ruled in &judgement.it.rulings {
             if let Some(history) = findings.get_mut(&ruled.ruling.finding) {
-                history.rulings.push(RulingRow { identity: &judgement.it.identity, ruled });
+                let (line, at) = (judgement.line, judgement.record.at);
+                history.rulings.push(RulingRow {
+                    identity: &judgement.it.identity,
+                    ruled,
+                    line,
+                    at,
+                });
             }
         }
     }
@@ -65,7 +77,7 @@ pub(super) fn fold<'a>(
         if let Verb::Waive { finding: Some(id), .. } = &intent.verb
             && let Some(history) = findings.get_mut(id)
         {
-            history.waiver = Some(intent.it);
+            history.waivers.push(*intent);
         }
     }
     findings.into_values().collect()
@@ -101,6 +113,28 @@ impl<'a> FindingHistory<'a> {
             if self.is_seen_at(identity) { identity } else { &self.last().review.it.of.identity };
         let there = self.sightings.iter().filter(|seen| seen.review.of.identity == *identity);
         there.rev().max_by_key(|seen| seen.claim.severity).copied().unwrap_or(self.last())
+    }
+
+    /// The waiver that covers it in a merge into this branch.
+    pub fn waiver_into(&self, target: &Branch) -> Option<Row<'a, Intent>> {
+        self.waivers.iter().copied().rfind(|it| it.target == *target && self.is_as_seen_by(*it))
+    }
+
+    /// Whether no report that the waiver's giver could not have seen is graver, or about other
+    /// code. Pooling keeps those about other code away once the waiver is recorded.
+    fn is_as_seen_by(&self, waiver: Row<'_, Intent>) -> bool {
+        let (seen, unseen): (Vec<&SightingRow<'_>>, Vec<_>) = self
+            .sightings
+            .iter()
+            .partition(|it| waiver.follows(it.review.line, it.review.record.at));
+        unseen.iter().all(|new| {
+            seen.iter().any(|old| {
+                old.claim.severity >= new.claim.severity
+                    && (new.review.line > waiver.line
+                        || new.review.of.identity == old.review.of.identity
+                        || new.sighting.code == old.sighting.code)
+            })
+        })
     }
 
     /// The highest severity that any reviewer gave it.

@@ -11,7 +11,7 @@ use super::row::Row;
 use super::watches::{WatchState, WatchStatus};
 use super::{history, watches};
 use crate::domain::digest::{EffectId, FileDigest, Identity, ScopeDigest};
-use crate::domain::facts::State;
+use crate::domain::facts::{Pull, State};
 use crate::domain::finding::Decision;
 use crate::domain::ids::{CommentId, FindingId, Login, Number, Oid, RunId};
 use crate::domain::path::RepoPath;
@@ -143,6 +143,13 @@ impl<'a> JournalView<'a> {
     /// Whether the gate was ever APPROVED at this head.
     pub fn has_passed(&self, head: &Oid) -> bool {
         self.gates().any(|gate| gate.head == *head && gate.state == State::Approved)
+    }
+
+    /// The last `gate` record for the version that a pull request has, or was merged at.
+    pub fn last_gate_of(&self, pull: &Pull) -> Option<Row<'a, GateRecord>> {
+        self.gates().rfind(|gate| {
+            gate.head == pull.head && gate.target == pull.target && gate.identity.is_some()
+        })
     }
 
     /// Whether rallygate made this commit.

@@ -9,13 +9,21 @@ use super::journal_view::JournalView;
 use super::row::Row;
 use crate::domain::digest::Identity;
 use crate::domain::ids::RunId;
-use crate::domain::record::Lease;
+use crate::domain::record::{Lease, Record};
 
 /// How long a write takes to show on the forge, with a margin for the clocks of two runs.
 const SHOWS_WITHIN: SignedDuration = SignedDuration::from_secs(8);
 /// How long after a takeover a post by the previous holder may still turn up: 30 s for the new lease
 /// to be stored, 30 s in which the old run trusts what it read, and 30 s for its request.
 const IN_FLIGHT: SignedDuration = SignedDuration::from_secs(90 + SHOWS_WITHIN.as_secs());
+
+/// A record that is dated further ahead than this was made by a wrong clock. Waiting for its time
+/// could take hours, so it holds nobody up.
+const MOST_CLOCK_SKEW: SignedDuration = SignedDuration::from_secs(60);
+
+fn is_from_the_future(input: &Input<'_>, record: &Record) -> bool {
+    record.at.duration_since(input.now) > MOST_CLOCK_SKEW
+}
 
 /// A run's last lease, unless it has released it.
 pub fn unreleased<'a>(journal: &JournalView<'a>, run: &RunId) -> Option<Row<'a, Lease>> {
@@ -29,8 +37,9 @@ fn release_of<'a>(journal: &JournalView<'a>, lease: Row<'_, Lease>) -> Option<Ro
 
 /// The lease in force for this version of the change. A lease for another version does not count.
 pub fn holder<'a>(input: &Input<'a>, identity: &Identity) -> Option<Row<'a, Lease>> {
-    unreleased(&input.journal, &input.journal.leases().next_back()?.run)
-        .filter(|it| it.until > input.now && it.identity == *identity)
+    unreleased(&input.journal, &input.journal.leases().next_back()?.run).filter(|it| {
+        it.until > input.now && it.identity == *identity && !is_from_the_future(input, it.record)
+    })
 }
 
 /// Another run that has held the lease, and whose last writes this snapshot may lack.
@@ -57,7 +66,13 @@ pub fn previous_holders(input: &Input<'_>) -> Vec<PreviousHolder> {
             };
             let ends = [next.map(|it| it.line), release.map(|it| it.line)];
             let ended_on = ends.into_iter().flatten().min();
-            holders.push(PreviousHolder { ended_on, shown_at, has_released: release.is_some() });
+            if !is_from_the_future(input, release.map_or(lease.record, |it| it.record)) {
+                holders.push(PreviousHolder {
+                    ended_on,
+                    shown_at,
+                    has_released: release.is_some(),
+                });
+            }
         }
         next = Some(lease);
     }

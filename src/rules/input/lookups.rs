@@ -5,10 +5,8 @@
 
 use std::collections::BTreeMap;
 
-use jiff::Timestamp;
-
 use super::spending::Spending;
-use crate::domain::facts::{Access, Labelling};
+use crate::domain::facts::{Access, Labelling, Move};
 use crate::domain::fault::Result;
 use crate::domain::ids::{Login, Number, Oid};
 use crate::domain::merge::{Check, Mergeable};
@@ -18,9 +16,8 @@ use crate::domain::people::{Group, Push};
 pub struct Lookups {
     pub access: Vec<(Login, Access)>,
     pub members: BTreeMap<Group, Result<Vec<Login>>>,
-    /// When the head or the target moved in a way that a forge's review would not show: at least
-    /// the last two times.
-    pub moves: Option<Vec<Timestamp>>,
+    /// The moves of the head and of the target, as far as the forge dates them.
+    pub moves: Option<Vec<Move>>,
     /// The pushes to the branch, oldest first. Without one for the head, nobody knows who pushed it.
     pub pushes: Vec<Push>,
     /// Who put the policy's label on the issue.
@@ -29,6 +26,8 @@ pub struct Lookups {
     pub proposal: Option<Number>,
     pub checks: Option<OtherChecks>,
     pub mergeable: Option<Mergeable>,
+    /// The open pull request whose branch is this one's target. It is fetched with `mergeable`.
+    pub parent: Option<Number>,
     /// A commit of ours that the branch was found to hold, although its push has no record.
     pub landed: Option<Oid>,
     /// What all other subjects have spent in this month.
@@ -41,9 +40,10 @@ pub struct OtherChecks {
     pub on_head: Vec<Check>,
     /// If rallygate pushed the head: the checks of the last head that a person pushed.
     pub on_earlier_head: Vec<Check>,
-    /// If the head has none: whether the target's tip, or the pull request that was merged last,
-    /// has any.
-    pub are_usual: bool,
+    /// If a merge may follow: the names of the checks that merged pull requests usually had.
+    pub usual: Vec<String>,
+    /// If the head has no check: whether other commits show that the repository has CI.
+    pub has_ci: bool,
 }
 
 impl Lookups {

@@ -7,7 +7,7 @@ use super::owners;
 use super::owners::OwnedFiles;
 use super::units::Units;
 use crate::domain::anchor::Place;
-use crate::domain::brief::{Guidance, QuoteIs};
+use crate::domain::brief::Guidance;
 use crate::domain::change::Change;
 use crate::domain::fault::Fault;
 use crate::domain::finding::Citation;
@@ -46,11 +46,7 @@ pub struct Places(pub BTreeMap<Citation, Place>);
 impl Places {
     /// A citation that was not looked up counts as a quote that is missing.
     pub fn of(&self, cited: &Citation) -> Place {
-        self.0.get(cited).cloned().unwrap_or_else(|| Place {
-            path: cited.path.clone(),
-            lines: (cited.line, cited.line),
-            quote: QuoteIs::Missing,
-            whole_lines: false,
-        })
+        let missing = || Place::missing(cited.path.clone(), cited.line);
+        self.0.get(cited).cloned().unwrap_or_else(missing)
     }
 }

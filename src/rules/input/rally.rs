@@ -145,6 +145,13 @@ impl<'a> Rally<'a> {
     /// Whether an agent may be told of a finding, which could quote restricted paths.
     pub fn may_tell(&self, agent: &AgentSpec, finding: &FindingHistory<'_>) -> bool {
         let is_open_to_it = |seen: &SightingRow<'_>| {
+            // The restriction may be newer than the report.
+            let forbids = |rule: &Restriction| {
+                rule.paths.matches(&seen.claim.at.path) && !rule.allow.contains(&agent.provider)
+            };
+            if seen.sighting.file.is_some() && self.policy.restrictions.iter().any(forbids) {
+                return false;
+            }
             !seen.review.of.restricted
                 || (seen.review.of.identity == *self.identity && !self.bars(agent))
         };

@@ -1,6 +1,8 @@
 //! One entry of a journal, together with where it stands.
 
-use crate::domain::record::Record;
+use jiff::Timestamp;
+
+use crate::domain::record::{Intent, Record};
 
 /// An entry, with its record and its line in the journal.
 pub struct Row<'a, T> {
@@ -23,5 +25,12 @@ impl<T> std::ops::Deref for Row<'_, T> {
 
     fn deref(&self) -> &T {
         self.it
+    }
+}
+
+impl Row<'_, Intent> {
+    /// Whether its giver could have seen the record on this line, which was made at this time.
+    pub fn follows(&self, line: usize, at: Timestamp) -> bool {
+        line < self.line && at.as_second() <= self.given.as_second()
     }
 }

@@ -1,26 +1,11 @@
 //! Whether one approval counts for one role.
 
 use super::roles::Role;
+use super::sign_off::SignOff;
 use super::votes;
-use crate::domain::digest::Identity;
-use crate::domain::ids::{Branch, Login, RoleName};
+use crate::domain::ids::{Branch, RoleName};
 use crate::domain::record::{Intent, Refusal};
 use crate::rules::input::{Input, RolePart};
-
-/// Who gave an approval, a waiver or an override, and what they gave it for.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct SignOff {
-    pub by: Login,
-    pub identity: Identity,
-    pub target: Branch,
-}
-
-impl SignOff {
-    pub fn of(intent: &Intent) -> Self {
-        let Intent { actor, identity, target, .. } = intent.clone();
-        Self { by: actor, identity, target }
-    }
-}
 
 /// Why an approval does not count.
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -36,22 +36,28 @@ fn check(input: &Input<'_>, request: &Request<'_>, intent: &mut Intent) -> Resul
         _ => {}
     }
     let actor = request.actor;
-    require(!request.edited, Refusal::Edited)?;
+    // Any writer can edit a comment, so an edited one may only shut the gate.
+    let only_shuts = matches!(request.verb, Verb::Changes { .. } | Verb::Request { .. });
+    require(!request.edited || only_shuts, Refusal::Edited)?;
     require(input.is_writer(actor) || is_the_jobs_own(input, request), Refusal::NotWriter)?;
     require(applies_to(&input.subject, &request.verb), Refusal::NotHere)?;
     require(input.journal.seal().is_none(), Refusal::Sealed)?;
     let is_maintainer = is_maintainer(input, actor);
     match &mut intent.verb {
-        Verb::Help | Verb::Unknown { .. } | Verb::Review => Ok(()),
+        Verb::Help | Verb::Unknown { .. } => Ok(()),
+        Verb::Review => is_meant_if(admits_an_outsider(input), input, request),
         Verb::Retry => {
-            intent.renews = is_maintainer && budget::overrun(input).is_some();
+            let renews = is_maintainer && budget::overrun(input).is_some();
+            is_meant_if(renews || admits_an_outsider(input), input, request)?;
+            intent.renews = renews;
             Ok(())
         }
         Verb::Waive { finding, reason } => {
             require(is_maintainer || !input.is_author(actor), Refusal::OwnChange)?;
             let exists = finding.is_some_and(|id| was_raised(input, request, id));
             require(exists, Refusal::UnknownFinding)?;
-            require(!reason.is_empty(), Refusal::NoReason)
+            require(!reason.is_empty(), Refusal::NoReason)?;
+            require(seen::means_this_target(input, request), Refusal::UnseenHead)
         }
         Verb::Reset { reason } => {
             require(is_maintainer, Refusal::NotMaintainer)?;
@@ -99,10 +105,29 @@ fn check(input: &Input<'_>, request: &Request<'_>, intent: &mut Intent) -> Resul
             let agent = input.valid_policy().and_then(|policy| policy.fix.agent.as_ref());
             require(agent.is_some(), Refusal::NoImplementer)?;
             let exist = findings.iter().all(|id| was_raised(input, request, *id));
-            require(exist, Refusal::UnknownFinding)
+            require(exist, Refusal::UnknownFinding)?;
+            is_meant_if(is_an_outsiders(input), input, request)
         }
         Verb::Resume => require(input.journal.is_inbox_paused(), Refusal::NotPaused),
     }
+}
+
+/// A request for work lends its giver's trust to one version if `lends_trust`, or if it names a
+/// commit. Otherwise it asks for nothing that the author could not ask for.
+fn is_meant_if(lends_trust: bool, input: &Input<'_>, request: &Request<'_>) -> Result<(), Refusal> {
+    let commit = request.commit.as_deref();
+    let is_for_any_version = !lends_trust && commit.is_none();
+    let is_meant = is_for_any_version || seen::means_this_version(input, request, commit);
+    require(is_meant, Refusal::UnseenHead)
+}
+
+fn is_an_outsiders(input: &Input<'_>) -> bool {
+    !input.is_writer(&input.pull.author) && !input.is_our_work()
+}
+
+/// Whether a request for a review is what lets an outsider's code be reviewed.
+fn admits_an_outsider(input: &Input<'_>) -> bool {
+    is_an_outsiders(input) && input.valid_policy().is_none_or(|policy| !policy.review_outsiders)
 }
 
 /// A CI job's token belongs to no writer, yet from the command line it may start work on an issue,

@@ -1,7 +1,7 @@
 //! Turns requests into the journal's `intent` records.
 
 use super::requests::Request;
-use super::{authority, requests};
+use super::{authority, outsiders, requests};
 use crate::domain::digest::Identity;
 use crate::domain::ids::Subject;
 use crate::domain::record::{Cause, Entry, Intent, Record, Verb};
@@ -11,7 +11,8 @@ use crate::rules::input::{Input, Row, Snapshot, marker};
 pub fn unrecorded(input: &Input<'_>, identity: &Identity) -> Vec<Record> {
     let is_document = matches!(input.subject, Subject::Document(_));
     let mut records = Vec::new();
-    let mut requests = requests::unrecorded(input).into_iter().peekable();
+    let admission = outsiders::admit(input, requests::unrecorded(input));
+    let mut requests = admission.admitted.into_iter().peekable();
     while let Some(request) = requests.next() {
         let intent = authority::authorize(input, identity, &request);
         // A granted reset is recorded only in the journal that it starts.
@@ -25,6 +26,11 @@ pub fn unrecorded(input: &Input<'_>, identity: &Identity) -> Vec<Record> {
         }
     }
     records
+}
+
+/// Whether a command of someone without write access gets no record, as there were too many.
+pub fn is_any_passed_over(input: &Input<'_>) -> bool {
+    outsiders::admit(input, requests::unrecorded(input)).is_any_over_the_limit
 }
 
 /// If a granted `/rally reset` has not been carried out: the first records of the new journal.
@@ -54,9 +60,17 @@ fn record(snapshot: &Snapshot, intent: Intent) -> Record {
     Record::new(&[&cause], snapshot.now, Entry::Intent(intent))
 }
 
-/// The override that is in force for the change as it is now.
-pub fn last_override<'a>(input: &Input<'a>) -> Option<Row<'a, Intent>> {
-    input.journal.granted().rfind(|intent| {
-        matches!(intent.verb, Verb::Override { .. }) && Some(&intent.identity) == input.identity()
+/// The overrides that were given for this version of the change, into any target. Oldest first.
+pub fn overrides<'a>(
+    input: &Input<'a>,
+    identity: &Identity,
+) -> impl DoubleEndedIterator<Item = Row<'a, Intent>> {
+    input.journal.granted().filter(move |intent| {
+        matches!(intent.verb, Verb::Override { .. }) && intent.identity == *identity
     })
+}
+
+/// The override that is in force for this version of the change, into its present target.
+pub fn last_override<'a>(input: &Input<'a>, identity: &Identity) -> Option<Row<'a, Intent>> {
+    overrides(input, identity).rfind(|it| it.target == input.pull.target || !input.is_change())
 }

@@ -5,16 +5,19 @@ mod authority;
 pub mod document;
 pub mod intents;
 mod objections;
+pub mod outsiders;
 pub mod requests;
 pub mod roles;
 mod seen;
+mod sign_off;
 mod tally;
 #[cfg(test)]
 mod tests;
 mod votes;
 
-pub use approvals::{Lapse, SignOff};
+pub use approvals::Lapse;
 pub use objections::Objection;
 pub use requests::Request;
 pub use roles::{Need, Role};
+pub use sign_off::SignOff;
 pub use tally::{RoleStatus, StaleApproval, Tally};

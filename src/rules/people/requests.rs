@@ -8,6 +8,7 @@ use jiff::Timestamp;
 use crate::domain::facts::Stance;
 use crate::domain::ids::{CommentId, Login, Subject};
 use crate::domain::record::{Cause, Verb};
+use crate::rules::input::command::Command;
 use crate::rules::input::{Input, Mode, Snapshot, command};
 
 /// One command, before it is granted or refused.
@@ -15,6 +16,8 @@ pub struct Request<'a> {
     pub actor: &'a Login,
     pub cause: Cause,
     pub verb: Verb,
+    /// The start of the commit id that a `review`, a `retry` or a `fix` names.
+    pub commit: Option<String>,
     /// By the forge's clock. `None` for the command line.
     pub written: Option<Timestamp>,
     /// Whether its comment was edited.
@@ -59,7 +62,10 @@ fn in_comments<'a>(input: &'a Input<'a>) -> Vec<Request<'a>> {
         if recorded.contains(&comment.id) || input.marker_of(comment).is_some() {
             continue;
         }
-        for (index, verb) in (0..).zip(command::in_comment(&comment.body)) {
+        // An edit may have come after anything else that is new.
+        let written = if comment.edited { input.now } else { comment.created_at };
+        for (index, Command { verb, commit }) in (0..).zip(command::lines_in_comment(&comment.body))
+        {
             let verb = match verb {
                 // With a damaged journal threads are not read, so a reset there could not be relied on.
                 Verb::Reset { .. } if !listed.contains(&comment.id) => {
@@ -71,7 +77,8 @@ fn in_comments<'a>(input: &'a Input<'a>) -> Vec<Request<'a>> {
                 actor: &comment.author,
                 cause: Cause::Comment(comment.id, index),
                 verb,
-                written: Some(comment.created_at),
+                commit,
+                written: Some(written),
                 edited: comment.edited,
             });
         }
@@ -79,17 +86,22 @@ fn in_comments<'a>(input: &'a Input<'a>) -> Vec<Request<'a>> {
     requests
 }
 
-/// A review stands on the forge until it is dismissed, so it also outlives a reset.
+/// A review stands on the forge until it is dismissed, so it also outlives a reset. Of the
+/// commands in its text, only an objection counts.
 fn in_reviews(snapshot: &Snapshot) -> impl Iterator<Item = Request<'_>> {
     snapshot.reviews.iter().filter(|review| !review.dismissed).filter_map(|review| {
-        let verb = match review.stance? {
-            Stance::Approve => {
+        let mut commands = command::in_comment(&review.body).into_iter();
+        let objection = commands.find(|verb| matches!(verb, Verb::Changes { .. }));
+        let verb = match (objection, review.stance) {
+            (Some(objection), _) => objection,
+            (None, None) => return None,
+            (None, Some(Stance::Approve)) => {
                 Verb::Approve { role: None, head: review.commit.as_ref().map(ToString::to_string) }
             }
-            Stance::Changes => Verb::Changes { role: None, note: String::new() },
+            (None, Some(Stance::Changes)) => Verb::Changes { role: None, note: String::new() },
         };
         let (actor, cause) = (&review.author, Cause::Review(review.id));
-        Some(Request { actor, cause, verb, written: Some(review.at), edited: false })
+        Some(Request { actor, cause, verb, commit: None, written: Some(review.at), edited: false })
     })
 }
 
@@ -98,6 +110,7 @@ fn in_label(snapshot: &Snapshot) -> Option<Request<'_>> {
         actor: &labelling.by,
         cause: Cause::Label(labelling.at),
         verb: Verb::Fix { findings: Vec::new() },
+        commit: None,
         written: Some(labelling.at),
         edited: false,
     })
@@ -113,6 +126,7 @@ fn on_command_line<'a>(input: &'a Input<'a>) -> Option<Request<'a>> {
         actor: &input.repository.me,
         cause: Cause::CommandLine(input.run.id.clone()),
         verb,
+        commit: None,
         written: None,
         edited: false,
     })

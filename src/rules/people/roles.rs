@@ -1,9 +1,11 @@
 //! Which roles there are, which of them a change needs, and who holds them.
 
+use super::sign_off::SignOff;
 use crate::domain::change::{FileChange, Unread};
 use crate::domain::fault::Fault;
 use crate::domain::ids::{Login, RoleName};
 use crate::domain::list::distinct;
+use crate::domain::path::RepoPath;
 use crate::domain::people::{Group, Holder};
 use crate::domain::record::{Refusal, Verb};
 use crate::rules::input::{Input, Rally, RolePart, Snapshot, scope};
@@ -30,7 +32,7 @@ pub enum Need {
     Paths,
     /// For this many files that no reviewer could read.
     Unread(usize),
-    /// No seat and no role is required, and nothing passes without one approval.
+    /// No seat is required, and nothing passes unless someone has approved all of it.
     Anyone,
 }
 
@@ -97,10 +99,15 @@ pub fn required(known: &[Role], rally: Option<&Rally<'_>>) -> Vec<Role> {
             }
         }
         Some(rally) if rally.skip.is_some() => {}
-        _ if roles.is_empty() => roles.push(any_writer("any writer", Need::Anyone)),
+        _ if roles.is_empty() => roles.push(anyone()),
         _ => {}
     }
     roles
+}
+
+/// The role that approves what neither a seat nor another role answers for.
+pub(super) fn anyone() -> Role {
+    any_writer("any writer", Need::Anyone)
 }
 
 fn any_writer(name: &str, need: Need) -> Role {
@@ -111,6 +118,31 @@ fn any_writer(name: &str, need: Need) -> Role {
         need: Some(need),
         part: None,
     }
+}
+
+/// The roles under which a past approval is shown: the one that it named, or else those of today's
+/// policy that list its giver, or else the giver's own name.
+pub(super) fn credited_with(
+    input: &Input<'_>,
+    user: &Login,
+    named: Option<&RoleName>,
+) -> Vec<Role> {
+    let holder = Holder::User(user.clone());
+    let of_policy = input.valid_policy().into_iter().flat_map(|policy| &policy.roles);
+    let held =
+        of_policy.filter(|role| role.holders.contains(&holder)).map(|role| role.name.clone());
+    let mut names: Vec<RoleName> = named.map_or_else(|| held.collect(), |name| vec![name.clone()]);
+    if names.is_empty() {
+        names.push(RoleName::of_user(user));
+    }
+    let role = |name| Role {
+        name,
+        holders: vec![holder.clone()],
+        approvals: 1,
+        need: Some(Need::Requested),
+        part: None,
+    };
+    names.into_iter().map(role).collect()
 }
 
 /// The role that a command's word names, with or without an `@`.
@@ -161,6 +193,12 @@ impl Role {
             Some((group.clone(), snapshot.lookups.members.get(group)?.clone().err()?))
         };
         self.groups().filter_map(failed).collect()
+    }
+
+    /// Whether these approvals, which count for this role, were given on this file as it is now.
+    pub fn vouches_for(&self, approvals: &[SignOff], rally: &Rally<'_>, path: &RepoPath) -> bool {
+        self.part.as_ref().is_none_or(|part| part.paths.contains(path))
+            || approvals.iter().any(|it| it.identity == *rally.identity)
     }
 
     pub fn is_held_by(&self, snapshot: &Snapshot, user: &Login) -> bool {

@@ -1,10 +1,18 @@
-//! Which version of a change the giver of a request had before them.
+//! Which version of a change, into which target, the giver of a request had before them.
+//!
+//! A comment does not say which version it is about. Two things do: our `gate` records, each of
+//! which announced a version, and the moves that the forge has dated. Where they leave any doubt,
+//! the request is refused, and its giver is asked to repeat it with the commit in it.
 
 use jiff::Timestamp;
 
 use super::requests::Request;
+use crate::domain::facts::{Move, MoveKind};
 use crate::domain::record::{GateRecord, Refusal};
 use crate::rules::input::{Input, Row};
+
+/// How far our reading of the forge's clock can be behind it.
+const CLOCK_LAG_SECONDS: i64 = 1;
 
 /// Whether the request was written at this time or later. Forges date comments to the second.
 pub(super) fn follows(request: &Request<'_>, time: Timestamp) -> bool {
@@ -32,35 +40,104 @@ fn is_current(input: &Input<'_>, gate: &GateRecord) -> bool {
 pub(super) fn means_this_version(
     input: &Input<'_>,
     request: &Request<'_>,
-    head: Option<&str>,
+    commit: Option<&str>,
 ) -> bool {
-    let is_head = head.is_some_and(|head| input.pull.head.as_ref().starts_with(head));
-    match (head, announced(input, request, head)) {
+    let head = &input.pull.head;
+    let is_head = commit.is_some_and(|commit| head.as_ref().starts_with(commit));
+    match (commit, announced(input, request, commit)) {
         _ if !input.is_change() => true,
-        _ if request.written.is_none() => is_head || head.is_none(),
-        (None, shown) => shown.is_some_and(|gate| is_current(input, &gate)),
-        // Against another target, the same commit is another change.
-        (Some(_), Some(gate)) => {
-            is_current(input, &gate)
-                || (gate.head == input.pull.head && follows_moves(input, request) == Some(true))
+        _ if request.written.is_none() => is_head || commit.is_none(),
+        _ if !means_this_target(input, request) => false,
+        (None, shown) => {
+            shown.is_some_and(|gate| gate.head == *head && is_current(input, &gate))
+                && !has_moved(input, request, MoveKind::Push)
         }
-        (Some(_), None) => is_head && follows_moves(input, request) != Some(false),
+        (Some(commit), _) if is_ambiguous(input, commit) => false,
+        // After a retarget, the same commit is another change than the one that we announced.
+        (Some(_), Some(gate)) => {
+            is_current(input, &gate) || (gate.head == *head && gate.target != input.pull.target)
+        }
+        (Some(_), None) => is_head,
     }
 }
 
-/// Whether the request was written after the last move that the forge knows of. `None` if it knows
-/// of none.
+/// Whether the pull request surely had its present target when the request was written.
+pub(super) fn means_this_target(input: &Input<'_>, request: &Request<'_>) -> bool {
+    if !input.is_change() || request.written.is_none() {
+        return true;
+    }
+    let was_announced =
+        announced(input, request, None).is_none_or(|gate| gate.target == input.pull.target);
+    let was_retargeted_before = || {
+        let is_before = |it: &Move| Some(it.at) < request.written;
+        input
+            .lookups
+            .moves
+            .iter()
+            .flatten()
+            .any(|it| it.kind == MoveKind::Retarget && is_before(it))
+    };
+    !has_moved(input, request, MoveKind::Retarget) && (was_announced || was_retargeted_before())
+}
+
+/// Whether this start of a commit's id fits two heads. A short id is cheap to imitate.
+fn is_ambiguous(input: &Input<'_>, commit: &str) -> bool {
+    let heads = input.journal.gates().map(|gate| &gate.it.head).chain([&input.pull.head]);
+    let mut fitting = heads.filter(|head| head.as_ref().starts_with(commit));
+    fitting.next().is_some_and(|first| fitting.any(|other| other != first))
+}
+
+/// Whether the head, or the target, may have moved after the request was written. A move in the
+/// very second of the request came before it only if we had announced that move by then.
+fn has_moved(input: &Input<'_>, request: &Request<'_>, kind: MoveKind) -> bool {
+    let Some(written) = request.written.map(Timestamp::as_second) else { return false };
+    let Some(moves) = &input.lookups.moves else { return true };
+    let seconds = || moves.iter().filter(|it| it.kind == kind).map(|it| it.at.as_second());
+    seconds().any(|second| second > written)
+        || seconds().filter(|second| *second == written).count()
+            > announced_moves(input, kind, written)
+}
+
+/// How many times in this second we announced another head, or another target.
+fn announced_moves(input: &Input<'_>, kind: MoveKind, second: i64) -> usize {
+    let before = std::iter::once(None).chain(input.journal.gates().map(Some));
+    let is_move = |(before, gate): &(Option<Row<'_, GateRecord>>, Row<'_, GateRecord>)| {
+        (second - CLOCK_LAG_SECONDS..=second).contains(&gate.record.at.as_second())
+            && before.is_none_or(|before| match kind {
+                MoveKind::Push => before.head != gate.head,
+                MoveKind::Retarget => before.target != gate.target,
+            })
+    };
+    before.zip(input.journal.gates()).filter(is_move).count()
+}
+
+/// The moves that a forge's review does not reveal through its commit. `None` if none was fetched.
+fn hidden_moves<'a>(input: &'a Input<'_>) -> Option<impl Iterator<Item = &'a Move>> {
+    let shows_pushes = input.abilities.reviews_keep_their_commit;
+    let moves = input.lookups.moves.as_ref()?;
+    Some(moves.iter().filter(move |it| it.kind == MoveKind::Retarget || !shows_pushes))
+}
+
+/// Whether the review was submitted after the last such move. `None` if there was none.
 fn follows_moves(input: &Input<'_>, request: &Request<'_>) -> Option<bool> {
     let written = request.written?;
-    let Some(moves) = &input.lookups.moves else { return Some(false) };
-    Some(*moves.iter().max()? < written)
+    let Some(moves) = hidden_moves(input) else { return Some(false) };
+    Some(moves.map(|it| it.at).max()? < written)
 }
 
 /// Whether another version, which no run saw, stood between the announced one and the present one.
-fn skips_a_version(input: &Input<'_>, announced: Timestamp) -> bool {
-    // Our reading of the forge's clock can be a second behind.
-    let is_later = |moved: &&Timestamp| moved.as_second() > announced.as_second() + 1;
-    input.lookups.moves.as_ref().is_none_or(|moves| moves.iter().filter(is_later).count() > 1)
+fn skips_a_version(input: &Input<'_>, request: &Request<'_>, shown: Row<'_, GateRecord>) -> bool {
+    let Some(moves) = hidden_moves(input) else { return true };
+    let is_later = |it: &&Move| it.at.as_second() > shown.record.at.as_second() + CLOCK_LAG_SECONDS;
+    let came_back = |it: &Move| {
+        let is_as_announced = match it.kind {
+            MoveKind::Push => shown.head == input.pull.head,
+            MoveKind::Retarget => shown.target == input.pull.target,
+        };
+        is_as_announced && has_moved(input, request, it.kind)
+    };
+    let moves: Vec<&Move> = moves.collect();
+    moves.iter().copied().filter(is_later).count() > 1 || moves.into_iter().any(came_back)
 }
 
 /// What the giver of a forge's review saw. `None` is the change as it is now.
@@ -80,7 +157,7 @@ pub(super) fn reviewed<'a>(
     let seen = match (is_head, is_seen) {
         (true, true) => return Ok(None),
         // A force-push may have moved the review's commit along, so the head tells nothing.
-        (true, false) => last.filter(|gate| !skips_a_version(input, gate.record.at)),
+        (true, false) => last.filter(|gate| !skips_a_version(input, request, *gate)),
         (false, _) => announced(input, request, commit),
     };
     seen.map(Some).ok_or(Refusal::UnseenHead)

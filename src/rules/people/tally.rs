@@ -1,17 +1,19 @@
 //! Counts people's votes for each required role, afresh from the journal and the forge.
 
-use super::approvals::{Lapse, SignOff};
+use super::approvals::Lapse;
 use super::objections::Objection;
 use super::roles::{Need, Role};
+use super::sign_off::SignOff;
 use super::votes::Vote;
 use super::{approvals, objections, roles, votes};
-use crate::domain::digest::RolePartDigest;
+use crate::domain::change::{FileChange, Unread};
+use crate::domain::digest::{Identity, RolePartDigest};
 use crate::domain::fault::Fault;
 use crate::domain::ids::{Login, RoleName};
 use crate::domain::list::distinct;
 use crate::domain::people::Group;
 use crate::domain::record::Refusal;
-use crate::rules::input::{Input, Rally};
+use crate::rules::input::{Input, Rally, scope};
 
 #[derive(Clone, Debug, Default)]
 pub struct Tally {
@@ -74,10 +76,65 @@ impl Tally {
         for role in roles::required(&known, rally) {
             tally.count(input, &votes, role);
         }
+        if rally.is_some_and(|rally| tally.leaves_files_unseen(rally)) {
+            tally.count(input, &votes, roles::anyone());
+        }
         if tally.roles.iter().any(|it| !it.is_met()) {
             tally.add_unused_approvals(input, &votes);
         }
         tally
+    }
+
+    /// Without a valid policy no role is known, but people can still object.
+    pub fn of_objections(input: &Input<'_>) -> Self {
+        Self { objections: objections::standing(input, &votes::all(input), &[]), ..Self::default() }
+    }
+
+    /// The approvals that were given for the merged version, each under the roles of its giver.
+    pub fn at_merge(input: &Input<'_>, identity: &Identity) -> Self {
+        let mut tally = Self::default();
+        let counts = |it: &Vote<'_>| {
+            votes::is_approval(it)
+                && it.refusal.is_none()
+                && (&it.identity, &it.target) == (identity, &input.pull.target)
+        };
+        for vote in votes::all(input).into_iter().filter(counts) {
+            for role in roles::credited_with(input, &vote.actor, votes::named_role(&vote)) {
+                tally.credit(role, SignOff::of(&vote));
+            }
+        }
+        tally
+    }
+
+    fn credit(&mut self, role: Role, approval: SignOff) {
+        match self.roles.iter_mut().find(|it| it.role.name == role.name) {
+            Some(status) if status.approvals.contains(&approval) => {}
+            Some(status) => status.approvals.push(approval),
+            None => self.roles.push(RoleStatus {
+                role,
+                approvals: vec![approval],
+                candidates: Vec::new(),
+                again: Vec::new(),
+                unreadable: Vec::new(),
+                is_objected: false,
+            }),
+        }
+    }
+
+    /// A role's approval outlives a push that leaves its own files alone. Where no seat reads the
+    /// change, that push would then pass unseen.
+    fn leaves_files_unseen(&self, rally: &Rally<'_>) -> bool {
+        let is_unseen = |file: &FileChange| {
+            scope::why_unread(rally.policy, file).is_none_or(Unread::needs_person)
+                && !self
+                    .roles
+                    .iter()
+                    .any(|it| it.role.vouches_for(&it.approvals, rally, &file.path))
+        };
+        !rally.needs_seats()
+            && rally.skip.is_none()
+            && self.roles.iter().all(RoleStatus::is_met)
+            && rally.change.files.iter().any(is_unseen)
     }
 
     fn count(&mut self, input: &Input<'_>, votes: &[Vote<'_>], role: Role) {

@@ -4,16 +4,17 @@ use std::collections::BTreeSet;
 
 use crate::domain::change::Change;
 use crate::domain::facts::State;
-use crate::domain::finding::{Citation, Claim, Severity};
+use crate::domain::finding::{Citation, Claim, Decision, Severity};
 use crate::domain::ids::{Branch, Login, Number, Oid, Subject};
 use crate::domain::list::distinct;
 use crate::domain::path::RepoPath;
 use crate::domain::people::Group;
-use crate::domain::record::{Cause, GateRecord, Pin, Verb};
+use crate::domain::record::{GateRecord, Pin, Verb};
 use crate::policy::Policy;
 use crate::rules::input::{Input, Rally, Row, scope, threads};
 use crate::rules::people::{Request, requests, roles};
-use crate::rules::review::pool;
+use crate::rules::review::{late, pool};
+use crate::rules::verdict::status_name;
 use crate::rules::work::fix::Chain;
 use crate::rules::work::merge;
 use crate::rules::work::triage::listening;
@@ -49,7 +50,10 @@ fn users(input: &Input<'_>, requests: &[Request<'_>]) -> Vec<Login> {
         .filter(|user| user.is_plain() || !input.abilities.hosted);
     let is_vote = |verb: &Verb| matches!(verb, Verb::Approve { .. } | Verb::Changes { .. });
     let voters = input.journal.granted().filter(|it| is_vote(&it.verb)).map(|it| it.actor.clone());
-    distinct(requests.iter().map(|it| it.actor.clone()).chain(asked_for_review).chain(voters))
+    let author = (input.is_change() && requests.iter().any(asks_for_work))
+        .then(|| input.pull.author.clone());
+    let actors = requests.iter().map(|it| it.actor.clone());
+    distinct(actors.chain(asked_for_review).chain(voters).chain(author))
 }
 
 /// The groups of the required roles, or of all roles where a command may name any.
@@ -70,11 +74,13 @@ fn groups(input: &Input<'_>, requests: &[Request<'_>]) -> BTreeSet<Group> {
 }
 
 fn needs_moves(request: &Request<'_>) -> bool {
-    match &request.verb {
-        Verb::Approve { .. } if matches!(request.cause, Cause::Review(_)) => true,
-        Verb::Approve { head, .. } | Verb::Override { head, .. } => head.is_some(),
-        _ => false,
-    }
+    asks_for_work(request)
+        || matches!(request.verb, Verb::Approve { .. } | Verb::Override { .. } | Verb::Waive { .. })
+}
+
+/// What such a request needs to be granted depends on the author's access.
+fn asks_for_work(request: &Request<'_>) -> bool {
+    matches!(request.verb, Verb::Review | Verb::Retry | Verb::Fix { .. })
 }
 
 /// The other people whose access decides something: the author, and those who wrote notes.
@@ -132,6 +138,8 @@ pub struct CheckNeeds {
     pub target: Option<Oid>,
     /// Whether a merge may follow.
     pub mergeable: bool,
+    /// A target that is not gated, and so may be the branch of another pull request.
+    pub parent_branch: Option<Branch>,
 }
 
 /// `None` if no rule looks at other checks.
@@ -148,7 +156,10 @@ pub fn checks(input: &Input<'_>) -> Option<CheckNeeds> {
     }
     let earlier_head =
         if input.is_our_work() { merge::last_persons_head(input).cloned() } else { None };
-    Some(CheckNeeds { earlier_head, target: input.target_tip.clone(), mergeable })
+    let target = &input.pull.target;
+    let is_gated = status_name::is_gated(input.valid_policy(), &input.repository, target);
+    let parent_branch = (!is_gated).then(|| target.clone());
+    Some(CheckNeeds { earlier_head, target: input.target_tip.clone(), mergeable, parent_branch })
 }
 
 /// The quotes that have to be found at the head.
@@ -157,7 +168,10 @@ pub fn citations(input: &Input<'_>) -> BTreeSet<Citation> {
     let known = journal.findings.iter().map(|history| history.leading(identity).claim);
     let reviews = journal.reviews().filter(|review| review.of.identity == *identity);
     let new = reviews.flat_map(|review| &review.it.report.claims);
-    known.chain(new).map(|claim| claim.at.clone()).collect()
+    let rulings = journal.judgements().flat_map(|judgement| &judgement.it.rulings);
+    let rejections = rulings.map(|it| &it.ruling).filter(|it| it.decision == Decision::Rejected);
+    let evidence = rejections.filter_map(|ruling| ruling.evidence.as_ref());
+    known.chain(new).map(|claim| &claim.at).chain(evidence).cloned().collect()
 }
 
 /// The earlier rallies whose diffs tell which lines of this one are new.
@@ -168,7 +182,7 @@ pub fn earlier(input: &Input<'_>) -> Vec<Pin> {
         |it: &Claim| it.severity < Severity::Blocker && it.severity >= rally.policy.block_on;
     let reviews =
         pool::unpooled(&rally).into_iter().filter(|it| it.report.claims.iter().any(matters));
-    let receipts = reviews.filter_map(|review| pool::previous_receipt(&rally, review));
+    let receipts = reviews.filter_map(|review| late::previous_receipt(&rally, review));
     let pins =
         receipts.filter_map(|it| rally.journal.pins().rfind(|pin| pin.identity == it.identity));
     pins.map(|pin| pin.it.clone()).collect()

@@ -77,8 +77,9 @@ impl Planner<'_> {
     /// recorded last, since sweeps stop looking at it then.
     fn ended(&self) -> Next {
         let (input, gate) = (self.input, self.view());
+        let statuses = self.statuses(&gate, false).into_iter().map(Effect::Status);
         let withdrawals =
-            self.still_tried(self.statuses(&gate, false).into_iter().map(Effect::Status));
+            self.still_tried(statuses.chain(comments::after_merge(input, &gate, self.words)));
         if !withdrawals.is_empty()
             || input.journal.records.is_empty()
             || !input.abandoned.is_empty()
@@ -236,7 +237,11 @@ impl Planner<'_> {
             }
             _ => return None,
         };
-        if now.duration_since(last.at) < MERGE_LAG { now.checked_add(pause).ok() } else { None }
+        if now.duration_since(last.at).abs() < MERGE_LAG {
+            now.checked_add(pause).ok()
+        } else {
+            None
+        }
     }
 
     fn view(&self) -> GateView {

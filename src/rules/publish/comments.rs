@@ -5,6 +5,7 @@ use super::hold::{Post, PostHold};
 use super::view::GateView;
 use super::wording::Wording;
 use crate::domain::digest::EffectId;
+use crate::domain::facts::{PullState, State};
 use crate::domain::ids::CommentId;
 use crate::domain::record::{Cause, Intent, Posted, Verb};
 use crate::rules::input::{Input, Marker, Row, marker};
@@ -50,6 +51,15 @@ pub fn summary(input: &Input<'_>, gate: &GateView, words: &dyn Wording) -> Optio
     }
     let text = words.summary(input, gate, input.abilities.body_chars - marker::LENGTH);
     ensure(input, &text, Marker { effect, seen })
+}
+
+/// The edit that makes the summary say that the pull request was merged without a pass. It is owed
+/// until the end is recorded.
+pub fn after_merge(input: &Input<'_>, gate: &GateView, words: &dyn Wording) -> Option<Effect> {
+    let is_news = input.journal.gates().next_back().is_some_and(|it| it.pull != PullState::Merged);
+    let is_owed = is_news && input.pull.state == PullState::Merged && gate.state != State::Approved;
+    let has_summary = input.comment_for(&marker::summary()).is_some();
+    if is_owed && has_summary { summary(input, gate, words) } else { None }
 }
 
 /// For each comment with commands: one answer where one is needed, and otherwise a reaction.

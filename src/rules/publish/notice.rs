@@ -1,13 +1,17 @@
 //! What people should know about a subject, although it does not hold the gate.
 
-use crate::domain::facts::{PullState, Slot};
+use crate::domain::facts::{PullState, Slot, State};
 use crate::domain::finding::Failure;
-use crate::domain::ids::{AgentName, EventKey, Login};
+use crate::domain::ids::{AgentName, EventKey, FindingId, Login, Provider};
+use crate::domain::list::distinct;
 use crate::domain::people::Flaw;
-use crate::domain::record::{Intent, Sealed};
+use crate::domain::record::{Intent, Sealed, Verb};
 use crate::rules::input::skips::{self, LapsedSkip};
 use crate::rules::input::{Input, Overrun, Rally, budget};
-use crate::rules::review::{Loss, RetryState, ReviewStatus, SeatProgress, losses};
+use crate::rules::people::intents;
+use crate::rules::review::{
+    Finding, FindingState, Loss, RetryState, ReviewStatus, Seat, SeatProgress, losses,
+};
 use crate::rules::verdict::{Assessment, Blocker};
 use crate::rules::work::fix::{FixState, FixStatus, FixStop};
 use crate::rules::work::{MergeState, OwedWork, merge};
@@ -15,6 +19,8 @@ use crate::rules::work::{MergeState, OwedWork, merge};
 #[derive(Clone, Debug)]
 pub enum Notice {
     Merged,
+    /// It was merged at a head that no run had seen, or for which the gate was in this state.
+    MergedUnapproved(Option<State>),
     /// The events that were pending when the end of the pull request stopped its inbox.
     LeftPending(Vec<EventKey>),
     Sealed(Sealed),
@@ -30,6 +36,22 @@ pub enum Notice {
     /// Lines of CODEOWNERS that cannot be read.
     OwnersFlawed(Vec<Flaw>),
     Overridden(Intent),
+    /// An override or a waiver that does not cover the change as it is now.
+    Lapsed(Intent),
+    /// The findings that block nothing, but stand or were left to a person.
+    Unsettled {
+        standing: Vec<FindingId>,
+        deferred: Vec<FindingId>,
+    },
+    /// A fallback has reviewed in this seat's place.
+    StandIn {
+        seat: AgentName,
+        agent: AgentName,
+    },
+    /// Through a stand-in, all required seats were filled by this one provider.
+    OneProvider(Provider),
+    /// Commands of people without write access are no longer answered.
+    OutsidersPassedOver,
     NoPipeline,
     ForkPipeline,
     Escalated(Login),
@@ -55,13 +77,17 @@ pub(super) fn all(
         return vec![Notice::Sealed(sealed.clone())];
     }
     if input.pull.state != PullState::Open {
-        return after_the_end(input);
+        return after_the_end(input, assessment);
     }
     let mut notices = match (&assessment.overridden, rally) {
         (Some(intent), _) => vec![Notice::Overridden(intent.clone())],
         (None, Some(rally)) if input.is_change() => about_the_review(rally, &assessment.review),
         (None, _) => Vec::new(),
     };
+    if assessment.overridden.is_none() {
+        notices.extend(lapsed(input, &assessment.review).into_iter().map(Notice::Lapsed));
+    }
+    notices.extend(intents::is_any_passed_over(input).then_some(Notice::OutsidersPassedOver));
     if input.is_change() {
         notices.extend(match input.pull.slot {
             Slot::NoPipeline => Some(Notice::NoPipeline),
@@ -75,10 +101,15 @@ pub(super) fn all(
     notices
 }
 
-fn after_the_end(input: &Input<'_>) -> Vec<Notice> {
-    let merged = (input.pull.state == PullState::Merged).then_some(Notice::Merged);
+fn after_the_end(input: &Input<'_>, assessment: &Assessment) -> Vec<Notice> {
+    let merged = match input.journal.last_gate_of(&input.pull).map(|gate| gate.state) {
+        _ if input.pull.state != PullState::Merged => None,
+        Some(State::Approved) => Some(Notice::Merged),
+        other => Some(Notice::MergedUnapproved(other)),
+    };
+    let overridden = assessment.overridden.clone().map(Notice::Overridden);
     let left = input.journal.last_inbox().map(|it| it.left.clone()).filter(|it| !it.is_empty());
-    merged.into_iter().chain(left.map(Notice::LeftPending)).collect()
+    merged.into_iter().chain(overridden).chain(left.map(Notice::LeftPending)).collect()
 }
 
 fn about_the_review(rally: &Rally<'_>, review: &ReviewStatus) -> Vec<Notice> {
@@ -93,10 +124,52 @@ fn about_the_review(rally: &Rally<'_>, review: &ReviewStatus) -> Vec<Notice> {
     let flawed = rally.pinned.owners.as_ref().filter(|owners| !owners.flaws.is_empty());
     failures
         .chain(losses::all(rally, &review.seats).into_iter().map(Notice::LostAbility))
+        .chain(stand_ins(rally, &review.seats))
+        .chain(unsettled(review))
         .chain(rally.skip.clone().map(Notice::Skipped))
         .chain(skips::lapsed(rally.input, rally.policy, rally.change).map(Notice::SkipLapsed))
         .chain(flawed.map(|owners| Notice::OwnersFlawed(owners.flaws.clone())))
         .collect()
+}
+
+/// The last override of this version, and the last waiver of each finding that blocks. None of them
+/// is in force, or the gate would not be as it is.
+fn lapsed(input: &Input<'_>, review: &ReviewStatus) -> Vec<Intent> {
+    let overridden = input.identity().and_then(|it| intents::overrides(input, it).next_back());
+    let waiver = |finding: &Finding| {
+        let waives = |verb: &Verb| matches!(verb, Verb::Waive { finding: id, .. } if *id == Some(finding.id));
+        input.journal.granted().rfind(|intent| waives(&intent.verb))
+    };
+    let waivers = review.findings.iter().filter(|finding| finding.blocks()).filter_map(waiver);
+    overridden.into_iter().chain(waivers).map(|row| row.it.clone()).collect()
+}
+
+fn stand_ins(rally: &Rally<'_>, seats: &[Seat]) -> Vec<Notice> {
+    let filled_in = seats.iter().filter(|seat| seat.is_done() && seat.agent != seat.name);
+    let mut notices: Vec<Notice> = filled_in
+        .map(|seat| Notice::StandIn { seat: seat.name.clone(), agent: seat.agent.clone() })
+        .collect();
+    let providers = |name_of: fn(&Seat) -> &AgentName| {
+        let required = seats.iter().filter(|seat| seat.required).map(name_of);
+        distinct(required.filter_map(|name| Some(rally.policy.agent(name)?.provider.clone())))
+    };
+    if let [provider] = &providers(|seat| &seat.agent)[..]
+        && !notices.is_empty()
+        && providers(|seat| &seat.name).len() > 1
+    {
+        notices.push(Notice::OneProvider(provider.clone()));
+    }
+    notices
+}
+
+fn unsettled(review: &ReviewStatus) -> Option<Notice> {
+    let ids = |state: FindingState| -> Vec<FindingId> {
+        let is_listed = |it: &&Finding| it.state == state && !it.blocks() && !it.awaits_judge;
+        review.findings.iter().filter(is_listed).map(|it| it.id).collect()
+    };
+    let (standing, deferred) = (ids(FindingState::Open), ids(FindingState::Deferred));
+    let is_any = !standing.is_empty() || !deferred.is_empty();
+    (is_any && !review.is_busy()).then_some(Notice::Unsettled { standing, deferred })
 }
 
 fn about_the_work(input: &Input<'_>, assessment: &Assessment, work: &OwedWork) -> Vec<Notice> {

@@ -49,8 +49,9 @@ impl Requirements {
     }
 
     fn add_seat(&mut self, gate: &GateView, seat: &Seat) {
-        let (name, approves, objects) =
-            (seat.name.to_string(), gate.approves(seat), gate.asks_for_changes(seat));
+        // A seat that a fallback has filled goes by the name of the agent that answered.
+        let name = if seat.is_done() { &seat.agent } else { &seat.name }.to_string();
+        let (approves, objects) = (gate.approves(seat), gate.asks_for_changes(seat));
         if objects {
             self.changes.push(name.clone());
         }

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
-use crate::domain::facts::State;
+use crate::domain::facts::{PullState, State};
 use crate::domain::finding::Decision;
 use crate::domain::ids::{AgentName, FindingId};
 use crate::domain::money::Money;
@@ -19,6 +19,8 @@ pub struct Stats {
     pub overrides: usize,
     pub waivers: usize,
     pub skips: usize,
+    /// Changes that were merged at a head that had not passed. They do not count as approved.
+    pub unapproved_merges: usize,
     pub reviewers: BTreeMap<AgentName, ReviewerStats>,
     /// What judges, implementers and triage spent.
     pub other: Spending,
@@ -55,7 +57,9 @@ impl Stats {
         self.add_findings(journal);
         let Some(first) = journal.gates().next() else { return };
         self.changes += 1;
-        if let Some(passed) = journal.gates().find(|gate| gate.state == State::Approved) {
+        if journal.gates().any(|it| it.pull == PullState::Merged && it.state != State::Approved) {
+            self.unapproved_merges += 1;
+        } else if let Some(passed) = journal.gates().find(|gate| gate.state == State::Approved) {
             let wait =
                 passed.record.at.duration_since(first.record.at).try_into().unwrap_or_default();
             self.waits.insert(self.waits.partition_point(|other| *other < wait), wait);
@@ -151,7 +155,7 @@ fn fate(journal: &JournalView<'_>, history: &FindingHistory<'_>) -> Fate {
                     journal.files_of(&it.scope).and_then(|files| files.get(&last.claim.at.path));
                 !history.is_seen_at(&it.identity) && file != last.sighting.file.as_ref()
             });
-            Fate { is_accepted: history.waiver.is_none(), is_fixed: is_gone }
+            Fate { is_accepted: history.waivers.is_empty(), is_fixed: is_gone }
         }
     }
 }

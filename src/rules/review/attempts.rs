@@ -77,6 +77,19 @@ fn halves_the_prompt(failed: &Failed) -> bool {
     failed.failure.kind == FailureKind::PromptTooLarge && failed.size / 2 >= 2 * UNIT_BYTES
 }
 
+/// Whether the agent has refused a prompt as too large, and has answered none since. Until it does,
+/// it gets one call at a time, as each halving would otherwise double the calls.
+fn is_finding_its_size(rally: &Rally<'_>, agent: &AgentSpec) -> bool {
+    let mut calls = rally.journal.records.iter().rev().map(|record| &record.entry);
+    let last = calls.find(|entry| match entry {
+        Entry::Failed(it) => {
+            it.by.agent == agent.name && it.failure.kind == FailureKind::PromptTooLarge
+        }
+        answer => answer.call().is_some_and(|call| call.agent == agent.name),
+    });
+    matches!(last, Some(Entry::Failed(_)))
+}
+
 /// The record of a failure for which no call was made.
 pub fn failure_without_call(
     rally: &Rally<'_>,
@@ -107,7 +120,7 @@ pub(super) fn backlog<Call>(
     agent: &AgentSpec,
     duty: Duty,
     required: bool,
-    calls: Vec<Call>,
+    mut calls: Vec<Call>,
     job_of: fn(&Call) -> &JobId,
 ) -> Backlog<Call> {
     let (input, no_job) = (rally.input, stored_ids::no_job());
@@ -138,6 +151,9 @@ pub(super) fn backlog<Call>(
         failures.retain(|it| it.run == input.run.id);
     }
 
+    if is_finding_its_size(rally, agent) {
+        calls.truncate(1);
+    }
     let pauses: &[_] = if required && input.abilities.hosted { &PAUSES } else { &[] };
     let mut backlog = Backlog::default();
     for call in calls {

@@ -75,7 +75,8 @@ pub(super) fn findings(input: &Input<'_>) -> Vec<Finding> {
 /// `note` is `None` if it was deleted.
 fn finding(input: &Input<'_>, raised: Row<'_, Raised>, note: Option<&ForgeNote<'_>>) -> Finding {
     let waives = |verb: &Verb| matches!(verb, Verb::Waive { finding, .. } if *finding == Some(raised.finding));
-    let waiver = input.journal.granted().find(|intent| waives(&intent.verb));
+    let waiver =
+        input.journal.granted().find(|it| waives(&it.verb) && it.target == input.pull.target);
     let state = match waiver {
         Some(_) => FindingState::Waived,
         None if is_withdrawn(input, raised, note) => FindingState::Fixed,
@@ -93,7 +94,7 @@ fn finding(input: &Input<'_>, raised: Row<'_, Raised>, note: Option<&ForgeNote<'
             body: body.unwrap_or_default().into(),
             suggestion: None,
         },
-        place: Place { path, lines: (line, line), quote: QuoteIs::AtHead, whole_lines: false },
+        place: Place { quote: QuoteIs::AtHead, ..Place::missing(path, line) },
         reviewers: BTreeSet::from([AgentName::new(raised.by.as_ref())]),
         providers: BTreeSet::new(),
         person: Some(raised.by.clone()),
@@ -105,6 +106,7 @@ fn finding(input: &Input<'_>, raised: Row<'_, Raised>, note: Option<&ForgeNote<'
         could_block: true,
         ruling: None,
         waiver: waiver.map(|it| it.it.clone()),
+        has_left: false,
         thread: EffectId::of([raised.key.as_ref()]),
         line: raised.line,
     }

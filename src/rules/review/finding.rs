@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 
 use crate::domain::anchor::Place;
 use crate::domain::digest::{EffectId, Identity};
-use crate::domain::finding::{Claim, Ruling};
+use crate::domain::finding::{Claim, Ruling, Severity};
 use crate::domain::ids::{AgentName, FindingId, Login, Provider};
 use crate::domain::record::Intent;
 
@@ -31,7 +31,10 @@ pub struct Finding {
     /// It is grave enough to hold the gate while it is open.
     pub could_block: bool,
     pub ruling: Option<LastRuling>,
+    /// The waiver that covers it.
     pub waiver: Option<Intent>,
+    /// It is closed because its file is no longer part of the change.
+    pub has_left: bool,
     /// The effect id of its inline thread.
     pub thread: EffectId,
     /// The journal line of its first report.
@@ -46,6 +49,12 @@ impl Finding {
     /// Whether it asks for changes now.
     pub fn blocks(&self) -> bool {
         self.is_open() && self.upheld && self.could_block
+    }
+
+    /// Whether its severity holds the gate, where the policy blocks on `block_on`.
+    pub(super) fn is_grave(&self, block_on: Severity) -> bool {
+        let severity = self.claim.severity;
+        severity >= block_on && (severity == Severity::Blocker || !self.late)
     }
 
     /// A key that sorts the gravest first, and then the oldest.

@@ -1,10 +1,13 @@
 //! What reviewers and the judge have said: seats, parts, attempts, findings and rulings.
 
+pub mod at_merge;
 pub mod attempts;
 pub mod blocking_notes;
+mod duplicates;
 mod finding;
 mod findings;
 mod judge;
+pub mod late;
 pub mod losses;
 mod parts;
 pub mod pin;
@@ -12,6 +15,7 @@ pub mod pool;
 pub mod receipts;
 pub mod roster;
 pub mod rulings;
+mod sameness;
 mod seats;
 mod setup;
 mod status;

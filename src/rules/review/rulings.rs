@@ -3,23 +3,19 @@
 use super::finding::{Finding, FindingState, LastRuling, WhyHuman};
 use crate::domain::anchor::Place;
 use crate::domain::brief::QuoteIs;
-use crate::domain::digest::EffectId;
+use crate::domain::digest::{EffectId, Identity};
 use crate::domain::finding::{Citation, Decision};
 use crate::domain::ids::CommentId;
 use crate::rules::input::{FindingHistory, Rally, RulingRow, threads};
 
 /// Sets a finding's state from the ruling in force.
 pub(super) fn apply(rally: &Rally<'_>, history: &FindingHistory<'_>, finding: &mut Finding) {
-    let Some(at) = in_force(rally, history) else {
+    let Some(at) = in_force(rally.identity, history) else {
         finding.awaits_judge = true;
         return;
     };
     let (row, decision) = (history.rulings[at], effective(history, at));
-    finding.ruling = Some(LastRuling {
-        ruling: row.ruled.ruling.clone(),
-        identity: row.identity.clone(),
-        counts: decision == row.ruled.ruling.decision,
-    });
+    finding.ruling = Some(shown(row, decision));
     let is_current = row.identity == rally.identity;
     finding.awaits_judge = is_reported_again(rally, history, row)
         || match decision {
@@ -27,7 +23,8 @@ pub(super) fn apply(rally: &Rally<'_>, history: &FindingHistory<'_>, finding: &m
                 !is_current || unheard_reply(rally, history, &finding.thread).is_some()
             }
             Decision::Fixed => !is_current && may_be_back(rally, history, row, &finding.place),
-            Decision::Rejected | Decision::Duplicate(_) => false,
+            Decision::Rejected => !is_current && !evidence_stands(rally, row),
+            Decision::Duplicate(_) => false,
         };
     finding.state = match decision {
         Decision::Accepted => FindingState::Open,
@@ -43,16 +40,40 @@ pub(super) fn apply(rally: &Rally<'_>, history: &FindingHistory<'_>, finding: &m
     }
 }
 
+fn shown(row: RulingRow<'_>, amounts_to: Decision) -> LastRuling {
+    LastRuling {
+        ruling: row.ruled.ruling.clone(),
+        identity: row.identity.clone(),
+        counts: amounts_to == row.ruled.ruling.decision,
+    }
+}
+
+/// The ruling in force on this version of the change, and what it amounts to.
+pub(super) fn last_on(
+    identity: &Identity,
+    history: &FindingHistory<'_>,
+) -> Option<(Decision, LastRuling)> {
+    let at = in_force(identity, history)?;
+    let decision = effective(history, at);
+    Some((decision, shown(history.rulings[at], decision)))
+}
+
+/// Whether the code that a rejection cited is still at the head.
+fn evidence_stands(rally: &Rally<'_>, rejection: RulingRow<'_>) -> bool {
+    let cited = rejection.ruled.ruling.evidence.as_ref();
+    cited.is_some_and(|cited| rally.input.places.of(cited).quote == QuoteIs::AtHead)
+}
+
 /// The index of the last ruling on this version of the change, or else of the last of all.
-fn in_force(rally: &Rally<'_>, history: &FindingHistory<'_>) -> Option<usize> {
-    let on_this_version = history.rulings.iter().rposition(|it| it.identity == rally.identity);
+fn in_force(identity: &Identity, history: &FindingHistory<'_>) -> Option<usize> {
+    let on_this_version = history.rulings.iter().rposition(|it| it.identity == identity);
     on_this_version.or(history.rulings.len().checked_sub(1))
 }
 
 /// What a ruling amounts to. One that is not allowed leaves the finding standing: a rejection must
 /// cite code that exists, and nothing is fixed in the very version on which it was found or upheld.
 fn effective(history: &FindingHistory<'_>, at: usize) -> Decision {
-    let RulingRow { identity, ruled } = history.rulings[at];
+    let RulingRow { identity, ruled, .. } = history.rulings[at];
     let was_upheld_here = history.rulings[..at].iter().any(|earlier| {
         earlier.identity == identity
             && matches!(earlier.ruled.ruling.decision, Decision::Accepted | Decision::Deferred)
@@ -76,7 +97,7 @@ fn is_reported_again(rally: &Rally<'_>, history: &FindingHistory<'_>, row: Rulin
     }
 }
 
-/// Whether a fix may have been undone: the quoted code is there, and the fix was not a change to
+/// Whether a fix may have been undone: the quoted code is there, or is removed again, and the fix was not a change to
 /// this file that still stands.
 fn may_be_back(
     rally: &Rally<'_>,
@@ -87,7 +108,7 @@ fn may_be_back(
     let file = rally.file_digest(&place.path);
     let pin = rally.journal.pins().rfind(|pin| pin.identity == *row.identity);
     let when_fixed = pin.and_then(|pin| rally.journal.files_of(&pin.scope)?.get(&place.path));
-    place.quote == QuoteIs::AtHead
+    place.quote != QuoteIs::Missing
         && (file != when_fixed || file == history.last().sighting.file.as_ref())
 }
 
@@ -103,7 +124,7 @@ pub fn unheard_reply(
         return None;
     }
     // If the change has gone back to an earlier version, the rulings after that one's do not count.
-    let so_far = in_force(rally, history).map_or(&[][..], |at| &rulings[..=at]);
+    let so_far = in_force(rally.identity, history).map_or(&[][..], |at| &rulings[..=at]);
     let heard = so_far.iter().filter_map(|it| it.ruled.reply).max();
     threads::replies(rally.input, thread).pop().map(|reply| reply.id).filter(|id| Some(*id) > heard)
 }

@@ -39,6 +39,11 @@ impl ReviewStatus {
         }
     }
 
+    /// With people's `blocking:` notes alone.
+    pub fn of_notes(input: &Input<'_>) -> Self {
+        Self { findings: blocking_notes::findings(input), ..Self::none(input) }
+    }
+
     pub fn of(rally: &Rally<'_>) -> Self {
         let mut status = if rally.has_seats() {
             Self::with_roster(rally, &roster::of(rally))
@@ -52,7 +57,7 @@ impl ReviewStatus {
     pub fn with_roster(rally: &Rally<'_>, roster: &[RosterEntry]) -> Self {
         let (hold, seats) = (rally.hold(), seats::fill(rally, roster));
         let judges = judge::candidates(rally, &seats);
-        let findings = findings::all(rally, judges.first().copied());
+        let findings = findings::all(rally, &judges);
         let has_unpooled_claims = !pool::unpooled(rally).is_empty();
         // The judge waits for all findings, so that it can tell which are duplicates.
         let is_judges_turn = hold.is_none()

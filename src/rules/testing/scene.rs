@@ -8,8 +8,8 @@ use jiff::SignedDuration;
 use super::code::{self, Files};
 use super::run;
 use crate::domain::facts::{
-    Abilities, Access, Comment, ForgeKind, PeerReview, Pull, PullState, Repository, Slot, Stance,
-    State, Suggestions,
+    Abilities, Access, Comment, ForgeKind, Move, MoveKind, PeerReview, Pull, PullState, Repository,
+    Slot, Stance, State, Suggestions,
 };
 use crate::domain::finding::{Claim, Decision, FailureKind, Ruling};
 use crate::domain::ids::{
@@ -135,8 +135,17 @@ impl Scene {
 
     pub fn retarget(&mut self, target: &str) -> &mut Self {
         self.wait(5).snapshot.pull.target = Branch::new(target);
-        let now = self.snapshot.now;
-        self.snapshot.lookups.moves.get_or_insert_default().push(now);
+        self.date_move(MoveKind::Retarget)
+    }
+
+    /// Puts the head back to this commit, whose files the pull request must have again.
+    pub fn force_push(&mut self, head: &Oid) -> &mut Self {
+        self.move_head(head.clone()).date_move(MoveKind::Push)
+    }
+
+    fn date_move(&mut self, kind: MoveKind) -> &mut Self {
+        let at = self.snapshot.now;
+        self.snapshot.lookups.moves.get_or_insert_default().push(Move { kind, at });
         self
     }
 
@@ -254,6 +263,7 @@ fn first_snapshot() -> Snapshot {
             pull_refs: "refs/pull/",
             body_chars: 65_536,
             pipeline_statuses: false,
+            reviews_keep_their_commit: false,
             suggestions: Suggestions::Spanned,
         },
         repository: Repository {

@@ -8,7 +8,7 @@ use crate::domain::ids::{Context, Subject};
 use crate::domain::record::Intent;
 use crate::rules::input::{Input, Rally, Snapshot};
 use crate::rules::people::{RoleStatus, Tally, intents};
-use crate::rules::review::ReviewStatus;
+use crate::rules::review::{ReviewStatus, at_merge};
 
 pub struct Assessment {
     pub review: ReviewStatus,
@@ -29,12 +29,23 @@ impl Assessment {
             && input.pull.state == PullState::Open;
         let has_gate =
             is_live && input.policy.is_ok() && !matches!(input.subject, Subject::Issue(_));
-        let review = match rally {
-            Some(rally) if has_gate => ReviewStatus::of(rally),
-            _ => ReviewStatus::none(input),
+        let merged = input.journal.last_gate_of(&input.pull).and_then(|it| it.it.identity.as_ref());
+        let merged =
+            merged.filter(|_| input.damage.is_none() && input.pull.state == PullState::Merged);
+        let identity = if is_live { input.identity() } else { merged };
+        let given = identity.and_then(|identity| intents::last_override(input, identity));
+        let (review, tally) = match (merged, rally) {
+            (Some(identity), _) => {
+                (at_merge::review(input, identity), Tally::at_merge(input, identity))
+            }
+            (_, Some(rally)) if has_gate => {
+                (ReviewStatus::of(rally), Tally::of(input, Some(rally)))
+            }
+            _ if has_gate => (ReviewStatus::none(input), Tally::of(input, None)),
+            // An override needs no valid policy, and neither does an objection to it.
+            _ if given.is_some() => (ReviewStatus::of_notes(input), Tally::of_objections(input)),
+            _ => (ReviewStatus::none(input), Tally::default()),
         };
-        let tally = if has_gate { Tally::of(input, rally) } else { Tally::default() };
-        let given = if is_live { intents::last_override(input) } else { None };
         let own = decision::decide(input, rally, &review, &tally, given);
         let (context, own_state) = (status_name::of(input), own.state());
         let verdict = if is_live { own.with_siblings(&input.siblings, &context) } else { own };

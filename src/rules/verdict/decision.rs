@@ -40,7 +40,7 @@ pub(super) fn decide(
         PullState::Open => {}
         PullState::Closed => return Verdict::Blocked(vec![Blocker::Closed]),
         PullState::Merged => {
-            let last = input.journal.gates().rfind(|gate| gate.head == input.pull.head);
+            let last = input.journal.last_gate_of(&input.pull);
             return Verdict::Merged(last.map_or(State::Pending, |gate| gate.state));
         }
     }
@@ -74,6 +74,11 @@ impl Verdict {
             none if none.is_empty() => self,
             worse => Self::blocked([self.blockers(), &worse].concat()),
         }
+    }
+
+    /// This verdict, unless the other is worse.
+    pub fn or_worse(self, other: Self) -> Self {
+        if other.state() > self.state() { other } else { self }
     }
 
     pub fn state(&self) -> State {

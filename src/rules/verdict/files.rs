@@ -53,8 +53,6 @@ fn read_by(readers: &[Reader], file: usize) -> Option<Cover> {
 }
 
 fn approved_by(rally: &Rally<'_>, roles: &[ApprovedRole], path: &RepoPath) -> Option<Cover> {
-    let answers_for_it = |it: &&ApprovedRole| {
-        !rally.needs_seats() || it.role.part.as_ref().is_none_or(|part| part.paths.contains(path))
-    };
+    let answers_for_it = |it: &&ApprovedRole| it.role.vouches_for(&it.approvals, rally, path);
     roles.iter().find(answers_for_it).map(|it| Cover::Approved(it.role.name.clone()))
 }

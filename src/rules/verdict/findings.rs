@@ -26,6 +26,8 @@ pub enum Closure {
     Duplicate(FindingId),
     /// Whoever raised it has looked again, and no longer does.
     Withdrawn,
+    /// Its file is no longer part of the change.
+    LeftTheChange,
 }
 
 /// Every finding that could block is closed.
@@ -59,6 +61,7 @@ fn closure(finding: &Finding) -> Option<Closure> {
         FindingState::Open | FindingState::Deferred => return None,
         FindingState::Waived => Closure::Waived(SignOff::of(finding.waiver.as_ref()?)),
         FindingState::Rejected => Closure::Rejected(ruling?.ruling.evidence.clone()?),
+        FindingState::Fixed if finding.has_left => Closure::LeftTheChange,
         FindingState::Fixed => {
             ruling.map_or(Closure::Withdrawn, |it| Closure::Fixed(it.identity.clone()))
         }

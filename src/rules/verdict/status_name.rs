@@ -5,11 +5,15 @@ use crate::domain::ids::{Branch, Context};
 use crate::policy::Policy;
 use crate::rules::input::Input;
 
+pub fn is_gated(policy: Option<&Policy>, repository: &Repository, target: &Branch) -> bool {
+    let named = policy.and_then(|policy| policy.gated_branches.as_deref());
+    named.unwrap_or(std::slice::from_ref(&repository.default_branch)).contains(target)
+}
+
 /// A pass into a branch that is not gated gets a name of its own, so that it cannot open the gate of
 /// a branch that is.
 pub fn for_target(policy: Option<&Policy>, repository: &Repository, target: &Branch) -> Context {
-    let named = policy.and_then(|policy| policy.gated_branches.as_deref());
-    if named.unwrap_or(std::slice::from_ref(&repository.default_branch)).contains(target) {
+    if is_gated(policy, repository, target) {
         Context::new("rallygate")
     } else {
         Context::new(format!("rallygate/{target}"))

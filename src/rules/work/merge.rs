@@ -3,13 +3,16 @@
 use std::collections::BTreeSet;
 
 use crate::domain::facts::Slot;
-use crate::domain::ids::Oid;
-use crate::domain::merge::{CheckState, MergeResult, Mergeable};
+use crate::domain::ids::{Number, Oid};
+use crate::domain::merge::{Check, CheckState, MergeResult, Mergeable};
 use crate::domain::record::MergeAttempt;
 use crate::rules::input::{Input, Snapshot};
 
 /// How many times a merge of one head is tried. `/rally retry` resets the count.
 const MAX_ATTEMPTS: usize = 3;
+
+/// How many of the last merged pull requests tell which checks are usual.
+pub const USUAL_AMONG: usize = 3;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum MergeState {
@@ -17,6 +20,8 @@ pub enum MergeState {
     Due,
     Queued,
     Draft,
+    /// Its target is the branch of this open pull request, which is to be merged first.
+    Stacked(Number),
     /// An `escalate:` note has paused merging.
     Escalated,
     /// These expected checks have not started. The list is empty if the head has no checks at all,
@@ -44,16 +49,29 @@ pub fn last_persons_head<'a>(input: &Input<'a>) -> Option<&'a Oid> {
     heads.find(|head| !input.journal.is_our_commit(head)).filter(|head| **head != input.pull.head)
 }
 
+/// The names of the checks that at least half of these merged pull requests had, of those that had
+/// any.
+pub fn usual_checks(merged: &[Vec<Check>]) -> Vec<String> {
+    let checked = merged.iter().filter(|checks| !checks.is_empty()).count();
+    let names: BTreeSet<&String> = merged.iter().flatten().map(|check| &check.name).collect();
+    let is_usual = |name: &&String| {
+        let had_it = merged.iter().filter(|checks| checks.iter().any(|it| it.name == **name));
+        2 * had_it.count() >= checked
+    };
+    names.into_iter().filter(is_usual).cloned().collect()
+}
+
 /// The other checks that the head should have and lacks. An empty list means that it has none,
 /// although other commits show that the repository has CI.
 pub fn missing_checks(snapshot: &Snapshot) -> Option<Vec<String>> {
     let checks = snapshot.lookups.checks.as_ref()?;
-    let named = snapshot.valid_policy().into_iter().flat_map(|policy| &policy.merge.checks);
+    let named = snapshot.valid_policy().map_or(&[][..], |policy| &policy.merge.checks);
+    let wanted = if named.is_empty() { &checks.usual } else { named };
     let expected: BTreeSet<&String> =
-        named.chain(checks.on_earlier_head.iter().map(|check| &check.name)).collect();
+        wanted.iter().chain(checks.on_earlier_head.iter().map(|check| &check.name)).collect();
     let is_missing = |name: &&String| checks.on_head.iter().all(|check| check.name != **name);
     let missing: Vec<String> = expected.into_iter().filter(is_missing).cloned().collect();
-    (!missing.is_empty() || (checks.on_head.is_empty() && checks.are_usual)).then_some(missing)
+    (!missing.is_empty() || (checks.on_head.is_empty() && checks.has_ci)).then_some(missing)
 }
 
 /// Whether the policy has rallygate merge this subject once it passes.
@@ -81,6 +99,8 @@ pub(super) fn state(input: &Input<'_>, is_escalated: bool) -> MergeState {
     let (failed, running) = (checks_in(CheckState::Failed), checks_in(CheckState::Pending));
     if input.pull.draft {
         MergeState::Draft
+    } else if let Some(parent) = input.lookups.parent {
+        MergeState::Stacked(parent)
     } else if is_escalated {
         MergeState::Escalated
     } else if !failed.is_empty() {

@@ -25,7 +25,7 @@ pub fn sources(all: &[Subject]) -> impl Iterator<Item = &Subject> {
 /// because they may quote those paths.
 pub fn of(journal: &Journal, now: Timestamp) -> Vec<Precedent> {
     let precedent = |history: &FindingHistory<'_>| {
-        let waiver = history.waiver.filter(|it| now.duration_since(it.given) < RECENT)?;
+        let waiver = history.waivers.last().filter(|it| now.duration_since(it.given) < RECENT)?;
         let Verb::Waive { reason, .. } = &waiver.verb else { return None };
         let is_public = history.sightings.iter().all(|seen| !seen.review.of.restricted);
         let claim = history.last().claim;

@@ -6,8 +6,8 @@ use async_trait::async_trait;
 use jiff::{SignedDuration, Timestamp};
 
 use crate::domain::facts::{
-    Abilities, Access, Conversation, ForgeKind, Issue, Labelling, Listing, PostedStatus, Pull,
-    PullState, QueueEntry, Repository, Slot, State, Status, Suggestions, Thread,
+    Abilities, Access, Conversation, ForgeKind, Issue, Labelling, Listing, Move, PostedStatus,
+    Pull, PullState, QueueEntry, Repository, Slot, State, Status, Suggestions, Thread,
 };
 use crate::domain::fault::Result;
 use crate::domain::ids::{AccountId, Branch, Login, Number, Subject};
@@ -47,6 +47,7 @@ impl Observe for Connection {
             pull_refs: "refs/pull/",
             body_chars: 65_000,
             pipeline_statuses: platform == Platform::GitLab,
+            reviews_keep_their_commit: platform == Platform::Gitea,
             suggestions: Suggestions::Spanned,
         }
     }
@@ -166,7 +167,7 @@ impl Observe for Connection {
     }
 
     /// The timeline is never older than the pull request that was read before it.
-    async fn moves(&self, subject: &Subject) -> Result<Vec<Timestamp>> {
+    async fn moves(&self, subject: &Subject) -> Result<Vec<Move>> {
         self.read(|world| world.pull(number(subject)).moves.clone()).await
     }
 

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use jiff::Timestamp;
 
-use crate::domain::facts::{Comment, PeerReview, Status, Thread};
+use crate::domain::facts::{Comment, Move, PeerReview, Status, Thread};
 use crate::domain::ids::Oid;
 use crate::domain::merge::CheckState;
 use crate::sim::code::Diff;
@@ -25,7 +25,7 @@ pub struct Pull {
     pub description: &'static str,
     pub updated_at: Timestamp,
     /// When the head or the target changed, as far as this forge's timeline reports it.
-    pub moves: Vec<Timestamp>,
+    pub moves: Vec<Move>,
     pub reviews: Vec<PeerReview>,
     pub comments: Vec<Arc<Comment>>,
     pub threads: Vec<Arc<Thread>>,

@@ -12,7 +12,7 @@ use super::forge::{CHECKS, Commit, Forge, Journals, Pull, Tip};
 use super::run::RunState;
 use super::time::{History, Time};
 use super::violation::{Check, Violation};
-use crate::domain::facts::Comment;
+use crate::domain::facts::{Comment, Move, MoveKind};
 use crate::domain::ids::{CommentId, Login};
 use crate::domain::merge::CheckState;
 use crate::sim::code::{Diff, Settings};
@@ -142,9 +142,8 @@ impl World {
             return;
         }
         let is_forced = self.history(head).all(|it| it != pull.head);
-        let is_dated =
-            self.platform == Platform::GitLab || (self.platform == Platform::GitHub && is_forced);
-        let moved_at = is_dated.then(|| self.date());
+        let is_dated = self.platform == Platform::GitLab || is_forced;
+        let moved_at = is_dated.then(|| Move { kind: MoveKind::Push, at: self.date() });
         self.tips[pr].is_overdue = false;
         self.edit_pull(pr, |pull| {
             pull.past.push(std::mem::replace(&mut pull.head, head));

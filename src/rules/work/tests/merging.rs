@@ -50,7 +50,7 @@ fn each_hindrance_keeps_a_pass_from_being_merged() {
             |it| checks(it).on_earlier_head.push(check("test", CheckState::Passed)),
             Some(MergeState::ChecksMissing(test())),
         ),
-        (|it| checks(it).are_usual = true, Some(MergeState::ChecksMissing(Vec::new()))),
+        (|it| checks(it).has_ci = true, Some(MergeState::ChecksMissing(Vec::new()))),
         (|it| it.snapshot.lookups.checks = None, Some(MergeState::Unasked)),
         (|it| it.snapshot.lookups.mergeable = None, Some(MergeState::Unasked)),
         (
