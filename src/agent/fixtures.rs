@@ -158,7 +158,11 @@ impl Tree {
     }
 
     pub fn workspace(self) -> Workspace {
-        Workspace { head: self.files(), trusted: Self::default().files() }
+        Workspace {
+            head: self.files(),
+            base: Self::default().files(),
+            trusted: Self::default().files(),
+        }
     }
 
     pub fn with(mut self, path: &str, kind: EntryKind, bytes: impl Into<Vec<u8>>) -> Self {
@@ -194,5 +198,5 @@ pub fn workspace() -> Workspace {
     let head = Tree::default()
         .file("src/fee.rs", "const PERCENT: u64 = 2;\n")
         .file("long.txt", "a line of some length, again and again\n".repeat(5000));
-    Workspace { head: Arc::new(head), trusted: Arc::new(Tree::default()) }
+    head.workspace()
 }

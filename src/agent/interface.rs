@@ -27,6 +27,8 @@ pub enum Task<'a> {
 pub struct Workspace {
     /// The pinned head, without the paths that are barred to this agent.
     pub head: Arc<dyn Files>,
+    /// The files before the change, without the same paths. A linter's report is compared with theirs.
+    pub base: Arc<dyn Files>,
     /// The default branch, which a command's relative program is read from.
     pub trusted: Arc<dyn Files>,
 }

@@ -1,4 +1,7 @@
-//! The diff `base...head`, and the identity that it has whichever commits carry it.
+//! What merging a head would change in its target, and the identity that this has whichever commits
+//! carry it.
+
+use std::collections::BTreeMap;
 
 use super::digest::{FileDigest, Identity};
 use super::facts::DiffLine;
@@ -7,19 +10,61 @@ use super::path::RepoPath;
 
 #[derive(Clone, Debug)]
 pub struct Change {
-    /// The merge base.
+    /// The commit that the diff starts from: the merge base or, if the merge differs, the target.
     pub base: Oid,
     pub head: Oid,
     pub identity: Identity,
     /// Ordered by path.
     pub files: Vec<FileChange>,
+    pub merge: Merge,
+    /// For each file whose digest says where its hunks apply, the digest without that.
+    pub placeless: BTreeMap<RepoPath, FileDigest>,
+}
+
+/// What a merge would do, compared with the branch's own diff from the merge base to the head.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Merge {
+    /// The same, so the change is that diff.
+    Same,
+    /// Something else, so the change is the diff from the target to this commit, which holds the
+    /// merge's result. It exists only in this process, and the forge shows another diff.
+    Differs(Oid),
+    /// We cannot tell, because of conflicts in these files. The change is the branch's own diff.
+    Unknown(Vec<RepoPath>),
 }
 
 impl Change {
     pub fn new(base: Oid, head: Oid, mut files: Vec<FileChange>) -> Self {
         files.sort_by(|a, b| a.path.cmp(&b.path));
         let identity = Identity::of(files.iter().map(|file| file.digest.as_ref()));
-        Self { base, head, identity, files }
+        Self { base, head, identity, files, merge: Merge::Same, placeless: BTreeMap::new() }
+    }
+
+    /// Whether this is not the diff that the forge shows.
+    pub fn differs_from_branch(&self) -> bool {
+        matches!(self.merge, Merge::Differs(_))
+    }
+
+    /// The commit that the diff leads to. Line numbers and quotes refer to its files.
+    pub fn result(&self) -> &Oid {
+        match &self.merge {
+            Merge::Differs(result) => result,
+            Merge::Same | Merge::Unknown(_) => &self.head,
+        }
+    }
+
+    /// The same change with the digests of release 0.1, which did not say where a hunk applies.
+    /// `None` if those are no different, or if that release would have read another diff.
+    pub fn without_places(&self) -> Option<Self> {
+        if self.placeless.is_empty() || self.differs_from_branch() {
+            return None;
+        }
+        let files = self.files.iter().map(|file| FileChange {
+            digest: self.placeless.get(&file.path).unwrap_or(&file.digest).clone(),
+            ..file.clone()
+        });
+        let change = Self::new(self.base.clone(), self.head.clone(), files.collect());
+        Some(Self { merge: self.merge.clone(), ..change })
     }
 
     pub fn file(&self, path: &RepoPath) -> Option<&FileChange> {
@@ -40,7 +85,8 @@ pub struct FileChange {
     /// Git's file modes before and after; 0 where the file is absent.
     pub modes: (u32, u32),
     /// Covers the names, the modes and the hunks with their context and white space, but no line
-    /// number. Content that is not diffed byte for byte is covered by its blob ids.
+    /// number. For a hunk that would also fit elsewhere in the file, it covers where the hunk
+    /// applies. Content that is not diffed byte for byte is covered by its blob ids.
     pub digest: FileDigest,
     pub content: Content,
 }
@@ -65,7 +111,8 @@ pub enum Content {
 pub enum Unread {
     /// By the policy's `ignore`.
     Ignored,
-    /// An image, a font, audio or video, by both its name and its content.
+    /// An image, a font, audio or video, by both its name and its content. For a Git LFS pointer,
+    /// by its name alone.
     Media,
     Binary,
     Submodule,

@@ -5,6 +5,7 @@ pub mod audit;
 pub mod brief;
 pub mod change;
 pub mod checkout;
+pub mod code;
 pub mod digest;
 pub mod draft;
 pub mod facts;

@@ -21,14 +21,8 @@ pub fn from_utf16(bytes: &[u8]) -> Option<String> {
     char::decode_utf16(pairs.iter().copied().map(unit)).collect::<Result<_, _>>().ok()
 }
 
-/// Whether a reader could make sense of these bytes. A stray NUL does not make source binary.
-pub fn is_text(bytes: &[u8]) -> bool {
-    let is_control = |byte: &&u8| matches!(byte, 0..=8 | 14..=26 | 28..=31);
-    let controls = bytes.iter().filter(is_control).count();
-    controls <= 2 || controls * 100 <= bytes.len() || from_utf16(bytes).is_some()
-}
-
-/// A file as text. Invalid bytes, control characters and hidden characters become visible escapes.
+/// A file of prose as text. Invalid bytes, control characters and hidden characters become visible
+/// escapes. Stored digests cover guidance in this form, so it must not change.
 pub fn decode(bytes: &[u8]) -> Cow<'_, str> {
     if let Some(text) = from_utf16(bytes) {
         return Cow::Owned(escape(text.as_bytes()).into_owned());

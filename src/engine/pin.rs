@@ -11,13 +11,14 @@ use crate::domain::finding::Citation;
 use crate::domain::ids::Oid;
 use crate::domain::list::distinct_by;
 use crate::domain::path::RepoPath;
-use crate::domain::text;
+use crate::domain::record::Journal;
+use crate::domain::{code, text};
 use crate::forge::Observe;
-use crate::git::{EntryKind, Files};
+use crate::git::{EntryKind, Files, LeavesUnread};
 use crate::policy::codeowners::CodeOwners;
 use crate::policy::{FILE_NAME, Policy};
-use crate::rules::input::Pinned;
-use crate::rules::plan::needs;
+use crate::rules::input::{Pinned, scope};
+use crate::rules::plan::{needs, versions};
 
 /// A policy from outside the repository, which replaces the default branch's.
 pub struct PolicyFile {
@@ -40,6 +41,42 @@ pub async fn policy(files: &dyn Files) -> Result<Result<Policy>> {
     }
 }
 
+pub fn leaves_unread(policy: Option<Arc<Policy>>) -> LeavesUnread {
+    Arc::new(move |old, new| policy.as_ref().is_some_and(|it| scope::leaves_unread(it, old, new)))
+}
+
+/// What merging `head` would change in `target`, under the identity by which the journal knows it.
+///
+/// Release 0.1 gave a hunk the same identity wherever it applied. Its reviews and decisions still
+/// count if the commit that they began with has the same hunks in the same places as this one.
+pub async fn change(
+    source: &dyn Source,
+    policy: Option<Arc<Policy>>,
+    journal: &Journal,
+    target: &Oid,
+    head: &Oid,
+) -> Result<Change> {
+    let leaves_unread = leaves_unread(policy);
+    let change = source.change(target, head, leaves_unread.clone()).await?;
+    let Some(former) = change.without_places() else { return Ok(change) };
+    let Some(first) = versions::first_with(journal, &former.identity) else { return Ok(change) };
+    let base = first.base.as_ref().unwrap_or(target);
+    let then = async {
+        match source.obtain(&[(first.head.to_string(), first.head.clone())]).await? {
+            true => source.change(base, &first.head, leaves_unread).await.map(Some),
+            false => Ok(None),
+        }
+    };
+    // A force-push may have taken that commit away. In doubt, the change is a new one.
+    let then = then.await.unwrap_or_else(|fault: Fault| {
+        tracing::debug!("an earlier head is gone: {fault}");
+        None
+    });
+    let is_same =
+        then.is_some_and(|it| it.identity == change.identity && !it.differs_from_branch());
+    Ok(if is_same { former } else { change })
+}
+
 pub async fn pinned(
     source: &dyn Source,
     policy: Option<&Policy>,
@@ -60,7 +97,7 @@ pub async fn pinned(
     }
     let guidance = distinct_by(guidance, |it| &it.text);
     let policy_error = match change.file(&RepoPath::parse(FILE_NAME)) {
-        Some(_) => self::policy(&*all_files(source, &change.head)).await?.err(),
+        Some(_) => self::policy(&*all_files(source, change.result())).await?.err(),
         None => None,
     };
     Ok(Pinned::new(change, guidance, policy_error, owners))
@@ -81,7 +118,7 @@ pub async fn owners(files: &dyn Files, forge: &dyn Observe) -> Result<Option<Arc
 /// A file's text. `None` if it is absent, hidden or too large to read.
 pub async fn text_of(files: &dyn Files, path: &RepoPath) -> Result<Option<String>> {
     match files.read(path).await {
-        Ok(blob) => Ok(blob.map(|blob| text::decode(&blob.bytes).into_owned())),
+        Ok(blob) => Ok(blob.map(|blob| code::show(&blob.bytes))),
         Err(fault) if fault.code == Code::TooLarge => Ok(None),
         Err(fault) => Err(fault),
     }

@@ -5,17 +5,18 @@ use std::sync::Arc;
 use async_trait::async_trait;
 
 use crate::domain::change::Change;
-use crate::domain::fault::{Code, Fault, Result};
+use crate::domain::fault::Result;
 use crate::domain::ids::Oid;
-use crate::git::{Depth, Files, Hidden, Remote, Repo};
+use crate::git::{Depth, Files, Hidden, LeavesUnread, Remote, Repo};
 
 #[async_trait]
 pub trait Source: Send + Sync {
     /// Gets these commits, each by its reference. False if one has moved away meanwhile.
     async fn obtain(&self, wanted: &[(String, Oid)]) -> Result<bool>;
 
-    /// What `head` would bring into `target`: the diff from their merge base.
-    async fn change(&self, target: &Oid, head: &Oid) -> Result<Change>;
+    /// What merging `head` would change in `target`.
+    async fn change(&self, target: &Oid, head: &Oid, leaves_unread: LeavesUnread)
+    -> Result<Change>;
 
     fn files(&self, commit: &Oid, hidden: Hidden) -> Arc<dyn Files>;
 
@@ -48,13 +49,13 @@ impl Source for Sources {
         }
     }
 
-    async fn change(&self, target: &Oid, head: &Oid) -> Result<Change> {
-        let base = self.repo.merge_base(self.remote.as_ref(), target, head).await?;
-        let base = base.ok_or_else(|| {
-            let message = format!("{} shares no history with its target", head.short());
-            Fault::new(Code::Conflict, message, "rebase it on the target")
-        })?;
-        self.repo.diff(&base, head).await
+    async fn change(
+        &self,
+        target: &Oid,
+        head: &Oid,
+        leaves_unread: LeavesUnread,
+    ) -> Result<Change> {
+        self.repo.change(self.remote.as_ref(), target, head, leaves_unread).await
     }
 
     fn files(&self, commit: &Oid, hidden: Hidden) -> Arc<dyn Files> {

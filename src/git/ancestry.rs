@@ -1,4 +1,4 @@
-//! Finds git's merge base in a history that may be shallow, or says that more history is needed.
+//! Finds git's merge bases in a history that may be shallow, or says that more history is needed.
 //!
 //! Parents are read from the commit objects, because libgit2 treats a shallow commit as a root and
 //! then silently gives a wrong base.
@@ -13,13 +13,53 @@ use super::error::absent_is_none;
 
 type Result<T> = std::result::Result<T, git2::Error>;
 
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Base {
-    /// What `git merge-base` gives with the whole history.
-    Found(Oid),
-    Unrelated,
+/// The most merge bases, of two commits and then of their merge bases, that are looked for.
+pub const MAX_BASES: usize = 100;
+
+pub enum Bases {
+    /// What `git merge-base --all` gives with the whole history. Empty for unrelated commits.
+    Found(Vec<MergeBase>),
     /// Commits that are not here could change the answer.
     NeedsHistory,
+    /// There are more than [`MAX_BASES`].
+    TooMany,
+}
+
+/// One of the merge bases that git merges with each other, oldest first, when there are several.
+#[derive(Clone, Debug)]
+pub struct MergeBase {
+    pub commit: Oid,
+    /// The merge bases of this one and those before it in its list.
+    pub shared_with_earlier: Vec<Self>,
+}
+
+/// The merge bases of two commits, oldest first.
+pub fn merge_bases(odb: &Odb<'_>, left: Oid, right: Oid) -> Result<Bases> {
+    nested_bases(odb, &[left], right, &mut 0)
+}
+
+/// `count` is how many have been found so far, at any depth.
+fn nested_bases(odb: &Odb<'_>, left: &[Oid], right: Oid, count: &mut usize) -> Result<Bases> {
+    let Some(mut commits) = best_common_ancestors(odb, left, right)? else {
+        return Ok(Bases::NeedsHistory);
+    };
+    *count += commits.len();
+    if *count > MAX_BASES {
+        return Ok(Bases::TooMany);
+    }
+    commits.reverse();
+    let mut bases = Vec::new();
+    for (at, &commit) in commits.iter().enumerate() {
+        let shared_with_earlier = match &commits[..at] {
+            [] => Vec::new(),
+            earlier => match nested_bases(odb, earlier, commit, count)? {
+                Bases::Found(shared) => shared,
+                other => return Ok(other),
+            },
+        };
+        bases.push(MergeBase { commit, shared_with_earlier });
+    }
+    Ok(Bases::Found(bases))
 }
 
 pub struct CommitHeader {
@@ -52,19 +92,19 @@ const BOTH: u8 = LEFT | RIGHT;
 /// The commit is an ancestor of a common ancestor, so it is no best merge base.
 const STALE: u8 = 4;
 
-/// Dates only order the walk and choose between equally good bases, so a wrong clock cannot make
-/// the answer wrong.
-pub fn merge_base(odb: &Odb<'_>, left: Oid, right: Oid) -> Result<Base> {
+/// The merge bases of `right` and a merge of all of `left`, newest first. `None` if commits that are
+/// not here could change the answer. Dates only give the order, so a wrong clock loses no base.
+fn best_common_ancestors(odb: &Odb<'_>, left: &[Oid], right: Oid) -> Result<Option<Vec<Oid>>> {
     let mut walk = Walk::new(odb);
-    walk.mark(left, LEFT)?;
+    left.iter().try_for_each(|id| walk.mark(*id, LEFT))?;
     walk.mark(right, RIGHT)?;
     let mut common = Vec::new();
     while let Some((id, mut marks)) = walk.next() {
         // Absent commits come last, so nothing that is here can still make this one stale.
-        let Some(node) = walk.node(id)? else { return Ok(Base::NeedsHistory) };
+        let Some(node) = walk.node(id)? else { return Ok(None) };
         if marks == BOTH {
-            if id == left || id == right {
-                return Ok(Base::Found(id));
+            if left == [id] || id == right {
+                return Ok(Some(vec![id]));
             }
             if common.iter().all(|(known, _)| *known != id) {
                 common.push((id, node.time));
@@ -75,11 +115,8 @@ pub fn merge_base(odb: &Odb<'_>, left: Oid, right: Oid) -> Result<Base> {
     }
     common.retain(|(id, _)| walk.marks(*id) & STALE == 0);
     common.sort_by_key(|(_, time)| Reverse(*time));
-    match common[..] {
-        [] => Ok(Base::Unrelated),
-        [(only, _)] => Ok(Base::Found(only)),
-        _ => walk.first_independent(common.iter().map(|(id, _)| *id).collect()),
-    }
+    let common: Vec<Oid> = common.into_iter().map(|(id, _)| id).collect();
+    if common.len() > 1 { walk.independent(common) } else { Ok(Some(common)) }
 }
 
 /// Git's own walk: the newest commit first, and among equals the first that was reached.
@@ -138,8 +175,8 @@ impl<'a> Walk<'a> {
         Some((id, self.marks(id)))
     }
 
-    /// The first candidate that is no ancestor of another.
-    fn first_independent(&mut self, candidates: Vec<Oid>) -> Result<Base> {
+    /// The candidates that are no ancestors of another, or `None` if absent commits could change that.
+    fn independent(&mut self, candidates: Vec<Oid>) -> Result<Option<Vec<Oid>>> {
         let (mut ancestors, mut cuts) = (HashSet::new(), Vec::new());
         for candidate in &candidates {
             let (mut seen, mut absent) = (HashSet::new(), BTreeSet::new());
@@ -156,14 +193,10 @@ impl<'a> Walk<'a> {
             cuts.push((*candidate, absent));
         }
         cuts.retain(|(candidate, _)| !ancestors.contains(candidate));
-        // The first candidate could be an ancestor of another through a commit that is absent. That
-        // is ruled out only if each such commit is also an ancestor of the first.
-        Ok(match cuts.split_first() {
-            Some(((first, own), rest)) if rest.iter().all(|(_, cut)| cut.is_subset(own)) => {
-                Base::Found(*first)
-            }
-            _ => Base::NeedsHistory,
-        })
+        // One candidate could be an ancestor of another through a commit that is absent. That is
+        // ruled out only if each such commit is an ancestor of them all.
+        let is_certain = cuts.windows(2).all(|pair| pair[0].1 == pair[1].1);
+        Ok(is_certain.then(|| cuts.into_iter().map(|(candidate, _)| candidate).collect()))
     }
 }
 
@@ -191,7 +224,7 @@ mod tests {
     }
 
     #[test]
-    fn a_cut_history_gives_the_base_of_git_or_none() {
+    fn a_cut_history_gives_the_bases_of_git_or_none() {
         let mut decided_early = 0;
         for seed in 0..40 {
             let (mut random, folder) =
@@ -203,13 +236,10 @@ mod tests {
                 let mut git = Command::new("git");
                 git.env_clear().env("PATH", std::env::var_os("PATH").unwrap());
                 git.current_dir(&folder)
-                    .arg("merge-base")
+                    .args(["merge-base", "--all"])
                     .args([left, right].map(|it| it.to_string()));
                 let said = String::from_utf8(git.output().unwrap().stdout).unwrap();
-                let expected = said
-                    .lines()
-                    .next()
-                    .map_or(Base::Unrelated, |id| Base::Found(id.parse().unwrap()));
+                let expected = Some(said.lines().map(|id| id.parse().unwrap()).collect());
 
                 // Commits arrive roughly from the newest on, with holes.
                 let mut order: Vec<usize> = (0..commits.len()).collect();
@@ -217,15 +247,16 @@ mod tests {
                 let part = Odb::new().unwrap();
                 part.add_new_mempack_backend(1).unwrap();
                 for n in order {
-                    let found = merge_base(&part, left, right).unwrap();
-                    assert!(
-                        found == Base::NeedsHistory || found == expected,
-                        "seed {seed}: {found:?}"
-                    );
+                    let found = best_common_ancestors(&part, &[left], right).unwrap();
+                    assert!(found.is_none() || found == expected, "seed {seed}: {found:?}");
                     decided_early += usize::from(found == expected);
                     part.write(ObjectType::Commit, &commits[n].1).unwrap();
                 }
-                assert_eq!(merge_base(&part, left, right).unwrap(), expected, "seed {seed}");
+                assert_eq!(
+                    best_common_ancestors(&part, &[left], right).unwrap(),
+                    expected,
+                    "seed {seed}"
+                );
             }
         }
         assert!(decided_early > 1000, "{decided_early}");

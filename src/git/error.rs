@@ -15,8 +15,17 @@ pub enum Error {
     Fault(#[from] Fault),
 }
 
+/// What to do about an error that a full disk has caused. libgit2 gives the cause only as text.
+pub fn full_disk_hint(error: &git2::Error) -> Option<&'static str> {
+    let said = error.message().to_lowercase();
+    let is_full = said.contains("no space left") || said.contains("quota exceeded");
+    (is_full && error.class() != git2::ErrorClass::Net)
+        .then_some("the disk is full: free some space, or point TMPDIR at a disk that has room")
+}
+
 pub fn git_fault(error: git2::Error) -> Fault {
-    let hint = "check that the repository is whole (`git fsck`) and that the disk has room";
+    let hint = full_disk_hint(&error)
+        .unwrap_or("check that the repository is whole (`git fsck`) and that the disk has room");
     Fault::new(Code::Unavailable, format!("git failed: {}", error.message()), hint).caused_by(error)
 }
 

@@ -63,7 +63,7 @@ struct CommitFiles {
 
 impl Repo {
     pub fn files(&self, commit: &Oid, hidden: Hidden) -> Arc<dyn Files> {
-        Arc::new(CommitFiles { repo: self.clone(), commit: commit.clone(), hidden })
+        Arc::new(CommitFiles { repo: self.holder_of(commit), commit: commit.clone(), hidden })
     }
 }
 

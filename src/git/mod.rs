@@ -10,6 +10,7 @@ mod error;
 mod files;
 mod history;
 mod local;
+mod merge;
 mod oid;
 mod refs;
 mod remote;
@@ -20,6 +21,7 @@ mod uncommitted;
 
 pub use author::Authoring;
 pub use commit::{Edit, Stored};
+pub use diff::LeavesUnread;
 #[cfg(test)]
 pub use files::{Blob, Chooser, Visitor};
 pub use files::{Entry, EntryKind, Files, Hidden};

@@ -11,7 +11,7 @@ use git2::{ErrorClass, ErrorCode, ProxyOptions, RemoteCallbacks};
 use secrecy::{ExposeSecret as _, SecretString};
 use url::Url;
 
-use super::error::Error;
+use super::error::{Error, full_disk_hint};
 use super::oid::{from_git2, to_git2};
 use super::refs::{Pushed, Refs, mark_fetched};
 use super::repo::Repo;
@@ -96,7 +96,9 @@ impl Credentials {
     fn fault(&self, action: &str, permission: &str, error: &git2::Error) -> Error {
         let said = error.message();
         let status = |code: &str| said.contains(&format!("status code: {code}"));
-        let (code, hint) = if error.code() == ErrorCode::Auth || status("401") || status("403") {
+        let (code, hint) = if let Some(hint) = full_disk_hint(error) {
+            (Code::Unavailable, hint.into())
+        } else if error.code() == ErrorCode::Auth || status("401") || status("403") {
             (Code::Unauthorized, format!("use a token that can {permission}"))
         } else if status("404") {
             (Code::NotFound, format!("check the repository, and that the token can {permission}"))
@@ -285,4 +287,27 @@ fn names_to_download(
 /// A reference's name, unless it is not UTF-8: git2 has no accessor for that which does not panic.
 fn name_of(head: &git2::RemoteHead<'_>) -> Option<String> {
     std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| head.name().to_owned())).ok()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_full_disk_during_a_fetch_is_named() {
+        let url = "https://forge.invalid/app.git".parse().unwrap();
+        let credentials = Credentials { url, username: String::new(), password: "".into() };
+        let hint = |class, message| {
+            let error = git2::Error::new(ErrorCode::GenericError, class, message);
+            let Error::Fault(fault) = credentials.fault("fetch from", READ, &error) else {
+                panic!()
+            };
+            fault.hint
+        };
+        for cause in ["No space left on device", "Disk quota exceeded"] {
+            let hint = hint(ErrorClass::Os, format!("cannot extend packfile 'pack': {cause}"));
+            assert!(hint.starts_with("the disk is full"), "{hint}");
+        }
+        assert!(hint(ErrorClass::Os, "failed to connect".into()).contains("HTTPS_PROXY"));
+    }
 }

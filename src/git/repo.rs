@@ -1,6 +1,6 @@
 //! The handle of a repository. The other modules of this folder add its methods.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard, Once, PoisonError};
 
@@ -19,6 +19,8 @@ struct Inner {
     /// opening, and a fetch changes that list.
     open: Mutex<Option<git2::Repository>>,
     fetch_state: Mutex<FetchState>,
+    /// For each commit that is the result of a trial merge, the handle that has it in memory.
+    trial_merges: Mutex<BTreeMap<Oid, Repo>>,
     /// Deletes a scratch repository when it is dropped.
     _scratch: Option<tempfile::TempDir>,
 }
@@ -64,7 +66,13 @@ impl Repo {
     fn new(repository: git2::Repository, scratch: Option<tempfile::TempDir>) -> Self {
         let git_dir = repository.path().to_owned();
         let open = Mutex::new(Some(repository));
-        Self(Arc::new(Inner { git_dir, open, fetch_state: Mutex::default(), _scratch: scratch }))
+        Self(Arc::new(Inner {
+            git_dir,
+            open,
+            fetch_state: Mutex::default(),
+            trial_merges: Mutex::default(),
+            _scratch: scratch,
+        }))
     }
 
     pub(super) fn git_dir(&self) -> &Path {
@@ -73,6 +81,18 @@ impl Repo {
 
     pub(super) fn fetch_state(&self) -> MutexGuard<'_, FetchState> {
         self.0.fetch_state.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// Makes the files of `commit`, which only `memory` has, readable through this handle.
+    pub(super) fn keep_trial_merge(&self, commit: Oid, memory: git2::Repository) {
+        let mut kept = self.0.trial_merges.lock().unwrap_or_else(PoisonError::into_inner);
+        kept.insert(commit, Self::new(memory, None));
+    }
+
+    /// The handle through which `commit` can be read.
+    pub(super) fn holder_of(&self, commit: &Oid) -> Self {
+        let kept = self.0.trial_merges.lock().unwrap_or_else(PoisonError::into_inner);
+        kept.get(commit).unwrap_or(self).clone()
     }
 
     /// Runs `work` on a blocking thread. No other work uses the repository meanwhile.

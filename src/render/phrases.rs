@@ -1,9 +1,11 @@
 //! Short phrases that several messages share: for a command, a failure, journal damage and an
 //! unread file.
 
+use super::grammar::{count, list};
 use crate::domain::change::Unread;
 use crate::domain::finding::FailureKind;
 use crate::domain::limits::{self, MIB};
+use crate::domain::list::distinct;
 use crate::domain::record::{Damage, Verb};
 
 pub fn verb_name(verb: &Verb) -> &str {
@@ -63,6 +65,29 @@ pub fn damage(damage: &Damage) -> String {
         Damage::TooLarge => format!("it passes the limit of {} MiB", limits::JOURNAL_BYTES / MIB),
         Damage::Rewound => {
             "it lacks a record that it once had, so its branch was rewound or deleted".into()
+        }
+    }
+}
+
+/// Why a change had no reviewer, given the reason for each of its files.
+pub fn nothing_read(reasons: &[Unread]) -> String {
+    let with_reason = |why: Unread| {
+        let files = reasons.iter().filter(|it| **it == why).count();
+        match why {
+            Unread::Ignored => format!("{} ignored by the policy", count(files, "file")),
+            Unread::Media => count(files, "media file"),
+            Unread::Binary => count(files, "binary file"),
+            Unread::Submodule => count(files, "submodule"),
+            Unread::FileTooLarge | Unread::ChangeTooLarge => {
+                format!("{} over the size limit", count(files, "file"))
+            }
+        }
+    };
+    match reasons {
+        [] => "No model read anything: the merge would change no file".into(),
+        _ => {
+            let kinds = distinct(reasons.iter().copied()).into_iter();
+            format!("No model read anything: {}", list(kinds.map(with_reason)))
         }
     }
 }

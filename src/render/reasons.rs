@@ -4,7 +4,7 @@ use super::audience::Audience;
 use super::cost;
 use super::grammar::{count, list};
 use super::names::{state_name, subject_name};
-use super::phrases::{damage, failure, reason_of};
+use super::phrases::{damage, failure, nothing_read, reason_of};
 use crate::domain::finding::FailureKind;
 use crate::domain::ids::FindingId;
 use crate::domain::limits::{self, MIB};
@@ -139,6 +139,15 @@ impl Audience {
                 self.mention(by),
                 self.command(&format!("waive {id} REASON"))
             ),
+            Blocker::MergeUnknown(paths) => format!(
+                "The author must merge the target into the branch, or rebase it. Until then, a \
+                 conflict in {}{} hides what the merge would change.",
+                self.escape(&list(paths.first())),
+                match paths.len() {
+                    0 | 1 => String::new(),
+                    all => format!(" and {}", count(all - 1, "other file")),
+                }
+            ),
             Blocker::NoCodeOwners => format!(
                 "The policy asks for CODEOWNERS, and the default branch has no such file. Add one, or {who_can_override}."
             ),
@@ -234,6 +243,12 @@ impl Audience {
                     count(flaws.len(), "line"),
                     first.unwrap_or_default()
                 )
+            }
+            Notice::NothingRead(reasons) => format!("{}.", nothing_read(reasons)),
+            Notice::MergeDiffers => {
+                "What a merge would change differs from the branch's own diff, so the merge is \
+                 what is reviewed. To make the two the same, merge the target into the branch."
+                    .into()
             }
             Notice::Skipped(rule) => format!(
                 "No model reviews it, by the policy's skip rule for {}. To have it reviewed, {}.",

@@ -4,7 +4,7 @@ use super::audience::Audience;
 use super::escape;
 use super::grammar::{count, list};
 use super::names::{state_name, subject_name};
-use super::phrases::failure;
+use super::phrases::{failure, nothing_read};
 use crate::domain::facts::PullState;
 use crate::domain::fault::Fault;
 use crate::domain::finding::FailureKind;
@@ -77,6 +77,7 @@ pub fn of_gate(audience: &Audience, gate: &GateView) -> String {
 fn approved(audience: &Audience, gate: &GateView) -> String {
     let exception = gate.notices.iter().find_map(|notice| match notice {
         Notice::Overridden(_) => Some(audience.notice(notice)),
+        Notice::NothingRead(reasons) => Some(nothing_read(reasons)),
         Notice::Skipped(rule) => Some(format!("Review skipped by the policy's rule for {rule}")),
         _ => None,
     });

@@ -18,7 +18,7 @@ use crate::domain::ids::{Branch, CommentId, Context, Oid, Subject};
 use crate::domain::merge::{MergeResult, Method};
 use crate::engine::{Branches, Source};
 use crate::forge::{Comments, Merges, Threads, Writer};
-use crate::git::{Authoring, Files, Hidden, Pushed, Refs, Stored};
+use crate::git::{Authoring, Files, Hidden, LeavesUnread, Pushed, Refs, Stored};
 use crate::journal::{JournalReader, JournalWriter, Write, Written};
 
 /// The first story in which the fault breaks this check. Without the fault, it breaks none.
@@ -182,8 +182,8 @@ impl Source for OneIdentity {
         self.0.obtain(wanted).await
     }
 
-    async fn change(&self, target: &Oid, head: &Oid) -> Result<Change> {
-        Ok(Change { identity: Identity::of(["any"]), ..self.0.change(target, head).await? })
+    async fn change(&self, target: &Oid, head: &Oid, leaves: LeavesUnread) -> Result<Change> {
+        Ok(Change { identity: Identity::of(["any"]), ..self.0.change(target, head, leaves).await? })
     }
 
     async fn holds(&self, head: &Oid, commit: &Oid) -> Result<bool> {

@@ -10,6 +10,7 @@ mod faults;
 mod gitea;
 mod github;
 mod gitlab;
+mod histories;
 mod history;
 mod inbox;
 mod init;

@@ -1,5 +1,6 @@
-//! Runs a command once, and reads its JSON answer or its SARIF report.
+//! Runs a command, and reads its JSON answer or its SARIF report.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use async_trait::async_trait;
@@ -15,6 +16,8 @@ use crate::domain::brief::ReviewBrief;
 use crate::domain::checkout::is_setting;
 use crate::domain::finding::{Failure, FailureKind};
 use crate::domain::limits;
+use crate::domain::path::RepoPath;
+use crate::git::Files;
 use crate::policy::{AgentKind, AgentSpec, Output};
 use crate::process::{Access, Capture, End, Finished, Launch, Scratch};
 
@@ -33,27 +36,19 @@ pub struct Command {
 #[async_trait]
 impl Agent for Command {
     async fn ask(&self, call: &Call<'_>, _: &mut Activity) -> Result<String, Failure> {
-        let linted = match (self.output, call.task) {
-            (Output::Json, _) => None,
-            (Output::Sarif, Task::Review(brief)) => Some(brief),
-            (Output::Sarif, Task::Judge(_)) => {
-                return Err(self.only_reviews("choose another judge"));
+        match (self.output, call.task) {
+            (Output::Json, _) => {
+                let scratch = child::stage(&Overlay::of(&call.workspace.head), None).await?;
+                let finished = self.run(&Request::of(call), call.workspace, &scratch).await;
+                child::clear(scratch).await;
+                self.answer(finished?)
             }
+            (Output::Sarif, Task::Review(brief)) => self.review_by_linting(call, brief).await,
+            (Output::Sarif, Task::Judge(_)) => Err(self.only_reviews("choose another judge")),
             (Output::Sarif, Task::Triage(_)) => {
-                return Err(self.only_reviews("name another agent in [triage]"));
+                Err(self.only_reviews("name another agent in [triage]"))
             }
-        };
-        let scratch = child::stage(&Overlay::of(&call.workspace.head), None).await?;
-        let finished = self.run(&Request::of(call), call.workspace, &scratch).await;
-        let answer = match (finished, linted) {
-            (Ok(finished), None) => self.answer(finished),
-            (Ok(finished), Some(brief)) => {
-                self.lint(&finished, brief, call.workspace, &scratch).await
-            }
-            (Err(failure), _) => Err(failure),
-        };
-        child::clear(scratch).await;
-        answer
+        }
     }
 }
 
@@ -108,13 +103,46 @@ impl Command {
         })
     }
 
+    async fn review_by_linting(
+        &self,
+        call: &Call<'_>,
+        brief: &ReviewBrief,
+    ) -> Result<String, Failure> {
+        let Workspace { head, base, .. } = call.workspace;
+        let problems = self.lint(call, head).await?;
+        let mut review = sarif::Review::new(&problems, &brief.changed_lines);
+        review.leave_out_unread_files(&**base).await?;
+        if review.needs_base() {
+            let brief = brief_for_base(brief, &**base, &problems.paths).await?;
+            let old = self.lint(&Call { task: Task::Review(&brief), ..*call }, base).await;
+            review.leave_out_old(&old.map_err(|failure| {
+                let message = format!(
+                    "on the base commit, which is linted to tell old results from new ones, {}",
+                    failure.message
+                );
+                Failure { message, ..failure }
+            })?);
+        }
+        let paths = brief.changed_lines.iter().map(|(path, _)| path);
+        let unseen: Vec<String> =
+            paths.filter(|it| is_setting(it)).map(ToString::to_string).collect();
+        Ok(review.answer(&unseen)?.to_string())
+    }
+
+    /// Runs the linter on a copy of `tree`.
     async fn lint(
         &self,
-        finished: &Finished,
-        brief: &ReviewBrief,
-        workspace: &Workspace,
-        scratch: &Scratch,
-    ) -> Result<String, Failure> {
+        call: &Call<'_>,
+        tree: &Arc<dyn Files>,
+    ) -> Result<sarif::Problems, Failure> {
+        let scratch = child::stage(&Overlay::of(tree), None).await?;
+        let finished = self.run(&Request::of(call), call.workspace, &scratch).await;
+        let root = scratch.work();
+        child::clear(scratch).await;
+        self.report(&finished?)?.place(&root, &**tree).await
+    }
+
+    fn report(&self, finished: &Finished) -> Result<sarif::Report, Failure> {
         let name = &self.line.name;
         let failed = |why: &str| {
             let message = format!("the linter {why}; {}", child::ending(name, finished));
@@ -122,16 +150,30 @@ impl Command {
         };
         let report = sarif::Report::parse(&finished.stdout).map_err(|why| failed(&why))?;
         match finished.end {
-            End::Signal(_) | End::Timeout => return Err(failed("did not finish")),
+            End::Signal(_) | End::Timeout => Err(failed("did not finish")),
             // Linters exit non-zero when they find problems. With none reported, the linter failed.
             End::Exit(code) if code != 0 && !report.has_problems() => {
-                return Err(failed("failed, and reported nothing"));
+                Err(failed("failed, and reported nothing"))
             }
-            End::Exit(_) => {}
+            End::Exit(_) => Ok(report),
         }
-        let paths = brief.changed_lines.iter().map(|(path, _)| path);
-        let unseen: Vec<String> =
-            paths.filter(|it| is_setting(it)).map(ToString::to_string).collect();
-        report.answer(&scratch.work(), &*workspace.head, &brief.changed_lines, &unseen).await
     }
+}
+
+/// A linter may check only the files that its request lists. On the base, those are the changed
+/// files that the base has, and those that the change deletes or renames.
+async fn brief_for_base(
+    brief: &ReviewBrief,
+    base: &dyn Files,
+    at_head: &BTreeSet<RepoPath>,
+) -> Result<ReviewBrief, Failure> {
+    let changed: BTreeSet<&RepoPath> = brief.changed_lines.iter().map(|(path, _)| path).collect();
+    let paths = base.list().await.map_err(sarif::unreadable)?.into_iter().map(|entry| entry.path);
+    let paths = paths.filter(|path| changed.contains(path) || !at_head.contains(path));
+    let mut brief = ReviewBrief {
+        changed_lines: paths.map(|path| (path, Vec::new())).collect(),
+        ..brief.clone()
+    };
+    brief.background.head = brief.background.base.clone();
+    Ok(brief)
 }

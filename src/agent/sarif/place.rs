@@ -1,6 +1,6 @@
-//! Works out which changed file and lines a SARIF location means.
+//! Works out which file and lines a SARIF location means.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeSet, HashMap};
 use std::ops::RangeInclusive;
 use std::os::unix::ffi::OsStrExt as _;
 use std::path::Path;
@@ -35,25 +35,50 @@ fn without_scheme(uri: &str) -> &str {
     rest.strip_prefix("localhost").filter(|path| path.starts_with('/')).unwrap_or(rest)
 }
 
-/// The entry of `files` that `uri` names, for a tool that ran in `root`.
-pub fn file<'a, T>(
-    uri: &str,
-    root: &Path,
-    files: &'a BTreeMap<RepoPath, T>,
-) -> Option<(&'a RepoPath, &'a T)> {
-    let root = names(root.as_os_str().as_bytes());
-    let find = |names: &[&[u8]]| files.get_key_value(&RepoPath::from_bytes(names.join(&b'/')));
-    let decoded: Vec<u8> = percent_decode_str(uri).collect();
-    // Many tools do not encode their paths.
-    [&decoded, uri.as_bytes()].into_iter().find_map(|path| {
+/// Finds the files that URIs name, for a tool that ran in `root`.
+pub struct Finder<'a> {
+    root: Vec<&'a [u8]>,
+    files: &'a BTreeSet<RepoPath>,
+    known: HashMap<String, Option<RepoPath>>,
+}
+
+impl<'a> Finder<'a> {
+    pub fn new(root: &'a Path, files: &'a BTreeSet<RepoPath>) -> Self {
+        Self { root: names(root.as_os_str().as_bytes()), files, known: HashMap::new() }
+    }
+
+    pub fn file(&mut self, uri: &str) -> Option<RepoPath> {
+        if let Some(known) = self.known.get(uri) {
+            return known.clone();
+        }
+        // Many tools do not encode their paths, and some write them as Windows does.
+        let decoded: Vec<u8> = percent_decode_str(uri).collect();
+        let slashed = String::from_utf8_lossy(&decoded).replace('\\', "/");
+        let spellings = [&decoded[..], uri.as_bytes(), slashed.as_bytes()];
+        let found = spellings.into_iter().find_map(|path| self.named(path));
+        let found = found.or_else(|| self.only_file_ending_in(&decoded)).cloned();
+        self.known.insert(uri.into(), found.clone());
+        found
+    }
+
+    fn named(&self, path: &[u8]) -> Option<&'a RepoPath> {
+        let find = |names: &[&[u8]]| self.files.get(&RepoPath::from_bytes(names.join(&b'/')));
         let steps = names(path);
-        match steps.strip_prefix(&root[..]) {
+        match steps.strip_prefix(&self.root[..]) {
             _ if !path.starts_with(b"/") => find(&steps),
             Some(inside) => find(inside),
             // The tool saw the tree under another name. A wrong match is better than a lost error.
             None => (0..steps.len()).find_map(|from| find(&steps[from..])),
         }
-    })
+    }
+
+    /// For a tool that ran in a subfolder, and gives paths from there.
+    fn only_file_ending_in(&self, path: &[u8]) -> Option<&'a RepoPath> {
+        let ending = [&b"/"[..], &names(path).join(&b'/')].concat();
+        let mut matches = self.files.iter().filter(|file| file.as_bytes().ends_with(&ending));
+        let first = matches.next()?;
+        matches.next().is_none().then_some(first)
+    }
 }
 
 fn names(path: &[u8]) -> Vec<&[u8]> {

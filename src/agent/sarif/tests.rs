@@ -1,17 +1,47 @@
 //! Reports in the many shapes that SARIF allows.
 
+use std::path::Path;
+
+use futures_util::FutureExt as _;
+use serde_json::{Value, json};
+
 use super::*;
+use crate::agent::fixtures::Tree;
+use crate::domain::limits::ANSWER_FINDINGS;
+use crate::domain::path::RepoPath;
 
 const FILE: &str = "src/café #1.py";
 
-/// Reviews a change of lines 2 and 9 of [`FILE`], whose line N reads `line N`.
-fn review(mut run: Value) -> Result<Value, String> {
+/// A file whose line N reads `line N`, and two short ones.
+fn tree() -> Tree {
+    let content: String = (1..=12).map(|line| format!("line {line}\r\n")).collect();
+    Tree::default().file(FILE, content).file("other.py", "a\nb\nb\n").file("vendor.py", "v\n")
+}
+
+fn problems(mut run: Value, tree: &Tree) -> Result<Problems, String> {
     run["tool"]["driver"]["name"] = "lint".into();
     let report = Report::parse(json!({"version": "2.1.0", "runs": [run]}).to_string().as_bytes())?;
-    let content: String = (1..=12).map(|line| format!("line {line}\r\n")).collect();
-    let file = Changed { lines: [2, 9].into(), content: content.into() };
-    let changed = [(RepoPath::from_bytes(FILE), file)].into();
-    report.review(Path::new("/scratch/work"), &changed, &[]).map_err(|failure| failure.message)
+    Ok(report.place(Path::new("/scratch/work"), tree).now_or_never().unwrap().unwrap())
+}
+
+/// Reviews a change of lines 2 and 9 of [`FILE`], given what the linter says about the base.
+fn review_against(run: Value, base_run: Value, base: &Tree) -> Result<Value, String> {
+    let (head, changed) = (problems(run, &tree())?, [(RepoPath::from_bytes(FILE), vec![2, 9])]);
+    let mut review = Review::new(&head, &changed);
+    review.leave_out_unread_files(base).now_or_never().unwrap().unwrap();
+    review.leave_out_old(&problems(base_run, base)?);
+    review.answer(&[]).map_err(|failure| failure.message)
+}
+
+/// The same, where the base has the same results.
+fn review(run: Value) -> Result<Value, String> {
+    review_against(run.clone(), run, &tree())
+}
+
+fn error_at(uri: &str, line: u32, message: &str) -> Value {
+    let mut item = at(json!({"uri": uri}), json!({"startLine": line}));
+    (item["level"], item["message"]["text"]) = ("error".into(), message.into());
+    item
 }
 
 fn at(artifact: Value, region: Value) -> Value {
@@ -54,6 +84,8 @@ fn a_file_is_found_however_its_uri_is_written() {
         "file:///scratch/work/src/caf%C3%A9%20%231.py",
         "file://localhost/scratch/work/lib/../src/café #1.py",
         "/mounted/elsewhere/src/café #1.py",
+        "src\\café #1.py",
+        "café #1.py",
     ] {
         assert!(found(json!({"uri": uri})), "{uri}");
     }
@@ -95,7 +127,7 @@ fn a_level_comes_from_the_result_then_an_override_then_the_rule() {
     assert_eq!(severity(json!({"ruleId": "A", "ruleIndex": -1})), "blocker");
     assert_eq!(severity(json!({"ruleId": "B"})), "nit");
     assert_eq!(severity(json!({"rule": {"index": 1, "toolComponent": {"index": 0}}})), "blocker");
-    assert_eq!(severity(json!({"ruleId": "unreadable_tree"})), "should");
+    assert_eq!(severity(json!({"ruleId": "unlisted"})), "should");
 }
 
 #[test]
@@ -124,7 +156,7 @@ fn the_summary_counts_all_that_is_left_out_and_the_gravest_results_stay() {
     assert_eq!(answer["findings"][0]["severity"], "blocker");
     assert_eq!(
         answer["summary"],
-        "lint reports 201 results on the changed lines. Left out: 1 outside the changed lines, \
+        "lint reports 201 results for this change. Left out: 1 that the base has too, \
          1 suppressed, 1 without a file, 1 over the limit of one review."
     );
 }
@@ -165,4 +197,52 @@ fn one_whole_report_is_read_whatever_the_tool_prints_around_it() {
     ] {
         assert!(parse(form).err().unwrap().contains(why), "{form}");
     }
+}
+
+#[test]
+fn a_result_on_an_untouched_line_counts_unless_the_base_has_it_too() {
+    let base = Tree::default()
+        .file("old name.py", "line 5\n")
+        .file("other.py", "a\nb\nb\n")
+        .file("vendor.py", "an older version\n");
+    let old = [error_at("old name.py", 1, "Unused since line 1"), error_at("other.py", 2, "Twice")];
+    let new = [
+        error_at(FILE, 5, "Unused since line 5"),
+        error_at(FILE, 6, "Undefined name `math`"),
+        error_at("other.py", 1, "No such import"),
+        error_at("other.py", 2, "Twice"),
+        error_at("other.py", 3, "Twice"),
+        error_at("vendor.py", 1, "Ignored"),
+    ];
+
+    let answer = review_against(json!({"results": new}), json!({"results": old}), &base).unwrap();
+
+    let findings = answer["findings"].as_array().unwrap().iter();
+    let found: Vec<Value> =
+        findings.map(|it| json!([it["path"], it["line"], it["quote"]])).collect();
+    assert_eq!(
+        json!(found),
+        json!([[FILE, 6, "line 6"], ["other.py", 1, "a"], ["other.py", 3, "b"]])
+    );
+    assert_eq!(
+        answer["summary"],
+        "lint reports 3 results for this change. Left out: 2 that the base has too, \
+         1 in files that are not reviewed."
+    );
+}
+
+#[test]
+fn an_error_that_cannot_be_placed_is_never_clean() {
+    let lost = error_at("build/generated.py", 3, "Bad syntax");
+    let failure = review(json!({"results": [lost]})).unwrap_err();
+    assert!(
+        failure.contains("build/generated.py, which is no file of the repository"),
+        "{failure}"
+    );
+
+    let titles = each("title", json!({"results": [lost, error_at(FILE, 2, "Bad name")]}));
+    assert_eq!(titles, ["An error that names no file of the repository", "Bad name"]);
+
+    let past_the_end = json!({"results": [error_at(FILE, 400, "Unexpected end")]});
+    assert_eq!(each("line", past_the_end), [2]);
 }

@@ -5,6 +5,7 @@ use serde::Deserialize;
 use super::output::{Lines, ToolOutput};
 use super::paths::inside;
 use crate::agent::tree::Overlay;
+use crate::domain::code::{self, Code};
 use crate::domain::text;
 use crate::git::EntryKind;
 
@@ -36,11 +37,11 @@ pub async fn run(
             return Err("this is a symbolic link, and links are not followed".into());
         }
         EntryKind::Submodule => return Err("this is a submodule, whose files are not here".into()),
-        _ if !text::is_text(&bytes) => return Err("this file is binary".into()),
+        _ if !Code::new(&bytes).is_readable() => return Err("this file is binary".into()),
         EntryKind::File | EntryKind::Executable => {}
     }
 
-    let content = text::decode(&bytes);
+    let content = code::show(&bytes);
     let total = content.lines().count();
     let first = asked.start_line.unwrap_or(1).max(1);
     let last = asked.end_line.filter(|last| *last > 0).unwrap_or(total).min(total);

@@ -8,9 +8,9 @@ use serde::Deserialize;
 use super::output::{Lines, ToolOutput};
 use super::paths::Scope;
 use crate::agent::tree::Overlay;
+use crate::domain::code::{self, Code};
 use crate::domain::limits::FILE_BYTES;
 use crate::domain::path::RepoPath;
-use crate::domain::text;
 use crate::git::{Entry, EntryKind};
 
 const MATCHES: usize = 200;
@@ -80,13 +80,13 @@ impl Search {
             self.too_large += 1;
             return true;
         }
-        if !text::is_text(bytes) {
+        if !Code::new(bytes).is_readable() {
             return true;
         }
         self.searched += 1;
-        let content = text::decode(bytes);
+        let content = code::show(bytes);
         let folded = match self.query.contains(char::is_uppercase) {
-            true => Cow::Borrowed(content.as_ref()),
+            true => Cow::Borrowed(content.as_str()),
             false => Cow::Owned(content.to_ascii_lowercase()),
         };
         if !folded.contains(&self.query) {

@@ -65,7 +65,7 @@ impl Workers {
         implementer_session: &ImplementerSession,
         activity: &mut Activity,
     ) -> Result<JobAnswer, Failure> {
-        let workspace = self.workspace(job, &job.pinned.change.head, trusted);
+        let workspace = self.workspace(job, job.pinned.change.result(), trusted);
         let agent = || self.agents.get(&job.agent);
         match &job.order {
             JobOrder::Fix(order) => self

@@ -84,6 +84,7 @@ impl Workers {
         let hidden = Arc::new(move |path: &_| hidden.iter().any(|globs| globs.matches(path)));
         Workspace {
             head: self.source.files(commit, hidden.clone()),
+            base: self.source.files(&job.pinned.change.base, hidden.clone()),
             trusted: self.source.files(trusted, hidden),
         }
     }

@@ -124,7 +124,7 @@ impl Observer {
 
     async fn look_up_code(&self, snapshot: &mut Snapshot, cache: &mut ObserveCache) -> Result<()> {
         let Some(pinned) = snapshot.pinned.clone() else { return Ok(()) };
-        let head = pin::all_files(&*self.source, &pinned.change.head);
+        let head = pin::all_files(&*self.source, pinned.change.result());
         for cited in needs::citations(&Input::of(snapshot)) {
             if let Entry::Vacant(slot) = cache.places.0.entry(cited) {
                 let place = pin::place(&*head, &pinned.change, slot.key()).await?;
@@ -137,7 +137,8 @@ impl Observer {
             // count as new.
             match self.source.obtain(&[(pin.head.to_string(), pin.head.clone())]).await {
                 Ok(true) => {
-                    let change = self.source.change(&pin.base, &pin.head).await?;
+                    let leaves_unread = pin::leaves_unread(cache.policy.clone());
+                    let change = self.source.change(&pin.base, &pin.head, leaves_unread).await?;
                     snapshot.earlier.insert(pin.identity, Arc::new(change));
                 }
                 Ok(false) => {}

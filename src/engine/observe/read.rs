@@ -12,6 +12,7 @@ use crate::domain::change::Change;
 use crate::domain::facts::{Pull, PullState};
 use crate::domain::fault::Result;
 use crate::domain::ids::{Oid, Subject};
+use crate::domain::record::Journal;
 use crate::engine::pin;
 use crate::git::{Refs, tip_of};
 use crate::journal;
@@ -108,6 +109,7 @@ impl Observer {
                         target: target.clone(),
                         trusted: trusted.clone(),
                     },
+                    &journal,
                     cache,
                 )
                 .await?,
@@ -156,7 +158,12 @@ impl Observer {
         Ok(Some(Observation { snapshot, version, stored, trusted, refs: Refs::new() }))
     }
 
-    async fn pin(&self, commits: PinnedCommits, cache: &mut ObserveCache) -> Result<Arc<Pinned>> {
+    async fn pin(
+        &self,
+        commits: PinnedCommits,
+        journal: &Journal,
+        cache: &mut ObserveCache,
+    ) -> Result<Arc<Pinned>> {
         if let Some(pinned) = Cached::get(&cache.pinned, &commits) {
             return Ok(pinned.clone());
         }
@@ -164,7 +171,7 @@ impl Observer {
         let change = if *head == Oid::null() {
             Change::new(target.clone(), target.clone(), Vec::new())
         } else {
-            self.source.change(target, head).await?
+            pin::change(&*self.source, cache.policy.clone(), journal, target, head).await?
         };
         let policy = cache.policy.as_deref();
         if policy.is_some_and(|it| it.codeowners) && Cached::get(&cache.owners, trusted).is_none() {

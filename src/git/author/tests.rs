@@ -2,8 +2,10 @@
 
 use std::path::Path;
 use std::process::Command;
+use std::sync::Arc;
 
 use super::*;
+use crate::domain::change::Change;
 
 /// A checkout of `main`, with one commit.
 pub struct Checkout {
@@ -52,6 +54,13 @@ impl Checkout {
 
     pub fn tip(&self, name: &str) -> Oid {
         from_git2(self.git(&format!("rev-parse {name}")).parse().unwrap())
+    }
+
+    /// What merging `HEAD` would change in `target`.
+    pub async fn change_to(&self, target: &str) -> Change {
+        let leaves_vendor = |old: &RepoPath, _: &RepoPath| old.as_bytes().starts_with(b"vendor/");
+        let (target, head) = (self.tip(target), self.tip("HEAD"));
+        self.repo.change(None, &target, &head, Arc::new(leaves_vendor)).await.unwrap()
     }
 
     pub fn how(&self) -> Authoring {
@@ -135,4 +144,13 @@ async fn a_path_that_git_must_not_hold_or_that_would_drop_other_files_is_refused
         let made = checkout.repo.author(checkout.how(), vec![put(path, FileMode::Plain, "")]).await;
         assert_eq!(made.unwrap_err().code, Code::InvalidInput, "{path}");
     }
+}
+
+/// Functions with these names and the same body. Those in `unguarded` lack its login check.
+pub fn twins(names: &[&str], unguarded: &[&str]) -> String {
+    let function = |name: &&str| {
+        let guard = if unguarded.contains(name) { "" } else { "    require_login()\n" };
+        format!("def {name}():\n    a()\n    b()\n    c()\n{guard}    d()\n    e()\n    f()\n\n")
+    };
+    names.iter().map(function).collect()
 }

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use super::ancestry::{self, Base};
+use super::ancestry::{self, Bases, MAX_BASES, MergeBase};
 use super::oid::{from_git2, to_git2};
 use super::refs::Refs;
 use super::remote::Need;
@@ -88,24 +88,40 @@ impl Repo {
         Ok(refs)
     }
 
-    /// Git's merge base, with more history from `remote` where that is needed to be sure of it.
-    /// `None` for two commits that share no history.
+    /// The newest of git's merge bases. Afterwards, all the history that a merge needs is here.
     pub async fn merge_base(
         &self,
         remote: Option<&Remote>,
         a: &Oid,
         b: &Oid,
     ) -> Result<Option<Oid>> {
-        let (ids, mut deeper) = ((to_git2(a)?, to_git2(b)?), DEEPER.into_iter());
+        Ok(self.merge_bases(remote, a, b).await?.last().map(|base| from_git2(base.commit)))
+    }
+
+    /// Git's merge bases, oldest first, with more history from `remote` where that is needed to be
+    /// sure of them. There are none for two commits that share no history.
+    pub(super) async fn merge_bases(
+        &self,
+        remote: Option<&Remote>,
+        a: &Oid,
+        b: &Oid,
+    ) -> Result<Vec<MergeBase>> {
+        let (left, right, mut deeper) = (to_git2(a)?, to_git2(b)?, DEEPER.into_iter());
         loop {
-            let base = self.with(move |repo| Ok(ancestry::merge_base(&repo.odb()?, ids.0, ids.1)?));
-            match (base.await?, remote.zip(deeper.next())) {
-                (Base::Found(base), _) => return Ok(Some(from_git2(base))),
-                (Base::Unrelated, _) => return Ok(None),
-                (Base::NeedsHistory, Some((remote, depth))) => {
+            let bases =
+                self.with(move |repo| Ok(ancestry::merge_bases(&repo.odb()?, left, right)?));
+            match (bases.await?, remote.zip(deeper.next())) {
+                (Bases::Found(bases), _) => return Ok(bases),
+                (Bases::TooMany, _) => {
+                    let (a, b) = (a.short(), b.short());
+                    let message = format!("{a} and {b} pass the limit of {MAX_BASES} merge bases");
+                    let hint = "merge the target into the branch, or rebase the branch";
+                    return Err(Fault::new(Code::Conflict, message, hint));
+                }
+                (Bases::NeedsHistory, Some((remote, depth))) => {
                     self.deepen(remote, [a, b], depth).await?
                 }
-                (Base::NeedsHistory, None) => {
+                (Bases::NeedsHistory, None) => {
                     let (a, b) = (a.short(), b.short());
                     let message = format!(
                         "the history of {a} and {b} ends before their merge base is certain"

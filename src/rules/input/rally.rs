@@ -103,6 +103,11 @@ impl<'a> Rally<'a> {
         self.input.is_change() && !is_empty && self.skip.is_none()
     }
 
+    /// Whether the change has no file that a reviewer could read, so that no seat is filled.
+    pub fn has_nothing_to_read(&self) -> bool {
+        self.readable.files.is_empty() && self.hold() != Some(ReviewHold::TooLarge)
+    }
+
     pub fn hold(&self) -> Option<ReviewHold> {
         let pull = &self.input.pull;
         let is_too_large = |file: &FileChange| {

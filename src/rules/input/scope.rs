@@ -2,6 +2,7 @@
 
 use crate::domain::change::{Change, Content, FileChange, Unread};
 use crate::domain::digest::ScopeDigest;
+use crate::domain::path::RepoPath;
 use crate::policy::Policy;
 
 /// The files that one seat is to read.
@@ -36,4 +37,11 @@ pub fn why_unread(policy: &Policy, file: &FileChange) -> Option<Unread> {
         Content::Unread(unread) => Some(unread),
         Content::Text(_) => None,
     }
+}
+
+/// Whether a rename takes a file out of the paths that are ignored, or those of a skip rule. Nobody
+/// may have read it there, so the rename alone does not show what now comes into use.
+pub fn leaves_unread(policy: &Policy, old: &RepoPath, new: &RepoPath) -> bool {
+    let skipped = policy.skips.iter().filter_map(|rule| rule.paths.as_ref());
+    skipped.chain([&policy.ignore]).any(|paths| paths.matches(old) && !paths.matches(new))
 }

@@ -10,6 +10,7 @@ mod settle;
 pub mod sweep;
 #[cfg(test)]
 mod tests;
+pub mod versions;
 
 pub use needs::Ancestry;
 pub use next::{Guarded, Next, Plan};

@@ -44,7 +44,7 @@ fn may_change_unseen(input: &Input<'_>, assessment: &Assessment, work: &OwedWork
             retry.retry_at.is_some() || retry.failure.kind == FailureKind::Unready
         }
         Blocker::BudgetSpent(overrun) => overrun.monthly,
-        other => *other == Blocker::NoReviewers,
+        other => matches!(other, Blocker::NoReviewers | Blocker::MergeUnknown(_)),
     };
     let merge_waits = work.merge.as_ref().is_some_and(|state| {
         !matches!(

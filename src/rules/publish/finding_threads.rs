@@ -74,8 +74,11 @@ struct ThreadPlace {
 }
 
 impl ThreadPlace {
-    /// `None` if the diff does not show the finding's quote.
+    /// `None` if the forge's diff does not show the finding's quote.
     fn of(rally: &Rally<'_>, finding: &Finding) -> Option<Self> {
+        if rally.change.differs_from_branch() {
+            return None;
+        }
         let file = rally.change.file(&finding.place.path)?;
         // Forges take paths as UTF-8.
         file.path.as_utf8().and(file.old_path().as_utf8())?;

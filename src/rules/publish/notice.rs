@@ -1,5 +1,6 @@
 //! What people should know about a subject, although it does not hold the gate.
 
+use crate::domain::change::Unread;
 use crate::domain::facts::{PullState, Slot, State};
 use crate::domain::finding::Failure;
 use crate::domain::ids::{AgentName, EventKey, FindingId, Login, Provider};
@@ -33,6 +34,10 @@ pub enum Notice {
     /// With what matched, of the skip rule.
     Skipped(String),
     SkipLapsed(LapsedSkip),
+    /// No seat was filled. With the reason for each file of the change.
+    NothingRead(Vec<Unread>),
+    /// What is reviewed is not the diff that the forge shows.
+    MergeDiffers,
     /// Lines of CODEOWNERS that cannot be read.
     OwnersFlawed(Vec<Flaw>),
     Overridden(Intent),
@@ -122,10 +127,14 @@ fn about_the_review(rally: &Rally<'_>, review: &ReviewStatus) -> Vec<Notice> {
         _ => None,
     });
     let flawed = rally.pinned.owners.as_ref().filter(|owners| !owners.flaws.is_empty());
+    let nothing_read = (rally.has_seats() && rally.has_nothing_to_read())
+        .then(|| Notice::NothingRead(review.unread.iter().map(|(_, why)| *why).collect()));
     failures
         .chain(losses::all(rally, &review.seats).into_iter().map(Notice::LostAbility))
         .chain(stand_ins(rally, &review.seats))
         .chain(unsettled(review))
+        .chain(nothing_read)
+        .chain(rally.change.differs_from_branch().then_some(Notice::MergeDiffers))
         .chain(rally.skip.clone().map(Notice::Skipped))
         .chain(skips::lapsed(rally.input, rally.policy, rally.change).map(Notice::SkipLapsed))
         .chain(flawed.map(|owners| Notice::OwnersFlawed(owners.flaws.clone())))

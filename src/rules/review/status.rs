@@ -45,10 +45,13 @@ impl ReviewStatus {
     }
 
     pub fn of(rally: &Rally<'_>) -> Self {
-        let mut status = if rally.has_seats() {
-            Self::with_roster(rally, &roster::of(rally))
-        } else {
+        let mut status = if !rally.has_seats() {
             Self::none(rally.input)
+        } else if rally.has_nothing_to_read() {
+            // A draft, or an outsider's change, still waits for someone to ask.
+            Self { hold: rally.hold(), unread: rally.unread(), ..Self::none(rally.input) }
+        } else {
+            Self::with_roster(rally, &roster::of(rally))
         };
         status.findings.extend(blocking_notes::findings(rally.input));
         status

@@ -3,6 +3,7 @@
 use crate::domain::facts::State;
 use crate::domain::fault::Fault;
 use crate::domain::ids::{AgentName, FindingId, Login, Subject};
+use crate::domain::path::RepoPath;
 use crate::domain::record::Damage;
 use crate::rules::input::{Overrun, ReviewHold};
 use crate::rules::people::{Objection, RoleStatus};
@@ -69,6 +70,8 @@ pub enum Blocker {
     /// A role's approval is missing.
     Owed(RoleStatus),
     NoCodeOwners,
+    /// Conflicts in these files hide what a merge would change.
+    MergeUnknown(Vec<RepoPath>),
     /// Another open pull request has the same head, and is in a worse state.
     Sibling {
         subject: Subject,
@@ -108,6 +111,7 @@ impl Blocker {
             | Self::AwaitsJudge
             | Self::Owed(_)
             | Self::NoCodeOwners
+            | Self::MergeUnknown(_)
             | Self::Closed
             | Self::Issue
             | Self::Unproven => Shut::Pending,

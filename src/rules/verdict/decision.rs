@@ -6,6 +6,7 @@ use std::sync::Arc;
 use super::blocker::{Blocker, Shut};
 use super::proof;
 use super::proof::Proof;
+use crate::domain::change::Merge;
 use crate::domain::facts::{PullState, State};
 use crate::domain::ids::{Context, Subject};
 use crate::domain::record::Intent;
@@ -52,6 +53,11 @@ pub(super) fn decide(
         (.., Some(rally)) => proof::of_change(rally, review, tally),
         (.., None) => Err(Vec::new()),
     };
+    // This holds even after an override, whose giver could not know what the merge would do either.
+    if let Some(Merge::Unknown(paths)) = input.pinned.as_ref().map(|it| &it.change.merge) {
+        let others = proved.err().unwrap_or_default();
+        return Verdict::blocked([vec![Blocker::MergeUnknown(paths.clone())], others].concat());
+    }
     proved.map_or_else(Verdict::blocked, |proof| Verdict::Approved(Arc::new(proof)))
 }
 

@@ -24,7 +24,7 @@ pub(super) fn have_read(rally: &Rally<'_>, review: &ReviewStatus) -> Proved<Vec<
     let mut blockers = Vec::from_iter(review.overrun.map(Blocker::BudgetSpent));
     if rally.needs_seats() {
         blockers.extend(review.hold.map(Blocker::Held));
-        if required().next().is_none() {
+        if required().next().is_none() && !rally.has_nothing_to_read() {
             blockers.push(Blocker::NoReviewers);
         }
     }

@@ -11,7 +11,9 @@ use crate::domain::fault::Result;
 use crate::domain::ids::{Oid, Subject};
 use crate::domain::path::RepoPath;
 use crate::engine::Source;
-use crate::git::{Blob, Chooser, Entry, EntryKind, Files, Hidden, Refs, Stored, Visitor};
+use crate::git::{
+    Blob, Chooser, Entry, EntryKind, Files, Hidden, LeavesUnread, Refs, Stored, Visitor,
+};
 use crate::journal::{JournalReader, JournalWriter, Version, Write, Written};
 use crate::sim::code::{Diff, PATHS, Settings};
 use crate::sim::network::{Connection, number, subject};
@@ -111,7 +113,7 @@ impl Source for Connection {
         Ok(has_all())
     }
 
-    async fn change(&self, target: &Oid, head: &Oid) -> Result<Change> {
+    async fn change(&self, target: &Oid, head: &Oid, _: LeavesUnread) -> Result<Change> {
         let mut world = self.shared.lock();
         let base = match Object::of(target.as_ref()).0 {
             Object::Legacy => target.clone(),

@@ -4,6 +4,7 @@ mod cli_stub;
 mod commands;
 mod confinement;
 mod credentials;
+mod linters;
 mod real_clis;
 mod real_tools;
 mod supervision;

@@ -29,6 +29,7 @@ mod fix_issues;
 mod gate;
 mod hard;
 mod journal;
+mod landing;
 mod merge;
 mod people;
 mod sweep;

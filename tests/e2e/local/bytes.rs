@@ -108,6 +108,7 @@ fn ignored_and_media_files_are_named_and_hold_nothing_up() {
     world.set_policy(&format!("{PANEL}ignore = [\"*.lock\"]\n"));
     let pr = open(&world, || {
         world.checkout.write("logo.png", PNG);
+        world.checkout.write("main.rs", "run();\n");
         world.checkout.write("Cargo.lock", "locked_versions\n");
     });
 

@@ -11,6 +11,8 @@ mod policy_keys;
 mod rallies;
 mod review;
 mod seats;
+mod unread;
+mod upgrade;
 
 use std::process::Command;
 

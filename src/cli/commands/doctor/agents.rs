@@ -55,7 +55,7 @@ pub async fn examine(
                 let files = if spec.is_model() { sample.files() } else { trusted.clone() };
                 let _spinner = context.progress.begin(spec.name.as_ref());
                 let brief = sample.brief(spec, &policy.language);
-                let workspace = Workspace { head: files, trusted };
+                let workspace = Workspace { base: files.clone(), head: files, trusted };
                 let Attempt { result, activity } =
                     agent::review(&*agent, spec, &brief, &workspace).await;
                 match result {

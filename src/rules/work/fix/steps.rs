@@ -193,7 +193,7 @@ fn is_reviewed(rally: &Rally<'_>, assessment: &Assessment) -> bool {
     let review = &assessment.review;
     let mut required = review.seats.iter().filter(|seat| seat.required).peekable();
     !assessment.is_busy()
-        && (required.peek().is_some() || !rally.needs_seats())
+        && (required.peek().is_some() || !rally.needs_seats() || rally.has_nothing_to_read())
         && required.all(Seat::is_done)
         && review.findings.iter().all(|finding| !finding.awaits_judge)
 }

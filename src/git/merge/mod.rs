@@ -1,0 +1,164 @@
+//! Works out what merging a head would change in its target.
+//!
+//! The branch's own diff, from the merge base to the head, usually says that. It is preferred,
+//! because it stays the same while the target moves on, and its line numbers are the forge's. Where
+//! the merge would do something else, the change is the diff from the target to the merge's result.
+
+#[cfg(test)]
+mod tests;
+mod trees;
+
+use std::collections::BTreeSet;
+
+use git2::{Error, Repository, Tree};
+
+use self::trees::{Conflict, Merged};
+use super::ancestry::MergeBase;
+use super::commit::signature_at;
+use super::diff::places::{self, Edited};
+use super::diff::{self, LeavesUnread};
+use super::error::absent_is_none;
+use super::oid::{from_git2, to_git2};
+use super::remote::Remote;
+use super::repo::Repo;
+use crate::domain::change::{Change, ChangeKind, FileChange, Merge};
+use crate::domain::code::Code;
+use crate::domain::fault::{self, Fault, Result};
+use crate::domain::ids::Oid;
+use crate::domain::path::RepoPath;
+
+impl Repo {
+    /// Downloads more history from `remote` where that is needed. Nothing is written to the disk.
+    pub async fn change(
+        &self,
+        remote: Option<&Remote>,
+        target: &Oid,
+        head: &Oid,
+        leaves_unread: LeavesUnread,
+    ) -> Result<Change> {
+        let bases = self.merge_bases(remote, target, head).await?;
+        let newest = bases.last().map(|base| base.commit).ok_or_else(|| {
+            let message = format!("{} shares no history with its target", head.short());
+            Fault::new(fault::Code::Conflict, message, "rebase it on the target")
+        })?;
+        let (this, target, head) = (self.clone(), to_git2(target)?, to_git2(head)?);
+        self.with(move |repo| {
+            let own = diff::between(repo, newest, head, &leaves_unread)?;
+            if bases.len() == 1 && !is_touched_on_target(repo, &own, newest, target)? {
+                return Ok(own);
+            }
+            // This handle keeps in memory whatever is written through it.
+            let memory = Repository::open(repo.path())?;
+            memory.odb()?.add_new_mempack_backend(1000)?;
+            let change = try_merge(&memory, own, &bases, [target, head], &leaves_unread)?;
+            if let Merge::Differs(result) = &change.merge {
+                this.keep_trial_merge(result.clone(), memory);
+            }
+            Ok(change)
+        })
+        .await
+    }
+}
+
+fn entry_at(tree: &Tree<'_>, path: &RepoPath) -> Result<Option<git2::TreeEntry<'static>>, Error> {
+    absent_is_none(tree.get_path(path.as_path()))
+}
+
+/// Whether the target has changed a path since the merge base that the branch changes too.
+fn is_touched_on_target(
+    repo: &Repository,
+    own: &Change,
+    base: git2::Oid,
+    target: git2::Oid,
+) -> Result<bool, Error> {
+    let (base, target) = (repo.find_commit(base)?.tree()?, repo.find_commit(target)?.tree()?);
+    if base.id() != target.id() {
+        for path in own.paths() {
+            let version =
+                |tree| entry_at(tree, path).map(|it| it.map(|it| (it.id(), it.filemode())));
+            if version(&base)? != version(&target)? {
+                return Ok(true);
+            }
+        }
+    }
+    Ok(false)
+}
+
+fn try_merge(
+    repo: &Repository,
+    own: Change,
+    bases: &[MergeBase],
+    [target, head]: [git2::Oid; 2],
+    leaves_unread: &LeavesUnread,
+) -> Result<Change, Error> {
+    let (ours, theirs) = (repo.find_commit(target)?.tree()?, repo.find_commit(head)?.tree()?);
+    let only_base = match bases {
+        [only] => Some(repo.find_commit(only.commit)?.tree()?),
+        _ => None,
+    };
+    let tree = match trees::merge(repo, bases, &ours, &theirs)? {
+        Merged::Clean(tree) => tree,
+        // The forge refuses such a merge. If it has a way to settle it, as with `merge=union`, the
+        // branch's own lines go into the branch's own files.
+        Merged::Conflict(Conflict { is_in_content: true, .. })
+            if only_base.is_some() && target_has_edited_files(&own, &ours)? =>
+        {
+            return Ok(own);
+        }
+        Merged::Conflict(Conflict { paths, .. }) => {
+            return Ok(Change { merge: Merge::Unknown(paths), ..own });
+        }
+    };
+    let us = signature_at(0)?;
+    let result = repo.commit(None, &us, &us, "", &tree, &[])?;
+    let merged = diff::between(repo, target, result, leaves_unread)?;
+    let is_same = match &only_base {
+        Some(base) => stays_in_place(repo, &own, &merged, [base, &ours])?,
+        None => false,
+    };
+    if is_same || merged.identity == own.identity {
+        return Ok(own);
+    }
+    Ok(Change { head: own.head, merge: Merge::Differs(from_git2(result)), ..merged })
+}
+
+/// Whether every file that the branch edits or renames still has its old name on the target.
+fn target_has_edited_files(own: &Change, target: &Tree<'_>) -> Result<bool, Error> {
+    let is_edited = |it: &&FileChange| !matches!(it.kind, ChangeKind::Added | ChangeKind::Deleted);
+    for file in own.files.iter().filter(is_edited) {
+        if entry_at(target, file.old_path())?.is_none() {
+            return Ok(false);
+        }
+    }
+    Ok(true)
+}
+
+/// With one merge base, a merge makes the branch's edits, less those that the target has already.
+/// This says whether it also makes them in the same files, and at the same places in those.
+fn stays_in_place(
+    repo: &Repository,
+    own: &Change,
+    merged: &Change,
+    [base, target]: [&Tree<'_>; 2],
+) -> Result<bool, Error> {
+    let paths: BTreeSet<&RepoPath> = own.paths().collect();
+    if !merged.paths().all(|path| paths.contains(path)) {
+        return Ok(false);
+    }
+    for file in merged.files.iter().filter(|file| !file.hunks().is_empty()) {
+        let Some(on_branch) = own.file(&file.path) else { return Ok(false) };
+        let old = [entry_at(base, on_branch.old_path())?, entry_at(target, file.old_path())?];
+        let [Some(in_base), Some(in_target)] = old else { continue };
+        if in_base.id() == in_target.id() {
+            continue;
+        }
+        let (in_base, in_target) = (repo.find_blob(in_base.id())?, repo.find_blob(in_target.id())?);
+        if places::have_moved(
+            &Edited { old: Code::new(in_base.content()), hunks: on_branch.hunks() },
+            &Edited { old: Code::new(in_target.content()), hunks: file.hunks() },
+        ) {
+            return Ok(false);
+        }
+    }
+    Ok(true)
+}
