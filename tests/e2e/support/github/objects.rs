@@ -143,7 +143,7 @@ impl State {
             "updatedAt": pull.updated_at, "mergedAt": merged_at,
             "id": format!("PR_{}", pull.number),
             "headRefName": pull.new.branch, "isCrossRepository": pull.new.from_fork,
-            "headRepository": {"name": NAME, "owner": {"login": pull.new.author.login()}},
+            "headRepository": {"name": NAME, "owner": actor(Some(pull.new.author.login()))},
         })
     }
 }
