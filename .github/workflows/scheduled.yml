@@ -35,7 +35,16 @@ jobs:
     strategy:
       fail-fast: false
       matrix:
-        script: [simulate, test-action, test-gitlab-job, test-install, test-llama, test-real-tools]
+        script:
+          - mutants
+          - simulate
+          - test-action
+          - test-gitlab-job
+          - test-histories
+          - test-install
+          - test-llama
+          - test-model-apis
+          - test-real-tools
     steps:
       - uses: actions/checkout@de0fac2e4500dabe0009e67214ff5f5447ce83dd # v6.0.2
         with:

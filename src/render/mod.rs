@@ -31,6 +31,8 @@ pub mod stats;
 mod status;
 mod summary;
 pub mod terminal;
+#[cfg(test)]
+mod tests;
 
 pub use actions::{Action, job_label};
 pub use answers::refused_command;

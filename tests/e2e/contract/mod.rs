@@ -21,6 +21,7 @@ pub mod change;
 mod commands;
 mod comments;
 mod cost;
+mod decisions;
 mod doctor;
 mod errors;
 mod findings;

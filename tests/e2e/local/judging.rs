@@ -1,11 +1,9 @@
-//! What the judge can and cannot do to a finding.
+//! What the judge is told, and how its rulings reach the gate. `src/rules/review/tests/` has the rules.
 
 use serde_json::{Value, json};
 
-use super::{reasons, states};
+use super::states;
 use crate::contract::change::{self, FAULTY, PATH};
-use crate::support::forge::User;
-use crate::support::github::GitHub;
 use crate::support::models::{finding, ruling};
 use crate::support::world::{PANEL, World};
 
@@ -35,57 +33,6 @@ fn a_rejection_counts_only_if_the_code_that_it_cites_exists() {
         world.judge.rules_with(move |id| rejection(id, quote));
         assert_eq!(world.run(&pr).state(), state, "citing {quote}");
     }
-}
-
-#[test]
-fn the_judge_cannot_call_a_finding_fixed_on_the_version_that_raised_it() {
-    let world = World::local();
-    let pr = change::faulty(&world);
-    world.judge.rules("fixed");
-
-    let run = world.try_run(&pr).exits(1);
-
-    assert!(reasons(&run).contains("so it cannot be `fixed`"), "{}", reasons(&run));
-    assert_eq!(states(&run), json!([["F1", "open"]]));
-}
-
-/// On a hosted forge, since only a reply earns a second ruling on the same code.
-#[test]
-fn the_judge_cannot_call_fixed_what_it_has_accepted_on_the_same_code() {
-    let world = World::on(GitHub::start());
-    let pr = change::faulty(&world);
-    world.run(&pr);
-    world.claude.finds_nothing();
-    pr.push("Add a note", &[("notes.txt", "later\n")]);
-    assert_eq!((world.run(&pr).state().as_str(), world.judge.calls()), ("CHANGES", 2));
-
-    world.judge.rules("fixed");
-    world.forge().reply(pr.number, &pr.threads()[0], User::Bob, "That is mended now.");
-    let run = world.run(&pr);
-
-    assert_eq!((run.state().as_str(), world.judge.calls()), ("CHANGES", 3));
-    assert_eq!(states(&run), json!([["F1", "open"]]));
-    change::fix(&world, &pr);
-    assert_eq!(states(&world.run(&pr)), json!([["F1", "fixed"]]));
-}
-
-#[test]
-fn a_deferred_blocker_needs_a_person_and_a_deferred_nit_does_not() {
-    let world = World::local();
-    let pr = change::faulty(&world);
-    world.claude.finds(&[
-        at_the_sum("blocker", "Wrong sign"),
-        finding("nit", PATH, 1, "fn total", "Vague name"),
-    ]);
-    world.judge.rules("deferred");
-
-    let run = world.run(&pr);
-
-    assert_eq!(states(&run), json!([["F1", "open"], ["F2", "deferred"]]));
-    assert_eq!(
-        (run.state().as_str(), &run.result()["findings"][0]["needsHuman"]),
-        ("CHANGES", &json!(true))
-    );
 }
 
 #[test]
@@ -138,37 +85,6 @@ fn the_judge_hears_of_a_waiver_on_another_change_unless_restricted_code_was_in_s
 }
 
 #[test]
-fn a_duplicate_hands_its_severity_to_the_finding_that_stays() {
-    let world = World::local();
-    let pr = change::faulty(&world);
-    world
-        .claude
-        .finds(&[at_the_sum("nit", "Odd sign"), at_the_sum("blocker", "Tax is subtracted")]);
-    world
-        .judge
-        .rules_with(|id| if id == "F1" { ruling(id, "accepted") } else { duplicate(id, "F1") });
-
-    let run = world.run(&pr);
-
-    assert_eq!(
-        (run.state().as_str(), &run.result()["findings"][0]["severity"]),
-        ("CHANGES", &json!("blocker"))
-    );
-}
-
-#[test]
-fn findings_that_are_duplicates_of_each_other_do_not_vanish() {
-    let world = World::local();
-    let pr = change::faulty(&world);
-    world
-        .claude
-        .finds(&[at_the_sum("blocker", "Wrong sign"), at_the_sum("blocker", "Tax is subtracted")]);
-    world.judge.rules_with(|id| duplicate(id, if id == "F1" { "F2" } else { "F1" }));
-
-    assert_ne!(world.try_run(&pr).state(), "APPROVED");
-}
-
-#[test]
 fn a_judge_that_fails_holds_the_gate_and_the_reviews_are_not_paid_for_again() {
     let world = World::local();
     let pr = change::faulty(&world);
@@ -178,24 +94,6 @@ fn a_judge_that_fails_holds_the_gate_and_the_reviews_are_not_paid_for_again() {
     let reviews = world.claude.calls();
     world.judge.rules("accepted");
     assert_eq!((world.run(&pr).state().as_str(), world.claude.calls()), ("CHANGES", reviews));
-}
-
-#[test]
-fn a_rejected_finding_that_comes_back_on_new_grounds_needs_a_person() {
-    let world = World::local();
-    let pr = change::faulty(&world);
-    world.judge.rules_with(|id| rejection(id, "fn total"));
-    assert_eq!(world.run(&pr).state(), "APPROVED");
-
-    pr.push("Add a caller", &[(PATH, &format!("{FAULTY}fn bill() {{ total(1, 2); }}\n"))]);
-    world.claude.finds(&[at_the_sum("blocker", "The new caller underflows")]);
-    world.judge.rules("accepted");
-
-    let run = world.run(&pr);
-    assert_eq!(
-        (states(&run), &run.result()["findings"][0]["needsHuman"]),
-        (json!([["F1", "open"]]), &json!(true))
-    );
 }
 
 #[test]
@@ -213,36 +111,4 @@ fn the_judge_is_told_of_a_quote_that_is_not_in_the_file() {
     let count = |prompt: &str| prompt.to_lowercase().matches("not in the file").count();
     assert!(count(&world.judge.prompts().concat()) > count(&genuine));
     assert!(shown.stdout.contains("the quote is not in the file"));
-}
-
-#[test]
-fn with_no_judge_silence_closes_a_finding_only_once_its_file_has_changed() {
-    let world = World::local();
-    world.set_policy(&PANEL.replace("\"judge\"", "false"));
-    let pr = change::faulty(&world);
-    assert_eq!(world.run(&pr).state(), "CHANGES");
-
-    world.claude.finds_nothing();
-    pr.push("Touch another file", &[("notes.txt", "later\n")]);
-    assert_eq!(world.run(&pr).state(), "CHANGES");
-
-    change::fix(&world, &pr);
-    assert_eq!(states(&world.run(&pr)), json!([["F1", "fixed"]]));
-
-    pr.push("Go back, with another note", &[(PATH, FAULTY), ("notes.txt", "sooner\n")]);
-    assert_eq!((world.run(&pr).state().as_str(), world.judge.calls()), ("CHANGES", 0));
-}
-
-#[test]
-fn a_fixed_finding_is_judged_again_when_its_code_comes_back() {
-    let world = World::local();
-    let pr = change::faulty(&world);
-    world.run(&pr);
-    change::fix(&world, &pr);
-    assert_eq!(world.run(&pr).state(), "APPROVED");
-
-    pr.push("Go back, with a note", &[(PATH, FAULTY), ("notes.txt", "later\n")]);
-    world.judge.rules("accepted");
-
-    assert_eq!(states(&world.run(&pr)), json!([["F1", "open"]]));
 }

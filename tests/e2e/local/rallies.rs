@@ -91,20 +91,6 @@ fn a_waived_finding_stays_waived_through_a_rename_a_shift_and_new_words() {
 }
 
 #[test]
-fn a_waived_nit_does_not_hide_a_blocker_on_its_line() {
-    let world = World::local();
-    let pr = change::faulty(&world);
-    world.claude.finds(&[finding("nit", PATH, 2, "price - tax", "Terse")]);
-    world.run(&pr);
-    world.rallygate(&["run", "--command", "waive F1 it is fine"]).finish().exits(0);
-
-    pr.push("Add a comment", &[(PATH, &format!("{FAULTY}// Done.\n"))]);
-    world.claude.finds(&[finding("blocker", PATH, 2, "price - tax", "It underflows")]);
-
-    assert_eq!(states(&world.run(&pr)), json!([["F1", "waived"], ["F2", "open"]]));
-}
-
-#[test]
 fn asking_for_a_review_starts_a_rally_and_a_retry_does_not() {
     let world = World::local();
     let pr = change::faulty(&world);

@@ -2,6 +2,7 @@
 
 use jiff::SignedDuration;
 
+use crate::domain::facts::PullState;
 use crate::rules::input::{JournalView, Snapshot};
 use crate::rules::plan::lease;
 use crate::rules::plan::next::Plan;
@@ -65,4 +66,18 @@ fn a_run_leaves_its_release_and_after_a_failure_keeps_sweeps_from_skipping() {
     assert_eq!(kinds(&leased(), false), ["release"]);
     assert_eq!(kinds(Scene::new(PANEL).run(), false), [""; 0]);
     assert_eq!(kinds(Scene::new(PANEL).run(), true), ["release"]);
+}
+
+#[test]
+fn records_from_a_clock_that_ran_an_hour_fast_hold_nobody_up() {
+    for state in [PullState::Open, PullState::Closed] {
+        let mut scene = Scene::new(PANEL);
+        scene.wait(3600).run().wait(-3600).comment("eve", "/rally help");
+        if state == PullState::Closed {
+            scene.end(state);
+        }
+        let before = scene.snapshot.now;
+        assert!(!scene.run().done.is_empty());
+        assert!(scene.snapshot.now.duration_since(before).as_secs() < 120, "{:?}", scene.done);
+    }
 }

@@ -1,4 +1,6 @@
 //! Table tests of the review.
 
+mod evidence;
 mod findings;
+mod merged;
 mod seats;

@@ -7,6 +7,7 @@ use crate::domain::finding::{Failure, FailureKind, Severity};
 use crate::domain::ids::AgentName;
 use crate::domain::path::RepoPath;
 use crate::rules::input::{Input, Rally, Scope};
+use crate::rules::publish::{Notice, Requirements};
 use crate::rules::review::seats::Seat;
 use crate::rules::review::{roster, seats};
 use crate::rules::testing::{FIXED, PANEL, PATH, Scene};
@@ -130,4 +131,26 @@ fn the_keys_choose_two_providers_and_a_later_run_cannot_shrink_that() {
 
     without_keys(&mut scene, &["claude", "gemini"]);
     assert_eq!(scene.push(&[(PATH, FIXED)]).run().blockers(), "SeatFailed");
+}
+
+#[test]
+fn a_stand_in_is_named_and_so_is_a_panel_of_one_provider() {
+    let spare = "[agents.spare]\napi = \"openai\"\nmodel = \"m\"\nprovider = \"claude\"\n\
+                 base_url = \"http://127.0.0.1:1/v1\"\nkey_env = \"STUB_KEY\"\n";
+    let mut scene = Scene::new(&format!("{PANEL}fallback = {{ gpt = [\"spare\"] }}\n{spare}"));
+    let gate = scene.fails("gpt", FailureKind::Timeout).run().gate();
+    assert_eq!(Requirements::of(&gate).approvals, ["claude", "spare"]);
+    assert!(matches!(gate.notices[..], [Notice::StandIn { .. }, Notice::OneProvider(_)]));
+}
+
+#[test]
+fn a_model_that_finds_every_prompt_too_large_gets_a_few_calls() {
+    let mut scene = Scene::new(PANEL);
+    for file in 0..50 {
+        scene.push(&[(&format!("{file}.rs"), &format!("{}\n", "x".repeat(99)).repeat(100))]);
+    }
+    let calls =
+        scene.fails("gpt", FailureKind::PromptTooLarge).run().calls().matches("gpt").count();
+    assert!((2..20).contains(&calls), "{calls} calls");
+    assert_eq!(scene.blockers(), "SeatFailed");
 }

@@ -1,6 +1,6 @@
 //! When a pull request that has passed is merged.
 
-use crate::domain::ids::RunId;
+use crate::domain::ids::{Number, RunId};
 use crate::domain::merge::{Check, CheckKind, CheckState, MergeResult, Mergeable};
 use crate::domain::record::{Entry, MergeAttempt};
 use crate::rules::input::{Input, OtherChecks, Rally};
@@ -34,7 +34,15 @@ fn held_by(scene: &mut Scene) -> Option<MergeState> {
 fn each_hindrance_keeps_a_pass_from_being_merged() {
     type Setup = fn(&mut Scene);
     let test = || vec!["test".to_owned()];
-    let rows: [(Setup, Option<MergeState>); 12] = [
+    let rows: [(Setup, Option<MergeState>); 14] = [
+        (|it| it.snapshot.lookups.parent = Some(Number(7)), Some(MergeState::Stacked(Number(7)))),
+        (
+            |it| {
+                checks(it).usual = vec!["cla".into(), "test".into()];
+                checks(it).on_head.push(check("cla", CheckState::Passed));
+            },
+            Some(MergeState::ChecksMissing(test())),
+        ),
         (|_| {}, None),
         (|it| checks(it).on_head.push(check("test", CheckState::Passed)), None),
         (|it| it.snapshot.pull.draft = true, Some(MergeState::Draft)),
@@ -103,4 +111,18 @@ fn a_refused_merge_is_tried_by_three_runs_and_then_on_request() {
         Some(MergeState::Refused { why: "locked".into(), will_retry: false })
     );
     assert_eq!(held_by(scene.comment("bob", "/rally retry")), None);
+}
+
+#[test]
+fn a_check_is_usual_if_half_of_the_merged_pull_requests_with_checks_had_it() {
+    let usual = |merged: &[&str]| {
+        let checks = |names: &&str| {
+            names.split_whitespace().map(|it| check(it, CheckState::Passed)).collect()
+        };
+        merge::usual_checks(&merged.iter().map(checks).collect::<Vec<_>>()).join(" ")
+    };
+    assert_eq!(usual(&[]), "");
+    assert_eq!(usual(&["cla test", "", ""]), "cla test");
+    assert_eq!(usual(&["cla test", "cla"]), "cla test");
+    assert_eq!(usual(&["cla docs", "cla test", "cla test"]), "cla test");
 }
