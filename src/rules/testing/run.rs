@@ -107,8 +107,12 @@ impl Scene {
 
     fn place(&self, cited: &Citation) -> Option<Place> {
         let change = &self.snapshot.pinned.as_ref()?.change;
-        let source = self.files.get(&cited.path.to_string()).map_or("", |text| text);
-        Some(anchor::place(change, cited, cited.path.clone(), source))
+        let text_of = |path: &RepoPath| self.files.get(&path.to_string());
+        let path = match text_of(&cited.path) {
+            Some(_) => &cited.path,
+            None => anchor::successor(change, cited).unwrap_or(&cited.path),
+        };
+        Some(anchor::place(change, cited, path.clone(), text_of(path).map_or("", |text| text)))
     }
 
     fn look_up_code(&mut self) {

@@ -53,6 +53,8 @@ fn read_by(readers: &[Reader], file: usize) -> Option<Cover> {
 }
 
 fn approved_by(rally: &Rally<'_>, roles: &[ApprovedRole], path: &RepoPath) -> Option<Cover> {
-    let answers_for_it = |it: &&ApprovedRole| it.role.vouches_for(&it.approvals, rally, path);
-    roles.iter().find(answers_for_it).map(|it| Cover::Approved(it.role.name.clone()))
+    let is_its_own = |it: &&ApprovedRole| it.role.part.iter().any(|part| part.paths.contains(path));
+    let vouches = |it: &&ApprovedRole| it.role.vouches_for(&it.approvals, rally, path);
+    let role = roles.iter().find(is_its_own).or_else(|| roles.iter().find(vouches))?;
+    Some(Cover::Approved(role.role.name.clone()))
 }

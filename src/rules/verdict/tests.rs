@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use super::blocker::{Blocker, Shut};
+use super::decision::Verdict;
 use super::files::{Cover, CoveredFile};
 use super::findings::Closure;
 use super::proof::{Grounds, Proof};
@@ -19,7 +20,9 @@ use crate::domain::record::{Damage, Entry, Sealed};
 use crate::rules::input::{Input, Rally, Scope, Sibling};
 use crate::rules::people::{SignOff, Tally};
 use crate::rules::review::ReviewStatus;
-use crate::rules::testing::{FIXED, PANEL, PATH, Scene, claim, duplicate_of, rejected, ruling};
+use crate::rules::testing::{
+    FAULTY, FIXED, PANEL, PATH, Scene, claim, duplicate_of, rejected, ruling,
+};
 
 const LEAD: &str = "[roles.lead]\nusers = [\"carol\"]\nrequired = true\n";
 
@@ -441,5 +444,26 @@ fn a_queues_commit_passes_only_if_each_member_has_passed_at_the_queued_head() {
             other => panic!("{other:?}"),
         });
         assert_eq!(proofs, expected, "{numbers:?}");
+    }
+}
+
+#[test]
+fn the_proof_says_that_a_finding_left_with_its_file() {
+    let mut scene = Scene::new(PANEL);
+    scene.push(&[("child.rs", "child();\n")]).finds("claude", &[wrong_sign()]).run();
+    scene.finds("claude", &[]).on_main(&[(PATH, FAULTY)]).run();
+    assert_eq!(closures(&scene), [Closure::LeftTheChange]);
+}
+
+#[test]
+fn of_two_verdicts_the_worse_counts_and_otherwise_the_first() {
+    let shut = |blocker| Verdict::Blocked(vec![blocker]);
+    let (pending, changes) = (Blocker::AwaitsJudge, Blocker::Findings(Vec::new()));
+    for (first, second, kept) in [
+        (&pending, &changes, &changes),
+        (&changes, &pending, &changes),
+        (&pending, &Blocker::NoReviewers, &pending),
+    ] {
+        assert_eq!(&shut(first.clone()).or_worse(shut(second.clone())).blockers()[0], kept);
     }
 }

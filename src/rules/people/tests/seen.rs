@@ -7,6 +7,7 @@ use crate::domain::record::Refusal;
 use crate::rules::publish::Notice;
 use crate::rules::testing::{FAULTY, FIXED, PANEL, PATH, Scene, claim};
 
+const LEAD: &str = "[roles.lead]\nusers = [\"carol\"]\nrequired = true\n";
 const UNSEEN: Option<Refusal> = Some(Refusal::UnseenHead);
 
 fn faulty() -> Scene {
@@ -73,7 +74,7 @@ fn a_bare_command_is_refused_if_a_push_was_reverted_unseen() {
 
 #[test]
 fn a_review_that_names_no_commit_counts_for_nothing_if_the_head_came_back() {
-    let mut scene = Scene::new("");
+    let mut scene = Scene::new(LEAD);
     there_and_back(scene.run(), |it| {
         it.review("carol", Stance::Approve).snapshot.reviews[0].commit = None;
     });
@@ -82,7 +83,7 @@ fn a_review_that_names_no_commit_counts_for_nothing_if_the_head_came_back() {
 
 #[test]
 fn a_short_id_that_fits_two_heads_is_refused() {
-    let mut scene = Scene::new("");
+    let mut scene = Scene::new(LEAD);
     let mut imitation = [1; 20];
     imitation[19] = 2;
     let imitation = Oid::from_bytes(&imitation);
