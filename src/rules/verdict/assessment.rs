@@ -3,6 +3,7 @@
 use super::blocker::Blocker;
 use super::decision::Verdict;
 use super::{decision, status_name};
+use crate::domain::digest::Identity;
 use crate::domain::facts::{PullState, State};
 use crate::domain::ids::{Context, Subject};
 use crate::domain::record::Intent;
@@ -29,9 +30,7 @@ impl Assessment {
             && input.pull.state == PullState::Open;
         let has_gate =
             is_live && input.policy.is_ok() && !matches!(input.subject, Subject::Issue(_));
-        let merged = input.journal.last_gate_of(&input.pull).and_then(|it| it.it.identity.as_ref());
-        let merged =
-            merged.filter(|_| input.damage.is_none() && input.pull.state == PullState::Merged);
+        let merged = merged_version(input);
         let identity = if is_live { input.identity() } else { merged };
         let given = identity.and_then(|identity| intents::last_override(input, identity));
         let (review, tally) = match (merged, rally) {
@@ -67,4 +66,12 @@ impl Assessment {
     pub fn owed(&self) -> impl Iterator<Item = &RoleStatus> {
         self.verdict.blockers().iter().filter_map(Blocker::owed)
     }
+}
+
+/// The version at which a pull request was merged, if a run had seen it.
+fn merged_version<'a>(input: &Input<'a>) -> Option<&'a Identity> {
+    if input.damage.is_some() || input.pull.state != PullState::Merged {
+        return None;
+    }
+    input.journal.last_gate_of(&input.pull)?.it.identity.as_ref()
 }
