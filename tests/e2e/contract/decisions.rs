@@ -86,13 +86,13 @@ fn a_merge_waits_for_a_check_that_the_last_merged_pull_request_had(world: &World
     world.set_policy(&format!("{ONE_CALL}\n[merge]\non_pass = true\n"));
     let first = world.open_pr("First", &[("first.txt", "One\n")]);
     first.set_check("cla", State::Success);
-    first.set_check("test", State::Success);
+    first.set_check("slow", State::Success);
     assert_eq!(world.run(&first).result()["merged"], true);
     let pr = world.open_pr("Second", &[("second.txt", "Two\n")]);
     pr.set_check("cla", State::Success);
 
     assert_eq!(world.run(&pr).result()["merged"], false);
-    assert!(pr.summary().body.contains("it waits for test to start"));
-    pr.set_check("test", State::Success);
+    assert!(pr.summary().body.contains("it waits for slow to start"));
+    pr.set_check("slow", State::Success);
     assert_eq!(world.run(&pr).result()["merged"], true);
 }
