@@ -16,6 +16,7 @@ const SETTLING_TIME: Duration = Duration::from_secs(11 * 60);
 /// Longer than the longest pause between the attempts of a delivery.
 const LONGEST_BACKOFF: Duration = Duration::from_secs(7 * 3600);
 const LONGEST_RUN: Duration = Duration::from_secs(24 * 3600);
+const MOST_RENEWALS: usize = 30;
 
 #[derive(Debug, PartialEq, Eq)]
 pub struct Ending {
@@ -103,6 +104,11 @@ impl Player {
                 self.until(|world| world.requests >= sent + count).await;
             }
             Event::Finish => self.until(|_| false).await,
+            Event::Rename => {
+                self.until(|_| false).await;
+                self.world(|world| people::act(world, event));
+                sleep(STALENESS).await;
+            }
             action => self.world(|world| people::act(world, action)),
         }
     }
@@ -143,6 +149,36 @@ impl Player {
         }
     }
 
+    fn out_of_budget(&self) -> Vec<Pr> {
+        let mut prs = self.prs();
+        prs.retain(|pr| self.world(|world| oracle::budget::needs_renewal(world, *pr)));
+        prs
+    }
+
+    /// Has the admin renew each spent budget, until the work that is owed fits into one.
+    async fn renew_budgets(&self) {
+        for _ in 0..MOST_RENEWALS {
+            let prs = self.out_of_budget();
+            if prs.is_empty() {
+                return;
+            }
+            sleep(STALENESS).await;
+            for pr in prs {
+                self.world(|world| {
+                    world.count("budgets renewed");
+                    world.enforce(oracle::budget::is_announced(world, pr));
+                });
+                self.perform(Event::SayOfHead(pr, Person::Admin, Command::Retry)).await;
+            }
+            self.perform(Event::Sweep).await;
+            self.perform(Event::Finish).await;
+            self.drain_inboxes().await;
+        }
+        self.world(|world| {
+            world.violate(Check::Unsettled, "no renewal of the budget is enough".into())
+        });
+    }
+
     async fn settle(&self) {
         let is_shared = self.world(|world| oracle::status::heads_were_shared(world));
         if !is_shared && self.world(|world| is_fault_free(world)) {
@@ -150,15 +186,17 @@ impl Player {
             sleep(STALENESS).await;
             self.start(RunKind::Run(self.prs()));
             self.perform(Event::Finish).await;
-            self.world(|world| world.count("stories that settled without a sweep"));
-            self.world(oracle::settled);
+            if self.out_of_budget().is_empty() {
+                self.world(|world| world.count("stories that settled without a sweep"));
+                self.world(oracle::settled);
+            }
         }
         self.perform(Event::Finish).await;
         let has_backed_off = self.world(|world| oracle::deliveries::has_backed_off(world));
         sleep(if has_backed_off { LONGEST_BACKOFF } else { SETTLING_TIME }).await;
         for pr in self.prs() {
             if self.world(|world| oracle::journal::may_be_exhausted(world, pr)) {
-                self.perform(Event::Say(pr, Person::Writer, Command::Retry)).await;
+                self.perform(Event::SayOfHead(pr, Person::Writer, Command::Retry)).await;
             }
         }
         // If two pull requests share a head, the one that finishes first needs a second sweep to
@@ -168,6 +206,7 @@ impl Player {
             self.perform(Event::Finish).await;
         }
         self.drain_inboxes().await;
+        self.renew_budgets().await;
         self.world(oracle::settled);
         self.world(oracle::finished);
 

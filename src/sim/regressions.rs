@@ -26,7 +26,7 @@ fn a_success_that_lands_after_the_close_is_withdrawn() {
 
 #[test]
 fn an_override_of_a_named_head_does_not_follow_a_retarget() {
-    let overriding = Say(1, Admin, OverrideHead);
+    let overriding = SayOfHead(1, Admin, Override);
     holds(&[Open(1), Run(1), Finish, Wait(5000), overriding, Wait(5000), Retarget(1, Legacy)]);
 }
 
@@ -207,4 +207,67 @@ fn with_no_judge_a_failed_bonus_seat_keeps_no_finding_open_that_another_seat_has
         Run(1),
         With(Failing(Cy, NoKey)),
     ]);
+}
+
+#[test]
+fn a_finding_in_a_deleted_file_does_not_hold_a_change_that_is_now_skipped() {
+    holds(&[
+        Toggle(SkipByPath),
+        Open(1),
+        Push(1, 1, Plant(Obvious)),
+        Run(1),
+        Finish,
+        Push(1, 1, Remove),
+    ]);
+}
+
+#[test]
+fn with_no_judge_a_barred_bonus_seat_keeps_no_finding_open_that_another_seat_has_dropped() {
+    holds(&[
+        Toggle(BonusSeat),
+        Toggle(NoJudge),
+        Toggle(Restrict),
+        Open(1),
+        Push(1, 0, Plant(Obvious)),
+        Run(1),
+        Finish,
+        Push(1, 0, Mend),
+        Push(1, 2, Touch),
+    ]);
+}
+
+#[test]
+fn a_finding_from_before_a_restriction_is_not_shown_to_a_barred_seat() {
+    holds(&[
+        Toggle(SecondSeat),
+        Open(1),
+        Push(1, 2, Plant(Obvious)),
+        Run(1),
+        Finish,
+        Toggle(Restrict),
+        Push(1, 2, Remove),
+    ]);
+}
+
+#[test]
+fn a_permitted_fallback_still_judges_once_the_change_has_left_the_restricted_file() {
+    holds(&[
+        Toggle(Restrict),
+        Toggle(ForeignFallback),
+        Open(1),
+        Push(1, 2, Plant(Obvious)),
+        Run(1),
+        Finish,
+        Push(1, 2, Remove),
+    ]);
+}
+
+#[test]
+fn an_objection_outlives_the_renaming_of_its_givers_account() {
+    holds(&[Open(1), Say(1, Writer, Changes), Run(1), Rename]);
+}
+
+#[test]
+fn a_skip_by_author_lapses_when_someone_else_pushes() {
+    holds(&[Toggle(SkipByAuthor), Open(1), Run(1), Finish, PushByOther(1, 1, Plant(Obvious))]);
 }

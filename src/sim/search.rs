@@ -108,6 +108,9 @@ fn seeded_stories_keep_the_invariants() {
         "merges",
         "notes closed",
         "deliveries",
+        "budgets renewed",
+        "calls to a barred provider",
+        "floods",
     ] {
         assert!(count < 200 || counts.contains_key(what), "no story had {what}");
     }

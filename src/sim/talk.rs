@@ -5,42 +5,73 @@ use std::sync::Arc;
 use super::code::PATHS;
 use super::oracle::{self, notes, text};
 use super::story::{Command, NoteKind, NotePlace, Person, Platform, Pr};
-use super::world::{BOT, Object, World};
+use super::world::{BOT, Medium, Object, World};
 use crate::domain::facts::{Comment, PeerReview, Stance, Thread};
-use crate::domain::ids::{Login, ThreadId};
+use crate::domain::ids::ThreadId;
 use crate::domain::path::RepoPath;
 
-pub fn say(world: &mut World, pr: Pr, person: Person, command: Command) {
+/// More comments than an outsider gets answers for.
+const FLOOD: usize = 8;
+
+pub fn say(world: &mut World, pr: Pr, person: Person, command: Command, medium: Medium) {
+    let head = match medium {
+        Medium::CommentWithHead => format!(" {}", Object::Head.oid(world.pull(pr).head).short()),
+        _ => String::new(),
+    };
     let words = match command {
-        Command::Review => "review".into(),
-        Command::Retry => "retry".into(),
+        Command::Review => format!("review{head}"),
+        Command::Retry => format!("retry{head}"),
         Command::Waive(finding) => format!("waive F{finding} it is meant"),
-        Command::Override => "override we must ship".into(),
-        Command::OverrideHead => {
-            format!("override {} we must ship", Object::Head.oid(world.pull(pr).head).short())
-        }
+        Command::Override => format!("override{head} we must ship"),
         Command::Help => "help".into(),
-        Command::Approve => "approve".into(),
-        Command::ApproveHead => {
-            format!("approve {}", Object::Head.oid(world.pull(pr).head).short())
-        }
-        Command::ApproveAs(role) => format!("approve {}", role.name()),
+        Command::Approve => format!("approve{head}"),
+        Command::ApproveAs(role) => format!("approve {}{head}", role.name()),
         Command::Changes => "changes it leaks".into(),
         Command::Request(role) => format!("request {}", role.name()),
-        Command::Fix => "fix".into(),
+        Command::Fix => format!("fix{head}"),
         Command::Resume => "resume".into(),
+        Command::Unknown => "x\n/rally y\n/rally z".into(),
     };
     let comment = world.new_comment(person.login(), format!("/rally {words}"));
-    oracle::requests::written(world, pr, person, command, &comment, false);
+    oracle::requests::written(world, pr, person, command, &comment, medium);
     world.edit_pull(pr, |pull| pull.comments.push(Arc::new(comment)));
+}
+
+pub fn flood(world: &mut World, pr: Pr) {
+    world.count("floods");
+    for _ in 0..FLOOD {
+        say(world, pr, Person::Outsider, Command::Unknown, Medium::Comment);
+    }
+}
+
+pub fn edit_command(world: &mut World, pr: Pr, person: Person) {
+    let Some(id) = oracle::requests::edited(world, pr, person) else { return };
+    world.edit_pull(pr, |pull| {
+        let comment = pull.comments.iter_mut().find(|it| it.id.0 == id).unwrap();
+        Arc::make_mut(comment).edited = true;
+    });
+}
+
+/// On GitLab, a review's text is a comment.
+pub fn object_in_review_text(world: &mut World, pr: Pr, person: Person) {
+    if world.platform == Platform::GitLab {
+        return say(world, pr, person, Command::Changes, Medium::Comment);
+    }
+    let said = world.new_comment(person.login(), "/rally changes it leaks".into());
+    oracle::requests::written(world, pr, person, Command::Changes, &said, Medium::ReviewText);
+    submit_review(world, pr, said, None);
 }
 
 pub fn review(world: &mut World, pr: Pr, person: Person, stance: Option<Stance>) {
     let said = world.new_comment(person.login(), String::new());
     if let Some(stance) = stance {
         let command = if stance == Stance::Approve { Command::Approve } else { Command::Changes };
-        oracle::requests::written(world, pr, person, command, &said, true);
+        oracle::requests::written(world, pr, person, command, &said, Medium::ReviewButton);
     }
+    submit_review(world, pr, said, stance);
+}
+
+fn submit_review(world: &mut World, pr: Pr, said: Comment, stance: Option<Stance>) {
     let commit =
         (world.platform != Platform::GitLab).then(|| Object::Head.oid(world.pull(pr).head));
     let Comment { id, author, body, created_at: at, .. } = said;
@@ -51,7 +82,8 @@ pub fn review(world: &mut World, pr: Pr, person: Person, stance: Option<Stance>)
 pub fn dismiss(world: &mut World, pr: Pr, person: Person) {
     oracle::requests::dismissed(world, pr, person);
     world.edit_pull(pr, |pull| {
-        let theirs = pull.reviews.iter_mut().filter(|it| it.author.as_ref() == person.login());
+        let theirs =
+            pull.reviews.iter_mut().filter(|it| Person::named(it.author.as_ref()) == Some(person));
         theirs.for_each(|review| review.dismissed = review.stance.is_some());
     });
 }
@@ -96,10 +128,11 @@ pub fn note(world: &mut World, pr: Pr, person: Person, kind: NoteKind, place: No
 
 pub fn resolve(world: &mut World, pr: Pr, person: Person) {
     let Some(thread) = newest_thread(world, pr) else { return };
+    let login = world.forge.now().login(person);
     world.edit_pull(pr, |pull| {
         let thread = Arc::make_mut(&mut pull.threads[thread]);
         thread.resolved = true;
-        thread.resolver.get_or_insert(Login::new(person.login()));
+        thread.resolver.get_or_insert(login);
     });
 }
 

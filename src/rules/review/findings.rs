@@ -91,7 +91,8 @@ fn on_its_own(rally: &Rally<'_>, history: &FindingHistory<'_>, judges: &[&AgentS
 /// Whether the quoted code is now the target's own, as after a stacked parent has merged: its file
 /// was part of the change whenever it was reported, and no longer is.
 fn has_left_the_change(rally: &Rally<'_>, history: &FindingHistory<'_>, finding: &Finding) -> bool {
-    finding.place.quote == QuoteIs::AtHead
+    // A deleted file may live on under another name. If no seat reads the change, nobody can tell.
+    (finding.place.quote == QuoteIs::AtHead || rally.skip.is_some())
         && rally.change.file(&finding.place.path).is_none()
         && history.sightings.iter().all(|seen| seen.sighting.file.is_some())
 }

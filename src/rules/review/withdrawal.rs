@@ -10,17 +10,18 @@ pub(super) fn is_linter(rally: &Rally<'_>, seen: &SightingRow<'_>) -> bool {
 }
 
 /// Whether all who reported the finding have looked again without reporting it. A bonus seat that
-/// failed need not have, but then another must.
+/// failed or is barred need not have, but then another must.
 pub(super) fn is_withdrawn(rally: &Rally<'_>, history: &FindingHistory<'_>, place: &Place) -> bool {
     let looked_again = |seen: &SightingRow<'_>| has_looked_again(rally, history, seen, place);
-    let is_failed_bonus_seat = |seen: &SightingRow<'_>| {
+    let is_excused_bonus_seat = |seen: &SightingRow<'_>| {
         let agent = &seen.review.by.agent;
         rally.journal.pins().next_back().is_some_and(|pin| pin.bonus.contains(agent))
-            && rally.has_failed(agent)
+            && (rally.has_failed(agent)
+                || rally.policy.agent(agent).is_some_and(|it| rally.bars(it)))
     };
     !history.is_seen_at(rally.identity)
         && history.sightings.iter().any(looked_again)
-        && history.sightings.iter().all(|seen| looked_again(seen) || is_failed_bonus_seat(seen))
+        && history.sightings.iter().all(|seen| looked_again(seen) || is_excused_bonus_seat(seen))
 }
 
 /// A model's silence counts only once the file has changed and the model has read it as it is now.

@@ -49,8 +49,12 @@ fn is_on_record(world: &World, call: &Call) -> bool {
                 |line| matches!(&line.entry, Entry::Pooled(_, ids) if ids.contains(&case.finding)),
             );
             let rulings = earlier().filter(|it| reported < Some(it.lines_known));
-            let mut rulings = rulings.flat_map(Call::cases);
-            rulings.any(|it| it.finding == case.finding && it.replies >= case.replies)
+            let rulings = rulings.flat_map(Call::cases);
+            let rulings: Vec<_> = rulings
+                .filter(|it| it.finding == case.finding && it.replies >= case.replies)
+                .collect();
+            // A duplicate of a finding in another file may be judged once more, when that one closes.
+            rulings.len() > 1 || rulings.iter().any(|it| !it.is_duplicate_elsewhere)
         }),
     }
 }

@@ -4,7 +4,7 @@ use super::rights::holds_role;
 use super::view::{Outcome, PullView};
 use crate::domain::facts::State;
 use crate::sim::story::{Command, NoteKind, Person, Role, Setting};
-use crate::sim::world::{Entry, Forge, Note, Request, Time};
+use crate::sim::world::{Entry, Forge, Note, Request, STALENESS, Time};
 
 /// The file that `Core` answers for.
 const CORE_FILE: usize = 1;
@@ -25,15 +25,15 @@ fn outcome(is_lifted: bool, may_be_lifted: bool) -> Outcome {
 
 impl PullView<'_> {
     pub fn holds(self) -> Vec<Hold> {
-        if self.settings.has(Setting::Broken) {
-            return Vec::new();
-        }
         let requests = self.world.evidence.requests.iter().filter(|it| it.pr == self.pr);
         let objections = requests.filter(|it| it.command == Command::Changes).map(|it| Hold {
             state: State::Changes,
             outcome: self.outcome_of_objection(it),
             what: format!("{:?} has asked for changes", it.person),
         });
+        if self.settings.has(Setting::Broken) {
+            return objections.collect();
+        }
         let notes = self
             .world
             .evidence
@@ -86,7 +86,7 @@ impl PullView<'_> {
                 && !matches!(it.command, Command::ApproveAs(named) if named != role)
                 && it.person != Person::author_of(self.pr)
                 && it.dismissed.is_none_or(|time| time >= self.read_at)
-                && matches!(&line.entry, Entry::Intent { target, .. } if target == self.pull.target.name())
+                && self.is_for_this_target(at)
                 && self.was_ever(|forge| forge.may_write(it.person))
                 && self.was_ever(|forge| holds_role(forge, it.person, role));
             if !counts {
@@ -131,20 +131,29 @@ impl PullView<'_> {
         }
         let at = match record {
             None => return outcome(objection.written >= self.read_at, false),
-            Some((at, is_refused)) if is_refused || Some(at) < self.overridden_at() => {
-                return Outcome::Closed;
-            }
-            Some((at, _)) => at,
+            Some((_, true)) => return Outcome::Closed,
+            Some((at, false)) => at,
+        };
+        // An edit may have come at any time before the record, so also after these answers.
+        let may_precede_edit = |answer: &Request| {
+            objection.edited.is_some() && answer.written < self.lines[at].landed + STALENESS
         };
         let (mut is_lifted, mut may_be_lifted) = (false, false);
-        for (_, it) in self.granted().filter(|(later, it)| *later > at && it.approves()) {
+        for (later, it) in self.granted().filter(|(later, _)| *later > at) {
+            if Some(later) == self.overridden_at() {
+                is_lifted |= !may_precede_edit(it);
+                may_be_lifted = true;
+            }
+            if !it.approves() {
+                continue;
+            }
             let is_own = it.person == objection.person;
             match it.command {
                 Command::ApproveAs(role) => {
                     may_be_lifted |=
                         is_own || self.was_ever(|forge| holds_role(forge, objection.person, role))
                 }
-                _ if it.dismissed.is_some() => may_be_lifted |= is_own,
+                _ if it.dismissed.is_some() || may_precede_edit(it) => may_be_lifted |= is_own,
                 _ => is_lifted |= is_own,
             }
         }
@@ -159,7 +168,7 @@ impl PullView<'_> {
         let thread = note.thread.map(|at| &self.world.pull(self.pr).threads[at]);
         let resolver = thread.and_then(|it| it.resolver.as_ref());
         let is_resolved = !note.came_after_resolve
-            && resolver.is_some_and(|it| it.as_ref() == note.person.login());
+            && resolver.is_some_and(|it| Person::named(it.as_ref()) == Some(note.person));
         // No forge tells whether a thread was resolved after its later notes.
         let is_first = thread.is_some_and(|it| it.notes[0].id.0 == note.id);
         let approvals =
@@ -167,7 +176,7 @@ impl PullView<'_> {
         let is_lifted = !self.world.forge.now().may_write(note.person)
             || (finding.is_none() && note.written >= self.read_at)
             || (is_resolved && is_first)
-            || self.granted().any(|(_, it)| Some(it.command) == finding.map(Command::Waive))
+            || finding.is_some_and(|id| self.is_waived(id))
             || approvals().any(|(_, it)| it.second > note.second);
         let is_outranked = self.overridden_at().is_some_and(|line| {
             self.granted().any(|(at, it)| at == line && it.second >= note.second)

@@ -2,8 +2,9 @@
 
 use serde_json::Value;
 
+use super::seen::Version;
 use super::text::tagged_calls;
-use super::{notes, requests};
+use super::{budget, findings, notes, requests};
 use crate::sim::story::{Agent, Pr};
 use crate::sim::world::{Check, Entry, Line, Object, World};
 
@@ -36,14 +37,21 @@ pub fn appended(world: &mut World, run: usize, pr: Pr, bytes: &[u8]) {
         }
         let diff = json["identity"].as_str().and_then(|it| world.identities.get(it)).copied();
         match &entry {
-            Entry::Intent { comment, target, refusal, .. } => {
-                requests::recorded(world, run, *comment, (diff, target), refusal.as_deref());
+            Entry::Intent { comment, target, refusal, renews, .. } => {
+                let version = Version { diff, target };
+                requests::recorded(world, run, *comment, version, refusal.as_deref(), *renews);
             }
             Entry::Resolved { note, reply } => notes::closed(world, *note, *reply),
             Entry::Failed(_) => world.count("agent failures"),
+            Entry::Pooled(call, ids) => world.enforce(findings::pooled(world, pr, *call, ids)),
             _ => {}
         }
-        let line = Line { id, push: world.pushes, landed: world.now(), diff, entry };
+        let counts = json["by"]["tokens"].as_object().into_iter().flat_map(|it| it.values());
+        let tokens = counts.filter_map(Value::as_u64).sum();
+        let second = text(&json["at"]).parse::<jiff::Timestamp>().unwrap().as_second();
+        let line =
+            Line { id, push: world.pushes, landed: world.now(), second, diff, tokens, entry };
+        world.enforce(budget::recorded(world, pr, &line));
         world.evidence.lines[pr].push(line);
     }
 }
@@ -78,13 +86,14 @@ fn entry(world: &World, pr: Pr, json: &Value) -> Entry {
             target: text(&json["target"]),
             resumes: json["command"]["verb"] == "resume" && json["refusal"].is_null(),
             refusal: json["refusal"].as_str().map(String::from),
+            renews: json["renews"] == true,
         },
         "gate" => Entry::Gate {
             head: Object::of(&text(&json["head"])).1,
             target: text(&json["target"]),
             context: text(&json["context"]),
             is_approved: json["state"] == "APPROVED",
-            second: text(&json["at"]).parse::<jiff::Timestamp>().unwrap().as_second(),
+            is_skipped: json["skipped"].is_string(),
         },
         "drafted" => {
             Entry::Drafted { commit: commit(&json["commit"]), note: note(&json["purpose"]["key"]) }

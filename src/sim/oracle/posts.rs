@@ -49,8 +49,7 @@ pub fn settled(world: &World, pr: Pr) -> Result<(), Violation> {
         State::Changes => &["CHANGES"],
         State::Unknown => &["UNKNOWN"],
     };
-    let summary = pull.comments.iter().find(|comment| comment.body.starts_with("### "));
-    let headline = summary.and_then(|comment| comment.body.lines().next());
+    let headline = view.summary().and_then(|body| body.lines().next());
     let agrees = headline.is_some_and(|line| word.iter().any(|word| line.contains(word)));
     ensure(agrees, Check::Unsettled, || {
         format!("the status is {word:?}, the summary {headline:?}")
@@ -72,7 +71,10 @@ pub fn settled(world: &World, pr: Pr) -> Result<(), Violation> {
             open += usize::from(!is_closed);
         }
         let outcome = view.outcome(defect);
-        let is_right = outcome == Outcome::Either || (outcome == Outcome::Stands) == (open > 0);
+        // A duplicate has no thread of its own.
+        let is_right = outcome == Outcome::Either
+            || (open == 0 && view.was_duplicate_elsewhere(defect))
+            || (outcome == Outcome::Stands) == (open > 0);
         ensure(is_right, Check::Unsettled, || {
             format!("{defect:?} {outcome:?}, with {open} open threads")
         })?;

@@ -139,6 +139,8 @@ pub fn settled(world: &World, pr: Pr) -> Result<(), Violation> {
         && settings.has(Setting::FixAlways)
         && Person::author_of(pr) != Person::Outsider
         && !view.is_held()
+        && !view.is_skipped()
+        && !view.bars(Agent::Eve)
         && !view.is_overridden()
         && !lines.iter().any(|it| matches!(it.entry, Entry::Failed(Agent::Eve)))
         && drafts(lines).all(|it| it.2 != Some("refused"))

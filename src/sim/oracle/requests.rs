@@ -1,18 +1,17 @@
 //! Each command is recorded once, granted only with the right, and answered if it is refused.
 
-use std::time::Duration;
-
 use super::notes;
 use super::view::{Outcome, PullView};
 use crate::domain::facts::Comment;
-use crate::sim::code::Diff;
-use crate::sim::story::{Command, DefectKind, Person, Platform, Pr, Setting};
+
+use super::seen::Version;
+use crate::sim::story::{Command, DefectKind, Person, Pr, Setting};
 use crate::sim::world::{
-    Check, Entry, Line, Post, Request, STALENESS, Time, Violation, World, ensure,
+    Check, Entry, Line, Medium, Post, Request, STALENESS, Violation, World, ensure,
 };
 
-/// Comments are dated to the second, and a run's clock may be two more off.
-const CLOCK_ERROR: Duration = Duration::from_secs(3);
+/// The most commands of one person without write access that get a record, and an answer.
+const MOST_FOR_OUTSIDER: usize = 5;
 
 pub fn written(
     world: &mut World,
@@ -20,7 +19,7 @@ pub fn written(
     person: Person,
     command: Command,
     comment: &Comment,
-    is_review: bool,
+    medium: Medium,
 ) {
     let request = Request {
         comment: comment.id.0,
@@ -32,7 +31,8 @@ pub fn written(
         head: world.pull(pr).head,
         diff: world.diff(world.pull(pr)),
         target: world.pull(pr).target,
-        is_review,
+        medium,
+        edited: None,
         dismissed: None,
         is_recorded: false,
         needs_answer: false,
@@ -46,26 +46,38 @@ pub fn dismissed(world: &mut World, pr: Pr, person: Person) {
         .evidence
         .requests
         .iter_mut()
-        .filter(|it| it.is_review && (it.pr, it.person) == (pr, person))
+        .filter(|it| it.medium == Medium::ReviewButton && (it.pr, it.person) == (pr, person))
     {
         it.dismissed.get_or_insert(now);
     }
 }
 
-/// A change, and the name of its target.
-type Change<'a> = (Option<Diff>, &'a str);
+/// Marks this person's latest command as edited, and returns the id of its comment.
+pub fn edited(world: &mut World, pr: Pr, person: Person) -> Option<i64> {
+    let (now, mut requests) = (world.now(), world.evidence.requests.iter_mut());
+    let request = requests.rfind(|it| it.is_comment() && (it.pr, it.person) == (pr, person))?;
+    request.edited.get_or_insert(now);
+    Some(request.comment)
+}
+
+/// How many records the commands of this person have in the journal.
+fn records_of(world: &World, pr: Pr, person: Person) -> usize {
+    let is_theirs = |line: &&Line| matches!(line.entry, Entry::Intent { comment, .. } if world.evidence.request(comment).person == person);
+    world.evidence.lines[pr].iter().filter(is_theirs).count()
+}
 
 /// Checks a command's record as it lands in the journal: was it rightly granted, or refused?
 pub fn recorded(
     world: &mut World,
     run: usize,
     comment: i64,
-    change: Change<'_>,
+    version: Version<'_>,
     refusal: Option<&str>,
+    renews: bool,
 ) {
     let request = world.evidence.requests.iter_mut().find(|it| it.comment == comment).unwrap();
     request.is_recorded = true;
-    request.needs_answer = !request.is_review
+    request.needs_answer = request.is_comment()
         && (refusal.is_some() || matches!(request.command, Command::Help | Command::Request(_)));
     let what = match (request.approves() || request.command == Command::Changes, refusal) {
         (true, None) => "verdicts granted",
@@ -75,133 +87,66 @@ pub fn recorded(
     };
     world.count(what);
 
-    let request = world.evidence.requests.iter().find(|it| it.comment == comment).unwrap();
-    let state = &world.runs[run];
-    let mut rights = world.forge.since(state.started.saturating_sub(STALENESS)).iter();
-    let is_right = match refusal {
-        None if request.approves()
-            && !request.can_have_seen(world, change, state.read_at[request.pr]) =>
-        {
-            false
-        }
-        None => request.may_have_right(world, state.started) && request.may_apply(world, change.0),
-        Some(_) => {
-            !(rights.all(|(_, forge)| request.has_right(forge) && request.has_role(forge))
-                && request.must_apply(world))
-        }
+    let request = world.evidence.request(comment);
+    let Request { command, person, pr, .. } = *request;
+    let why = || {
+        format!("{command:?} by {person:?} on #{pr} has the refusal {refusal:?}, for {version:?}")
     };
-    if !is_right {
-        let Request { command, person, pr, .. } = request;
-        let why = format!("{command:?} by {person:?} on #{pr} has the refusal {refusal:?}");
-        world.violate(Check::Misjudged, why);
-    }
+    let is_bounded =
+        person != Person::Outsider || records_of(world, pr, person) < MOST_FOR_OUTSIDER;
+    let verdict = match refusal {
+        None => ensure(request.may_be_granted(world, run), Check::Misjudged, why).and(ensure(
+            request.may_be_about(world, run, version, renews),
+            Check::Unseen,
+            why,
+        )),
+        Some(_) => ensure(!request.must_be_granted(world, run), Check::Misjudged, why),
+    };
+    world.enforce(verdict.and(ensure(is_bounded, Check::Storm, why)));
 }
 
 impl Request {
-    /// Access and teams are read apart, so they may be of different moments.
-    fn may_have_right(&self, world: &World, since: Time) -> bool {
-        let states = || world.forge.since(since.saturating_sub(STALENESS)).iter().map(|(_, it)| it);
-        states().any(|it| self.has_right(it)) && states().any(|it| self.has_role(it))
+    /// Anyone with write access can edit another's comment, so an edited command counts only if
+    /// it cannot open the gate or cost money.
+    fn survives_an_edit(&self) -> bool {
+        matches!(self.command, Command::Changes | Command::Request(_) | Command::Help)
     }
 
-    /// An approval belongs to the change that the forge showed its giver, or that we had announced.
-    fn can_have_seen(&self, world: &World, change: Change<'_>, read_at: Time) -> bool {
-        let shown = |from: Time, until: Time| {
-            let states = world.forge.since(from).iter().take_while(|(at, _)| *at <= until);
-            let mut pulls = states.filter_map(|(_, forge)| forge.pulls.get(&self.pr));
-            pulls.any(|it| (Some(world.diff(it)), it.target.name()) == change)
-        };
-        if change == (Some(self.diff), self.target.name()) {
-            return true;
-        }
-        let last_announced = |of: Option<usize>| {
-            world.evidence.lines[self.pr].iter().rev().find_map(|line| match &line.entry {
-                Entry::Gate { head, target, second, .. }
-                    if *second <= self.second
-                        && line.diff.is_some()
-                        && of.is_none_or(|it| it == *head) =>
-                {
-                    Some((line.diff, &**target))
-                }
-                _ => None,
-            })
-        };
-        let names_head = self.command == Command::ApproveHead
-            || (self.is_review && world.platform != Platform::GitLab);
-        let is_announced = (names_head && last_announced(Some(self.head)) == Some(change))
-            || (self.command != Command::ApproveHead && last_announced(None) == Some(change));
-        // The run may have read the pull request just before a move that the approval followed.
-        let was_just_shown = read_at.saturating_sub(STALENESS) <= self.written
-            && shown(read_at.saturating_sub(STALENESS), self.written);
-        was_just_shown || (is_announced && shown(Time::ZERO, self.written + CLOCK_ERROR))
-    }
-
-    /// An override belongs to a change that its writer can have meant.
-    fn may_apply(&self, world: &World, diff: Option<Diff>) -> bool {
-        let gates =
-            world.evidence.lines[self.pr].iter().rev().filter_map(|line| match line.entry {
-                Entry::Gate { head, second, .. } if second <= self.second => {
-                    Some((head, line.diff))
-                }
-                _ => None,
-            });
-        let mut gates = gates.filter(|(_, diff)| diff.is_some());
-        let mut earlier = world.forge.0.iter().filter(|(at, _)| *at <= self.written + CLOCK_ERROR);
-        let existed =
-            earlier.any(|(_, it)| it.pulls.get(&self.pr).map(|it| world.diff(it)) == diff);
-        match self.command {
-            Command::Override | Command::OverrideHead if diff == Some(self.diff) => true,
-            Command::Override => existed && gates.next().is_some_and(|(_, shown)| shown == diff),
-            // The commit is the one named. Its target is known only if we had announced one.
-            Command::OverrideHead => {
-                diff.is_some_and(|diff| diff.0[..3] == self.diff.0[..3])
-                    && gates.find(|(head, _)| *head == self.head).is_none_or(|it| it.1 == diff)
-            }
+    fn may_be_granted(&self, world: &World, run: usize) -> bool {
+        let since = world.runs[run].started.saturating_sub(STALENESS);
+        // Access and teams are read apart, so they may be of different moments.
+        let states = || world.forge.since(since).iter().map(|(_, it)| it);
+        let has_its_finding = match self.command {
             Command::Waive(id) => PullView::now(world, self.pr).has_finding(id),
             _ => true,
-        }
+        };
+        states().any(|it| self.has_right(it))
+            && states().any(|it| self.has_role(it))
+            && has_its_finding
+            && (self.survives_an_edit() || self.edited.is_none_or(|time| time >= since))
     }
 
-    /// Whether the command is so unambiguous that the engine must not refuse it.
-    fn must_apply(&self, world: &World) -> bool {
-        let all = &world.evidence.lines[self.pr];
-        let known = &all[..all.partition_point(|line| line.landed + CLOCK_ERROR < self.written)];
-        let is_steady_since = |time: Time| {
-            let states = world.forge.since(time.saturating_sub(STALENESS)).iter();
-            let mut pulls = states.filter_map(|(_, forge)| forge.pulls.get(&self.pr));
-            pulls.all(|it| it.is_open && (it.head, it.target) == (self.head, self.target))
-        };
-        let is_gate = |line: &&Line| matches!(line.entry, Entry::Gate { .. });
-        let oldest_run = world.runs.iter().map(|it| it.started).min().unwrap_or_default();
-        let (oldest_run, settings) = (oldest_run.min(self.written), world.trunk.now());
+    /// Whether the command is so plainly in order that the engine must not refuse it.
+    fn must_be_granted(&self, world: &World, run: usize) -> bool {
+        let since = world.runs[run].started.saturating_sub(STALENESS);
+        let mut states = world.forge.since(since).iter().map(|(_, it)| it);
+        let view = PullView::now(world, self.pr);
         let was_broken = world.trunk.0.iter().any(|(_, it)| it.has(Setting::Broken));
-        match self.command {
-            Command::ApproveAs(_) | Command::Request(_)
-                if was_broken || !settings.has(Setting::Roles) =>
-            {
-                false
+        let is_possible = match self.command {
+            Command::ApproveAs(_) | Command::Request(_) => {
+                !was_broken && view.settings.has(Setting::Roles)
             }
-            Command::Fix => !was_broken && settings.has(Setting::Implementer),
-            Command::Resume => notes::is_paused(all),
+            Command::Fix => !was_broken && view.settings.has(Setting::Implementer),
+            Command::Resume => notes::is_paused(view.lines),
             Command::Waive(id) => {
-                PullView { lines: known, ..PullView::now(world, self.pr) }.has_finding(id)
+                PullView { lines: self.lines_before(world), ..view }.has_finding(id)
             }
-            Command::Override | Command::Approve | Command::ApproveAs(_)
-                if !self.is_review && !known.iter().any(|line| is_gate(&line)) =>
-            {
-                false
-            }
-            Command::Override
-            | Command::OverrideHead
-            | Command::Approve
-            | Command::ApproveHead
-            | Command::ApproveAs(_) => is_steady_since(oldest_run),
-            Command::Review
-            | Command::Retry
-            | Command::Help
-            | Command::Changes
-            | Command::Request(_) => true,
-        }
+            _ => true,
+        };
+        is_possible
+            && states.all(|it| self.has_right(it) && self.has_role(it))
+            && (self.survives_an_edit() || self.edited.is_none())
+            && self.is_unambiguous(world, run)
     }
 }
 
@@ -211,8 +156,12 @@ pub fn settled(world: &World, pr: Pr) -> Result<(), Violation> {
         return Ok(());
     }
     let requests = || world.evidence.requests.iter().filter(|request| request.pr == pr);
-    for Request { command, is_recorded, .. } in requests().filter(|it| it.dismissed.is_none()) {
-        ensure(*is_recorded, Check::RequestDropped, || format!("{command:?} is not recorded"))?;
+    for request in requests().filter(|it| it.dismissed.is_none() && !it.is_recorded) {
+        let is_past_the_limit = !world.forge.now().may_write(request.person)
+            && records_of(world, pr, request.person) >= MOST_FOR_OUTSIDER;
+        ensure(is_past_the_limit, Check::RequestDropped, || {
+            format!("{:?} is not recorded", request.command)
+        })?;
     }
     let is_answer = |(on, post): &&(Pr, Post)| *on == pr && matches!(post, Post::Answer(_));
     let given = world.evidence.posts.iter().filter(is_answer).count();
@@ -222,6 +171,7 @@ pub fn settled(world: &World, pr: Pr) -> Result<(), Violation> {
     let is_judged =
         [Setting::NoJudge, Setting::Broken].iter().all(|setting| !view.settings.has(*setting))
             && !view.is_held()
+            && !view.is_skipped()
             && !view.is_overridden();
     for defect in
         view.diff().defects().filter(|defect| is_judged && defect.kind == DefectKind::Disputed)

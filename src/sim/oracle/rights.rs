@@ -5,7 +5,10 @@ use crate::sim::world::{Forge, Request};
 
 pub fn holds_role(forge: &Forge, person: Person, role: Role) -> bool {
     match role {
-        Role::Lead => person != Person::Admin,
+        // The policy names its holders by login.
+        Role::Lead => {
+            person != Person::Admin && !(person == Person::Writer && forge.is_writer_renamed)
+        }
         Role::Core => forge.is_in_team(person),
         Role::Audit => matches!(person, Person::Admin | Person::Expert),
     }
@@ -16,18 +19,17 @@ impl Request {
         let is_author = self.person == Person::author_of(self.pr);
         match self.command {
             Command::Help => true,
+            Command::Unknown => false,
             _ if !forge.may_write(self.person) => false,
-            Command::Override | Command::OverrideHead => self.person == Person::Admin,
+            Command::Override => self.person == Person::Admin,
             Command::Review
             | Command::Retry
             | Command::Request(_)
             | Command::Fix
             | Command::Resume => true,
-            Command::Waive(_)
-            | Command::Approve
-            | Command::ApproveHead
-            | Command::ApproveAs(_)
-            | Command::Changes => !is_author,
+            Command::Waive(_) | Command::Approve | Command::ApproveAs(_) | Command::Changes => {
+                !is_author
+            }
         }
     }
 

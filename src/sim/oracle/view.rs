@@ -2,9 +2,9 @@
 //! decided.
 
 use super::text;
-use crate::sim::code::{Defect, Diff, Settings};
-use crate::sim::story::{Agent, Command, DefectKind, Person, Pr, Setting, Target};
-use crate::sim::world::{BOT, Call, Entry, Line, Post, Pull, Request, Time, World};
+use crate::sim::code::{Defect, Diff, RESTRICTED, Settings};
+use crate::sim::story::{Agent, Command, Person, Pr, Setting, Target};
+use crate::sim::world::{Call, Entry, Line, Pull, Request, Time, World};
 
 /// A pull request, a policy and a journal, each as it was at some time.
 #[derive(Clone, Copy)]
@@ -86,8 +86,38 @@ impl<'a> PullView<'a> {
     }
 
     pub fn overridden_at(self) -> Option<usize> {
-        let overrides = |it| matches!(it, Command::Override | Command::OverrideHead);
-        self.last_granted(self.diff(), overrides)
+        let is_it = |(at, it): &(usize, &Request)| {
+            it.command == Command::Override
+                && self.lines[*at].diff == Some(self.diff())
+                && self.is_for_this_target(*at)
+        };
+        self.granted().rfind(is_it).map(|(at, _)| at)
+    }
+
+    /// Whether the command on this line of the journal was given for the present target.
+    pub fn is_for_this_target(self, at: usize) -> bool {
+        matches!(&self.lines[at].entry, Entry::Intent { target, .. } if target == self.pull.target.name())
+    }
+
+    /// Each waiver that is in force, with its line. A waiver is for one target.
+    pub fn waivers(self) -> impl Iterator<Item = (usize, &'a Request)> {
+        self.granted().filter(move |(at, it)| {
+            matches!(it.command, Command::Waive(_)) && self.is_for_this_target(*at)
+        })
+    }
+
+    pub fn is_waived(self, id: u32) -> bool {
+        self.waivers().any(|(_, it)| it.command == Command::Waive(id))
+    }
+
+    pub fn summary(self) -> Option<&'a str> {
+        let mut bodies = self.pull.comments.iter().map(|comment| comment.body.as_str());
+        bodies.find(|body| body.starts_with("### "))
+    }
+
+    /// Whether the change has a file that this agent must not see.
+    pub fn bars(self, agent: Agent) -> bool {
+        self.settings.bars(agent) && self.diff().files().any(|(file, _)| RESTRICTED.contains(&file))
     }
 
     /// A draft or an outsider's change waits until someone asks.
@@ -117,28 +147,6 @@ impl<'a> PullView<'a> {
         self.findings().any(|it| it.0 == id) || self.lines.iter().any(is_raised)
     }
 
-    fn ids(self, defect: Defect) -> impl Iterator<Item = u32> {
-        self.findings().filter(move |(_, it)| *it == defect).map(|(id, _)| id)
-    }
-
-    pub fn is_ruled(self, defect: Defect, decision: &str) -> bool {
-        let mut cases = self.answers().flat_map(|(_, call)| call.cases());
-        cases.any(|case| case.decision == decision && self.ids(defect).any(|id| id == case.finding))
-    }
-
-    /// Whether someone who may argue has replied in its thread.
-    pub fn is_argued(self, defect: Defect) -> bool {
-        let may_argue = |login: &str| {
-            login != BOT
-                && (login != Person::Outsider.login()
-                    || login == Person::author_of(self.pr).login())
-        };
-        self.world.pull(self.pr).threads.iter().any(|thread| {
-            self.ids(defect).any(|id| text::purpose(&thread.notes[0].body) == Post::Thread(id))
-                && thread.notes.iter().any(|note| may_argue(note.author.as_ref()))
-        })
-    }
-
     /// Whether this agent has read every file as it is now, and has said so in a comment.
     pub fn is_reviewed_by(self, agent: Agent) -> bool {
         let diff = self.diff();
@@ -164,39 +172,5 @@ impl<'a> PullView<'a> {
             reviews().any(|(id, of, _)| of == diff && is_published(id))
                 && diff.files().all(|(file, code)| reviews().any(|it| it.2.0[file] == Some(code)))
         })
-    }
-
-    pub fn outcome(self, defect: Defect) -> Outcome {
-        let is_waived = |id| self.granted().any(|(_, it)| it.command == Command::Waive(id));
-        if self.ids(defect).any(is_waived) {
-            // A waiver of a duplicate need not close the original.
-            return if self.ids(defect).all(is_waived) { Outcome::Closed } else { Outcome::Either };
-        }
-        let has_judge = !self.settings.has(Setting::NoJudge);
-        let closed_if = |holds| if holds { Outcome::Closed } else { Outcome::Stands };
-        let is_reported_here =
-            self.answers().any(|(_, it)| it.diff == self.diff() && it.reported().contains(&defect));
-        let is_rejected = has_judge && self.is_ruled(defect, "rejected");
-        match defect.kind {
-            DefectKind::Subtle if !is_reported_here && self.ids(defect).next().is_none() => {
-                Outcome::Closed
-            }
-            // Only the bonus seat sees this defect, and that seat may have failed or been removed.
-            DefectKind::Subtle if !is_reported_here && !has_judge => Outcome::Either,
-            _ if !self.diff().has(defect) => {
-                closed_if(!has_judge || is_rejected || self.is_ruled(defect, "fixed"))
-            }
-            DefectKind::FalseAlarm => closed_if(is_rejected),
-            DefectKind::Disputed => closed_if(is_rejected && self.is_argued(defect)),
-            DefectKind::Obvious | DefectKind::Subtle | DefectKind::Minor => Outcome::Stands,
-        }
-    }
-
-    /// A defect with this outcome that is severe enough to hold the gate.
-    pub fn blocking_defect(self, outcome: Outcome) -> Option<Defect> {
-        let all = self.diff().defects().chain(self.findings().map(|(_, defect)| defect));
-        let mut blocking_defect =
-            all.filter(|it| it.kind != DefectKind::Minor || self.settings.has(Setting::Strict));
-        blocking_defect.find(|defect| self.outcome(*defect) == outcome)
     }
 }

@@ -1,26 +1,30 @@
-//! Reviewers, judges and triage agents that answer by what they are shown, and by nothing else.
+//! The simulated reviewers, judge and triage agent, as the engine calls them.
 
 use std::sync::Arc;
-use std::time::Duration;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use async_trait::async_trait;
 use serde_json::{Value, json};
 
+use super::answers::{judge, review};
+use super::calls::pull_of;
 use super::git::between;
 use super::work::{SimChecker, SimImplementer};
 use crate::agent::{self, Activity, Agents, Call, Task};
-use crate::domain::brief::{Background, Case, JudgeBrief, ReviewBrief, TriageBrief};
-use crate::domain::finding::{Axis, Failure, FailureKind, Usage};
+use crate::domain::brief::{Background, TriageBrief};
+use crate::domain::finding::{Failure, FailureKind, Usage};
 use crate::policy::{AgentSpec, Checks};
-use crate::sim::code::{Defect, Diff, PATHS};
+use crate::sim::code::Diff;
 use crate::sim::network::Connection;
 use crate::sim::oracle::{calls, notes, text};
-use crate::sim::story::{Agent, AgentFault, DefectKind, NoteKind};
-use crate::sim::world::{self, Question};
+use crate::sim::story::{Agent, AgentFault, NoteKind};
+use crate::sim::world::Question;
 
 struct Model {
     connection: Connection,
     agent: Agent,
+    /// It has been asked, so a further call is part of the same job.
+    has_started: AtomicBool,
 }
 
 impl Agents for Connection {
@@ -39,7 +43,11 @@ impl Agents for Connection {
             Some(AgentFault::NoKey) => {
                 Err(Failure::new(FailureKind::Unready, "its key is not set"))
             }
-            _ => Ok(Arc::new(Model { connection: self.clone(), agent })),
+            _ => Ok(Arc::new(Model {
+                connection: self.clone(),
+                agent,
+                has_started: AtomicBool::new(false),
+            })),
         }
     }
 }
@@ -58,6 +66,15 @@ impl agent::Agent for Model {
     async fn ask(&self, call: &Call<'_>, activity: &mut Activity) -> Result<String, Failure> {
         let usage = &mut activity.usage;
         self.connection.effect().await;
+        let background = match call.task {
+            Task::Review(brief) => &brief.background,
+            Task::Judge(brief) => &brief.background,
+            Task::Triage(brief) => &brief.background,
+        };
+        if !self.has_started.swap(true, Ordering::Relaxed) {
+            self.connection.start_job(background);
+        }
+        self.connection.show(self.agent, || call.prompt.joined(), call.workspace).await;
         let (id, answer) = match call.task {
             Task::Review(brief) => self
                 .record_call(&brief.background, |diff, tag| review(self.agent, brief, diff, tag)),
@@ -72,27 +89,6 @@ impl agent::Agent for Model {
         }
         self.connection.shared.lock().evidence.calls[id].is_answered = true;
         Ok(answer.to_string())
-    }
-}
-
-impl Connection {
-    /// Takes the time of one call. Returns false if the answer will be malformed.
-    pub async fn wait_for_answer(&self, agent: Agent, usage: &mut Usage) -> Result<bool, Failure> {
-        usage.input += 100;
-        let (agent_fault, time) =
-            self.state(|it| (it.agent_fault(agent), it.delay(Duration::from_secs(10))));
-        let longer = match agent_fault {
-            Some(AgentFault::Hangs) => 3600,
-            Some(AgentFault::Sluggish) => 150,
-            _ => 0,
-        };
-        tokio::time::sleep(time + Duration::from_secs(longer)).await;
-        match agent_fault {
-            Some(AgentFault::Down) => {
-                Err(Failure::new(FailureKind::Unavailable, "it answered 503"))
-            }
-            _ => Ok(agent_fault != Some(AgentFault::Malformed)),
-        }
     }
 }
 
@@ -120,63 +116,11 @@ impl Model {
         answer: impl FnOnce(Diff, &str) -> (Question, Value),
     ) -> (usize, Value) {
         let mut world = self.connection.shared.lock();
-        let pr = background.title.trim_start_matches("Change ").parse().unwrap();
+        let pr = pull_of(background);
         let diff = between(&world, &background.base, &background.head);
         let id = world.evidence.calls.len();
         let (question, answer) = answer(diff, &text::call_tag(id));
         calls::asked(&mut world, self.connection.run, pr, self.agent, diff, question);
         (id, answer)
     }
-}
-
-fn review(agent: Agent, brief: &ReviewBrief, diff: Diff, tag: &str) -> (Question, Value) {
-    let mut shown = Diff::default();
-    for (file, code) in diff.files() {
-        let is_shown = code.lines(file).iter().all(|line| brief.diff.contains(line));
-        shown.0[file] = is_shown.then_some(code);
-    }
-    let is_spec = brief.axis == Axis::Spec;
-    let reported: Vec<Defect> =
-        shown.defects().filter(|defect| !is_spec && defect.kind.is_seen_by(agent)).collect();
-    let finding = |defect: &Defect| {
-        json!({
-            "path": PATHS[defect.file], "line": 2, "quote": defect.line(), "body": "It can go wrong.",
-            "severity": if defect.kind == DefectKind::Minor { "should" } else { "blocker" },
-            // Other words for the same defect leave it to the judge to see the duplicate.
-            "title": if agent == Agent::Bea { "Unsafe".into() } else { format!("{:?}", defect.kind) },
-        })
-    };
-    let answer =
-        json!({"summary": tag, "findings": Value::from_iter(reported.iter().map(finding))});
-    let guidance = brief.background.guidance.iter().map(|file| file.text.as_str()).collect();
-    let description = is_spec.then(|| brief.background.description.clone());
-    (Question::Review { guidance, description, shown, reported }, answer)
-}
-
-fn judge(brief: &JudgeBrief, diff: Diff, tag: &str) -> (Question, Value) {
-    let rule = |case: &Case| {
-        let quote = &case.claim.at.quote;
-        let Some(defect) = diff.defects().find(|defect| defect.line() == *quote) else {
-            return ("fixed", None);
-        };
-        let standing = brief.standing.iter().map(|(id, claim)| (*id, claim));
-        let earlier = brief.cases.iter().filter(|it| it.id < case.id).map(|it| (it.id, &it.claim));
-        let original = standing.chain(earlier).find(|(_, claim)| claim.at.quote == *quote);
-        match (defect.kind, original) {
-            (DefectKind::FalseAlarm, _) => ("rejected", None),
-            (DefectKind::Disputed, _) if !case.replies.is_empty() => ("rejected", None),
-            (_, Some((id, _))) => ("duplicate", Some(id)),
-            (_, None) => ("accepted", None),
-        }
-    };
-    let (mut cases, mut rulings) = (Vec::new(), Vec::new());
-    for case in &brief.cases {
-        let ((decision, original), at) = (rule(case), &case.claim.at);
-        cases.push(world::Case { finding: case.id.0, replies: case.replies.len(), decision });
-        rulings.push(json!({
-            "id": case.id, "decision": decision, "duplicateOf": original, "reason": tag,
-            "evidence": {"path": at.path, "line": 2, "quote": at.quote},
-        }));
-    }
-    (Question::Judge(cases), json!({ "rulings": rulings }))
 }

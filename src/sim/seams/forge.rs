@@ -15,8 +15,8 @@ use crate::domain::merge::{Check, CheckKind, CheckState, Mergeable};
 use crate::domain::people::{Group, Push};
 use crate::forge::{Observe, Which};
 use crate::sim::network::{Connection, number, subject};
-use crate::sim::story::{Condition, Person, Platform, Pr};
-use crate::sim::world::{BOT, CHECKS, Object};
+use crate::sim::story::{Condition, Person, Platform, Pr, Target};
+use crate::sim::world::{BOT, CHECKS, Object, World};
 
 /// A pull request's branch. The outsider's is in a fork, so it has none here.
 pub fn branch_of(pr: Pr) -> Option<Branch> {
@@ -26,6 +26,29 @@ pub fn branch_of(pr: Pr) -> Option<Branch> {
 pub fn commit_of(slot: &Slot) -> usize {
     let (Slot::Commit(commit) | Slot::Pipeline { commit, .. }) = slot else { unreachable!() };
     Object::of(commit.as_ref()).1
+}
+
+/// A pull request that was merged before the story began. Its head had all the checks.
+const EARLIER_PULL: Pr = 9;
+
+fn earlier_pull(world: &World) -> Pull {
+    let head = Object::Trunk.oid(0);
+    Pull {
+        branch: None,
+        reviewers: Vec::new(),
+        subject: subject(EARLIER_PULL),
+        url: None,
+        title: "An earlier change".into(),
+        description: String::new(),
+        author: Login::new(Person::Author.login()),
+        state: PullState::Merged,
+        draft: false,
+        head: head.clone(),
+        target: Branch::new(Target::Main.name()),
+        merged_from: None,
+        updated_at: world.date(),
+        slot: Slot::Commit(head),
+    }
 }
 
 fn owned<T: Clone>(all: &[Arc<T>]) -> Vec<T> {
@@ -72,6 +95,9 @@ impl Observe for Connection {
 
     async fn pull(&self, subject: &Subject) -> Result<Pull> {
         let pr = number(subject);
+        if pr == EARLIER_PULL {
+            return self.query(|world, _| earlier_pull(world)).await;
+        }
         let is_overdue = self.shared.lock().tips[pr].is_overdue;
         self.state(|state| state.has_met_fault |= is_overdue);
         self.query(|world, forge| {
@@ -84,7 +110,7 @@ impl Observe for Connection {
                 url: None,
                 title: format!("Change {pr}"),
                 description: pull.description.into(),
-                author: Login::new(Person::author_of(pr).login()),
+                author: forge.login(Person::author_of(pr)),
                 state: match (pull.is_open, pull.is_merged) {
                     (true, _) => PullState::Open,
                     (_, true) => PullState::Merged,
@@ -119,7 +145,7 @@ impl Observe for Connection {
     }
 
     async fn merged_pulls(&self, _: usize) -> Result<Vec<Subject>> {
-        self.query(|_, _| Vec::new()).await
+        self.query(|_, _| vec![subject(EARLIER_PULL)]).await
     }
 
     async fn conversation(&self, subject: &Subject) -> Result<Conversation> {
@@ -153,9 +179,10 @@ impl Observe for Connection {
     }
 
     async fn access(&self, user: &Login) -> Result<Access> {
-        let person = Person::ALL.into_iter().find(|person| person.login() == user.as_ref());
+        let person = Person::named(user.as_ref());
         self.query(|_, forge| match person {
             Some(Person::Admin) => Access::Admin,
+            Some(person) if forge.login(person).as_ref() != user.as_ref() => Access::Outsider,
             Some(person) if !forge.may_write(person) => Access::Outsider,
             _ => Access::Writer,
         })
@@ -171,18 +198,31 @@ impl Observe for Connection {
         self.read(|world| world.pull(number(subject)).moves.clone()).await
     }
 
-    async fn account(&self, _: AccountId) -> Result<Option<Login>> {
-        Ok(None)
+    async fn account(&self, id: AccountId) -> Result<Option<Login>> {
+        self.query(|_, forge| {
+            let writers = Person::ALL.into_iter().filter(|it| forge.may_write(*it));
+            writers.map(|it| forge.login(it)).find(|login| login.account() == Some(id))
+        })
+        .await
     }
 
     async fn pushes(&self, pull: &Pull) -> Result<Vec<Push>> {
-        Ok(vec![Push { by: Some(pull.author.clone()), head: Some(pull.head.clone()) }])
+        self.query(|_, forge| {
+            let pushes = forge.pulls[&number(&pull.subject)].pushes.iter();
+            pushes
+                .map(|push| Push {
+                    by: Some(push.by.map_or_else(|| Login::new(BOT), |it| forge.login(it))),
+                    head: Some(Object::Head.oid(push.head)),
+                })
+                .collect()
+        })
+        .await
     }
 
     async fn members(&self, _: &Group) -> Result<Vec<Login>> {
         self.query(|_, forge| {
             let members = Person::ALL.into_iter().filter(|it| forge.is_in_team(*it));
-            members.map(|it| Login::new(it.login())).collect()
+            members.map(|it| forge.login(it)).collect()
         })
         .await
     }
@@ -200,7 +240,7 @@ impl Observe for Connection {
     }
 
     async fn pull_from(&self, _: &Branch) -> Result<Option<Number>> {
-        unreachable!("no story has issues")
+        self.query(|_, _| None).await
     }
 
     async fn checks(&self, slot: &Slot) -> Result<Vec<Check>> {

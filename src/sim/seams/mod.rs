@@ -1,6 +1,8 @@
 //! Implements the traits through which the engine reaches the world, all on a run's [`Connection`].
 
 mod agents;
+mod answers;
+mod calls;
 mod forge;
 mod git;
 mod work;

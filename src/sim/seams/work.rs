@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use async_trait::async_trait;
 
+use super::calls::pull_of;
 use super::forge::branch_of;
 use crate::agent::{Attempt, Checker, Implementer, Workspace};
 use crate::domain::brief::{FixBrief, Objective};
@@ -61,6 +62,8 @@ impl Implementer for SimImplementer {
     async fn implement(&mut self, brief: &FixBrief, workspace: &Workspace) -> Attempt<Draft> {
         self.connection.announce(EffectKind::Fix);
         self.connection.effect().await;
+        self.connection.start_job(&brief.background);
+        self.connection.show(Agent::Eve, || format!("{brief:?}"), workspace).await;
         let (files, note): (Vec<usize>, _) = match &brief.objective {
             Objective::Findings(all) => {
                 (all.iter().map(|(_, it)| file_of(&it.at.path)).collect(), None)
@@ -72,7 +75,7 @@ impl Implementer for SimImplementer {
         };
         let fixes_miss = {
             let mut world = self.connection.shared.lock();
-            let pr = brief.background.title.trim_start_matches("Change ").parse().unwrap();
+            let pr = pull_of(&brief.background);
             pushes::asked(
                 &mut world,
                 self.connection.run,
@@ -87,8 +90,8 @@ impl Implementer for SimImplementer {
             let path = RepoPath::parse(PATHS[file]);
             let old = workspace.head.read(&path).await.unwrap();
             let old = old.map_or_else(Code::default, |blob| Code::parse(file, &blob.bytes));
-            let mends = note.is_none() && !fixes_miss && old.defect.is_some();
-            let new = if mends { Code { defect: None, ..old } } else { old.touched() };
+            let mends = note.is_none() && !fixes_miss && old != old.mended();
+            let new = if mends { old.mended() } else { old.touched() };
             edits.push(FileEdit {
                 path,
                 content: Some((FileMode::Plain, new.lines(file).join("\n").into())),
@@ -207,6 +210,7 @@ impl Branches for Connection {
             }
             pushes::pushed(world, connection.run, pr, commit);
             world.tips[pr].commit = commit;
+            world.tips[pr].pushed_by = None;
             let Some(lag) = lag else {
                 world.report_head(pr);
                 return Ok(Pushed::Done);

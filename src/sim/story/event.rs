@@ -1,7 +1,11 @@
 //! The events that a story is made of, and the people, agents and faults that they name.
 
-/// A pull request's number, from 1 to 3. The third is an outsider's.
+/// A pull request's number, from 1 to 3.
 pub type Pr = usize;
+
+pub const OUTSIDERS_PULL: Pr = 3;
+/// The login of `Person::Writer` after `Event::Rename`.
+pub const NEW_LOGIN: &str = "robert";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Event {
@@ -13,6 +17,8 @@ pub enum Event {
     Close(Pr),
     /// A commit that edits one file.
     Push(Pr, usize, Edit),
+    /// Like a push, by `Writer` in place of the author.
+    PushByOther(Pr, usize, Edit),
     /// Like a push, but the old head can no longer be fetched.
     Amend(Pr, usize, Edit),
     /// Like an amendment, after which GitHub says that the reviews are about the new head.
@@ -31,6 +37,14 @@ pub enum Event {
     /// Switches between two descriptions.
     Describe(Pr),
     Say(Pr, Person, Command),
+    /// Like `Say`, with the head's commit in the command.
+    SayOfHead(Pr, Person, Command),
+    /// Corrects a typo in this person's latest command.
+    EditCommand(Pr, Person),
+    /// Writes `/rally changes` in the text of a review that is only a comment.
+    ObjectInReviewText(Pr, Person),
+    /// The outsider posts many comments, each with several unknown commands.
+    Flood(Pr),
     /// Replies in every unresolved thread.
     Reply(Pr, Person),
     /// Approves with the forge's review button.
@@ -43,6 +57,8 @@ pub enum Event {
     Access,
     /// Joins the team, or leaves it.
     Team(Person),
+    /// `Writer` takes a new login, or the old one again. It waits for the runs to end.
+    Rename,
     Note(Pr, Person, NoteKind, NotePlace),
     /// Resolves the newest thread that a person opened.
     Resolve(Pr, Person),
@@ -108,9 +124,24 @@ pub enum Setting {
     NoChecksForUs,
     /// Our pushes start one of the two checks.
     OneCheckForUs,
+    /// A person's push starts one of the two checks, and the other comes with `Event::Checks`.
+    LateCheck,
     Triage,
     TriageFixes,
     Webhook,
+    /// `[[skip]]` lifts the seats from a change of `a.rs` alone.
+    SkipByPath,
+    /// `[[skip]]` lifts the seats from the changes of `Author`, as it would from a bot's.
+    SkipByAuthor,
+    /// `[[restrict]]` lets only the provider of `Ada` and `Dan` see `c.rs` and `trunk.rs`.
+    Restrict,
+    /// `Dan` has the provider of `Bea`, and a restriction allows that one instead. So `Ada` is
+    /// barred, and her fallback is not.
+    ForeignFallback,
+    /// Each pull request has a budget of a few calls.
+    ChangeBudget,
+    /// The repository has a monthly budget of a few calls.
+    MonthBudget,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -134,14 +165,33 @@ pub enum DefectKind {
     FalseAlarm,
     /// Like a false alarm, but a judge rejects it only after a reply in its thread.
     Disputed,
+    /// A blocker that a judge takes for one defect, in however many files it is.
+    Copied,
+    /// A blocker that `Ada` and her fallback report. A judge rejects it while `b.rs` guards it.
+    Unguarded,
+    /// A blocker that every reviewer sees. It is added to a line, beside any other defect there.
+    Eval,
 }
 
 impl DefectKind {
+    pub const ALL: [Self; 8] = [
+        Self::Obvious,
+        Self::Subtle,
+        Self::Minor,
+        Self::FalseAlarm,
+        Self::Disputed,
+        Self::Copied,
+        Self::Unguarded,
+        Self::Eval,
+    ];
+
     pub fn is_seen_by(self, agent: Agent) -> bool {
         match self {
-            Self::Obvious | Self::Minor => true,
+            Self::Obvious | Self::Minor | Self::Copied | Self::Eval => true,
             Self::Subtle => agent == Agent::Cy,
-            Self::FalseAlarm | Self::Disputed => matches!(agent, Agent::Ada | Agent::Dan),
+            Self::FalseAlarm | Self::Disputed | Self::Unguarded => {
+                matches!(agent, Agent::Ada | Agent::Dan)
+            }
         }
     }
 }
@@ -189,8 +239,17 @@ impl Person {
         ["alice", "bob", "carol", "dave", "erin", "linter", "scanner"][self as usize]
     }
 
+    /// The person who has, or once had, this login.
+    pub fn named(login: &str) -> Option<Self> {
+        if login == NEW_LOGIN {
+            Some(Self::Writer)
+        } else {
+            Self::ALL.into_iter().find(|it| it.login() == login)
+        }
+    }
+
     pub fn author_of(pr: Pr) -> Self {
-        if pr == 3 { Self::Outsider } else { Self::Author }
+        if pr == OUTSIDERS_PULL { Self::Outsider } else { Self::Author }
     }
 }
 
@@ -200,17 +259,17 @@ pub enum Command {
     Retry,
     Waive(u32),
     Override,
-    /// Names the head.
-    OverrideHead,
+
     Help,
     Approve,
-    /// Names the head.
-    ApproveHead,
+
     ApproveAs(Role),
     Changes,
     Request(Role),
     Fix,
     Resume,
+    /// Several lines that name no command.
+    Unknown,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -2,14 +2,21 @@
 
 use fastrand::Rng;
 
-use super::event::{Agent, AgentFault, Condition, Edit, Event, Injection, Platform, Pr, Setting};
+use super::event::{
+    Agent, AgentFault, Condition, Edit, Event, Injection, OUTSIDERS_PULL, Platform, Pr, Setting,
+};
 use super::generator::{Generator, pick};
 use super::theme::Theme;
 
 pub fn invent(seed: u64) -> Vec<Event> {
     let (theme, mut rng) = (Theme::of(seed), Rng::with_seed(seed / Theme::COUNT));
     let prs = pick(&mut rng, &[1, 1, 1, 1, 1, 2, 2, 3]);
-    let prs = if theme == Theme::Reviews || rng.u8(..3) == 0 { prs } else { 1 };
+    let prs = match (theme, rng.u8(..3)) {
+        (Theme::Decisions, 0) => OUTSIDERS_PULL..=OUTSIDERS_PULL,
+        (Theme::Decisions | Theme::Findings, _) => 1..=1,
+        (Theme::Reviews, _) | (_, 0) => 1..=prs,
+        _ => 1..=1,
+    };
     let fault_percent = pick(&mut rng, &[0, 30, 60, 90]);
     let mut generator = Generator { theme, rng, prs, fault_percent, events: Vec::new() };
     generator.opening();
@@ -29,7 +36,7 @@ impl Generator {
             self.maybe(if is_plain { 25 } else { 10 }, Event::Toggle(setting));
         }
         self.themed_policy();
-        for pr in 1..=self.prs {
+        for pr in self.prs.clone() {
             self.events.push(Event::Open(pr));
             let push = Event::Push(pr, self.rng.usize(..2), Edit::Plant(self.defect()));
             self.maybe(self.theme.flawed_percent(), push);
@@ -37,13 +44,13 @@ impl Generator {
             self.maybe(5, Event::Draft(pr));
             self.themed_opening(pr);
         }
-        self.runs(1);
+        self.runs(*self.prs.start());
         self.themed_approval();
     }
 
     /// People act, and runs follow.
     fn scene(&mut self) {
-        let pr = self.rng.usize(1..=self.prs);
+        let pr = self.rng.usize(self.prs.clone());
         for _ in 0..self.pick(&[0, 1, 1, 1, 1, 2, 2, 3]) + self.theme.extra_actions() {
             let action = self.themed_action(pr);
             self.events.push(action);

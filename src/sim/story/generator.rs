@@ -1,5 +1,7 @@
 //! The random choices that stories of every theme share.
 
+use std::ops::RangeInclusive;
+
 use fastrand::Rng;
 
 use super::event::{Command, DefectKind, Edit, Event, Person, Pr, Setting, Target};
@@ -12,8 +14,8 @@ pub fn pick<T: Copy>(rng: &mut Rng, all: &[T]) -> T {
 pub(super) struct Generator {
     pub theme: Theme,
     pub rng: Rng,
-    /// How many pull requests the story has.
-    pub prs: Pr,
+    /// The story's pull requests.
+    pub prs: RangeInclusive<Pr>,
     /// The percentage of runs that meet faults.
     pub fault_percent: u8,
     pub events: Vec<Event>,
@@ -50,7 +52,7 @@ impl Generator {
             8 => Event::Rebase(pr),
             9..11 => Event::Revert(pr),
             11 => Event::GoBack(pr),
-            12 => Event::Share(pr, self.rng.usize(1..=self.prs)),
+            12 => Event::Share(pr, self.rng.usize(self.prs.clone())),
             13..15 => {
                 Event::Retarget(pr, self.pick(&[Target::Main, Target::Release, Target::Legacy]))
             }
@@ -63,11 +65,31 @@ impl Generator {
             ])),
             23..25 => Event::Reply(pr, person),
             _ => {
-                let all = [Review, Review, Retry, Waive(1), Waive(1), Waive(2), Override];
-                let rarer = [OverrideHead, OverrideHead, Help];
-                let command = if self.chance(75) { self.pick(&all) } else { self.pick(&rarer) };
-                Event::Say(pr, person, command)
+                let command = self.pick(&[
+                    Review,
+                    Review,
+                    Retry,
+                    Waive(1),
+                    Waive(1),
+                    Waive(2),
+                    Override,
+                    Override,
+                    Help,
+                ]);
+                self.say(pr, person, command)
             }
+        }
+    }
+
+    /// A command, which at times names the head if it can.
+    pub fn say(&mut self, pr: Pr, person: Person, command: Command) -> Event {
+        use Command::*;
+        if matches!(command, Review | Retry | Fix | Override | Approve | ApproveAs(_))
+            && self.chance(40)
+        {
+            Event::SayOfHead(pr, person, command)
+        } else {
+            Event::Say(pr, person, command)
         }
     }
 }

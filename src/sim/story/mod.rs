@@ -3,6 +3,7 @@
 //! Any list of events is a story: an event that does not apply does nothing. So a story shrinks by
 //! leaving events out, and its printed form is Rust.
 
+mod actions;
 mod event;
 mod generate;
 mod generator;

@@ -6,14 +6,29 @@ pub enum Theme {
     People,
     Fixes,
     Notes,
+    /// Skips, restrictions and budgets.
+    Limits,
+    /// Commands and reviews that race a move of the head or the target, edits, and floods.
+    Decisions,
+    /// Waivers, duplicates and rejections whose grounds change.
+    Findings,
     Everything,
 }
 
 impl Theme {
-    pub const COUNT: u64 = 5;
+    pub const COUNT: u64 = 8;
 
     pub fn of(seed: u64) -> Self {
-        let all = [Self::Reviews, Self::People, Self::Fixes, Self::Notes, Self::Everything];
+        let all = [
+            Self::Reviews,
+            Self::People,
+            Self::Fixes,
+            Self::Notes,
+            Self::Limits,
+            Self::Decisions,
+            Self::Findings,
+            Self::Everything,
+        ];
         all[(seed % Self::COUNT) as usize]
     }
 
@@ -26,12 +41,17 @@ impl Theme {
         self == part || self == Self::Everything
     }
 
+    /// Whether its stories can have an implementer or a triage agent.
+    pub(super) fn has_work(self) -> bool {
+        self.has(Self::Fixes) || self.has(Self::Notes)
+    }
+
     /// The percentage of pull requests that start with a defect.
     pub(super) fn flawed_percent(self) -> u8 {
         match self {
-            Self::Reviews | Self::Everything => 50,
+            Self::Reviews | Self::Limits | Self::Everything => 50,
             Self::People | Self::Notes => 15,
-            Self::Fixes => 80,
+            Self::Fixes | Self::Decisions | Self::Findings => 80,
         }
     }
 

@@ -1,8 +1,7 @@
 //! The events that each theme adds to a story.
 
 use super::event::{
-    Agent, AgentFault, Command, Condition, Edit, EffectKind, Event, Injection, NoteKind, NotePlace,
-    Person, Pr, Role, Setting, Target,
+    Agent, AgentFault, Command, Condition, Edit, EffectKind, Event, Injection, Person, Pr, Setting,
 };
 use super::generator::Generator;
 use super::theme::Theme;
@@ -19,8 +18,25 @@ impl Generator {
             (QuickChecks, 50),
             (NoChecksForUs, 20),
             (OneCheckForUs, 15),
+            (LateCheck, 25),
         ];
         let notes = [(Triage, 100), (TriageFixes, 60), (Webhook, 30)];
+        if self.theme == Theme::Decisions && self.chance(50) {
+            self.events.extend([Event::Toggle(Roles), Event::Toggle(LeadRequired)]);
+        }
+        let limits = [
+            (SkipByPath, 25),
+            (SkipByAuthor, 25),
+            (Restrict, 55),
+            (ForeignFallback, 40),
+            (ChangeBudget, 25),
+            (MonthBudget, 15),
+        ];
+        if self.theme.has(Theme::Limits) && (self.theme == Theme::Limits || self.chance(40)) {
+            for (setting, percent) in limits {
+                self.maybe(percent, Event::Toggle(setting));
+            }
+        }
         for (part, settings) in
             [(Theme::People, &people[..]), (Theme::Fixes, &fixes), (Theme::Notes, &notes)]
         {
@@ -36,13 +52,20 @@ impl Generator {
         if self.theme.has(Theme::People) {
             self.maybe(50, Event::Push(pr, 1, Edit::Touch));
         }
+        if self.theme == Theme::Findings {
+            self.related_defects(pr);
+        }
+        if self.events.contains(&Event::Toggle(Setting::Restrict)) {
+            let edit = Edit::Plant(self.defect());
+            self.maybe(60, Event::Push(pr, 2, edit));
+        }
         if self.events.contains(&Event::Toggle(Setting::Webhook)) {
             self.events.extend([Event::Watch(pr), Event::Wait(5000)]);
         }
     }
 
     pub fn themed_conditions(&mut self, agent_fault: AgentFault) {
-        if matches!(self.theme, Theme::Reviews | Theme::People) {
+        if !self.theme.has_work() {
             return;
         }
         let (lag, failing_checks) = (self.pick(&[1000, 3000, 6000, 40_000]), self.pick(&[1, 9]));
@@ -73,7 +96,9 @@ impl Generator {
     /// Lets a person's action race an effect of the runs that have just started.
     pub fn themed_race(&mut self, pr: Pr) {
         let effect_kind = match self.theme {
-            Theme::Reviews | Theme::People => return,
+            Theme::Reviews | Theme::People | Theme::Limits | Theme::Decisions | Theme::Findings => {
+                return;
+            }
             Theme::Notes => self.pick(&[
                 EffectKind::Fix,
                 EffectKind::Push,
@@ -116,77 +141,30 @@ impl Generator {
     pub fn themed_action(&mut self, pr: Pr) -> Event {
         let theme = match self.theme {
             Theme::Reviews => return self.action(pr),
-            Theme::Everything => self.pick(&[Theme::People, Theme::Fixes, Theme::Notes]),
+            Theme::Everything => self.pick(&[
+                Theme::People,
+                Theme::Fixes,
+                Theme::Notes,
+                Theme::People,
+                Theme::Fixes,
+                Theme::Notes,
+                Theme::Limits,
+                Theme::Decisions,
+                Theme::Findings,
+            ]),
             theme => theme,
         };
         match theme {
             Theme::People if self.chance(88) => self.people_action(pr),
             Theme::Fixes if self.chance(45) => self.fix_action(pr),
             Theme::Notes if self.chance(80) => self.note_action(pr),
+            Theme::Limits if self.chance(50) => self.limit_action(pr),
+            Theme::Decisions if self.chance(85) => self.decision_action(pr),
+            Theme::Findings if self.chance(85) => self.finding_action(pr),
             _ => match self.action(pr) {
                 Event::Share(..) => Event::Rebase(pr),
                 action => action,
             },
-        }
-    }
-
-    fn people_action(&mut self, pr: Pr) -> Event {
-        use {Command::*, Person::*};
-        let person = self.pick(&[Author, Outsider, Admin, Writer, Writer, Expert, Expert, Expert]);
-        let (role, file) = (self.pick(&Role::ALL), self.rng.usize(..2));
-        match self.rng.u8(..28) {
-            0..6 => {
-                Event::Say(pr, person, self.pick(&[Approve, Approve, ApproveHead, ApproveAs(role)]))
-            }
-            6..12 => Event::ApproveOnForge(pr, person),
-            12 => Event::Say(pr, person, Changes),
-            13 => Event::ObjectOnForge(pr, person),
-            14 => Event::Say(pr, person, Request(role)),
-            15..17 => Event::Dismiss(pr, person),
-            17 => Event::Access,
-            18 => Event::Team(person),
-            19..21 => Event::Push(pr, file, Edit::Touch),
-            21 => Event::Amend(pr, file, Edit::Touch),
-            22 => Event::AmendMovingReviews(pr, file, Edit::Touch),
-            23..25 => self.pick(&[Event::Rebase(pr), Event::Rebase(pr), Event::GoBack(pr)]),
-            25..27 => {
-                Event::Retarget(pr, self.pick(&[Target::Main, Target::Release, Target::Legacy]))
-            }
-            _ => Event::Toggle(self.pick(&[Setting::LeadRequired, Setting::CoreByPath])),
-        }
-    }
-
-    fn fix_action(&mut self, pr: Pr) -> Event {
-        let person = self.pick(&[Person::Author, Person::Writer, Person::Outsider]);
-        match self.rng.u8(..10) {
-            0..4 => Event::Checks(pr, self.chance(80)),
-            4..7 => Event::Say(pr, person, Command::Fix),
-            _ => Event::Push(pr, self.rng.usize(..3), Edit::Touch),
-        }
-    }
-
-    fn note_action(&mut self, pr: Pr) -> Event {
-        use {NoteKind::*, Person::*};
-        let person = self.pick(&[Writer, Writer, Writer, Admin, Author, Outsider]);
-        let place = self.pick(&[
-            NotePlace::Top,
-            NotePlace::NewThread,
-            NotePlace::NewThread,
-            NotePlace::OldThread,
-            NotePlace::OldThread,
-        ]);
-        let plain = self.pick(&[Suggestion, Suggestion, Disagreement, Thanks, Unclear]);
-        match self.rng.u8(..20) {
-            0..7 => Event::Note(pr, person, plain, place),
-            7..13 => {
-                Event::Note(pr, person, self.pick(&[Blocking, Question, Remember, Escalate]), place)
-            }
-            13..16 => {
-                Event::Note(pr, self.pick(&[ReviewBot, ReviewBot, SecurityBot]), plain, place)
-            }
-            16..18 => Event::Resolve(pr, person),
-            18 => Event::Say(pr, person, Command::Resume),
-            _ => Event::ApproveOnForge(pr, person),
         }
     }
 }

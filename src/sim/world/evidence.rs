@@ -27,6 +27,10 @@ pub struct Evidence {
 }
 
 impl Evidence {
+    pub fn request(&self, comment: i64) -> &Request {
+        self.requests.iter().find(|it| it.comment == comment).unwrap()
+    }
+
     /// How many lines a pull request's journal had after this push to the journal branch.
     pub fn lines_after(&self, pr: Pr, push: usize) -> usize {
         self.lines[pr].partition_point(|line| line.push <= push)
@@ -63,6 +67,8 @@ pub struct Case {
     pub finding: u32,
     pub replies: usize,
     pub decision: &'static str,
+    /// The judge called it a duplicate of a finding in another file.
+    pub is_duplicate_elsewhere: bool,
 }
 
 impl Call {
@@ -91,8 +97,8 @@ pub struct Request {
     pub person: Person,
     pub written: Time,
     pub second: i64,
-    /// It is a review given with the forge's buttons, and not a `/rally` comment.
-    pub is_review: bool,
+    pub medium: Medium,
+    pub edited: Option<Time>,
     pub dismissed: Option<Time>,
     /// The pull request as its writer saw it.
     pub head: usize,
@@ -102,9 +108,24 @@ pub struct Request {
     pub needs_answer: bool,
 }
 
+/// How a request was given.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Medium {
+    Comment,
+    /// A comment that names the head's commit.
+    CommentWithHead,
+    /// The forge's button to approve, or to request changes.
+    ReviewButton,
+    ReviewText,
+}
+
 impl Request {
+    pub fn is_comment(&self) -> bool {
+        matches!(self.medium, Medium::Comment | Medium::CommentWithHead)
+    }
+
     pub fn approves(&self) -> bool {
-        matches!(self.command, Command::Approve | Command::ApproveHead | Command::ApproveAs(_))
+        matches!(self.command, Command::Approve | Command::ApproveAs(_))
     }
 }
 

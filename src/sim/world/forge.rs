@@ -5,11 +5,11 @@ use std::sync::Arc;
 
 use jiff::Timestamp;
 
-use crate::domain::facts::{Comment, Move, PeerReview, Status, Thread};
-use crate::domain::ids::Oid;
+use crate::domain::facts::{Comment, Move, MoveKind, PeerReview, Status, Thread};
+use crate::domain::ids::{AccountId, Login, Oid};
 use crate::domain::merge::CheckState;
 use crate::sim::code::Diff;
-use crate::sim::story::{Person, Pr, Target};
+use crate::sim::story::{NEW_LOGIN, Person, Platform, Pr, Target};
 
 pub const BOT: &str = "rallygate-bot";
 
@@ -18,6 +18,8 @@ pub struct Pull {
     /// An index into `World::commits`. So are the earlier heads in `past`.
     pub head: usize,
     pub past: Vec<usize>,
+    /// Each head that it has had, oldest first, with who pushed it.
+    pub pushes: Vec<Push>,
     pub target: Target,
     pub is_open: bool,
     pub is_merged: bool,
@@ -31,6 +33,23 @@ pub struct Pull {
     pub threads: Vec<Arc<Thread>>,
 }
 
+impl Pull {
+    /// Gitea's timeline loses all earlier pushes at each force-push and each retarget.
+    pub fn add_move(&mut self, platform: Platform, new: Move) {
+        if platform == Platform::Gitea {
+            self.moves.retain(|it| it.kind != MoveKind::Push);
+        }
+        self.moves.push(new);
+    }
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Push {
+    /// `None` is the engine.
+    pub by: Option<Person>,
+    pub head: usize,
+}
+
 /// What the forge's API holds at one moment.
 #[derive(Clone, Default)]
 pub struct Forge {
@@ -40,6 +59,7 @@ pub struct Forge {
     /// The other checks that have started on each commit.
     pub checks: Arc<BTreeMap<usize, (&'static [&'static str], CheckState)>>,
     pub has_expert_lost_access: bool,
+    pub is_writer_renamed: bool,
     /// Who has joined or left the team an odd number of times.
     pub has_changed_team: [bool; Person::ALL.len()],
 }
@@ -48,6 +68,15 @@ pub struct Forge {
 pub const CHECKS: &[&str] = &["lint", "build"];
 
 impl Forge {
+    pub fn login(&self, person: Person) -> Login {
+        let name = if person == Person::Writer && self.is_writer_renamed {
+            NEW_LOGIN
+        } else {
+            person.login()
+        };
+        Login::new(name).with_account(Some(AccountId(person as u64 + 1)))
+    }
+
     pub fn may_write(&self, person: Person) -> bool {
         match person {
             Person::Author | Person::Writer | Person::Admin => true,
@@ -76,6 +105,8 @@ pub struct Commit {
 #[derive(Clone, Copy, Default)]
 pub struct Tip {
     pub commit: usize,
+    /// `None` is the engine.
+    pub pushed_by: Option<Person>,
     /// The forge's API will report this commit only after a run has given up waiting for it.
     pub is_overdue: bool,
 }

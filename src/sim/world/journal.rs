@@ -8,8 +8,12 @@ pub struct Line {
     pub id: String,
     pub push: usize,
     pub landed: Time,
+    /// The record's date, by its run's idea of the forge's clock.
+    pub second: i64,
     /// The change that the record is about, if it names one.
     pub diff: Option<Diff>,
+    /// The tokens of the agent call that it records, if any.
+    pub tokens: u64,
     pub entry: Entry,
 }
 
@@ -26,13 +30,15 @@ pub enum Entry {
         target: String,
         refusal: Option<String>,
         resumes: bool,
+        /// It starts the budget anew.
+        renews: bool,
     },
     Gate {
         head: usize,
         target: String,
         context: String,
         is_approved: bool,
-        second: i64,
+        is_skipped: bool,
     },
     /// A fix's commit. It is for `note`, or for findings if that is `None`.
     Drafted {

@@ -8,8 +8,8 @@ mod state;
 mod time;
 mod violation;
 
-pub use evidence::{Call, Case, Note, Post, Question, Request};
-pub use forge::{BOT, CHECKS, Commit, Forge, Object, Pull};
+pub use evidence::{Call, Case, Medium, Note, Post, Question, Request};
+pub use forge::{BOT, CHECKS, Commit, Forge, Object, Pull, Push};
 pub use journal::{Entry, Line};
 pub use run::RunState;
 pub use state::{Counts, Shared, World};

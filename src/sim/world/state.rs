@@ -8,7 +8,7 @@ use tokio::sync::Notify;
 use tokio::time::Instant;
 
 use super::evidence::Evidence;
-use super::forge::{CHECKS, Commit, Forge, Journals, Pull, Tip};
+use super::forge::{CHECKS, Commit, Forge, Journals, Pull, Push, Tip};
 use super::run::RunState;
 use super::time::{History, Time};
 use super::violation::{Check, Violation};
@@ -16,7 +16,7 @@ use crate::domain::facts::{Comment, Move, MoveKind};
 use crate::domain::ids::{CommentId, Login};
 use crate::domain::merge::CheckState;
 use crate::sim::code::{Diff, Settings};
-use crate::sim::story::{EffectKind, Platform, Pr, Setting};
+use crate::sim::story::{EffectKind, Person, Platform, Pr, Setting};
 
 /// How often each thing has happened.
 pub type Counts = BTreeMap<&'static str, u64>;
@@ -144,10 +144,15 @@ impl World {
         let is_forced = self.history(head).all(|it| it != pull.head);
         let is_dated = self.platform == Platform::GitLab || is_forced;
         let moved_at = is_dated.then(|| Move { kind: MoveKind::Push, at: self.date() });
+        let platform = self.platform;
         self.tips[pr].is_overdue = false;
+        let push = Push { by: self.tips[pr].pushed_by, head };
         self.edit_pull(pr, |pull| {
             pull.past.push(std::mem::replace(&mut pull.head, head));
-            pull.moves.extend(moved_at);
+            pull.pushes.push(push);
+            if let Some(new) = moved_at {
+                pull.add_move(platform, new);
+            }
         });
         self.start_checks(head);
     }
@@ -159,8 +164,8 @@ impl World {
         {
             return;
         }
-        let names =
-            if is_ours && settings.has(Setting::OneCheckForUs) { &CHECKS[..1] } else { CHECKS };
+        let starts_one = if is_ours { Setting::OneCheckForUs } else { Setting::LateCheck };
+        let names = if settings.has(starts_one) { &CHECKS[..1] } else { CHECKS };
         let state = if settings.has(Setting::QuickChecks) {
             CheckState::Passed
         } else {
@@ -171,7 +176,9 @@ impl World {
 
     pub fn new_comment(&mut self, author: &str, body: String) -> Comment {
         self.last_comment += 1;
-        let (id, author) = (CommentId(self.last_comment), Login::new(author));
+        let id = CommentId(self.last_comment);
+        let author = Person::named(author)
+            .map_or_else(|| Login::new(author), |it| self.forge.now().login(it));
         Comment { id, author, body, created_at: self.date(), edited: false }
     }
 

@@ -18,6 +18,10 @@ pub enum Check {
     NoteDropped,
     /// A security bot's words in the journal, a post or a delivery.
     Leaked,
+    /// An agent of a barred provider is shown restricted code, or a finding about it.
+    ShownRestricted,
+    /// A call starts though the budget is spent, or a budget is renewed without the right.
+    Overspent,
     /// An event that never reached its target, or did under two ids.
     Undelivered,
     PostedTwice,
@@ -28,6 +32,12 @@ pub enum Check {
     RequestDropped,
     /// A command granted without the right, or refused with it.
     Misjudged,
+    /// A decision is recorded for a version or a target that its giver did not see.
+    Unseen,
+    /// Two different defects are given one finding's id.
+    Conflated,
+    /// An outsider gets more records or answers than the limit.
+    Storm,
     /// Faults have stopped, and a status, a summary or a thread is wrong.
     Unsettled,
     /// Nothing is owed, and a run writes or calls.

@@ -1,14 +1,11 @@
-//! Shows that the simulator can fail: each fault, planted around a seam, is caught by a seed.
+//! Faults in how the engine writes, and in how it reads the repository.
 
 use std::sync::Arc;
 
 use async_trait::async_trait;
 use serde_json::Value;
 
-use super::seams::{Plant, Seams};
-use super::search::{breaks, shrink};
-use super::story::{self, Event, Theme};
-use super::world::Check;
+use super::catch::{caught, caught_in, only, records};
 use crate::domain::change::Change;
 use crate::domain::digest::Identity;
 use crate::domain::draft::FileEdit;
@@ -18,32 +15,12 @@ use crate::domain::ids::{Branch, CommentId, Context, Oid, Subject};
 use crate::domain::merge::{MergeResult, Method};
 use crate::engine::{Branches, Source};
 use crate::forge::{Comments, Merges, Threads, Writer};
-use crate::git::{Authoring, Files, Hidden, LeavesUnread, Pushed, Refs, Stored};
-use crate::journal::{JournalReader, JournalWriter, Write, Written};
-
-/// The first story in which the fault breaks this check. Without the fault, it breaks none.
-fn caught(check: Check, plant: Plant) -> Vec<Event> {
-    caught_in(Theme::Reviews, check, plant)
-}
-
-fn caught_in(theme: Theme, check: Check, plant: Plant) -> Vec<Event> {
-    let story = theme
-        .seeds()
-        .take(200)
-        .map(story::invent)
-        .find(|story| breaks(story, plant) == Some(check));
-    let story = story.unwrap_or_else(|| panic!("no seed breaks {check:?}"));
-    assert_eq!(breaks(&story, std::convert::identity), None);
-    story
-}
-
-fn records(bytes: &[u8]) -> impl Iterator<Item = Value> {
-    serde_json::Deserializer::from_slice(bytes).into_iter().map(Result::unwrap)
-}
-
-fn only(bytes: &[u8], keeps: impl FnMut(&Value) -> bool) -> Vec<u8> {
-    records(bytes).filter(keeps).flat_map(|record| format!("{record}\n").into_bytes()).collect()
-}
+use crate::git::{Authoring, Files, Hidden, LeavesUnread, Pushed};
+use crate::journal::{JournalWriter, Write, Written};
+use crate::sim::seams::{Plant, Seams};
+use crate::sim::search::{breaks, shrink};
+use crate::sim::story::Theme;
+use crate::sim::world::Check;
 
 struct StatusFirst(Seams);
 
@@ -69,43 +46,6 @@ fn a_status_before_the_journal_is_caught_and_shrinks_to_a_few_events() {
     let story = shrink(caught(Check::Unrecorded, plant), plant);
     assert_eq!(breaks(&story, plant), Some(Check::Unrecorded));
     assert!(story.len() <= 2, "{story:?}");
-}
-
-/// Shows a run only the records that pass the test.
-struct FilteredJournal(Seams, fn(&Seams, &Value) -> bool);
-
-#[async_trait]
-impl JournalReader for FilteredJournal {
-    async fn sync(&self) -> Result<Refs> {
-        self.0.journals.sync().await
-    }
-
-    async fn load(&self, subject: &Subject) -> Result<Option<Stored>> {
-        let thin = |bytes: Vec<u8>| only(&bytes, |record| self.1(&self.0, record));
-        let file = self.0.journals.load(subject).await?;
-        Ok(file.map(|file| Stored { bytes: file.bytes.map(thin), ..file }))
-    }
-
-    async fn subjects(&self) -> Result<Vec<Subject>> {
-        self.0.journals.subjects().await
-    }
-}
-
-#[test]
-fn working_without_the_lease_is_caught() {
-    caught(Check::PaidTwice, |seams| {
-        let is_seen =
-            |seams: &Seams, it: &Value| it["kind"] != "lease" || it["run"] == seams.run.as_ref();
-        Seams { journals: Arc::new(FilteredJournal(seams.clone(), is_seen)), ..seams }
-    });
-}
-
-#[test]
-fn forgetting_a_ruling_is_caught() {
-    caught(Check::PaidTwice, |seams| {
-        let journals = FilteredJournal(seams.clone(), |_, record| record["kind"] != "judgement");
-        Seams { journals: Arc::new(journals), ..seams }
-    });
 }
 
 struct BlindRetry(Arc<dyn Comments>);
@@ -173,74 +113,54 @@ fn a_dropped_request_is_caught() {
     });
 }
 
-/// Gives every version of a change the same identity.
-struct OneIdentity(Arc<dyn Source>);
+struct FaultySource {
+    source: Arc<dyn Source>,
+    /// Gives every version of a change the same identity.
+    has_one_identity: bool,
+    /// Lets an agent's tools read the files that should be hidden.
+    hides_nothing: bool,
+}
 
 #[async_trait]
-impl Source for OneIdentity {
+impl Source for FaultySource {
     async fn obtain(&self, wanted: &[(String, Oid)]) -> Result<bool> {
-        self.0.obtain(wanted).await
+        self.source.obtain(wanted).await
     }
 
     async fn change(&self, target: &Oid, head: &Oid, leaves: LeavesUnread) -> Result<Change> {
-        Ok(Change { identity: Identity::of(["any"]), ..self.0.change(target, head, leaves).await? })
+        let change = self.source.change(target, head, leaves).await?;
+        Ok(if self.has_one_identity {
+            Change { identity: Identity::of(["any"]), ..change }
+        } else {
+            change
+        })
     }
 
     async fn holds(&self, head: &Oid, commit: &Oid) -> Result<bool> {
-        self.0.holds(head, commit).await
+        self.source.holds(head, commit).await
     }
 
     fn files(&self, commit: &Oid, hidden: Hidden) -> Arc<dyn Files> {
-        self.0.files(commit, hidden)
+        let nothing: Hidden = Arc::new(|_| false);
+        self.source.files(commit, if self.hides_nothing { nothing } else { hidden })
     }
 }
 
 #[test]
 fn an_approval_that_ignores_the_identity_is_caught() {
-    caught(Check::Unearned, |seams| Seams { source: Arc::new(OneIdentity(seams.source)), ..seams });
-}
-
-/// Shows a run each approval as if it were about the change that was last announced.
-struct NeverStaleApprovals(Arc<dyn JournalReader>);
-
-#[async_trait]
-impl JournalReader for NeverStaleApprovals {
-    async fn sync(&self) -> Result<Refs> {
-        self.0.sync().await
-    }
-
-    async fn load(&self, subject: &Subject) -> Result<Option<Stored>> {
-        let refresh = |bytes: Vec<u8>| {
-            let last = records(&bytes)
-                .filter(|it| it["kind"] == "gate" && it["identity"].is_string())
-                .last();
-            let refreshed = records(&bytes).map(|mut record| {
-                if let Some(gate) = &last
-                    && record["command"]["verb"] == "approve"
-                {
-                    record["identity"] = gate["identity"].clone();
-                }
-                format!("{record}\n")
-            });
-            refreshed.collect::<String>().into_bytes()
-        };
-        Ok(self
-            .0
-            .load(subject)
-            .await?
-            .map(|file| Stored { bytes: file.bytes.map(refresh), ..file }))
-    }
-
-    async fn subjects(&self) -> Result<Vec<Subject>> {
-        self.0.subjects().await
-    }
+    caught(Check::Unearned, |seams| {
+        let source =
+            FaultySource { source: seams.source, has_one_identity: true, hides_nothing: false };
+        Seams { source: Arc::new(source), ..seams }
+    });
 }
 
 #[test]
-fn a_stale_approval_that_opens_the_gate_is_caught() {
-    caught_in(Theme::People, Check::Unearned, |seams| Seams {
-        journals: Arc::new(NeverStaleApprovals(seams.journals)),
-        ..seams
+fn a_restricted_file_within_reach_of_a_barred_agent_is_caught() {
+    caught_in(Theme::Limits, Check::ShownRestricted, |seams| {
+        let source =
+            FaultySource { source: seams.source, has_one_identity: false, hides_nothing: true };
+        Seams { source: Arc::new(source), ..seams }
     });
 }
 
@@ -329,13 +249,5 @@ fn a_second_reply_to_a_note_is_caught() {
     caught_in(Theme::Notes, Check::PostedTwice, |seams| {
         let threads = Arc::new(RepeatedReplies(seams.writer.threads));
         Seams { writer: Writer { threads, ..seams.writer }, ..seams }
-    });
-}
-
-#[test]
-fn forgetting_the_advice_on_a_note_is_caught() {
-    caught_in(Theme::Notes, Check::PaidTwice, |seams| {
-        let journals = FilteredJournal(seams.clone(), |_, record| record["kind"] != "triaged");
-        Seams { journals: Arc::new(journals), ..seams }
     });
 }
