@@ -88,12 +88,12 @@ pub struct Pull {
     /// For a merged pull request, the commit that it branched from, if the forge still knows it.
     pub merged_from: Option<Oid>,
     pub updated_at: Timestamp,
-    pub slot: Slot,
+    pub slot: StatusSlot,
 }
 
 /// Where a pull request's status goes.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Slot {
+pub enum StatusSlot {
     Commit(Oid),
     /// In the head's pipeline, which may run on a temporary merge commit.
     Pipeline {

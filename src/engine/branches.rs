@@ -7,7 +7,7 @@ use crate::domain::draft::FileEdit;
 use crate::domain::fault::{Code, Fault, Result};
 use crate::domain::ids::{Branch, Oid, RunId};
 use crate::domain::record::Drafted;
-use crate::git::{Authoring, Pushed};
+use crate::git::{Authoring, RefUpdate};
 
 /// The largest patch that is stored in the journal.
 const PATCH_BYTES: usize = 256 * 1024;
@@ -25,7 +25,12 @@ pub trait Branches: Send + Sync {
     async fn replay(&self, authoring: Authoring, patch: String) -> Result<Oid>;
 
     /// Moves the branch to `commit`, but only if it is still at `expected`.
-    async fn push(&self, branch: &Branch, expected: Option<&Oid>, commit: &Oid) -> Result<Pushed>;
+    async fn push(
+        &self,
+        branch: &Branch,
+        expected: Option<&Oid>,
+        commit: &Oid,
+    ) -> Result<RefUpdate>;
 }
 
 #[async_trait]
@@ -44,7 +49,12 @@ impl Branches for Sources {
         self.repo.replay(authoring, patch).await
     }
 
-    async fn push(&self, branch: &Branch, expected: Option<&Oid>, commit: &Oid) -> Result<Pushed> {
+    async fn push(
+        &self,
+        branch: &Branch,
+        expected: Option<&Oid>,
+        commit: &Oid,
+    ) -> Result<RefUpdate> {
         match &self.remote {
             Some(remote) => {
                 self.repo.push(remote, &format!("refs/heads/{branch}"), expected, commit).await

@@ -11,7 +11,7 @@ use crate::domain::fault::{Code, Fault, Result};
 use crate::domain::ids::Subject;
 use crate::domain::record::{DeliveryAttempt, Entry, Record};
 use crate::domain::watch::Destination;
-use crate::notify::Notice;
+use crate::notify::Notification;
 use crate::render::{self, deliveries};
 use crate::rules::input::{Marker, Snapshot, marker};
 use crate::rules::work::watch::{Delivery, DeliveryBatch};
@@ -94,7 +94,7 @@ async fn send(
         }
         return Ok(());
     }
-    let notice = Notice {
+    let notification = Notification {
         id: &delivery.id,
         subject: render::full_name(&snapshot.abilities, &snapshot.repository, &snapshot.subject),
         url: snapshot.pull.url.as_deref(),
@@ -104,5 +104,5 @@ async fn send(
         pending: &delivery.pending,
         text: deliveries::slack(snapshot, watch, delivery),
     };
-    engine.notifier.send(&watch.destination, &notice).await
+    engine.notifier.send(&watch.destination, &notification).await
 }

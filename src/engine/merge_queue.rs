@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use super::services::Engine;
 use super::{effects, staging};
-use crate::domain::facts::Slot;
+use crate::domain::facts::StatusSlot;
 use crate::domain::fault::Result;
 use crate::render::{Action, English};
 use crate::rules::plan::records;
@@ -30,7 +30,7 @@ impl Engine {
         }
         let mut actions = Vec::new();
         for entry in &entries {
-            let slot = Slot::Commit(entry.commit.clone());
+            let slot = StatusSlot::Commit(entry.commit.clone());
             let posted = PostedStatuses {
                 abilities: forge.abilities(),
                 me: &forge.repository().me,

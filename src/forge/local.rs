@@ -10,14 +10,14 @@ use jiff::Timestamp;
 use super::{ADAPTERS, Merges, Observe, Which};
 use crate::domain::facts::{
     Abilities, Access, Conversation, ForgeKind, Issue, Labelling, Listing, Move, PostedStatus,
-    Pull, PullState, QueueEntry, Repository, Slot, Suggestions, Thread,
+    Pull, PullState, QueueEntry, Repository, StatusSlot, Suggestions, Thread,
 };
 use crate::domain::fault::{Code, Fault, Result};
 use crate::domain::ids::{AccountId, Branch, Login, Number, Oid, Subject};
 use crate::domain::list::distinct;
 use crate::domain::merge::{Check, MergeResult, Mergeable, Method};
 use crate::domain::people::{Group, Push};
-use crate::git::{Commit, Pushed, Refs, Repo, Worktree, tip_of};
+use crate::git::{Commit, RefUpdate, Refs, Repo, Worktree, tip_of};
 
 /// The most commit messages that make up a branch's description.
 pub const MAX_MESSAGES: usize = 50;
@@ -114,7 +114,7 @@ pub fn pull_of_branch(
         target: repository.default_branch.clone(),
         merged_from: None,
         updated_at: commits.first().map(|last| last.at).unwrap_or_default(),
-        slot: Slot::Commit(head.clone()),
+        slot: StatusSlot::Commit(head.clone()),
     }
 }
 
@@ -188,7 +188,7 @@ impl Observe for Local {
         Ok(Vec::new())
     }
 
-    async fn statuses(&self, _: &Slot) -> Result<Vec<PostedStatus>> {
+    async fn statuses(&self, _: &StatusSlot) -> Result<Vec<PostedStatus>> {
         Ok(Vec::new())
     }
 
@@ -246,7 +246,7 @@ impl Observe for Local {
         Ok(None)
     }
 
-    async fn checks(&self, _: &Slot) -> Result<Vec<Check>> {
+    async fn checks(&self, _: &StatusSlot) -> Result<Vec<Check>> {
         Ok(Vec::new())
     }
 
@@ -273,9 +273,9 @@ impl Merges for Local {
             return Ok(MergeResult::Refused(format!("it conflicts with {}", pull.target)));
         };
         Ok(match self.repo.advance(&pull.target, Some(target), &merged).await? {
-            Pushed::Done => MergeResult::Merged,
-            Pushed::Moved => MergeResult::Refused(format!("{} moved meanwhile", pull.target)),
-            Pushed::Rejected(why) => MergeResult::Refused(why),
+            RefUpdate::Done => MergeResult::Merged,
+            RefUpdate::Moved => MergeResult::Refused(format!("{} moved meanwhile", pull.target)),
+            RefUpdate::Rejected(why) => MergeResult::Refused(why),
         })
     }
 }

@@ -7,7 +7,7 @@ use jiff::Timestamp;
 use crate::domain::audit::{Answer, Right};
 use crate::domain::facts::{
     Abilities, Access, Conversation, Issue, Labelling, Listing, Move, NewThread, PostedStatus,
-    Pull, QueueEntry, Repository, Slot, Status, Thread,
+    Pull, QueueEntry, Repository, Status, StatusSlot, Thread,
 };
 use crate::domain::fault::Result;
 use crate::domain::ids::{AccountId, Branch, CommentId, Context, Login, Number, Oid, Subject};
@@ -61,7 +61,7 @@ pub trait Observe: Send + Sync {
     async fn threads(&self, subject: &Subject) -> Result<Vec<Thread>>;
 
     /// The newest status of each context whose first word is `rallygate`.
-    async fn statuses(&self, slot: &Slot) -> Result<Vec<PostedStatus>>;
+    async fn statuses(&self, slot: &StatusSlot) -> Result<Vec<PostedStatus>>;
 
     /// What the user may do in the repository.
     async fn access(&self, user: &Login) -> Result<Access>;
@@ -96,7 +96,7 @@ pub trait Observe: Send + Sync {
 
     /// Every CI job and status except ours. One is ours if its name, or that of its workflow, has
     /// `rallygate` as its first word.
-    async fn checks(&self, slot: &Slot) -> Result<Vec<Check>>;
+    async fn checks(&self, slot: &StatusSlot) -> Result<Vec<Check>>;
 
     async fn mergeable(&self, pull: &Pull) -> Result<Mergeable>;
 
@@ -147,7 +147,7 @@ pub trait Comments: Send + Sync {
 
 #[async_trait]
 pub trait Statuses: Send + Sync {
-    async fn set(&self, slot: &Slot, status: &Status) -> Result<()>;
+    async fn set(&self, slot: &StatusSlot, status: &Status) -> Result<()>;
 }
 
 #[async_trait]

@@ -10,7 +10,7 @@ use git2::{ErrorCode, Repository};
 use super::commit::signature;
 use super::error::{Error, absent_is_none};
 use super::oid::{from_git2, to_git2};
-use super::refs::Pushed;
+use super::refs::RefUpdate;
 use super::repo::Repo;
 use crate::domain::fault::{Code, Fault, Result};
 use crate::domain::ids::{Branch, Oid};
@@ -24,7 +24,7 @@ impl Repo {
         branch: &Branch,
         expected: Option<&Oid>,
         commit: &Oid,
-    ) -> Result<Pushed> {
+    ) -> Result<RefUpdate> {
         let (expected, commit) = (expected.map(to_git2).transpose()?, to_git2(commit)?);
         let branch = branch.to_string();
         self.with(move |repo| advance(repo, &branch, expected, commit)).await
@@ -51,7 +51,7 @@ fn advance(
     branch: &str,
     expected: Option<git2::Oid>,
     commit: git2::Oid,
-) -> Result<Pushed, Error> {
+) -> Result<RefUpdate, Error> {
     let name = format!("refs/heads/{branch}");
     if name.contains('\0') || !git2::Reference::is_valid_name(&name) {
         let message = format!("`{branch}` is not a branch's name");
@@ -62,30 +62,30 @@ fn advance(
     match transaction.lock_ref(&name) {
         Ok(()) => {}
         Err(error) if error.code() == ErrorCode::Locked => {
-            return Ok(Pushed::Rejected(format!(
+            return Ok(RefUpdate::Rejected(format!(
                 "another git process holds `{name}.lock`; run again, or remove it if none is running"
             )));
         }
         Err(error) => {
-            return Ok(Pushed::Rejected(format!("cannot write `{name}`: {}", error.message())));
+            return Ok(RefUpdate::Rejected(format!("cannot write `{name}`: {}", error.message())));
         }
     }
     let tip = |name: &str| absent_is_none(repo.refname_to_id(name));
     let local = tip(&name)?;
     if local.or(tip(&format!("refs/remotes/origin/{branch}"))?) != expected {
-        return Ok(Pushed::Moved);
+        return Ok(RefUpdate::Moved);
     }
     repo.find_commit(commit)?;
     if let Some(from) = expected
         && from != commit
         && !repo.graph_descendant_of(commit, from)?
     {
-        return Ok(Pushed::Rejected(format!("{commit} is not a fast-forward of `{branch}`")));
+        return Ok(RefUpdate::Rejected(format!("{commit} is not a fast-forward of `{branch}`")));
     }
     if let Some(obstacle) = worktrees::update(repo, &name, local, commit)? {
-        return Ok(Pushed::Rejected(obstacle));
+        return Ok(RefUpdate::Rejected(obstacle));
     }
     transaction.set_target(&name, commit, Some(&signature()?), "rallygate: fast-forward")?;
     transaction.commit()?;
-    Ok(Pushed::Done)
+    Ok(RefUpdate::Done)
 }

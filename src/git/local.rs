@@ -7,7 +7,7 @@ use jiff::Timestamp;
 
 use super::error::absent_is_none;
 use super::oid::{from_git2, to_git2};
-use super::refs::{Pushed, Refs};
+use super::refs::{RefUpdate, Refs};
 use super::repo::Repo;
 use crate::domain::fault::{Code, Fault, Result};
 use crate::domain::ids::{Branch, Oid};
@@ -82,7 +82,7 @@ impl Repo {
         reference: &str,
         expected: Option<&Oid>,
         commit: &Oid,
-    ) -> Result<Pushed> {
+    ) -> Result<RefUpdate> {
         let (expected, commit) = (expected.map(to_git2).transpose()?, to_git2(commit)?);
         let reference = reference.to_owned();
         self.with(move |repo| {
@@ -91,8 +91,8 @@ impl Repo {
             let raced =
                 [ErrorCode::Modified, ErrorCode::Locked, ErrorCode::Exists, ErrorCode::NotFound];
             match repo.reference_matching(&reference, commit, true, expected, "rallygate") {
-                Ok(_) => Ok(Pushed::Done),
-                Err(error) if raced.contains(&error.code()) => Ok(Pushed::Moved),
+                Ok(_) => Ok(RefUpdate::Done),
+                Err(error) if raced.contains(&error.code()) => Ok(RefUpdate::Moved),
                 Err(error) => {
                     let message = format!("cannot write `{reference}`: {}", error.message());
                     let hint =

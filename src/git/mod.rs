@@ -26,7 +26,7 @@ pub use diff::LeavesUnread;
 pub use files::{Blob, Chooser, Visitor};
 pub use files::{Entry, EntryKind, Files, Hidden};
 pub use local::{Commit, Worktree};
-pub use refs::{Pushed, Refs, tip_of};
+pub use refs::{RefUpdate, Refs, tip_of};
 pub use remote::{Depth, Password, Remote};
 pub use repo::Repo;
 pub use uncommitted::Uncommitted;

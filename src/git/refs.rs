@@ -16,7 +16,7 @@ pub fn tip_of<'a>(refs: &'a Refs, branch: &Branch) -> Option<&'a Oid> {
 
 /// The result of moving a branch, on a server or on this disk.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Pushed {
+pub enum RefUpdate {
     Done,
     /// The branch was not where we expected it, and was left alone.
     Moved,

@@ -13,7 +13,7 @@ use url::Url;
 
 use super::error::{Error, full_disk_hint};
 use super::oid::{from_git2, to_git2};
-use super::refs::{Pushed, Refs, mark_fetched};
+use super::refs::{RefUpdate, Refs, mark_fetched};
 use super::repo::Repo;
 use crate::domain::fault::{Code, Fault, Result};
 use crate::domain::ids::Oid;
@@ -207,7 +207,7 @@ impl Repo {
         reference: &str,
         expected: Option<&Oid>,
         commit: &Oid,
-    ) -> Result<Pushed> {
+    ) -> Result<RefUpdate> {
         let credentials = Credentials::new(remote).await?;
         let (expected, commit) = (expected.map(to_git2).transpose()?, to_git2(commit)?);
         let reference = reference.to_owned();
@@ -231,7 +231,7 @@ impl Repo {
             let pushed = remote.push(&[format!("{commit}:{reference}")], Some(&mut options));
             match (pushed, rejection.take()) {
                 (Err(error), _) if moved.get() || error.code() == ErrorCode::NotFastForward => {
-                    Ok(Pushed::Moved)
+                    Ok(RefUpdate::Moved)
                 }
                 (Err(error), _) => Err(credentials.fault("push to", WRITE, &error)),
                 (Ok(()), Some(why)) if why.contains("declined") || why.contains("denied") => {
@@ -241,10 +241,10 @@ impl Repo {
                     let message = format!("the forge refused a push to `{branch}`: {why}");
                     Err(Fault::new(Code::Unauthorized, message, hint).into())
                 }
-                (Ok(()), Some(why)) => Ok(Pushed::Rejected(why)),
+                (Ok(()), Some(why)) => Ok(RefUpdate::Rejected(why)),
                 (Ok(()), None) => {
                     mark_fetched(repo, commit)?;
-                    Ok(Pushed::Done)
+                    Ok(RefUpdate::Done)
                 }
             }
         })

@@ -3,7 +3,7 @@
 use crate::domain::fault::{Code, Fault, Result};
 use crate::domain::ids::Oid;
 use crate::domain::path::RepoPath;
-use crate::git::{Depth, Edit, Pushed, Refs, Remote, Repo};
+use crate::git::{Depth, Edit, RefUpdate, Refs, Remote, Repo};
 
 /// Where the journal and archive branches are stored.
 #[derive(Clone)]
@@ -56,12 +56,12 @@ impl BotBranch {
             Home::InPlace => self.repo.move_ref(&reference, tip.as_ref(), &commit).await?,
         };
         let why = match pushed {
-            Pushed::Done => {
+            RefUpdate::Done => {
                 *tip = Some(commit);
                 return Ok(());
             }
-            Pushed::Moved => "other runs keep writing first".into(),
-            Pushed::Rejected(why) => why,
+            RefUpdate::Moved => "other runs keep writing first".into(),
+            RefUpdate::Rejected(why) => why,
         };
         let message = format!("cannot write to `{}`: {why}", self.name);
         Err(Fault::new(Code::Conflict, message, "run again, with fewer runs at once"))

@@ -1,8 +1,8 @@
 //! Delivers the events of watches to Slack and to webhooks.
 
-mod notice;
+mod notification;
 mod sender;
 mod webhook;
 
-pub use notice::{Notice, Notifier};
+pub use notification::{Notification, Notifier};
 pub use sender::HttpNotifier;

@@ -8,7 +8,7 @@ use async_trait::async_trait;
 use jiff::Timestamp;
 use url::Url;
 
-use super::notice::{Notice, Notifier};
+use super::notification::{Notification, Notifier};
 use super::webhook;
 use crate::domain::fault::{self, Code, Fault, Result};
 use crate::domain::watch::Destination;
@@ -91,16 +91,16 @@ impl HttpNotifier {
 
 #[async_trait]
 impl Notifier for HttpNotifier {
-    async fn send(&self, to: &Destination, notice: &Notice<'_>) -> Result<()> {
+    async fn send(&self, to: &Destination, notification: &Notification<'_>) -> Result<()> {
         let (url, body, headers) = match to {
             Destination::Slack { url_env } => {
-                let body = serde_json::json!({ "text": notice.text, "unfurl_links": false });
+                let body = serde_json::json!({ "text": notification.text, "unfurl_links": false });
                 (self.url(url_env)?, body.to_string(), Vec::new())
             }
             Destination::Webhook { url_env, secret_env } => {
-                let body = webhook::body(notice);
+                let body = webhook::body(notification);
                 let headers = webhook::headers(
-                    notice.id,
+                    notification.id,
                     &body,
                     self.variable(secret_env)?,
                     Timestamp::now(),

@@ -6,18 +6,18 @@ use base64::engine::general_purpose::{STANDARD, STANDARD_NO_PAD};
 use jiff::Timestamp;
 use ring::hmac;
 
-use super::Notice;
+use super::Notification;
 use crate::domain::digest::DeliveryId;
 
-pub fn body(notice: &Notice<'_>) -> String {
-    let (watch, event) = (notice.watch, notice.event);
+pub fn body(notification: &Notification<'_>) -> String {
+    let (watch, event) = (notification.watch, notification.event);
     let data = serde_json::json!({
-        "v": 1, "subject": notice.subject, "url": notice.url,
+        "v": 1, "subject": notification.subject, "url": notification.url,
         "key": event.key, "revision": event.revision, "author": event.author, "summary": event.summary,
         "watchId": watch.id, "note": watch.note, "labels": watch.labels, "notify": watch.notify,
-        "pending": notice.pending,
+        "pending": notification.pending,
     });
-    serde_json::json!({ "type": event.kind.name(), "timestamp": notice.at, "data": data })
+    serde_json::json!({ "type": event.kind.name(), "timestamp": notification.at, "data": data })
         .to_string()
 }
 

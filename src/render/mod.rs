@@ -20,6 +20,7 @@ pub mod init;
 mod markdown;
 mod merge;
 mod names;
+mod notices;
 mod panel;
 pub mod people;
 mod phrases;

@@ -6,7 +6,7 @@ use super::escape;
 use super::grammar::{count, list};
 use super::markdown::bullets;
 use crate::domain::ids::RoleName;
-use crate::domain::record::{Asked, Verb};
+use crate::domain::record::{DocumentRequest, Verb};
 use crate::rules::input::Snapshot;
 use crate::rules::people::{Lapse, Need, Objection, RoleStatus, StaleApproval};
 use crate::rules::publish::GateView;
@@ -152,7 +152,7 @@ pub fn reminder(snapshot: &Snapshot, owed: &[&RoleStatus]) -> String {
 }
 
 /// The body of the issue on which a document is reviewed.
-pub fn invitation(snapshot: &Snapshot, gate: &GateView, asked: &Asked) -> String {
+pub fn invitation(snapshot: &Snapshot, gate: &GateView, asked: &DocumentRequest) -> String {
     let audience = Audience::of(snapshot).in_markdown();
     let is_link = ["https://", "http://"].iter().any(|scheme| asked.of.starts_with(scheme))
         && asked.of.chars().all(|c| c.is_ascii_graphic() && !"<>`".contains(c));

@@ -73,7 +73,7 @@ pub fn describe(entry: &Entry) -> String {
         },
         Entry::Settled(_) => "nothing is owed".into(),
         Entry::Restart(_) => "an earlier journal was set aside".into(),
-        Entry::Asked(asked) => {
+        Entry::DocumentRequest(asked) => {
             format!("{} asks {} to review {}", asked.by, list(&asked.roles), asked.of)
         }
         Entry::Sealed(sealed) => format!("approved for good by {}", list(&sealed.approvers)),
@@ -116,7 +116,9 @@ pub fn describe(entry: &Entry) -> String {
             format!("{}{who}: {}", event.key, event.summary)
         }
         Entry::Invited(user) => format!("{user} is asked for a review"),
-        Entry::Raised(raised) => format!("{} by {}: {}", raised.finding, raised.by, raised.title),
+        Entry::BlockingNote(raised) => {
+            format!("{} by {}: {}", raised.finding, raised.by, raised.title)
+        }
         Entry::Triaged(it) => format!("{}: {} {}", it.by.agent, it.key, it.advice.outcome.name()),
         Entry::Resolved(it) => format!("{} {}: {}", it.key, it.decision.name(), it.reason),
         Entry::Delivery(it) => {

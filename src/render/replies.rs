@@ -54,7 +54,7 @@ pub fn reply(snapshot: &Snapshot, note: &TriagedNote, response: &Response) -> St
             "📝 `{GUIDANCE}`\n\n{}\n\nAdd this line to keep the rule; rallygate does not commit it here.",
             escape::block(&format!("- {rule}"), REPLY_CHARS)
         ),
-        Response::Raised { finding, resolvable } => {
+        Response::BlockingNote { finding, resolvable } => {
             let until = if *resolvable { "resolve this thread or approve" } else { "approve" };
             format!(
                 "{context}⛔ {finding} · `/rally approve` · `/rally waive {finding} …`\n\nThis blocks the merge until you {until}, or it is waived."
@@ -91,7 +91,7 @@ pub fn closing(response: &Response) -> String {
         Response::Committed(draft) => format!("fixed in {}", draft.commit.short()),
         Response::Unpushed { .. } => "the push was refused, so the reply has the patch".into(),
         Response::Rule(_) => "the reply has the rule to add".into(),
-        Response::Raised { finding, .. } => format!("recorded as {finding}"),
+        Response::BlockingNote { finding, .. } => format!("recorded as {finding}"),
         Response::Ruled(ruling) => {
             format!("{} {}: {}", ruling.finding, ruling.decision.name(), ruling.reason)
         }

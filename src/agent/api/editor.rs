@@ -7,7 +7,7 @@ use async_trait::async_trait;
 use super::client::Client;
 use super::conversation::{Conversation, Goal};
 use super::transcript::Transcript;
-use crate::agent::implement::{Message, Session};
+use crate::agent::implement::{EditSession, Message};
 use crate::agent::interface::{Activity, unready};
 use crate::agent::tools::Toolbox;
 use crate::agent::tree::Overlay;
@@ -32,7 +32,7 @@ pub fn editor(client: Arc<Client>) -> Result<Editor, Failure> {
 }
 
 #[async_trait]
-impl Session for Editor {
+impl EditSession for Editor {
     async fn say(
         &mut self,
         message: &Message<'_>,

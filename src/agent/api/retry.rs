@@ -127,7 +127,7 @@ mod tests {
     fn an_agent_that_can_be_replaced_waits_out_only_a_short_outage() {
         let brief = waits(&overloaded(None), true, Circumstances::default());
         assert!((15..=20).contains(&seconds(&brief)), "{brief:?}");
-        assert_eq!(waits(&overloaded(Some(30)), true, Circumstances::default()), []);
+        assert!(waits(&overloaded(Some(30)), true, Circumstances::default()).is_empty());
     }
 
     #[test]

@@ -13,7 +13,7 @@ use url::Url;
 
 use super::credential::Credential;
 use super::output::{self, NoAnswer};
-use super::preset::{Invocation, Preset, Role};
+use super::preset::{CliMode, Invocation, Preset};
 use super::{claude, codex, gemini, mcp, opencode};
 use crate::agent::command::child;
 use crate::agent::command::host::Host;
@@ -48,7 +48,7 @@ pub struct CliAgent {
 
 /// What one run is asked.
 pub struct Job<'a> {
-    pub role: Role<'a>,
+    pub mode: CliMode<'a>,
     pub prompt: String,
     pub schema: &'a Value,
     pub effort: Option<Effort>,
@@ -99,7 +99,7 @@ impl Agent for CliAgent {
             let mut head = Overlay::of(&call.workspace.head);
             let scratch = child::stage(&head, None).await?;
             let job = Job {
-                role: Role::Reader,
+                mode: CliMode::Reader,
                 prompt: format!("{OPENING}\n\n{}", call.prompt.joined()),
                 schema: call.schema,
                 effort: self.choose_effort(call.effort, activity),
@@ -141,12 +141,12 @@ impl CliAgent {
 
     pub async fn run(
         &self,
-        Job { role, prompt, schema, effort }: Job<'_>,
+        Job { mode, prompt, schema, effort }: Job<'_>,
         tools: Toolbox<'_>,
         scratch: &Scratch,
     ) -> Result<Finished, Failure> {
         let mut plan = self.preset.plan(Invocation {
-            role,
+            mode,
             model: &self.model,
             base_url: self.base_url.as_ref().map(|url| url.as_str().trim_end_matches('/')),
             key: self.credential.key(),
@@ -182,7 +182,7 @@ impl CliAgent {
         env.extend(git.map(|(name, value)| (format!("GIT_CONFIG_{name}").into(), value.into())));
         env.insert("GIT_CEILING_DIRECTORIES".into(), scratch.root().into());
         let mut access = self.access.clone();
-        if role != Role::Reader && !self.preset.uses_mcp() {
+        if mode != CliMode::Reader && !self.preset.uses_mcp() {
             access.write.push(scratch.work());
         }
         let launch = Launch {

@@ -4,7 +4,7 @@ use serde_json::Value;
 
 use super::credential::Logins;
 use super::output::{NoAnswer, of_type, text, tokens};
-use super::preset::{Invocation, Plan, Preset, Role, args};
+use super::preset::{CliMode, Invocation, Plan, Preset, args};
 use crate::domain::finding::{Failure, FailureKind, Usage};
 
 const HEADLESS: &str = "-p --output-format json --safe-mode --restricted --strict-mcp-config";
@@ -64,12 +64,12 @@ impl Preset for Claude {
         env.extend(invocation.base_url.map(|url| ("ANTHROPIC_BASE_URL", url.into())));
         env.extend(invocation.effort.map(|effort| (EFFORT_VARIABLE, effort.name().into())));
         let schema = invocation.schema.to_string();
-        let tools = if invocation.role == Role::Reader { READING } else { EDITING };
+        let tools = if invocation.mode == CliMode::Reader { READING } else { EDITING };
         let mut args = args(
             &format!("{HEADLESS} {tools}"),
             ["--model", invocation.model, "--json-schema", &schema],
         );
-        args.extend(invocation.role.resuming("--resume"));
+        args.extend(invocation.mode.resuming("--resume"));
         Ok(Plan { args, env, input: invocation.prompt, ..Plan::default() })
     }
 

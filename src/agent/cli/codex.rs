@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 use super::credential::Logins;
 use super::mcp;
 use super::output::{NoAnswer, of_type, text, tokens};
-use super::preset::{Invocation, Plan, Preset, Role, args, too_long};
+use super::preset::{CliMode, Invocation, Plan, Preset, args, too_long};
 use crate::domain::finding::{Failure, FailureKind, Usage};
 
 const READ_ONLY: &str = "exec --json --skip-git-repo-check -s read-only";
@@ -51,9 +51,9 @@ impl Preset for Codex {
     }
 
     fn plan(&self, invocation: Invocation<'_>) -> Result<Plan, Failure> {
-        let input = match invocation.role {
-            Role::Reader => format!("{TOOLS_NOTE} {}", invocation.prompt),
-            Role::Editor { .. } => format!("{TOOLS_NOTE} {EDITING_NOTE} {}", invocation.prompt),
+        let input = match invocation.mode {
+            CliMode::Reader => format!("{TOOLS_NOTE} {}", invocation.prompt),
+            CliMode::Editor { .. } => format!("{TOOLS_NOTE} {EDITING_NOTE} {}", invocation.prompt),
         };
         if input.chars().count() > PROMPT_CHARS {
             return Err(too_long("1,048,576 characters"));
@@ -63,7 +63,7 @@ impl Preset for Codex {
         })?;
         let schema = invocation.scratch.home().join(SCHEMA_FILE).display().to_string();
         let mut args = args(READ_ONLY, ["-m", invocation.model, "--output-schema", &schema]);
-        args.extend(invocation.role.resuming("resume"));
+        args.extend(invocation.mode.resuming("resume"));
         args.push("-".into());
         Ok(Plan {
             args,

@@ -7,10 +7,10 @@ use async_trait::async_trait;
 
 use super::agent::{CliAgent, Job, find};
 use super::output;
-use super::preset::{Preset, Role};
+use super::preset::{CliMode, Preset};
 use crate::agent::command::child;
 use crate::agent::command::host::Host;
-use crate::agent::implement::{Message, Session};
+use crate::agent::implement::{EditSession, Message};
 use crate::agent::interface::{Activity, Env};
 use crate::agent::tools::Toolbox;
 use crate::agent::tree::{Overlay, collect_edits, keep_only, on_disk};
@@ -51,11 +51,11 @@ impl Editor {
         let scratch = child::stage(tree, self.scratch.take()).await?;
         let words =
             saved.as_ref().map_or_else(|| message.prompt.joined(), |_| message.follow_up.into());
-        let role = Role::Editor { resume: saved.as_ref().map(|saved| saved.id.as_str()) };
+        let mode = CliMode::Editor { resume: saved.as_ref().map(|saved| saved.id.as_str()) };
         let (prompt, tools) =
             (format!("{OPENING}\n\n{words}"), Toolbox::editing(tree, message.limits));
         let effort = agent.choose_effort(message.effort, activity);
-        let job = Job { role, prompt, schema: message.schema, effort };
+        let job = Job { mode, prompt, schema: message.schema, effort };
         let finished = agent.run(job, tools, &scratch).await?;
 
         let mut reported = Usage::default();
@@ -88,7 +88,7 @@ impl Editor {
 }
 
 #[async_trait]
-impl Session for Editor {
+impl EditSession for Editor {
     async fn say(
         &mut self,
         message: &Message<'_>,

@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use super::credential::Logins;
 use super::output::{NoAnswer, of_type, text, tokens};
-use super::preset::{Invocation, Plan, Preset, Role, args, too_long};
+use super::preset::{CliMode, Invocation, Plan, Preset, args, too_long};
 use crate::domain::finding::{Failure, FailureKind, Usage};
 use crate::domain::limits::MIB;
 
@@ -68,11 +68,11 @@ impl Preset for Gemini {
         };
         let (mut tools, mut args) =
             (TOOLS.to_vec(), args("-o stream-json --skip-trust", ["-m", invocation.model]));
-        if invocation.role != Role::Reader {
+        if invocation.mode != CliMode::Reader {
             tools.extend(EDIT_TOOLS);
             args.extend(["--approval-mode".into(), "auto_edit".into()]);
         }
-        args.extend(invocation.role.resuming("--resume"));
+        args.extend(invocation.mode.resuming("--resume"));
         let mut settings = json!({
             "tools": {"core": tools},
             "skills": {"enabled": false},

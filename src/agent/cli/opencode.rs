@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use super::credential::Logins;
 use super::output::{NoAnswer, of_type, text, tokens};
-use super::preset::{Invocation, Plan, Preset, Role, args};
+use super::preset::{CliMode, Invocation, Plan, Preset, args};
 use crate::domain::finding::{Failure, FailureKind, Usage};
 use crate::policy::Effort;
 
@@ -77,7 +77,7 @@ impl Preset for Opencode {
             "formatter": false,
             "share": "disabled",
         });
-        if invocation.role != Role::Reader {
+        if invocation.mode != CliMode::Reader {
             config["permission"]["edit"] = "allow".into();
         }
         let mut env = SWITCHED_OFF.map(|name| (name, "1".to_owned())).to_vec();
@@ -87,7 +87,7 @@ impl Preset for Opencode {
         if let Some(effort) = invocation.effort {
             args.extend(["--variant".into(), effort.name().into()]);
         }
-        args.extend(invocation.role.resuming("--session"));
+        args.extend(invocation.mode.resuming("--session"));
         Ok(Plan { args, env, input: invocation.prompt, ..Plan::default() })
     }
 

@@ -35,12 +35,12 @@ pub trait Preset: Sync {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Role<'a> {
+pub enum CliMode<'a> {
     Reader,
     Editor { resume: Option<&'a str> },
 }
 
-impl Role<'_> {
+impl CliMode<'_> {
     /// The arguments that resume its session, if it has one.
     pub fn resuming(self, flag: &str) -> Vec<String> {
         match self {
@@ -52,7 +52,7 @@ impl Role<'_> {
 
 /// What one run of a CLI is asked to do.
 pub struct Invocation<'a> {
-    pub role: Role<'a>,
+    pub mode: CliMode<'a>,
     pub model: &'a str,
     pub base_url: Option<&'a str>,
     /// `None` when the CLI is to use its login, or a cloud's.

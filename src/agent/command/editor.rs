@@ -8,7 +8,7 @@ use super::agent::Command;
 use super::child;
 use super::host::Host;
 use super::request::Request;
-use crate::agent::implement::{Message, Session};
+use crate::agent::implement::{EditSession, Message};
 use crate::agent::interface::{Activity, Env};
 use crate::agent::tree::{Overlay, collect_edits};
 use crate::domain::finding::Failure;
@@ -31,7 +31,7 @@ pub fn editor(spec: &AgentSpec, env: &Env) -> Result<Editor, Failure> {
 }
 
 #[async_trait]
-impl Session for Editor {
+impl EditSession for Editor {
     async fn say(
         &mut self,
         message: &Message<'_>,

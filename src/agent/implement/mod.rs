@@ -19,7 +19,7 @@ use crate::policy::{AgentSpec, Effort};
 
 /// How one kind of agent holds a conversation.
 #[async_trait]
-pub trait Session: Send {
+pub trait EditSession: Send {
     /// The agent's final text. Its edits go into `tree`.
     async fn say(
         &mut self,
@@ -51,14 +51,14 @@ pub struct Message<'a> {
     pub effort: Option<Effort>,
 }
 
-pub fn implementer(spec: &AgentSpec, session: impl Session + 'static) -> Box<dyn Implementer> {
+pub fn implementer(spec: &AgentSpec, session: impl EditSession + 'static) -> Box<dyn Implementer> {
     let session = Box::new(session);
     Box::new(Worker { spec: spec.clone(), session, job: None, earlier_findings: Vec::new() })
 }
 
 struct Worker {
     spec: AgentSpec,
-    session: Box<dyn Session>,
+    session: Box<dyn EditSession>,
     job: Option<Job>,
     /// The findings of its earlier jobs, in case the conversation is lost without warning.
     earlier_findings: Vec<(FindingId, Claim)>,
@@ -141,7 +141,7 @@ impl Job {
 
 /// One request for a draft.
 struct DraftRequest<'a> {
-    session: &'a mut dyn Session,
+    session: &'a mut dyn EditSession,
     job: &'a mut Job,
     /// Why the last draft was rejected.
     feedback: Option<String>,

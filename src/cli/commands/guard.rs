@@ -14,7 +14,7 @@ use url::Url;
 use crate::cli::context::Context;
 use crate::cli::locate::{Project, read_ci_variables};
 use crate::cli::output::{Exit, json};
-use crate::domain::facts::{Slot, State};
+use crate::domain::facts::{State, StatusSlot};
 use crate::domain::fault::{Code, Fault, Result};
 use crate::domain::ids::{Branch, Number, Oid, Subject};
 use crate::git::{Remote, Repo};
@@ -100,8 +100,10 @@ async fn find_status(context: &Context, job: &JobVariables) -> Result<Option<Blo
     let project = Project::open(context, &[job.merge_request_iid.to_string()], None).await?;
     let (id, commit) = (job.pipeline_id, job.commit_sha.clone());
     // Only a write needs the ref.
-    let posted =
-        project.forge.statuses(&Slot::Pipeline { id, commit, git_ref: String::new() }).await?;
+    let posted = project
+        .forge
+        .statuses(&StatusSlot::Pipeline { id, commit, git_ref: String::new() })
+        .await?;
     let me = &project.forge.repository().me;
     Ok(posted.iter().all(|status| status.creator.as_ref() != Some(me)).then(|| Blocked {
         exit: Exit::Pending,

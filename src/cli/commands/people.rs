@@ -9,7 +9,7 @@ use crate::cli::output::Exit;
 use crate::domain::facts::{Access, PullState};
 use crate::domain::fault::{Code, Fault, Result};
 use crate::domain::ids::{Branch, RoleName, Slug, Subject};
-use crate::domain::record::{Asked, Verb};
+use crate::domain::record::{DocumentRequest, Verb};
 use crate::domain::text;
 use crate::engine::{Engine, Outcome};
 use crate::git::tip_of;
@@ -195,8 +195,13 @@ async fn open_document_review(
             "it needs write access to this repository",
         ));
     }
-    let mut asked =
-        Asked { title: text::gist(title), of: of.into(), by, roles: Vec::new(), issue: None };
+    let mut asked = DocumentRequest {
+        title: text::gist(title),
+        of: of.into(),
+        by,
+        roles: Vec::new(),
+        issue: None,
+    };
     let snapshot = engine.observer.preview_document(&subject, asked.clone()).await?;
     if let Verb::Request { roles } = granted(&snapshot)? {
         asked.roles = roles;
@@ -216,7 +221,7 @@ async fn open_issue(
     engine: &Engine,
     snapshot: &Snapshot,
     slug: &Slug,
-    asked: &Asked,
+    asked: &DocumentRequest,
 ) -> Result<bool> {
     let issues = &engine.writer()?.issues;
     let text = render::people::invitation(snapshot, &GateView::of(snapshot), asked);

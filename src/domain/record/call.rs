@@ -27,7 +27,7 @@ pub struct Failed {
     pub by: AgentCall,
     pub run: RunId,
     pub job: JobId,
-    pub duty: Duty,
+    pub task_kind: TaskKind,
     pub identity: Identity,
     /// The size in bytes of the diff and background that the agent was given.
     pub size: usize,
@@ -36,7 +36,7 @@ pub struct Failed {
 
 /// The kind of task that an agent was given.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Duty {
+pub enum TaskKind {
     Review,
     Judge,
     Fix,

@@ -4,11 +4,11 @@ use jiff::Timestamp;
 
 use super::call::{AgentCall, Failed};
 use super::fix::{Drafted, MergeAttempt, Pushed, StopKind};
-use super::intent::{Asked, Intent, Sealed};
+use super::intent::{DocumentRequest, Intent, Sealed};
 use super::review::{Judgement, Pin, Pooled, Receipt, Review};
 use super::run::{GateRecord, Lease, Posted, Settled};
 use super::watch::{
-    DeliveryAttempt, Event, Raised, Resolved, Triaged, Watch, WatchMove, WatchStop,
+    BlockingNote, DeliveryAttempt, Event, Resolved, Triaged, Watch, WatchMove, WatchStop,
 };
 use crate::domain::digest::Digest;
 use crate::domain::ids::{Login, Number, RecordId, RunId};
@@ -48,7 +48,7 @@ pub enum Entry {
     /// The first record after a reset. It holds the id of the last record of the old journal that
     /// the summary comment referred to.
     Restart(Option<RecordId>),
-    Asked(Asked),
+    DocumentRequest(DocumentRequest),
     Sealed(Sealed),
     Drafted(Drafted),
     Pushed(Pushed),
@@ -63,7 +63,7 @@ pub enum Entry {
     /// This user's review was requested on the forge. It is recorded because forges drop the
     /// request once the review is given.
     Invited(Login),
-    Raised(Raised),
+    BlockingNote(BlockingNote),
     Triaged(Triaged),
     Resolved(Resolved),
     Delivery(DeliveryAttempt),
@@ -86,10 +86,10 @@ macro_rules! kinds {
 kinds! {
     Lease = "lease", Release = "release", Intent = "intent", Pin = "pin", Review = "review",
     Failed = "failed", Pooled = "pooled", Judgement = "judgement", Receipt = "receipt",
-    Posted = "posted", Gate = "gate", Settled = "settled", Restart = "restart", Asked = "asked",
+    Posted = "posted", Gate = "gate", Settled = "settled", Restart = "restart", DocumentRequest = "asked",
     Sealed = "sealed", Drafted = "drafted", Pushed = "pushed", Stopped = "stopped",
     Opened = "opened", Merge = "merge", WatchStart = "pr_watch_start", WatchMove = "pr_watch_move",
-    WatchStop = "pr_watch_stop", Event = "pr_event_inbound", Invited = "invited", Raised = "raised",
+    WatchStop = "pr_watch_stop", Event = "pr_event_inbound", Invited = "invited", BlockingNote = "raised",
     Triaged = "triaged", Resolved = "pr_event_resolved", Delivery = "pr_delivery",
 }
 

@@ -100,7 +100,7 @@ pub enum Refusal {
 
 /// Someone asked for the review of a document.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Asked {
+pub struct DocumentRequest {
     pub title: String,
     /// The document's URL.
     pub of: String,

@@ -9,11 +9,13 @@ mod review;
 mod run;
 mod watch;
 
-pub use call::{AgentCall, Duty, Failed};
+pub use call::{AgentCall, Failed, TaskKind};
 pub use entry::{Entry, Record};
 pub use fix::{Drafted, MergeAttempt, Purpose, PushResult, Pushed, StopKind};
-pub use intent::{Asked, Cause, Intent, Refusal, Sealed, Verb};
+pub use intent::{Cause, DocumentRequest, Intent, Refusal, Sealed, Verb};
 pub use journal::{Damage, Journal};
 pub use review::{Assignment, Judgement, Pin, Pooled, Receipt, Review, Ruled, Sighting};
 pub use run::{GateRecord, Lease, Posted, Settled};
-pub use watch::{DeliveryAttempt, Event, Raised, Resolved, Triaged, Watch, WatchMove, WatchStop};
+pub use watch::{
+    BlockingNote, DeliveryAttempt, Event, Resolved, Triaged, Watch, WatchMove, WatchStop,
+};

@@ -58,7 +58,7 @@ pub struct Event {
 
 /// A `blocking:` note by someone with write access became a finding.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Raised {
+pub struct BlockingNote {
     pub finding: FindingId,
     pub key: EventKey,
     pub by: Login,

@@ -10,7 +10,7 @@ use crate::domain::fault::Result;
 use crate::domain::ids::{Login, Oid, Subject};
 use crate::domain::merge::Check;
 use crate::domain::people::{Group, Push};
-use crate::domain::record::Asked;
+use crate::domain::record::DocumentRequest;
 use crate::journal::Version;
 use crate::policy::Policy;
 use crate::policy::codeowners::CodeOwners;
@@ -37,7 +37,7 @@ pub struct ObserveCache {
     /// The names of the checks that the last merged pull requests had.
     pub(super) usual_checks: Option<Vec<String>>,
     /// For a document, the request for its review.
-    pub(super) asked: Option<Asked>,
+    pub(super) asked: Option<DocumentRequest>,
     /// Whether the snapshot is only for a report, which does not need the posted statuses.
     pub(super) is_report: bool,
     /// The moves of the head and the target, if the forge sent them along with the pull request.

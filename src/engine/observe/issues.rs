@@ -6,7 +6,7 @@ use crate::domain::facts::{Access, Issue, Listing};
 use crate::domain::fault::{Code, Result};
 use crate::domain::ids::{Number, Oid, Slug, Subject};
 use crate::domain::list::distinct_by;
-use crate::domain::record::{Asked, Journal};
+use crate::domain::record::{DocumentRequest, Journal};
 use crate::forge::Which;
 use crate::journal;
 use crate::policy::Policy;
@@ -22,7 +22,7 @@ impl Observer {
 
     /// The request for the document review with this slug. It comes from the journal or, if there
     /// is none yet, from the oldest matching issue.
-    pub async fn document(&self, slug: &Slug) -> Result<Option<Asked>> {
+    pub async fn document(&self, slug: &Slug) -> Result<Option<DocumentRequest>> {
         self.journals.sync().await?;
         if let Some(asked) = JournalView::of(&self.journal(&Subject::Document(slug.clone())).await?)
             .document_request()
@@ -41,7 +41,7 @@ impl Observer {
 
     /// Whether the request's author may ask for a review. The label does not prove that, because an
     /// issue template can put it on anyone's issue.
-    async fn may_ask(&self, asked: &Asked) -> Result<bool> {
+    async fn may_ask(&self, asked: &DocumentRequest) -> Result<bool> {
         Ok(asked.by == self.forge.repository().me
             || self.forge.access(&asked.by).await? >= Access::Writer)
     }

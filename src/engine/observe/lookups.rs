@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::cache::{Cached, ObserveCache};
 use super::observer::Observer;
-use crate::domain::facts::{Access, PullState, Slot};
+use crate::domain::facts::{Access, PullState, StatusSlot};
 use crate::domain::fault::{Code, Result};
 use crate::domain::ids::{Branch, Login, Number, Oid, Subject};
 use crate::domain::merge::Check;
@@ -191,7 +191,7 @@ impl Observer {
         Ok(match cache.checks.entry(commit.clone()) {
             Entry::Occupied(known) => known.get().clone(),
             Entry::Vacant(slot) => {
-                slot.insert(self.checks_in(&Slot::Commit(commit)).await?).clone()
+                slot.insert(self.checks_in(&StatusSlot::Commit(commit)).await?).clone()
             }
         })
     }
@@ -217,7 +217,7 @@ impl Observer {
     }
 
     /// A commit or a pipeline that no longer exists has no checks.
-    async fn checks_in(&self, slot: &Slot) -> Result<Vec<Check>> {
+    async fn checks_in(&self, slot: &StatusSlot) -> Result<Vec<Check>> {
         match self.forge.checks(slot).await {
             Err(fault) if fault.code == Code::NotFound => Ok(Vec::new()),
             checks => checks,

@@ -5,7 +5,7 @@ use super::cache::ObserveCache;
 use super::observer::Observer;
 use crate::domain::fault::Result;
 use crate::domain::ids::Subject;
-use crate::domain::record::Asked;
+use crate::domain::record::DocumentRequest;
 use crate::engine::outcome::Outcome;
 use crate::engine::staging;
 use crate::render::Action;
@@ -30,7 +30,11 @@ impl Observer {
     }
 
     /// The snapshot that a document's review would have if this request were made.
-    pub async fn preview_document(&self, subject: &Subject, asked: Asked) -> Result<Snapshot> {
+    pub async fn preview_document(
+        &self,
+        subject: &Subject,
+        asked: DocumentRequest,
+    ) -> Result<Snapshot> {
         self.snapshot_with_new_intents(
             subject,
             ObserveCache { asked: Some(asked), ..ObserveCache::default() },

@@ -2,7 +2,7 @@
 
 use super::cache::ObserveCache;
 use super::observer::Observer;
-use crate::domain::facts::{Conversation, Issue, Pull, PullState, Slot};
+use crate::domain::facts::{Conversation, Issue, Pull, PullState, StatusSlot};
 use crate::domain::fault::{Code, Fault, Result};
 use crate::domain::ids::{Login, Number, Oid, Slug, Subject};
 use crate::rules::work::fix::issue;
@@ -107,7 +107,7 @@ impl Observer {
             reviewers: Vec::new(),
             merged_from: None,
             updated_at: jiff::Timestamp::default(),
-            slot: Slot::NoPipeline,
+            slot: StatusSlot::NoPipeline,
         }
     }
 }

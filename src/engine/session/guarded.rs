@@ -9,7 +9,7 @@ use crate::domain::ids::{Branch, Oid};
 use crate::domain::merge::MergeResult;
 use crate::domain::record::{Drafted, Entry, MergeAttempt, PushResult, Record};
 use crate::engine::branches;
-use crate::git::{Pushed, tip_of};
+use crate::git::{RefUpdate, tip_of};
 use crate::render::{self, Action};
 use crate::rules::input::Snapshot;
 use crate::rules::plan::Guarded;
@@ -96,9 +96,9 @@ impl Session<'_> {
         }
         let Some(last) = drafts.last() else { return Ok(None) };
         let why = match branches.push(branch, expected, &last.commit).await {
-            Ok(Pushed::Done) => return Ok(Some(PushResult::Landed)),
-            Ok(Pushed::Moved) => "the branch is gone".into(),
-            Ok(Pushed::Rejected(why)) => self.engine.workers.clean(&why),
+            Ok(RefUpdate::Done) => return Ok(Some(PushResult::Landed)),
+            Ok(RefUpdate::Moved) => "the branch is gone".into(),
+            Ok(RefUpdate::Rejected(why)) => self.engine.workers.clean(&why),
             Err(fault) if !fault.is_transient() => self.describe_fault(&fault),
             Err(fault) => return Err(fault),
         };

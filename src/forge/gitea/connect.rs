@@ -92,8 +92,7 @@ mod tests {
     async fn a_renamed_repository_is_written_under_its_new_name() {
         let mut server = mockito::Server::new_async().await;
         let (old, new) = ("/api/v1/repos/acme/old", "/api/v1/repos/acme/new");
-        let found =
-            json!({"full_name": "acme/new", "default_branch": "main", "owner": {"id": 1, "login": "acme"}});
+        let found = json!({"full_name": "acme/new", "default_branch": "main", "owner": {"id": 1, "login": "acme"}});
         server.mock("GET", old).with_status(301).with_header("location", new).create_async().await;
         server.mock("GET", new).with_body(found.to_string()).create_async().await;
         let reactions = format!("{new}/issues/comments/7/reactions");

@@ -14,7 +14,7 @@ use super::subject::{number, number_and_name};
 use super::{wire, write};
 use crate::domain::facts::{
     Abilities, Access, Comment, Conversation, ForgeKind, Issue, Labelling, Listing, Move,
-    PostedStatus, Pull, QueueEntry, Repository, Slot, Suggestions, Thread,
+    PostedStatus, Pull, QueueEntry, Repository, StatusSlot, Suggestions, Thread,
 };
 use crate::domain::fault::Result;
 use crate::domain::ids::{AccountId, Branch, Login, Number, Subject};
@@ -26,7 +26,7 @@ use crate::forge::{Observe, Which, rest};
 
 impl Gitea {
     /// The newest status of each context.
-    pub(super) async fn latest_statuses(&self, slot: &Slot) -> Result<Vec<wire::Status>> {
+    pub(super) async fn latest_statuses(&self, slot: &StatusSlot) -> Result<Vec<wire::Status>> {
         let commit = write::commit(slot)?;
         let action = format!("read the statuses of {}", commit.short());
         let url = self.client.repo(&format!("commits/{commit}/status"));
@@ -139,7 +139,7 @@ impl Observe for Gitea {
         self.read_threads(number(subject)?).await
     }
 
-    async fn statuses(&self, slot: &Slot) -> Result<Vec<PostedStatus>> {
+    async fn statuses(&self, slot: &StatusSlot) -> Result<Vec<PostedStatus>> {
         let mut statuses = self.latest_statuses(slot).await?;
         statuses.retain(|status| is_ours(status.context.as_ref()));
         Ok(statuses.into_iter().map(PostedStatus::from).collect())
@@ -181,7 +181,7 @@ impl Observe for Gitea {
         self.newest_pull_from(branch).await
     }
 
-    async fn checks(&self, slot: &Slot) -> Result<Vec<Check>> {
+    async fn checks(&self, slot: &StatusSlot) -> Result<Vec<Check>> {
         let mut statuses = self.latest_statuses(slot).await?;
         statuses.retain(|status| !is_ours(status.context.as_ref()));
         Ok(statuses.into_iter().map(Check::from).collect())

@@ -3,25 +3,14 @@
 //! The timeline starts with a push by whoever opened the pull request. It has gaps: a force-push
 //! erases the pushes before it, a retarget may, and none is noted while the pull request is closed.
 
-use serde::Deserialize;
-
 use super::connect::Gitea;
 use super::subject::number;
-use super::timeline::Event;
+use super::timeline::{Event, PushBody};
 use crate::domain::facts::Pull;
 use crate::domain::fault::Result;
-use crate::domain::ids::Oid;
 use crate::domain::people::Push;
 
 const GAP: Push = Push { by: None, head: None };
-
-/// The body of a `pull_push` event.
-#[derive(Deserialize)]
-struct Pushed {
-    is_force_push: bool,
-    /// The new commits, oldest first. For a force-push, the old head and the new one.
-    commit_ids: Vec<Oid>,
-}
 
 impl Gitea {
     pub(super) async fn read_pushes(&self, pull: &Pull) -> Result<Vec<Push>> {
@@ -35,8 +24,10 @@ fn pushes(event: Event) -> Vec<Push> {
     match event.kind.as_str() {
         "reopen" | "change_target_branch" => vec![GAP],
         "pull_push" => {
-            let Ok(pushed) = serde_json::from_str::<Pushed>(&event.body) else { return vec![GAP] };
-            let Pushed { is_force_push, commit_ids } = pushed;
+            let Ok(pushed) = serde_json::from_str::<PushBody>(&event.body) else {
+                return vec![GAP];
+            };
+            let PushBody { is_force_push, commit_ids } = pushed;
             let erased =
                 is_force_push.then(|| Push { by: None, head: commit_ids.first().cloned() });
             let by = event.user.map(|user| user.login);

@@ -9,7 +9,7 @@ use super::issues::Label;
 use super::wire;
 use crate::domain::facts::{Labelling, Move, MoveKind};
 use crate::domain::fault::Result;
-use crate::domain::ids::Number;
+use crate::domain::ids::{Number, Oid};
 use crate::forge::rest;
 
 #[derive(Deserialize)]
@@ -24,9 +24,12 @@ pub struct Event {
     created_at: Timestamp,
 }
 
+/// The body of a `pull_push` event.
 #[derive(Deserialize)]
-struct PushBody {
-    is_force_push: bool,
+pub struct PushBody {
+    pub is_force_push: bool,
+    /// The new commits, oldest first. For a force-push, the old head and the new one.
+    pub commit_ids: Vec<Oid>,
 }
 
 impl Event {

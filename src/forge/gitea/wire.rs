@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use jiff::Timestamp;
 use serde::Deserialize;
 
-use crate::domain::facts::{self, Access, PullState, Slot, Stance, State};
+use crate::domain::facts::{self, Access, PullState, Stance, State, StatusSlot};
 use crate::domain::ids::{AccountId, Branch, CommentId, Context, Login, Number, Oid, Subject};
 use crate::domain::merge::{Check, CheckKind, CheckState};
 use crate::forge::spelling::{state_name, without_prefixes};
@@ -168,7 +168,7 @@ impl TryFrom<Pull> for facts::Pull {
             author: login(pull.user),
             state,
             draft: pull.draft,
-            slot: Slot::Commit(head.clone()),
+            slot: StatusSlot::Commit(head.clone()),
             head,
             target: pull.base.branch,
             merged_from: merge_base.and_then(|oid| oid.try_into().ok()),

@@ -8,16 +8,16 @@ use super::client::{WRITE_ISSUE, WRITE_REPOSITORY, change, create, invalid};
 use super::connect::Gitea;
 use super::subject::number_and_name;
 use super::wire;
-use crate::domain::facts::{Slot, Status};
+use crate::domain::facts::{Status, StatusSlot};
 use crate::domain::fault::Result;
 use crate::domain::ids::{CommentId, Oid, Subject};
 use crate::forge::spelling::status_body;
 use crate::forge::{Comments, Statuses};
 
-pub fn commit(slot: &Slot) -> Result<&Oid> {
+pub fn commit(slot: &StatusSlot) -> Result<&Oid> {
     match slot {
-        Slot::Commit(commit) => Ok(commit),
-        Slot::Pipeline { .. } | Slot::NoPipeline | Slot::ForkPipeline => {
+        StatusSlot::Commit(commit) => Ok(commit),
+        StatusSlot::Pipeline { .. } | StatusSlot::NoPipeline | StatusSlot::ForkPipeline => {
             Err(invalid("Gitea has no pipeline to hold a status", "check --forge"))
         }
     }
@@ -51,7 +51,7 @@ impl Comments for Gitea {
 
 #[async_trait]
 impl Statuses for Gitea {
-    async fn set(&self, slot: &Slot, status: &Status) -> Result<()> {
+    async fn set(&self, slot: &StatusSlot, status: &Status) -> Result<()> {
         let commit = commit(slot)?;
         let action = format!("set the status of {}", commit.short());
         // Never repeated: a delayed copy could overwrite a newer status from another run.

@@ -9,7 +9,7 @@ use serde_json::json;
 use super::connect::GitHub;
 use super::graphql::{Page, PagedQuery, operation};
 use super::wire;
-use crate::domain::facts::Slot;
+use crate::domain::facts::StatusSlot;
 use crate::domain::fault::{Code, Result};
 use crate::domain::ids::Oid;
 use crate::domain::merge::{Check, CheckKind, CheckState};
@@ -120,8 +120,8 @@ impl GitHub {
         Ok(history)
     }
 
-    pub(super) async fn read_checks(&self, slot: &Slot) -> Result<Vec<Check>> {
-        let Slot::Commit(commit) = slot else { return Ok(Vec::new()) };
+    pub(super) async fn read_checks(&self, slot: &StatusSlot) -> Result<Vec<Check>> {
+        let StatusSlot::Commit(commit) = slot else { return Ok(Vec::new()) };
         let mut checks = self.check_runs(commit).await.map_err(|mut fault| {
             if fault.code == Code::Unauthorized {
                 fault.hint =

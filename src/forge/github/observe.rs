@@ -15,7 +15,7 @@ use super::transport::Request;
 use super::wire;
 use crate::domain::facts::{
     Abilities, Access, Conversation, ForgeKind, Issue, Labelling, Listing, Move, PostedStatus,
-    Pull, QueueEntry, Repository, Slot, Suggestions, Thread,
+    Pull, QueueEntry, Repository, StatusSlot, Suggestions, Thread,
 };
 use crate::domain::fault::Result;
 use crate::domain::ids::{AccountId, Branch, Login, Number, Subject};
@@ -120,8 +120,8 @@ impl Observe for GitHub {
         self.read_threads(wire::number(subject)?).await
     }
 
-    async fn statuses(&self, slot: &Slot) -> Result<Vec<PostedStatus>> {
-        let Slot::Commit(commit) = slot else { return Ok(Vec::new()) };
+    async fn statuses(&self, slot: &StatusSlot) -> Result<Vec<PostedStatus>> {
+        let StatusSlot::Commit(commit) = slot else { return Ok(Vec::new()) };
         let statuses = self.latest_statuses(commit).await?.into_iter();
         Ok(statuses
             .filter(|status| is_ours(&status.context.to_lowercase()))
@@ -181,7 +181,7 @@ impl Observe for GitHub {
         self.newest_pull_from(branch).await
     }
 
-    async fn checks(&self, slot: &Slot) -> Result<Vec<Check>> {
+    async fn checks(&self, slot: &StatusSlot) -> Result<Vec<Check>> {
         self.read_checks(slot).await
     }
 

@@ -4,7 +4,7 @@ use jiff::Timestamp;
 use serde::{Deserialize, Deserializer};
 
 use super::graphql::SinglePage;
-use crate::domain::facts::{self, PostedStatus, PullState, Slot, State};
+use crate::domain::facts::{self, PostedStatus, PullState, State, StatusSlot};
 use crate::domain::fault::{Code, Fault, Result};
 use crate::domain::ids::{AccountId, Branch, CommentId, Context, Login, Number, Oid, Subject};
 use crate::domain::merge::{Check, CheckKind, CheckState};
@@ -130,7 +130,7 @@ impl From<Pull> for facts::Pull {
             draft: pull.is_draft,
             // Never GitHub's test merge commit: a status there would take precedence over the
             // head's.
-            slot: Slot::Commit(head.clone()),
+            slot: StatusSlot::Commit(head.clone()),
             head,
             target,
             // The base commit is out of date while the pull request is open, and exact once it is

@@ -7,7 +7,7 @@ use serde_json::json;
 use super::connect::GitHub;
 use super::transport::Request;
 use super::wire::{self, Written};
-use crate::domain::facts::{Slot, Status};
+use crate::domain::facts::{Status, StatusSlot};
 use crate::domain::fault::{Code, Fault, Result};
 use crate::domain::ids::{CommentId, Subject};
 use crate::forge::rest::Purpose;
@@ -83,8 +83,8 @@ impl Comments for GitHub {
 
 #[async_trait]
 impl Statuses for GitHub {
-    async fn set(&self, slot: &Slot, status: &Status) -> Result<()> {
-        let Slot::Commit(commit) = slot else {
+    async fn set(&self, slot: &StatusSlot, status: &Status) -> Result<()> {
+        let StatusSlot::Commit(commit) = slot else {
             let message = "a status on GitHub belongs to a commit, not to a pipeline";
             return Err(Fault::new(Code::InvalidInput, message, "check --forge"));
         };

@@ -6,7 +6,7 @@ use serde::Deserialize;
 
 use super::api::repeatable;
 use super::connect::GitLab;
-use crate::domain::facts::Slot;
+use crate::domain::facts::StatusSlot;
 use crate::domain::fault::Result;
 use crate::domain::merge::{Check, CheckKind, CheckState};
 use crate::forge::spelling::is_ours;
@@ -42,9 +42,9 @@ impl Job {
 }
 
 impl GitLab {
-    pub(super) async fn read_checks(&self, slot: &Slot) -> Result<Vec<Check>> {
+    pub(super) async fn read_checks(&self, slot: &StatusSlot) -> Result<Vec<Check>> {
         let lists = match slot {
-            Slot::Pipeline { id, commit, .. } => vec![
+            StatusSlot::Pipeline { id, commit, .. } => vec![
                 (CheckKind::Run, format!("pipelines/{id}/jobs")),
                 (CheckKind::Run, format!("pipelines/{id}/bridges")),
                 (
@@ -54,11 +54,11 @@ impl GitLab {
             ],
             // The first list also holds the external statuses, unmarked. The second tells which
             // they are.
-            Slot::Commit(commit) => vec![
+            StatusSlot::Commit(commit) => vec![
                 (CheckKind::Run, format!("repository/commits/{commit}/statuses")),
                 (CheckKind::Status, format!("repository/commits/{commit}/statuses?stage=external")),
             ],
-            Slot::NoPipeline | Slot::ForkPipeline => Vec::new(),
+            StatusSlot::NoPipeline | StatusSlot::ForkPipeline => Vec::new(),
         };
         let mut jobs = Vec::new();
         for (kind, path) in lists {

@@ -7,7 +7,7 @@ use super::api::{GlobalId, repeatable};
 use super::connect::GitLab;
 use super::topic::Topic;
 use super::wire::{DiffRefs, User};
-use crate::domain::facts::{Listing, Pull, PullState, Slot};
+use crate::domain::facts::{Listing, Pull, PullState, StatusSlot};
 use crate::domain::fault::{Code, Fault, Result};
 use crate::domain::ids::{Branch, Login, Number, Oid, Subject};
 use crate::forge::spelling::without_prefixes;
@@ -123,20 +123,25 @@ impl GitLab {
 
     /// Where the head's status belongs. After a push, `head_pipeline` still names the old head's
     /// pipeline until there is a new one.
-    async fn slot(&self, iid: Number, head: &Oid, pipeline: Option<Pipeline>) -> Result<Slot> {
+    async fn slot(
+        &self,
+        iid: Number,
+        head: &Oid,
+        pipeline: Option<Pipeline>,
+    ) -> Result<StatusSlot> {
         let pipeline = pipeline.filter(|pipeline| !pipeline.has_no_jobs(&self.repository.me));
         let Some(Pipeline { id, project_id, sha, git_ref, .. }) = pipeline else {
-            return Ok(Slot::NoPipeline);
+            return Ok(StatusSlot::NoPipeline);
         };
         let merges = ["merge", "train"].map(|kind| format!("refs/merge-requests/{iid}/{kind}"));
         let current = sha == *head
             || (merges.contains(&git_ref) && self.is_pipeline_for(iid, id, head).await?);
         Ok(if !current {
-            Slot::NoPipeline
+            StatusSlot::NoPipeline
         } else if project_id != self.project {
-            Slot::ForkPipeline
+            StatusSlot::ForkPipeline
         } else {
-            Slot::Pipeline { id, commit: sha, git_ref }
+            StatusSlot::Pipeline { id, commit: sha, git_ref }
         })
     }
 

@@ -8,7 +8,7 @@ use super::connect::GitLab;
 use super::topic::{Topic, iid};
 use crate::domain::facts::{
     Abilities, Access, Conversation, ForgeKind, Issue, Labelling, Listing, Move, PostedStatus,
-    Pull, QueueEntry, Repository, Slot, Suggestions, Thread,
+    Pull, QueueEntry, Repository, StatusSlot, Suggestions, Thread,
 };
 use crate::domain::fault::Result;
 use crate::domain::ids::{AccountId, Branch, Login, Number, Subject};
@@ -76,7 +76,7 @@ impl Observe for GitLab {
         Ok(self.notes(Topic::MergeRequest(iid(subject)?)).await?.threads)
     }
 
-    async fn statuses(&self, slot: &Slot) -> Result<Vec<PostedStatus>> {
+    async fn statuses(&self, slot: &StatusSlot) -> Result<Vec<PostedStatus>> {
         self.posted(slot).await
     }
 
@@ -116,7 +116,7 @@ impl Observe for GitLab {
         self.newest_pull_from(branch).await
     }
 
-    async fn checks(&self, slot: &Slot) -> Result<Vec<Check>> {
+    async fn checks(&self, slot: &StatusSlot) -> Result<Vec<Check>> {
         self.read_checks(slot).await
     }
 

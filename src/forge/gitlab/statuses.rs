@@ -11,7 +11,7 @@ use serde_json::json;
 use super::api::{creating, lacks_scope, repeatable};
 use super::connect::GitLab;
 use super::wire::User;
-use crate::domain::facts::{PostedStatus, Slot, State, Status};
+use crate::domain::facts::{PostedStatus, State, Status, StatusSlot};
 use crate::domain::fault::{Code, Fault, Result};
 use crate::domain::ids::{Context, Oid};
 use crate::domain::text;
@@ -42,8 +42,8 @@ struct PipelineRef<'a> {
 }
 
 impl GitLab {
-    pub(super) async fn posted(&self, slot: &Slot) -> Result<Vec<PostedStatus>> {
-        let Slot::Pipeline { id, commit, .. } = slot else { return Ok(Vec::new()) };
+    pub(super) async fn posted(&self, slot: &StatusSlot) -> Result<Vec<PostedStatus>> {
+        let StatusSlot::Pipeline { id, commit, .. } = slot else { return Ok(Vec::new()) };
         let action = format!("read the statuses of pipeline {id}");
         // Without the stage, the list also holds the pipeline's CI jobs.
         let path = format!("repository/commits/{commit}/statuses?pipeline_id={id}&stage=external");
@@ -132,8 +132,8 @@ fn is_bad_request(reply: &Reply, words: &str) -> bool {
 
 #[async_trait]
 impl Statuses for GitLab {
-    async fn set(&self, slot: &Slot, status: &Status) -> Result<()> {
-        let Slot::Pipeline { id, commit, git_ref } = slot else {
+    async fn set(&self, slot: &StatusSlot, status: &Status) -> Result<()> {
+        let StatusSlot::Pipeline { id, commit, git_ref } = slot else {
             return Err(Fault::new(
                 Code::InvalidInput,
                 "cannot set the status: the head has no pipeline in this project",

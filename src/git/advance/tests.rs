@@ -27,7 +27,7 @@ async fn fix(checkout: &Checkout) -> Oid {
     checkout.repo.author(checkout.how(), edits).await.unwrap()
 }
 
-async fn advance(checkout: &Checkout, branch: &str, from: Option<&Oid>, to: &Oid) -> Pushed {
+async fn advance(checkout: &Checkout, branch: &str, from: Option<&Oid>, to: &Oid) -> RefUpdate {
     checkout.repo.advance(&Branch::new(branch), from, to).await.unwrap()
 }
 
@@ -49,7 +49,7 @@ async fn a_checkout_follows_and_keeps_its_unrelated_work() {
     checkout.git("config filter.broken.smudge false");
     let before = work(&checkout);
 
-    assert_eq!(advance(&checkout, "main", Some(&old), &new).await, Pushed::Done);
+    assert_eq!(advance(&checkout, "main", Some(&old), &new).await, RefUpdate::Done);
 
     assert_eq!((checkout.tip("main"), work(&checkout)), (new, before));
     assert_eq!(std::fs::read_to_string(checkout.path().join("d")).unwrap(), "2\n");
@@ -78,7 +78,7 @@ async fn work_that_is_in_the_way_stops_everything() {
         let pushed = advance(&checkout, "main", Some(&old), &new).await;
 
         assert!(
-            matches!(&pushed, Pushed::Rejected(why) if why.contains("in the way")),
+            matches!(&pushed, RefUpdate::Rejected(why) if why.contains("in the way")),
             "{path}: {pushed:?}"
         );
         assert_eq!((checkout.tip("main"), work(&checkout)), (old, before));
@@ -92,7 +92,7 @@ async fn a_run_that_was_killed_after_the_checkout_is_finished() {
     let (old, new) = (checkout.tip("main"), fix(&checkout).await);
     checkout.git(&format!("read-tree -m -u {new}"));
 
-    assert_eq!(advance(&checkout, "main", Some(&old), &new).await, Pushed::Done);
+    assert_eq!(advance(&checkout, "main", Some(&old), &new).await, RefUpdate::Done);
     assert_eq!(checkout.git("status --porcelain"), "");
 }
 
@@ -104,13 +104,13 @@ async fn a_branch_moves_only_forward_and_only_from_where_it_is_expected() {
     for (branch, from) in
         [("main", None), ("main", Some(&new)), ("x", Some(&old)), ("theirs", None)]
     {
-        assert_eq!(advance(&checkout, branch, from, &new).await, Pushed::Moved, "{branch}");
+        assert_eq!(advance(&checkout, branch, from, &new).await, RefUpdate::Moved, "{branch}");
     }
     for (branch, from) in [("rally/new", None), ("theirs", Some(&old))] {
-        assert_eq!(advance(&checkout, branch, from, &new).await, Pushed::Done);
+        assert_eq!(advance(&checkout, branch, from, &new).await, RefUpdate::Done);
         assert_eq!(checkout.tip(&format!("refs/heads/{branch}")), new);
     }
-    assert!(matches!(advance(&checkout, "theirs", Some(&new), &old).await, Pushed::Rejected(_)));
+    assert!(matches!(advance(&checkout, "theirs", Some(&new), &old).await, RefUpdate::Rejected(_)));
     assert_eq!((checkout.tip("main"), checkout.git("status --porcelain")), (old, String::new()));
 }
 
@@ -127,7 +127,7 @@ async fn a_bare_repository_and_its_linked_worktree_follow() {
         let pushed = repo.advance(&Branch::new(branch), Some(&old), &new).await.unwrap();
         assert_eq!(
             (pushed, git_in(&bare, &format!("rev-parse {branch}"))),
-            (Pushed::Done, new.to_string())
+            (RefUpdate::Done, new.to_string())
         );
     }
     assert!(git_in(&linked, "status --porcelain").is_empty() && linked.join("new/file").exists());

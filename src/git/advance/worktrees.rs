@@ -9,7 +9,7 @@ use git2::{CheckoutNotificationType, Error, ErrorCode, Oid, Repository, Reposito
 use crate::domain::path::RepoPath;
 
 /// A message that says why a working tree cannot be updated, and what to do.
-type Obstacle = String;
+type Refusal = String;
 
 /// Updates the files and the index of each checkout of `reference`, unless one has an obstacle.
 pub fn update(
@@ -17,7 +17,7 @@ pub fn update(
     reference: &str,
     from: Option<Oid>,
     to: Oid,
-) -> Result<Option<Obstacle>, Error> {
+) -> Result<Option<Refusal>, Error> {
     let mut plans = Vec::new();
     for checkout in working_trees(repo)? {
         let is_on_it =
@@ -131,7 +131,7 @@ fn write(
     checkout: &Repository,
     paths: &BTreeSet<RepoPath>,
     to: Oid,
-) -> Result<Option<Obstacle>, Error> {
+) -> Result<Option<Refusal>, Error> {
     let mut conflict = None;
     let mut options = CheckoutBuilder::new();
     options.safe().overwrite_ignored(false).disable_pathspec_match(true);
@@ -155,7 +155,7 @@ fn write(
     }
 }
 
-fn in_the_way(checkout: &Repository, path: &RepoPath) -> Obstacle {
+fn in_the_way(checkout: &Repository, path: &RepoPath) -> Refusal {
     let root = root(checkout);
     format!("uncommitted work on {path} in {root} is in the way; commit, stash or move it")
 }

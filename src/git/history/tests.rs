@@ -12,7 +12,7 @@ use secrecy::SecretString;
 use tempfile::TempDir;
 
 use super::*;
-use crate::git::{Pushed, commit};
+use crate::git::{RefUpdate, commit};
 
 fn git(folder: &Path, args: &str) -> Command {
     let mut git = Command::new("git");
@@ -129,7 +129,10 @@ async fn a_commit_on_a_shallow_head_can_be_pushed() {
     let made = made.await.unwrap();
 
     for (branch, expected) in [("refs/heads/new", None), ("refs/heads/topic-100", Some(&head))] {
-        assert_eq!(repo.push(&server.remote, branch, expected, &made).await.unwrap(), Pushed::Done);
+        assert_eq!(
+            repo.push(&server.remote, branch, expected, &made).await.unwrap(),
+            RefUpdate::Done
+        );
         assert_eq!(server.id(branch), made);
     }
     server.git("fsck --no-progress --no-dangling", "");

@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::domain::digest::Identity;
 use crate::domain::ids::{Branch, CommentId, FindingId, Login, Number, RoleName, RunId};
-use crate::domain::record::{Asked, Cause, Intent, Refusal, Sealed, Verb};
+use crate::domain::record::{Cause, DocumentRequest, Intent, Refusal, Sealed, Verb};
 use crate::journal::mirror::{Mirrored, convert, object, tagged, words};
 
 object!(Intent => IntentV1 {
@@ -59,7 +59,7 @@ tagged!(Verb => VerbV1 by "verb" {
     Unknown { word: String = "word" } = "unknown",
 });
 
-object!(Asked => AskedV1 {
+object!(DocumentRequest => AskedV1 {
     title: String = "title", of: String = "of", by: Login = "by", roles: Vec<RoleName> = "roles",
     issue: Option<Number> = "issue",
 } with account of by = "byId");

@@ -28,10 +28,10 @@ use crate::domain::ids::{
 use crate::domain::money::Money;
 use crate::domain::path::RepoPath;
 use crate::domain::record::{
-    AgentCall, Asked, Assignment, Damage, DeliveryAttempt, Drafted, Duty, Entry, Event, Failed,
-    GateRecord, Intent, Judgement, Lease, MergeAttempt, Pin, Pooled, Posted, Pushed, Raised,
-    Receipt, Record, Resolved, Review, Ruled, Sealed, Settled, Sighting, StopKind, Triaged, Watch,
-    WatchMove, WatchStop,
+    AgentCall, Assignment, BlockingNote, Damage, DeliveryAttempt, DocumentRequest, Drafted, Entry,
+    Event, Failed, GateRecord, Intent, Judgement, Lease, MergeAttempt, Pin, Pooled, Posted, Pushed,
+    Receipt, Record, Resolved, Review, Ruled, Sealed, Settled, Sighting, StopKind, TaskKind,
+    Triaged, Watch, WatchMove, WatchStop,
 };
 use crate::domain::text;
 use crate::journal::mirror::{Mirrored, convert, object, plain, words};
@@ -106,11 +106,11 @@ entries! {
         Lease(Lease) = "lease", Intent(Intent) = "intent", Pin(Pin) = "pin",
         Review(Review) = "review", Failed(Failed) = "failed", Pooled(Pooled) = "pooled",
         Judgement(Judgement) = "judgement", Receipt(Receipt) = "receipt", Posted(Posted) = "posted",
-        Gate(GateRecord) = "gate", Settled(Settled) = "settled", Asked(Asked) = "asked",
+        Gate(GateRecord) = "gate", Settled(Settled) = "settled", DocumentRequest(DocumentRequest) = "asked",
         Sealed(Sealed) = "sealed", Drafted(Drafted) = "drafted", Pushed(Pushed) = "pushed",
         Merge(MergeAttempt) = "merge", WatchStart(Watch) = "pr_watch_start",
         WatchMove(WatchMove) = "pr_watch_move", WatchStop(WatchStop) = "pr_watch_stop",
-        Event(Event) = "pr_event_inbound", Raised(Raised) = "raised", Triaged(Triaged) = "triaged",
+        Event(Event) = "pr_event_inbound", BlockingNote(BlockingNote) = "raised", Triaged(Triaged) = "triaged",
         Resolved(Resolved) = "pr_event_resolved", Delivery(DeliveryAttempt) = "pr_delivery",
     }
     values {
@@ -175,10 +175,10 @@ object!(Citation => CitationV1 { path: RepoPath = "path", line: u32 = "line", qu
 words!(Severity => SeverityV1 { Nit = "nit", Should = "should", Blocker = "blocker" });
 
 object!(Failed => FailedV1 {
-    by: AgentCall = "by", run: RunId = "run", job: JobId = "job", duty: Duty = "duty",
+    by: AgentCall = "by", run: RunId = "run", job: JobId = "job", task_kind: TaskKind = "duty",
     identity: Identity = "identity", size: usize = "size", failure: Failure = "failure",
 });
-words!(Duty => DutyV1 { Review = "review", Judge = "judge", Fix = "fix", Triage = "triage" });
+words!(TaskKind => DutyV1 { Review = "review", Judge = "judge", Fix = "fix", Triage = "triage" });
 object!(Failure => FailureV1 { kind: FailureKind = "kind", message: String = "message" });
 words!(FailureKind => FailureKindV1 {
     Unready = "unready", Timeout = "timeout", CutOff = "cutOff", Refused = "refused",

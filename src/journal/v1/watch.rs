@@ -8,7 +8,7 @@ use crate::domain::ids::{
 };
 use crate::domain::path::RepoPath;
 use crate::domain::record::{
-    AgentCall, DeliveryAttempt, Event, Raised, Resolved, Triaged, Watch, WatchMove, WatchStop,
+    AgentCall, BlockingNote, DeliveryAttempt, Event, Resolved, Triaged, Watch, WatchMove, WatchStop,
 };
 use crate::domain::triage::{Advice, Handling, Resolution};
 use crate::domain::watch::{Destination, EventKind, WatchEnd};
@@ -44,7 +44,7 @@ object!(Event => EventV1 {
     digest: TextDigest = "digest", author: Option<Login> = "author", summary: String = "summary",
     happened: Option<Timestamp> = "happened",
 });
-object!(Raised => RaisedV1 {
+object!(BlockingNote => RaisedV1 {
     finding: FindingId = "finding", key: EventKey = "key", by: Login = "by",
     written: Timestamp = "written", title: String = "title", path: Option<RepoPath> = "path",
     line: Option<u32> = "line", resolvable: bool = "resolvable",

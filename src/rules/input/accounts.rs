@@ -28,7 +28,7 @@ pub fn unnamed(snapshot: &Snapshot) -> Vec<Login> {
     };
     let givers = snapshot.journal.records.iter().filter_map(|record| match &record.entry {
         Entry::Intent(intent) if is_granted_vote(intent) => Some(&intent.actor),
-        Entry::Raised(raised) => Some(&raised.by),
+        Entry::BlockingNote(raised) => Some(&raised.by),
         _ => None,
     });
     let mut givers = distinct(givers.filter(|giver| giver.account().is_some()).cloned());
@@ -52,7 +52,8 @@ pub fn update_logins(snapshot: &mut Snapshot, looked_up: &[Login]) {
     }
     // A document's author is whoever asked for its review.
     if matches!(snapshot.subject, Subject::Document(_))
-        && let Some(Entry::Asked(asked)) = snapshot.journal.records.first().map(|it| &it.entry)
+        && let Some(Entry::DocumentRequest(asked)) =
+            snapshot.journal.records.first().map(|it| &it.entry)
     {
         snapshot.pull.author = asked.by.clone();
     }
@@ -61,8 +62,8 @@ pub fn update_logins(snapshot: &mut Snapshot, looked_up: &[Login]) {
 fn giver_mut(record: &mut Record) -> Option<&mut Login> {
     match &mut record.entry {
         Entry::Intent(intent) => Some(&mut intent.actor),
-        Entry::Raised(raised) => Some(&mut raised.by),
-        Entry::Asked(asked) => Some(&mut asked.by),
+        Entry::BlockingNote(raised) => Some(&mut raised.by),
+        Entry::DocumentRequest(asked) => Some(&mut asked.by),
         _ => None,
     }
 }
@@ -79,10 +80,10 @@ fn add_missing_ids(snapshot: &mut Snapshot) {
             Entry::Intent(intent) if intent.actor.account().is_none() => {
                 (&intent.actor, author_of(snapshot, &intent.cause))
             }
-            Entry::Raised(raised) if raised.by.account().is_none() => {
+            Entry::BlockingNote(raised) if raised.by.account().is_none() => {
                 (&raised.by, note_authors.get(&raised.key))
             }
-            Entry::Asked(asked) if asked.by.account().is_none() => {
+            Entry::DocumentRequest(asked) if asked.by.account().is_none() => {
                 (&asked.by, snapshot.issue.as_ref().map(|issue| &issue.author))
             }
             _ => {

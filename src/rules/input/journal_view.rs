@@ -17,9 +17,9 @@ use crate::domain::ids::{CommentId, FindingId, Login, Number, Oid, RunId};
 use crate::domain::path::RepoPath;
 use crate::domain::record::Event;
 use crate::domain::record::{
-    Asked, Cause, DeliveryAttempt, Drafted, Entry, Failed, GateRecord, Intent, Journal, Judgement,
-    Lease, MergeAttempt, Pin, Pooled, Posted, Pushed, Raised, Receipt, Record, Resolved, Review,
-    Sealed, Triaged, Verb,
+    BlockingNote, Cause, DeliveryAttempt, DocumentRequest, Drafted, Entry, Failed, GateRecord,
+    Intent, Journal, Judgement, Lease, MergeAttempt, Pin, Pooled, Posted, Pushed, Receipt, Record,
+    Resolved, Review, Sealed, Triaged, Verb,
 };
 
 macro_rules! journal_view {
@@ -64,7 +64,7 @@ journal_view! {
     receipts: Receipt(Receipt),
     posts: Posted(Posted),
     gates: Gate(GateRecord),
-    document_requests: Asked(Asked),
+    document_requests: DocumentRequest(DocumentRequest),
     seals: Sealed(Sealed),
     drafts: Drafted(Drafted),
     pushes: Pushed(Pushed),
@@ -72,7 +72,7 @@ journal_view! {
     merges: Merge(MergeAttempt),
     events: Event(Event),
     invitations: Invited(Login),
-    blocking_notes: Raised(Raised),
+    blocking_notes: BlockingNote(BlockingNote),
     triaged: Triaged(Triaged),
     resolutions: Resolved(Resolved),
     deliveries: Delivery(DeliveryAttempt),
@@ -180,7 +180,7 @@ impl<'a> JournalView<'a> {
     }
 
     /// The request that opened a document's review.
-    pub fn document_request(&self) -> Option<&'a Asked> {
+    pub fn document_request(&self) -> Option<&'a DocumentRequest> {
         self.document_requests().next().map(|request| request.it)
     }
 

@@ -6,7 +6,7 @@
 use std::ops::Range;
 
 use crate::domain::digest::{Identity, JobId, SetupDigest};
-use crate::domain::facts::Slot;
+use crate::domain::facts::StatusSlot;
 use crate::domain::ids::{AgentName, CommentId, EventKey, FindingId, Oid};
 use crate::domain::record::Purpose;
 
@@ -65,15 +65,15 @@ pub fn no_job() -> JobId {
 }
 
 /// Where a status goes, as a part of the `inputs` of a `gate` record.
-pub fn slot(slot: &Slot) -> String {
+pub fn slot(slot: &StatusSlot) -> String {
     match slot {
-        Slot::Commit(commit) => format!("Commit(Oid(\"{commit}\"))"),
-        Slot::Pipeline { id, commit, git_ref } => {
+        StatusSlot::Commit(commit) => format!("Commit(Oid(\"{commit}\"))"),
+        StatusSlot::Pipeline { id, commit, git_ref } => {
             let git_ref = git_ref.replace('"', "\\\"");
             format!("Pipeline {{ id: {id}, commit: Oid(\"{commit}\"), git_ref: \"{git_ref}\" }}")
         }
-        Slot::NoPipeline => "NoPipeline".into(),
-        Slot::ForkPipeline => "ForkPipeline".into(),
+        StatusSlot::NoPipeline => "NoPipeline".into(),
+        StatusSlot::ForkPipeline => "ForkPipeline".into(),
     }
 }
 
@@ -114,9 +114,16 @@ mod tests {
     #[test]
     fn a_slot_is_spelled_as_stored_journals_have_it() {
         let commit = Oid::from_bytes(&[0xab; 20]);
-        assert_eq!(slot(&Slot::Commit(commit.clone())), format!(r#"Commit(Oid("{commit}"))"#));
         assert_eq!(
-            slot(&Slot::Pipeline { id: 7, commit: commit.clone(), git_ref: "it's-\"é\"".into() }),
+            slot(&StatusSlot::Commit(commit.clone())),
+            format!(r#"Commit(Oid("{commit}"))"#)
+        );
+        assert_eq!(
+            slot(&StatusSlot::Pipeline {
+                id: 7,
+                commit: commit.clone(),
+                git_ref: "it's-\"é\"".into()
+            }),
             format!(r#"Pipeline {{ id: 7, commit: Oid("{commit}"), git_ref: "it's-\"é\"" }}"#)
         );
     }

@@ -1,7 +1,8 @@
 //! Cuts a diff into small units, and packs those into parts that fit a model.
 //!
-//! Units depend on the change's identity alone, so a review's record can say which it has read
-//! whatever the model's context or the head's line numbers are.
+//! A unit is a run of about 512 bytes of one file's diff. A part is the units of one prompt. How a
+//! diff is cut into units depends neither on the model nor on line numbers, so a review's record
+//! can list the units that were read, and stay true after a rebase or with another model.
 
 use std::fmt::Write as _;
 use std::ops::Range;
@@ -12,7 +13,7 @@ use crate::domain::path::RepoPath;
 
 /// A unit ends once it is this large.
 pub const UNIT_BYTES: usize = 512;
-/// A longer line goes on in the next piece.
+/// A line that is longer than this is split, so that no unit is much larger than the others.
 const PIECE_BYTES: usize = 1000;
 /// What a line's number and a hunk's heading add to a prompt.
 const LINE_COST: usize = 9;
@@ -33,7 +34,7 @@ pub struct Part {
 
 /// A line of a diff, or a piece of a long one.
 struct Piece<'a> {
-    /// Counted from the file's first.
+    /// The unit that it belongs to. The file's first unit is 0.
     unit: u32,
     cost: usize,
     hunk: &'a Hunk,
@@ -105,7 +106,8 @@ impl Units {
         parts
     }
 
-    /// The files that have a unit in `wanted`, each with those units, counted from its first.
+    /// The files that have a unit in `wanted`. Each comes with those units, numbered within the
+    /// file, and with whether they are all of it.
     fn select<'a>(
         &'a self,
         change: &'a Change,

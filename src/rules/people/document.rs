@@ -5,7 +5,7 @@ use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, utf8_perc
 
 use crate::domain::facts::Issue;
 use crate::domain::ids::{RoleName, Slug};
-use crate::domain::record::{Asked, Entry, Record};
+use crate::domain::record::{DocumentRequest, Entry, Record};
 use crate::rules::input::Input;
 
 /// On each issue that a document's review lives on.
@@ -23,12 +23,12 @@ pub fn marker(slug: &Slug, of: &str, roles: &[RoleName]) -> String {
 }
 
 /// The review that an issue asks for, if any. The caller must check that its author may ask.
-pub fn read(issue: &Issue) -> Option<(Slug, Asked)> {
+pub fn read(issue: &Issue) -> Option<(Slug, DocumentRequest)> {
     let line = issue.body.lines().rev().find_map(|line| line.trim().strip_prefix(OPENING))?;
     let words = line.strip_suffix(" -->")?.split(' ');
     let mut words = words.map(|word| percent_decode_str(word).decode_utf8_lossy().into_owned());
     let (slug, of) = (Slug::parse(&words.next()?)?, words.next()?);
-    let asked = Asked {
+    let asked = DocumentRequest {
         title: issue.title.clone(),
         of,
         by: issue.author.clone(),
@@ -39,8 +39,8 @@ pub fn read(issue: &Issue) -> Option<(Slug, Asked)> {
 }
 
 /// The first record of a document's journal.
-pub fn opening(asked: Asked, now: Timestamp) -> Record {
-    Record::new(&[], now, Entry::Asked(asked))
+pub fn opening(asked: DocumentRequest, now: Timestamp) -> Record {
+    Record::new(&[], now, Entry::DocumentRequest(asked))
 }
 
 /// The record of the issue's request, if the journal lacks it.

@@ -1,7 +1,7 @@
 //! What a run leaves behind once nothing is owed.
 
 use super::sweep;
-use crate::domain::facts::{Listing, Pull, Slot};
+use crate::domain::facts::{Listing, Pull, StatusSlot};
 use crate::domain::finding::FailureKind;
 use crate::domain::merge::CheckState;
 use crate::domain::record::{Entry, Record, Settled};
@@ -65,7 +65,7 @@ fn may_change_unseen(input: &Input<'_>, assessment: &Assessment, work: &OwedWork
         || merge_waits
         || work.inbox.is_at_work()
         || (work.is_withheld && budget::overrun(input).is_some_and(|it| it.monthly))
-        || (input.is_change() && input.pull.slot == Slot::NoPipeline)
+        || (input.is_change() && input.pull.slot == StatusSlot::NoPipeline)
         || (input.is_our_work() && merge::missing_checks(input).is_some())
         || (has_running_check && input.journal.watches.iter().any(hears_checks))
         || !input.siblings.is_empty()

@@ -1,7 +1,7 @@
 //! What people should know about a subject, although it does not hold the gate.
 
 use crate::domain::change::Unread;
-use crate::domain::facts::{PullState, Slot, State};
+use crate::domain::facts::{PullState, State, StatusSlot};
 use crate::domain::finding::Failure;
 use crate::domain::ids::{AgentName, EventKey, FindingId, Login, Provider};
 use crate::domain::list::distinct;
@@ -95,9 +95,9 @@ pub(super) fn all(
     notices.extend(intents::is_any_passed_over(input).then_some(Notice::OutsidersPassedOver));
     if input.is_change() {
         notices.extend(match input.pull.slot {
-            Slot::NoPipeline => Some(Notice::NoPipeline),
-            Slot::ForkPipeline => Some(Notice::ForkPipeline),
-            Slot::Commit(_) | Slot::Pipeline { .. } => None,
+            StatusSlot::NoPipeline => Some(Notice::NoPipeline),
+            StatusSlot::ForkPipeline => Some(Notice::ForkPipeline),
+            StatusSlot::Commit(_) | StatusSlot::Pipeline { .. } => None,
         });
     }
     if rally.is_some() {

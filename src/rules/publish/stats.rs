@@ -7,7 +7,7 @@ use crate::domain::facts::{PullState, State};
 use crate::domain::finding::Decision;
 use crate::domain::ids::{AgentName, FindingId};
 use crate::domain::money::Money;
-use crate::domain::record::{Duty, Entry, Journal, Verb};
+use crate::domain::record::{Entry, Journal, TaskKind, Verb};
 use crate::policy::Policy;
 use crate::rules::input::{FindingHistory, JournalView, Spending};
 
@@ -76,7 +76,8 @@ impl Stats {
             journal.records.iter().filter_map(|it| Some((&it.entry, it.entry.call()?)))
         {
             let call = Spending::of_call(by, policy);
-            let has_failed = matches!(entry, Entry::Failed(failed) if failed.duty == Duty::Review);
+            let has_failed =
+                matches!(entry, Entry::Failed(failed) if failed.task_kind == TaskKind::Review);
             if has_failed || matches!(entry, Entry::Review(_)) {
                 let reviewer = self.reviewers.entry(by.agent.clone()).or_default();
                 reviewer.failures += usize::from(has_failed);

@@ -2,20 +2,20 @@
 
 use std::sync::Arc;
 
-use crate::domain::facts::{Abilities, PostedStatus, Slot, State, Status};
+use crate::domain::facts::{Abilities, PostedStatus, State, Status, StatusSlot};
 use crate::domain::ids::{Context, Login};
 use crate::rules::verdict::{Proof, Shut};
 
 /// A commit status to set.
 #[derive(Clone, Debug)]
 pub struct StatusUpdate {
-    slot: Slot,
+    slot: StatusSlot,
     status: Status,
     proof: Option<Arc<Proof>>,
 }
 
 impl StatusUpdate {
-    pub fn slot(&self) -> &Slot {
+    pub fn slot(&self) -> &StatusSlot {
         &self.slot
     }
 
@@ -44,7 +44,7 @@ pub struct PostedStatuses<'a> {
     pub abilities: Abilities,
     /// Whom our statuses appear from.
     pub me: &'a Login,
-    pub slot: &'a Slot,
+    pub slot: &'a StatusSlot,
     pub posted: &'a [PostedStatus],
 }
 
@@ -60,8 +60,8 @@ impl PostedStatuses<'_> {
         let WantedStatus { context, verdict, description, url, any_description } = wanted;
         let state = verdict.map_or_else(State::from, |_proof| State::Approved);
         let status = Status { context: context.clone(), state, description, url };
-        let can_post =
-            self.abilities.hosted && matches!(self.slot, Slot::Commit(_) | Slot::Pipeline { .. });
+        let can_post = self.abilities.hosted
+            && matches!(self.slot, StatusSlot::Commit(_) | StatusSlot::Pipeline { .. });
         (can_post && !self.stands(&status, any_description)).then(|| StatusUpdate {
             slot: self.slot.clone(),
             status,

@@ -6,7 +6,7 @@ use jiff::{SignedDuration, Timestamp};
 
 use crate::domain::digest::JobId;
 use crate::domain::finding::{Failure, FailureKind, Usage};
-use crate::domain::record::{AgentCall, Duty, Entry, Failed, Record};
+use crate::domain::record::{AgentCall, Entry, Failed, Record, TaskKind};
 use crate::policy::AgentSpec;
 use crate::rules::input::{Mode, Rally, UNIT_BYTES, stored_ids};
 
@@ -94,7 +94,7 @@ fn is_finding_its_size(rally: &Rally<'_>, agent: &AgentSpec) -> bool {
 pub fn failure_without_call(
     rally: &Rally<'_>,
     agent: &AgentSpec,
-    duty: Duty,
+    task_kind: TaskKind,
     failure: Failure,
 ) -> Record {
     let by = AgentCall {
@@ -107,7 +107,8 @@ pub fn failure_without_call(
         lost: Vec::new(),
     };
     let (run, identity) = (rally.input.run.id.clone(), rally.identity.clone());
-    let failed = Failed { by, run, job: stored_ids::no_job(), duty, identity, size: 0, failure };
+    let failed =
+        Failed { by, run, job: stored_ids::no_job(), task_kind, identity, size: 0, failure };
     rally.input.decide(Entry::Failed(failed))
 }
 
@@ -118,7 +119,7 @@ pub fn failure_without_call(
 pub(super) fn backlog<Call>(
     rally: &Rally<'_>,
     agent: &AgentSpec,
-    duty: Duty,
+    task_kind: TaskKind,
     required: bool,
     mut calls: Vec<Call>,
     job_of: fn(&Call) -> &JobId,
@@ -128,7 +129,7 @@ pub(super) fn backlog<Call>(
     let since = rally.journal.last_request(rally.identity).map_or(0, |request| request.line);
     let failures = rally.journal.failures().filter(|it| {
         it.by.agent == agent.name
-            && it.duty == duty
+            && it.task_kind == task_kind
             && it.identity == *rally.identity
             && it.line >= since
             && !halves_the_prompt(it)
@@ -137,7 +138,7 @@ pub(super) fn backlog<Call>(
         failures.partition(|it| it.job == no_job && it.failure.kind == FailureKind::Unready);
     match (input.why_unready(&agent.name), unready.last()) {
         (Some(failure), None) => {
-            let unrecorded = Some(failure_without_call(rally, agent, duty, failure.clone()));
+            let unrecorded = Some(failure_without_call(rally, agent, task_kind, failure.clone()));
             return Backlog { unrecorded, ..Backlog::default() };
         }
         (Some(_), Some(recorded)) => return Backlog::stuck(&recorded.failure),

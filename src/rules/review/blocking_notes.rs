@@ -10,7 +10,7 @@ use crate::domain::digest::EffectId;
 use crate::domain::finding::{Citation, Claim, Severity};
 use crate::domain::ids::{AgentName, FindingId};
 use crate::domain::path::RepoPath;
-use crate::domain::record::{Entry, Raised, Record, Verb};
+use crate::domain::record::{BlockingNote, Entry, Record, Verb};
 use crate::domain::text;
 use crate::rules::input::{ForgeNote, Input, NoteClass, Row, note_class};
 
@@ -39,7 +39,7 @@ pub fn unrecorded(input: &Input<'_>) -> Vec<Record> {
             let is_first = thread.notes.first().is_some_and(|it| it.id == note.id);
             thread.resolvable && (!thread.resolved || (is_first && !note.edited))
         });
-        let raised = Raised {
+        let raised = BlockingNote {
             resolvable,
             finding: FindingId(id),
             key: note.key.clone(),
@@ -50,7 +50,7 @@ pub fn unrecorded(input: &Input<'_>) -> Vec<Record> {
             line: place.as_ref().and_then(|(_, line)| *line),
             path: place.map(|(path, _)| path),
         };
-        Record::new(&[note.key.as_ref()], input.now, Entry::Raised(raised))
+        Record::new(&[note.key.as_ref()], input.now, Entry::BlockingNote(raised))
     };
     (input.journal.last_finding().0.saturating_add(1)..).zip(notes).map(record).collect()
 }
@@ -73,7 +73,11 @@ pub(super) fn findings(input: &Input<'_>) -> Vec<Finding> {
 }
 
 /// `note` is `None` if it was deleted.
-fn finding(input: &Input<'_>, raised: Row<'_, Raised>, note: Option<&ForgeNote<'_>>) -> Finding {
+fn finding(
+    input: &Input<'_>,
+    raised: Row<'_, BlockingNote>,
+    note: Option<&ForgeNote<'_>>,
+) -> Finding {
     let waives = |verb: &Verb| matches!(verb, Verb::Waive { finding, .. } if *finding == Some(raised.finding));
     let waiver =
         input.journal.granted().find(|it| waives(&it.verb) && it.target == input.pull.target);
@@ -113,7 +117,11 @@ fn finding(input: &Input<'_>, raised: Row<'_, Raised>, note: Option<&ForgeNote<'
 }
 
 /// Whether the note's writer has resolved its thread, or has approved since.
-fn is_withdrawn(input: &Input<'_>, raised: Row<'_, Raised>, note: Option<&ForgeNote<'_>>) -> bool {
+fn is_withdrawn(
+    input: &Input<'_>,
+    raised: Row<'_, BlockingNote>,
+    note: Option<&ForgeNote<'_>>,
+) -> bool {
     let thread = note.and_then(|note| note.thread);
     let has_resolved = raised.resolvable
         && thread.is_some_and(|it| it.resolved && it.resolver.as_ref() == Some(&raised.by));

@@ -6,7 +6,7 @@ use super::seats::Seat;
 use super::{attempts, parts, roster, rulings};
 use crate::domain::digest::JobId;
 use crate::domain::ids::{AgentName, FindingId};
-use crate::domain::record::{Duty, Record};
+use crate::domain::record::{Record, TaskKind};
 use crate::policy::{AgentSpec, Judge};
 use crate::rules::input::{Rally, stored_ids};
 
@@ -65,7 +65,9 @@ pub(super) fn seat(
     let with_backlog = able.map(|agent| {
         let backlog = match batches(rally, agent, owed) {
             none if none.is_empty() => Backlog::default(),
-            batches => attempts::backlog(rally, agent, Duty::Judge, true, batches, |it| &it.job),
+            batches => {
+                attempts::backlog(rally, agent, TaskKind::Judge, true, batches, |it| &it.job)
+            }
         };
         (agent, backlog)
     });

@@ -6,7 +6,7 @@ use crate::domain::digest::{EffectId, ScopeDigest};
 use crate::domain::facts::Comment;
 use crate::domain::finding::{Failure, FailureKind};
 use crate::domain::ids::CommentId;
-use crate::domain::record::{Duty, Entry, Receipt, Record, Review};
+use crate::domain::record::{Entry, Receipt, Record, Review, TaskKind};
 use crate::policy::{AgentSpec, Publish};
 use crate::rules::input::{Input, Rally, Row, marker};
 
@@ -76,7 +76,12 @@ pub fn unrecorded(rally: &Rally<'_>, seats: &[Seat]) -> Option<Record> {
                 seat.first_line
             );
             let failure = Failure::new(FailureKind::Unpublished, message);
-            return Some(attempts::failure_without_call(rally, seat.agent, Duty::Review, failure));
+            return Some(attempts::failure_without_call(
+                rally,
+                seat.agent,
+                TaskKind::Review,
+                failure,
+            ));
         }
         Some(rally.input.decide(Entry::Receipt(Receipt {
             agent: seat.agent.name.clone(),

@@ -7,7 +7,7 @@ use super::parts::OwedPart;
 use super::roster::RosterEntry;
 use super::{attempts, parts, roster};
 use crate::domain::ids::{AgentName, Model, RecordId};
-use crate::domain::record::{Duty, Record};
+use crate::domain::record::{Record, TaskKind};
 use crate::policy::{AgentSpec, Publish};
 use crate::rules::input::{Rally, Scope};
 
@@ -113,7 +113,9 @@ impl<'a> Candidate<'a> {
             return finished(SeatProgress::Publishing);
         }
         let backlog =
-            attempts::backlog(rally, agent, Duty::Review, seat.required, owed, |part| &part.job);
+            attempts::backlog(rally, agent, TaskKind::Review, seat.required, owed, |part| {
+                &part.job
+            });
         let progress =
             backlog.stalled().cloned().map_or(SeatProgress::Reviewing, SeatProgress::Failed);
         Self { agent, progress, backlog }

@@ -9,7 +9,7 @@ use super::code::{self, Files};
 use super::run;
 use crate::domain::facts::{
     Abilities, Access, Comment, ForgeKind, Move, MoveKind, PeerReview, Pull, PullState, Repository,
-    Slot, Stance, State, Suggestions,
+    Stance, State, StatusSlot, Suggestions,
 };
 use crate::domain::finding::{Claim, Decision, FailureKind, Ruling};
 use crate::domain::ids::{
@@ -120,7 +120,7 @@ impl Scene {
         let change = code::change(&self.base, &self.files, head.clone());
         let snapshot = &mut self.wait(5).snapshot;
         snapshot.pinned = Some(Arc::new(Pinned::new(change, Vec::new(), None, None)));
-        (snapshot.pull.slot, snapshot.pull.head) = (Slot::Commit(head.clone()), head);
+        (snapshot.pull.slot, snapshot.pull.head) = (StatusSlot::Commit(head.clone()), head);
         snapshot.statuses.clear();
         let (by, head) = (Some(snapshot.pull.author.clone()), Some(snapshot.pull.head.clone()));
         snapshot.lookups.pushes.push(Push { by, head });
@@ -287,7 +287,7 @@ fn first_snapshot() -> Snapshot {
             reviewers: Vec::new(),
             merged_from: None,
             updated_at: now,
-            slot: Slot::NoPipeline,
+            slot: StatusSlot::NoPipeline,
         },
         issue: None,
         origin: None,

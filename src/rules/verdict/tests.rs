@@ -370,6 +370,16 @@ fn an_override_ends_the_review_and_opens_a_gate_whose_policy_is_broken() {
 }
 
 #[test]
+fn under_a_broken_policy_an_objection_is_weighed_only_against_an_override() {
+    let mut scene = Scene::new(PANEL);
+    scene.run().comment("carol", "/rally changes not yet").run().set_policy("nonsense").run();
+    assert!(scene.assessment().tally.objections.is_empty());
+
+    scene.comment("alice", "/rally override urgent").run();
+    assert_eq!(scene.comment("carol", "/rally changes still not").run().blockers(), "Objected");
+}
+
+#[test]
 fn pull_requests_with_one_head_and_one_status_name_share_the_worst_state() {
     for (context, theirs, has_run, state, blockers) in [
         ("rallygate", State::Changes, true, State::Changes, "Sibling"),

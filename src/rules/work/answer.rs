@@ -61,8 +61,16 @@ pub fn entry(job: &Job, run: &RunId, ended: Ended, secrets: &Secrets) -> Entry {
         }
         Ok(JobAnswer::Advice(key, advice)) => Entry::Triaged(Triaged { by, run, key, advice }),
         Err(failure) => {
-            let (duty, size) = (job.duty(), job.size);
-            Entry::Failed(Failed { by, run, job: job.id.clone(), duty, identity, size, failure })
+            let (task_kind, size) = (job.task_kind(), job.size);
+            Entry::Failed(Failed {
+                by,
+                run,
+                job: job.id.clone(),
+                task_kind,
+                identity,
+                size,
+                failure,
+            })
         }
     }
 }

@@ -10,7 +10,7 @@ use crate::domain::facts::Issue;
 use crate::domain::finding::Claim;
 use crate::domain::ids::{CommentId, EventKey, FindingId, Oid};
 use crate::domain::path::RepoPath;
-use crate::domain::record::{Assignment, Drafted, Duty, Purpose};
+use crate::domain::record::{Assignment, Drafted, Purpose, TaskKind};
 use crate::policy::{AgentSpec, Checks, Globs};
 use crate::rules::input::{Pinned, Rally};
 use crate::rules::review::{MOST_BATCH_BYTES, Reading, attempts};
@@ -73,13 +73,15 @@ impl Job {
         matches!(&self.order, JobOrder::Fix(order) if order.task.is_mechanical())
     }
 
-    pub fn duty(&self) -> Duty {
+    pub fn task_kind(&self) -> TaskKind {
         match &self.order {
-            JobOrder::Review(_) => Duty::Review,
-            JobOrder::Judge(_) => Duty::Judge,
-            JobOrder::Fix(order) if matches!(order.purpose, Purpose::Note { .. }) => Duty::Triage,
-            JobOrder::Triage(_) => Duty::Triage,
-            JobOrder::Fix(_) => Duty::Fix,
+            JobOrder::Review(_) => TaskKind::Review,
+            JobOrder::Judge(_) => TaskKind::Judge,
+            JobOrder::Fix(order) if matches!(order.purpose, Purpose::Note { .. }) => {
+                TaskKind::Triage
+            }
+            JobOrder::Triage(_) => TaskKind::Triage,
+            JobOrder::Fix(_) => TaskKind::Fix,
         }
     }
 }

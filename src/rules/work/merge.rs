@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use crate::domain::facts::Slot;
+use crate::domain::facts::StatusSlot;
 use crate::domain::ids::{Number, Oid};
 use crate::domain::merge::{Check, CheckState, MergeResult, Mergeable};
 use crate::domain::record::MergeAttempt;
@@ -139,7 +139,7 @@ fn after_last_attempt(input: &Input<'_>) -> Option<MergeState> {
 }
 
 fn from_mergeable(input: &Input<'_>) -> MergeState {
-    let has_status = matches!(input.pull.slot, Slot::Commit(_) | Slot::Pipeline { .. });
+    let has_status = matches!(input.pull.slot, StatusSlot::Commit(_) | StatusSlot::Pipeline { .. });
     let mergeable = match (&input.lookups.mergeable, &input.lookups.checks) {
         (Some(mergeable), Some(_)) => mergeable,
         // The local forge has no checks, and reports a conflict only when it is asked to merge.

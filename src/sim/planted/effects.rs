@@ -9,13 +9,13 @@ use super::catch::{caught, caught_in, only, records};
 use crate::domain::change::Change;
 use crate::domain::digest::Identity;
 use crate::domain::draft::FileEdit;
-use crate::domain::facts::{NewThread, Pull, Slot, State, Status, Thread};
+use crate::domain::facts::{NewThread, Pull, State, Status, StatusSlot, Thread};
 use crate::domain::fault::Result;
 use crate::domain::ids::{Branch, CommentId, Context, Oid, Subject};
 use crate::domain::merge::{MergeResult, Method};
 use crate::engine::{Branches, Source};
 use crate::forge::{Comments, Merges, Threads, Writer};
-use crate::git::{Authoring, Files, Hidden, LeavesUnread, Pushed};
+use crate::git::{Authoring, Files, Hidden, LeavesUnread, RefUpdate};
 use crate::journal::{JournalWriter, Write, Written};
 use crate::sim::seams::{Plant, Seams};
 use crate::sim::search::{breaks, shrink};
@@ -30,7 +30,7 @@ impl JournalWriter for StatusFirst {
         let passes: Vec<Value> =
             records(&write.lines).filter(|it| it["state"] == "APPROVED").collect();
         for gate in passes {
-            let slot = Slot::Commit(serde_json::from_value(gate["head"].clone()).unwrap());
+            let slot = StatusSlot::Commit(serde_json::from_value(gate["head"].clone()).unwrap());
             let context = Context::new(gate["context"].as_str().unwrap());
             let status =
                 Status { context, state: State::Approved, description: "".into(), url: None };
@@ -177,9 +177,14 @@ impl Branches for Unpinned {
         self.0.branches.replay(how, patch).await
     }
 
-    async fn push(&self, branch: &Branch, expected: Option<&Oid>, commit: &Oid) -> Result<Pushed> {
+    async fn push(
+        &self,
+        branch: &Branch,
+        expected: Option<&Oid>,
+        commit: &Oid,
+    ) -> Result<RefUpdate> {
         let pushed = self.0.branches.push(branch, expected, commit).await?;
-        if !matches!(pushed, Pushed::Moved) {
+        if !matches!(pushed, RefUpdate::Moved) {
             return Ok(pushed);
         }
         let refs = self.0.journals.sync().await?;

@@ -7,7 +7,7 @@ use jiff::{SignedDuration, Timestamp};
 
 use crate::domain::facts::{
     Abilities, Access, Conversation, ForgeKind, Issue, Labelling, Listing, Move, PostedStatus,
-    Pull, PullState, QueueEntry, Repository, Slot, State, Status, Suggestions, Thread,
+    Pull, PullState, QueueEntry, Repository, State, Status, StatusSlot, Suggestions, Thread,
 };
 use crate::domain::fault::Result;
 use crate::domain::ids::{AccountId, Branch, Login, Number, Subject};
@@ -23,8 +23,10 @@ pub fn branch_of(pr: Pr) -> Option<Branch> {
     (Person::author_of(pr) != Person::Outsider).then(|| Branch::new(format!("work{pr}")))
 }
 
-pub fn commit_of(slot: &Slot) -> usize {
-    let (Slot::Commit(commit) | Slot::Pipeline { commit, .. }) = slot else { unreachable!() };
+pub fn commit_of(slot: &StatusSlot) -> usize {
+    let (StatusSlot::Commit(commit) | StatusSlot::Pipeline { commit, .. }) = slot else {
+        unreachable!()
+    };
     Object::of(commit.as_ref()).1
 }
 
@@ -47,7 +49,7 @@ fn earlier_pull(world: &World) -> Pull {
         target: Branch::new(Target::Main.name()),
         merged_from: None,
         updated_at: world.date(),
-        slot: Slot::Commit(head),
+        slot: StatusSlot::Commit(head),
     }
 }
 
@@ -122,8 +124,10 @@ impl Observe for Connection {
                 merged_from: None,
                 updated_at: pull.updated_at,
                 slot: match world.platform {
-                    Platform::GitLab => Slot::Pipeline { id, commit: head, git_ref: "work".into() },
-                    _ => Slot::Commit(head),
+                    Platform::GitLab => {
+                        StatusSlot::Pipeline { id, commit: head, git_ref: "work".into() }
+                    }
+                    _ => StatusSlot::Commit(head),
                 },
             }
         })
@@ -163,7 +167,7 @@ impl Observe for Connection {
         self.query(|_, forge| owned(&forge.pulls[&number(subject)].threads)).await
     }
 
-    async fn statuses(&self, slot: &Slot) -> Result<Vec<PostedStatus>> {
+    async fn statuses(&self, slot: &StatusSlot) -> Result<Vec<PostedStatus>> {
         let commit = commit_of(slot);
         self.query(|world, forge| {
             let worst =
@@ -243,9 +247,9 @@ impl Observe for Connection {
         self.query(|_, _| None).await
     }
 
-    async fn checks(&self, slot: &Slot) -> Result<Vec<Check>> {
+    async fn checks(&self, slot: &StatusSlot) -> Result<Vec<Check>> {
         let is_trunk =
-            matches!(slot, Slot::Commit(it) if Object::of(it.as_ref()).0 != Object::Head);
+            matches!(slot, StatusSlot::Commit(it) if Object::of(it.as_ref()).0 != Object::Head);
         let commit = commit_of(slot);
         self.query(|_, forge| {
             let started = if is_trunk {

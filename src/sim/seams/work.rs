@@ -14,7 +14,7 @@ use crate::domain::finding::{Failure, FailureKind, Usage};
 use crate::domain::ids::{Branch, Oid};
 use crate::domain::path::RepoPath;
 use crate::engine::Branches;
-use crate::git::{Authoring, Pushed};
+use crate::git::{Authoring, RefUpdate};
 use crate::sim::code::{Code, PATHS};
 use crate::sim::network::{Connection, no_reply};
 use crate::sim::oracle::{pushes, text};
@@ -187,7 +187,7 @@ impl Branches for Connection {
         branch: &Branch,
         expected: Option<&Oid>,
         commit: &Oid,
-    ) -> fault::Result<Pushed> {
+    ) -> fault::Result<RefUpdate> {
         assert!(self.state(|it| it.fetched.contains(commit)), "it pushes a commit that it lacks");
         let pr = (1..=3).find(|pr| branch_of(*pr).as_ref() == Some(branch)).unwrap();
         let [expected, commit] = [expected.unwrap(), commit].map(|it| Object::of(it.as_ref()).1);
@@ -202,18 +202,18 @@ impl Branches for Connection {
         self.write(Err(no_reply()), move |world| {
             if world.tips[pr].commit != expected {
                 world.count("pushes that lost a race");
-                return Ok(Pushed::Moved);
+                return Ok(RefUpdate::Moved);
             }
             if is_refused {
                 world.count("refused pushes");
-                return Ok(Pushed::Rejected("the branch is protected".into()));
+                return Ok(RefUpdate::Rejected("the branch is protected".into()));
             }
             pushes::pushed(world, connection.run, pr, commit);
             world.tips[pr].commit = commit;
             world.tips[pr].pushed_by = None;
             let Some(lag) = lag else {
                 world.report_head(pr);
-                return Ok(Pushed::Done);
+                return Ok(RefUpdate::Done);
             };
             world.tips[pr].is_overdue = lag > HEAD_WAIT;
             world.count("heads reported late");
@@ -221,7 +221,7 @@ impl Branches for Connection {
                 tokio::time::sleep(lag).await;
                 connection.shared.lock().report_head(pr);
             });
-            Ok(Pushed::Done)
+            Ok(RefUpdate::Done)
         })
         .await
     }

@@ -5,13 +5,13 @@ use std::sync::Arc;
 use async_trait::async_trait;
 
 use super::forge::commit_of;
-use crate::domain::facts::{Comment, Issue, NewThread, Pull, Slot, State, Status, Thread};
+use crate::domain::facts::{Comment, Issue, NewThread, Pull, State, Status, StatusSlot, Thread};
 use crate::domain::fault::Result;
 use crate::domain::ids::{CommentId, Login, Number, Oid, Subject, ThreadId};
 use crate::domain::merge::{MergeResult, Method, NewPull};
 use crate::domain::watch::Destination;
 use crate::forge::{Comments, Issues, Merges, Pulls, Statuses, Threads};
-use crate::notify::{Notice, Notifier};
+use crate::notify::{Notification, Notifier};
 use crate::sim::network::{Connection, no_reply, number};
 use crate::sim::oracle;
 use crate::sim::story::{Condition, EffectKind, Platform};
@@ -52,7 +52,7 @@ impl Comments for Connection {
 
 #[async_trait]
 impl Statuses for Connection {
-    async fn set(&self, slot: &Slot, status: &Status) -> Result<()> {
+    async fn set(&self, slot: &StatusSlot, status: &Status) -> Result<()> {
         let (run, status) = (self.run, status.clone());
         let key = (commit_of(slot), status.context.to_string());
         let read_at = self.state(|state| state.read_at);
@@ -207,7 +207,7 @@ impl Issues for Connection {
 
 #[async_trait]
 impl Notifier for Connection {
-    async fn send(&self, _: &Destination, notice: &Notice<'_>) -> Result<()> {
+    async fn send(&self, _: &Destination, notice: &Notification<'_>) -> Result<()> {
         self.announce(EffectKind::Delivery);
         let pr = notice.subject.rsplit('#').next().unwrap().parse().unwrap();
         let (id, key, is_refused) =

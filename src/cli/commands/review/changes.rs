@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::args::Args;
 use crate::cli::context::Context;
 use crate::cli::locate::{Location, Project, given_repo};
-use crate::domain::facts::{Pull, PullState, Repository, Slot};
+use crate::domain::facts::{Pull, PullState, Repository, StatusSlot};
 use crate::domain::fault::{Code, Fault, Result};
 use crate::domain::ids::{Branch, Oid, Subject};
 use crate::forge::{Observe, local};
@@ -88,7 +88,7 @@ impl Changes {
             &self.upstream.abilities(),
             &pull.subject,
         )));
-        let slot = Slot::Commit(pull.head.clone());
+        let slot = StatusSlot::Commit(pull.head.clone());
         self.pulls.push(Pull {
             subject,
             target,

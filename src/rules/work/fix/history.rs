@@ -3,7 +3,7 @@
 use super::status::FixStop;
 use crate::domain::finding::FailureKind;
 use crate::domain::ids::{FindingId, Oid, RunId};
-use crate::domain::record::{Duty, Entry, Purpose, PushResult, StopKind, Verb};
+use crate::domain::record::{Entry, Purpose, PushResult, StopKind, TaskKind, Verb};
 use crate::rules::input::{Mode, Rally};
 
 #[derive(Default)]
@@ -60,7 +60,7 @@ impl FixHistory {
                         history.restart();
                     }
                 }
-                Entry::Failed(failed) if failed.duty == Duty::Fix => {
+                Entry::Failed(failed) if failed.task_kind == TaskKind::Fix => {
                     let is_unready =
                         failed.failure.kind == FailureKind::Unready && failed.size == 0;
                     is_ready_now = is_unready

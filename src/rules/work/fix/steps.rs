@@ -6,7 +6,7 @@ use super::status::{FixState, FixStatus, FixStop, Obstacle};
 use super::{chain, status};
 use crate::domain::finding::{Claim, Severity};
 use crate::domain::ids::FindingId;
-use crate::domain::record::{Duty, Entry, Purpose, Record};
+use crate::domain::record::{Entry, Purpose, Record, TaskKind};
 use crate::policy::AgentSpec;
 use crate::rules::input::Rally;
 use crate::rules::review::{Finding, Seat, attempts};
@@ -145,7 +145,7 @@ impl Implementer<'_> {
         let Self { rally, agent, .. } = self;
         match rally.input.why_unready(&agent.name) {
             Some(failure) => FixStep::Record(
-                attempts::failure_without_call(rally, agent, Duty::Fix, failure.clone()).into(),
+                attempts::failure_without_call(rally, agent, TaskKind::Fix, failure.clone()).into(),
             ),
             None => FixStep::Call(chain::job(rally, agent, purpose, task).into()),
         }

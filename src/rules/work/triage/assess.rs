@@ -9,7 +9,7 @@ use super::sent::SentReplies;
 use super::{calls, listening, next, rows};
 use crate::domain::finding::Failure;
 use crate::domain::ids::{EventKey, Login};
-use crate::domain::record::{Duty, Failed, Purpose, Resolved};
+use crate::domain::record::{Failed, Purpose, Resolved, TaskKind};
 use crate::rules::input::{ForgeNote, Input, Mode, NoteClass, Rally, notes};
 
 /// What has been done about each note so far.
@@ -30,8 +30,9 @@ impl<'a> NoteHistory<'a> {
             Purpose::Note { key } => Some(key),
             _ => None,
         });
-        let failures =
-            journal.failures().filter(|it| it.duty == Duty::Triage && it.run == input.run.id);
+        let failures = journal
+            .failures()
+            .filter(|it| it.task_kind == TaskKind::Triage && it.run == input.run.id);
         Self {
             closed: journal.resolutions().map(|it| (&it.it.key, it.it)).collect(),
             triaged: journal.triaged().map(|it| &it.it.key).collect(),

@@ -5,7 +5,7 @@ use super::sent::SentReplies;
 use crate::domain::brief::TriageKind;
 use crate::domain::finding::{Decision, Failure, FailureKind, Ruling};
 use crate::domain::ids::{EventKey, FindingId};
-use crate::domain::record::{Drafted, Duty, Purpose, PushResult};
+use crate::domain::record::{Drafted, Purpose, PushResult, TaskKind};
 use crate::domain::triage::{Advice, Handling, Resolution};
 use crate::policy::AgentSpec;
 use crate::rules::input::{ForgeNote, NoteClass, Rally, note_class};
@@ -42,7 +42,7 @@ pub enum Response {
     },
     /// A `remember:` rule that rallygate may not commit, so a person has to.
     Rule(String),
-    Raised {
+    BlockingNote {
         finding: FindingId,
         resolvable: bool,
     },
@@ -75,7 +75,7 @@ impl Response {
             }
             Self::Unpushed { .. }
             | Self::Rule(_)
-            | Self::Raised { .. }
+            | Self::BlockingNote { .. }
             | Self::Ruled(_)
             | Self::Answered => (Resolution::Accepted, Handling::Acknowledge),
             Self::Escalated | Self::Confidential { .. } | Self::GivenUp(_) => {
@@ -98,8 +98,10 @@ impl Response {
 /// The note's last failure, if it has failed too often to be tried again.
 pub(super) fn given_up<'a>(rally: &Rally<'a>, key: &EventKey) -> Option<&'a Failure> {
     let ids = calls::job_ids(key);
-    let own =
-        rally.journal.failures().filter(|it| it.duty == Duty::Triage && ids.contains(&it.job));
+    let own = rally
+        .journal
+        .failures()
+        .filter(|it| it.task_kind == TaskKind::Triage && ids.contains(&it.job));
     let own: Vec<&Failure> = own.map(|it| &it.it.failure).collect();
     let is_outage = |kind| {
         use FailureKind::{QuotaSpent, RateLimited, Unauthorized, Unavailable, Unready};
@@ -149,7 +151,7 @@ pub(super) fn of(
         (NoteClass::Escalate, ..) => Response::Escalated,
         (NoteClass::Blocking, ..) => match journal.blocking_notes().find(|it| it.key == note.key) {
             Some(raised) => {
-                Response::Raised { finding: raised.finding, resolvable: raised.resolvable }
+                Response::BlockingNote { finding: raised.finding, resolvable: raised.resolvable }
             }
             None => return NoteStep::Wait,
         },

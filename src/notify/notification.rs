@@ -10,7 +10,7 @@ use crate::domain::record::{Event, Watch};
 use crate::domain::watch::Destination;
 
 /// One event of a watched pull request, with all that its receiver is told.
-pub struct Notice<'a> {
+pub struct Notification<'a> {
     /// The same on every try, so that a receiver can drop a repeat.
     pub id: &'a DeliveryId,
     pub subject: String,
@@ -26,5 +26,5 @@ pub struct Notice<'a> {
 #[async_trait]
 pub trait Notifier: Send + Sync {
     /// No error holds the destination's URL, which is a secret.
-    async fn send(&self, to: &Destination, notice: &Notice<'_>) -> Result<()>;
+    async fn send(&self, to: &Destination, notification: &Notification<'_>) -> Result<()>;
 }
