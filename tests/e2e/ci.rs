@@ -217,6 +217,20 @@ fn a_comment_on_a_plain_issue_asks_the_forge_nothing_and_needs_no_token() {
 }
 
 #[test]
+fn an_objection_that_no_run_has_recorded_holds_the_queued_commit() {
+    let github = GitHub::start();
+    let runner = Runner::on(github.clone());
+    let pull = runner.world.open_pr("Add a note", &[("note", "text\n")]);
+    runner.world.run(&pull);
+    let commit = github.enqueue(pull.number);
+    pull.comment(User::Carol, "/rally changes not yet");
+
+    served(runner.actions(&["run", "--json"], "merge_group", &json!({"merge_group": {}})));
+
+    assert_eq!(github.commit_status(&commit, CONTEXT).unwrap().state, State::Failure);
+}
+
+#[test]
 fn the_merge_queues_event_and_its_relay_serve_the_queue_and_no_pull_request() {
     let github = GitHub::start();
     let runner = Runner::on(github.clone());

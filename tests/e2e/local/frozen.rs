@@ -18,6 +18,13 @@ fn frozen() -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/journals")
 }
 
+fn versions() -> Vec<String> {
+    let folders = std::fs::read_dir(frozen()).unwrap();
+    let names: Vec<_> = folders.map(|it| it.unwrap().file_name().into_string().unwrap()).collect();
+    assert!(!names.is_empty());
+    names
+}
+
 /// Puts one version's files on the journal branch, and gives their lines.
 fn thaw(world: &World, version: &str) -> Vec<Value> {
     let (git, back) = (&world.checkout, world.checkout.git(&["branch", "--show-current"]));
@@ -44,12 +51,9 @@ fn holds(read: &Value, stored: &Value) -> bool {
 
 #[test]
 fn every_field_of_every_frozen_record_is_read() {
-    let versions: Vec<_> =
-        std::fs::read_dir(frozen()).unwrap().map(|it| it.unwrap().file_name()).collect();
-    assert!(!versions.is_empty());
-    for version in versions {
+    for version in versions() {
         let world = World::local();
-        let stored = thaw(&world, version.to_str().unwrap());
+        let stored = thaw(&world, &version);
 
         let log = world.rallygate(&["log", "--json"]).finish().exits(0).json();
 
@@ -74,10 +78,18 @@ fn frozen_change(world: &World, between: impl Fn(&Pull<'_>)) -> Pull<'_> {
 }
 
 #[test]
-fn a_version_1_journal_still_gives_its_verdict_and_nothing_is_paid_for_again() {
+fn a_frozen_journal_still_gives_its_verdict_and_nothing_is_paid_for_or_written_again() {
+    for version in versions() {
+        still_gives_its_verdict(&version);
+    }
+}
+
+fn still_gives_its_verdict(version: &str) {
     let world = World::local();
     let pr = frozen_change(&world, |_| {});
-    thaw(&world, "v1");
+    thaw(&world, version);
+    let tip = || world.checkout.git(&["rev-parse", "rallygate/journal"]);
+    let before = tip();
 
     let run = world.run(&pr);
 
@@ -92,6 +104,7 @@ fn a_version_1_journal_still_gives_its_verdict_and_nothing_is_paid_for_again() {
         (run.state().as_str(), states(&run), world.model_calls()),
         ("APPROVED", expected, 0)
     );
+    assert_eq!(tip(), before);
 }
 
 /// Copies the journals from the clone's `reference` to the folder of a new version.

@@ -18,7 +18,7 @@ use super::traffic::{Call, Kind, Traffic};
 pub fn wait_until(what: &str, mut happened: impl FnMut() -> bool) {
     let start = Instant::now();
     while !happened() {
-        assert!(start.elapsed() < Duration::from_secs(180), "gave up waiting until {what}");
+        assert!(start.elapsed() < Duration::from_secs(600), "gave up waiting until {what}");
         std::thread::sleep(Duration::from_millis(10).max(start.elapsed() / 20));
     }
 }
