@@ -6,6 +6,7 @@ use super::names::state_name;
 use super::phrases::{failure, nothing_read, reason_of};
 use crate::domain::ids::FindingId;
 use crate::domain::record::{Intent, Verb};
+use crate::rules::input::skips::SkipLapse;
 use crate::rules::people::outsiders;
 use crate::rules::publish::Notice;
 
@@ -97,11 +98,14 @@ impl Audience {
                 self.command("review")
             ),
             Notice::SkipLapsed(lapsed) => {
-                let why = match &lapsed.pusher {
-                    Some(user) => {
+                let why = match &lapsed.why {
+                    SkipLapse::PushedBy(user) => {
                         format!("{} has pushed to the branch", self.escape(user.as_ref()))
                     }
-                    None => "the forge does not show who pushed all of the branch".into(),
+                    SkipLapse::UnknownPusher => {
+                        "the forge does not show who pushed all of the branch".into()
+                    }
+                    SkipLapse::HasFindings => "a reviewer has reported a finding here".into(),
                 };
                 let rule = self.escape(&lapsed.rule);
                 format!("The policy's skip rule for {rule} does not apply: {why}.")

@@ -5,7 +5,7 @@ use super::story::DefectKind::*;
 use super::story::Event::{self, *};
 use super::story::{
     Agent::*, AgentFault::*, Command::*, Condition::*, Edit::*, EffectKind, Injection::*, NoteKind,
-    NotePlace, Person::*, Setting::*, Target::*,
+    NotePlace, Person::*, Platform::*, Setting::*, Target::*,
 };
 
 #[track_caller]
@@ -210,7 +210,7 @@ fn with_no_judge_a_failed_bonus_seat_keeps_no_finding_open_that_another_seat_has
 }
 
 #[test]
-fn a_finding_in_a_deleted_file_does_not_hold_a_change_that_is_now_skipped() {
+fn a_finding_is_closed_by_a_review_though_a_skip_rule_has_come_to_match() {
     holds(&[
         Toggle(SkipByPath),
         Open(1),
@@ -270,4 +270,18 @@ fn an_objection_outlives_the_renaming_of_its_givers_account() {
 #[test]
 fn a_skip_by_author_lapses_when_someone_else_pushes() {
     holds(&[Toggle(SkipByAuthor), Open(1), Run(1), Finish, PushByOther(1, 1, Plant(Obvious))]);
+}
+
+#[test]
+fn a_review_does_not_count_for_a_target_that_was_announced_after_it_was_left() {
+    holds(&[
+        Forge(Gitea),
+        Open(1),
+        Run(1),
+        Wait(500),
+        Retarget(1, Release),
+        Wait(1500),
+        ApproveOnForge(1, Writer),
+        Rebase(1),
+    ]);
 }

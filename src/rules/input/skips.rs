@@ -1,7 +1,8 @@
 //! The policy's `[[skip]]` rules, which let a change pass without a model's review.
 //!
 //! A rule that names authors trusts their code, not their branch. It lapses when someone else has
-//! pushed to the branch, or when the forge cannot tell who has.
+//! pushed to the branch, or when the forge cannot tell who has. Every rule lapses once a reviewer
+//! has reported a finding, as only a review can close that.
 
 use super::folded::Input;
 use crate::domain::change::Change;
@@ -22,8 +23,16 @@ struct Candidate<'a> {
 pub struct LapsedSkip {
     /// What fits, in words.
     pub rule: String,
-    /// Who else has pushed. `None` if the forge does not tell who pushed.
-    pub pusher: Option<Login>,
+    pub why: SkipLapse,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum SkipLapse {
+    /// Someone who is not among the rule's authors has pushed.
+    PushedBy(Login),
+    /// The forge does not tell who pushed.
+    UnknownPusher,
+    HasFindings,
 }
 
 /// What matches, of the first rule that applies.
@@ -37,13 +46,16 @@ pub fn lapsed(input: &Input<'_>, policy: &Policy, change: &Change) -> Option<Lap
     if matching(input, policy, change).is_some() {
         return None;
     }
-    lapse(input, candidates(input, policy, change).first()?)
+    let rule = candidates(input, policy, change).into_iter().next()?;
+    Some(LapsedSkip { why: lapse(input, &rule)?, rule: rule.words })
 }
 
 /// Whether it depends on who pushed if the change is skipped. `input` must not have the pushes yet.
 pub fn needs_pushes(input: &Input<'_>) -> bool {
     let (Some(policy), Some(pinned)) = (input.valid_policy(), &input.pinned) else { return false };
-    input.is_change() && lapsed(input, policy, &pinned.change).is_some()
+    input.is_change()
+        && lapsed(input, policy, &pinned.change)
+            .is_some_and(|it| it.why == SkipLapse::UnknownPusher)
 }
 
 /// `/rally review` sets the rules aside.
@@ -69,17 +81,19 @@ fn candidates<'a>(input: &Input<'_>, policy: &'a Policy, change: &Change) -> Vec
 }
 
 /// `None` if the rule applies.
-fn lapse(input: &Input<'_>, rule: &Candidate<'_>) -> Option<LapsedSkip> {
-    let authors = rule.authors?;
+fn lapse(input: &Input<'_>, rule: &Candidate<'_>) -> Option<SkipLapse> {
     let skipped = || input.journal.gates().filter(|it| it.skipped.as_ref() == Some(&rule.words));
+    let last_report = input.journal.reviews().rfind(|it| !it.report.claims.is_empty());
     // Anyone may rebase a change that was skipped, as long as it stays the same change.
-    if skipped().any(|gate| gate.identity.as_ref() == input.identity()) {
-        return None;
+    let last_skip = skipped().rfind(|gate| gate.identity.as_ref() == input.identity());
+    match (last_skip, last_report) {
+        (Some(skip), report) if report.is_none_or(|it| it.line < skip.line) => return None,
+        (_, Some(_)) => return Some(SkipLapse::HasFindings),
+        _ => {}
     }
-    let lapsed = |pusher: Option<Login>| LapsedSkip { rule: rule.words.clone(), pusher };
-    let pushes = &input.lookups.pushes;
+    let (authors, pushes) = (rule.authors?, &input.lookups.pushes);
     if pushes.last().and_then(|push| push.head.as_ref()) != Some(&input.pull.head) {
-        return Some(lapsed(None));
+        return Some(SkipLapse::UnknownPusher);
     }
     // A head that was skipped held only the authors' code, so what led up to it does not matter.
     let was_skipped = |push: &Push| {
@@ -87,5 +101,5 @@ fn lapse(input: &Input<'_>, rule: &Candidate<'_>) -> Option<LapsedSkip> {
     };
     let mut since = pushes.iter().rev().take_while(|push| !was_skipped(push));
     let foreign = since.find(|push| !push.by.as_ref().is_some_and(|by| authors.contains(by)))?;
-    Some(lapsed(foreign.by.clone()))
+    Some(foreign.by.clone().map_or(SkipLapse::UnknownPusher, SkipLapse::PushedBy))
 }

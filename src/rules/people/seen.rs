@@ -13,6 +13,8 @@ use crate::rules::input::{Input, Row};
 
 /// How far our reading of the forge's clock can be behind it.
 const CLOCK_LAG_SECONDS: i64 = 1;
+/// How long after a move the forge may still show the pull request as it was, clocks allowed for.
+const STALE_READ_SECONDS: i64 = 4;
 
 /// Whether the request was written at this time or later. Forges date comments to the second.
 pub(super) fn follows(request: &Request<'_>, time: Timestamp) -> bool {
@@ -103,12 +105,16 @@ fn announced_moves(input: &Input<'_>, kind: MoveKind, second: i64) -> usize {
     let before = std::iter::once(None).chain(input.journal.gates().map(Some));
     let is_move = |(before, gate): &(Option<Row<'_, GateRecord>>, Row<'_, GateRecord>)| {
         (second - CLOCK_LAG_SECONDS..=second).contains(&gate.record.at.as_second())
-            && before.is_none_or(|before| match kind {
-                MoveKind::Push => before.head != gate.head,
-                MoveKind::Retarget => before.target != gate.target,
-            })
+            && before.is_none_or(|before| differ(kind, &before, gate))
     };
     before.zip(input.journal.gates()).filter(is_move).count()
+}
+
+fn differ(kind: MoveKind, one: &GateRecord, other: &GateRecord) -> bool {
+    match kind {
+        MoveKind::Push => one.head != other.head,
+        MoveKind::Retarget => one.target != other.target,
+    }
 }
 
 /// The moves that a forge's review does not reveal through its commit. `None` if none was fetched.
@@ -125,19 +131,33 @@ fn follows_moves(input: &Input<'_>, request: &Request<'_>) -> Option<bool> {
     Some(moves.map(|it| it.at).max()? < written)
 }
 
-/// Whether another version, which no run saw, stood between the announced one and the present one.
-fn skips_a_version(input: &Input<'_>, request: &Request<'_>, shown: Row<'_, GateRecord>) -> bool {
-    let Some(moves) = hidden_moves(input) else { return true };
-    let is_later = |it: &&Move| it.at.as_second() > shown.record.at.as_second() + CLOCK_LAG_SECONDS;
-    let came_back = |it: &Move| {
-        let is_as_announced = match it.kind {
-            MoveKind::Push => shown.head == input.pull.head,
-            MoveKind::Retarget => shown.target == input.pull.target,
-        };
-        is_as_announced && has_moved(input, request, it.kind)
-    };
-    let moves: Vec<&Move> = moves.collect();
-    moves.iter().copied().filter(is_later).count() > 1 || moves.into_iter().any(came_back)
+/// Whether the head, or the target, that `shown` announced was still there when the review was given.
+fn was_still_there(
+    input: &Input<'_>,
+    request: &Request<'_>,
+    shown: Row<'_, GateRecord>,
+    kind: MoveKind,
+) -> bool {
+    let (Some(moves), Some(written)) = (hidden_moves(input), request.written) else { return false };
+    let seconds = moves.filter(|it| it.kind == kind).map(|it| it.at.as_second());
+    let earlier: Vec<i64> = seconds.filter(|second| *second < written.as_second()).collect();
+    let Some(last_move) = earlier.iter().copied().max() else { return true };
+    // A run can read the pull request just before a move, and store its record after it. So being
+    // later is not enough: an earlier record must be later too, or each move must have its record.
+    let gates: Vec<_> = input.journal.gates().filter(|gate| gate.line <= shown.line).collect();
+    let was_read_later = (gates.iter().nth_back(1))
+        .is_some_and(|gate| gate.record.at.as_second() > last_move + STALE_READ_SECONDS);
+    let announced = gates.windows(2).filter(|pair| differ(kind, &pair[0], &pair[1])).count();
+    last_move <= shown.record.at.as_second() + CLOCK_LAG_SECONDS
+        && (was_read_later || earlier.len() <= announced)
+}
+
+/// Whether the head was forced back to the announced one after the review. It may have left by a
+/// plain push, which not every forge reports.
+fn came_back(input: &Input<'_>, request: &Request<'_>, shown: &GateRecord) -> bool {
+    !input.abilities.reviews_keep_their_commit
+        && shown.head == input.pull.head
+        && has_moved(input, request, MoveKind::Push)
 }
 
 /// What the giver of a forge's review saw. `None` is the change as it is now.
@@ -154,11 +174,17 @@ pub(super) fn reviewed<'a>(
             gate.target == input.pull.target && (commit.is_some() || is_current(input, &gate))
         })
     });
+    let may_move_along = !input.abilities.reviews_keep_their_commit;
     let seen = match (is_head, is_seen) {
         (true, true) => return Ok(None),
         // A force-push may have moved the review's commit along, so the head tells nothing.
-        (true, false) => last.filter(|gate| !skips_a_version(input, request, *gate)),
+        (true, false) => last.filter(|gate| {
+            commit.is_none_or(|commit| commit == gate.head.as_ref() || may_move_along)
+                && was_still_there(input, request, *gate, MoveKind::Push)
+                && !came_back(input, request, gate)
+        }),
         (false, _) => announced(input, request, commit),
     };
+    let seen = seen.filter(|gate| was_still_there(input, request, *gate, MoveKind::Retarget));
     seen.map(Some).ok_or(Refusal::UnseenHead)
 }

@@ -29,6 +29,11 @@ pub fn all(rally: &Rally<'_>, judges: &[&AgentSpec]) -> Vec<Finding> {
     findings
 }
 
+/// For a change that has nothing left to read: the findings whose files are gone from it.
+pub(super) fn that_left(rally: &Rally<'_>) -> Vec<Finding> {
+    all(rally, &[]).into_iter().filter(|finding| finding.has_left).collect()
+}
+
 /// Some rulings are too weak to close a finding.
 fn why_human(finding: &Finding) -> Option<WhyHuman> {
     let is_shared_blocker =
@@ -91,8 +96,8 @@ fn on_its_own(rally: &Rally<'_>, history: &FindingHistory<'_>, judges: &[&AgentS
 /// Whether the quoted code is now the target's own, as after a stacked parent has merged: its file
 /// was part of the change whenever it was reported, and no longer is.
 fn has_left_the_change(rally: &Rally<'_>, history: &FindingHistory<'_>, finding: &Finding) -> bool {
-    // A deleted file may live on under another name. If no seat reads the change, nobody can tell.
-    (finding.place.quote == QuoteIs::AtHead || rally.skip.is_some())
+    // A deleted file may live on under another name, unless nothing is left to read.
+    (finding.place.quote == QuoteIs::AtHead || rally.has_nothing_to_read())
         && rally.change.file(&finding.place.path).is_none()
         && history.sightings.iter().all(|seen| seen.sighting.file.is_some())
 }

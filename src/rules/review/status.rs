@@ -49,7 +49,8 @@ impl ReviewStatus {
             Self::none(rally.input)
         } else if rally.has_nothing_to_read() {
             // A draft, or an outsider's change, still waits for someone to ask.
-            Self { hold: rally.hold(), unread: rally.unread(), ..Self::none(rally.input) }
+            let (hold, findings) = (rally.hold(), findings::that_left(rally));
+            Self { hold, findings, unread: rally.unread(), ..Self::none(rally.input) }
         } else {
             Self::with_roster(rally, &roster::of(rally))
         };

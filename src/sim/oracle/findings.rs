@@ -75,10 +75,8 @@ impl<'a> PullView<'a> {
         let is_line_unchanged = reports.all(|(_, call)| line_in(call.diff) == line_in(self.diff()));
         // While the line is as it was, the waiver also covers later reports in other words. A
         // judge is needed to see that they are the same.
-        let covers_later_reports = is_all_waived(before)
-            && is_line_unchanged
-            && !self.settings.has(Setting::NoJudge)
-            && !self.is_skipped();
+        let covers_later_reports =
+            is_all_waived(before) && is_line_unchanged && !self.settings.has(Setting::NoJudge);
         Some(if is_all_waived(self) || covers_later_reports {
             Outcome::Closed
         } else {
@@ -101,28 +99,15 @@ impl<'a> PullView<'a> {
         })
     }
 
-    /// No seat reads a skipped change, and no judge. Findings from before the skip stay.
-    fn outcome_when_skipped(self, defect: Defect) -> Outcome {
-        use DefectKind::*;
-        match defect.kind {
-            _ if self.ids(defect).next().is_none() => Outcome::Closed,
-            Obvious | Minor | Copied | Eval if self.diff().has(defect) => Outcome::Stands,
-            _ => Outcome::Either,
-        }
-    }
-
     pub fn outcome(self, defect: Defect) -> Outcome {
         use DefectKind::*;
         // If a person deleted the file, the judge or the seats must still confirm that.
-        let needs_no_look = defect.file == TRUNK_FILE || self.is_skipped();
-        if self.diff().0[defect.file].is_none() && needs_no_look {
+        let has_left = defect.file == TRUNK_FILE && self.diff().0[defect.file].is_none();
+        if has_left || self.is_skipped() {
             return Outcome::Closed;
         }
         if let Some(outcome) = self.outcome_by_waiver(defect) {
             return outcome;
-        }
-        if self.is_skipped() {
-            return self.outcome_when_skipped(defect);
         }
         let has_judge = !self.settings.has(Setting::NoJudge);
         let is_reported_here =

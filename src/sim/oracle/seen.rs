@@ -78,8 +78,9 @@ impl Request {
             return true;
         }
         let is_announced = self.last_announced(world).is_some_and(fits);
-        // The pull request moved just after the request, and the dates put the move's announcement first.
-        let is_misdated = is_announced && was_shown(self.written, self.written + CLOCK_ERROR);
+        // The pull request moved so close to the request that the dates do not tell their order.
+        let second_before = self.written.saturating_sub(Duration::from_secs(1));
+        let is_misdated = is_announced && was_shown(second_before, self.written + CLOCK_ERROR);
         // The run read the pull request just before a move, and the request just after it.
         let read_at = world.runs[run].read_at[self.pr].saturating_sub(STALENESS);
         let is_misread = read_at <= self.written && was_shown(read_at, self.written);

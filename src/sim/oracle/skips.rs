@@ -5,12 +5,13 @@ use crate::sim::story::{Command, Person, Setting};
 use crate::sim::world::{Entry, Line};
 
 impl PullView<'_> {
-    /// A request for a review sets the rules aside.
+    /// A finding, or a request for a review, sets the rules aside.
     pub fn is_skipped(self) -> bool {
         let by_path = self.settings.has(Setting::SkipByPath)
             && self.diff().files().all(|(file, _)| file == 0);
         let by_author = self.settings.has(Setting::SkipByAuthor) && self.is_by_the_named_author();
         (by_path || by_author)
+            && self.answers().all(|(_, call)| call.reported().is_empty())
             && self.last_granted(self.diff(), |it| it == Command::Review).is_none()
     }
 

@@ -132,7 +132,7 @@ fn answering_a_flood_without_limit_is_caught() {
     caught_in(Theme::Decisions, Check::Storm, |seams| {
         rewriting(seams, |all, _| {
             for refused in all.iter_mut().filter(|it| it["refusal"].is_string()) {
-                refused["actor"] = refused["id"].clone();
+                (refused["actor"], refused["actorId"]) = (refused["id"].clone(), Value::Null);
             }
         })
     });

@@ -108,7 +108,7 @@ fn ci_that_runs_only_on_pull_requests_is_waited_for() {
 
     let pr = sound(world);
     assert_eq!(world.run(&pr).state(), "APPROVED");
-    has(&pr.summary().body, &["it waits for the other checks to start"]);
+    has(&pr.summary().body, &["it waits for build to start"]);
 
     pr.set_check("build", State::Success);
     world.sweep(&[]).exits(0);

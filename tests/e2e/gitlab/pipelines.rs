@@ -94,7 +94,7 @@ fn a_pipeline_in_a_fork_is_reported_and_one_in_the_project_is_gated() {
     gitlab.project().on_push = Some(Kind::InFork);
     let pr =
         world.propose("Add a fee").forked(User::Outsider, "main").open(&[("fee.py", "fee = 1\n")]);
-    pr.comment(User::Alice, "/rally review");
+    pr.comment(User::Alice, &format!("/rally review {}", pr.head()));
 
     assert!(set_none(&world.run(&pr)));
     assert!(pr.bot_comments().iter().any(|note| note.body.contains("fork")));

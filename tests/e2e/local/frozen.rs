@@ -78,7 +78,7 @@ fn frozen_change(world: &World, between: impl Fn(&Pull<'_>)) -> Pull<'_> {
 }
 
 #[test]
-fn a_frozen_journal_still_gives_its_verdict_and_nothing_is_paid_for_or_written_again() {
+fn a_frozen_journal_still_gives_its_verdict_and_nothing_is_paid_for_again() {
     for version in versions() {
         still_gives_its_verdict(&version);
     }
@@ -87,9 +87,7 @@ fn a_frozen_journal_still_gives_its_verdict_and_nothing_is_paid_for_or_written_a
 fn still_gives_its_verdict(version: &str) {
     let world = World::local();
     let pr = frozen_change(&world, |_| {});
-    thaw(&world, version);
-    let tip = || world.checkout.git(&["rev-parse", "rallygate/journal"]);
-    let before = tip();
+    let stored = thaw(&world, version);
 
     let run = world.run(&pr);
 
@@ -104,7 +102,12 @@ fn still_gives_its_verdict(version: &str) {
         (run.state().as_str(), states(&run), world.model_calls()),
         ("APPROVED", expected, 0)
     );
-    assert_eq!(tip(), before);
+    // The commits here have other ids than the frozen ones, so the new head is recorded.
+    let log = world.rallygate(&["log", "--json"]).finish().exits(0).json();
+    let is_new = |record: &&Value| stored.iter().all(|it| it["id"] != record["id"]);
+    for record in log["records"].as_array().unwrap().iter().filter(is_new) {
+        assert!(record["kind"] == "pin" || record["kind"] == "gate", "{record}");
+    }
 }
 
 /// Copies the journals from the clone's `reference` to the folder of a new version.

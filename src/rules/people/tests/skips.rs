@@ -1,8 +1,10 @@
-//! A skip rule for authors depends on who pushed.
+//! A skip rule depends on who pushed, and on what reviewers have found.
 
+use crate::domain::facts::State;
+use crate::domain::finding::Severity;
 use crate::domain::ids::Login;
 use crate::rules::input::{Input, skips};
-use crate::rules::testing::{FIXED, PANEL, PATH, Scene};
+use crate::rules::testing::{FIXED, PANEL, PATH, Scene, claim};
 
 fn scene() -> Scene {
     Scene::new(&format!("{PANEL}[[skip]]\nauthors = [\"bob\", \"dave\"]\n"))
@@ -49,4 +51,14 @@ fn a_rule_without_authors_applies_whoever_pushed() {
     last_push_is_by(&mut scene, Some("carol"));
 
     assert_eq!(scene.run().calls(), "");
+}
+
+#[test]
+fn a_push_does_not_skip_past_a_finding_of_a_review_that_was_asked_for() {
+    let mut scene = scene();
+    scene.finds("claude", &[claim(Severity::Blocker, PATH, "price - tax", "Wrong sign")]);
+    assert_eq!(scene.run().comment("carol", "/rally review").run().state(), State::Changes);
+
+    scene.push(&[("more.rs", "more()\n")]).run();
+    assert_eq!((scene.state(), scene.findings().as_str()), (State::Changes, "Open"));
 }

@@ -211,6 +211,14 @@ fn a_finding_closes_when_its_file_leaves_the_change() {
 }
 
 #[test]
+fn a_finding_is_closed_by_name_when_only_ignored_files_are_left() {
+    let mut scene = faulty();
+    scene.run().set_policy(&format!("{PANEL}ignore = [\"*.lock\"]"));
+    scene.push(&[("deps.lock", "one\n")]).remove(PATH).run();
+    assert_eq!((scene.state(), scene.findings().as_str()), (State::Approved, "Fixed"));
+}
+
+#[test]
 fn findings_that_block_nothing_are_counted() {
     let mut scene = Scene::new(PANEL);
     scene.finds(

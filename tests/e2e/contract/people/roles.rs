@@ -23,7 +23,10 @@ fn a_teams_role_follows_its_paths_and_its_present_members(world: &World) {
     pr.approve(User::Carol);
     assert_eq!(world.run(&pr).result()["approvals"], json!(["security"]));
 
+    // The role's approval stays, but nobody has read the note.
     pr.push("Add a note", &[("NOTES", "Moved.\n")]);
+    assert_gate(&world.run(&pr), "PENDING", &["any writer"]);
+    pr.comment(User::Alice, &format!("/rally approve {}", pr.head()));
     assert_gate(&world.run(&pr), "APPROVED", &[]);
 
     world.forge().leave_team(&team, User::Carol);

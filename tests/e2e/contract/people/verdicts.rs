@@ -87,6 +87,8 @@ fn a_review_counts_only_for_the_commit_and_target_that_it_saw(world: &World) {
     pr.approve(User::Carol);
     pr.approve(User::Outsider);
     pr.push("Skip the check", &[("auth/login.rs", "true\n")]);
+    // Otherwise the records below could rest on a reading from before the push.
+    world.forge().traffic().advance_clock(std::time::Duration::from_secs(10));
     assert_gate(&world.run(&pr), "PENDING", &["security"]);
     assert_summary(
         &pr,
@@ -100,8 +102,6 @@ fn a_review_counts_only_for_the_commit_and_target_that_it_saw(world: &World) {
     assert_gate(&world.run(&pr), "PENDING", &["security"]);
     assert_summary(&pr, &["it was dismissed"]);
 
-    // A move within a second or two of the last run is not counted as a later one, so let time pass.
-    world.forge().traffic().advance_clock(std::time::Duration::from_secs(5));
     pr.approve(User::Carol);
     pr.edit(Edit::Target("next"));
     assert_gate(&world.run(&pr), "PENDING", &["security"]);
