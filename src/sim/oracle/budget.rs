@@ -51,8 +51,11 @@ pub fn job_started(world: &mut World, run: usize, pr: Pr, head: usize) {
     let (state, now) = (&world.runs[run], PullView::now(world, pr));
     let known = PullView { lines: &now.lines[..state.lines_known[pr]], ..now };
     let mut pulls = world.forge.0.iter().filter_map(|(_, forge)| forge.pulls.get(&pr));
+    // A fix may build on a commit of ours that is not pushed yet.
+    let is_ours = world.authored.contains_key(&head);
     let is_within = pulls.any(|pull| {
-        pull.head == head && !PullView { pull, ..known }.is_out_of_budget(state.started)
+        (pull.head == head || is_ours)
+            && !PullView { pull, ..known }.is_out_of_budget(state.started)
     });
     world.enforce(ensure(is_within, Check::Overspent, || {
         format!("run {run} starts a call on #{pr} past the budget")

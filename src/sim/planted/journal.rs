@@ -90,11 +90,11 @@ fn an_override_that_follows_a_retarget_is_caught() {
 }
 
 #[test]
-fn a_command_that_counts_for_a_version_which_came_after_it_is_caught() {
+fn a_review_that_counts_for_a_target_which_its_giver_never_saw_is_caught() {
     caught_in(Theme::Decisions, Check::Unseen, |seams| {
         rewriting(seams, |all, _| {
             for gate in all.iter_mut().filter(|it| it["kind"] == "gate") {
-                gate["at"] = json!("2020-01-01T00:00:00Z");
+                gate["target"] = json!("elsewhere");
             }
         })
     });
@@ -132,7 +132,7 @@ fn answering_a_flood_without_limit_is_caught() {
     caught_in(Theme::Decisions, Check::Storm, |seams| {
         rewriting(seams, |all, _| {
             for refused in all.iter_mut().filter(|it| it["refusal"].is_string()) {
-                (refused["actor"], refused["actorId"]) = (refused["id"].clone(), Value::Null);
+                (refused["actor"], refused["actorId"]) = (refused["id"].clone(), json!(99));
             }
         })
     });
