@@ -139,6 +139,9 @@ fn was_still_there(
     kind: MoveKind,
 ) -> bool {
     let (Some(moves), Some(written)) = (hidden_moves(input), request.written) else { return false };
+    if came_back(input, request, &shown, kind) {
+        return false;
+    }
     let seconds = moves.filter(|it| it.kind == kind).map(|it| it.at.as_second());
     let earlier: Vec<i64> = seconds.filter(|second| *second < written.as_second()).collect();
     let Some(last_move) = earlier.iter().copied().max() else { return true };
@@ -152,12 +155,16 @@ fn was_still_there(
         && (was_read_later || earlier.len() <= announced)
 }
 
-/// Whether the head was forced back to the announced one after the review. It may have left by a
-/// plain push, which not every forge reports.
-fn came_back(input: &Input<'_>, request: &Request<'_>, shown: &GateRecord) -> bool {
-    !input.abilities.reviews_keep_their_commit
-        && shown.head == input.pull.head
-        && has_moved(input, request, MoveKind::Push)
+/// Whether the head, or the target, moved back to the announced one after the review. It may have
+/// left in the review's own second, or by a plain push, which not every forge reports.
+fn came_back(input: &Input<'_>, request: &Request<'_>, shown: &GateRecord, kind: MoveKind) -> bool {
+    let is_as_announced = match kind {
+        MoveKind::Push => {
+            shown.head == input.pull.head && !input.abilities.reviews_keep_their_commit
+        }
+        MoveKind::Retarget => shown.target == input.pull.target,
+    };
+    is_as_announced && has_moved(input, request, kind)
 }
 
 /// What the giver of a forge's review saw. `None` is the change as it is now.
@@ -181,7 +188,6 @@ pub(super) fn reviewed<'a>(
         (true, false) => last.filter(|gate| {
             commit.is_none_or(|commit| commit == gate.head.as_ref() || may_move_along)
                 && was_still_there(input, request, *gate, MoveKind::Push)
-                && !came_back(input, request, gate)
         }),
         (false, _) => announced(input, request, commit),
     };
