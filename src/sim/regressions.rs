@@ -285,3 +285,35 @@ fn a_review_does_not_count_for_a_target_that_was_announced_after_it_was_left() {
         Rebase(1),
     ]);
 }
+
+#[test]
+fn a_second_defect_on_a_changed_line_is_not_taken_for_the_first_in_other_words() {
+    holds(&[
+        Toggle(SecondSeat),
+        Open(1),
+        Push(1, 1, Plant(Eval)),
+        Run(1),
+        Finish,
+        Push(1, 1, Plant(Minor)),
+    ]);
+}
+
+#[test]
+fn the_announcement_of_one_retarget_does_not_date_the_next() {
+    holds(&[
+        Open(1),
+        Push(1, 1, Plant(Obvious)),
+        Run(1),
+        With(Jitter(209)),
+        Finish,
+        Wait(1500),
+        Run(1),
+        Revert(1),
+        Wait(2927),
+        Retarget(1, Release),
+        Wait(4000),
+        Say(1, Writer, Waive(1)),
+        Wait(500),
+        Retarget(1, Main),
+    ]);
+}

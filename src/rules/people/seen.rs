@@ -100,14 +100,22 @@ fn has_moved(input: &Input<'_>, request: &Request<'_>, kind: MoveKind) -> bool {
             > announced_moves(input, kind, written)
 }
 
-/// How many times in this second we announced another head, or another target.
+/// How many times in this second we announced a move to the present head, or the present target.
 fn announced_moves(input: &Input<'_>, kind: MoveKind, second: i64) -> usize {
     let before = std::iter::once(None).chain(input.journal.gates().map(Some));
     let is_move = |(before, gate): &(Option<Row<'_, GateRecord>>, Row<'_, GateRecord>)| {
         (second - CLOCK_LAG_SECONDS..=second).contains(&gate.record.at.as_second())
             && before.is_none_or(|before| differ(kind, &before, gate))
+            && is_as_announced(input, gate, kind)
     };
     before.zip(input.journal.gates()).filter(is_move).count()
+}
+
+fn is_as_announced(input: &Input<'_>, gate: &GateRecord, kind: MoveKind) -> bool {
+    match kind {
+        MoveKind::Push => gate.head == input.pull.head,
+        MoveKind::Retarget => gate.target == input.pull.target,
+    }
 }
 
 fn differ(kind: MoveKind, one: &GateRecord, other: &GateRecord) -> bool {
@@ -158,13 +166,8 @@ fn was_still_there(
 /// Whether the head, or the target, moved back to the announced one after the review. It may have
 /// left in the review's own second, or by a plain push, which not every forge reports.
 fn came_back(input: &Input<'_>, request: &Request<'_>, shown: &GateRecord, kind: MoveKind) -> bool {
-    let is_as_announced = match kind {
-        MoveKind::Push => {
-            shown.head == input.pull.head && !input.abilities.reviews_keep_their_commit
-        }
-        MoveKind::Retarget => shown.target == input.pull.target,
-    };
-    is_as_announced && has_moved(input, request, kind)
+    let is_hidden = kind == MoveKind::Retarget || !input.abilities.reviews_keep_their_commit;
+    is_hidden && is_as_announced(input, shown, kind) && has_moved(input, request, kind)
 }
 
 /// What the giver of a forge's review saw. `None` is the change as it is now.

@@ -9,7 +9,7 @@ use crate::domain::anchor::Place;
 use crate::domain::finding::Claim;
 use crate::domain::ids::FindingId;
 use crate::domain::record::{Entry, Pooled, Record, Review, Sighting};
-use crate::rules::input::{FindingHistory, Rally, Row};
+use crate::rules::input::{FindingHistory, Rally, Row, SightingRow};
 
 /// The answers on this version whose claims have no ids yet. An answer that came too late for its
 /// own version waits in the journal, in case the change goes back to it.
@@ -36,12 +36,13 @@ pub fn unrecorded(rally: &Rally<'_>) -> Option<Record> {
         let place = places.of(&claim.at);
         let new = Placed { claim, place: &place };
         let in_file = known.iter().filter(|(_, old)| old.path == place.path);
+        let is_alone = is_alone_on_its_lines(rally, new, in_file.clone(), &review.report.claims);
         let scored = in_file.filter_map(|(history, old)| {
-            let likeness = score(rally, history, old, new, &review.report.claims)?;
+            let likeness = score(rally, history, old, new, &review.report.claims, is_alone)?;
             // A duplicate's report goes to its original only if that is about the same lines.
             let original = journal.original_of(history).filter(|original| {
                 let (at, claims) = (place_of(original), &review.report.claims);
-                score(rally, original, &at, new, claims).is_some()
+                score(rally, original, &at, new, claims, is_alone).is_some()
             });
             let id = original.unwrap_or(history).id;
             sightings.iter().all(|sighting| sighting.finding != id).then_some((id, likeness))
@@ -59,6 +60,27 @@ pub fn unrecorded(rally: &Rally<'_>) -> Option<Record> {
     Some(Record::new(&[review.record.id.as_ref()], rally.input.now, Entry::Pooled(pooled)))
 }
 
+/// Whether its lines have no other claim in its answer, and at most one known defect. Otherwise the
+/// place does not tell which defect other words stand for.
+fn is_alone_on_its_lines<'a>(
+    rally: &Rally<'a>,
+    new: Placed<'_>,
+    known: impl Iterator<Item = &'a (&'a FindingHistory<'a>, Place)>,
+    in_same_answer: &[Claim],
+) -> bool {
+    let defects: HashSet<FindingId> = known
+        .filter(|(it, place)| {
+            new.shares_code_with(Placed { claim: it.leading(rally.identity).claim, place })
+        })
+        .map(|(it, _)| rally.journal.original_of(it).unwrap_or(it).id)
+        .collect();
+    let is_there = |claim: &&Claim| {
+        claim.at.path == new.claim.at.path
+            && new.shares_code_with(Placed { claim, place: &rally.input.places.of(&claim.at) })
+    };
+    defects.len() <= 1 && in_same_answer.iter().filter(is_there).count() <= 1
+}
+
 /// How well a new claim matches a known finding, whose quote is at `place`. `None` unless it is the
 /// same defect: one with a like title, or one in other words about the same, unchanged lines.
 fn score(
@@ -67,6 +89,7 @@ fn score(
     place: &Place,
     new: Placed<'_>,
     in_same_answer: &[Claim],
+    is_alone: bool,
 ) -> Option<f32> {
     let seen = known.leading(rally.identity);
     let old = Placed { claim: seen.claim, place };
@@ -76,14 +99,16 @@ fn score(
     let is_alike =
         |claim: &Claim| anchor::likeness(&old.claim.title, &claim.title) >= anchor::ALIKE;
     let is_unchanged = sameness::is_unchanged(rally, seen, place);
-    let is_reworded =
-        || is_unchanged && new.lies_within(old) && !in_same_answer.iter().any(is_alike);
+    let is_reworded = || is_alone && new.lies_within(old) && !in_same_answer.iter().any(is_alike);
+    let is_of_this_rally = |seen: &SightingRow<'_>| {
+        seen.review.of.identity == *rally.identity && seen.review.of.round == rally.round
+    };
     // Within one rally, other words on the same line may be another defect: the judge decides that.
-    let first = &known.first().review.it.of;
-    let is_same = if first.identity == *rally.identity && first.round == rally.round {
-        old.claim.title == new.claim.title
-    } else {
-        is_alike(new.claim) || is_reworded()
+    let is_same = match known.sightings.iter().rfind(|seen| !is_of_this_rally(seen)) {
+        None => old.claim.title == new.claim.title,
+        Some(earlier) => {
+            is_alike(new.claim) || (sameness::is_unchanged(rally, *earlier, place) && is_reworded())
+        }
     };
     // A waiver covers the code that its giver saw, and nothing graver.
     let is_covered = is_unchanged && new.claim.severity <= known.severity();

@@ -4,7 +4,7 @@ use super::view::{Outcome, PullView};
 use super::{notes, status};
 use crate::domain::facts::State;
 use crate::domain::merge::CheckState;
-use crate::sim::code::{Defect, RALLIES};
+use crate::sim::code::{Defect, RALLIES, RESTRICTED};
 use crate::sim::story::{Agent, Command, DefectKind, NoteKind, Person, Pr, Setting};
 use crate::sim::world::{CHECKS, Check, Entry, Line, Time, Violation, World, ensure};
 
@@ -135,12 +135,17 @@ pub fn settled(world: &World, pr: Pr) -> Result<(), Violation> {
         && view.right_states() == [State::Approved];
     ensure(!is_due, Check::Unsettled, || "it has passed, and is not merged".into())?;
 
+    // A finding that was raised beside restricted files may quote them.
+    let is_restricted = |(file, _)| RESTRICTED.contains(&file);
+    let may_be_withheld = settings.bars(Agent::Eve)
+        && view.answers().any(|(_, call)| call.diff.files().any(is_restricted));
     let is_free = settings.has(Setting::Implementer)
         && settings.has(Setting::FixAlways)
         && Person::author_of(pr) != Person::Outsider
         && !view.is_held()
         && !view.is_skipped()
         && !view.bars(Agent::Eve)
+        && !may_be_withheld
         && !view.is_overridden()
         && !lines.iter().any(|it| matches!(it.entry, Entry::Failed(Agent::Eve)))
         && drafts(lines).all(|it| it.2 != Some("refused"))
