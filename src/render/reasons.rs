@@ -137,8 +137,8 @@ impl Audience {
                 self.command(&format!("waive {id} REASON"))
             ),
             Blocker::MergeUnknown(paths) => format!(
-                "The author must merge the target into the branch, or rebase it. Until then, a \
-                 conflict in {}{} hides what the merge would change.",
+                "The author must merge the target into the branch, or rebase it. Until then, we cannot \
+                 tell what the merge would change in {}{}, which both sides have changed.",
                 self.escape(&list(paths.first())),
                 match paths.len() {
                     0 | 1 => String::new(),

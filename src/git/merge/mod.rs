@@ -4,6 +4,7 @@
 //! because it stays the same while the target moves on, and its line numbers are the forge's. Where
 //! the merge would do something else, the change is the diff from the target to the merge's result.
 
+mod histogram;
 #[cfg(test)]
 mod tests;
 mod trees;
@@ -145,8 +146,14 @@ fn stays_in_place(
     if !merged.paths().all(|path| paths.contains(path)) {
         return Ok(false);
     }
-    for file in merged.files.iter().filter(|file| !file.hunks().is_empty()) {
+    let is_new = |file: &FileChange| file.kind == ChangeKind::Added;
+    for file in merged.files.iter().filter(|file| is_new(file) || !file.hunks().is_empty()) {
         let Some(on_branch) = own.file(&file.path) else { return Ok(false) };
+        // A file that is renamed out of an unread path counts as new. The merge gives it the
+        // target's edits too, which nobody has read either.
+        if is_new(file) && file.digest != on_branch.digest {
+            return Ok(false);
+        }
         let old = [entry_at(base, on_branch.old_path())?, entry_at(target, file.old_path())?];
         let [Some(in_base), Some(in_target)] = old else { continue };
         if in_base.id() == in_target.id() {

@@ -114,6 +114,40 @@ async fn an_edit_at_the_end_of_a_function_is_shown_in_the_copy_that_the_merge_pu
 }
 
 #[tokio::test]
+async fn an_edit_that_git_alone_would_put_in_a_copy_leaves_the_merge_unknown() {
+    let steps: String = (1..=9).map(|step| format!("    step_{step}()\n")).collect();
+    let function =
+        |name: &str, from: &str, to: &str| format!("def {name}():\n{}", steps.replace(from, to));
+    let above = function("a", "", "") + &function("b", "", "");
+    let checkout = Checkout::with(&[("job.py", &(above.clone() + &function("c", "", "")))]);
+    checkout.git("switch -q -c topic");
+    checkout.commit(&[("job.py", &(above.clone() + &function("c", "    step_2()\n", "")))]);
+    let on_target = above + &function("copy", "", "") + &function("c", "5()", "5()\n    more()");
+    on_main(&checkout, &[], &[("job.py", &on_target)]);
+
+    let change = checkout.change_to("main").await;
+
+    assert_eq!(change.merge, Merge::Unknown(vec![RepoPath::parse("job.py")]));
+    checkout.git("rebase -q main");
+    assert_eq!(checkout.change_to("main").await.files[0].hunks()[0].function, "def copy():");
+}
+
+#[tokio::test]
+async fn a_file_renamed_out_of_an_unread_path_is_shown_with_the_targets_edits() {
+    let code = twins(&BOTH, &[]);
+    let checkout = Checkout::with(&[("vendor/views.py", &code)]);
+    checkout.git("switch -q -c topic");
+    checkout.git("mv vendor/views.py views.py");
+    checkout.commit(&[]);
+    on_main(&checkout, &[], &[("vendor/views.py", &format!("{code}eval(request)\n"))]);
+
+    let change = checkout.change_to("main").await;
+
+    let file = change.file(&RepoPath::parse("views.py")).unwrap();
+    assert_eq!(file.added_lines().last().unwrap().1, "eval(request)");
+}
+
+#[tokio::test]
 async fn a_target_that_moves_on_changes_nothing() {
     let code = twins(&BOTH, &[]);
     for (what, views) in [

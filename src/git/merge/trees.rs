@@ -1,7 +1,13 @@
 //! Merges the files of two commits as `git merge` does, with any number of merge bases.
 
-use git2::{Delta, Error, Index, MergeOptions, Repository, Tree};
+use std::collections::BTreeMap;
 
+use git2::{
+    Blob, Delta, DiffFindOptions, Error, FileMode, Index, MergeOptions, ObjectType, Oid,
+    Repository, Tree,
+};
+
+use super::{entry_at, histogram};
 use crate::domain::path::RepoPath;
 use crate::git::ancestry::MergeBase;
 use crate::git::diff::RENAME_LIMIT;
@@ -13,7 +19,8 @@ pub enum Merged<'r> {
 
 pub struct Conflict {
     pub paths: Vec<RepoPath>,
-    /// Whether each is a file that both sides have edited under the same name.
+    /// Whether git surely finds a conflict too, and each is a file that both sides have edited under
+    /// the same name.
     pub is_in_content: bool,
 }
 
@@ -27,10 +34,11 @@ pub fn merge<'r>(
         Merged::Clean(base) => base,
         conflict => return Ok(conflict),
     };
-    // Git matches lines up by the histogram algorithm, which libgit2 lacks. Where a file repeats
-    // itself the algorithm can matter, so the two that libgit2 has must not give different files.
+    // Where a file repeats itself, the algorithm that matches lines up can decide where an edit
+    // goes. Forges use Myers or histogram, so no algorithm may give another file than the others.
     let [myers, patience] =
         [false, true].map(|patience| merge_by(repo, patience, [&base, ours, theirs]));
+    let by_histogram = merge_files_by_histogram(repo, [&base, ours, theirs])?;
     let tree = match (myers?, patience?) {
         (Merged::Clean(one), Merged::Clean(other)) if one.id() != other.id() => {
             let diff = repo.diff_tree_to_tree(Some(&one), Some(&other), None)?;
@@ -38,15 +46,77 @@ pub fn merge<'r>(
             return Ok(Merged::Conflict(Conflict { paths, is_in_content: false }));
         }
         (Merged::Clean(tree), _) | (_, Merged::Clean(tree)) => tree,
-        (conflict, _) => return Ok(conflict),
+        (Merged::Conflict(mut conflict), _) => {
+            conflict.is_in_content &=
+                conflict.paths.iter().any(|it| !by_histogram.contains_key(it));
+            return Ok(Merged::Conflict(conflict));
+        }
     };
-    let paths =
+    let mut paths =
         [unsure_renames(repo, &base, ours, theirs)?, unsure_renames(repo, &base, theirs, ours)?]
             .concat();
+    for (path, blob) in by_histogram {
+        if entry_at(&tree, &path)?.is_some_and(|entry| entry.id() != blob) {
+            paths.push(path);
+        }
+    }
     Ok(match paths.is_empty() {
         true => Merged::Clean(tree),
         false => Merged::Conflict(Conflict { paths, is_in_content: false }),
     })
+}
+
+/// What the histogram algorithm makes of each file that both sides have edited, where it finds no
+/// conflict: the blob's id, under the file's name after the merge.
+fn merge_files_by_histogram(
+    repo: &Repository,
+    [base, ours, theirs]: [&Tree<'_>; 3],
+) -> Result<BTreeMap<RepoPath, Oid>, Error> {
+    let (by_us, by_them) = (edited_files(repo, base, ours)?, edited_files(repo, base, theirs)?);
+    let mut merged = BTreeMap::new();
+    for (old_path, ours) in by_us {
+        let Some(theirs) = by_them.get(&old_path) else { continue };
+        let [base, mine, other] = [ours.old, ours.new, theirs.new].map(|id| repo.find_blob(id));
+        let blobs = [base?, mine?, other?];
+        if blobs.iter().any(Blob::is_binary) {
+            continue;
+        }
+        let [base, mine, other] = blobs.each_ref().map(Blob::content);
+        if let Some(bytes) = histogram::merge(base, mine, other) {
+            let path = if ours.path == old_path { theirs.path.clone() } else { ours.path };
+            merged.insert(path, Oid::hash_object(ObjectType::Blob, &bytes)?);
+        }
+    }
+    Ok(merged)
+}
+
+/// A file's blobs before and after one side's edits, and its name on that side.
+struct EditedFile {
+    old: Oid,
+    new: Oid,
+    path: RepoPath,
+}
+
+/// The regular files whose content `side` has changed, by their names in `base`.
+fn edited_files(
+    repo: &Repository,
+    base: &Tree<'_>,
+    side: &Tree<'_>,
+) -> Result<BTreeMap<RepoPath, EditedFile>, Error> {
+    let mut diff = repo.diff_tree_to_tree(Some(base), Some(side), None)?;
+    diff.find_similar(Some(
+        DiffFindOptions::new().renames(true).rename_limit(RENAME_LIMIT.into()),
+    ))?;
+    let edited = diff.deltas().filter_map(|delta| {
+        let (old, new) = (delta.old_file(), delta.new_file());
+        let is_edited = old.id() != new.id()
+            && [old.mode(), new.mode()]
+                .iter()
+                .all(|mode| matches!(mode, FileMode::Blob | FileMode::BlobExecutable));
+        let path = RepoPath::from_bytes(new.path_bytes()?);
+        is_edited.then(|| (old_path(delta), EditedFile { old: old.id(), new: new.id(), path }))
+    });
+    Ok(edited.collect())
 }
 
 fn merge_by<'r>(
@@ -109,7 +179,7 @@ fn unsure_renames(
     let mut followed: Vec<RepoPath> = diff.deltas().filter(is_edited).map(old_path).collect();
     if !followed.is_empty() {
         // Git measures similarity in its own way, so the threshold is well below its 50%.
-        let mut find = git2::DiffFindOptions::new();
+        let mut find = DiffFindOptions::new();
         find.renames(true).copies(true).rename_threshold(30).copy_threshold(30);
         diff.find_similar(Some(find.rename_limit(RENAME_LIMIT.into())))?;
         let mut sources: Vec<RepoPath> = diff.deltas().map(old_path).collect();

@@ -46,7 +46,7 @@ pub enum Step {
     Retarget,
 }
 
-const STEPS: [Step; 26] = {
+const STEPS: [Step; 27] = {
     use {Edit::*, Step::*};
     [
         Branch(AddLine),
@@ -55,6 +55,7 @@ const STEPS: [Step; 26] = {
         Branch(SwapBodies),
         Branch(SwapBodies),
         Branch(SwapBodies),
+        Branch(CopyFunction),
         Branch(AddFile),
         Branch(AddIgnored),
         Branch(AddImage),
