@@ -317,3 +317,18 @@ fn the_announcement_of_one_retarget_does_not_date_the_next() {
         Retarget(1, Main),
     ]);
 }
+
+#[test]
+fn a_thread_that_a_killed_run_resolved_is_reopened_when_the_waiver_lapses() {
+    holds(&[
+        Open(1),
+        Push(1, 1, Plant(Disputed)),
+        Run(1),
+        Finish,
+        Say(1, Writer, Waive(1)),
+        Run(1),
+        At(3, KillAfter),
+        Finish,
+        Retarget(1, Legacy),
+    ]);
+}

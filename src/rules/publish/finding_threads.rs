@@ -4,7 +4,7 @@ use super::effect::Effect;
 use super::hold::{Post, PostHold};
 use super::wording::Wording;
 use crate::domain::brief::QuoteIs;
-use crate::domain::facts::{DiffLine, NewThread};
+use crate::domain::facts::{Comment, DiffLine, NewThread, Thread};
 use crate::domain::finding::Severity;
 use crate::rules::input::{Marker, Rally, marker, threads};
 use crate::rules::review::Finding;
@@ -34,18 +34,7 @@ pub(super) fn posts(
             continue;
         };
         open += usize::from(finding.is_open());
-        // The first line tells the finding's state. While that stays, the note is not edited, as its
-        // suggestion fits only the lines that it was made for. Nor is the thread resolved or
-        // reopened, so that people's own choice stays.
-        let now = body(finding, None);
-        if note.body.lines().next() != now.lines().next() {
-            posts.push(Post::now(Effect::Note { id: note.id, body: now }));
-            if thread.resolved == finding.is_open() {
-                let resolve =
-                    Effect::Resolve { thread: thread.clone(), resolved: !finding.is_open() };
-                posts.insert(0, Post::now(resolve));
-            }
-        }
+        posts.extend(updates(rally, finding, (thread, note), body(finding, None)).map(Post::now));
     }
     wanted.sort_by_key(|(finding, _)| finding.rank());
     wanted.truncate(MOST_THREADS.saturating_sub(open));
@@ -63,6 +52,26 @@ pub(super) fn posts(
         posts.push(Post::now(Effect::Threads(new)));
     }
     posts
+}
+
+/// What brings a finding's thread, and our note in it, in step with the finding.
+///
+/// The note's first line tells the finding's state. While that stays, the note is not edited, as its
+/// suggestion fits only the lines that it was made for, and the thread stays as people have set it.
+fn updates(
+    rally: &Rally<'_>,
+    finding: &Finding,
+    (thread, note): (&Thread, &Comment),
+    body: String,
+) -> impl Iterator<Item = Effect> {
+    let is_outdated = note.body.lines().next() != body.lines().next();
+    let edit = is_outdated.then_some(Effect::Note { id: note.id, body });
+    let we_resolved_it = thread.resolver.as_ref() == Some(&rally.input.repository.me);
+    let resolve = (thread.resolved == finding.is_open() && (is_outdated || we_resolved_it))
+        .then(|| Effect::Resolve { thread: thread.clone(), resolved: !finding.is_open() });
+    // A kill between the two must leave the next run a reason to finish, whatever the state is then.
+    let effects = if we_resolved_it { [edit, resolve] } else { [resolve, edit] };
+    effects.into_iter().flatten()
 }
 
 /// Where in the diff a finding's thread goes.

@@ -183,8 +183,10 @@ impl Scene {
                 "note".into()
             }
             Effect::Resolve { thread, resolved } => {
-                self.snapshot.threads.iter_mut().find(|it| it.id == thread.id).unwrap().resolved =
-                    *resolved;
+                let resolver = resolved.then(|| self.snapshot.repository.me.clone());
+                let thread =
+                    self.snapshot.threads.iter_mut().find(|it| it.id == thread.id).unwrap();
+                (thread.resolved, thread.resolver) = (*resolved, resolver);
                 format!("resolve {resolved}")
             }
             Effect::React { effect, .. } => {

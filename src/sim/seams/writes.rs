@@ -136,7 +136,8 @@ impl Threads for Connection {
             world.count(if resolved { "threads resolved" } else { "threads reopened" });
             world.edit_pull(pr, |pull| {
                 let thread = pull.threads.iter_mut().find(|it| it.id == id).unwrap();
-                Arc::make_mut(thread).resolved = resolved;
+                let thread = Arc::make_mut(thread);
+                (thread.resolved, thread.resolver) = (resolved, resolved.then(|| Login::new(BOT)));
             });
             Ok(())
         })
