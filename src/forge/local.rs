@@ -208,7 +208,7 @@ impl Observe for Local {
         Ok(Vec::new())
     }
 
-    async fn moves(&self, _: &Subject) -> Result<Vec<Move>> {
+    async fn moves(&self, _: &Pull) -> Result<Vec<Move>> {
         Ok(Vec::new())
     }
 

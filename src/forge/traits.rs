@@ -55,7 +55,7 @@ pub trait Observe: Send + Sync {
 
     /// The pull request's retargets and force-pushes, and its other pushes where the forge dates
     /// them. Gives at least the last twenty, in any order.
-    async fn moves(&self, subject: &Subject) -> Result<Vec<Move>>;
+    async fn moves(&self, pull: &Pull) -> Result<Vec<Move>>;
 
     /// The threads that everyone can see, and the notes that we posted in place of refused threads.
     async fn threads(&self, subject: &Subject) -> Result<Vec<Thread>>;

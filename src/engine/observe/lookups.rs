@@ -61,7 +61,7 @@ impl Observer {
         if wanted.moves {
             snapshot.lookups.moves = Some(match &cache.moves {
                 Some(known) => known.clone(),
-                None => self.forge.moves(&snapshot.subject).await?,
+                None => self.forge.moves(&snapshot.pull).await?,
             });
         }
         Ok(())

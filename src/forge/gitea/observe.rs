@@ -131,8 +131,8 @@ impl Observe for Gitea {
         })
     }
 
-    async fn moves(&self, subject: &Subject) -> Result<Vec<Move>> {
-        self.read_moves(number(subject)?).await
+    async fn moves(&self, pull: &Pull) -> Result<Vec<Move>> {
+        self.read_moves(number(&pull.subject)?, &pull.head).await
     }
 
     async fn threads(&self, subject: &Subject) -> Result<Vec<Thread>> {

@@ -112,8 +112,8 @@ impl Observe for GitHub {
         self.read_open_conversations().await
     }
 
-    async fn moves(&self, subject: &Subject) -> Result<Vec<Move>> {
-        self.last_moves(wire::number(subject)?).await
+    async fn moves(&self, pull: &Pull) -> Result<Vec<Move>> {
+        self.last_moves(wire::number(&pull.subject)?).await
     }
 
     async fn threads(&self, subject: &Subject) -> Result<Vec<Thread>> {

@@ -68,8 +68,8 @@ impl Observe for GitLab {
         Ok(Conversation { comments: notes.comments, reviews, threads: Some(notes.threads) })
     }
 
-    async fn moves(&self, subject: &Subject) -> Result<Vec<Move>> {
-        self.read_moves(iid(subject)?).await
+    async fn moves(&self, pull: &Pull) -> Result<Vec<Move>> {
+        self.read_moves(iid(&pull.subject)?).await
     }
 
     async fn threads(&self, subject: &Subject) -> Result<Vec<Thread>> {

@@ -198,8 +198,8 @@ impl Observe for Connection {
     }
 
     /// The timeline is never older than the pull request that was read before it.
-    async fn moves(&self, subject: &Subject) -> Result<Vec<Move>> {
-        self.read(|world| world.pull(number(subject)).moves.clone()).await
+    async fn moves(&self, pull: &Pull) -> Result<Vec<Move>> {
+        self.read(|world| world.pull(number(&pull.subject)).moves.clone()).await
     }
 
     async fn account(&self, id: AccountId) -> Result<Option<Login>> {
