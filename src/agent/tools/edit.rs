@@ -44,9 +44,9 @@ pub struct Delete {
 pub async fn write(
     tree: &mut Overlay,
     limits: &WriteLimits,
-    asked: Write,
+    arguments: Write,
 ) -> Result<ToolOutput, String> {
-    let (path, kind) = target(tree, &asked.path).await?;
+    let (path, kind) = target(tree, &arguments.path).await?;
     match kind {
         None if limits.barred.cover(&path) => return Err("this path is barred to you".into()),
         None if limits.ignores.ignore(&path, false) => {
@@ -55,13 +55,13 @@ pub async fn write(
         Some(EntryKind::Symlink) => return Err(LINK.into()),
         _ => {}
     }
-    let mode = mode(asked.executable.unwrap_or(kind == Some(EntryKind::Executable)));
+    let mode = mode(arguments.executable.unwrap_or(kind == Some(EntryKind::Executable)));
     let done = format!("Wrote {path}.");
-    save(tree, path, Some((mode, asked.content.into_bytes())), done).await
+    save(tree, path, Some((mode, arguments.content.into_bytes())), done).await
 }
 
-pub async fn replace(tree: &mut Overlay, asked: Replace) -> Result<ToolOutput, String> {
-    let Replace { path, mut old, mut new, all } = asked;
+pub async fn replace(tree: &mut Overlay, arguments: Replace) -> Result<ToolOutput, String> {
+    let Replace { path, mut old, mut new, all } = arguments;
     let (path, _) = target(tree, &path).await?;
     let (kind, bytes) = tree.read(&path).await.map_err(|fault| fault.message)?.ok_or(ABSENT)?;
     if kind == EntryKind::Symlink {
@@ -92,8 +92,8 @@ pub async fn replace(tree: &mut Overlay, asked: Replace) -> Result<ToolOutput, S
     save(tree, path, Some(content), done).await
 }
 
-pub async fn delete(tree: &mut Overlay, asked: Delete) -> Result<ToolOutput, String> {
-    let (path, kind) = target(tree, &asked.path).await?;
+pub async fn delete(tree: &mut Overlay, arguments: Delete) -> Result<ToolOutput, String> {
+    let (path, kind) = target(tree, &arguments.path).await?;
     kind.ok_or(ABSENT)?;
     let done = format!("Deleted {path}.");
     save(tree, path, None, done).await

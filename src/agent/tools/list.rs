@@ -15,10 +15,10 @@ pub struct Arguments {
 
 pub async fn run(
     files: &Overlay,
-    asked: Arguments,
+    arguments: Arguments,
     mut lines: Lines,
 ) -> Result<ToolOutput, String> {
-    let scope = Scope::new(asked.path.as_deref())?;
+    let scope = Scope::new(arguments.path.as_deref())?;
     let entries = files.list().await.map_err(|fault| fault.message)?;
     let within = entries.iter().filter(|entry| scope.holds(&entry.path));
     let mut names: Vec<String> = within.map(|entry| name(entry, &scope)).collect();

@@ -21,10 +21,10 @@ pub struct Arguments {
 
 pub async fn run(
     files: &Overlay,
-    asked: Arguments,
+    arguments: Arguments,
     mut lines: Lines,
 ) -> Result<ToolOutput, String> {
-    let path = inside(&asked.path)?;
+    let path = inside(&arguments.path)?;
     // One answer for all of these, so that it does not tell whether a hidden path exists.
     let absent = "no file can be read there: the path is absent, a folder, withheld, or leads \
                   through a symbolic link";
@@ -43,8 +43,8 @@ pub async fn run(
 
     let content = code::show(&bytes);
     let total = content.lines().count();
-    let first = asked.start_line.unwrap_or(1).max(1);
-    let last = asked.end_line.filter(|last| *last > 0).unwrap_or(total).min(total);
+    let first = arguments.start_line.unwrap_or(1).max(1);
+    let last = arguments.end_line.filter(|last| *last > 0).unwrap_or(total).min(total);
     let wanted = (1..=last).zip(content.lines()).skip(first - 1);
     let shown = wanted.take_while(|(number, line)| {
         lines.push(&format!("{number:>5}   {}", text::clip(line, LINE_CHARS)))

@@ -37,8 +37,12 @@ struct Search {
     cut_short: bool,
 }
 
-pub async fn run(files: &Overlay, asked: Arguments, lines: Lines) -> Result<ToolOutput, String> {
-    let Arguments { query, path } = asked;
+pub async fn run(
+    files: &Overlay,
+    arguments: Arguments,
+    lines: Lines,
+) -> Result<ToolOutput, String> {
+    let Arguments { query, path } = arguments;
     if query.trim().is_empty() || query.contains('\n') {
         return Err("the query must be some text within one line".into());
     }

@@ -37,7 +37,7 @@ pub struct ObserveCache {
     /// The names of the checks that the last merged pull requests had.
     pub(super) usual_checks: Option<Vec<String>>,
     /// For a document, the request for its review.
-    pub(super) asked: Option<DocumentRequest>,
+    pub(super) document_request: Option<DocumentRequest>,
     /// Whether the snapshot is only for a report, which does not need the posted statuses.
     pub(super) is_report: bool,
     /// The moves of the head and the target, if the forge sent them along with the pull request.

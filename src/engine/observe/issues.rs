@@ -24,16 +24,17 @@ impl Observer {
     /// is none yet, from the oldest matching issue.
     pub async fn document(&self, slug: &Slug) -> Result<Option<DocumentRequest>> {
         self.journals.sync().await?;
-        if let Some(asked) = JournalView::of(&self.journal(&Subject::Document(slug.clone())).await?)
-            .document_request()
+        if let Some(request) =
+            JournalView::of(&self.journal(&Subject::Document(slug.clone())).await?)
+                .document_request()
         {
-            return Ok(Some(asked.clone()));
+            return Ok(Some(request.clone()));
         }
         for issue in self.forge.issues(document::LABEL, Which::All).await? {
-            if let Some((_, asked)) = document::read(&issue).filter(|(named, _)| named == slug)
-                && self.may_ask(&asked).await?
+            if let Some((_, request)) = document::read(&issue).filter(|(named, _)| named == slug)
+                && self.may_ask(&request).await?
             {
-                return Ok(Some(asked));
+                return Ok(Some(request));
             }
         }
         Ok(None)
@@ -41,19 +42,19 @@ impl Observer {
 
     /// Whether the request's author may ask for a review. The label does not prove that, because an
     /// issue template can put it on anyone's issue.
-    async fn may_ask(&self, asked: &DocumentRequest) -> Result<bool> {
-        Ok(asked.by == self.forge.repository().me
-            || self.forge.access(&asked.by).await? >= Access::Writer)
+    async fn may_ask(&self, request: &DocumentRequest) -> Result<bool> {
+        Ok(request.by == self.forge.repository().me
+            || self.forge.access(&request.by).await? >= Access::Writer)
     }
 
     /// The document review that takes place on this issue, if any, as of the last sync.
     async fn review_on(&self, issue: &Issue) -> Result<Option<Subject>> {
-        let Some((slug, asked)) = document::read(issue) else { return Ok(None) };
+        let Some((slug, request)) = document::read(issue) else { return Ok(None) };
         let subject = Subject::Document(slug);
         let is_this_issue = match JournalView::of(&self.journal(&subject).await?).document_request()
         {
             Some(recorded) => recorded.issue == Some(issue.number),
-            None => self.may_ask(&asked).await?,
+            None => self.may_ask(&request).await?,
         };
         Ok(is_this_issue.then_some(subject))
     }

@@ -33,11 +33,11 @@ impl Observer {
     pub async fn preview_document(
         &self,
         subject: &Subject,
-        asked: DocumentRequest,
+        request: DocumentRequest,
     ) -> Result<Snapshot> {
         self.snapshot_with_new_intents(
             subject,
-            ObserveCache { asked: Some(asked), ..ObserveCache::default() },
+            ObserveCache { document_request: Some(request), ..ObserveCache::default() },
         )
         .await
     }

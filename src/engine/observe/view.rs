@@ -50,17 +50,17 @@ impl Observer {
                 Ok(view)
             }
             Subject::Document(slug) => {
-                let asked = match cache.asked.clone() {
-                    Some(asked) => asked,
+                let request = match cache.document_request.clone() {
+                    Some(request) => request,
                     None => self.document(slug).await?.ok_or_else(|| {
                         let hint = "check the slug; name a pull request by its number, or a local branch with `--repo .`";
                         Fault::new(Code::NotFound, format!("no review is named `{slug}`"), hint)
                     })?,
                 };
                 let mut pull =
-                    self.pull_without_code(subject.clone(), &asked.title, asked.by.clone());
+                    self.pull_without_code(subject.clone(), &request.title, request.by.clone());
                 let mut view = None;
-                if let Some(number) = asked.issue {
+                if let Some(number) = request.issue {
                     view = self.issue_view(number).await?;
                     // This state is used only if the issue has been deleted, which counts as
                     // closed.
@@ -71,8 +71,8 @@ impl Observer {
                     conversation: Conversation::default(),
                     issue: None,
                 });
-                view.pull.author = asked.by.clone();
-                cache.asked = Some(asked);
+                view.pull.author = request.by.clone();
+                cache.document_request = Some(request);
                 Ok(view)
             }
         }

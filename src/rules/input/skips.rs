@@ -43,11 +43,10 @@ pub(super) fn matching(input: &Input<'_>, policy: &Policy, change: &Change) -> O
 
 /// Why the change is not skipped, although a rule fits it.
 pub fn lapsed(input: &Input<'_>, policy: &Policy, change: &Change) -> Option<LapsedSkip> {
-    if matching(input, policy, change).is_some() {
-        return None;
-    }
-    let rule = candidates(input, policy, change).into_iter().next()?;
-    Some(LapsedSkip { why: lapse(input, &rule)?, rule: rule.words })
+    let lapsed =
+        |rule: Candidate<'_>| Some(LapsedSkip { why: lapse(input, &rule)?, rule: rule.words });
+    let all: Option<Vec<_>> = candidates(input, policy, change).into_iter().map(lapsed).collect();
+    all?.into_iter().next()
 }
 
 /// Whether it depends on who pushed if the change is skipped. `input` must not have the pushes yet.

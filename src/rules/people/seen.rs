@@ -125,11 +125,14 @@ fn differ(kind: MoveKind, one: &GateRecord, other: &GateRecord) -> bool {
     }
 }
 
-/// The moves that a forge's review does not reveal through its commit. `None` if none was fetched.
+/// Whether a forge's review does not reveal such a move through its commit.
+fn is_hidden(input: &Input<'_>, kind: MoveKind) -> bool {
+    kind == MoveKind::Retarget || !input.abilities.reviews_keep_their_commit
+}
+
+/// `None` if the moves were not fetched.
 fn hidden_moves<'a>(input: &'a Input<'_>) -> Option<impl Iterator<Item = &'a Move>> {
-    let shows_pushes = input.abilities.reviews_keep_their_commit;
-    let moves = input.lookups.moves.as_ref()?;
-    Some(moves.iter().filter(move |it| it.kind == MoveKind::Retarget || !shows_pushes))
+    Some(input.lookups.moves.as_ref()?.iter().filter(|it| is_hidden(input, it.kind)))
 }
 
 /// Whether the review was submitted after the last such move. `None` if there was none.
@@ -151,6 +154,7 @@ fn was_still_there(
         return false;
     }
     let seconds = moves.filter(|it| it.kind == kind).map(|it| it.at.as_second());
+    // Nobody reviews what appeared within the same second, so only earlier moves count.
     let earlier: Vec<i64> = seconds.filter(|second| *second < written.as_second()).collect();
     let Some(last_move) = earlier.iter().copied().max() else { return true };
     // A run can read the pull request just before a move, and store its record after it. So being
@@ -166,8 +170,7 @@ fn was_still_there(
 /// Whether the head, or the target, moved back to the announced one after the review. It may have
 /// left in the review's own second, or by a plain push, which not every forge reports.
 fn came_back(input: &Input<'_>, request: &Request<'_>, shown: &GateRecord, kind: MoveKind) -> bool {
-    let is_hidden = kind == MoveKind::Retarget || !input.abilities.reviews_keep_their_commit;
-    is_hidden && is_as_announced(input, shown, kind) && has_moved(input, request, kind)
+    is_hidden(input, kind) && is_as_announced(input, shown, kind) && has_moved(input, request, kind)
 }
 
 /// What the giver of a forge's review saw. `None` is the change as it is now.
@@ -184,7 +187,7 @@ pub(super) fn reviewed<'a>(
             gate.target == input.pull.target && (commit.is_some() || is_current(input, &gate))
         })
     });
-    let may_move_along = !input.abilities.reviews_keep_their_commit;
+    let may_move_along = is_hidden(input, MoveKind::Push);
     let seen = match (is_head, is_seen) {
         (true, true) => return Ok(None),
         // A force-push may have moved the review's commit along, so the head tells nothing.

@@ -1,5 +1,6 @@
 //! Gives each claim of a review an id: that of the finding which it repeats, or a new one.
 
+use std::cell::LazyCell;
 use std::collections::HashSet;
 
 use super::sameness::Placed;
@@ -36,13 +37,16 @@ pub fn unrecorded(rally: &Rally<'_>) -> Option<Record> {
         let place = places.of(&claim.at);
         let new = Placed { claim, place: &place };
         let in_file = known.iter().filter(|(_, old)| old.path == place.path);
-        let is_alone = is_alone_on_its_lines(rally, new, in_file.clone(), &review.report.claims);
-        let scored = in_file.filter_map(|(history, old)| {
-            let likeness = score(rally, history, old, new, &review.report.claims, is_alone)?;
+        let claims = &review.report.claims;
+        let is_alone = LazyCell::new(|| is_alone_on_its_lines(rally, new, in_file.clone(), claims));
+        let may_reword = |old: Placed<'_>| {
+            new.lies_within(old) && !claims.iter().any(|it| are_alike(old.claim, it)) && *is_alone
+        };
+        let scored = in_file.clone().filter_map(|(history, old)| {
+            let likeness = score(rally, history, old, new, may_reword)?;
             // A duplicate's report goes to its original only if that is about the same lines.
             let original = journal.original_of(history).filter(|original| {
-                let (at, claims) = (place_of(original), &review.report.claims);
-                score(rally, original, &at, new, claims, is_alone).is_some()
+                score(rally, original, &place_of(original), new, may_reword).is_some()
             });
             let id = original.unwrap_or(history).id;
             sightings.iter().all(|sighting| sighting.finding != id).then_some((id, likeness))
@@ -81,6 +85,10 @@ fn is_alone_on_its_lines<'a>(
     defects.len() <= 1 && in_same_answer.iter().filter(is_there).count() <= 1
 }
 
+fn are_alike(one: &Claim, other: &Claim) -> bool {
+    anchor::likeness(&one.title, &other.title) >= anchor::ALIKE
+}
+
 /// How well a new claim matches a known finding, whose quote is at `place`. `None` unless it is the
 /// same defect: one with a like title, or one in other words about the same, unchanged lines.
 fn score(
@@ -88,18 +96,14 @@ fn score(
     known: &FindingHistory<'_>,
     place: &Place,
     new: Placed<'_>,
-    in_same_answer: &[Claim],
-    is_alone: bool,
+    may_reword: impl Fn(Placed<'_>) -> bool,
 ) -> Option<f32> {
     let seen = known.leading(rally.identity);
     let old = Placed { claim: seen.claim, place };
     if !new.shares_code_with(old) {
         return None;
     }
-    let is_alike =
-        |claim: &Claim| anchor::likeness(&old.claim.title, &claim.title) >= anchor::ALIKE;
     let is_unchanged = sameness::is_unchanged(rally, seen, place);
-    let is_reworded = || is_alone && new.lies_within(old) && !in_same_answer.iter().any(is_alike);
     let is_of_this_rally = |seen: &SightingRow<'_>| {
         seen.review.of.identity == *rally.identity && seen.review.of.round == rally.round
     };
@@ -107,7 +111,8 @@ fn score(
     let is_same = match known.sightings.iter().rfind(|seen| !is_of_this_rally(seen)) {
         None => old.claim.title == new.claim.title,
         Some(earlier) => {
-            is_alike(new.claim) || (sameness::is_unchanged(rally, *earlier, place) && is_reworded())
+            are_alike(old.claim, new.claim)
+                || (sameness::is_unchanged(rally, *earlier, place) && may_reword(old))
         }
     };
     // A waiver covers the code that its giver saw, and nothing graver.

@@ -162,7 +162,7 @@ impl PullView<'_> {
 
     fn outcome_of_note(self, note: &Note) -> Outcome {
         let finding = self.lines.iter().find_map(|line| match line.entry {
-            Entry::Raised { note: id, finding } if id == note.id => Some(finding),
+            Entry::BlockingNote { note: id, finding } if id == note.id => Some(finding),
             _ => None,
         });
         let thread = note.thread.map(|at| &self.world.pull(self.pr).threads[at]);

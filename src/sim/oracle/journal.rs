@@ -106,7 +106,7 @@ fn entry(world: &World, pr: Pr, json: &Value) -> Entry {
             head: commit(&json["head"]),
             is_refused: !json["result"].is_null() && json["result"]["is"] != "merged",
         },
-        "raised" => Entry::Raised {
+        "raised" => Entry::BlockingNote {
             note: note(&json["key"]).unwrap(),
             finding: text(&json["finding"])[1..].parse().unwrap(),
         },

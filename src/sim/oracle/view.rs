@@ -143,7 +143,7 @@ impl<'a> PullView<'a> {
 
     pub fn has_finding(self, id: u32) -> bool {
         let is_raised =
-            |it: &Line| matches!(it.entry, Entry::Raised { finding, .. } if finding == id);
+            |it: &Line| matches!(it.entry, Entry::BlockingNote { finding, .. } if finding == id);
         self.findings().any(|it| it.0 == id) || self.lines.iter().any(is_raised)
     }
 

@@ -54,7 +54,7 @@ pub enum Entry {
         is_refused: bool,
     },
     /// A `blocking:` note was given this finding's id.
-    Raised {
+    BlockingNote {
         note: i64,
         finding: u32,
     },

@@ -112,3 +112,15 @@ fn the_judge_is_told_of_a_quote_that_is_not_in_the_file() {
     assert!(count(&world.judge.prompts().concat()) > count(&genuine));
     assert!(shown.stdout.contains("the quote is not in the file"));
 }
+
+#[test]
+fn a_quote_that_the_cited_file_lacks_is_placed_in_the_changed_file_of_that_name() {
+    let world = World::local();
+    world.commit_to_main("Add prices", &[("price.py", "RATE = 2\n")]);
+    let pr = world.open_pr("Price the shop", &[("shop/price.py", "x = 1\nreturn eval(x)\n")]);
+    world.claude.finds(&[finding("blocker", "price.py", 1, "eval(x)", "Code execution")]);
+
+    let found = world.run(&pr).result()["findings"][0].take();
+
+    assert_eq!((&found["path"], &found["line"]), (&json!("shop/price.py"), &json!(2)));
+}
