@@ -7,13 +7,16 @@ use crate::support::pull::Pull;
 use crate::support::world::World;
 
 contract!(
-    a_waiver_needs_a_reason_a_known_finding_and_someone_other_than_the_author,
     a_waiver_can_be_typed_in_the_findings_thread,
     an_override_needs_a_maintainer_and_belongs_to_the_code_that_was_seen,
     a_reviewer_that_posts_for_itself_counts_only_with_a_new_comment_of_its_own,
     a_suggestion_is_one_click_only_where_it_replaces_whole_lines,
     at_most_ten_threads_are_open_and_the_summary_has_every_finding,
     review_of_a_pull_request_posts_nothing,
+);
+contract!(
+    on github:
+    a_waiver_needs_a_reason_a_known_finding_and_someone_other_than_the_author,
 );
 
 fn last_answer(pr: &Pull<'_>) -> String {

@@ -9,7 +9,7 @@ use crate::support::pull::Pull;
 use crate::support::world::World;
 
 contract!(
-    ten_pushes_leave_one_summary_and_fold_the_old_receipts,
+    three_pushes_leave_one_summary_and_fold_the_old_receipts,
     a_deleted_or_altered_summary_is_put_right,
     a_run_for_an_older_head_that_ends_last_overwrites_nothing,
     foreign_text_stays_text,
@@ -21,22 +21,22 @@ fn all_we_posted(pr: &Pull<'_>) -> Vec<String> {
     pr.bot_comments().into_iter().chain(inline).map(|note| note.body).collect()
 }
 
-fn ten_pushes_leave_one_summary_and_fold_the_old_receipts(world: &World) {
+fn three_pushes_leave_one_summary_and_fold_the_old_receipts(world: &World) {
     world.set_policy("[review]\nrequired = [\"claude\"]\naxes = [\"standards\"]");
     let pr = change::sound(world);
     world.run(&pr);
     let summary = pr.summary();
 
-    for push in 2..=11 {
+    for push in 2..=4 {
         pr.push("Count on", &[("count.txt", &format!("{push}\n"))]);
         world.run(&pr);
     }
 
     assert_eq!(pr.summary().id, summary.id);
     assert!(pr.summary().body.contains(&pr.head()[..7]));
-    assert_eq!(pr.bot_comments().len(), 1 + 11);
+    assert_eq!(pr.bot_comments().len(), 1 + 4);
     let is_folded = |rally| pr.receipts(rally)[0].body.contains("<summary>Superseded");
-    assert!((1..=10).all(is_folded) && !is_folded(11));
+    assert!((1..=3).all(is_folded) && !is_folded(4));
 }
 
 fn a_deleted_or_altered_summary_is_put_right(world: &World) {

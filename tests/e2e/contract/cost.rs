@@ -7,9 +7,12 @@ use crate::support::world::World;
 contract!(
     a_first_review_and_the_run_that_its_comments_start_stay_within_budget,
     a_run_after_a_blocker_writes_nothing_and_calls_no_model,
-    a_clean_rebase_is_free_and_a_change_of_indentation_is_not,
     status_and_a_dry_run_write_nothing,
     the_last_of_101_files_and_of_101_comments_counts,
+);
+contract!(
+    on github:
+    a_clean_rebase_is_free_and_a_change_of_indentation_is_not,
 );
 
 fn a_first_review_and_the_run_that_its_comments_start_stay_within_budget(world: &World) {

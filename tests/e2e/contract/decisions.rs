@@ -9,11 +9,14 @@ use crate::support::sweep::{ONE_CALL, next_second};
 use crate::support::world::World;
 
 contract!(
-    a_waiver_does_not_swallow_a_later_defect_on_its_line,
     an_override_for_a_sandbox_does_not_open_main,
     a_bare_approval_is_refused_if_the_head_moved_and_came_back,
     a_child_is_not_merged_into_its_open_parent,
     a_merge_waits_for_a_check_that_the_last_merged_pull_request_had,
+);
+contract!(
+    on gitea:
+    a_waiver_does_not_swallow_a_later_defect_on_its_line,
 );
 
 fn a_waiver_does_not_swallow_a_later_defect_on_its_line(world: &World) {

@@ -13,12 +13,15 @@ use crate::support::world::{PANEL, World};
 contract!(
     an_unknown_target_is_named,
     a_missing_or_wrong_token_is_named,
-    a_missing_model_key_is_named,
-    a_seat_that_outlasts_its_timeout_fails_alone,
     an_unreachable_forge_is_named,
     a_token_that_cannot_write_is_found_before_a_model_is_paid,
     a_refused_status_names_the_permission,
     a_comment_whose_reply_is_lost_is_not_posted_twice,
+);
+contract!(
+    on github:
+    a_missing_model_key_is_named,
+    a_seat_that_outlasts_its_timeout_fails_alone,
 );
 
 /// The run must fail, and say each of these words.

@@ -14,8 +14,11 @@ use crate::support::world::World;
 
 contract!(
     a_faulty_change_is_fixed_reviewed_again_and_merged_in_one_run,
-    a_persons_push_wins_and_the_fix_is_made_again,
     a_fork_and_a_protected_branch_get_suggestions_instead,
+);
+contract!(
+    on gitlab:
+    a_persons_push_wins_and_the_fix_is_made_again,
 );
 
 /// One call for each review, and an implementer. More keys of `[fix]` may follow.

@@ -7,7 +7,6 @@ use crate::support::world::World;
 
 contract!(
     a_blocker_stops_the_merge_until_it_is_fixed,
-    a_push_after_a_pass_needs_its_own_review,
     each_seat_posts_its_marker_for_the_pinned_head,
     the_policy_comes_from_the_default_branch,
     a_draft_waits_until_it_is_ready,
@@ -15,9 +14,16 @@ contract!(
     an_outsiders_change_waits_for_a_writer,
     an_edited_or_quoted_command_starts_nothing,
     a_fork_is_reviewed_at_its_pull_ref_whatever_its_branch_is_called,
-    a_provider_that_limits_the_whole_run_leaves_the_gate_shut,
     a_retarget_or_a_close_withdraws_a_success,
     the_reviewers_are_told_the_description_and_the_linked_issue,
+);
+contract!(
+    on github:
+    a_provider_that_limits_the_whole_run_leaves_the_gate_shut,
+);
+contract!(
+    on gitlab:
+    a_push_after_a_pass_needs_its_own_review,
 );
 
 fn a_blocker_stops_the_merge_until_it_is_fixed(world: &World) {

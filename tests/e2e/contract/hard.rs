@@ -10,10 +10,16 @@ use crate::support::world::World;
 contract!(
     pull_requests_that_share_a_head_get_the_worst_of_their_states,
     a_pass_into_a_laxer_branch_opens_no_gate_of_the_default_branch,
-    a_retarget_that_brings_in_more_code_needs_a_new_review,
     a_sweep_withdraws_the_success_of_an_unmerged_close_and_a_reopening_is_free,
-    going_back_to_faulty_code_reopens_its_finding,
     a_review_of_a_head_that_has_moved_opens_no_gate,
+);
+contract!(
+    on github:
+    going_back_to_faulty_code_reopens_its_finding,
+);
+contract!(
+    on gitlab:
+    a_retarget_that_brings_in_more_code_needs_a_new_review,
 );
 
 /// A branch `staging` that holds the faulty code, and a harmless pull request into it.

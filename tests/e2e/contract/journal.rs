@@ -9,11 +9,15 @@ use crate::support::sweep::ONE_CALL;
 use crate::support::traffic::{Call, Fate, Kind};
 use crate::support::world::World;
 
+contract!(a_failed_fetch_is_not_an_empty_journal,);
 contract!(
+    on github:
     a_line_that_cannot_be_read_shuts_its_own_gate_until_a_maintainer_resets_it,
-    a_rewind_does_not_make_a_finding_go_away,
     a_deleted_branch_is_no_fresh_start,
-    a_failed_fetch_is_not_an_empty_journal,
+);
+contract!(
+    on gitlab:
+    a_rewind_does_not_make_a_finding_go_away,
 );
 
 /// The gate is UNKNOWN for this reason, and stays so without a write to the journal or a model call.

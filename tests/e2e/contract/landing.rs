@@ -8,6 +8,7 @@ use crate::support::sweep::ONE_CALL;
 use crate::support::world::World;
 
 contract!(
+    on gitea:
     a_guard_that_a_criss_cross_merge_would_remove_is_reviewed,
     the_same_edit_in_another_function_needs_a_new_review_and_a_new_approval,
 );

@@ -1,20 +1,29 @@
 //! Scenarios that hold on every hosted forge. Each is written once, as `fn name(world: &World)`.
 
-/// Makes one test per forge of each scenario, such as `scenario::gitea`.
+/// Makes one test per forge of each scenario, such as `scenario::gitea`. A scenario that asks nothing
+/// of a forge's API which others do not ask too runs on one: `contract!(on github: scenario)`.
 macro_rules! contract {
-    ($($scenario:ident),+ $(,)?) => {$(
+    (on $forge:ident: $($scenario:ident),+ $(,)?) => {$(
         mod $scenario {
-            contract!(@on $scenario, gitea, crate::support::gitea::Gitea::start());
-            contract!(@on $scenario, github, crate::support::github::GitHub::start());
-            contract!(@on $scenario, gitlab, crate::support::gitlab::GitLab::start());
+            contract!(@test $scenario, $forge);
         }
     )+};
-    (@on $scenario:ident, $name:ident, $forge:expr) => {
+    ($($scenario:ident),+ $(,)?) => {$(
+        mod $scenario {
+            contract!(@test $scenario, gitea);
+            contract!(@test $scenario, github);
+            contract!(@test $scenario, gitlab);
+        }
+    )+};
+    (@test $scenario:ident, $forge:ident) => {
         #[test]
-        fn $name() {
-            super::$scenario(&crate::support::world::World::on($forge));
+        fn $forge() {
+            super::$scenario(&crate::support::world::World::on(contract!(@start $forge)));
         }
     };
+    (@start gitea) => { crate::support::gitea::Gitea::start() };
+    (@start github) => { crate::support::github::GitHub::start() };
+    (@start gitlab) => { crate::support::gitlab::GitLab::start() };
 }
 
 pub mod change;

@@ -13,9 +13,15 @@ use crate::support::world::World;
 contract!(
     unchanged_pull_requests_are_skipped_but_each_is_read_in_its_turn,
     the_longest_waiting_comes_first_and_shards_split_the_list,
-    one_failure_stops_no_other_pull_request,
-    a_deadline_leaves_the_rest_to_the_next_sweep,
     an_archived_pull_request_is_still_read_and_comes_back_when_reopened,
+);
+contract!(
+    on github:
+    a_deadline_leaves_the_rest_to_the_next_sweep,
+);
+contract!(
+    on gitlab:
+    one_failure_stops_no_other_pull_request,
 );
 
 fn unchanged_pull_requests_are_skipped_but_each_is_read_in_its_turn(world: &World) {

@@ -1,5 +1,6 @@
 //! A scratch clone, driven by the real git with a fixed identity and none of the machine's settings.
 
+use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::LazyLock;
@@ -17,9 +18,9 @@ static GIT: LazyLock<PathBuf> = LazyLock::new(|| {
     candidates.find(|git| git.is_file()).expect("git is on PATH")
 });
 
-pub fn git_command(dir: &Path) -> Command {
-    let mut command = Command::new(&*GIT);
-    command.current_dir(dir).env_clear().env("PATH", std::env::var_os("PATH").unwrap()).envs([
+/// Git's whole environment.
+pub fn isolated() -> impl Iterator<Item = (&'static str, OsString)> {
+    let fixed = [
         ("GIT_CONFIG_GLOBAL", "/dev/null"),
         ("GIT_CONFIG_NOSYSTEM", "1"),
         ("GIT_TERMINAL_PROMPT", "0"),
@@ -29,7 +30,14 @@ pub fn git_command(dir: &Path) -> Command {
         ("GIT_COMMITTER_NAME", "bob"),
         ("GIT_COMMITTER_EMAIL", "bob@example.com"),
         ("GIT_COMMITTER_DATE", "2024-01-01T00:00:00Z"),
-    ]);
+    ];
+    let path = ("PATH", std::env::var_os("PATH").unwrap());
+    fixed.into_iter().map(|(name, value)| (name, value.into())).chain([path])
+}
+
+pub fn git_command(dir: &Path) -> Command {
+    let mut command = Command::new(&*GIT);
+    command.current_dir(dir).env_clear().envs(isolated());
     command.args(["-c", "maintenance.auto=false", "-c", "core.fsync=none"]);
     command
 }

@@ -1,5 +1,7 @@
 //! A forge under test, as its users see it. Nothing done through this trait is logged as traffic.
 
+use std::time::Duration;
+
 use super::reviewing::Reviewing;
 use super::tracking::Tracking;
 use super::traffic::Traffic;
@@ -129,6 +131,11 @@ pub trait Forge: Reviewing + Tracking + Send + Sync {
 
     /// What the binary has sent.
     fn traffic(&self) -> &Traffic;
+
+    /// Lets time pass for all that the forge dates, comments and reviews included.
+    fn let_pass(&self, time: Duration) {
+        self.traffic().advance_clock(time);
+    }
 
     /// The most characters in a comment.
     fn body_limit(&self) -> usize;

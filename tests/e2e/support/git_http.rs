@@ -4,8 +4,8 @@ use std::io::Write as _;
 use std::ops::Range;
 use std::os::unix::fs::PermissionsExt as _;
 use std::path::{Path, PathBuf};
-use std::process::Stdio;
-use std::sync::Arc;
+use std::process::{Command, Stdio};
+use std::sync::{Arc, LazyLock};
 
 use axum::Router;
 use axum::body::{Bytes, to_bytes};
@@ -17,7 +17,14 @@ use axum::response::{IntoResponse as _, Response};
 use base64::Engine as _;
 use tempfile::TempDir;
 
-use super::checkout::{fast_import, git, git_command};
+use super::checkout::{fast_import, git, isolated};
+
+/// Starting one of git's programs directly saves a process on every request.
+static GIT_PROGRAMS: LazyLock<PathBuf> =
+    LazyLock::new(|| git(Path::new("/"), &["--exec-path"]).into());
+
+/// A push would otherwise start `git maintenance`, and wait for the disk.
+const LEAN_CONFIG: &str = "[receive]\nautogc = false\n[core]\nfsync = none\n";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum GitAccess {
@@ -47,6 +54,8 @@ impl GitHost {
         let dir = self.dir(path);
         std::fs::create_dir_all(&dir).unwrap();
         git(&dir, &["init", "--quiet", "--bare", "--template=", "--initial-branch=main"]);
+        let mut config = std::fs::File::options().append(true).open(dir.join("config")).unwrap();
+        config.write_all(LEAN_CONFIG.as_bytes()).unwrap();
         dir
     }
 
@@ -91,8 +100,10 @@ impl GitHost {
 
     fn backend(&self, request: &Parts, body: &Bytes) -> Response {
         let header = |name| request.headers.get(name).map_or("", |value| value.to_str().unwrap());
-        let mut child = git_command(self.0.path())
-            .arg("http-backend")
+        let mut child = Command::new(GIT_PROGRAMS.join("git-http-backend"))
+            .env_clear()
+            .envs(isolated())
+            .env("GIT_EXEC_PATH", &*GIT_PROGRAMS)
             .env("GIT_PROJECT_ROOT", self.0.path())
             .envs([
                 ("GIT_HTTP_EXPORT_ALL", "1"),

@@ -215,6 +215,11 @@ impl Forge for Gitea {
         &self.proxy.traffic
     }
 
+    /// Gitea dates comments by the machine's clock, which no test can move.
+    fn let_pass(&self, time: std::time::Duration) {
+        std::thread::sleep(time);
+    }
+
     /// Gitea sets no limit on SQLite, so this is the one that the binary sets itself.
     fn body_limit(&self) -> usize {
         65_536

@@ -1,17 +1,21 @@
-//! A scriptable stand-in for the three model APIs, on mockito.
+//! A scriptable stand-in for the three model APIs.
 
 pub mod strict;
 pub mod work;
 
 use std::collections::HashMap;
-use std::sync::mpsc::sync_channel;
 use std::sync::{Arc, Condvar, Mutex};
 use std::time::Duration;
 
-use mockito::{Matcher, ServerOpts};
+use axum::Router;
+use axum::body::{Body, Bytes};
+use axum::response::Response;
+use axum::routing::post;
 use serde_json::{Value, json};
+use tokio::task::spawn_blocking;
 
 use super::run::wait_until;
+use super::server::Server;
 
 /// The variable that holds every stub's key.
 pub const KEY_ENV: &str = "STUB_MODEL_KEY";
@@ -46,6 +50,8 @@ struct Script {
     delay: Duration,
     hold: Option<Arc<Latch>>,
     requests: Vec<Value>,
+    /// How often each request has come.
+    tries: HashMap<Bytes, u32>,
     work: work::Work,
 }
 
@@ -62,12 +68,45 @@ impl Drop for Hold {
     }
 }
 
+/// Sends the status and the headers at once, and the body after any delay or hold.
+async fn respond(script: Arc<Mutex<Script>>, api: Api, bytes: Bytes) -> Response {
+    let answer = move || {
+        let request: Value = serde_json::from_slice(&bytes).unwrap();
+        let mut script = script.lock().unwrap();
+        script.requests.push(request.clone());
+        let (reply, hold) =
+            script.work.answer(api, &request).unwrap_or_else(|| (script.answer(&request), None));
+        let (status, body) = match reply {
+            Reply::Text(text) => (200, envelope(api, &text, input_tokens(&request)).to_string()),
+            Reply::Raw(status, body) => (status, body),
+        };
+        let (delay, hold) = (script.delay, hold.or(script.hold.clone()));
+        let body = spawn_blocking(move || {
+            std::thread::sleep(delay);
+            if let Some(latch) = hold {
+                drop(latch.1.wait_while(latch.0.lock().unwrap(), |open| !*open).unwrap());
+            }
+            body
+        });
+        let tries = script.tries.entry(bytes).or_default();
+        *tries += 1;
+        Response::builder()
+            .status(status)
+            .header("content-type", "application/json")
+            .header("retry-after", "0")
+            // The client waits out an outage for minutes, unless the server advises against it.
+            .header("x-should-retry", if tries.is_multiple_of(6) { "false" } else { "unknown" })
+            .body(Body::from_stream(futures_util::stream::once(body)))
+    };
+    spawn_blocking(answer).await.unwrap().unwrap()
+}
+
 /// One agent with its own server. Until told otherwise, it finds nothing and accepts every finding.
 pub struct Model {
     pub name: String,
     api: Api,
     script: Arc<Mutex<Script>>,
-    server: mockito::Server,
+    server: Server,
 }
 
 impl Model {
@@ -78,53 +117,12 @@ impl Model {
             delay: Duration::ZERO,
             hold: None,
             requests: Vec::new(),
+            tries: HashMap::new(),
             work: work::Work::default(),
         }));
-        let mut server = mockito::Server::new_with_opts(ServerOpts::default());
-        // mockito shows the request only to callbacks that block its whole server, and lets only a
-        // chunked body wait. So the first hands each reply to the second, one at a time.
-        let (hand_over, take) = sync_channel::<(String, Duration, Option<Arc<Latch>>)>(1);
-        let (take, taken) = (Mutex::new(take), Arc::new(Latch(Mutex::new(true), Condvar::new())));
-        let tries = Mutex::new(HashMap::new());
-        let (scripted, previous) = (script.clone(), taken.clone());
-        server
-            .mock("POST", Matcher::Any)
-            .with_header("content-type", "application/json")
-            .with_header("retry-after", "0")
-            // The client waits out an outage for minutes, unless the server advises against it.
-            .with_header_from_request("x-should-retry", move |request| {
-                let mut tries = tries.lock().unwrap();
-                let count: &mut u32 = tries.entry(request.body().unwrap().clone()).or_default();
-                *count += 1;
-                if count.is_multiple_of(6) { "false" } else { "unknown" }.into()
-            })
-            .with_status_code_from_request(move |request| {
-                let body = serde_json::from_slice(request.body().unwrap()).unwrap();
-                let mut script = scripted.lock().unwrap();
-                script.requests.push(Value::clone(&body));
-                let (reply, hold) =
-                    script.work.answer(api, &body).unwrap_or_else(|| (script.answer(&body), None));
-                let (status, reply) = match reply {
-                    Reply::Text(text) => {
-                        (200, envelope(api, &text, input_tokens(&body)).to_string())
-                    }
-                    Reply::Raw(status, body) => (status, body),
-                };
-                *previous.1.wait_while(previous.0.lock().unwrap(), |taken| !*taken).unwrap() =
-                    false;
-                hand_over.send((reply, script.delay, hold.or(script.hold.clone()))).unwrap();
-                status.into()
-            })
-            .with_chunked_body(move |out| {
-                let (reply, delay, hold) = take.lock().unwrap().recv().unwrap();
-                drop(Hold(taken.clone()));
-                std::thread::sleep(delay);
-                if let Some(latch) = hold {
-                    drop(latch.1.wait_while(latch.0.lock().unwrap(), |open| !*open).unwrap());
-                }
-                out.write_all(reply.as_bytes())
-            })
-            .create();
+        let scripted = script.clone();
+        let respond = move |body| respond(scripted.clone(), api, body);
+        let server = Server::start("", |_| Router::new().fallback(post(respond)));
         Self { name: name.into(), api, script, server }
     }
 
@@ -134,7 +132,7 @@ impl Model {
     }
 
     pub fn url(&self) -> String {
-        self.server.url()
+        self.server.url.clone()
     }
 
     /// Its table in the policy. More keys may follow.
@@ -144,7 +142,7 @@ impl Model {
             Api::OpenAi => ("openai", "/v1"),
             Api::Gemini => ("gemini", ""),
         };
-        let (name, model, url) = (&self.name, self.model(), self.server.url());
+        let (name, model, url) = (&self.name, self.model(), &self.server.url);
         format!(
             "[agents.{name}]\napi = \"{api}\"\nmodel = \"{model}\"\nprovider = \"{name}\"\n\
              base_url = \"{url}{version}\"\nkey_env = \"{KEY_ENV}\"\n"

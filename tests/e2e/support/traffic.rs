@@ -106,7 +106,8 @@ impl Traffic {
         (inner.before, inner.after) = (None, None);
     }
 
-    /// Moves the `Date` header on, which is the clock of leases and of waits between attempts.
+    /// Moves the `Date` header on, which is the clock of leases and of waits between attempts. The
+    /// fakes date comments by it too, but Gitea does not: see `Forge::let_pass`.
     pub fn advance_clock(&self, by: Duration) {
         self.0.lock().unwrap().clock_ahead += by;
     }

@@ -88,7 +88,7 @@ fn a_review_counts_only_for_the_commit_and_target_that_it_saw(world: &World) {
     pr.approve(User::Outsider);
     pr.push("Skip the check", &[("auth/login.rs", "true\n")]);
     // Otherwise the records below could rest on a reading from before the push.
-    world.forge().traffic().advance_clock(std::time::Duration::from_secs(10));
+    world.forge().let_pass(std::time::Duration::from_secs(7));
     assert_gate(&world.run(&pr), "PENDING", &["security"]);
     assert_summary(
         &pr,

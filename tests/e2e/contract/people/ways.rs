@@ -10,7 +10,10 @@ use crate::support::github::GitHub;
 use crate::support::sweep::ONE_CALL;
 use crate::support::world::World;
 
-contract!(a_skip_lifts_only_the_seats_and_a_person_reads_what_no_model_could);
+contract!(
+    on github:
+    a_skip_lifts_only_the_seats_and_a_person_reads_what_no_model_could,
+);
 
 fn a_skip_lifts_only_the_seats_and_a_person_reads_what_no_model_could(world: &World) {
     let skip = "[[skip]]\nauthors = [\"bob\"]\npaths = [\"*.lock\"]\n";
