@@ -12,7 +12,7 @@ ARG BINARY=source
 FROM ${BUILDER} AS build
 # Alpine keeps only the newest version of each package, so a pin would soon break the build.
 # hadolint ignore=DL3018
-RUN apk add --no-cache build-base perl
+RUN apk add --no-cache musl-dev
 WORKDIR /build
 COPY . .
 RUN cargo build --release --locked --bin rallygate

@@ -6,6 +6,7 @@ mod ancestry;
 mod author;
 mod commit;
 mod diff;
+mod endpoint;
 mod error;
 mod files;
 mod history;
@@ -17,16 +18,18 @@ mod remote;
 mod repo;
 mod reuse;
 mod shallow;
+mod transport;
 mod uncommitted;
 
 pub use author::Authoring;
 pub use commit::{Edit, Stored};
 pub use diff::LeavesUnread;
+pub use endpoint::{Password, Remote};
 #[cfg(test)]
 pub use files::{Blob, Chooser, Visitor};
 pub use files::{Entry, EntryKind, Files, Hidden};
 pub use local::{Commit, Worktree};
 pub use refs::{RefUpdate, Refs, tip_of};
-pub use remote::{Depth, Password, Remote};
+pub use remote::Depth;
 pub use repo::Repo;
 pub use uncommitted::Uncommitted;

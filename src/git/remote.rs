@@ -2,42 +2,24 @@
 
 use std::cell::{Cell, RefCell};
 use std::collections::BTreeMap;
-use std::sync::Arc;
-use std::time::Duration;
 
-use async_trait::async_trait;
-use backon::{ExponentialBuilder, Retryable as _};
-use git2::{ErrorClass, ErrorCode, ProxyOptions, RemoteCallbacks};
-use secrecy::{ExposeSecret as _, SecretString};
-use url::Url;
+use backon::Retryable as _;
+use git2::{ErrorCode, RemoteCallbacks};
 
+use super::endpoint::Remote;
 use super::error::{Error, full_disk_hint};
 use super::oid::{from_git2, to_git2};
 use super::refs::{RefUpdate, Refs, mark_fetched};
 use super::repo::Repo;
+use super::transport::Session;
 use crate::domain::fault::{Code, Fault, Result};
 use crate::domain::ids::Oid;
+use crate::domain::text;
+use crate::http::sender::pauses;
 
-/// A repository that is reached over HTTP(S).
-#[derive(Clone)]
-pub struct Remote {
-    pub url: Url,
-    pub username: String,
-    /// Gives the password for each fetch or push, since some tokens expire during a run.
-    pub password: Arc<dyn Password>,
-}
-
-#[async_trait]
-pub trait Password: Send + Sync {
-    async fn get(&self) -> Result<SecretString>;
-}
-
-#[async_trait]
-impl Password for SecretString {
-    async fn get(&self) -> Result<SecretString> {
-        Ok(self.clone())
-    }
-}
+/// How much of what a server says of a push is kept, and how much is shown.
+const REMOTE_TEXT_BYTES: usize = 64 << 10;
+const REMOTE_TEXT_SHOWN: usize = 1000;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Depth {
@@ -62,72 +44,50 @@ pub(super) enum Need {
     History,
 }
 
-/// The address and credentials of one connection, owned so that a blocking thread can use them.
-struct Credentials {
-    url: Url,
-    username: String,
-    password: SecretString,
+/// Why a fetch or a push failed: a request of the session, or else what libgit2 reports.
+fn fault(session: &Session, action: &str, error: git2::Error) -> Error {
+    let fault = session.failure().unwrap_or_else(|| {
+        let (code, hint) = advice(&error);
+        let message = format!("cannot {action} {}: {}", session.url(), error.message());
+        Fault::new(code, message, hint).caused_by(error)
+    });
+    fault.into()
 }
 
-impl Credentials {
-    async fn new(remote: &Remote) -> Result<Self> {
-        let password = remote.password.get().await?;
-        Ok(Self { url: remote.url.clone(), username: remote.username.clone(), password })
-    }
-
-    /// Gives the password once, and only to our own server: libgit2 would keep asking.
-    fn callbacks(&self) -> RemoteCallbacks<'_> {
-        let mut callbacks = RemoteCallbacks::new();
-        let mut asked = false;
-        callbacks.credentials(move |url, _, _| {
-            let is_ours = Url::parse(url).is_ok_and(|url| url.origin() == self.url.origin());
-            if std::mem::replace(&mut asked, true) || !is_ours {
-                return Err(git2::Error::new(
-                    ErrorCode::Auth,
-                    ErrorClass::Http,
-                    "the token was refused",
-                ));
-            }
-            git2::Cred::userpass_plaintext(&self.username, self.password.expose_secret())
-        });
-        callbacks
-    }
-
-    fn fault(&self, action: &str, permission: &str, error: &git2::Error) -> Error {
-        let said = error.message();
-        let status = |code: &str| said.contains(&format!("status code: {code}"));
-        let (code, hint) = if let Some(hint) = full_disk_hint(error) {
-            (Code::Unavailable, hint.into())
-        } else if error.code() == ErrorCode::Auth || status("401") || status("403") {
-            (Code::Unauthorized, format!("use a token that can {permission}"))
-        } else if status("404") {
-            (Code::NotFound, format!("check the repository, and that the token can {permission}"))
-        } else if said.contains("cannot fetch a specific object") || said.contains("not our ref") {
-            (Code::NotFound, "run again, since a force-push may have replaced the commit".into())
-        } else if status("429") {
-            (Code::RateLimited, "run again in a few minutes".into())
-        } else {
-            (
-                Code::Unavailable,
-                "check the address, HTTPS_PROXY and SSL_CERT_FILE, then run again".into(),
-            )
-        };
-        let cause = git2::Error::new(error.code(), error.class(), said);
-        Fault::new(code, format!("cannot {action} {}: {said}", self.url), hint)
-            .caused_by(cause)
-            .into()
+fn advice(error: &git2::Error) -> (Code, &'static str) {
+    let said = error.message();
+    if let Some(hint) = full_disk_hint(error) {
+        (Code::Unavailable, hint)
+    } else if said.contains("cannot fetch a specific object") || said.contains("not our ref") {
+        (Code::NotFound, "run again, since a force-push may have replaced the commit")
+    } else {
+        (Code::Unavailable, "check the connection to the forge, then run again")
     }
 }
 
-const READ: &str = "read the repository's code (`contents: read`)";
-const WRITE: &str = "push to the repository (`contents: write`; on GitLab, `write_repository`); \
-    on GitHub, runs that a fork or Dependabot starts can never push, so review those from a \
-    `workflow_run` or `schedule` workflow";
-
-fn proxy() -> ProxyOptions<'static> {
-    let mut proxy = ProxyOptions::new();
-    proxy.auto();
-    proxy
+/// What a push that the server did not take means. `why` is git's short reason, and `remote_text`
+/// what the server's hooks printed.
+fn rejection(reference: &str, why: &str, remote_text: &[u8]) -> Result<RefUpdate> {
+    let lines = remote_text.split(|byte| matches!(byte, b'\n' | b'\r')).map(<[u8]>::trim_ascii);
+    let lines: Vec<_> = lines.filter(|line| !line.is_empty()).map(text::escape).collect();
+    let is_by_rule = why.contains("declined") || why.contains("denied");
+    let why = match lines.is_empty() {
+        true => why.into(),
+        false => format!("{why} (remote: {})", text::clip(&lines.join(" "), REMOTE_TEXT_SHOWN)),
+    };
+    if !is_by_rule {
+        return Ok(RefUpdate::Rejected(why));
+    }
+    let branch = reference.trim_start_matches("refs/heads/");
+    let hint = format!(
+        "let the token's user push to `{branch}` in the branch rules; for rules on commits, set \
+         [commits] in the policy; `rallygate doctor` names the rule"
+    );
+    Err(Fault::new(
+        Code::Unauthorized,
+        format!("the forge refused a push to `{branch}`: {why}"),
+        hint,
+    ))
 }
 
 impl Repo {
@@ -143,27 +103,26 @@ impl Repo {
         depth: Depth,
         need: Need,
     ) -> Result<Refs> {
-        let pauses = ExponentialBuilder::new().with_min_delay(Duration::from_millis(250));
-        (|| self.fetch_once(remote, wanted.clone(), depth, need))
-            .retry(pauses.with_jitter().with_max_times(3))
-            .when(|fault| fault.is_transient())
+        let session = Session::new(remote);
+        // A failed request has had its retries. These are for a reply that broke off.
+        (|| self.fetch_once(session.clone(), wanted.clone(), depth, need))
+            .retry(pauses())
+            .when(|fault| fault.is_transient() && session.failure().is_none())
             .await
     }
 
     async fn fetch_once(
         &self,
-        remote: &Remote,
+        session: Session,
         wanted: Vec<String>,
         depth: Depth,
         need: Need,
     ) -> Result<Refs> {
-        let credentials = Credentials::new(remote).await?;
         self.then_reopen(move |repo| {
-            let fault = |error| credentials.fault("fetch from", READ, &error);
-            let mut remote = repo.remote_anonymous(credentials.url.as_str())?;
-            let (callbacks, direction) = (Some(credentials.callbacks()), git2::Direction::Fetch);
+            let fault = |error| fault(&session, "fetch from", error);
+            let mut remote = session.remote(repo)?;
             let mut connection =
-                remote.connect_auth(direction, callbacks, Some(proxy())).map_err(fault)?;
+                remote.connect_auth(git2::Direction::Fetch, None, None).map_err(fault)?;
             let heads = connection.list()?.iter();
             let refs: Refs =
                 heads.filter_map(|head| Some((name_of(head)?, from_git2(head.oid())))).collect();
@@ -173,7 +132,6 @@ impl Repo {
                 return Ok(refs);
             }
             let mut options = git2::FetchOptions::new();
-            options.remote_callbacks(credentials.callbacks()).proxy_options(proxy());
             options.download_tags(git2::AutotagOption::None).depth(match depth {
                 Depth::Tip => 1,
                 Depth::Commits(count) => count.into(),
@@ -190,12 +148,10 @@ impl Repo {
 
     /// Checks that the token may start a push, and sends nothing. A branch rule may still refuse one.
     pub async fn may_push(&self, remote: &Remote) -> Result<()> {
-        let credentials = Credentials::new(remote).await?;
+        let session = Session::new(remote);
         self.with(move |repo| {
-            let mut remote = repo.remote_anonymous(credentials.url.as_str())?;
-            let callbacks = Some(credentials.callbacks());
-            let connection = remote.connect_auth(git2::Direction::Push, callbacks, Some(proxy()));
-            connection.map(drop).map_err(|error| credentials.fault("push to", WRITE, &error))
+            let connected = session.remote(repo)?.connect(git2::Direction::Push);
+            connected.map_err(|error| fault(&session, "push to", error))
         })
         .await
     }
@@ -208,12 +164,19 @@ impl Repo {
         expected: Option<&Oid>,
         commit: &Oid,
     ) -> Result<RefUpdate> {
-        let credentials = Credentials::new(remote).await?;
+        let session = Session::new(remote);
         let (expected, commit) = (expected.map(to_git2).transpose()?, to_git2(commit)?);
         let reference = reference.to_owned();
         self.with(move |repo| {
-            let (moved, rejection) = (Cell::new(false), RefCell::new(None));
-            let mut callbacks = credentials.callbacks();
+            let (moved, status) = (Cell::new(false), RefCell::new(None));
+            let remote_text = RefCell::new(Vec::new());
+            let mut callbacks = RemoteCallbacks::new();
+            callbacks.sideband_progress(|bytes| {
+                let mut text = remote_text.borrow_mut();
+                text.extend(bytes);
+                text.truncate(REMOTE_TEXT_BYTES);
+                true
+            });
             // Check the old tip ourselves: git accepts any fast-forward, which would also restore a
             // branch that someone rewound or deleted.
             callbacks.push_negotiation(|updates| {
@@ -221,27 +184,20 @@ impl Repo {
                 moved.set(found != expected);
                 if moved.get() { Err(git2::Error::from_str("the branch moved")) } else { Ok(()) }
             });
-            callbacks.push_update_reference(|_, status| {
-                rejection.replace(status.map(String::from));
+            callbacks.push_update_reference(|_, why| {
+                status.replace(why.map(String::from));
                 Ok(())
             });
             let mut options = git2::PushOptions::new();
-            options.remote_callbacks(callbacks).proxy_options(proxy());
-            let mut remote = repo.remote_anonymous(credentials.url.as_str())?;
+            options.remote_callbacks(callbacks);
+            let mut remote = session.remote(repo)?;
             let pushed = remote.push(&[format!("{commit}:{reference}")], Some(&mut options));
-            match (pushed, rejection.take()) {
+            match (pushed, status.take()) {
                 (Err(error), _) if moved.get() || error.code() == ErrorCode::NotFastForward => {
                     Ok(RefUpdate::Moved)
                 }
-                (Err(error), _) => Err(credentials.fault("push to", WRITE, &error)),
-                (Ok(()), Some(why)) if why.contains("declined") || why.contains("denied") => {
-                    let branch = reference.trim_start_matches("refs/heads/");
-                    let hint =
-                        format!("let the token's user push to `{branch}` in the branch rules");
-                    let message = format!("the forge refused a push to `{branch}`: {why}");
-                    Err(Fault::new(Code::Unauthorized, message, hint).into())
-                }
-                (Ok(()), Some(why)) => Ok(RefUpdate::Rejected(why)),
+                (Err(error), _) => Err(fault(&session, "push to", error)),
+                (Ok(()), Some(why)) => Ok(rejection(&reference, &why, &remote_text.take())?),
                 (Ok(()), None) => {
                     mark_fetched(repo, commit)?;
                     Ok(RefUpdate::Done)
@@ -291,23 +247,36 @@ fn name_of(head: &git2::RemoteHead<'_>) -> Option<String> {
 
 #[cfg(test)]
 mod tests {
+    use git2::ErrorClass;
+
     use super::*;
 
     #[test]
     fn a_full_disk_during_a_fetch_is_named() {
-        let url = "https://forge.invalid/app.git".parse().unwrap();
-        let credentials = Credentials { url, username: String::new(), password: "".into() };
-        let hint = |class, message| {
-            let error = git2::Error::new(ErrorCode::GenericError, class, message);
-            let Error::Fault(fault) = credentials.fault("fetch from", READ, &error) else {
-                panic!()
-            };
-            fault.hint
-        };
+        let hint =
+            |message| advice(&git2::Error::new(ErrorCode::GenericError, ErrorClass::Os, message)).1;
         for cause in ["No space left on device", "Disk quota exceeded"] {
-            let hint = hint(ErrorClass::Os, format!("cannot extend packfile 'pack': {cause}"));
+            let hint = hint(format!("cannot extend packfile 'pack': {cause}"));
             assert!(hint.starts_with("the disk is full"), "{hint}");
         }
-        assert!(hint(ErrorClass::Os, "failed to connect".into()).contains("HTTPS_PROXY"));
+        assert!(hint("early EOF".into()).contains("connection"));
+    }
+
+    #[test]
+    fn a_rule_that_refuses_a_push_is_quoted_and_a_lost_race_is_no_error() {
+        let said = b"GitLab: Commit message does not follow \x1b[31mthe pattern  \r\n\nTry again\n";
+        let fault = rejection("refs/heads/a", "pre-receive hook declined", said).unwrap_err();
+        assert!(
+            fault.message.contains("declined (remote: GitLab: Commit message does not follow ")
+        );
+        assert!(
+            fault.message.ends_with("the pattern Try again)") && !fault.message.contains('\x1b')
+        );
+
+        let race = rejection("refs/heads/a", "failed to update ref", b"lock denied");
+        assert_eq!(
+            race.unwrap(),
+            RefUpdate::Rejected("failed to update ref (remote: lock denied)".into())
+        );
     }
 }

@@ -6,6 +6,7 @@ use std::sync::{Arc, Mutex, MutexGuard, Once, PoisonError};
 
 use super::error::{Error, absent_is_none, git_fault};
 use super::oid::to_git2;
+use super::transport;
 use crate::domain::fault::{Code, Fault, Result};
 use crate::domain::ids::Oid;
 
@@ -155,12 +156,10 @@ fn configure() {
         // SAFETY: these write plain globals of libgit2. Every repository is opened after this call
         // has finished, so nothing reads them meanwhile.
         let set = unsafe {
-            git2::opts::set_server_connect_timeout_in_milliseconds(10_000)
-                .and_then(|()| git2::opts::set_server_timeout_in_milliseconds(60_000))
-                .and_then(|()| git2::opts::set_cache_max_size(32 << 20))
+            transport::register().and_then(|()| git2::opts::set_cache_max_size(32 << 20))
         };
         if let Err(error) = set {
-            tracing::warn!("git runs without timeouts: {}", error.message());
+            tracing::warn!("cannot set up git: {}", error.message());
         }
     });
 }

@@ -1,4 +1,6 @@
-//! HTTP with timeouts and bounded replies, for forges and model APIs alike.
+//! HTTP with timeouts and bounded replies, for forges, git and model APIs alike.
+
+pub mod sender;
 
 use std::sync::{Arc, OnceLock};
 use std::time::Duration;
@@ -8,6 +10,8 @@ use reqwest::StatusCode;
 use reqwest::header::HeaderMap;
 
 pub const USER_AGENT: &str = concat!("rallygate/", env!("CARGO_PKG_VERSION"));
+/// How long a reply that has no overall timeout may pause.
+const LONGEST_SILENCE: Duration = Duration::from_secs(60);
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
@@ -15,6 +19,8 @@ pub enum Error {
     Transport(#[from] reqwest::Error),
     #[error("the reply is larger than the limit of {} MiB", .0 >> 20)]
     TooLarge(usize),
+    #[error("the server sent nothing for {} s", LONGEST_SILENCE.as_secs())]
+    Stalled,
     /// A failure of a client library that wraps reqwest.
     #[error(transparent)]
     Client(Box<dyn std::error::Error + Send + Sync>),
@@ -49,6 +55,13 @@ pub fn client() -> Result<reqwest::Client, Error> {
         .retry(reqwest::retry::never())
         .build()?;
     Ok(CLIENT.get_or_init(|| client).clone())
+}
+
+/// Waits for the next part of a reply that may be of any length.
+pub async fn unless_stalled<T, E: Into<Error>>(
+    part: impl Future<Output = Result<T, E>>,
+) -> Result<T, Error> {
+    tokio::time::timeout(LONGEST_SILENCE, part).await.map_err(|_| Error::Stalled)?.map_err(E::into)
 }
 
 /// A whole reply, of any status.

@@ -13,8 +13,9 @@ const EFFECTS: &str = "std::env std::fs std::io std::net std::process std::threa
 /// The other folders that a folder may use; `None` for a folder that has no place yet.
 fn may_use(folder: &str) -> Option<&'static str> {
     Some(match folder {
-        "domain" | "http" | "process" => "",
-        "policy" | "git" => "domain",
+        "domain" | "process" => "",
+        "policy" | "http" => "domain",
+        "git" => "domain http",
         "rules" => "domain policy",
         "render" => "domain rules",
         "journal" => "domain git",

@@ -121,7 +121,7 @@ async fn await_approval(job: &JobVariables, wait: Duration) -> Result<Option<Blo
             .caused_by(error)
     })?;
     let password = Arc::new(SecretString::from(job.job_token.as_str()));
-    let remote = Remote { url, username: "gitlab-ci-token".into(), password };
+    let remote = Remote::new(url, "gitlab-ci-token", password, Instant::now() + wait);
     let journals = JournalBranch::new(Repo::scratch()?, Home::Remote(remote));
     let subject = Subject::Pull(Number(job.merge_request_iid));
     let (head, target) = (job.head(), Branch::new(&job.merge_request_target_branch_name));

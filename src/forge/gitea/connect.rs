@@ -54,11 +54,8 @@ pub async fn connect(connection: Connection) -> Result<Hosted> {
     // A renamed repository redirects, and a redirect would turn a write into a read.
     let (owner, name) = split(&repository.full_name)?;
     client.rename(owner, name);
-    let remote = Remote {
-        url: append_segments(&connection.server, [owner, &format!("{name}.git")]),
-        username: me.to_string(),
-        password: Arc::new(token.clone()),
-    };
+    let url = append_segments(&connection.server, [owner, &format!("{name}.git")]);
+    let remote = Remote::new(url, me.as_ref(), Arc::new(token.clone()), connection.deadline);
     let wire::Repository { full_name: name, default_branch, owner, permissions, empty } =
         repository;
     let gitea = Gitea {

@@ -39,7 +39,7 @@ pub async fn connect(connection: Connection) -> Result<Hosted> {
     let repository = read_repository(&api, login).await?;
     // A renamed repository redirects, and a redirect would turn a write into a read.
     api.address.rename(&repository.name)?;
-    let remote = Remote { url: api.address.git(), username: "x-access-token".into(), password };
+    let remote = Remote::new(api.address.git(), "x-access-token", password, connection.deadline);
     Ok(Hosted::new(GitHub { api, repository }, remote))
 }
 

@@ -69,11 +69,8 @@ pub async fn connect(connection: Connection) -> Result<Hosted> {
             "give the token's user the Developer role, and push a first commit if there is none",
         )
     })?;
-    let remote = Remote {
-        url: join_path(&address.server, &format!("{name}.git")),
-        username: "oauth2".into(),
-        password: Arc::new(token),
-    };
+    let url = join_path(&address.server, &format!("{name}.git"));
+    let remote = Remote::new(url, "oauth2", Arc::new(token), connection.deadline);
     let forge = GitLab {
         api,
         project: project.id,

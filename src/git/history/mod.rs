@@ -3,10 +3,11 @@
 use std::path::PathBuf;
 
 use super::ancestry::{self, Bases, MAX_BASES, MergeBase};
+use super::endpoint::Remote;
 use super::oid::{from_git2, to_git2};
 use super::refs::Refs;
+use super::remote::Depth;
 use super::remote::Need;
-use super::remote::{Depth, Remote};
 use super::repo::Repo;
 use super::{reuse, shallow};
 use crate::domain::fault::{Code, Fault, Result};

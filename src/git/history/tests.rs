@@ -1,8 +1,6 @@
 //! Shallow fetches from `git daemon`, which gives out no commit by its id.
 
 use std::io::Write as _;
-use std::net::TcpListener;
-use std::os::fd::OwnedFd;
 use std::path::Path;
 use std::process::{Command, Stdio};
 use std::sync::Arc;
@@ -24,18 +22,57 @@ fn git(folder: &Path, args: &str) -> Command {
 struct Server {
     folder: TempDir,
     remote: Remote,
+    /// How many fetches and pushes have begun.
     connections: Arc<AtomicUsize>,
+    _http: mockito::Server,
+}
+
+fn output(mut git: Command, input: &[u8]) -> Vec<u8> {
+    let mut child = git.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
+    child.stdin.take().unwrap().write_all(input).unwrap();
+    let output = child.wait_with_output().unwrap();
+    assert!(output.status.success(), "{git:?}");
+    output.stdout
+}
+
+/// Answers the two requests of one of git's programs, as a forge does.
+fn serve(http: &mut mockito::Server, root: &Path, program: &'static str, begun: Arc<AtomicUsize>) {
+    let (for_refs, root) = (root.to_owned(), root.to_owned());
+    http.mock("GET", &*format!("/app.git/info/refs?service=git-{program}"))
+        .with_header("content-type", &format!("application/x-git-{program}-advertisement"))
+        .with_body_from_request(move |_| {
+            begun.fetch_add(1, Ordering::SeqCst);
+            let service = format!("# service=git-{program}\n");
+            let list =
+                git(&for_refs, &format!("{program} --stateless-rpc --advertise-refs app.git"));
+            [format!("{:04x}{service}0000", service.len() + 4).into_bytes(), output(list, b"")]
+                .concat()
+        })
+        .create();
+    http.mock("POST", &*format!("/app.git/git-{program}"))
+        .with_header("content-type", &format!("application/x-git-{program}-result"))
+        .with_body_from_request(move |request| {
+            output(
+                git(&root, &format!("{program} --stateless-rpc app.git")),
+                request.body().unwrap(),
+            )
+        })
+        .create();
 }
 
 impl Server {
     /// `main` has 600 commits. `topic-N` leaves it N commits before its tip.
     fn with_topics(topics: impl Iterator<Item = usize>) -> Self {
-        let (folder, listener) =
-            (TempDir::new().unwrap(), TcpListener::bind("127.0.0.1:0").unwrap());
-        let url = format!("git://{}/app.git", listener.local_addr().unwrap()).parse().unwrap();
-        let password = Arc::new(SecretString::from(""));
-        let remote = Remote { url, username: String::new(), password };
-        let server = Self { folder, remote, connections: Arc::default() };
+        let (folder, mut http) =
+            (TempDir::new().unwrap(), mockito::Server::new_with_opts(Default::default()));
+        let connections = Arc::<AtomicUsize>::default();
+        for program in ["upload-pack", "receive-pack"] {
+            serve(&mut http, folder.path(), program, connections.clone());
+        }
+        let url = format!("{}/app.git", http.url()).parse().unwrap();
+        let remote =
+            Remote::new(url, "", Arc::new(SecretString::from("")), tokio::time::Instant::now());
+        let server = Self { folder, remote, connections, _http: http };
         assert!(
             git(server.folder.path(), "init --quiet --bare app.git").status().unwrap().success()
         );
@@ -43,27 +80,12 @@ impl Server {
         let topics = topics
             .map(|n| commit_on(&format!("topic-{n}"), 700, "", &format!("from :{}\n", 600 - n)));
         server.git("fast-import --quiet", &main.chain(topics).collect::<String>());
-
-        let (root, connections) = (server.folder.path().to_owned(), server.connections.clone());
-        std::thread::spawn(move || {
-            for stream in listener.incoming() {
-                connections.fetch_add(1, Ordering::SeqCst);
-                let socket = OwnedFd::from(stream.unwrap());
-                let mut daemon = git(&root, "daemon --inetd --export-all --enable=receive-pack");
-                daemon.arg(format!("--base-path={}", root.display()));
-                daemon.stdin(socket.try_clone().unwrap()).stdout(socket).status().unwrap();
-            }
-        });
         server
     }
 
     fn git(&self, args: &str, input: &str) -> String {
-        let mut git = git(&self.folder.path().join("app.git"), args);
-        let mut child = git.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
-        child.stdin.take().unwrap().write_all(input.as_bytes()).unwrap();
-        let output = child.wait_with_output().unwrap();
-        assert!(output.status.success(), "git {args}");
-        String::from_utf8(output.stdout).unwrap().trim().into()
+        let output = output(git(&self.folder.path().join("app.git"), args), input.as_bytes());
+        String::from_utf8(output).unwrap().trim().into()
     }
 
     fn id(&self, name: &str) -> Oid {

@@ -6,8 +6,9 @@ use serde_json::json;
 
 use super::{note, run, says, stage};
 use crate::support::forge::{Forge as _, State};
-use crate::support::github::{APP_LOGIN, FULL, READ_ONLY, rsa_key};
+use crate::support::github::{APP_LOGIN, FULL, READ_ONLY};
 use crate::support::models::KEY_ENV;
+use crate::support::openssl::Keys;
 use crate::support::run::Invocation;
 
 const HOUR: Duration = Duration::from_secs(3600);
@@ -104,11 +105,12 @@ fn an_app_works_on_a_skewed_runner_with_a_key_that_was_stored_on_one_line() {
 fn a_faulty_app_set_up_says_which_part_is_wrong() {
     let (github, world) = stage();
     let (pr, (id, key)) = (note(&world), github.app(false));
-    let other = String::from_utf8(rsa_key().private_key_to_pem_pkcs8().unwrap()).unwrap();
+    let keys = Keys::new();
+    assert!(keys.run("genrsa -out other.key 2048"));
 
     for (key, words) in [
         (key.clone(), "install the App"),
-        (other, "belong together"),
+        (keys.read("other.key"), "belong together"),
         (key[..200].into(), "the whole .pem file"),
     ] {
         let outcome = as_app(run(&world, &pr), &(id.clone(), key.clone())).finish();

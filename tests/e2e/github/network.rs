@@ -5,8 +5,9 @@ use std::sync::Mutex;
 
 use super::{blocker, note, run, says, stage};
 use crate::support::forge::{Forge as _, State};
-use crate::support::github::{GitHub, Tunnel};
+use crate::support::github::GitHub;
 use crate::support::traffic::{Fate, Kind};
+use crate::support::tunnel::Tunnel;
 
 #[test]
 fn an_enterprise_server_is_asked_under_its_two_api_paths() {

@@ -10,7 +10,7 @@ use std::time::{Duration, Instant};
 use serde_json::Value;
 use tempfile::TempDir;
 
-use super::github::unused_authority;
+use super::openssl::Keys;
 use super::traffic::{Call, Kind, Traffic};
 
 /// Waits for something that is about to happen. The limit only keeps a broken test from hanging.
@@ -43,7 +43,7 @@ impl Invocation {
         // A debug build spends a fifth of a run on parsing the machine's CA roots, and no test needs
         // them. A binary that is being measured keeps them.
         if binary.is_none() {
-            static ROOT: LazyLock<Vec<u8>> = LazyLock::new(unused_authority);
+            static ROOT: LazyLock<String> = LazyLock::new(|| Keys::with_authority().read("ca.pem"));
             let folder = scratch.path().join("roots");
             std::fs::create_dir(&folder).unwrap();
             std::fs::write(folder.join("root.pem"), &*ROOT).unwrap();

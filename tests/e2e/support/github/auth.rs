@@ -5,15 +5,12 @@ use std::sync::LazyLock;
 use base64::Engine as _;
 use base64::prelude::BASE64_URL_SAFE_NO_PAD as BASE64;
 use jiff::{SignedDuration, Timestamp};
-use openssl::hash::MessageDigest;
-use openssl::pkey::{PKey, Private};
-use openssl::rsa::Rsa;
-use openssl::sign::Verifier;
 use serde_json::{Value, json};
 
 use super::answer::{Answer, Asked, Outcome};
 use super::state::{NAME, State};
 use crate::support::git_http::GitAccess;
+use crate::support::openssl::Keys;
 
 pub const APP_ID: u64 = 4242;
 pub const APP_LOGIN: &str = "gatekeeper[bot]";
@@ -36,11 +33,12 @@ pub const EVERYTHING: &[&str] = &[
 pub const READ_ONLY: &[&str] =
     &["contents: read", "pull-requests: read", "statuses: read", "issues: read"];
 
-pub static APP_KEY: LazyLock<PKey<Private>> = LazyLock::new(rsa_key);
-
-pub fn rsa_key() -> PKey<Private> {
-    PKey::from_rsa(Rsa::generate(2048).unwrap()).unwrap()
-}
+/// As GitHub gives it out: PKCS #1, in PEM.
+pub static APP_KEY: LazyLock<String> = LazyLock::new(|| {
+    let keys = Keys::new();
+    assert!(keys.run("genrsa -traditional -out app.key 2048"));
+    keys.read("app.key")
+});
 
 #[derive(Clone)]
 pub struct Token {
@@ -152,8 +150,10 @@ fn claims(jwt: &str) -> Option<Value> {
     let decode = |part: &str| serde_json::from_slice::<Value>(&BASE64.decode(part).ok()?).ok();
     let (message, signature) = jwt.rsplit_once('.')?;
     let (header, claims) = message.split_once('.')?;
-    let mut verifier = Verifier::new(MessageDigest::sha256(), &APP_KEY).unwrap();
-    let signed =
-        verifier.verify_oneshot(&BASE64.decode(signature).ok()?, message.as_bytes()).ok()?;
+    let keys = Keys::new();
+    keys.write("app.key", &*APP_KEY);
+    keys.write("message", message);
+    keys.write("signature", BASE64.decode(signature).ok()?);
+    let signed = keys.run("dgst -sha256 -prverify app.key -signature signature message");
     (signed && decode(header)?["alg"] == "RS256").then(|| decode(claims))?
 }

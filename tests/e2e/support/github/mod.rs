@@ -17,7 +17,6 @@ mod rest;
 mod reviews;
 mod settings;
 mod state;
-mod tunnel;
 mod users;
 mod work;
 
@@ -31,14 +30,13 @@ use serde_json::json;
 
 use self::answer::{Answer, Asked};
 use self::auth::{APP_ID, APP_KEY, App, EVERYTHING, Token};
-pub use self::auth::{APP_LOGIN, FULL, READ_ONLY, rsa_key};
+pub use self::auth::{APP_LOGIN, FULL, READ_ONLY};
 pub use self::limits::Limit;
 use self::limits::Throttle;
 pub use self::objects::UNDEFINED;
 pub use self::settings::Ruleset;
 pub use self::state::Omitted;
 use self::state::{Queued, State};
-pub use self::tunnel::{Tunnel, unused_authority};
 use super::checkout::git;
 use super::forge::{self, NewPull, Status, User};
 use super::git_http::{GitHost, seed_branches};
@@ -95,8 +93,7 @@ impl GitHub {
     /// Registers an App, and gives its id and its private key as GitHub hands it out.
     pub fn app(&self, installed: bool) -> (String, String) {
         self.state().app = Some(App { installed, token_requests: Vec::new() });
-        let pem = APP_KEY.rsa().unwrap().private_key_to_pem().unwrap();
-        (APP_ID.to_string(), String::from_utf8(pem).unwrap())
+        (APP_ID.to_string(), APP_KEY.clone())
     }
 
     /// What the App has asked of each token that it got.

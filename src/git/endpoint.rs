@@ -1,0 +1,45 @@
+//! Where a hosted repository is, and how we sign in to it.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use async_trait::async_trait;
+use secrecy::SecretString;
+use tokio::time::Instant;
+use url::Url;
+
+use crate::domain::fault::Result;
+use crate::http::sender::{Sender, too_many_requests};
+
+/// How long to wait out a rate limit that names no time.
+const RATE_LIMIT_WAIT: Duration = Duration::from_secs(20);
+
+/// A repository that is reached over HTTP(S).
+#[derive(Clone)]
+pub struct Remote {
+    pub url: Url,
+    pub(super) username: String,
+    /// Gives the password for each request, since some tokens expire during a run.
+    pub(super) password: Arc<dyn Password>,
+    pub(super) sender: Arc<Sender>,
+}
+
+impl Remote {
+    /// A rate limit is waited out only if it ends before `deadline`.
+    pub fn new(url: Url, username: &str, password: Arc<dyn Password>, deadline: Instant) -> Self {
+        let sender = Sender::new(&url, deadline, |reply| too_many_requests(reply, RATE_LIMIT_WAIT));
+        Self { url, username: username.into(), password, sender: Arc::new(sender) }
+    }
+}
+
+#[async_trait]
+pub trait Password: Send + Sync {
+    async fn get(&self) -> Result<SecretString>;
+}
+
+#[async_trait]
+impl Password for SecretString {
+    async fn get(&self) -> Result<SecretString> {
+        Ok(self.clone())
+    }
+}
