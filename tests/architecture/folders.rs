@@ -108,7 +108,7 @@ fn a_forbidden_use_is_caught_however_it_is_written() {
         ("policy::a", "fn f() { format!(\"{}\", (crate::git::NAME)); }"),
         ("policy::a", "#[cfg(not(test))] use crate::git;"),
         ("render::a", "use crate::policy::Policy;"),
-        ("http::a", "use crate::domain::limits;"),
+        ("process::a", "use crate::domain::limits;"),
         ("engine::a", "use crate::cli::Args;"),
         ("cli::a", "use crate::sim::Seed;"),
         ("forge::gitea", "use super::github::Client;"),

@@ -101,9 +101,9 @@ fn an_archive_that_is_out_of_reach_or_deleted_is_not_an_empty_journal() {
 
     let advertisements = AtomicUsize::new(0);
     world.forge().traffic().before(move |call| {
-        // The journal's fetch asks twice, since git first tries without the token.
+        // The first is the journal's fetch.
         let asks = call.path.ends_with("service=git-upload-pack");
-        let is_later = asks && advertisements.fetch_add(1, Ordering::SeqCst) >= 2;
+        let is_later = asks && advertisements.fetch_add(1, Ordering::SeqCst) >= 1;
         if is_later { Fate::Refuse(500, None) } else { Fate::Pass }
     });
     let unreachable = world.rallygate(&["log", "--json", "1"]).finish().exits(1);

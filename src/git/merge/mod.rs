@@ -13,13 +13,12 @@ use std::collections::BTreeSet;
 
 use git2::{Error, Repository, Tree};
 
-use self::trees::{Conflict, Merged};
+use self::trees::{Conflict, Merged, entry_at};
 use super::ancestry::MergeBase;
 use super::commit::signature_at;
 use super::diff::places::{self, Edited};
 use super::diff::{self, LeavesUnread};
 use super::endpoint::Remote;
-use super::error::absent_is_none;
 use super::oid::{from_git2, to_git2};
 use super::repo::Repo;
 use crate::domain::change::{Change, ChangeKind, FileChange, Merge};
@@ -59,10 +58,6 @@ impl Repo {
         })
         .await
     }
-}
-
-fn entry_at(tree: &Tree<'_>, path: &RepoPath) -> Result<Option<git2::TreeEntry<'static>>, Error> {
-    absent_is_none(tree.get_path(path.as_path()))
 }
 
 /// Whether the target has changed a path since the merge base that the branch changes too.
@@ -114,7 +109,7 @@ fn try_merge(
     let result = repo.commit(None, &us, &us, "", &tree, &[])?;
     let merged = diff::between(repo, target, result, leaves_unread)?;
     let is_same = match &only_base {
-        Some(base) => stays_in_place(repo, &own, &merged, [base, &ours])?,
+        Some(base) => stays_in_place(repo, &own, &merged, [base, &ours], leaves_unread)?,
         None => false,
     };
     if is_same || merged.identity == own.identity {
@@ -141,12 +136,16 @@ fn stays_in_place(
     own: &Change,
     merged: &Change,
     [base, target]: [&Tree<'_>; 2],
+    leaves_unread: &LeavesUnread,
 ) -> Result<bool, Error> {
     let paths: BTreeSet<&RepoPath> = own.paths().collect();
     if !merged.paths().all(|path| paths.contains(path)) {
         return Ok(false);
     }
-    let is_new = |file: &FileChange| file.kind == ChangeKind::Added;
+    let is_new = |file: &FileChange| match &file.kind {
+        ChangeKind::Renamed { from } => leaves_unread(from, &file.path),
+        kind => *kind == ChangeKind::Added,
+    };
     for file in merged.files.iter().filter(|file| is_new(file) || !file.hunks().is_empty()) {
         let Some(on_branch) = own.file(&file.path) else { return Ok(false) };
         // A file that is renamed out of an unread path counts as new. The merge gives it the

@@ -129,7 +129,8 @@ async fn an_edit_that_git_alone_would_put_in_a_copy_leaves_the_merge_unknown() {
 
     assert_eq!(change.merge, Merge::Unknown(vec![RepoPath::parse("job.py")]));
     checkout.git("rebase -q main");
-    assert_eq!(checkout.change_to("main").await.files[0].hunks()[0].function, "def copy():");
+    let rebased = checkout.change_to("main").await;
+    assert!(rebased.files[0].hunks()[0].text.contains(" def copy():\n"));
 }
 
 #[tokio::test]

@@ -7,10 +7,11 @@ use git2::{
     Repository, Tree,
 };
 
-use super::{entry_at, histogram};
+use super::histogram;
 use crate::domain::path::RepoPath;
 use crate::git::ancestry::MergeBase;
 use crate::git::diff::RENAME_LIMIT;
+use crate::git::error::absent_is_none;
 
 pub enum Merged<'r> {
     Clean(Tree<'r>),
@@ -131,6 +132,13 @@ fn merge_by<'r>(
         return conflict(&index).map(Merged::Conflict);
     }
     Ok(Merged::Clean(repo.find_tree(index.write_tree_to(repo)?)?))
+}
+
+pub fn entry_at(
+    tree: &Tree<'_>,
+    path: &RepoPath,
+) -> Result<Option<git2::TreeEntry<'static>>, Error> {
+    absent_is_none(tree.get_path(path.as_path()))
 }
 
 fn old_path(delta: git2::DiffDelta<'_>) -> RepoPath {
