@@ -159,12 +159,22 @@ fn stays_in_place(
             continue;
         }
         let (in_base, in_target) = (repo.find_blob(in_base.id())?, repo.find_blob(in_target.id())?);
-        if places::have_moved(
-            &Edited { old: Code::new(in_base.content()), hunks: on_branch.hunks() },
-            &Edited { old: Code::new(in_target.content()), hunks: file.hunks() },
-        ) {
+        if !has_only_lines_of(file, on_branch)
+            || places::have_moved(
+                &Edited { old: Code::new(in_base.content()), hunks: on_branch.hunks() },
+                &Edited { old: Code::new(in_target.content()), hunks: file.hunks() },
+            )
+        {
             return Ok(false);
         }
     }
     Ok(true)
+}
+
+/// Whether the lines that the merge adds are among the branch's, in the same order. Where the target
+/// has edited lines that the branch repeats, the merge can split an added block at another line.
+fn has_only_lines_of(merged: &FileChange, on_branch: &FileChange) -> bool {
+    let mut own = on_branch.added_lines();
+    let mut added = merged.added_lines().filter(|(_, text)| !text.trim().is_empty());
+    added.all(|(_, text)| own.any(|(_, other)| other == text))
 }

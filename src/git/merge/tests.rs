@@ -134,6 +134,23 @@ async fn an_edit_that_git_alone_would_put_in_a_copy_leaves_the_merge_unknown() {
 }
 
 #[tokio::test]
+async fn a_copy_that_the_merge_splits_at_the_targets_edit_is_shown_as_it_lands() {
+    let steps: String = (1..=9).map(|step| format!("    step_{step}()\n")).collect();
+    let code = format!("def a():\n{steps}def b():\n{steps}");
+    let checkout = Checkout::with(&[("job.py", &code)]);
+    checkout.git("switch -q -c topic");
+    let shorter = steps.replace("    step_6()\n", "");
+    let copied = code.replacen("\n", &format!("\n{shorter}def copy():\n"), 1);
+    checkout.commit(&[("job.py", &copied)]);
+    on_main(&checkout, &[], &[("job.py", &code.replacen("1()", "1()\n    more()", 1))]);
+
+    let change = checkout.change_to("main").await;
+
+    assert!(matches!(change.merge, Merge::Differs(_)));
+    assert!(change.files[0].hunks()[0].text.contains("+def copy():\n+    step_1()\n"));
+}
+
+#[tokio::test]
 async fn a_file_renamed_out_of_an_unread_path_is_shown_with_the_targets_edits() {
     let code = twins(&BOTH, &[]);
     let checkout = Checkout::with(&[("vendor/views.py", &code)]);
