@@ -3,14 +3,17 @@ spec:
   inputs:
     image:
       description: An image with a shell, and rallygate on its PATH.
-      default: ghcr.io/rallygate/rallygate
+      default: $CI_REGISTRY_IMAGE/rallygate
     stage:
       description: A stage of your pipeline. The jobs wait for no earlier one.
       default: test
-    hardened:
+    sweep_branch:
       description: >-
-        Merge-request pipelines get no secret and only wait for the verdict, which pipelines on the
-        default branch give.
+        The branch whose schedules and triggers start sweeps. If it is empty they run on the default
+        branch, and become its latest pipeline.
+      default: ""
+    hardened:
+      description: Merge-request pipelines get no secret and only wait for the verdict, which sweeps give.
       type: boolean
       default: false
     wait:
@@ -62,11 +65,14 @@ rallygate-review:
     exit_codes: [75]
 
 # Comments start no pipeline. This job serves them, and whatever else is owed, when a webhook, a
-# schedule or "Run pipeline" starts one on the default branch.
+# schedule or "Run pipeline" starts one on the sweeps' branch.
 rallygate-sweep:
   extends: .rallygate
   rules:
-    - if: $CI_COMMIT_BRANCH == $CI_DEFAULT_BRANCH && $CI_PIPELINE_SOURCE =~ /^(api|schedule|trigger|web)$/
+    - if: >-
+        $CI_PIPELINE_SOURCE =~ /^(api|schedule|trigger|web)$/ &&
+        ($CI_COMMIT_BRANCH == "$[[ inputs.sweep_branch ]]" ||
+        ("$[[ inputs.sweep_branch ]]" == "" && $CI_COMMIT_BRANCH == $CI_DEFAULT_BRANCH))
     # New rules must reach the merge requests that passed under the old ones. A failure on one of
     # those must not fail the default branch's own pipeline.
     - if: $CI_COMMIT_BRANCH == $CI_DEFAULT_BRANCH && $CI_PIPELINE_SOURCE == "push"

@@ -15,6 +15,8 @@ FROM ${BUILDER} AS build
 RUN apk add --no-cache musl-dev
 WORKDIR /build
 COPY . .
+# URL@COMMIT of these sources, for `rallygate init`.
+ARG RALLYGATE_BUILT_FROM
 RUN cargo build --release --locked --bin rallygate
 
 FROM scratch AS source
@@ -27,8 +29,7 @@ COPY dist/rallygate /rallygate
 FROM ${BINARY} AS binary
 
 FROM ${BASE}
-LABEL org.opencontainers.image.source="https://github.com/rallygate/rallygate" \
-      org.opencontainers.image.description="A merge gate with reviewers from different model providers" \
+LABEL org.opencontainers.image.description="A merge gate with reviewers from different model providers" \
       org.opencontainers.image.licenses="MIT"
 COPY --from=binary /rallygate /usr/local/bin/rallygate
 # Fails for a base that lacks what a job needs, or cannot run this binary.

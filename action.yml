@@ -40,8 +40,11 @@ inputs:
     description: With `true`, say what would be done, write nothing and call no model.
     default: "false"
   releases:
-    description: Where releases are downloaded from, for those who keep a mirror.
-    default: https://github.com/rallygate/rallygate/releases/download
+    description: Where releases are downloaded from. On GitHub, the default is this action's own repository.
+    required: false
+  cache:
+    description: With `false`, a build from source is not kept for later jobs.
+    default: "true"
 
 outputs:
   state:
@@ -57,13 +60,46 @@ outputs:
 runs:
   using: composite
   steps:
-    - name: Install rallygate
+    - name: Download rallygate
       id: install
       shell: bash
       env:
         ACTION_PATH: ${{ github.action_path }}
+        ACTION_REPOSITORY: ${{ github.action_repository }}
         INPUT_RELEASES: ${{ inputs.releases }}
+        INPUT_CACHE: ${{ inputs.cache }}
+        INPUT_APP_KEY: ${{ inputs.app-key }}
+        INPUT_TOKEN: ${{ inputs.token != github.token && inputs.token || '' }}
       run: exec bash "$ACTION_PATH/scripts/action/install"
+    - name: Look for an earlier build
+      if: steps.install.outputs.cache-key
+      continue-on-error: true
+      uses: actions/cache/restore@27d5ce7f107fe9357f9df03efb73ab90386fccae # v5.0.5
+      with:
+        path: .rallygate-cache
+        key: ${{ steps.install.outputs.cache-key }}
+    - name: Use that build, or make one
+      id: build
+      if: steps.install.outputs.missing
+      shell: bash
+      env:
+        ACTION_PATH: ${{ github.action_path }}
+        BINARY: ${{ steps.install.outputs.binary }}
+        CACHE_KEY: ${{ steps.install.outputs.cache-key }}
+        INPUT_APP_KEY: ${{ inputs.app-key }}
+        INPUT_TOKEN: ${{ inputs.token != github.token && inputs.token || '' }}
+      run: exec bash "$ACTION_PATH/scripts/action/build"
+    - name: Keep the build for later jobs
+      if: steps.build.outputs.save
+      continue-on-error: true
+      uses: actions/cache/save@27d5ce7f107fe9357f9df03efb73ab90386fccae # v5.0.5
+      with:
+        path: .rallygate-cache
+        key: ${{ steps.install.outputs.cache-key }}
+    - name: Tidy the workspace
+      if: steps.build.outputs.save
+      shell: bash
+      run: rm -rf "$GITHUB_WORKSPACE/.rallygate-cache"
     - name: Run rallygate
       id: run
       shell: bash

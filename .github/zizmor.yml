@@ -2,6 +2,6 @@ rules:
   unpinned-uses:
     config:
       policies:
-        # The examples cannot name the commit that holds them. They tell the reader to pin one.
-        rallygate/rallygate: ref-pin
+        # The examples' placeholder, which `rallygate init` replaces.
+        YOUR_OWNER/YOUR_REPO: ref-pin
         "*": hash-pin

@@ -9,7 +9,8 @@ on:
 permissions: {}
 
 env:
-  IMAGE: ghcr.io/${{ github.repository }}
+  # A fork's binaries, releases and images are its own.
+  RALLYGATE_BUILT_FROM: ${{ github.server_url }}/${{ github.repository }}@${{ github.sha }}
 
 jobs:
   draft:
@@ -49,10 +50,11 @@ jobs:
           persist-credentials: false
       - name: Build the static binary and the image
         run: |
-          docker build --target source --output dist .
+          docker build --build-arg RALLYGATE_BUILT_FROM --target source --output dist .
           file dist/rallygate | grep -E 'static(ally|-pie) linked'
           dist/rallygate --version
-          docker build --build-arg BINARY=prebuilt --tag "$IMAGE:${GITHUB_REF_NAME#v}-$ARCH" .
+          docker build --build-arg BINARY=prebuilt --tag "ghcr.io/${GITHUB_REPOSITORY,,}:${GITHUB_REF_NAME#v}-$ARCH" \
+            --label "org.opencontainers.image.source=$GITHUB_SERVER_URL/$GITHUB_REPOSITORY" .
           scripts/action/package archive dist/rallygate "$TARGET" dist
       - name: Upload them
         env:
@@ -60,7 +62,7 @@ jobs:
         run: |
           gh release upload "$GITHUB_REF_NAME" --clobber dist/*.tar.gz
           docker login ghcr.io --username "$GITHUB_ACTOR" --password-stdin <<<"$GH_TOKEN"
-          docker push "$IMAGE:${GITHUB_REF_NAME#v}-$ARCH"
+          docker push "ghcr.io/${GITHUB_REPOSITORY,,}:${GITHUB_REF_NAME#v}-$ARCH"
 
   macos:
     needs: draft
@@ -106,7 +108,9 @@ jobs:
           gh release download "$GITHUB_REF_NAME" --dir dist --pattern '*.tar.gz'
           scripts/action/package seal dist
           gh release upload "$GITHUB_REF_NAME" --clobber dist/SOURCE dist/SHA256SUMS
-          image=$IMAGE:${GITHUB_REF_NAME#v}
+          name=ghcr.io/${GITHUB_REPOSITORY,,}
+          image=$name:${GITHUB_REF_NAME#v}
           docker login ghcr.io --username "$GITHUB_ACTOR" --password-stdin <<<"$GH_TOKEN"
-          docker buildx imagetools create --tag "$image" --tag "$IMAGE:latest" "$image-amd64" "$image-arm64"
+          docker buildx imagetools create --tag "$image" --tag "$name:latest" \
+            --tag "$name:$GITHUB_REF_NAME" --tag "$name:$GITHUB_SHA" "$image-amd64" "$image-arm64"
           gh release edit "$GITHUB_REF_NAME" --draft=false

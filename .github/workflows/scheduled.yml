@@ -42,6 +42,7 @@ jobs:
           - test-gitlab-job
           - test-histories
           - test-install
+          - test-large-pack
           - test-llama
           - test-model-apis
           - test-real-tools

@@ -1,5 +1,5 @@
-# .gitea/workflows/rallygate.yml. Gitea shows secrets to every workflow on every branch, so this
-# trusts everyone who may push one.
+# .gitea/workflows/rallygate.yml, for Gitea or Forgejo. They show secrets to every workflow on every
+# branch, so this trusts everyone who may push one.
 #
 # 1. Add Actions secrets: the keys of two providers, and RALLYGATE_TOKEN. That is the token of a bot
 #    user with write access, with the scopes write:repository, write:issue, read:user and
@@ -22,7 +22,7 @@ on:
     paths: [.rallygate.toml, CODEOWNERS, docs/CODEOWNERS, .gitea/CODEOWNERS]
   # Serves notes, what people do on forks' pull requests, and whatever an event has missed.
   schedule:
-    - cron: "*/15 * * * *"
+    - cron: "17 * * * *"
   workflow_dispatch:
     inputs:
       target:
@@ -32,18 +32,20 @@ permissions: {}
 
 jobs:
   review:
-    # Of comments, only commands need a run. A review of a fork's pull request gets no secrets.
+    # Of comments, only people's commands need a run. A review of a fork's pull request gets no secrets.
     # Of pushes, only those to the default branch change the rules.
     if: >-
       (github.event_name != 'push' || github.ref_name == github.event.repository.default_branch) &&
-      (github.event_name != 'issue_comment' || contains(github.event.comment.body, '/rally')) &&
+      (github.event_name != 'issue_comment' ||
+       (contains(github.event.comment.body, '/rally') && !contains(github.event.comment.body, '<!-- rallygate '))) &&
       (!github.event.review || github.event.pull_request.head.repo.full_name == github.repository)
     runs-on: ubuntu-latest
     timeout-minutes: 60
     steps:
-      # Add no checkout. Replace `main` with a release's commit.
-      - uses: rallygate/rallygate@main
+      # Add no checkout.
+      - uses: https://HOST/OWNER/REPO@COMMIT
         with:
+          releases: https://HOST/OWNER/REPO/releases/download
           token: ${{ secrets.RALLYGATE_TOKEN }}
         env:
           ANTHROPIC_API_KEY: ${{ secrets.ANTHROPIC_API_KEY }}

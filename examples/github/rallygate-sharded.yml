@@ -4,12 +4,13 @@
 name: rallygate-sharded
 
 on:
-  # New rules must reach the pull requests that passed under the old ones.
+  # New rules must reach the pull requests that passed under the old ones. A new version of this file
+  # fills the default branch's cache, which all other jobs can read.
   push:
     branches: ["**"]
-    paths: [.rallygate.toml, CODEOWNERS, docs/CODEOWNERS, .github/CODEOWNERS]
+    paths: [.rallygate.toml, CODEOWNERS, docs/CODEOWNERS, .github/CODEOWNERS, .github/workflows/rallygate*]
   schedule:
-    - cron: "17 * * * *"
+    - cron: "17 */6 * * *"
   workflow_dispatch:
 
 permissions: {}
@@ -32,7 +33,7 @@ jobs:
       checks: read # the other checks, for merges and watches
       actions: read # likewise
     steps:
-      - uses: rallygate/rallygate@main
+      - uses: YOUR_OWNER/YOUR_REPO@COMMIT
         with:
           shard: ${{ matrix.shard }}/4
         env:

@@ -1,7 +1,10 @@
-# A sweep that four runners share, for more open merge requests than one can serve. Add the last
-# three lines to either of the other examples.
+# The .gitlab-ci.yml of the branch `rallygate-sweep`, for a sweep that four runners share. That serves
+# more open merge requests than one runner can.
 include:
-  - remote: https://raw.githubusercontent.com/rallygate/rallygate/main/.gitlab-ci.yml
+  - remote: https://HOST/OWNER/REPO/raw/COMMIT/.gitlab-ci.yml
+    inputs:
+      image: REGISTRY/IMAGE
+      sweep_branch: rallygate-sweep
 
 # Each copy runs `rallygate run --shard=$CI_NODE_INDEX/$CI_NODE_TOTAL`.
 rallygate-sweep:

@@ -3,26 +3,26 @@
 # 1. Settings > CI/CD > Variables: add RALLYGATE_TOKEN (scope `api`, role Developer) and your model
 #    keys. Mask them, and clear "Protect variable".
 # 2. Settings > Merge requests: tick "Pipelines must succeed". This is what requires the gate.
-# 3. Build > Pipeline schedules: add one on the default branch, such as `17 * * * *`.
-# 4. For `/rally` comments to be served at once, add the webhook that docs/gitlab.md describes.
+# 3. Push and protect the branch `rallygate-sweep`, whose own .gitlab-ci.yml is the `include` alone.
+#    `rallygate init` makes it.
+# 4. Build > Pipeline schedules: add one on that branch, such as `17 */6 * * *`.
+# 5. For `/rally` comments to be served at once, add the webhook that docs/gitlab.md describes.
 include:
-  - remote: https://raw.githubusercontent.com/rallygate/rallygate/main/.gitlab-ci.yml
+  - remote: https://HOST/OWNER/REPO/raw/COMMIT/.gitlab-ci.yml
+    inputs:
+      image: REGISTRY/IMAGE
+      sweep_branch: rallygate-sweep
 
-# Only the merge-request pipeline counts for a merge, so your own jobs must run in it too.
+# GitLab counts only the merge-request pipeline for a merge, so your own jobs must run in it. With
+# these rules they do, in place of that push's branch pipeline. Every other pipeline starts as before.
 workflow:
   rules:
-    - if: $CI_PIPELINE_SOURCE == "merge_request_event"
-    - if: $CI_COMMIT_BRANCH == $CI_DEFAULT_BRANCH
-    - if: $CI_COMMIT_TAG
-
-# A schedule or a trigger starts every job of the default branch that has no such rule.
-.not-in-sweeps:
-  rules:
-    - if: $CI_PIPELINE_SOURCE =~ /^(schedule|trigger)$/
+    - if: >-
+        $CI_PIPELINE_SOURCE == "push" && $CI_COMMIT_BRANCH && $CI_OPEN_MERGE_REQUESTS &&
+        $CI_COMMIT_REF_PROTECTED != "true"
       when: never
-    - when: on_success
+    - when: always
 
 test:
-  extends: .not-in-sweeps
   script:
     - make test

@@ -47,6 +47,21 @@ pub struct Check {
     pub fix: Option<String>,
 }
 
+impl Check {
+    pub fn warning(name: &str, message: impl Into<String>, fix: impl Into<String>) -> Self {
+        Self {
+            name: name.into(),
+            level: Level::Warning,
+            message: message.into(),
+            fix: Some(fix.into()),
+        }
+    }
+
+    pub fn unchecked(name: &str, message: impl Into<String>) -> Self {
+        Self { name: name.into(), level: Level::Unchecked, message: message.into(), fix: None }
+    }
+}
+
 /// How a model did on a small change whose defect only a file outside the diff reveals.
 #[derive(Clone, Debug)]
 pub struct Trial {

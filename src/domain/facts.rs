@@ -2,6 +2,7 @@
 
 use jiff::Timestamp;
 
+use super::commits::Author;
 use super::ids::{Branch, CommentId, Context, Login, Number, Oid, Subject, ThreadId};
 use super::path::RepoPath;
 
@@ -12,6 +13,8 @@ pub struct Repository {
     pub default_branch: Branch,
     /// The account that posts our comments and statuses.
     pub me: Login,
+    /// That account, as the author of our commits.
+    pub author: Author,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -171,6 +171,12 @@ impl Login {
         Self(format!("{self} (departed)"), self.1)
     }
 
+    /// Whether it is a GitHub App's. An App acts only where an admin has installed it, yet GitHub
+    /// reports no access for it.
+    pub fn is_app(&self) -> bool {
+        self.0.ends_with("[bot]")
+    }
+
     /// Whether a forge could have handed it out, so that it is safe in a mention or a request.
     pub fn is_plain(&self) -> bool {
         let name = self.0.strip_suffix("[bot]").unwrap_or(&self.0);

@@ -6,6 +6,7 @@ pub mod brief;
 pub mod change;
 pub mod checkout;
 pub mod code;
+pub mod commits;
 pub mod digest;
 pub mod draft;
 pub mod facts;

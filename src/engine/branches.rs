@@ -71,6 +71,7 @@ pub async fn restore(branches: &dyn Branches, drafts: &[Drafted], run: &RunId) -
             parent: draft.parent.clone(),
             message: draft.message.clone(),
             at: draft.dated,
+            author: draft.author.clone().unwrap_or_default(),
         };
         if branches.replay(authoring, draft.patch.clone().unwrap_or_default()).await?
             != draft.commit

@@ -69,6 +69,7 @@ impl Engine {
                 expected: observation.version,
                 lines,
                 set_aside: false,
+                by: snapshot.committer(),
             };
             if write.lines.is_empty() || self.store.store(write).await? != Written::Conflict {
                 return Ok(snapshot);
@@ -77,10 +78,11 @@ impl Engine {
         Err(no_progress())
     }
 
-    /// Starts a journal. Returns false if the subject already has one.
-    pub async fn start_journal(&self, subject: &Subject, first: Record) -> Result<bool> {
+    /// Starts the journal of the snapshot's subject. Returns false if that already has one.
+    pub async fn start_journal(&self, snapshot: &Snapshot, first: Record) -> Result<bool> {
         let write = Write {
-            subject: subject.clone(),
+            subject: snapshot.subject.clone(),
+            by: snapshot.committer(),
             expected: None,
             lines: journal::encode(&[first]),
             set_aside: false,

@@ -10,9 +10,11 @@ use super::observe::Observer;
 use super::outcome::{Outcome, Postponed};
 use super::pin;
 use super::services::Engine;
+use crate::domain::commits::Committer;
 use crate::domain::fault::{Code, Result};
 use crate::domain::ids::{Oid, Subject};
 use crate::journal;
+use crate::policy::Policy;
 use crate::rules::plan::{End, OpenPull, Shard, sweep};
 
 /// How many subjects one run works on at a time.
@@ -28,6 +30,8 @@ pub struct Survey {
     ended: BTreeMap<Subject, EndedPull>,
     /// `None` while the policy is broken.
     archive_after: Option<Duration>,
+    /// Who commits to the archive.
+    pub committer: Committer,
 }
 
 struct EndedPull {
@@ -106,8 +110,9 @@ impl Observer {
         let closed = ended.iter().filter(|(_, ended)| ended.end == End::Unrecorded);
         let closed: Vec<Subject> = closed.map(|(subject, _)| subject.clone()).collect();
         let subjects = choice.order(&interrupted, &closed);
+        let committer = Policy::committer(policy.as_deref(), self.forge.repository());
         let archive_after = policy.map(|policy| sweep::archive_after(&policy, self.forge.now()));
-        Ok(Survey { subjects, unchanged: choice.skipped, ended, archive_after })
+        Ok(Survey { subjects, unchanged: choice.skipped, ended, archive_after, committer })
     }
 
     async fn end_of(&self, subject: &Subject) -> Result<Option<EndedPull>> {

@@ -1,10 +1,9 @@
 //! What the command line must know of a hosted forge before it has connected to one.
 
-use std::path::Path;
-
 use async_trait::async_trait;
 
 use super::connection::{Connection, Hosted};
+use super::setup::{Setup, SetupRequest};
 use crate::domain::fault::Result;
 
 /// One kind of hosted forge.
@@ -28,11 +27,8 @@ pub trait Adapter: Sync {
     /// Where it looks for CODEOWNERS, in order.
     fn codeowners_paths(&self) -> &'static [&'static str];
 
-    /// How the paths of its CI files start.
-    fn workflow_prefixes(&self) -> &'static [&'static str];
-
-    /// What `init` writes and advises. `None` if a hardened setup is asked for, and it has none.
-    fn setup(&self, request: &SetupRequest<'_>) -> Option<Setup>;
+    /// What `init` writes and advises.
+    fn setup(&self, request: &SetupRequest<'_>) -> Result<Setup>;
 
     /// Checks the credential, and reads the repository's current name and whom we act as.
     async fn connect(&self, connection: Connection) -> Result<Hosted>;
@@ -51,31 +47,6 @@ pub struct UrlForms {
     /// Hosts on which the first two path segments are always the repository.
     pub owner_first_hosts: &'static [&'static str],
 }
-
-pub struct SetupRequest<'a> {
-    /// Whether to keep the secrets from every branch but the default one.
-    pub hardened: bool,
-    /// The root of the working tree.
-    pub root: &'a Path,
-    /// A phrase that names the model keys to store, such as `two of A, B and C`.
-    pub keys: &'a str,
-}
-
-pub struct Setup {
-    pub workflows: Vec<Workflow>,
-    /// What the user must still do, in order.
-    pub steps: Vec<String>,
-}
-
-/// A CI file that runs rallygate.
-pub struct Workflow {
-    pub path: &'static str,
-    pub text: &'static str,
-    /// Whether the project's own jobs go in the same file.
-    pub is_shared: bool,
-}
-
-pub const COMMIT_STEP: &str = "Commit these files, and bring them to the default branch.";
 
 /// The web root of a server whose repositories are at `owner/name`, with no final slash.
 pub fn web_root(origin: &str, segments: &[String]) -> String {

@@ -8,6 +8,7 @@ use async_trait::async_trait;
 use jiff::Timestamp;
 
 use super::{ADAPTERS, Merges, Observe, Which};
+use crate::domain::commits::Author;
 use crate::domain::facts::{
     Abilities, Access, Conversation, ForgeKind, Issue, Labelling, Listing, Move, PostedStatus,
     Pull, PullState, QueueEntry, Repository, StatusSlot, Suggestions, Thread,
@@ -58,7 +59,8 @@ impl Local {
             })?;
         let name = worktree.root.file_name().unwrap_or_default().to_string_lossy();
         let me = me.unwrap_or_else(|| Login::new(worktree.user.as_deref().unwrap_or("local")));
-        let repository = Repository { name: name.into_owned(), default_branch, me };
+        let repository =
+            Repository { name: name.into_owned(), default_branch, me, author: Author::default() };
         Ok(Self { repo, repository, prepared: Vec::new(), upstream: None })
     }
 

@@ -2,6 +2,7 @@
 //! forge's API and our facts. Adapters never decide: that is for `rules/`.
 
 mod adapter;
+mod ci_files;
 mod connection;
 pub mod gitea;
 pub mod github;
@@ -9,14 +10,17 @@ pub mod gitlab;
 pub mod local;
 mod registry;
 mod rest;
+mod setup;
 mod spelling;
 mod traits;
 
-pub use adapter::{Adapter, Setup, SetupRequest};
+pub use adapter::Adapter;
+pub use ci_files::CiSetup;
 pub use connection::{Connection, Credential, Hosted, Writer};
 pub use registry::{ADAPTERS, probe};
 #[cfg(test)]
 pub use rest::REQUEST_TIMEOUT;
+pub use setup::{InstallSource, Setup, SetupRequest, Workflow};
 pub use traits::{
     Audit, Comments, Discussed, Issues, Merges, Observe, Pulls, Statuses, Threads, Which,
 };

@@ -4,7 +4,9 @@
 use async_trait::async_trait;
 use jiff::Timestamp;
 
+use super::ci_files::{CiReport, CiSetup};
 use crate::domain::audit::{Answer, Right};
+use crate::domain::commits::PushRules;
 use crate::domain::facts::{
     Abilities, Access, Conversation, Issue, Labelling, Listing, Move, NewThread, PostedStatus,
     Pull, QueueEntry, Repository, Status, StatusSlot, Thread,
@@ -127,6 +129,12 @@ pub trait Audit: Send + Sync {
 
     /// Whether the branch's own rules let us push to it.
     async fn admits_pushes(&self, branch: &Branch) -> Result<Answer>;
+
+    /// The rules for the commits that we push to the branch, without those that we may bypass.
+    async fn push_rules(&self, branch: &Branch) -> Result<PushRules>;
+
+    /// Finds the CI files that run rallygate, and what is amiss in them.
+    async fn examine_ci(&self, setup: &CiSetup<'_>) -> Result<CiReport>;
 
     /// Whether a merge into the branch needs our status to be a success.
     async fn requires(&self, branch: &Branch, context: &Context) -> Result<Answer>;

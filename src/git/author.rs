@@ -5,10 +5,11 @@ use std::collections::BTreeMap;
 use git2::{ObjectType, Repository, Tree};
 use jiff::Timestamp;
 
-use super::commit::signature_at;
+use super::commit::signature_of;
 use super::error::Error;
 use super::oid::{from_git2, to_git2};
 use super::repo::Repo;
+use crate::domain::commits::Author;
 use crate::domain::draft::{FileEdit, FileMode};
 use crate::domain::fault::{Code, Fault, Result};
 use crate::domain::ids::Oid;
@@ -24,6 +25,7 @@ pub struct Authoring {
     pub parent: Oid,
     pub message: String,
     pub at: Timestamp,
+    pub author: Author,
 }
 
 impl Repo {
@@ -84,7 +86,7 @@ impl Repo {
 
 fn commit(repo: &Repository, how: &Authoring, tree: git2::Oid) -> Result<Oid, Error> {
     let (us, parent) =
-        (signature_at(how.at.as_second())?, repo.find_commit(to_git2(&how.parent)?)?);
+        (signature_of(&how.author, how.at.as_second())?, repo.find_commit(to_git2(&how.parent)?)?);
     let message = how.message.replace('\0', "");
     Ok(from_git2(repo.commit(None, &us, &us, &message, &repo.find_tree(tree)?, &[&parent])?))
 }

@@ -3,6 +3,7 @@
 use super::files::entry_at;
 use super::oid::{from_git2, to_git2};
 use super::repo::Repo;
+use crate::domain::commits::{Author, Committer};
 use crate::domain::fault::Result;
 use crate::domain::ids::Oid;
 use crate::domain::path::RepoPath;
@@ -62,13 +63,15 @@ impl Repo {
         .await
     }
 
-    /// A commit by rallygate on top of `parent`. No reference moves.
+    /// A commit on top of `parent`. No reference moves.
     pub async fn commit(
         &self,
         parent: Option<&Oid>,
         edits: Vec<(RepoPath, Edit)>,
-        message: String,
+        by: &Committer,
+        message: &str,
     ) -> Result<Oid> {
+        let (author, message) = (by.author(), by.message(message));
         let parent = parent.map(to_git2).transpose()?;
         self.with(move |repo| {
             let parent = parent.map(|id| repo.find_commit(id)).transpose()?;
@@ -90,7 +93,7 @@ impl Repo {
             }
             let tree = repo.find_tree(update.create_updated(repo, &before)?)?;
             let parents: Vec<_> = parent.iter().collect();
-            let us = signature()?;
+            let us = signature_of(&author, jiff::Timestamp::now().as_second())?;
             Ok(from_git2(repo.commit(None, &us, &us, &message, &tree, &parents)?))
         })
         .await
@@ -102,5 +105,12 @@ pub(super) fn signature() -> Result<git2::Signature<'static>, git2::Error> {
 }
 
 pub(super) fn signature_at(second: i64) -> Result<git2::Signature<'static>, git2::Error> {
-    git2::Signature::new("rallygate", "rallygate@localhost", &git2::Time::new(second, 0))
+    signature_of(&Author::default(), second)
+}
+
+pub(super) fn signature_of(
+    author: &Author,
+    second: i64,
+) -> Result<git2::Signature<'static>, git2::Error> {
+    git2::Signature::new(&author.name, &author.email, &git2::Time::new(second, 0))
 }

@@ -22,13 +22,33 @@ pub struct Remote {
     /// Gives the password for each request, since some tokens expire during a run.
     pub(super) password: Arc<dyn Password>,
     pub(super) sender: Arc<Sender>,
+    /// What `git push --push-option` would send with each push.
+    pub(super) push_options: &'static [&'static str],
+    /// The push options by which this server starts no CI for a push.
+    options_for_no_ci: &'static [&'static str],
 }
 
 impl Remote {
     /// A rate limit is waited out only if it ends before `deadline`.
     pub fn new(url: Url, username: &str, password: Arc<dyn Password>, deadline: Instant) -> Self {
         let sender = Sender::new(&url, deadline, |reply| too_many_requests(reply, RATE_LIMIT_WAIT));
-        Self { url, username: username.into(), password, sender: Arc::new(sender) }
+        Self {
+            url,
+            username: username.into(),
+            password,
+            sender: Arc::new(sender),
+            push_options: &[],
+            options_for_no_ci: &[],
+        }
+    }
+
+    pub fn with_options_for_no_ci(self, options: &'static [&'static str]) -> Self {
+        Self { options_for_no_ci: options, ..self }
+    }
+
+    /// The same remote, for pushes that should start no CI.
+    pub fn without_ci(&self) -> Self {
+        Self { push_options: self.options_for_no_ci, ..self.clone() }
     }
 }
 

@@ -27,6 +27,8 @@ pub struct Worktree {
     pub usual_default: Option<Branch>,
     /// `user.name`.
     pub user: Option<String>,
+    /// `user.email`.
+    pub email: Option<String>,
 }
 
 #[derive(Clone, Debug)]
@@ -57,6 +59,7 @@ impl Repo {
                 origin_default: pointer("refs/remotes/origin/HEAD", "refs/remotes/origin/")?,
                 usual_default: setting("init.defaultBranch")?.map(Branch::new),
                 user: setting("user.name")?,
+                email: setting("user.email")?,
             })
         })
         .await

@@ -166,7 +166,7 @@ impl Repo {
     ) -> Result<RefUpdate> {
         let session = Session::new(remote);
         let (expected, commit) = (expected.map(to_git2).transpose()?, to_git2(commit)?);
-        let reference = reference.to_owned();
+        let (reference, push_options) = (reference.to_owned(), remote.push_options);
         self.with(move |repo| {
             let (moved, status) = (Cell::new(false), RefCell::new(None));
             let remote_text = RefCell::new(Vec::new());
@@ -190,6 +190,9 @@ impl Repo {
             });
             let mut options = git2::PushOptions::new();
             options.remote_callbacks(callbacks);
+            if !push_options.is_empty() {
+                options.remote_push_options(push_options);
+            }
             let mut remote = session.remote(repo)?;
             let pushed = remote.push(&[format!("{commit}:{reference}")], Some(&mut options));
             match (pushed, status.take()) {

@@ -28,9 +28,9 @@ pub enum Error {
 
 /// The process's one client, so that TLS is set up once and connections are shared.
 ///
-/// It obeys `HTTPS_PROXY`, `NO_PROXY`, `SSL_CERT_FILE` and `SSL_CERT_DIR`. It follows a redirect
-/// only within one origin, because keys travel in headers that would follow it anywhere. It has no
-/// overall timeout: each request sets its own.
+/// It obeys `HTTPS_PROXY`, `NO_PROXY`, `SSL_CERT_FILE` and `SSL_CERT_DIR`, and trusts the CA that a
+/// GitLab runner trusts. It follows a redirect only within one origin, because keys travel in headers
+/// that would follow it anywhere. It has no overall timeout: each request sets its own.
 pub fn client() -> Result<reqwest::Client, Error> {
     static CLIENT: OnceLock<reqwest::Client> = OnceLock::new();
     if let Some(client) = CLIENT.get() {
@@ -52,9 +52,24 @@ pub fn client() -> Result<reqwest::Client, Error> {
         .user_agent(USER_AGENT)
         .connect_timeout(Duration::from_secs(10))
         .redirect(redirects)
+        .tls_certs_merge(runner_certificates()?)
         .retry(reqwest::retry::never())
         .build()?;
     Ok(CLIENT.get_or_init(|| client).clone())
+}
+
+/// The certificates by which a GitLab runner knows its server.
+fn runner_certificates() -> Result<Vec<reqwest::Certificate>, Error> {
+    let path = std::env::var_os("CI_SERVER_TLS_CA_FILE").filter(|path| !path.is_empty());
+    match path.map(std::fs::read) {
+        None => Ok(Vec::new()),
+        Some(Ok(pem)) => Ok(reqwest::Certificate::from_pem_bundle(&pem)?),
+        // A job can pass the variable on to a container that lacks the file.
+        Some(Err(error)) => {
+            tracing::warn!("cannot read the file in CI_SERVER_TLS_CA_FILE: {error}");
+            Ok(Vec::new())
+        }
+    }
 }
 
 /// Waits for the next part of a reply that may be of any length.

@@ -9,6 +9,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use super::bot_branch::{BotBranch, Home};
 use super::layout;
+use crate::domain::commits::Committer;
 use crate::domain::fault::Result;
 use crate::domain::ids::{Number, Oid, Subject};
 use crate::domain::limits;
@@ -77,8 +78,12 @@ struct CachedIndex {
 
 impl Archive {
     pub fn new(repo: Repo, home: Home) -> Self {
-        let branch =
-            BotBranch { repo, home, name: ARCHIVE, message: "Archive closed pull requests" };
+        let branch = BotBranch {
+            repo,
+            home,
+            name: ARCHIVE,
+            message: "Archive closed pull requests [skip ci]",
+        };
         Self { branch, last_fetch: None.into(), cached_index: Mutex::default() }
     }
 
@@ -150,6 +155,7 @@ impl Archive {
         mut tip: Option<Oid>,
         journal_tip: &Oid,
         subjects: &[(Subject, Oid)],
+        by: &Committer,
     ) -> Result<Edits> {
         let (repo, mut index) = (&self.branch.repo, Index::clone(&*self.index(journal_tip).await?));
         let (mut copies, mut removals) = (Edits::new(), Edits::new());
@@ -171,7 +177,7 @@ impl Archive {
             index.0.insert(number.0);
         }
         if !copies.is_empty() {
-            self.branch.commit_and_push(&mut tip, copies).await?;
+            self.branch.commit_and_push(&mut tip, copies, by).await?;
         }
         if !removals.is_empty() {
             removals.push(index.edit());

@@ -1,5 +1,6 @@
 //! Fetches one of our branches, and moves it forward by compare-and-swap.
 
+use crate::domain::commits::Committer;
 use crate::domain::fault::{Code, Fault, Result};
 use crate::domain::ids::Oid;
 use crate::domain::path::RepoPath;
@@ -45,13 +46,13 @@ impl BotBranch {
         &self,
         tip: &mut Option<Oid>,
         edits: Vec<(RepoPath, Edit)>,
+        by: &Committer,
     ) -> Result<()> {
-        let message = format!("{} [skip ci]", self.message);
         let (commit, reference) =
-            (self.repo.commit(tip.as_ref(), edits, message).await?, self.reference());
+            (self.repo.commit(tip.as_ref(), edits, by, self.message).await?, self.reference());
         let pushed = match &self.home {
             Home::Remote(remote) => {
-                self.repo.push(remote, &reference, tip.as_ref(), &commit).await?
+                self.repo.push(&remote.without_ci(), &reference, tip.as_ref(), &commit).await?
             }
             Home::InPlace => self.repo.move_ref(&reference, tip.as_ref(), &commit).await?,
         };

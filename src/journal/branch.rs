@@ -12,6 +12,7 @@ use super::bot_branch::{BotBranch, Home};
 use super::interface::{JournalReader, JournalWriter, Write, Written};
 use super::layout;
 use super::retry::Retries;
+use crate::domain::commits::{Committer, SamplePush};
 use crate::domain::fault::{Code, Fault, Result};
 use crate::domain::ids::{Oid, Subject};
 use crate::domain::limits;
@@ -19,6 +20,12 @@ use crate::domain::path::RepoPath;
 use crate::git::{Edit, Refs, Repo, Stored};
 
 pub const BRANCH: &str = "rallygate/journal";
+const MESSAGE: &str = "Record review progress [skip ci]";
+
+/// What a push to the journal branch looks like to a forge's rules.
+pub fn sample_push(committer: &Committer) -> SamplePush<'_> {
+    SamplePush { committer, message: MESSAGE, branch: BRANCH, path: "pulls/01/1/journal.jsonl" }
+}
 
 #[derive(Clone)]
 pub struct JournalBranch(Arc<Inner>);
@@ -40,7 +47,7 @@ struct QueuedWrite {
 impl JournalBranch {
     pub fn new(repo: Repo, home: Home) -> Self {
         let archive = Archive::new(repo.clone(), home.clone());
-        let branch = BotBranch { repo, home, name: BRANCH, message: "Record review progress" };
+        let branch = BotBranch { repo, home, name: BRANCH, message: MESSAGE };
         Self(Arc::new(Inner { branch, archive, tip: None.into(), queue: Mutex::default() }))
     }
 
@@ -58,9 +65,13 @@ impl JournalBranch {
 
     /// Moves subjects to the archive, and returns those of them that are now archived. A subject is
     /// skipped if its journal is no longer the blob that it is listed with.
-    pub async fn archive(&self, subjects: &[(Subject, Oid)]) -> Result<Vec<Subject>> {
+    pub async fn archive(
+        &self,
+        subjects: &[(Subject, Oid)],
+        by: &Committer,
+    ) -> Result<Vec<Subject>> {
         let (mut tip, mut retries) = (self.0.tip.lock().await, Retries::new());
-        while let Err(fault) = self.0.move_to_archive(&mut tip, subjects).await {
+        while let Err(fault) = self.0.move_to_archive(&mut tip, subjects, by).await {
             retries.wait_or_give_up(fault, tip.as_ref()).await?;
         }
         let Some(tip) = &*tip else { return Ok(Vec::new()) };
@@ -127,12 +138,17 @@ impl Inner {
         &self,
         tip: &mut Option<Oid>,
         subjects: &[(Subject, Oid)],
+        by: &Committer,
     ) -> Result<()> {
         let archive = self.archive.fetch_tip().await?;
         self.branch.fetch(tip).await?;
         let Some(journal_tip) = tip.clone() else { return Ok(()) };
-        let removals = self.archive.copy_in(archive, &journal_tip, subjects).await?;
-        if removals.is_empty() { Ok(()) } else { self.branch.commit_and_push(tip, removals).await }
+        let removals = self.archive.copy_in(archive, &journal_tip, subjects, by).await?;
+        if removals.is_empty() {
+            Ok(())
+        } else {
+            self.branch.commit_and_push(tip, removals, by).await
+        }
     }
 
     /// Commits all queued writes together, and sends each caller its result.
@@ -182,7 +198,7 @@ impl Inner {
                 accepted.push(write);
             }
         }
-        if !accepted.is_empty() {
+        if let Some(newest) = accepted.last() {
             let subjects: Vec<&Subject> = accepted.iter().map(|write| &write.subject).collect();
             let restored = match &*tip {
                 Some(tip) => self.archive.restore(tip, &subjects).await?,
@@ -190,7 +206,7 @@ impl Inner {
             };
             // If a path is both restored and written, the write comes later and wins.
             let edits: BTreeMap<_, _> = restored.into_iter().chain(edits).collect();
-            self.branch.commit_and_push(tip, edits.into_iter().collect()).await?;
+            self.branch.commit_and_push(tip, edits.into_iter().collect(), &newest.by).await?;
         }
         let mut results = Vec::new();
         for write in writes {

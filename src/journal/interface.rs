@@ -2,6 +2,7 @@
 
 use async_trait::async_trait;
 
+use crate::domain::commits::Committer;
 use crate::domain::fault::Result;
 use crate::domain::ids::{Oid, Subject};
 use crate::git::{Refs, Stored};
@@ -39,6 +40,7 @@ pub struct Write {
     /// Instead of appending, keep the old file under another name and start a new one with these
     /// lines.
     pub set_aside: bool,
+    pub by: Committer,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -14,7 +14,7 @@ mod v1;
 
 pub use archive::ARCHIVE;
 pub use bot_branch::Home;
-pub use branch::{BRANCH, JournalBranch};
+pub use branch::{BRANCH, JournalBranch, sample_push};
 pub use file::{decode, encode};
 pub use interface::{JournalReader, JournalWriter, Version, Write, Written};
 pub use v1::to_json;

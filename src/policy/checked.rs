@@ -7,7 +7,9 @@ use super::agent::AgentSpec;
 use super::globs::Globs;
 use super::people::{Role, Skip};
 use super::work::{Budget, Fix, Merge, Triage};
+use crate::domain::commits::{CommitStyle, Committer};
 use crate::domain::digest::PolicyDigest;
+use crate::domain::facts::Repository;
 use crate::domain::finding::{Axis, Severity};
 use crate::domain::ids::{AgentName, Branch, Login, Provider, TargetName};
 use crate::domain::watch::Destination;
@@ -48,6 +50,7 @@ pub struct Policy {
     pub merge: Merge,
     pub triage: Option<Triage>,
     pub targets: BTreeMap<TargetName, Destination>,
+    pub commits: CommitStyle,
     pub lease: Duration,
     /// How long a closed pull request's journal stays on the journal branch.
     pub archive_after: Duration,
@@ -85,6 +88,12 @@ pub struct Restriction {
 }
 
 impl Policy {
+    /// Who makes our commits, and how. Without a valid policy, they have no prefix or sign-off.
+    pub fn committer(policy: Option<&Self>, repository: &Repository) -> Committer {
+        let style = policy.map(|policy| policy.commits.clone()).unwrap_or_default();
+        Committer { account: repository.author.clone(), style }
+    }
+
     pub fn agent(&self, name: &AgentName) -> Option<&AgentSpec> {
         self.agents.iter().find(|agent| agent.name == *name)
     }

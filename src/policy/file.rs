@@ -58,6 +58,9 @@ pub struct File {
     /// Where watches can send events, by name.
     #[serde(default)]
     pub targets: BTreeMap<Text, Target>,
+    /// What the repository's rules ask of rallygate's own commits.
+    #[serde(default)]
+    pub commits: Commits,
     /// How the journal is locked and archived.
     #[serde(default)]
     pub journal: Journal,
@@ -379,4 +382,16 @@ pub struct Journal {
     /// How long after its end a journal is archived.
     #[schemars(extend("default" = "30d"))]
     pub archive_after: Option<TimeSpan>,
+}
+
+#[derive(Default, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Commits {
+    /// Starts each message, followed by a space.
+    pub prefix: Option<Text>,
+    /// Whether each message ends with `Signed-off-by`.
+    #[serde(default)]
+    pub sign_off: bool,
+    /// The author's address, in place of that of the token's account.
+    pub email: Option<Text>,
 }

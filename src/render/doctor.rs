@@ -90,6 +90,14 @@ pub fn workflow(paths: &[String], default_branch: &Branch) -> Check {
     check("workflow", Level::Passed, format!("rallygate is named in {}", list(paths)), None)
 }
 
+pub fn vercel(journal_branch: &str) -> Check {
+    Check::warning(
+        "journal",
+        format!("Vercel builds each push to `{journal_branch}`, unless it is told not to"),
+        "commit a vercel.json to that branch that sets `git.deploymentEnabled` to false",
+    )
+}
+
 pub fn confinement(description: String, confined: bool) -> Check {
     let fix = "for commands and agent CLIs, use Linux 5.13 or later with Landlock enabled";
     if confined {

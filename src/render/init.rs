@@ -27,24 +27,40 @@ pub fn merge_into(name: &str, example: &str) -> String {
     format!("Merge this into {name}:\n\n{}\n", lines.collect::<Vec<_>>().join("\n").trim_end())
 }
 
-pub fn differs(name: &str) -> String {
-    format!("{name} is not the hardened one. To get that, remove it and run this again.")
+pub fn differs(name: &str, hardened: bool) -> String {
+    let wanted = if hardened { "the hardened one" } else { "what --from asks for" };
+    format!("{name} is not {wanted}. To get that, move it away and run this again.")
 }
 
-pub fn report(
-    forge: &str,
-    keys: &[String],
-    written: &[&str],
-    kept: &[&str],
-    steps: &[String],
-) -> String {
-    let keys = if keys.is_empty() { "none is set".into() } else { list(keys) };
-    let mut text = format!("forge: {forge}\nkeys:  {keys}\n\n");
-    text.extend(written.iter().map(|name| format!("wrote {name}\n")));
-    text.extend(kept.iter().map(|name| format!("kept  {name}, which exists\n")));
-    text += "\nNext:\n";
-    for (number, step) in (1..).zip(steps) {
-        text += &format!("{number}. {}\n", step.replace('\n', "\n   ").replace("   \n", "\n"));
+pub fn moving_ref(git_ref: &str) -> String {
+    format!(
+        "Consider a whole commit id in place of `{git_ref}`: whoever can move that ref gets your keys."
+    )
+}
+
+#[derive(Default)]
+pub struct Report {
+    pub forge: &'static str,
+    /// The providers' variables that are set.
+    pub keys: Vec<String>,
+    pub written: Vec<String>,
+    pub kept: Vec<String>,
+    /// The branches that were created.
+    pub branches: Vec<&'static str>,
+    pub steps: Vec<String>,
+}
+
+impl Report {
+    pub fn text(&self) -> String {
+        let keys = if self.keys.is_empty() { "none is set".into() } else { list(&self.keys) };
+        let mut text = format!("forge: {}\nkeys:  {keys}\n\n", self.forge);
+        text.extend(self.written.iter().map(|name| format!("wrote {name}\n")));
+        text.extend(self.kept.iter().map(|name| format!("kept  {name}, which exists\n")));
+        text.extend(self.branches.iter().map(|name| format!("made  the branch {name}\n")));
+        text += "\nNext:\n";
+        for (number, step) in (1..).zip(&self.steps) {
+            text += &format!("{number}. {}\n", step.replace('\n', "\n   ").replace("   \n", "\n"));
+        }
+        text
     }
-    text
 }

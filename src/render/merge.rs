@@ -29,6 +29,13 @@ impl Audience {
                     subject_name(&self.abilities, &Subject::Pull(*parent))
                 );
             }
+            MergeState::ProposedByReader => {
+                return format!(
+                    "Not merged: its author has no write access. To have it merged, {} can {}.",
+                    self.writer(),
+                    self.command("retry")
+                );
+            }
             MergeState::Escalated => "it waits for an escalated note to be settled".into(),
             MergeState::ChecksMissing(names) if names.is_empty() => {
                 "it waits for the other checks to start".into()

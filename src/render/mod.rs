@@ -25,6 +25,7 @@ mod panel;
 pub mod people;
 mod phrases;
 pub mod proof;
+pub mod push_rules;
 mod reasons;
 pub mod records;
 mod replies;

@@ -92,8 +92,8 @@ impl Audience {
                 self.command("review")
             ),
             Blocker::Held(ReviewHold::Outsider) => format!(
-                "Its author has no write access, so the review waits until {} comments \
-                 `/rally review`.",
+                "It comes from a fork, and its author has no write access, so the review waits \
+                 until {} comments `/rally review`.",
                 self.writer()
             ),
             Blocker::Held(ReviewHold::TooLarge) => format!(

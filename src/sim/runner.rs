@@ -29,6 +29,7 @@ pub fn start(shared: &Shared, kind: RunKind, plant: Plant) {
         name: "acme/app".into(),
         default_branch: Branch::new("main"),
         me: Login::new(super::world::BOT),
+        author: Default::default(),
     };
     let (run, stop) = (world.runs.len(), StopSignal::new(None));
     let connection = Connection { shared: shared.clone(), run, repository: Arc::new(repository) };

@@ -38,15 +38,17 @@ impl Stage {
         let folder = TempDir::new().unwrap();
         let dist = folder.path().join("dist");
         let serve = async move |uri: Uri| {
-            let name = uri.path().strip_prefix(concat!("/v", env!("CARGO_PKG_VERSION"), "/"));
-            name.and_then(|name| std::fs::read(dist.join(name)).ok()).ok_or(StatusCode::NOT_FOUND)
+            let name = uri.path().split_once(concat!("/v", env!("CARGO_PKG_VERSION"), "/"));
+            name.and_then(|(_, name)| std::fs::read(dist.join(name)).ok())
+                .ok_or(StatusCode::NOT_FOUND)
         };
         let stage =
             Self { folder, releases: Server::start("", |_| axum::Router::new().fallback(serve)) };
-        for name in ["action", "bin", "work"] {
+        for name in ["action", "bin", "cache", "work"] {
             std::fs::create_dir(stage.path(name)).unwrap();
         }
-        let files = "action.yml Cargo.toml Cargo.lock LICENSE benches examples scripts src tests";
+        let files =
+            "action.yml Cargo.toml Cargo.lock LICENSE build.rs benches examples scripts src tests";
         let mut copy = Command::new("cp");
         assert!(
             outcome(
@@ -98,20 +100,96 @@ impl Stage {
 
     /// What the installed program prints, or else what the installer said.
     fn install(&self) -> Result<String, String> {
-        let cargo = r#"[ "$1" = --version ] && exec echo cargo 1.999.0
-            mkdir -p "$CARGO_TARGET_DIR/release" && cd "$CARGO_TARGET_DIR/release" &&
-            printf '#!/bin/sh\necho built%s\n' "$OPENAI_API_KEY" >rallygate && chmod +x rallygate"#;
-        self.program("cargo", cargo);
-        let mut install = self.script("install");
-        install.env("INPUT_RELEASES", &self.releases.url).env("GITHUB_OUTPUT", self.path("output"));
-        install.env("CARGO_TARGET_DIR", self.path("target")).env("OPENAI_API_KEY", " with a key");
-        let (installed, said) = outcome(&mut install);
-        let Ok(output) = std::fs::read_to_string(self.path("output")) else {
-            assert!(!installed);
-            return Err(said);
-        };
-        Ok(outcome(&mut self.command(output.trim().strip_prefix("binary=").unwrap())).1)
+        self.job(&[("INPUT_RELEASES", &self.releases.url)])
     }
+
+    /// The same, for a job with these variables. The folder `cache` stands in for the cache action.
+    fn job(&self, variables: &[(&str, &str)]) -> Result<String, String> {
+        let cargo = r#"[ "$1" = --version ] && exec echo cargo 1.999.0
+            mkdir -p "$CARGO_TARGET_DIR/release" && cd "$CARGO_TARGET_DIR/release" && echo >>../builds &&
+            printf '#!/bin/sh\necho built%s\n' "$OPENAI_API_KEY$INPUT_APP_KEY" >rallygate && chmod +x rallygate"#;
+        self.program("cargo", cargo);
+        std::fs::write(self.path("output"), "").unwrap();
+        let step = |name: &str, given: &[(&str, &str)]| {
+            let mut script = self.script(name);
+            script
+                .env("GITHUB_OUTPUT", self.path("output"))
+                .env("GITHUB_WORKSPACE", self.path("work"));
+            script
+                .env("CARGO_TARGET_DIR", self.path("target"))
+                .env("OPENAI_API_KEY", " with a key");
+            let (passed, said) = outcome(script.envs(variables.iter().chain(given).copied()));
+            if passed { Ok(()) } else { Err(said) }
+        };
+        let output = |name: &str| {
+            let all = std::fs::read_to_string(self.path("output")).unwrap();
+            all.lines()
+                .find_map(|line| Some(line.strip_prefix(name)?.strip_prefix('=')?.to_owned()))
+        };
+        step("install", &[])?;
+        let (binary, key) = (output("binary").unwrap(), output("cache-key").unwrap_or_default());
+        let (entry, restored) = (self.path("cache").join(&key), self.path("work/.rallygate-cache"));
+        if !key.is_empty() && entry.exists() {
+            assert!(outcome(self.command("cp").arg("-R").args([&entry, &restored])).0);
+        }
+        if output("missing").is_some() {
+            step("build", &[("BINARY", &binary), ("CACHE_KEY", &key)])?;
+        }
+        if output("save").is_some() && !entry.exists() {
+            std::fs::rename(restored, entry).unwrap();
+        }
+        Ok(outcome(&mut self.command(binary)).1)
+    }
+
+    fn builds(&self) -> usize {
+        std::fs::read(self.path("target/builds")).map_or(0, |lines| lines.len())
+    }
+}
+
+#[test]
+fn a_forks_action_takes_that_forks_release_and_on_gitea_none_unasked() {
+    let stage = Stage::new();
+    stage.release(&stage.program("released", "echo released"));
+    let on_github =
+        [("GITHUB_SERVER_URL", &*stage.releases.url), ("ACTION_REPOSITORY", "acme/gate")];
+
+    assert_eq!(stage.job(&on_github).unwrap(), "released\n");
+    assert!(stage.releases.traffic.calls()[0].path.starts_with("/acme/gate/releases/download/v"));
+    assert_eq!(
+        stage.job(&[&on_github[..], &[("GITEA_ACTIONS", "true")]].concat()).unwrap(),
+        "built\n"
+    );
+}
+
+#[test]
+fn one_source_is_built_once_unless_the_cache_is_off_or_cannot_be_trusted() {
+    let stage = Stage::new();
+    let builds_in_two_jobs = |variables: &[(&str, &str)]| {
+        let earlier = stage.builds();
+        assert_eq!([(); 2].map(|()| stage.job(variables).unwrap()), ["built\n"; 2]);
+        stage.builds() - earlier
+    };
+
+    assert_eq!(builds_in_two_jobs(&[]), 1);
+    assert_eq!(builds_in_two_jobs(&[("INPUT_CACHE", "false")]), 2);
+    assert_eq!(builds_in_two_jobs(&[("GITEA_ACTIONS", "true")]), 2);
+    assert_eq!(builds_in_two_jobs(&[("GITEA_ACTIONS", "true"), ("INPUT_TOKEN", "lasting")]), 1);
+    std::fs::write(stage.path("action/src/main.rs"), "fn main() {}\n").unwrap();
+    assert_eq!(builds_in_two_jobs(&[]), 1);
+}
+
+#[test]
+fn a_binary_that_another_job_put_in_the_cache_or_the_workspace_never_runs() {
+    let (stage, as_app) = (Stage::new(), [("INPUT_APP_KEY", "the App's key")]);
+    let planted = stage.program("planted", "echo planted");
+    std::fs::create_dir(stage.path("work/.rallygate-cache")).unwrap();
+    std::fs::copy(&planted, stage.path("work/.rallygate-cache/rallygate")).unwrap();
+    assert_eq!(stage.job(&as_app).unwrap(), "built\n");
+
+    let entry = std::fs::read_dir(stage.path("cache")).unwrap().next().unwrap().unwrap();
+    std::fs::copy(&planted, entry.path().join("rallygate")).unwrap();
+
+    assert_eq!((stage.job(&as_app).unwrap().as_str(), stage.builds()), ("built\n", 2));
 }
 
 #[test]
@@ -184,11 +262,12 @@ impl Act {
         act
     }
 
-    /// The example as shipped, but for the releases' address and a step that shows the outputs.
+    /// The example as shipped, but for merging, the releases' address and a step that shows the outputs.
     fn command(&self, example: &str, name: &str, event: &Value) -> Command {
         let Self { stage, github, .. } = self;
         let shipped = std::fs::read_to_string(format!("{ROOT}/examples/github/{example}")).unwrap();
-        let uses = "- uses: rallygate/rallygate@main\n";
+        let shipped = shipped.replace("#merge ", "");
+        let uses = "- uses: YOUR_OWNER/YOUR_REPO@COMMIT\n";
         let (before, after) = shipped.split_once(uses).unwrap();
         let workflow = format!(
             "{before}{uses}        id: gate\n        with:\n          releases: {}\n{}      - run: \
@@ -202,9 +281,15 @@ impl Act {
         let mut act = stage.command("act");
         act.env("ACT_DISABLE_VERSION_CHECK", "1").arg(name);
         act.args(["--platform=ubuntu-latest=-self-hosted", "--container-daemon-socket=-"]);
-        act.args(["--no-cache-server", "--workflows=../workflow.yml", "--eventpath=../event.json"]);
+        let cache_action = std::env::var("RALLYGATE_TEST_CACHE_ACTION").unwrap();
+        act.arg(format!("--local-repository={cache_action}"));
+        act.args([
+            "--cache-server-addr=127.0.0.1",
+            "--workflows=../workflow.yml",
+            "--eventpath=../event.json",
+        ]);
         act.arg(format!(
-            "--local-repository=rallygate/rallygate@main={}",
+            "--local-repository=YOUR_OWNER/YOUR_REPO@COMMIT={}",
             stage.path("action").display()
         ));
         act.arg(format!("--env=GITHUB_REPOSITORY={}", GitHub::REPOSITORY));
@@ -259,7 +344,7 @@ fn under_act_the_hardened_example_reviews_a_fork_as_the_app_and_nothing_without_
         .propose("Greet")
         .forked(crate::support::forge::User::Bob, "hi")
         .open(&[("a", "a\n")]);
-    let run = json!({"event": "pull_request", "conclusion": "success", "head_sha": pull.head(), "pull_requests": []});
+    let run = json!({"event": "pull_request", "name": "rallygate-relay", "conclusion": "success", "head_sha": pull.head(), "pull_requests": []});
     let relayed =
         || act.command("hardened/rallygate.yml", "workflow_run", &json!({"workflow_run": run}));
     assert!(!outcome(&mut relayed()).0 && pull.state().is_none());
@@ -297,7 +382,7 @@ fn under_act_a_wrong_checksum_fails_the_job_before_the_forge_is_asked() {
 
 #[test]
 #[ignore = "needs act, and makes a release build: scripts/test-action"]
-fn under_act_with_no_release_the_action_builds_from_source() {
+fn under_act_with_no_release_the_first_job_builds_from_source_and_the_second_does_not() {
     let act = Act::new();
     let pull = sound(&act.world);
     let mut job = act.on_push(&pull, GitHub::REPOSITORY);
@@ -305,8 +390,41 @@ fn under_act_with_no_release_the_action_builds_from_source() {
         job.args(std::env::var(name).map(|value| format!("--env={name}={value}")));
     }
     job.arg("--env=CARGO_NET_OFFLINE=true");
-
     assert!(assert_gets(job, "APPROVED").contains("built from source"));
 
+    let started = std::time::Instant::now();
+    let log = assert_gets(act.on_push(&pull, GitHub::REPOSITORY), "APPROVED");
+
+    println!("the whole second job took {:?}", started.elapsed());
+    assert!(log.contains("Installed an earlier job's build") && !log.contains("built from source"));
     pull.merge().unwrap();
+}
+
+#[test]
+#[ignore = "needs act: scripts/test-action"]
+fn under_act_a_job_starts_only_for_the_events_that_matter() {
+    let act = Act::with_release();
+    let number = sound(&act.world).number;
+    let comment = |kind: &str, body: &str| json!({"sender": {"type": kind}, "comment": {"body": body}, "issue": {"number": number, "pull_request": {}}});
+    let from = |name: &str| json!({"pull_request": {"number": number, "head": {"repo": {"full_name": name}}}});
+    let run = |name: &str| json!({"workflow_run": {"name": name, "event": "pull_request", "conclusion": "success"}});
+    for (actor, name, event, starts) in [
+        ("bob", "issue_comment", comment("User", "Why?"), true),
+        ("ci[bot]", "issue_comment", comment("Bot", "Coverage: 80%"), false),
+        ("rally-bot", "issue_comment", comment("User", "Done\n\n<!-- rallygate 0 -->"), false),
+        ("bob", "pull_request_target", from(GitHub::REPOSITORY), false),
+        ("eve", "pull_request_target", from("eve/app"), true),
+        ("dependabot[bot]", "pull_request_target", from(GitHub::REPOSITORY), true),
+        ("dependabot[bot]", "pull_request", from(GitHub::REPOSITORY), false),
+        ("bob", "status", json!({"state": "success", "context": "ci"}), true),
+        ("bob", "status", json!({"state": "pending", "context": "ci"}), false),
+        ("bob", "status", json!({"state": "success", "context": "rallygate"}), false),
+        ("bob", "workflow_run", run("CI"), true),
+        ("bob", "workflow_run", run("rallygate"), false),
+    ] {
+        let (passed, log) =
+            outcome(act.command("rallygate.yml", name, &event).args(["--actor", actor]));
+
+        assert!(passed && log.contains("| got") == starts, "{name} by {actor}: {event}");
+    }
 }

@@ -214,3 +214,22 @@ fn on_gitlab_a_reading_scope_and_a_locked_journal_each_fail() {
     assert_has(&outcome, "failed", "it lacks `api`");
     assert_has(&outcome, "failed", "let rally-bot push to it");
 }
+
+#[test]
+fn on_gitlab_a_job_that_merge_requests_leave_out_is_found_in_an_included_file() {
+    let world = World::on(GitLab::start());
+    let root = "include:\n  - local: /ci/*.yml\n  - project: tools/rallygate\n";
+    let files = [
+        (".gitlab-ci.yml", root),
+        ("ci/test.yml", "unit: { only: [branches] }"),
+        ("vercel.json", "{}"),
+    ];
+    world.commit_to_main("Add CI", &files);
+
+    let outcome = checkup(doctor(&world));
+
+    assert_has(&outcome, "ok", "rallygate is named in .gitlab-ci.yml");
+    for words in ["leaves out `unit`", "at `HEAD`", "latest pipeline of `main`", "Vercel builds"] {
+        assert_has(&outcome, "warning", words);
+    }
+}

@@ -13,9 +13,14 @@ fn cloned_from(origin: &str) -> Checkout {
     checkout
 }
 
+const COMMIT: &str = "0123456789abcdef0123456789abcdef01234567";
+
 fn within(checkout: &Checkout, args: &[&str]) -> Invocation {
     let mut invocation = Invocation::new(args, Traffic::default());
     invocation.command.current_dir(checkout.path());
+    if args[0] == "init" && !args.contains(&"--from") {
+        invocation.command.arg(format!("--from=Acme/gate@{COMMIT}"));
+    }
     invocation
 }
 
@@ -25,10 +30,18 @@ fn read(checkout: &Checkout, path: &str) -> String {
 
 #[test]
 fn each_forge_is_told_by_its_origin_and_gets_its_example_at_the_root() {
-    for (origin, path, example) in [
-        ("git@github.test:acme/app.git", ".github/workflows/rallygate.yml", "github/rallygate.yml"),
-        ("https://gitea.test/acme/app", ".gitea/workflows/rallygate.yml", "gitea/rallygate.yml"),
-        ("https://gitlab.test/a/b/app.git", ".gitlab-ci.yml", "gitlab/simple.gitlab-ci.yml"),
+    for (origin, path, pin) in [
+        ("git@github.test:acme/app.git", ".github/workflows/rallygate.yml", "uses: Acme/gate@"),
+        (
+            "https://gitea.test/acme/app",
+            ".gitea/workflows/rallygate.yml",
+            "uses: https://github.com/Acme/gate@",
+        ),
+        (
+            "https://gitlab.test/a/b/app.git",
+            ".gitlab-ci.yml",
+            "remote: https://raw.githubusercontent.com/Acme/gate/",
+        ),
     ] {
         let checkout = cloned_from(origin);
         checkout.write("src/main.rs", "");
@@ -38,10 +51,14 @@ fn each_forge_is_told_by_its_origin_and_gets_its_example_at_the_root() {
         let json = init.finish().exits(0).json();
 
         assert_eq!(json["written"], json!([".rallygate.toml", path]));
-        let shipped = format!("{}/examples/{example}", env!("CARGO_MANIFEST_DIR"));
         let written = read(&checkout, path);
-        assert!(std::fs::read_to_string(shipped).unwrap().starts_with(&written));
-        assert!(written.contains("rallygate/rallygate") && !written.contains("make test"));
+        assert!(written.contains(&format!("{pin}{COMMIT}")), "{written}");
+        assert!(
+            ["OWNER", "COMMIT\n", "IMAGE", "make test"]
+                .iter()
+                .all(|it| !written.replace("CODEOWNERS", "").contains(it)),
+            "{written}"
+        );
     }
 }
 
@@ -125,4 +142,69 @@ fn what_cannot_be_set_up_is_refused_before_anything_is_written() {
 
     let outside = Invocation::new(&["init"], Traffic::default()).finish();
     assert!(outside.code != 0 && outside.stderr.contains("git"), "{outside}");
+}
+
+#[test]
+fn without_from_it_pins_the_binarys_own_source_or_else_asks() {
+    let checkout = cloned_from("https://gitea.test/acme/app");
+    let mut init = Invocation::new(&["init"], Traffic::default());
+    init.command.current_dir(checkout.path());
+
+    let outcome = init.finish();
+
+    match env!("RALLYGATE_BUILT_FROM").rsplit_once('@') {
+        Some((_, commit)) if outcome.code == 0 => {
+            assert!(read(&checkout, ".gitea/workflows/rallygate.yml").contains(commit));
+        }
+        _ => {
+            assert!(outcome.exits(2).stderr.contains("--from OWNER/REPO@COMMIT"));
+            assert_eq!(checkout.git(&["status", "--porcelain"]), "");
+        }
+    }
+}
+
+#[test]
+fn on_gitlab_the_include_the_image_and_the_sweeps_branch_are_pinned_and_differences_named() {
+    let checkout = cloned_from("https://gitlab.test/acme/app");
+    checkout.commit(
+        "Start",
+        &[(".gitlab-ci.yml", "stages: [build, ship]\nunit: { only: [branches] }\n")],
+    );
+    let init = |from: &str| within(&checkout, &["init", "--from", from]).finish();
+    assert!(init("https://gitea.test/tools/gate@v1").exits(2).stderr.contains("--image"));
+
+    let said = init("https://gitlab.test/tools/Gate@v1").exits(0).stdout;
+
+    for words in ["stage: \"ship\"", "which leaves out `unit`", "whoever can move that ref"] {
+        assert!(said.contains(words), "{words}");
+    }
+    let sweep = checkout.git(&["show", "rallygate-sweep:.gitlab-ci.yml"]);
+    for line in ["project: tools/Gate", "ref: \"v1\"", "image: $CI_REGISTRY/tools/gate:v1"] {
+        assert!(sweep.contains(line) && said.contains(line), "{line}");
+    }
+    assert!(!sweep.contains("workflow") && !sweep.contains("stage"));
+    assert!(!init("https://gitlab.test/tools/Gate@v1").exits(0).stdout.contains("made "));
+}
+
+#[test]
+fn on_forgejo_the_workflow_joins_those_in_its_own_folder() {
+    let checkout = cloned_from("https://forgejo.test/acme/app");
+    checkout.write(".forgejo/workflows/test.yml", "");
+    checkout.write(".github/workflows/test.yml", "");
+
+    within(&checkout, &["init"]).finish().exits(0);
+
+    assert!(read(&checkout, ".forgejo/workflows/rallygate.yml").starts_with("# .forgejo/"));
+}
+
+#[test]
+fn on_github_a_policy_that_merges_gets_the_events_for_it_and_an_action_elsewhere_is_refused() {
+    let checkout = cloned_from("https://github.test/acme/app");
+    checkout.write(".rallygate.toml", "merge.on_pass = true\n");
+    let elsewhere = within(&checkout, &["init", "--from", "https://gitlab.test/a/gate@v1"]);
+    assert!(elsewhere.finish().exits(2).stderr.contains("GitHub cannot run an action from"));
+
+    within(&checkout, &["init"]).finish().exits(0);
+
+    assert!(read(&checkout, ".github/workflows/rallygate.yml").contains("\n  check_suite:\n"));
 }

@@ -1,6 +1,7 @@
 //! End-to-end tests: the real binary, real git and a real Gitea. `scripts/test` runs them.
 
 mod action;
+mod built_from;
 mod children;
 mod ci;
 mod contract;

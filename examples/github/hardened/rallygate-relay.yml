@@ -7,9 +7,8 @@ name: rallygate-relay
 on:
   pull_request:
     types: [opened, reopened, synchronize, edited, ready_for_review, closed]
+  # A lone inline comment and a reply are reviews too.
   pull_request_review:
-  pull_request_review_comment:
-    types: [created]
   merge_group:
 
 permissions: {}
@@ -17,7 +16,7 @@ permissions: {}
 jobs:
   wake:
     # A bot's review, such as rallygate's own, needs no answer.
-    if: ${{ !startsWith(github.event_name, 'pull_request_review') || github.event.sender.type != 'Bot' }}
+    if: github.event_name != 'pull_request_review' || github.event.sender.type != 'Bot'
     runs-on: ubuntu-latest
     timeout-minutes: 5
     steps:

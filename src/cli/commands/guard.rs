@@ -20,7 +20,7 @@ use crate::domain::ids::{Branch, Number, Oid, Subject};
 use crate::git::{Remote, Repo};
 use crate::journal::{self, Home, JournalBranch, JournalReader as _};
 use crate::policy;
-use crate::rules::publish::statuses;
+use crate::rules::publish::statuses::{self, Recorded};
 
 const LONGEST_PAUSE: Duration = Duration::from_secs(15);
 
@@ -29,7 +29,7 @@ pub struct Args {
     /// With only CI_JOB_TOKEN: fail unless the journal shows this pipeline's head APPROVED
     #[arg(long)]
     pub journal: bool,
-    /// How long to wait while that head is PENDING, such as 30m
+    /// How long to wait for that head's review, such as 30m
     #[arg(long, value_name = "TIME", value_parser = policy::duration, requires = "journal")]
     pub wait: Option<Duration>,
 }
@@ -135,18 +135,28 @@ async fn await_approval(job: &JobVariables, wait: Duration) -> Result<Option<Blo
             &target,
         );
         let waited = started.elapsed();
-        if state != State::Pending || waited >= wait {
+        if matches!(state, Recorded::Settled(_)) || waited >= wait {
             break state;
         }
         let pause = (waited / 4).clamp(Duration::from_millis(500), LONGEST_PAUSE);
         tokio::time::sleep(pause.min(wait - waited)).await;
     };
-    let (exit, state_text) = match state {
-        State::Approved => return Ok(None),
-        State::Pending => (Exit::Pending, "PENDING, or no sweep has seen it"),
-        State::Changes => (Exit::Changes, "CHANGES"),
-        State::Unknown => (Exit::Failed, "UNKNOWN"),
+    let ask_summary = "do what rallygate's summary asks; if that needs no push, retry this job once \
+        the summary says APPROVED";
+    let (exit, state_text, hint) = match state {
+        Recorded::Settled(State::Approved) => return Ok(None),
+        Recorded::Settled(State::Pending) => {
+            (Exit::Pending, "PENDING until a person acts", ask_summary)
+        }
+        Recorded::Settled(State::Changes) => (Exit::Changes, "CHANGES", ask_summary),
+        Recorded::Settled(State::Unknown) => (Exit::Failed, "UNKNOWN", ask_summary),
+        Recorded::UnderWay => (Exit::Pending, "still PENDING", ask_summary),
+        Recorded::Nothing => (
+            Exit::Pending,
+            "PENDING, as no sweep has seen it",
+            "check the webhook, and that a runner is free for `rallygate-sweep` while this job \
+             waits; then retry this job",
+        ),
     };
-    let hint = "do what rallygate's summary asks; if that needs no push, then retry this job";
     Ok(Some(Blocked { exit, message: format!("the gate of {head} is {state_text}"), hint }))
 }

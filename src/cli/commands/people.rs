@@ -208,7 +208,7 @@ async fn open_document_review(
     }
     let is_first = match engine.writer {
         Some(_) => open_issue(&engine, &snapshot, &slug, &asked).await?,
-        None => engine.start_journal(&subject, document::opening(asked, snapshot.now)).await?,
+        None => engine.start_journal(&snapshot, document::opening(asked, snapshot.now)).await?,
     };
     if !is_first {
         return Err(exists());

@@ -37,7 +37,8 @@ pub fn of_actions(name: &str, event: &Value) -> Trigger {
         }
         "merge_group" => Trigger::Queue,
         "workflow_run" if run["event"] == "merge_group" => Trigger::Queue,
-        "workflow_run" => of_workflow_run(run, &event["repository"]["id"]),
+        "workflow_run" | "check_suite" => of_checks(&event[name], &event["repository"]["id"]),
+        "status" => commit(&event["sha"]).map_or(Trigger::Sweep, Trigger::Head),
         "workflow_dispatch" => match &event["inputs"]["target"] {
             Value::String(text) => texts_or_sweep(text.split([',', ' ']).map(String::from)),
             number => targets_or_sweep([number]),
@@ -46,13 +47,16 @@ pub fn of_actions(name: &str, event: &Value) -> Trigger {
     }
 }
 
-/// The pull requests of the workflow run that started ours. Its `pull_requests` is empty for a
-/// fork's run, and also lists those of other repositories.
-fn of_workflow_run(run: &Value, repository: &Value) -> Trigger {
+fn commit(id: &Value) -> Option<Oid> {
+    Oid::try_from(id.as_str()?.to_owned()).ok()
+}
+
+/// The pull requests of the workflow run or check suite that started our job. Its `pull_requests` is
+/// empty for a fork's, and also lists those of other repositories.
+fn of_checks(run: &Value, repository: &Value) -> Trigger {
     let pulls = run["pull_requests"].as_array().into_iter().flatten();
     let ours = pulls.filter(|pull| pull["base"]["repo"]["id"] == *repository);
-    let head = run["head_sha"].as_str().and_then(|text| Oid::try_from(text.to_owned()).ok());
-    match (targets_or_sweep(ours.map(|pull| &pull["number"])), head) {
+    match (targets_or_sweep(ours.map(|pull| &pull["number"])), commit(&run["head_sha"])) {
         (Trigger::Sweep, Some(head)) => Trigger::Head(head),
         (trigger, _) => trigger,
     }
@@ -96,4 +100,22 @@ fn targets_or_sweep<'a>(numbers: impl IntoIterator<Item = &'a Value>) -> Trigger
 fn texts_or_sweep(targets: impl Iterator<Item = String>) -> Trigger {
     let targets: Vec<String> = targets.filter(|target| !target.trim().is_empty()).collect();
     if targets.is_empty() { Trigger::Sweep } else { Trigger::Targets(targets) }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn another_checks_end_leads_to_its_pull_request() {
+        let head = "a".repeat(40);
+        let pulls = json!([{"number": 7, "base": {"repo": {"id": 1}}}]);
+        let suite = json!({"repository": {"id": 1}, "check_suite": {"pull_requests": pulls}});
+
+        assert_eq!(of_actions("check_suite", &suite), Trigger::Targets(vec!["7".into()]));
+        let status = of_actions("status", &json!({"sha": head}));
+        assert_eq!(status, Trigger::Head(head.try_into().unwrap()));
+    }
 }

@@ -3,6 +3,7 @@
 use jiff::Timestamp;
 
 use super::call::AgentCall;
+use crate::domain::commits::Author;
 use crate::domain::ids::{EventKey, FindingId, Oid, RunId};
 use crate::domain::merge::MergeResult;
 
@@ -17,6 +18,8 @@ pub struct Drafted {
     pub commit: Oid,
     pub message: String,
     pub dated: Timestamp,
+    /// `None` stands for the default author.
+    pub author: Option<Author>,
     /// The patch from which another run can recreate the commit. `None` if it is too large to
     /// store.
     pub patch: Option<String>,

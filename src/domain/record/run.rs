@@ -52,4 +52,6 @@ pub struct GateRecord {
     /// The digest of the state's other inputs, such as the title and the policy. A run that finds
     /// it changed appends a new record, which makes the run that holds the lease look again.
     pub inputs: InputsDigest,
+    /// Whether only a person can end the state. `None` unless it is PENDING, and in older records.
+    pub awaits_person: Option<bool>,
 }

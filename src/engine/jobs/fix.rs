@@ -135,10 +135,15 @@ impl Workers {
                 }
             }
         }
-        let (message, now) = (commits::message(order, &summary), self.forge.now());
+        let message = order.committer.message(&commits::message(order, &summary));
+        let (author, now) = (order.committer.author(), self.forge.now());
         let dated = Timestamp::from_second(now.as_second()).unwrap_or(now);
-        let authoring =
-            Authoring { parent: order.parent.clone(), message: message.clone(), at: dated };
+        let authoring = Authoring {
+            parent: order.parent.clone(),
+            message: message.clone(),
+            at: dated,
+            author: author.clone(),
+        };
         let (commit, patch) =
             self.branches.author(authoring, draft.edits).await.map_err(job_failure)?;
         if let Some(mut problem) =
@@ -160,6 +165,7 @@ impl Workers {
             commit,
             message,
             dated,
+            author: Some(author),
             patch,
             summary,
         })))

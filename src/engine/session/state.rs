@@ -17,6 +17,7 @@ use crate::engine::observe::ObserveCache;
 use crate::engine::outcome::Outcome;
 use crate::engine::services::Engine;
 use crate::journal::{self, Version, Write, Written};
+use crate::policy::Policy;
 
 /// How long the forge may take to show a write. After a lost reply, we wait this long before
 /// looking for the write.
@@ -84,7 +85,9 @@ impl<'a> Session<'a> {
         set_aside: bool,
     ) -> Result<Option<Version>> {
         let (subject, expected) = (self.outcome.subject.clone(), expected.clone());
-        let write = Write { subject, expected, lines: journal::encode(records), set_aside };
+        let repository = self.engine.observer.forge.repository();
+        let by = Policy::committer(self.cache.policy.as_deref(), repository);
+        let write = Write { subject, expected, lines: journal::encode(records), set_aside, by };
         Ok(match self.engine.store.store(write).await? {
             Written::Done(version) => Some(version),
             Written::Conflict => None,

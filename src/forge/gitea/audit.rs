@@ -6,11 +6,14 @@ use serde::de::IgnoredAny;
 
 use super::client::{READ_ISSUE, READ_REPOSITORY, WRITE_ISSUE, read};
 use super::connect::Gitea;
+use super::setup;
 use crate::domain::audit::{Answer, Right};
+use crate::domain::commits::PushRules;
 use crate::domain::facts::Access;
 use crate::domain::fault::{Code, Result};
 use crate::domain::ids::{Branch, Context};
 use crate::forge::Audit;
+use crate::forge::ci_files::{CiReport, CiSetup};
 use crate::forge::rest::append_segments;
 
 /// A summary of a branch's protection. Gitea shows it to every reader, unlike the rules themselves.
@@ -63,6 +66,22 @@ impl Audit for Gitea {
             }
             Err(fault) => Err(fault),
         }
+    }
+
+    /// Gitea has none but those of a protected branch, such as for signed commits.
+    async fn push_rules(&self, branch: &Branch) -> Result<PushRules> {
+        Ok(match self.protection(branch).await {
+            Ok(protection) if protection.protected => {
+                PushRules::Hidden { why: "only admins see whether it needs signed commits".into() }
+            }
+            Err(fault) if fault.code != Code::NotFound => return Err(fault),
+            _ => PushRules::Known(Vec::new()),
+        })
+    }
+
+    async fn examine_ci(&self, ci: &CiSetup<'_>) -> Result<CiReport> {
+        let files = ci.read(|path| setup::FOLDERS.iter().any(|it| path.starts_with(it))).await?;
+        Ok(setup::examine(files, self.is_forgejo().await?, self.has_actions))
     }
 
     /// Only the exact name counts: a wildcard pattern is satisfied by any one status that matches

@@ -15,7 +15,7 @@ pub struct Cached {
     /// The reviews, and when they were fetched.
     pub reviews: Option<(Instant, Vec<wire::Review>)>,
     /// Where each thread is in the diff. A reply must name the same position.
-    pub positions: HashMap<ThreadId, wire::DiffPosition>,
+    pub positions: HashMap<ThreadId, wire::ThreadPlace>,
 }
 
 #[derive(Default)]

@@ -2,11 +2,13 @@
 
 use std::sync::Arc;
 
+use serde::de::IgnoredAny;
 use tokio::sync::OnceCell;
 
 use super::cache::ReviewCache;
 use super::client::{Client, READ_REPOSITORY, invalid, read};
 use super::wire;
+use crate::domain::commits::Author;
 use crate::domain::facts::{Access, Repository};
 use crate::domain::fault::Result;
 use crate::domain::ids::Login;
@@ -23,6 +25,8 @@ pub struct Gitea {
     /// Whether the repository has no commit yet. Gitea then answers 404 for its lists of pull
     /// requests.
     pub is_empty: bool,
+    pub has_actions: bool,
+    is_forgejo: OnceCell<bool>,
     pub assignees: OnceCell<Vec<Login>>,
     pub teams: OnceCell<Vec<wire::Team>>,
     pub cache: ReviewCache,
@@ -41,26 +45,42 @@ pub async fn connect(connection: Connection) -> Result<Hosted> {
         client.get::<wire::Repository>(read(&action, READ_REPOSITORY), client.repo(""));
     let me = async {
         if let Some(login) = &connection.login {
-            return Ok(login.clone());
+            // Gitea knows this address for each user who hides their own.
+            let host = connection.server.host_str().unwrap_or_default();
+            return Ok((login.clone(), format!("{login}@noreply.{host}")));
         }
         let purpose = read("ask whom the token belongs to", "read:user");
-        Ok(client.get::<wire::User>(purpose, client.root(["user"])).await?.login)
+        let wire::OwnUser { user, email } = client.get(purpose, client.root(["user"])).await?;
+        Ok((user.login, email))
     };
     // Both are awaited before either is checked, so that the error does not depend on which ends
     // first.
     let (repository, me) = tokio::join!(repository, me);
-    let (repository, me) = (repository?, me?);
+    let (repository, (me, email)) = (repository?, me?);
 
     // A renamed repository redirects, and a redirect would turn a write into a read.
     let (owner, name) = split(&repository.full_name)?;
     client.rename(owner, name);
     let url = append_segments(&connection.server, [owner, &format!("{name}.git")]);
     let remote = Remote::new(url, me.as_ref(), Arc::new(token.clone()), connection.deadline);
-    let wire::Repository { full_name: name, default_branch, owner, permissions, empty } =
-        repository;
+    let wire::Repository {
+        full_name: name,
+        default_branch,
+        owner,
+        permissions,
+        empty,
+        has_actions,
+    } = repository;
     let gitea = Gitea {
         client,
-        repository: Repository { name, default_branch, me },
+        repository: Repository {
+            name,
+            default_branch,
+            author: Author::new(me.as_ref(), &email),
+            me,
+        },
+        has_actions: has_actions != Some(false),
+        is_forgejo: OnceCell::new(),
         owner: owner.login,
         own_access: permissions.map_or(Access::Outsider, Access::from),
         is_empty: empty,
@@ -69,6 +89,21 @@ pub async fn connect(connection: Connection) -> Result<Hosted> {
         cache: ReviewCache::default(),
     };
     Ok(Hosted::new(gitea, remote))
+}
+
+impl Gitea {
+    /// Whether the server is Forgejo, a fork of Gitea that has an API root of its own too.
+    pub(super) async fn is_forgejo(&self) -> Result<bool> {
+        let ask = || async {
+            let mut url = self.client.root([]);
+            if let Ok(mut path) = url.path_segments_mut() {
+                path.pop().extend(["forgejo", "v1", "version"]);
+            }
+            let purpose = read("ask for the server's version", READ_REPOSITORY);
+            Ok(self.client.get_if_allowed::<IgnoredAny>(purpose, url).await?.is_some())
+        };
+        self.is_forgejo.get_or_try_init(ask).await.copied()
+    }
 }
 
 fn split(path: &str) -> Result<(&str, &str)> {

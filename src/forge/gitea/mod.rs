@@ -13,6 +13,7 @@ mod observe;
 mod pulls;
 mod pushes;
 mod reviews;
+mod setup;
 mod subject;
 mod threads;
 mod timeline;

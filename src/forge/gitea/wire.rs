@@ -33,6 +33,15 @@ impl From<Account> for User {
     }
 }
 
+/// The token's own user.
+#[derive(Deserialize)]
+pub struct OwnUser {
+    #[serde(flatten)]
+    pub user: User,
+    #[serde(default)]
+    pub email: String,
+}
+
 /// The user's login, or Gitea's name for a deleted account.
 pub fn login(user: Option<User>) -> Login {
     user.map_or_else(|| Login::new("Ghost"), |user| user.login)
@@ -46,6 +55,7 @@ pub struct Repository {
     pub permissions: Option<Permissions>,
     #[serde(default)]
     pub empty: bool,
+    pub has_actions: Option<bool>,
 }
 
 #[derive(Deserialize)]
@@ -247,16 +257,25 @@ pub struct ReviewComment {
     pub comment: Comment,
     #[serde(flatten)]
     pub place: DiffPosition,
+    pub pull_request_review_id: i64,
     pub resolver: Option<User>,
 }
 
 /// The line that a comment is on: `position` in the new file, or `original_position` in the old
-/// one. The other is 0.
+/// one. The other is 0. Forgejo counts in the commit that last changed the line.
 #[derive(Clone, PartialEq, Eq, Hash, Deserialize)]
 pub struct DiffPosition {
     pub path: String,
     pub position: u64,
     pub original_position: u64,
+}
+
+/// What the comments of one thread have in common.
+#[derive(Clone)]
+pub struct ThreadPlace {
+    pub line: DiffPosition,
+    /// The review of its first comment.
+    pub review: i64,
 }
 
 /// A page of each context's latest status.

@@ -3,12 +3,8 @@
 use async_trait::async_trait;
 
 use crate::domain::fault::Result;
-use crate::forge::adapter::{
-    Adapter, COMMIT_STEP, Setup, SetupRequest, UrlForms, Workflow, first_label, web_root,
-};
-use crate::forge::{Connection, Hosted};
-
-const WORKFLOW: &str = ".github/workflows/rallygate.yml";
+use crate::forge::adapter::{Adapter, UrlForms, first_label, web_root};
+use crate::forge::{Connection, Hosted, Setup, SetupRequest};
 
 pub struct GitHubAdapter;
 
@@ -44,54 +40,11 @@ impl Adapter for GitHubAdapter {
         &[".github/CODEOWNERS", "CODEOWNERS", "docs/CODEOWNERS"]
     }
 
-    fn workflow_prefixes(&self) -> &'static [&'static str] {
-        &[".github/workflows/"]
-    }
-
-    fn setup(&self, request: &SetupRequest<'_>) -> Option<Setup> {
-        Some(if request.hardened {
-            hardened_setup(request.keys)
-        } else {
-            simple_setup(request.keys)
-        })
+    fn setup(&self, request: &SetupRequest<'_>) -> Result<Setup> {
+        super::setup::setup(request)
     }
 
     async fn connect(&self, connection: Connection) -> Result<Hosted> {
         super::connect::connect(connection).await
     }
-}
-
-fn simple_setup(keys: &str) -> Setup {
-    let text = include_str!("../../../examples/github/rallygate.yml");
-    let steps = vec![
-        format!("Under Settings > Secrets and variables > Actions, add {keys}."),
-        COMMIT_STEP.into(),
-        "Under Settings > Rules, require the status check `rallygate` on the default branch."
-            .into(),
-    ];
-    Setup { workflows: vec![Workflow { path: WORKFLOW, text, is_shared: false }], steps }
-}
-
-fn hardened_setup(keys: &str) -> Setup {
-    let gate = include_str!("../../../examples/github/hardened/rallygate.yml");
-    let relay = include_str!("../../../examples/github/hardened/rallygate-relay.yml");
-    let workflows = vec![
-        Workflow { path: WORKFLOW, text: gate, is_shared: false },
-        Workflow { path: ".github/workflows/rallygate-relay.yml", text: relay, is_shared: false },
-    ];
-    let steps = vec![
-        "Create and install a GitHub App that may write contents, pull requests and commit \
-         statuses, and read issues."
-            .into(),
-        format!(
-            "Create the environment `rallygate`, limited by name to the default branch. Give \
-             it the secrets RALLYGATE_APP_ID and RALLYGATE_APP_KEY, and {keys}."
-        ),
-        COMMIT_STEP.into(),
-        "Under Settings > Rules, require the status check `rallygate` on the default branch, \
-         with the App as its source."
-            .into(),
-        "In a second ruleset, let only the App create, update or delete `rallygate/*`.".into(),
-    ];
-    Setup { workflows, steps }
 }

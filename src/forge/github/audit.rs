@@ -8,48 +8,34 @@ use serde::de::DeserializeOwned;
 
 use super::api::Identity;
 use super::connect::GitHub;
+use super::rulesets::{Required, Rule};
+use super::setup;
 use super::transport::Request;
-use crate::domain::audit::{Answer, Right};
+use crate::domain::audit::{Answer, Check, Right};
+use crate::domain::commits::{Demand, PushRule, PushRules};
 use crate::domain::fault::{Code, Result};
 use crate::domain::ids::{Branch, Context};
-use crate::forge::Audit;
+use crate::forge::ci_files::{CiFile, CiReport, CiSetup};
 use crate::forge::rest::Purpose;
+use crate::forge::{Audit, Observe as _};
 
 /// The permissions to check. `contents: write` is not listed, since the test push of `doctor`
 /// checks it.
 const NEEDED: [&str; 2] = ["pull-requests: write", "statuses: write"];
-/// The rules that refuse a plain push of a new, unsigned commit.
-const BLOCKING_RULES: [&str; 7] = [
-    "creation",
-    "update",
-    "pull_request",
-    "merge_queue",
-    "required_deployments",
-    "required_signatures",
-    "required_status_checks",
-];
 const RULES: Purpose<'static> =
     Purpose { action: "read a branch's rules", permission: "contents: read", repeatable: true };
 
 #[derive(Deserialize)]
-struct Rule {
-    r#type: String,
-    ruleset_id: Option<u64>,
-    #[serde(default)]
-    parameters: Parameters,
+struct Ruleset {
+    name: String,
+    current_user_can_bypass: Option<String>,
 }
 
-#[derive(Default, Deserialize)]
-#[serde(default)]
-struct Parameters {
-    required_status_checks: Vec<Required>,
-}
-
-#[derive(Deserialize)]
-struct Required {
-    context: String,
-    #[serde(alias = "app_id")]
-    integration_id: Option<i64>,
+impl Ruleset {
+    /// `None` if GitHub does not say.
+    fn applies_to_us(&self) -> Option<bool> {
+        Some(!matches!(self.current_user_can_bypass.as_deref()?, "always" | "exempt"))
+    }
 }
 
 /// Classic branch protection, as far as it is shown to those who are no admins.
@@ -112,7 +98,7 @@ impl GitHub {
         let covers_repository =
             |scope: &str| scope == "repo" || (scope == "public_repo" && !found.private);
         let held = match (scopes, &found.permissions) {
-            (_, Some(Role { push: false })) if !me.as_ref().ends_with("[bot]") => {
+            (_, Some(Role { push: false })) if !me.is_app() => {
                 Answer::of(false, format!("give {me} write access to the repository"))
             }
             (Some(scopes), Some(Role { push: true })) => Answer::of(
@@ -139,24 +125,19 @@ impl Audit for GitHub {
     }
 
     async fn admits_pushes(&self, branch: &Branch) -> Result<Answer> {
-        #[derive(Deserialize)]
-        struct Ruleset {
-            name: String,
-            current_user_can_bypass: Option<String>,
-        }
         let rules = self.rules(branch).await?;
-        let blocking = rules.iter().filter(|rule| BLOCKING_RULES.contains(&rule.r#type.as_str()));
+        let blocking = rules.iter().filter(|rule| rule.refuses_any_push());
         let mut answer = if self.protection(branch).await?.enabled {
             Answer::unknown("only admins see whom its classic protection lets push")
         } else {
             Answer::Yes
         };
         for id in blocking.filter_map(|rule| rule.ruleset_id).collect::<BTreeSet<_>>() {
-            let Ruleset { name, current_user_can_bypass } =
-                self.read(&["rulesets", &id.to_string()]).await?;
-            match current_user_can_bypass.as_deref() {
-                Some("always" | "exempt") => {}
-                Some(_) => {
+            let ruleset: Ruleset = self.read(&["rulesets", &id.to_string()]).await?;
+            let name = &ruleset.name;
+            match ruleset.applies_to_us() {
+                Some(false) => {}
+                Some(true) => {
                     let fix = format!(
                         "exclude `rallygate/*` from the ruleset `{name}`, or act as an App that \
                          is on its bypass list"
@@ -167,6 +148,36 @@ impl Audit for GitHub {
             }
         }
         Ok(answer)
+    }
+
+    async fn push_rules(&self, branch: &Branch) -> Result<PushRules> {
+        let mut found = Vec::new();
+        for rule in self.rules(branch).await? {
+            let (Some(id), Some(demand)) = (rule.ruleset_id, rule.demand()) else { continue };
+            let ruleset: Ruleset = self.read(&["rulesets", &id.to_string()]).await?;
+            if ruleset.applies_to_us() != Some(false) {
+                found.push(PushRule { name: format!("the ruleset `{}`", ruleset.name), demand });
+            }
+        }
+        // Only admins are shown this setting.
+        let repository: serde_json::Value = self.read(&[]).await?;
+        if repository["security_and_analysis"]["secret_scanning_push_protection"]["status"]
+            == "enabled"
+        {
+            found.push(PushRule { name: "push protection".into(), demand: Demand::NoSecrets });
+        }
+        Ok(PushRules::Known(found))
+    }
+
+    async fn examine_ci(&self, ci: &CiSetup<'_>) -> Result<CiReport> {
+        let mut files = ci.read(|path| path.starts_with(setup::FOLDER)).await?;
+        files.retain(CiFile::mentions_rallygate);
+        let mut checks = setup::examine(&files, ci.merges, self.is_workflow_token());
+        if let Err(fault) = self.queue().await {
+            let message = format!("a merge queue would stall: {}", fault.message);
+            checks.push(Check::warning("merge", message, fault.hint));
+        }
+        Ok(CiReport { workflows: files.into_iter().map(|file| file.path).collect(), checks })
     }
 
     async fn requires(&self, branch: &Branch, context: &Context) -> Result<Answer> {

@@ -10,6 +10,7 @@ use super::api::{Api, Identity};
 use super::app::App;
 use super::graphql::operation;
 use super::transport::Transport;
+use crate::domain::commits::Author;
 use crate::domain::facts::Repository;
 use crate::domain::fault::{Code, Fault, Result};
 use crate::domain::ids::{Branch, Login};
@@ -20,6 +21,13 @@ use crate::git::{Password, Remote};
 pub struct GitHub {
     pub api: Api,
     pub repository: Repository,
+}
+
+impl GitHub {
+    /// Whether we act with `GITHUB_TOKEN`, whose pushes and merges start no workflow.
+    pub(super) fn is_workflow_token(&self) -> bool {
+        self.repository.me == Login::new("github-actions[bot]")
+    }
 }
 
 /// Checks the credential, and learns the repository's present name and whom we act as.
@@ -52,8 +60,10 @@ async fn read_repository(api: &Api, fallback: Option<Login>) -> Result<Repositor
         repository: Found,
     }
     #[derive(Deserialize)]
+    #[serde(rename_all = "camelCase")]
     struct Viewer {
         login: Login,
+        database_id: Option<u64>,
     }
     #[derive(Deserialize)]
     #[serde(rename_all = "camelCase")]
@@ -76,6 +86,7 @@ async fn read_repository(api: &Api, fallback: Option<Login>) -> Result<Repositor
         other => other?,
     };
     let name = data.repository.name_with_owner;
+    let id = data.viewer.as_ref().and_then(|viewer| viewer.database_id);
     let me = data.viewer.map(|viewer| viewer.login).or(fallback).ok_or_else(|| {
         let hint = "set RALLYGATE_LOGIN to the token's user, such as `github-actions[bot]`";
         Fault::new(Code::InvalidInput, "GitHub does not say whom this token acts as", hint)
@@ -83,5 +94,12 @@ async fn read_repository(api: &Api, fallback: Option<Login>) -> Result<Repositor
     let default_branch = data.repository.default_branch_ref.ok_or_else(|| {
         Fault::new(Code::NotFound, format!("{name} has no default branch"), "push a commit first")
     })?;
-    Ok(Repository { name, default_branch: default_branch.name, me })
+    let author = author(&me, id, api.address.git().host_str().unwrap_or_default());
+    Ok(Repository { name, default_branch: default_branch.name, me, author })
+}
+
+/// The account with its private address, by which GitHub knows its commits.
+fn author(login: &Login, id: Option<u64>, host: &str) -> Author {
+    let user = id.map_or_else(|| login.to_string(), |id| format!("{id}+{login}"));
+    Author::new(login.as_ref(), &format!("{user}@users.noreply.{host}"))
 }

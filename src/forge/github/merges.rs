@@ -24,6 +24,9 @@ use crate::forge::{Merges, spelling};
 /// first asked.
 const PAUSES_MS: [u64; 3] = [500, 1500, 3000];
 
+const QUEUE_NEEDS_ANOTHER_TOKEN: &str = "the merge queue starts no checks for what a workflow's own \
+    token adds, so add it by hand, or give rallygate a GitHub App";
+
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
 struct Readiness {
@@ -72,6 +75,11 @@ impl GitHub {
             match (readiness.mergeable(), pauses.next()) {
                 (Mergeable::Unknown, Some(pause)) => {
                     tokio::time::sleep(Duration::from_millis(pause)).await
+                }
+                (Mergeable::Yes, _)
+                    if readiness.is_merge_queue_enabled && self.is_workflow_token() =>
+                {
+                    return Ok((readiness, Mergeable::No(QUEUE_NEEDS_ANOTHER_TOKEN.into())));
                 }
                 (Mergeable::Yes, _) if self.has_unmerged_below(number).await? => {
                     return Ok((

@@ -20,6 +20,8 @@ mod pulls;
 mod pushes;
 mod queue;
 mod refusal;
+mod rulesets;
+mod setup;
 mod threads;
 mod transport;
 mod wire;

@@ -3,12 +3,8 @@
 use async_trait::async_trait;
 
 use crate::domain::fault::Result;
-use crate::forge::adapter::{
-    Adapter, COMMIT_STEP, Setup, SetupRequest, UrlForms, Workflow, first_label,
-};
-use crate::forge::{Connection, Hosted};
-
-const CI_FILE: &str = ".gitlab-ci.yml";
+use crate::forge::adapter::{Adapter, UrlForms, first_label};
+use crate::forge::{Connection, Hosted, Setup, SetupRequest};
 
 pub struct GitLabAdapter;
 
@@ -46,41 +42,8 @@ impl Adapter for GitLabAdapter {
         &["CODEOWNERS", "docs/CODEOWNERS", ".gitlab/CODEOWNERS"]
     }
 
-    fn workflow_prefixes(&self) -> &'static [&'static str] {
-        &[CI_FILE]
-    }
-
-    fn setup(&self, request: &SetupRequest<'_>) -> Option<Setup> {
-        let (example, protection) = if request.hardened {
-            (
-                include_str!("../../../examples/gitlab/hardened.gitlab-ci.yml"),
-                "Mask and protect them, in the environment scope `rallygate`.",
-            )
-        } else {
-            (
-                include_str!("../../../examples/gitlab/simple.gitlab-ci.yml"),
-                "Mask them, and clear \"Protect variable\".",
-            )
-        };
-        // Each example ends with a placeholder for the project's own jobs.
-        let text = example.split_once("\ntest:\n").map_or(example, |(ours, _)| ours);
-        let mut steps = vec![
-            format!(
-                "Under Settings > CI/CD > Variables, add RALLYGATE_TOKEN (scope `api`, role \
-                 Developer), and {}. {protection}",
-                request.keys
-            ),
-            COMMIT_STEP.into(),
-            "Under Settings > Merge requests, tick \"Pipelines must succeed\".".into(),
-            "Add an hourly pipeline schedule on the default branch, and the webhook that \
-             docs/gitlab.md describes."
-                .into(),
-        ];
-        if request.hardened {
-            let step = "Take the other steps at the top of examples/gitlab/hardened.gitlab-ci.yml.";
-            steps.push(step.into());
-        }
-        Some(Setup { workflows: vec![Workflow { path: CI_FILE, text, is_shared: true }], steps })
+    fn setup(&self, request: &SetupRequest<'_>) -> Result<Setup> {
+        super::ci::setup(request)
     }
 
     async fn connect(&self, connection: Connection) -> Result<Hosted> {

@@ -59,6 +59,10 @@ impl Api {
         Ok(Self { rest, client: rest::client()?, root: address.api.clone(), graphql, token })
     }
 
+    pub fn host(&self) -> Option<&str> {
+        self.root.host_str()
+    }
+
     /// Sends the request, and returns its reply whatever the status.
     pub async fn exchange(
         &self,

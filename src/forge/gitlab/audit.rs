@@ -5,11 +5,15 @@ use serde::Deserialize;
 
 use super::api::encode;
 use super::api::repeatable;
+use super::ci::{self, Branches};
 use super::connect::GitLab;
+use super::push_rules::WirePushRules;
 use crate::domain::audit::{Answer, Right};
+use crate::domain::commits::{Demand, PushRule, PushRules};
 use crate::domain::facts::Access;
 use crate::domain::fault::{Code, Result};
 use crate::domain::ids::{Branch, Context};
+use crate::forge::ci_files::{CiReport, CiSetup, warning};
 use crate::forge::{Audit, Observe as _};
 
 #[async_trait]
@@ -52,6 +56,57 @@ impl Audit for GitLab {
             }
             Err(fault) => Err(fault),
         }
+    }
+
+    async fn push_rules(&self, _: &Branch) -> Result<PushRules> {
+        let (purpose, path) = (repeatable("read the push rules"), self.path("push_rule"));
+        let mut rules = match self.api.get::<Option<WirePushRules>>(purpose, &path).await {
+            Ok(found) => found.map(WirePushRules::rules).unwrap_or_default(),
+            // The Free plan has none.
+            Err(fault) if fault.code == Code::NotFound => Vec::new(),
+            Err(fault) if fault.code == Code::Unauthorized => {
+                let why = "GitLab shows them only to Maintainers, under Settings > Repository";
+                return Ok(PushRules::Hidden { why: why.into() });
+            }
+            Err(fault) => return Err(fault),
+        };
+        #[derive(Deserialize)]
+        struct Settings {
+            secret_push_protection_enabled: Option<bool>,
+        }
+        let settings: Settings =
+            self.api.get(purpose, &format!("projects/{}", self.project)).await?;
+        if settings.secret_push_protection_enabled == Some(true) {
+            rules.push(PushRule {
+                name: "secret push protection".into(),
+                demand: Demand::NoSecrets,
+            });
+        }
+        Ok(PushRules::Known(rules))
+    }
+
+    async fn examine_ci(&self, setup: &CiSetup<'_>) -> Result<CiReport> {
+        #[derive(Deserialize)]
+        struct Found {
+            name: String,
+            protected: bool,
+        }
+        let path = self.path("repository/branches");
+        let found: Vec<Found> = self.api.list(repeatable("list the branches"), &path).await?;
+        let branches = Branches {
+            default: self.repository.default_branch.as_ref(),
+            all: found.iter().map(|it| &*it.name).collect(),
+            protected: found.iter().filter(|it| it.protected).map(|it| &*it.name).collect(),
+        };
+        let mut report = ci::examine(setup, &branches).await?;
+        if self.api.host() == Some("gitlab.com") && !report.workflows.is_empty() {
+            report.checks.push(warning(
+                "GitLab.com limits pipelines and requests by the minute, and a webhook for comments \
+                 starts a sweep for each comment or edit, rallygate's own too",
+                "if sweeps are refused or cost too many minutes, leave comments to the schedule",
+            ));
+        }
+        Ok(report)
     }
 
     /// GitLab cannot require a status by name, only the pipeline that it is part of.

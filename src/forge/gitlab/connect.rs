@@ -11,6 +11,7 @@ use super::api::{Api, TOKEN_HINT, encode, repeatable};
 use super::locate;
 use super::memo::Memo;
 use super::wire::{DiffRefs, MergeSettings, User};
+use crate::domain::commits::Author;
 use crate::domain::facts::Repository;
 use crate::domain::fault::{Code, Fault, Result};
 use crate::domain::ids::{AccountId, Branch, CommentId, Login, Number, Oid};
@@ -42,6 +43,15 @@ pub struct EditState {
     pub as_of: Timestamp,
 }
 
+/// The token's own user.
+#[derive(Deserialize)]
+struct Account {
+    username: Login,
+    name: Option<String>,
+    email: Option<String>,
+    commit_email: Option<String>,
+}
+
 #[derive(Deserialize)]
 struct Project {
     id: u64,
@@ -57,7 +67,7 @@ pub async fn connect(connection: Connection) -> Result<Hosted> {
     let token = api_token(&connection.credential)?;
     let address = locate::find_address(&connection).await?;
     let api = Api::new(&address, token.clone(), connection.deadline)?;
-    let me: User = api.get(repeatable("find the token's user"), "user").await?;
+    let me: Account = api.get(repeatable("find the token's user"), "user").await?;
     let handle = connection.project_id.map_or_else(|| encode(&address.path), |id| id.to_string());
     let action = format!("read the project {}", address.path);
     let project: Project = api.get(repeatable(&action), &format!("projects/{handle}")).await?;
@@ -70,13 +80,19 @@ pub async fn connect(connection: Connection) -> Result<Hosted> {
         )
     })?;
     let url = join_path(&address.server, &format!("{name}.git"));
-    let remote = Remote::new(url, "oauth2", Arc::new(token), connection.deadline);
+    let remote = Remote::new(url, "oauth2", Arc::new(token), connection.deadline)
+        // `[skip ci]` alone leaves a skipped pipeline for each push. Older servers ignore this.
+        .with_options_for_no_ci(&["ci.no_pipeline"]);
+    let author = Author::new(
+        me.name.as_deref().unwrap_or(me.username.as_ref()),
+        &me.commit_email.or(me.email).unwrap_or_default(),
+    );
     let forge = GitLab {
         api,
         project: project.id,
         has_issues: project.issues_enabled != Some(false),
         merging: project.merging,
-        repository: Repository { name, default_branch, me: me.username },
+        repository: Repository { name, default_branch, me: me.username, author },
         user_ids: Memo::default(),
         diffs: Memo::default(),
         tested_heads: Memo::default(),

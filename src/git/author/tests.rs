@@ -65,7 +65,12 @@ impl Checkout {
 
     pub fn how(&self) -> Authoring {
         let at = Timestamp::from_second(1_800_000_000).unwrap();
-        Authoring { parent: self.tip("HEAD"), message: "Fix it\n".into(), at }
+        Authoring {
+            parent: self.tip("HEAD"),
+            message: "Fix it\n".into(),
+            at,
+            author: Default::default(),
+        }
     }
 }
 

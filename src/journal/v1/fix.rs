@@ -3,6 +3,7 @@
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
+use crate::domain::commits::Author;
 use crate::domain::ids::{EventKey, FindingId, Oid, RunId};
 use crate::domain::merge::MergeResult;
 use crate::domain::record::{
@@ -15,7 +16,9 @@ object!(Drafted => DraftedV1 {
     parent: Oid = "parent", commit: Oid = "commit", message: String = "message",
     dated: Timestamp = "dated", patch: Option<String> = "patch", summary: String = "summary",
     replaced: bool = "replaced",
+    #[serde(default, skip_serializing_if = "Option::is_none")] author: Option<Author> = "author",
 });
+object!(Author => AuthorV1 { name: String = "name", email: String = "email" });
 tagged!(Purpose => PurposeV1 by "for" {
     Findings { findings: Vec<FindingId> = "findings" } = "findings",
     Issue {} = "issue",

@@ -245,6 +245,7 @@ object!(GateRecord => GateV1 {
     context: Context = "context", pull: PullState = "pull", state: State = "state",
     parts: Vec<RolePartDigest> = "parts", owed: Vec<RoleName> = "owed", skipped: Option<String> = "skipped",
     inputs: InputsDigest = "inputs",
+    #[serde(default, skip_serializing_if = "Option::is_none")] awaits_person: Option<bool> = "awaitsPerson",
 });
 words!(PullState => PullStateV1 { Open = "open", Closed = "closed", Merged = "merged" });
 words!(State => StateV1 {

@@ -1,6 +1,7 @@
 //! Turns the file as it was written into a policy: fills in defaults, and refuses what could not work.
 
 mod agents;
+mod commits;
 mod connection;
 mod people;
 mod values;
@@ -73,6 +74,7 @@ pub fn policy(file: File, digest: PolicyDigest) -> Checked<Policy> {
         merge: work::merge(&file.merge),
         triage: file.triage.as_ref().map(|it| work::triage(it, &agents)).transpose()?,
         targets: file.targets.iter().map(work::target).collect::<Checked<_>>()?,
+        commits: commits::style(&file.commits)?,
         roles,
         guests: Vec::new(),
         lease: file.journal.lease.map_or(LEASE, |span| span.0),

@@ -38,7 +38,7 @@ pub struct Rally<'a> {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum ReviewHold {
     Draft,
-    /// The author has no write access.
+    /// It comes from a fork, and its author has no write access.
     Outsider,
     TooLarge,
 }
@@ -88,6 +88,26 @@ impl<'a> Rally<'a> {
             || self.journal.last_request(self.identity).is_some()
     }
 
+    /// Whether the author's access decides if rallygate does more than review. A branch of the
+    /// repository was pushed by someone with access, but any reader may open a pull request from it.
+    pub fn depends_on_author(&self) -> bool {
+        let (input, policy) = (self.input, self.policy);
+        let acts_unasked = policy.fix.always || policy.merge.on_pass || policy.triage.is_some();
+        acts_unasked
+            && input.is_change()
+            && input.pull.branch.is_some()
+            && !input.pull.author.is_app()
+            && !policy.review_outsiders
+            && !input.is_our_work()
+            && self.journal.last_request(self.identity).is_none()
+    }
+
+    /// Whether a reader has proposed one of the repository's branches, and no writer has taken that
+    /// up. Such a change is reviewed, but not fixed or merged.
+    pub fn is_a_readers_proposal(&self) -> bool {
+        self.depends_on_author() && !self.input.is_writer(&self.input.pull.author)
+    }
+
     /// Whether the change must be read by at least one seat in order to pass.
     pub fn needs_seats(&self) -> bool {
         let requires_nobody = match &self.policy.panel {
@@ -120,7 +140,10 @@ impl<'a> Rally<'a> {
             None
         } else if pull.draft && !self.policy.review_drafts {
             Some(ReviewHold::Draft)
-        } else if !self.input.is_writer(&pull.author) && !self.policy.review_outsiders {
+        } else if pull.branch.is_none()
+            && !self.input.is_writer(&pull.author)
+            && !self.policy.review_outsiders
+        {
             Some(ReviewHold::Outsider)
         } else {
             None

@@ -10,6 +10,7 @@ use super::marker;
 use super::marker::Marker;
 use super::pinned::{Pinned, Places};
 use crate::domain::change::Change;
+use crate::domain::commits::Committer;
 use crate::domain::digest::{EffectId, Identity, JobId, WriteKey};
 use crate::domain::facts::{
     Abilities, Access, Comment, Issue, PeerReview, PostedStatus, Pull, Repository, State, Thread,
@@ -113,6 +114,10 @@ impl Snapshot {
     /// `None` once the pull request is closed or merged.
     pub fn identity(&self) -> Option<&Identity> {
         self.pinned.as_ref().map(|pinned| &pinned.change.identity)
+    }
+
+    pub fn committer(&self) -> Committer {
+        Policy::committer(self.valid_policy(), &self.repository)
     }
 
     /// Whether the user is known to have write access.

@@ -86,9 +86,10 @@ fn asks_for_work(request: &Request<'_>) -> bool {
 /// The other people whose access decides something: the author, and those who wrote notes.
 pub fn other_users(input: &Input<'_>) -> Vec<Login> {
     let may_be_held = Rally::of(input).is_some_and(|rally| {
-        (rally.has_seats() || input.reads_notes())
+        let may_wait = (rally.has_seats() || input.reads_notes())
             && !rally.has_started()
-            && !rally.policy.review_outsiders
+            && !rally.policy.review_outsiders;
+        may_wait || rally.depends_on_author()
     });
     let author = &input.pull.author;
     let replies = input.threads.iter().flat_map(|thread| threads::responses(input, thread));

@@ -1,12 +1,13 @@
 //! The records that follow from what people said, from agents' answers and from the verdict.
 
 use crate::domain::digest::InputsDigest;
+use crate::domain::facts::{PullState, State};
 use crate::domain::ids::Subject;
 use crate::domain::record::{Entry, GateRecord, MergeAttempt, Record, Sealed};
 use crate::rules::input::{Input, Rally, stored_ids};
 use crate::rules::people::{document, intents};
 use crate::rules::review::{ReviewStatus, blocking_notes, pool, receipts};
-use crate::rules::verdict::Assessment;
+use crate::rules::verdict::{Assessment, Blocker};
 use crate::rules::work::merge;
 
 /// The next records of what people have said. A report counts them too, though it stores nothing.
@@ -64,19 +65,26 @@ pub(super) fn gate(
 ) -> Option<Record> {
     let pull = &input.pull;
     let is_skip_used = input.is_change() && assessment.overridden.is_none();
+    let (state, blockers) = (assessment.verdict.state(), assessment.verdict.blockers());
+    let is_pending = state == State::Pending && pull.state == PullState::Open;
     let record = GateRecord {
         head: pull.head.clone(),
         identity: input.identity().cloned(),
         target: pull.target.clone(),
         context: assessment.context.clone(),
         pull: pull.state,
-        state: assessment.verdict.state(),
+        state,
         parts: assessment.tally.parts(),
         owed: assessment.owed().map(|it| it.role.name.clone()).collect(),
         skipped: if is_skip_used { rally.and_then(|rally| rally.skip.clone()) } else { None },
         inputs: inputs(input, assessment),
+        awaits_person: is_pending.then(|| blockers.iter().all(Blocker::awaits_person)),
     };
-    let is_news = input.journal.gates().next_back().is_none_or(|last| *last.it != record);
+    let is_news = input.journal.gates().next_back().is_none_or(|last| {
+        // That an older record lacks this field is no news.
+        let awaits_person = last.awaits_person.or(record.awaits_person);
+        GateRecord { awaits_person, ..last.it.clone() } != record
+    });
     is_news.then(|| input.decide(Entry::Gate(record)))
 }
 

@@ -133,14 +133,31 @@ pub fn of_queue_entry(
     })
 }
 
+/// What a journal says of one head and target.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Recorded {
+    /// No run has seen them yet.
+    Nothing,
+    /// PENDING, and a run can end that.
+    UnderWay,
+    /// Only a person can change this state.
+    Settled(State),
+}
+
 /// The last state that the journal records, if that was for this head and this target.
-pub fn recorded_state(journal: &Journal, head: &str, target: &Branch) -> State {
+pub fn recorded_state(journal: &Journal, head: &str, target: &Branch) -> Recorded {
     if journal.damage.is_some() {
-        return State::Unknown;
+        return Recorded::Settled(State::Unknown);
     }
     let is_this = |gate: &Row<'_, GateRecord>| {
         gate.head.as_ref() == head && gate.target == *target && gate.pull == PullState::Open
     };
     let last = JournalView::of(journal).gates().next_back();
-    last.filter(is_this).map_or(State::Pending, |gate| gate.state)
+    match last.filter(is_this) {
+        None => Recorded::Nothing,
+        Some(gate) if gate.state == State::Pending && gate.awaits_person != Some(true) => {
+            Recorded::UnderWay
+        }
+        Some(gate) => Recorded::Settled(gate.state),
+    }
 }

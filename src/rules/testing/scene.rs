@@ -270,6 +270,7 @@ fn first_snapshot() -> Snapshot {
             name: "acme/app".into(),
             default_branch: main.clone(),
             me: Login::new("bot"),
+            author: Default::default(),
         },
         policy: Policy::parse("policy", b"").map(Arc::new),
         subject: subject.clone(),

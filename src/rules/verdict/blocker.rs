@@ -91,6 +91,17 @@ impl Blocker {
         if let Self::Owed(role) = self { Some(role) } else { None }
     }
 
+    /// Whether it stays until someone acts, however many runs come.
+    pub fn awaits_person(&self) -> bool {
+        match self {
+            Self::Reviewing(_) | Self::AwaitsJudge | Self::Sibling { .. } | Self::Unproven => false,
+            Self::SeatFailed { retry, .. } | Self::JudgeFailed { retry, .. } => {
+                retry.retry_at.is_none()
+            }
+            _ => true,
+        }
+    }
+
     /// The best state that the gate can have while this holds it.
     pub fn state(&self) -> Shut {
         match self {

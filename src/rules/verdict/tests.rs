@@ -108,7 +108,15 @@ fn each_blocker_holds_the_gate_in_its_state() {
             Pending,
             "BudgetSpent Reviewing",
         ),
-        ("an outsider's", |it| it.set_access("bob", Access::Outsider).run(), Pending, "Held"),
+        (
+            "an outsider's",
+            |it| {
+                it.snapshot.pull.branch = None;
+                it.set_access("bob", Access::Outsider).run()
+            },
+            Pending,
+            "Held",
+        ),
         ("a role is owed", |it| it.set_policy(&format!("{PANEL}{LEAD}")).run(), Pending, "Owed"),
         ("an objection", |it| it.comment("dave", "/rally changes").run(), Changes, "Objected"),
         (

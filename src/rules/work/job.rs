@@ -5,6 +5,7 @@ use std::sync::Arc;
 use crate::domain::anchor::Place;
 use crate::domain::brief::{Background, Case, Guidance, Note, TriageKind};
 use crate::domain::change::Unread;
+use crate::domain::commits::Committer;
 use crate::domain::digest::JobId;
 use crate::domain::facts::Issue;
 use crate::domain::finding::Claim;
@@ -146,6 +147,7 @@ pub struct FixOrder {
     /// The paths that the commit must not touch.
     pub barred: Vec<Globs>,
     pub checks: Checks,
+    pub committer: Committer,
     /// How many times a draft may be sent back to the implementer.
     pub retries: u32,
     /// Whether an implementer has worked on this change before.

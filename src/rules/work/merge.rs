@@ -6,7 +6,7 @@ use crate::domain::facts::StatusSlot;
 use crate::domain::ids::{Number, Oid};
 use crate::domain::merge::{Check, CheckState, MergeResult, Mergeable};
 use crate::domain::record::MergeAttempt;
-use crate::rules::input::{Input, Snapshot};
+use crate::rules::input::{Input, Rally, Snapshot};
 
 /// How many times a merge of one head is tried. `/rally retry` resets the count.
 const MAX_ATTEMPTS: usize = 3;
@@ -22,6 +22,8 @@ pub enum MergeState {
     Draft,
     /// Its target is the branch of this open pull request, which is to be merged first.
     Stacked(Number),
+    /// Its author has no write access, and nobody who has that has asked for it.
+    ProposedByReader,
     /// An `escalate:` note has paused merging.
     Escalated,
     /// These expected checks have not started. The list is empty if the head has no checks at all,
@@ -91,7 +93,8 @@ pub fn attempts<'a>(input: &Input<'a>) -> Vec<&'a MergeAttempt> {
 }
 
 /// The merge state of an approved pull request on which no agent is working.
-pub(super) fn state(input: &Input<'_>, is_escalated: bool) -> MergeState {
+pub(super) fn state(rally: &Rally<'_>, is_escalated: bool) -> MergeState {
+    let input = rally.input;
     let checks_in = |state: CheckState| -> Vec<String> {
         let checks = input.lookups.known_checks().iter().filter(|check| check.state == state);
         checks.map(|check| check.name.clone()).collect()
@@ -101,6 +104,8 @@ pub(super) fn state(input: &Input<'_>, is_escalated: bool) -> MergeState {
         MergeState::Draft
     } else if let Some(parent) = input.lookups.parent {
         MergeState::Stacked(parent)
+    } else if rally.is_a_readers_proposal() {
+        MergeState::ProposedByReader
     } else if is_escalated {
         MergeState::Escalated
     } else if !failed.is_empty() {

@@ -55,7 +55,7 @@ impl OwedWork {
             is_busy || inbox.is_at_work() || fix.as_ref().is_some_and(FixStatus::is_at_work);
         let may_merge =
             merge::is_enabled(input) && assessment.verdict.proof().is_ok() && !is_at_work;
-        let merge = may_merge.then(|| merge::state(input, inbox.escalation.is_some()));
+        let merge = may_merge.then(|| merge::state(rally, inbox.escalation.is_some()));
         Self { jobs, inbox, fix, fix_record, is_withheld, merge }
     }
 

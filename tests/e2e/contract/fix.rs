@@ -104,7 +104,7 @@ fn a_faulty_change_is_fixed_reviewed_again_and_merged_in_one_run(world: &World) 
     assert_eq!(world.file_on("main", PATH).as_deref(), Some(FIXED));
     pr.sync();
     let commit = world.checkout.git(&["log", "-1", "--format=%P %an%n%B"]);
-    has(&commit, &[&format!("{theirs} rallygate\nFix F1: "), &format!("- F1: {TITLE}")]);
+    has(&commit, &[&format!("{theirs} rally-bot\nFix F1: "), &format!("- F1: {TITLE}")]);
     assert_eq!(pr.markers(2), [format!("claude-1 / rally 2 / {}", pr.head())]);
     has(&pr.summary().body, &["APPROVED", "stopped on `pass`", "1 commit by rallygate"]);
     assert_ne!(pr.threads()[0].resolved, Some(false));

@@ -29,6 +29,7 @@ macro_rules! contract {
 pub mod change;
 mod commands;
 mod comments;
+mod commits;
 mod cost;
 mod decisions;
 mod doctor;
@@ -43,4 +44,5 @@ mod landing;
 mod merge;
 mod people;
 mod sweep;
+mod transport;
 mod triage;

@@ -2,7 +2,8 @@
 
 use super::{blocker, note, stage};
 use crate::support::forge::{CONTEXT, Forge as _, State};
-use crate::support::github::UNDEFINED;
+use crate::support::github::{FULL, UNDEFINED};
+use crate::support::world::PANEL;
 
 #[test]
 fn a_queued_commit_passes_only_if_all_ahead_of_it_do_and_costs_no_model_call() {
@@ -37,4 +38,22 @@ fn a_server_without_merge_queues_is_swept_all_the_same() {
 
     assert_eq!(pr.state(), Some(State::Success));
     assert_eq!(github.commit_status(&commit, CONTEXT), None);
+}
+
+#[test]
+fn the_workflows_own_token_joins_no_queue_and_doctor_warns_of_its_merges() {
+    let (github, world) = stage();
+    world.set_policy(&format!("{PANEL}[merge]\non_pass = true\n"));
+    github.configure(|settings| settings.has_queue = true);
+    let (pr, token) =
+        (note(&world), github.actions_token(&[FULL, &["checks: read", "actions: read"]].concat()));
+    let as_workflow = |args: &[&str]| world.rallygate(args).env("RALLYGATE_TOKEN", &token).finish();
+
+    let outcome = as_workflow(&["run", &pr.target()]).exits(0);
+
+    assert!(world.forge().queued().is_empty());
+    assert!(outcome.stdout.contains("so add it by hand"), "{outcome}");
+    assert!(
+        as_workflow(&["doctor"]).stdout.contains("a merge with GITHUB_TOKEN starts no workflow")
+    );
 }

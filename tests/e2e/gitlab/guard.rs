@@ -4,7 +4,7 @@ use super::{blocker, head_pipeline, in_job, open_fee, stage};
 use crate::support::forge::{Edit, User};
 use crate::support::gitlab::{GitLab, Kind};
 use crate::support::run::{Invocation, wait_until};
-use crate::support::world::World;
+use crate::support::world::{PANEL, World};
 
 fn without_secrets(gitlab: &GitLab, world: &World, pipeline: u64, wait: &str) -> Invocation {
     in_job(gitlab, world, pipeline, &["guard", "--journal", "--wait", wait])
@@ -85,4 +85,20 @@ fn in_a_fork_and_outside_a_merge_request_pipeline_the_guard_fails_with_the_remed
 
     assert!(in_fork.exits(1).stderr.contains("Run pipeline"));
     assert!(elsewhere.exits(2).stderr.contains("merge-request pipeline"));
+}
+
+#[test]
+fn the_guard_gives_up_its_runner_once_only_a_person_can_end_the_wait() {
+    let (gitlab, world) = stage();
+    world.set_policy(&format!("{PANEL}[roles.lead]\nusers = [\"carol\"]\nrequired = true\n"));
+    let pr = open_fee(&world);
+    let guard = || without_secrets(&gitlab, &world, head_pipeline(&gitlab, &pr), "24h");
+    let waiting = guard().spawn();
+
+    world.run(&pr);
+
+    assert!(waiting.finish().exits(4).stderr.contains("PENDING until a person acts"));
+    pr.comment(User::Carol, &format!("/rally approve {}", pr.head()));
+    world.run(&pr);
+    guard().finish().exits(0);
 }

@@ -1,5 +1,6 @@
 //! The shipped CI files, run by gitlab-ci-local with its shell executor.
 
+use std::collections::BTreeMap;
 use std::path::Path;
 use std::process::Command;
 
@@ -38,6 +39,14 @@ impl<'a> Runner<'a> {
         Self { gitlab, project }
     }
 
+    /// The project's own jobs that gitlab-ci-local starts with this file and these variables.
+    fn own_jobs(&self, file: &str, variables: &[(&str, &str)]) -> Vec<String> {
+        self.project.write(".gitlab-ci.yml", file);
+        let mut jobs = self.listed(None, variables);
+        jobs.retain(|name| !name.starts_with("rallygate-"));
+        jobs
+    }
+
     fn command(&self, what: &str, pipeline: Option<u64>, secrets: &[(&str, &str)]) -> Command {
         let binary = Path::new(env!("CARGO_BIN_EXE_rallygate")).parent().unwrap();
         let path = format!("{}:{}", binary.display(), std::env::var("PATH").unwrap());
@@ -50,18 +59,26 @@ impl<'a> Runner<'a> {
             "--json-schema-validation=false",
         ]);
         let variables = self.gitlab.ci_variables(pipeline);
-        let names: Vec<_> = variables.iter().map(|(name, _)| *name).collect();
-        command.env("GCL_IGNORE_PREDEFINED_VARS", names.join(","));
-        let variables = variables.iter().map(|(name, value)| (*name, value.as_str()));
-        for (name, value) in variables.chain(secrets.iter().copied()) {
+        let mut variables: BTreeMap<_, _> =
+            variables.iter().map(|(name, value)| (*name, value.as_str())).collect();
+        variables
+            .insert("CI_COMMIT_BRANCH", if pipeline.is_some() { "" } else { "rallygate-sweep" });
+        variables.extend(secrets.iter().copied());
+        command
+            .env("GCL_IGNORE_PREDEFINED_VARS", Vec::from_iter(variables.keys().copied()).join(","));
+        for (name, value) in variables {
             command.arg(format!("--variable={name}={value}"));
         }
         command
     }
 
-    /// The jobs that the rules put in that pipeline or, with none, in a scheduled one.
+    /// The jobs that the rules put in that pipeline or, with none, in a scheduled one on the sweeps' branch.
     fn jobs(&self, pipeline: Option<u64>) -> Vec<String> {
-        let output = self.command("--list-json", pipeline, &[]).output().expect(NEEDS);
+        self.listed(pipeline, &[])
+    }
+
+    fn listed(&self, pipeline: Option<u64>, variables: &[(&str, &str)]) -> Vec<String> {
+        let output = self.command("--list-json", pipeline, variables).output().expect(NEEDS);
         let jobs: Vec<Value> = serde_json::from_slice(&output.stdout).expect("a list of jobs");
         let started = jobs.iter().filter(|job| job["when"] != "never");
         let mut names: Vec<String> =
@@ -107,7 +124,7 @@ fn the_simple_set_up_goes_from_a_closed_gate_to_an_open_one() {
     world.claude.finds(&[blocker()]);
     let first = head_pipeline(&gitlab, &pr);
     assert_eq!(runner.jobs(Some(first)), [REVIEW_JOB, "test"]);
-    assert_eq!(runner.jobs(None), [SWEEP_JOB]);
+    assert!(runner.jobs(None).contains(&SWEEP_JOB.into()));
 
     assert!(!runner.review(first, &[]), "it has no token");
     assert!(pr.merge().is_err());
@@ -174,7 +191,7 @@ fn the_hardened_set_up_gates_a_fork_whose_pipeline_has_no_secret() {
     let pipeline = head_pipeline(&gitlab, &pr);
     world.claude.finds(&[blocker()]);
     assert_eq!(runner.jobs(Some(pipeline)), [REVIEW_JOB, "test"]);
-    assert_eq!(runner.jobs(None), [SWEEP_JOB]);
+    assert!(runner.jobs(None).contains(&SWEEP_JOB.into()));
 
     pr.comment(User::Alice, "/rally review");
     assert!(runner.sweep());
@@ -201,4 +218,80 @@ fn four_shards_review_each_merge_request_once() {
     for pr in &pulls {
         assert_eq!((pr.state(), pr.bot_comments().len()), (Some(State::Success), 3));
     }
+}
+
+const PROJECT: &str = "
+lint: { script: [make lint] }
+unit: { script: [make test], rules: [{ if: $CI_COMMIT_BRANCH }] }
+deploy: { script: [make deploy], rules: [{ if: '$CI_COMMIT_BRANCH == \"develop\"' }] }
+nightly: { script: [make fuzz], rules: [{ if: '$CI_PIPELINE_SOURCE == \"schedule\"' }] }
+";
+
+#[test]
+#[ignore = "needs gitlab-ci-local: scripts/test-gitlab-job"]
+fn a_project_runs_the_same_jobs_beside_rallygate_but_for_the_one_that_doctor_names() {
+    let (gitlab, world) = stage();
+    let runner = Runner::new(&gitlab, "simple");
+    let mut init = world.rallygate(&["init", "--from", "acme/gate@v1"]);
+    init.command.current_dir(world.checkout.path());
+    init.finish().exits(0);
+    let with_local_include = |text: &str| {
+        text.replace(
+            text.lines().find(|line| line.contains("- remote:")).unwrap(),
+            "  - local: rallygate.yml",
+        )
+    };
+    let after =
+        std::fs::read_to_string(world.checkout.path().join(".gitlab-ci.yml")).unwrap() + PROJECT;
+    let local = with_local_include(&after);
+    let on = |source, branch, open| {
+        let protected = if matches!(branch, "main" | "develop") { "true" } else { "false" };
+        [
+            ("CI_PIPELINE_SOURCE", source),
+            ("CI_COMMIT_BRANCH", branch),
+            ("CI_OPEN_MERGE_REQUESTS", open),
+            ("CI_COMMIT_REF_PROTECTED", protected),
+        ]
+    };
+
+    for pipeline in [
+        on("push", "main", ""),
+        on("push", "develop", "app!1"),
+        on("push", "topic", ""),
+        on("schedule", "main", ""),
+    ] {
+        let before = runner.own_jobs(PROJECT, &pipeline);
+        assert_eq!(runner.own_jobs(&local, &pipeline), before, "{pipeline:?}");
+        assert!(before.len() >= 2);
+    }
+    assert!(!runner.listed(None, &on("schedule", "main", "")).contains(&SWEEP_JOB.into()));
+    assert_eq!(runner.own_jobs(PROJECT, &on("push", "topic", "app!2")), ["lint", "unit"]);
+    assert_eq!(runner.own_jobs(&local, &on("merge_request_event", "", "app!2")), ["lint"]);
+    let sweep = world.checkout.git(&["show", "rallygate-sweep:.gitlab-ci.yml"]);
+    runner.project.write(".gitlab-ci.yml", &with_local_include(&sweep));
+    assert_eq!(runner.jobs(None), [SWEEP_JOB]);
+
+    world.commit_to_main("Add rallygate", &[(".gitlab-ci.yml", &after)]);
+    world.checkout.git(&[
+        "push",
+        "--quiet",
+        &gitlab.remote(User::Alice),
+        "main:develop",
+        "rallygate-sweep",
+    ]);
+    gitlab.project().protected.push("develop".into());
+    let said = world.rallygate(&["doctor"]).finish().stdout;
+    assert!(said.contains("which leaves out `unit`\n"));
+    assert!(["`lint`", "`deploy`", "`nightly`"].iter().all(|job| !said.contains(job)));
+}
+
+#[test]
+#[ignore = "needs gitlab-ci-local: scripts/test-gitlab-job"]
+fn an_include_with_no_inputs_sweeps_on_the_default_branch() {
+    let (gitlab, _world) = stage();
+    let runner = Runner::new(&gitlab, "simple");
+
+    runner.project.write(".gitlab-ci.yml", "include: [local: rallygate.yml]\n");
+
+    assert_eq!(runner.listed(None, &[("CI_COMMIT_BRANCH", "main")]), [SWEEP_JOB]);
 }

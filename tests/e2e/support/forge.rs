@@ -137,6 +137,14 @@ pub trait Forge: Reviewing + Tracking + Send + Sync {
         self.traffic().advance_clock(time);
     }
 
+    /// Lets anyone see the repository. Gitea's always are public.
+    fn make_public(&self) {}
+
+    /// The address by which the forge knows the bot's commits.
+    fn commit_email(&self) -> String {
+        User::Bot.email()
+    }
+
     /// The most characters in a comment.
     fn body_limit(&self) -> usize;
 

@@ -5,6 +5,7 @@ use std::ops::Range;
 use std::os::unix::fs::PermissionsExt as _;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, LazyLock};
 
 use axum::Router;
@@ -24,7 +25,8 @@ static GIT_PROGRAMS: LazyLock<PathBuf> =
     LazyLock::new(|| git(Path::new("/"), &["--exec-path"]).into());
 
 /// A push would otherwise start `git maintenance`, and wait for the disk.
-const LEAN_CONFIG: &str = "[receive]\nautogc = false\n[core]\nfsync = none\n";
+const LEAN_CONFIG: &str =
+    "[receive]\nautogc = false\nadvertisePushOptions = true\n[core]\nfsync = none\n";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum GitAccess {
@@ -37,16 +39,25 @@ pub enum GitAccess {
 
 /// A folder of bare repositories, each at `<path>.git`.
 #[derive(Clone)]
-pub struct GitHost(Arc<TempDir>);
+pub struct GitHost {
+    root: Arc<TempDir>,
+    is_public: Arc<AtomicBool>,
+}
 
 impl GitHost {
     pub fn new() -> Self {
-        Self(Arc::new(TempDir::new().unwrap()))
+        Self { root: Arc::new(TempDir::new().unwrap()), is_public: Arc::default() }
+    }
+
+    /// Lets anyone list the references, and still refuses a download without a token, as GitHub does
+    /// when it throttles those.
+    pub fn make_public(&self) {
+        self.is_public.store(true, Ordering::SeqCst);
     }
 
     /// The folder of the repository `owner/name`. Users may push to it directly.
     pub fn dir(&self, path: &str) -> PathBuf {
-        self.0.path().join(format!("{path}.git"))
+        self.root.path().join(format!("{path}.git"))
     }
 
     /// Makes an empty repository whose default branch is `main`.
@@ -76,7 +87,9 @@ impl GitHost {
                 }
                 let (parts, body) = request.into_parts();
                 let pushes = parts.uri.to_string().ends_with("git-receive-pack");
-                match basic_auth(&parts).map_or(GitAccess::Denied, |(u, p)| access(&u, &p)) {
+                let is_open = host.is_public.load(Ordering::SeqCst) && parts.method == "GET";
+                let anonymous = if is_open { GitAccess::Read } else { GitAccess::Denied };
+                match basic_auth(&parts).map_or(anonymous, |(u, p)| access(&u, &p)) {
                     GitAccess::Denied => {
                         let challenge = [(header::WWW_AUTHENTICATE, "Basic realm=\"git\"")];
                         (StatusCode::UNAUTHORIZED, challenge).into_response()
@@ -104,7 +117,7 @@ impl GitHost {
             .env_clear()
             .envs(isolated())
             .env("GIT_EXEC_PATH", &*GIT_PROGRAMS)
-            .env("GIT_PROJECT_ROOT", self.0.path())
+            .env("GIT_PROJECT_ROOT", self.root.path())
             .envs([
                 ("GIT_HTTP_EXPORT_ALL", "1"),
                 ("REMOTE_USER", "git"),
@@ -167,9 +180,29 @@ echo "error: protected branch update failed for $1" >&2
 exit 1
 "#;
     git(dir, &["config", "--add", "forge.protected", &format!("refs/heads/{branch}")]);
-    let hook = dir.join("hooks/update");
+    install_hook(dir, "update", HOOK);
+}
+
+/// Makes the bare repository refuse a push over HTTP unless each new commit's message has this
+/// prefix. The last such push's first option is kept in the file `push-option`.
+pub fn require_prefix(dir: &Path, prefix: &str) {
+    const HOOK: &str = r#"#!/bin/sh
+[ -n "$REMOTE_USER" ] || exit 0
+printf %s "$GIT_PUSH_OPTION_0" >push-option
+while read -r _ new _; do
+  git log --format=%s "$new" --not --all | grep -qv "^$(git config forge.prefix)" || continue
+  echo "Commit message does not follow the pattern" >&2
+  exit 1
+done
+"#;
+    git(dir, &["config", "forge.prefix", prefix]);
+    install_hook(dir, "pre-receive", HOOK);
+}
+
+fn install_hook(dir: &Path, name: &str, script: &str) {
+    let hook = dir.join("hooks").join(name);
     std::fs::create_dir_all(dir.join("hooks")).unwrap();
-    std::fs::write(&hook, HOOK).unwrap();
+    std::fs::write(&hook, script).unwrap();
     std::fs::set_permissions(&hook, std::fs::Permissions::from_mode(0o755)).unwrap();
 }
 

@@ -63,6 +63,12 @@ pub enum Fate {
     Refuse(u16, Option<u64>),
     /// The forge acts on it, and the connection breaks before the reply.
     LoseReply,
+    /// The forge never sees it, and the connection stays open in silence.
+    NoReply,
+    /// Half of the reply's body arrives, and then the connection stays open in silence.
+    HalfReply,
+    /// The forge never sees it, and points to this URL for good.
+    Redirect(String),
 }
 
 type Before = Arc<dyn Fn(&Call) -> Fate + Send + Sync>;

@@ -10,16 +10,16 @@ use crate::cli::context::Context;
 use crate::cli::locate::{Project, Selection, policy_file};
 use crate::cli::output::{Exit, json};
 use crate::domain::audit::{Check, Level};
+use crate::domain::commits::Committer;
 use crate::domain::fault::{Code, Fault, Result};
 use crate::domain::ids::{Branch, Oid};
 use crate::domain::path::RepoPath;
-use crate::domain::text;
-use crate::forge::{ADAPTERS, Audit};
+use crate::forge::{Audit, CiSetup};
 use crate::git::{Depth, Files, Refs, tip_of};
 use crate::journal::{self, JournalReader as _};
 use crate::policy::{self, Policy};
 use crate::process::{self, Confinement};
-use crate::render::doctor as say;
+use crate::render::{self, doctor as say};
 use crate::rules::verdict::status_name;
 
 pub async fn doctor(context: &Context) -> Result<Exit> {
@@ -89,7 +89,18 @@ async fn examine(
     let policy = found.as_ref().ok().map(|(_, policy)| policy);
     if let Some(audit) = &project.audit {
         checks.extend(required_statuses(project, &**audit, policy).await);
-        checks.push(say::workflow(&workflows(&*files).await?, &repository.default_branch));
+        checks.extend(push_rules(&**audit, &Policy::committer(policy, repository)).await);
+        let merges = policy.is_some_and(|policy| policy.merge.on_pass);
+        match audit.examine_ci(&CiSetup { files: &*files, merges }).await {
+            Ok(report) => {
+                checks.push(say::workflow(&report.workflows, &repository.default_branch));
+                checks.extend(report.checks);
+            }
+            Err(fault) => checks.push(say::fault("workflow", &fault)),
+        }
+        if files.read(&RepoPath::parse("vercel.json")).await?.is_some() {
+            checks.push(say::vercel(journal::BRANCH));
+        }
     }
     if let Some(policy) = policy {
         checks.extend(people::examine(&*project.forge, policy, &*files).await?);
@@ -159,18 +170,10 @@ async fn required_statuses(
     checks
 }
 
-/// The paths of the CI files that mention rallygate.
-async fn workflows(files: &dyn Files) -> Result<Vec<String>> {
-    let mut found = Vec::new();
-    for entry in files.list().await? {
-        let path = entry.path.to_string();
-        let mut prefixes = ADAPTERS.iter().flat_map(|adapter| adapter.workflow_prefixes());
-        if prefixes.any(|prefix| path.starts_with(prefix))
-            && let Some(blob) = files.read(&entry.path).await?
-            && text::decode(&blob.bytes).contains("rallygate")
-        {
-            found.push(path);
-        }
+async fn push_rules(audit: &dyn Audit, committer: &Committer) -> Vec<Check> {
+    let push = journal::sample_push(committer);
+    match audit.push_rules(&Branch::new(push.branch)).await {
+        Ok(rules) => render::push_rules::checks(&rules, &push),
+        Err(fault) => vec![say::fault("commits", &fault)],
     }
-    Ok(found)
 }

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use crate::agent::Activity;
 use crate::domain::audit::Trial;
 use crate::domain::brief::{Background, Guidance, ReviewBrief};
+use crate::domain::commits::Committer;
 use crate::domain::fault::Result;
 use crate::domain::finding::{Axis, Claim, Report, Severity};
 use crate::domain::ids::Oid;
@@ -42,7 +43,7 @@ impl Sample {
         let files = [(CHANGED_PATH, CHANGED), ("ledger.py", LEDGER), ("release-code.txt", &word)];
         let edits = files.map(|(path, text)| (RepoPath::parse(path), Edit::Write(text.into())));
         let repo = Repo::scratch()?;
-        let head = repo.commit(None, edits.into(), "Pay refunds".into()).await?;
+        let head = repo.commit(None, edits.into(), &Committer::default(), "Pay refunds").await?;
         Ok(Self { repo, head, word })
     }
 

@@ -30,7 +30,7 @@ pub async fn finish(
         if dry_run || due.is_empty() {
             return Ok(due.into_iter().map(|(subject, _)| subject).collect());
         }
-        project.journal.archive(&due).await
+        project.journal.archive(&due, &survey.committer).await
     };
     let is_limited =
         outcomes.iter().any(|outcome| outcome.postponed == Some(Postponed::RateLimited));

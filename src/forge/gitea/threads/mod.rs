@@ -1,4 +1,5 @@
 //! Inline threads. Gitea has only reviews with comments, and shows those on one line as a thread.
+//! Forgejo does so only within one review.
 
 use std::collections::HashMap;
 use std::time::Duration;
@@ -31,7 +32,8 @@ impl Gitea {
             None => self.read_reviews(number).await?,
         };
         let comments = self.review_comments(number, reviews, |review| !review.is_draft()).await?;
-        let threads = group_into_threads(comments);
+        let by_review = have_reviews_on_one_line(&comments) && self.is_forgejo().await?;
+        let threads = group_into_threads(comments, by_review);
         cached.positions =
             threads.iter().map(|(place, thread)| (thread.id.clone(), place.clone())).collect();
         Ok(threads.into_iter().map(|(_, thread)| thread).collect())
@@ -64,7 +66,7 @@ impl Gitea {
     }
 
     /// Replies on a server that has no API for replies. A new comment joins the thread that has its
-    /// path, side and line, whatever was pushed since.
+    /// path, side and line, whatever was pushed since. On Forgejo it must be in the same review.
     async fn reply_on_line(
         &self,
         purpose: Purpose<'_>,
@@ -79,11 +81,17 @@ impl Gitea {
             self.read_threads(number).await?;
         }
         let place = self.cache.of(number).await.positions.get(thread).cloned();
-        let place = place.ok_or_else(|| fault(Code::NotFound, "it was deleted"))?;
+        let wire::ThreadPlace { line: place, review } =
+            place.ok_or_else(|| fault(Code::NotFound, "it was deleted"))?;
         let comment = json!({
             "path": place.path, "new_position": place.position, "old_position": place.original_position,
             "body": body,
         });
+        if self.is_forgejo().await? {
+            let path = format!("pulls/{number}/reviews/{review}/comments");
+            let reply = self.client.write(purpose, Method::POST, &path, &comment).await?;
+            return Ok(self.client.parse::<wire::Comment>(purpose, &reply)?.id);
+        }
         let review = self.submit(purpose, pull, vec![comment]).await?;
         let notes = self.review_comments(number, vec![review], |_| true).await?;
         let id = notes.iter().filter(|note| note.place == place).map(|note| note.comment.id).max();
@@ -114,24 +122,37 @@ impl Gitea {
     }
 }
 
-fn group_into_threads(mut comments: Vec<wire::ReviewComment>) -> Vec<(wire::DiffPosition, Thread)> {
+fn have_reviews_on_one_line(comments: &[wire::ReviewComment]) -> bool {
+    let mut reviews = HashMap::new();
+    comments.iter().any(|note| {
+        let review = note.pull_request_review_id;
+        *reviews.entry(&note.place).or_insert(review) != review
+    })
+}
+
+fn group_into_threads(
+    mut comments: Vec<wire::ReviewComment>,
+    by_review: bool,
+) -> Vec<(wire::ThreadPlace, Thread)> {
     comments.sort_by_key(|note| note.comment.id);
     let mut threads = Vec::new();
     let mut by_place = HashMap::new();
-    for wire::ReviewComment { comment, place, resolver } in comments {
-        let index = *by_place.entry(place.clone()).or_insert_with(|| {
-            let line = u32::try_from(place.position).ok().filter(|line| *line > 0);
-            let thread = Thread {
-                id: ThreadId::new(comment.id.to_string()),
-                resolved: resolver.is_some(),
-                resolver: resolver.map(|user| user.login),
-                resolvable: true,
-                place: Some((RepoPath::from_bytes(place.path.as_str()), line)),
-                notes: Vec::new(),
-            };
-            threads.push((place, thread));
-            threads.len() - 1
-        });
+    for wire::ReviewComment { comment, place, resolver, pull_request_review_id: review } in comments
+    {
+        let index =
+            *by_place.entry((place.clone(), by_review.then_some(review))).or_insert_with(|| {
+                let line = u32::try_from(place.position).ok().filter(|line| *line > 0);
+                let thread = Thread {
+                    id: ThreadId::new(comment.id.to_string()),
+                    resolved: resolver.is_some(),
+                    resolver: resolver.map(|user| user.login),
+                    resolvable: true,
+                    place: Some((RepoPath::from_bytes(place.path.as_str()), line)),
+                    notes: Vec::new(),
+                };
+                threads.push((wire::ThreadPlace { line: place, review }, thread));
+                threads.len() - 1
+            });
         threads[index].1.notes.push(Comment::from(comment));
     }
     threads
@@ -210,3 +231,6 @@ impl Threads for Gitea {
         }
     }
 }
+
+#[cfg(test)]
+mod tests;

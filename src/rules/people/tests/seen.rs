@@ -99,7 +99,7 @@ fn a_short_id_that_fits_two_heads_is_refused() {
 fn a_request_to_review_an_outsiders_change_covers_no_later_push() {
     for verb in ["review", "retry"] {
         let mut scene = Scene::new(PANEL);
-        scene.snapshot.pull.author = Login::new("eve");
+        (scene.snapshot.pull.author, scene.snapshot.pull.branch) = (Login::new("eve"), None);
         scene.run().comment("carol", &format!("/rally {verb}")).push(&[(PATH, FIXED)]).run();
         assert_eq!((scene.refusal(), scene.calls().as_str()), (UNSEEN, ""), "{verb}");
 

@@ -133,6 +133,7 @@ pub fn job(rally: &Rally<'_>, agent: &AgentSpec, purpose: Purpose, task: FixTask
         unpushed: chain.iter().flat_map(|it| &it.drafts).copied().cloned().collect(),
         barred: barred(rally.policy),
         checks: rally.policy.fix.checks.clone(),
+        committer: rally.input.committer(),
         retries: rally.policy.fix.retries,
         follows: rally.input.origin.is_some()
             || landed(rally.journal).any(|it| matches!(it.purpose, Purpose::Findings { .. })),

@@ -60,7 +60,8 @@ impl Implementer<'_> {
         if assessment.overridden.is_some() || rally.hold().is_some() {
             return (FixState::Idle, FixStep::Nothing);
         }
-        let is_wanted = history.is_asked || rally.policy.fix.always;
+        let is_wanted =
+            history.is_asked || (rally.policy.fix.always && !rally.is_a_readers_proposal());
         if !is_reviewed(rally, assessment) || !branch_is_free || chain.is_some() {
             return (if is_wanted { FixState::Waiting } else { FixState::Idle }, FixStep::Nothing);
         }

@@ -1,6 +1,6 @@
 //! When a pull request that has passed is merged.
 
-use crate::domain::ids::{Number, RunId};
+use crate::domain::ids::{Login, Number, RunId};
 use crate::domain::merge::{Check, CheckKind, CheckState, MergeResult, Mergeable};
 use crate::domain::record::{Entry, MergeAttempt};
 use crate::rules::input::{Input, OtherChecks, Rally};
@@ -101,7 +101,8 @@ fn a_refused_merge_is_tried_by_three_runs_and_then_on_request() {
         scene.start_run().plan();
         scene.snapshot.journal.records.push(record);
         assert_eq!(
-            merge::state(&Input::of(&scene.snapshot), false) == MergeState::Due,
+            merge::state(&Rally::of(&Input::of(&scene.snapshot)).unwrap(), false)
+                == MergeState::Due,
             refused < 3
         );
         scene.wait(600);
@@ -125,4 +126,20 @@ fn a_check_is_usual_if_half_of_the_merged_pull_requests_with_checks_had_it() {
     assert_eq!(usual(&["cla test", "", ""]), "cla test");
     assert_eq!(usual(&["cla test", "cla"]), "cla test");
     assert_eq!(usual(&["cla docs", "cla test", "cla test"]), "cla test");
+}
+
+#[test]
+fn a_branch_of_the_repository_is_reviewed_whoever_proposes_it_but_a_reader_gets_no_merge() {
+    let proposed_by = |author| {
+        let mut scene = merging();
+        scene.snapshot.pull.author = Login::new(author);
+        assert_eq!(scene.run().calls(), "claude gpt", "{author}");
+        scene
+    };
+    assert!(proposed_by("dependabot[bot]").done.contains(&"merge".into()));
+
+    let mut scene = proposed_by("eve");
+    assert_eq!(held_by(&mut scene), Some(MergeState::ProposedByReader));
+    assert_eq!(held_by(scene.comment("carol", "/rally retry")), None);
+    assert_eq!(scene.calls(), "");
 }

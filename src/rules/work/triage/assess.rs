@@ -81,8 +81,9 @@ fn eligible_notes<'a>(
     let input = rally.input;
     // Triage costs money, so on an outsider's pull request the notes of those without write access
     // wait until the review has started.
-    let hears_guests =
-        rally.has_started() || rally.policy.review_outsiders || input.is_writer(&input.pull.author);
+    let hears_guests = (rally.has_started() && !rally.is_a_readers_proposal())
+        || rally.policy.review_outsiders
+        || input.is_writer(&input.pull.author);
     let has_reviewed = |user: &&Login| input.reviews.iter().any(|it| it.author == **user);
     let invited = rally.journal.invitations().map(|it| it.it).filter(has_reviewed);
     let assigned: Vec<&Login> = invited.chain(&input.pull.reviewers).collect();

@@ -41,7 +41,9 @@ impl State {
         }
         let pull = || self.pull(object["number"].as_u64().unwrap());
         match (kind, name) {
-            ("Query", "viewer") => Ok(json!({"__typename": "User", "login": token.login})),
+            ("Query", "viewer") => Ok(
+                json!({"__typename": "User", "login": token.login, "databaseId": User::named(&token.login).map_or(41_898_282, User::id)}),
+            ),
             ("User", "login") => {
                 let user = object["login"].as_str().and_then(User::named);
                 Ok(user.map_or(object["login"].clone(), |user| self.login_of(user).into()))

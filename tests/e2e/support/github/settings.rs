@@ -7,6 +7,7 @@ use super::answer::{Answer, Asked, Outcome};
 use super::auth::{FULL, Token};
 use super::state::State;
 use crate::support::forge::{CONTEXT, User};
+use crate::support::git_http::require_prefix;
 
 pub struct Settings {
     pub rulesets: Vec<Ruleset>,
@@ -43,6 +44,16 @@ pub struct Ruleset {
 impl GitHub {
     pub fn configure(&self, change: impl FnOnce(&mut Settings)) {
         change(&mut self.state().settings);
+    }
+
+    /// Adds a ruleset for the start of each commit's message on the journal branch.
+    pub fn require_prefix(&self, prefix: &str) {
+        require_prefix(&self.state().dir(), prefix);
+        let parameters = json!({"operator": "starts_with", "pattern": prefix, "negate": false});
+        let rule = json!({"type": "commit_message_pattern", "parameters": parameters});
+        self.configure(|it| {
+            it.rulesets.push(Ruleset { branch: "rallygate/journal", rule, bypass: None })
+        });
     }
 }
 

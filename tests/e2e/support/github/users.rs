@@ -20,6 +20,14 @@ impl Forge for GitHub {
         &self.server.traffic
     }
 
+    fn make_public(&self) {
+        self.state().git.make_public();
+    }
+
+    fn commit_email(&self) -> String {
+        format!("{}+{}@users.noreply.127.0.0.1", User::Bot.id(), User::Bot.login())
+    }
+
     fn body_limit(&self) -> usize {
         BODY_LIMIT
     }

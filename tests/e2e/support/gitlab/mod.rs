@@ -14,15 +14,15 @@ mod work;
 use std::sync::{Arc, Mutex, MutexGuard};
 
 use axum::Router;
-use serde_json::Value;
+use serde_json::{Value, json};
 
 pub use self::notes::Place;
 pub use self::pipelines::{Kind, REVIEW_JOB};
-pub use self::project::{JOB_TOKEN, PROJECT_ID, READ_TOKEN, TOKEN};
+pub use self::project::{JOB_TOKEN, PROJECT_ID, READ_TOKEN, TOKEN, token_of};
 use self::project::{Project, REPORTER};
 use super::checkout::git;
 use super::forge::{Edit, Forge, NewPull, Note, State, Status, Thread, User};
-use super::git_http::GitHost;
+use super::git_http::{GitHost, require_prefix};
 use super::server::Server;
 use super::traffic::Traffic;
 
@@ -95,6 +95,21 @@ impl GitLab {
         variables
     }
 
+    /// Adds a push rule for the start of each commit's message.
+    pub fn require_prefix(&self, prefix: &str) {
+        let mut project = self.project();
+        require_prefix(&project.dir, prefix);
+        project.push_rule = Some(json!({
+            "commit_message_regex": format!("^{prefix}"), "commit_message_negative_regex": null,
+            "branch_name_regex": "", "commit_committer_check": true, "reject_unsigned_commits": null,
+        }));
+    }
+
+    /// What the last push under that rule sent with `--push-option`.
+    pub fn push_options(&self) -> String {
+        std::fs::read_to_string(self.project().dir.join("push-option")).unwrap()
+    }
+
     fn fork_path(user: User) -> String {
         format!("{}/app", user.login())
     }
@@ -111,6 +126,10 @@ impl Forge for GitLab {
 
     fn traffic(&self) -> &Traffic {
         &self.server.traffic
+    }
+
+    fn make_public(&self) {
+        self.host.make_public();
     }
 
     fn body_limit(&self) -> usize {

@@ -78,6 +78,8 @@ pub struct Project {
     pub pipelines_must_succeed: bool,
     /// Branches that only maintainers may update.
     pub protected: Vec<String>,
+    /// `None` on the Free plan.
+    pub push_rule: Option<Value>,
     /// The quick actions that notes have run.
     pub quick_actions: Vec<String>,
     /// How many more reads of a merge request find its diff not yet computed.

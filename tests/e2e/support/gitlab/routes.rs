@@ -101,7 +101,12 @@ impl Request<'_> {
         self.authorise(path)?;
         match (self.method, path) {
             ("POST", ["graphql"]) => Ok(Json(self.graphql(project)).into_response()),
-            ("GET", ["v4", "user"]) => self.one(user_json(self.user)),
+            ("GET", ["v4", "user"]) => {
+                let mut user = user_json(self.user);
+                (user["email"], user["commit_email"]) =
+                    ("private@example.com".into(), self.user.email().into());
+                self.one(user)
+            }
             ("GET", ["v4", "personal_access_tokens", "self"]) => self.one(
                 json!({"scopes": [if self.token == READ_TOKEN { "read_api" } else { "api" }]}),
             ),
@@ -147,6 +152,22 @@ impl Request<'_> {
             ("POST", ["merge_requests"]) => self.propose(project),
             ("POST", ["merge_trains", "merge_requests", iid]) => {
                 self.merge(project, iid.parse().unwrap(), true)
+            }
+            ("GET", ["push_rule"]) => match &project.push_rule {
+                None => no_route(),
+                Some(_) if project.role(self.user) < MAINTAINER => refuse(403, "403 Forbidden"),
+                Some(rule) => self.one(rule.clone()),
+            },
+            ("GET", ["repository", "branches"]) => {
+                let names = git(&project.dir, &["branch", "--format=%(refname:short)"]);
+                let is_protected =
+                    |name| name == "main" || project.protected.iter().any(|it| it == name);
+                self.page(
+                    names
+                        .lines()
+                        .map(|name| json!({"name": name, "protected": is_protected(name)}))
+                        .collect(),
+                )
             }
             ("GET", ["repository", "branches", name]) => {
                 if git(&project.dir, &["branch", "--list", name]).is_empty() {
