@@ -36,14 +36,25 @@ impl<'a> Runner<'a> {
             &[(".gitlab-ci.yml", &example), ("rallygate.yml", &read(".gitlab-ci.yml"))],
         );
         project.git(&["remote", "add", "origin", &format!("{}.git", gitlab.project().url)]);
+        project.git(&["update-ref", "refs/remotes/origin/main", "HEAD"]);
         Self { gitlab, project }
     }
 
     /// The project's own jobs that gitlab-ci-local starts with this file and these variables.
     fn own_jobs(&self, file: &str, variables: &[(&str, &str)]) -> Vec<String> {
-        self.project.write(".gitlab-ci.yml", file);
+        // It starts a pipeline whatever `workflow` says, so a job with the same rules stands for that.
+        let rules = if file.contains("workflow:") {
+            "!reference [workflow, rules]"
+        } else {
+            "[when: always]"
+        };
+        self.project.write(
+            ".gitlab-ci.yml",
+            &format!("{file}admitted:\n  script: [id]\n  rules: {rules}\n"),
+        );
         let mut jobs = self.listed(None, variables);
-        jobs.retain(|name| !name.starts_with("rallygate-"));
+        let is_admitted = jobs.contains(&"admitted".into());
+        jobs.retain(|name| is_admitted && name != "admitted" && !name.starts_with("rallygate-"));
         jobs
     }
 
@@ -79,6 +90,7 @@ impl<'a> Runner<'a> {
 
     fn listed(&self, pipeline: Option<u64>, variables: &[(&str, &str)]) -> Vec<String> {
         let output = self.command("--list-json", pipeline, variables).output().expect(NEEDS);
+        println!("{}", String::from_utf8_lossy(&output.stderr));
         let jobs: Vec<Value> = serde_json::from_slice(&output.stdout).expect("a list of jobs");
         let started = jobs.iter().filter(|job| job["when"] != "never");
         let mut names: Vec<String> =
@@ -193,7 +205,7 @@ fn the_hardened_set_up_gates_a_fork_whose_pipeline_has_no_secret() {
     assert_eq!(runner.jobs(Some(pipeline)), [REVIEW_JOB, "test"]);
     assert!(runner.jobs(None).contains(&SWEEP_JOB.into()));
 
-    pr.comment(User::Alice, "/rally review");
+    pr.comment(User::Alice, &format!("/rally review {}", pr.head()));
     assert!(runner.sweep());
     assert!(!runner.review(pipeline, &[]));
     assert!(pr.merge().is_err());
@@ -266,6 +278,7 @@ fn a_project_runs_the_same_jobs_beside_rallygate_but_for_the_one_that_doctor_nam
     }
     assert!(!runner.listed(None, &on("schedule", "main", "")).contains(&SWEEP_JOB.into()));
     assert_eq!(runner.own_jobs(PROJECT, &on("push", "topic", "app!2")), ["lint", "unit"]);
+    assert_eq!(runner.own_jobs(&local, &on("push", "topic", "app!2")), [""; 0]);
     assert_eq!(runner.own_jobs(&local, &on("merge_request_event", "", "app!2")), ["lint"]);
     let sweep = world.checkout.git(&["show", "rallygate-sweep:.gitlab-ci.yml"]);
     runner.project.write(".gitlab-ci.yml", &with_local_include(&sweep));
