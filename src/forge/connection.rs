@@ -66,6 +66,23 @@ pub struct Connection {
     pub deadline: Instant,
 }
 
+#[cfg(test)]
+impl Connection {
+    /// With a token, as the user `bot`.
+    pub fn to_stub(server: &mockito::Server, path: &str) -> Self {
+        Self {
+            server: server.url().parse().unwrap(),
+            path: path.into(),
+            api: None,
+            graphql: None,
+            project_id: None,
+            credential: Credential::Token("token".into()),
+            login: Some(Login::new("bot")),
+            deadline: Instant::now(),
+        }
+    }
+}
+
 #[derive(Clone, Debug)]
 pub enum Credential {
     Token(SecretString),

@@ -1,6 +1,7 @@
 //! What `init` says that it did, and what is left to do.
 
 use super::grammar::list;
+use crate::domain::fault::Fault;
 
 /// Names the model keys to store. `found` and `missing` are the providers' variables.
 pub fn keys(found: &[String], missing: &[String]) -> String {
@@ -32,6 +33,13 @@ pub fn differs(name: &str, hardened: bool) -> String {
     format!("{name} is not {wanted}. To get that, move it away and run this again.")
 }
 
+pub fn invalid_policy(fault: &Fault) -> String {
+    format!(
+        "Correct the policy, which was not taken into account: {}; {}.",
+        fault.message, fault.hint
+    )
+}
+
 pub fn moving_ref(git_ref: &str) -> String {
     format!(
         "Consider a whole commit id in place of `{git_ref}`: whoever can move that ref gets your keys."
@@ -59,7 +67,7 @@ impl Report {
         text.extend(self.branches.iter().map(|name| format!("made  the branch {name}\n")));
         text += "\nNext:\n";
         for (number, step) in (1..).zip(&self.steps) {
-            text += &format!("{number}. {}\n", step.replace('\n', "\n   ").replace("   \n", "\n"));
+            text += &format!("{number}. {}\n", step.replace('\n', "\n   ")).replace("   \n", "\n");
         }
         text
     }

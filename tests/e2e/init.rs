@@ -208,3 +208,15 @@ fn on_github_a_policy_that_merges_gets_the_events_for_it_and_an_action_elsewhere
 
     assert!(read(&checkout, ".github/workflows/rallygate.yml").contains("\n  check_suite:\n"));
 }
+
+#[test]
+fn a_file_that_is_kept_and_cannot_be_read_is_named_with_its_line() {
+    let checkout = cloned_from("https://gitlab.test/acme/app");
+    checkout.write(".gitlab-ci.yml", "unit:\n\tscript: make\n");
+    checkout.write(".rallygate.toml", "[comits]\n");
+
+    let said = within(&checkout, &["init"]).finish().exits(0).stdout;
+
+    assert!(said.contains("Correct the policy") && said.contains("`comits`"));
+    assert!(said.contains("could not be read") && said.contains("line 2"));
+}

@@ -130,16 +130,7 @@ mod tests {
         let reactions = format!("{new}/issues/comments/7/reactions");
         let reaction = server.mock("POST", reactions.as_str()).create_async().await;
 
-        let gitea = connect(Connection {
-            server: server.url().parse().unwrap(),
-            path: "acme/old".into(),
-            api: None,
-            graphql: None,
-            project_id: None,
-            credential: Credential::Token("token".into()),
-            login: Some(Login::new("bot")),
-            deadline: tokio::time::Instant::now(),
-        });
+        let gitea = connect(Connection::to_stub(&server, "acme/old"));
         let gitea = gitea.await.unwrap();
         gitea.writer.comments.react(&Subject::Pull(Number(1)), CommentId(7)).await.unwrap();
 

@@ -70,13 +70,16 @@ pub async fn init(context: &Context, args: Args) -> Result<Exit> {
         return Err(Fault::new(Code::InvalidInput, message, "run `rallygate init` in a clone"));
     }
     let (root, draft) = (&worktree.root, policy::draft(&context.env)?);
-    // A policy that cannot be read is for `doctor` to report.
     let existing = std::fs::read(root.join(FILE_NAME)).ok();
-    let existing = existing.and_then(|bytes| Policy::parse(FILE_NAME, &bytes).ok());
+    let (existing, mistake) = match existing.map(|bytes| Policy::parse(FILE_NAME, &bytes)) {
+        Some(Err(fault)) => (None, Some(say::invalid_policy(&fault))),
+        parsed => (parsed.transpose()?, None),
+    };
     let merges = existing.as_ref().is_some_and(|policy| policy.merge.on_pass);
     let setup = setup(&place, &args, root, merges, &draft)?;
 
     let mut report = Report { forge: place.forge.name(), keys: draft.found, ..Report::default() };
+    report.steps.extend(mistake);
     for Workflow { path, text, is_shared } in
         [Workflow::own(FILE_NAME, draft.text)].into_iter().chain(setup.workflows)
     {

@@ -3,9 +3,9 @@
 use mockito::{Matcher, Server};
 use serde_json::{Value, json};
 
-use crate::domain::ids::{CommentId, Login};
+use crate::domain::ids::CommentId;
+use crate::forge::Connection;
 use crate::forge::gitea::connect::connect;
-use crate::forge::{Connection, Credential};
 use crate::rules::testing::{PANEL, Scene};
 
 const REPOSITORY: &str = "/api/v1/repos/acme/app";
@@ -50,16 +50,7 @@ async fn on_forgejo_a_thread_lies_in_one_review_and_a_reply_joins_that() {
         .with_body(comment(81, 8).to_string())
         .create_async()
         .await;
-    let forge = connect(Connection {
-        server: server.url().parse().unwrap(),
-        path: "acme/app".into(),
-        api: None,
-        graphql: None,
-        project_id: None,
-        credential: Credential::Token("token".into()),
-        login: Some(Login::new("bot")),
-        deadline: tokio::time::Instant::now(),
-    });
+    let forge = connect(Connection::to_stub(&server, "acme/app"));
     let (forge, pull) = (forge.await.unwrap(), Scene::new(PANEL).snapshot.pull);
 
     let threads = forge.observe.threads(&pull.subject).await.unwrap();

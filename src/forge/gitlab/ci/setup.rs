@@ -30,13 +30,17 @@ pub fn setup(request: &SetupRequest<'_>) -> Result<Setup> {
     let ours = before(example, JOBS_START).replace(INCLUDE_PLACEHOLDER, &include(request));
     let with_inputs =
         |more: &str| ours.replace(IMAGE_PLACEHOLDER, &format!("image: {image}{more}"));
-    let existing = existing_file(request);
+    let mut steps = Vec::new();
+    let existing = existing_file(request).transpose().unwrap_or_else(|error| {
+        steps.push(format!("Check {FILE}, whose stages and jobs could not be read: {error}."));
+        None
+    });
     let stages = existing.as_ref().and_then(Config::stages).filter(|it| !it.contains(&"test"));
     // In the last stage, the job holds up no other.
     let stage = stages.and_then(|stages| Some(format!("\n      stage: {:?}", stages.last()?)));
     let text = with_inputs(&stage.unwrap_or_default());
 
-    let mut steps = existing.map(|it| changes_to_jobs(it, &text)).unwrap_or_default();
+    steps.extend(existing.map(|it| changes_to_jobs(it, &text)).unwrap_or_default());
     if request.image.is_none() {
         steps.push(format!(
             "Check that the image {image} exists: a release publishes it. Otherwise build \
@@ -76,9 +80,9 @@ fn before<'a>(text: &'a str, mark: &str) -> &'a str {
     text.split_once(mark).map_or(text, |(start, _)| start)
 }
 
-/// `None` if there is none that can be read. `doctor` then says why.
-fn existing_file(request: &SetupRequest<'_>) -> Option<Config> {
-    Config::parse(&text::decode(&std::fs::read(request.root.join(FILE)).ok()?)).ok()
+fn existing_file(request: &SetupRequest<'_>) -> Option<Result<Config, yaml_serde::Error>> {
+    let bytes = std::fs::read(request.root.join(FILE)).ok()?;
+    Some(Config::parse(&text::decode(&bytes)))
 }
 
 /// A step for each way in which the project's jobs would run differently once `ours` is merged in.
