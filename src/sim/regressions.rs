@@ -332,3 +332,24 @@ fn a_thread_that_a_killed_run_resolved_is_reopened_when_the_waiver_lapses() {
         Retarget(1, Legacy),
     ]);
 }
+
+#[test]
+fn a_note_is_delivered_if_the_close_is_read_late_and_the_comments_early() {
+    holds(&[
+        Toggle(Roles),
+        Toggle(Webhook),
+        Open(1),
+        Watch(1),
+        ObjectOnForge(1, Expert),
+        Run(1),
+        With(Jitter(429)),
+        With(Slow),
+        Wait(32608),
+        Run(1),
+        Requests(47),
+        Note(1, ReviewBot, NoteKind::Thanks, NotePlace::Top),
+        Wait(2115),
+        Wait(2207),
+        Close(1),
+    ]);
+}

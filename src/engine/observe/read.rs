@@ -21,13 +21,14 @@ use crate::rules::plan::needs;
 use crate::rules::work::fix::issue;
 
 impl Observer {
-    /// `None` if the head moved while we read.
+    /// `None` if the pull request moved or ended while we read.
     pub(super) async fn read(
         &self,
         subject: &Subject,
         cache: &mut ObserveCache,
     ) -> Result<Option<Observation>> {
         let read_at = self.forge.now();
+        let had_ended = cache.pull.as_ref().is_some_and(|pull| pull.state != PullState::Open);
         // Read the comments before the journal. Otherwise the summary comment could refer to a
         // record newer than our copy of the journal, which would look like damage.
         let view = self.view(subject, cache).await?;
@@ -47,8 +48,14 @@ impl Observer {
         };
         let snapshot = &mut observation.snapshot;
         let input = Input::of(snapshot);
+        // The comments and the pull request are read side by side, so the comments may be from
+        // before its end.
+        let may_lack_notes = !had_ended
+            && !cache.is_report
+            && matches!(subject, Subject::Pull(_))
+            && needs::last_notes(&input);
         let (needs_their_threads, is_behind) =
-            (needs::their_threads(&input), needs::another_reading(&input));
+            (needs::their_threads(&input), may_lack_notes || needs::another_reading(&input));
         if !needs::our_threads(&input) {
             cache.version_without_threads = Some(observation.version.clone());
         }

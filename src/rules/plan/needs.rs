@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use crate::domain::change::Change;
-use crate::domain::facts::State;
+use crate::domain::facts::{PullState, State};
 use crate::domain::finding::{Citation, Claim, Decision, Severity};
 use crate::domain::ids::{Branch, Login, Number, Oid, Subject};
 use crate::domain::list::distinct;
@@ -219,4 +219,9 @@ pub fn another_reading(input: &Input<'_>) -> bool {
         && input.pinned.is_some()
         && input.branch_tip.as_ref().is_some_and(|tip| *tip != input.pull.head)
         && input.journal.drafts().next().is_some()
+}
+
+/// Whether a watch is about to stop for good, so that a note which we miss now is never delivered.
+pub fn last_notes(input: &Input<'_>) -> bool {
+    input.pull.state != PullState::Open && input.journal.watches.iter().any(|it| it.is_live())
 }
