@@ -39,6 +39,6 @@ fn only_a_commit_that_a_server_has_is_recorded_and_never_a_password() {
 
     // As `cargo install --git` leaves them.
     std::fs::write(clone.join(".cargo-ok"), "").unwrap();
-    checkout.write(".git/FETCH_HEAD", &format!("{head}\t\t'HEAD' of https://git.test/acme/fork\n"));
+    checkout.write(".git/FETCH_HEAD", format!("{head}\t\t'HEAD' of https://git.test/acme/fork\n"));
     assert_eq!(built_from(&clone), format!("https://git.test/acme/fork@{head}"));
 }

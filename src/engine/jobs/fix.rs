@@ -55,7 +55,7 @@ impl Workers {
         trusted: &Oid,
         implementer_session: &ImplementerSession,
         activity: &mut Activity,
-    ) -> Result<Drafted, Failure> {
+    ) -> Result<Box<Drafted>, Failure> {
         let Tools { implementer, checker } = &mut *implementer_session.0.lock().await;
         branches::restore(&*self.branches, &order.unpushed, &self.run)
             .await
@@ -74,7 +74,7 @@ impl Workers {
         if let FixTask::Remember(rule) = &order.task {
             let draft = draft_with_rule(&context.start, rule).await?;
             return match self.inspect(&context, draft, &mut **checker).await? {
-                Inspection::Passed(drafted) => Ok(*drafted),
+                Inspection::Passed(drafted) => Ok(drafted),
                 Inspection::Failed(problem) => Err(commits::failure(&problem)),
             };
         }
@@ -91,8 +91,9 @@ impl Workers {
         let mut retries = order.retries;
         loop {
             match self.inspect(&context, draft, &mut **checker).await? {
-                Inspection::Passed(drafted) => {
-                    return Ok(Drafted { replaced: order.follows && !remembers, ..*drafted });
+                Inspection::Passed(mut drafted) => {
+                    drafted.replaced = order.follows && !remembers;
+                    return Ok(drafted);
                 }
                 Inspection::Failed(problem) if retries == 0 => {
                     return Err(commits::failure(&problem));

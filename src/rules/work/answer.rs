@@ -19,7 +19,7 @@ const TEXT_CHARS: usize = 6000;
 pub enum JobAnswer {
     Review(Report, Assignment),
     Rulings(Vec<Ruled>),
-    Commit(Drafted),
+    Commit(Box<Drafted>),
     Advice(EventKey, Advice),
 }
 
@@ -57,7 +57,7 @@ pub fn entry(job: &Job, run: &RunId, ended: Ended, secrets: &Secrets) -> Entry {
         Ok(JobAnswer::Review(report, of)) => Entry::Review(Review { by, of, report }),
         Ok(JobAnswer::Rulings(rulings)) => Entry::Judgement(Judgement { by, identity, rulings }),
         Ok(JobAnswer::Commit(drafted)) => {
-            Entry::Drafted(Drafted { by: (!job.is_mechanical()).then_some(by), ..drafted })
+            Entry::Drafted(Drafted { by: (!job.is_mechanical()).then_some(by), ..*drafted })
         }
         Ok(JobAnswer::Advice(key, advice)) => Entry::Triaged(Triaged { by, run, key, advice }),
         Err(failure) => {

@@ -50,7 +50,7 @@ impl<'a> Runner<'a> {
         };
         self.project.write(
             ".gitlab-ci.yml",
-            &format!("{file}admitted:\n  script: [id]\n  rules: {rules}\n"),
+            format!("{file}admitted:\n  script: [id]\n  rules: {rules}\n"),
         );
         let mut jobs = self.listed(None, variables);
         let is_admitted = jobs.contains(&"admitted".into());
@@ -281,7 +281,7 @@ fn a_project_runs_the_same_jobs_beside_rallygate_but_for_the_one_that_doctor_nam
     assert_eq!(runner.own_jobs(&local, &on("push", "topic", "app!2")), [""; 0]);
     assert_eq!(runner.own_jobs(&local, &on("merge_request_event", "", "app!2")), ["lint"]);
     let sweep = world.checkout.git(&["show", "rallygate-sweep:.gitlab-ci.yml"]);
-    runner.project.write(".gitlab-ci.yml", &with_local_include(&sweep));
+    runner.project.write(".gitlab-ci.yml", with_local_include(&sweep));
     assert_eq!(runner.jobs(None), [SWEEP_JOB]);
 
     world.commit_to_main("Add rallygate", &[(".gitlab-ci.yml", &after)]);
