@@ -19,7 +19,7 @@ use crate::domain::ids::{
 use crate::domain::record::{Damage, Entry, Sealed};
 use crate::rules::input::{Input, Rally, Scope, Sibling};
 use crate::rules::people::{SignOff, Tally};
-use crate::rules::review::ReviewStatus;
+use crate::rules::review::{RetryState, ReviewStatus};
 use crate::rules::testing::{
     FAULTY, FIXED, PANEL, PATH, Scene, claim, duplicate_of, rejected, ruling,
 };
@@ -483,5 +483,25 @@ fn of_two_verdicts_the_worse_counts_and_otherwise_the_first() {
         (&pending, &Blocker::NoReviewers, &pending),
     ] {
         assert_eq!(&shut(first.clone()).or_worse(shut(second.clone())).blockers()[0], kept);
+    }
+}
+
+#[test]
+fn a_blocker_awaits_a_person_unless_a_later_run_can_lift_it() {
+    let gpt = || AgentName::new("gpt");
+    let failure = || Failure { kind: FailureKind::Timeout, message: "it is slow".into() };
+    let retry = |retry_at| RetryState { failure: failure(), retry_at };
+    let later = Some(jiff::Timestamp::UNIX_EPOCH);
+    let rows = [
+        (Blocker::Reviewing(vec![gpt()]), false),
+        (Blocker::AwaitsJudge, false),
+        (Blocker::SeatFailed { seat: gpt(), retry: retry(later) }, false),
+        (Blocker::JudgeFailed { judge: gpt(), retry: retry(later) }, false),
+        (Blocker::SeatFailed { seat: gpt(), retry: retry(None) }, true),
+        (Blocker::JudgeFailed { judge: gpt(), retry: retry(None) }, true),
+        (Blocker::NoCodeOwners, true),
+    ];
+    for (blocker, awaits_person) in rows {
+        assert_eq!(blocker.awaits_person(), awaits_person, "{blocker:?}");
     }
 }
