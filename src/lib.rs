@@ -5,6 +5,7 @@
 
 mod agent;
 mod cli;
+mod context;
 mod domain;
 mod engine;
 mod forge;
@@ -18,6 +19,7 @@ mod render;
 mod rules;
 #[cfg(test)]
 mod sim;
+mod syntax;
 
 use std::process::ExitCode;
 

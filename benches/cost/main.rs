@@ -8,6 +8,7 @@ pub mod support;
 pub mod change;
 
 mod comments;
+mod context;
 mod history;
 mod measure;
 mod peer;
@@ -22,7 +23,7 @@ use std::process::ExitCode;
 /// Prints a table from this many rounds, and gives the targets that it missed.
 type Benchmark = fn(usize) -> Vec<String>;
 
-const ALL: [(&str, Benchmark); 10] = [
+const ALL: [(&str, Benchmark); 11] = [
     ("review", review::report),
     ("rally", rally::report),
     ("sweep-github", scale::sweep_on_github),
@@ -32,6 +33,7 @@ const ALL: [(&str, Benchmark); 10] = [
     ("comments", comments::report),
     ("large-change", scale::large_change),
     ("large-repository", repository::report),
+    ("context", context::report),
     ("peer", peer::report),
 ];
 

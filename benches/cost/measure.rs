@@ -69,7 +69,7 @@ pub fn invocation(world: &World, mut invocation: Invocation) -> Figures {
     outer.env_clear().envs(inner.get_envs().filter_map(|(name, value)| Some((name, value?))));
     outer.current_dir(inner.get_current_dir().unwrap());
     invocation.command = outer;
-    let traffic = world.forge().traffic();
+    let traffic = world.hosted().map(|forge| forge.traffic().clone()).unwrap_or_default();
     let before = traffic.downloaded();
     let outcome = invocation.spawn().finish_quietly().exits(0);
     let [wall, cpu, rss] = serde_json::from_str(outcome.stderr.lines().last().unwrap()).unwrap();

@@ -62,7 +62,11 @@ fn background() -> Background {
             title: "Fees".into(),
             body: "Round down.".into(),
         }],
-        guidance: vec![Guidance { path: RepoPath::parse("AGENTS.md"), text: "No floats.".into() }],
+        guidance: vec![Guidance {
+            path: RepoPath::parse("AGENTS.md"),
+            scope: "the whole repository".into(),
+            text: "No floats.".into(),
+        }],
     }
 }
 
@@ -72,6 +76,9 @@ pub fn review_brief() -> ReviewBrief {
         axis: Axis::Standards,
         part: (1, 1),
         follow_up: false,
+        uses: String::new(),
+        definitions: String::new(),
+        recheck: None,
         diff: "=== src/pay.rs (modified)\n@@ fn charge()\n    2 +     fee(amount)\n".into(),
         changed_lines: Vec::new(),
         other_files: Vec::new(),
@@ -87,6 +94,7 @@ pub fn claim() -> Claim {
         title: "Only the fee is charged".into(),
         body: "100 charges 2.".into(),
         suggestion: None,
+        related: Vec::new(),
     }
 }
 
@@ -97,6 +105,7 @@ pub fn judge_brief() -> JudgeBrief {
         claim: claim(),
         quote,
         excerpt: "    2       fee(amount)\n".into(),
+        related: String::new(),
         carried,
         earlier_ruling: carried.then(|| "accepted: It does.".into()),
         replies: if carried { vec!["Mended.".into()] } else { Vec::new() },

@@ -2,12 +2,22 @@
 //! and validates the answer.
 
 use super::attempt::{self, InNewSession, Tries};
-use super::interface::{Agent, Attempt, Call, Task, Workspace};
-use super::{answer, prompt};
+use super::interface::{Agent, Attempt, Call, Prompt, Task, Workspace};
+use super::{answer, api, prompt};
 use crate::domain::brief::{JudgeBrief, ReviewBrief, TriageBrief};
 use crate::domain::finding::{Report, Ruling};
 use crate::domain::triage::Advice;
-use crate::policy::{AgentSpec, Publish};
+use crate::policy::{AgentKind, AgentSpec, Publish};
+
+/// A model that we call ourselves is told of our tools. A CLI or a command has its own.
+fn for_agent(prompt: Prompt, spec: &AgentSpec) -> Prompt {
+    match spec.kind {
+        AgentKind::Api { tools: true, .. } => {
+            prompt::with_tools(prompt, api::TOOL_TURNS, api::CALLS_PER_TURN)
+        }
+        _ => prompt,
+    }
+}
 
 /// Asks for a review under the agent's timeout.
 pub async fn review(
@@ -16,7 +26,7 @@ pub async fn review(
     brief: &ReviewBrief,
     workspace: &Workspace,
 ) -> Attempt<Report> {
-    let (prompt, schema) = (prompt::review(brief), answer::schema::review());
+    let (prompt, schema) = (for_agent(prompt::review(brief), spec), answer::schema::review());
     let (task, effort) = (Task::Review(brief), spec.review_effort());
     let call = Call { task, prompt: &prompt, schema: &schema, workspace, effort };
     // A reviewer that posts its own comment is not asked twice, or it might post twice.
@@ -32,7 +42,7 @@ pub async fn judge(
     brief: &JudgeBrief,
     workspace: &Workspace,
 ) -> Attempt<Vec<Ruling>> {
-    let (prompt, schema) = (prompt::judge(brief), answer::schema::judge());
+    let (prompt, schema) = (for_agent(prompt::judge(brief), spec), answer::schema::judge());
     let (task, effort) = (Task::Judge(brief), spec.review_effort());
     let call = Call { task, prompt: &prompt, schema: &schema, workspace, effort };
     let parse = |text: &str| answer::rulings(text, brief);

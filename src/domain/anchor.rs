@@ -5,6 +5,7 @@ use similar::TextDiff;
 
 use super::brief::QuoteIs;
 use super::change::{Change, ChangeKind, FileChange};
+use super::condensed::{self, CondensedKind};
 use super::digest::TextDigest;
 use super::finding::{Citation, Claim};
 use super::path::RepoPath;
@@ -107,7 +108,11 @@ fn only<T>(mut items: impl Iterator<Item = T>) -> Option<T> {
 pub fn place(change: &Change, cited: &Citation, path: RepoPath, source: &str) -> Place {
     let numbered = || (1..).zip(source.lines());
     let quoted: String = cited.quote.split_whitespace().collect();
-    if let Some(lines) = find(numbered(), &cited.quote, cited.line) {
+    let in_notebook = || {
+        let is_notebook = condensed::kind_of(&path) == Some(CondensedKind::Notebook);
+        find(numbered().filter(|_| is_notebook), &condensed::as_stored(&cited.quote), cited.line)
+    };
+    if let Some(lines) = find(numbered(), &cited.quote, cited.line).or_else(in_notebook) {
         let spanned = numbered().filter(|(number, _)| (lines.0..=lines.1).contains(number));
         let spanned: String = spanned.flat_map(|(_, line)| line.split_whitespace()).collect();
         let (whole_lines, code) = (spanned == quoted, Some(TextDigest::of([spanned])));

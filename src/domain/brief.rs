@@ -1,5 +1,7 @@
 //! A brief is everything that an agent is told for one task. `agent/` turns it into a prompt.
 
+use std::collections::BTreeMap;
+
 use jiff::Timestamp;
 
 use super::facts::Issue;
@@ -26,7 +28,34 @@ pub struct Background {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Guidance {
     pub path: RepoPath,
+    /// The files that it holds for, in words.
+    pub scope: String,
     pub text: String,
+}
+
+/// Unchanged lines to show among a diff's own: by file, and by their number after the change.
+pub type ExtraLines = BTreeMap<RepoPath, BTreeMap<u32, String>>;
+
+/// The code around one part of a diff.
+#[derive(Clone, Debug, Default)]
+pub struct CodeContext {
+    /// The rest of the functions that the part edits.
+    pub extra_lines: ExtraLines,
+    /// The uses of each name that the part removes or redefines.
+    pub uses: String,
+    /// The definitions of names that its new lines use.
+    pub definitions: String,
+}
+
+impl CodeContext {
+    pub fn bytes(&self) -> usize {
+        Self::bytes_of(&self.extra_lines) + self.uses.len() + self.definitions.len()
+    }
+
+    /// What these lines add to a prompt, with their numbers.
+    pub fn bytes_of(lines: &ExtraLines) -> usize {
+        lines.values().flat_map(BTreeMap::values).map(|text| text.len() + 9).sum()
+    }
 }
 
 #[derive(Clone, Debug)]
@@ -38,8 +67,13 @@ pub struct ReviewBrief {
     /// Whether the diff leaves out files that the seat has already reviewed and that have not
     /// changed since.
     pub follow_up: bool,
-    /// The diff of this part's files, with line numbers.
+    /// The diff of this part's files, with line numbers and the rest of the edited functions.
     pub diff: String,
+    /// As in [`CodeContext`].
+    pub uses: String,
+    pub definitions: String,
+    /// For a recheck, how the code that the review relied on has changed.
+    pub recheck: Option<String>,
     /// The numbers of the lines that this part adds or changes, by file. A linter's findings on
     /// other lines are dropped.
     pub changed_lines: Vec<(RepoPath, Vec<u32>)>,
@@ -80,6 +114,8 @@ pub struct Case {
     /// The code around the quote at the head, with line numbers. If the quote was not found, the
     /// code around the cited line.
     pub excerpt: String,
+    /// The same for the related places that its reviewers cite.
+    pub related: String,
     /// Whether it was first raised on an earlier version of the change, and so may be ruled
     /// `fixed`.
     pub carried: bool,
@@ -95,6 +131,8 @@ pub enum QuoteIs {
     AtHead,
     /// On lines that the change removes.
     Removed,
+    /// Only after a merge, as the target has it and the branch does not.
+    OnTarget,
     Missing,
 }
 

@@ -3,6 +3,7 @@
 
 use std::collections::BTreeMap;
 
+use super::condensed::CondensedKind;
 use super::digest::{FileDigest, Identity};
 use super::facts::DiffLine;
 use super::ids::Oid;
@@ -89,6 +90,15 @@ pub struct FileChange {
     /// applies. Content that is not diffed byte for byte is covered by its blob ids.
     pub digest: FileDigest,
     pub content: Content,
+    /// What a reviewer is shown in place of the content's hunks, if they have a shorter form.
+    pub condensed: Option<Condensed>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Condensed {
+    pub kind: CondensedKind,
+    /// Their line numbers are not the file's.
+    pub hunks: Vec<Hunk>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -155,6 +165,11 @@ impl FileChange {
             Content::Text(hunks) => hunks,
             Content::Unread(_) => &[],
         }
+    }
+
+    /// The hunks that a reviewer reads.
+    pub fn shown_hunks(&self) -> &[Hunk] {
+        self.condensed.as_ref().map_or(self.hunks(), |it| &it.hunks)
     }
 
     pub fn lines(&self) -> impl Iterator<Item = (DiffLine, &str)> {

@@ -56,6 +56,18 @@ pub struct Claim {
     pub body: String,
     /// Replacement text for the whole of the quoted lines.
     pub suggestion: Option<String>,
+    /// Other code on which the claim rests, such as the caller that breaks.
+    pub related: Vec<Citation>,
+}
+
+impl Claim {
+    /// The most related places that a claim keeps.
+    pub const MOST_RELATED: usize = 4;
+
+    /// Of several reports of one defect, the highest is the most useful to the author.
+    pub fn merit(&self) -> impl Ord + use<> {
+        (self.severity, !self.related.is_empty(), self.suggestion.is_some())
+    }
 }
 
 /// A reviewer's answer.

@@ -1,34 +1,47 @@
 //! Sets the status of each commit in a merge queue, from the verdicts on the pull requests in it.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::services::Engine;
 use super::{effects, staging};
-use crate::domain::facts::StatusSlot;
+use crate::domain::facts::{QueueEntry, StatusSlot};
 use crate::domain::fault::Result;
 use crate::render::{Action, English};
 use crate::rules::plan::records;
 use crate::rules::publish::{Effect, PostedStatuses, statuses};
-use crate::rules::verdict::{Assessment, QueueMember, status_name};
+use crate::rules::verdict::{Assessment, Blocker, QueueMember, status_name};
 
 impl Engine {
-    /// Writes to no journal, and calls no model. What people have said since a pull request's last
+    /// A pull request whose grounds have changed on the target gets its recheck first. Otherwise this
+    /// writes to no journal, and calls no model. What people have said since a pull request's last
     /// run can shut its gate here, but never open it.
     pub async fn serve_queue(&self) -> Result<Vec<Action>> {
         let forge = &self.observer.forge;
         let entries = forge.queue().await?;
         let subjects: BTreeSet<_> =
             entries.iter().flat_map(|entry| &entry.members).map(|(subject, _)| subject).collect();
-        let (mut members, mut policy) = (Vec::new(), None);
+        let (mut members, mut policy, mut actions) = (Vec::new(), None, Vec::new());
         for subject in subjects {
             let mut snapshot = self.observer.as_recorded(subject).await?;
+            let is_recheck = |it: &Blocker| matches!(it, Blocker::Rechecking { .. });
+            if Assessment::of_snapshot(&snapshot).verdict.blockers().iter().any(is_recheck) {
+                let outcome = self.serve(subject).await;
+                actions.extend(outcome.actions);
+                outcome.fault.inspect(|fault| tracing::warn!("{subject}: {}", fault.with_hint()));
+                snapshot = self.observer.as_recorded(subject).await?;
+            }
             let recorded = Assessment::of_snapshot(&snapshot).verdict;
             staging::add(&mut snapshot, records::new_intents)?;
             let verdict = recorded.or_worse(Assessment::of_snapshot(&snapshot).verdict);
+            let mut grounds_hold = BTreeMap::new();
+            let holding = entries.iter().filter(|it| it.members.iter().any(|it| it.0 == *subject));
+            for QueueEntry { commit, .. } in holding.filter(|_| verdict.proof().is_ok()) {
+                let holds = self.observer.grounds_hold_on(&snapshot, commit).await?;
+                grounds_hold.extend(holds.map(|holds| (commit.clone(), holds)));
+            }
             policy = policy.or(snapshot.policy.ok());
-            members.push(QueueMember { pull: snapshot.pull, verdict });
+            members.push(QueueMember { pull: snapshot.pull, verdict, grounds_hold });
         }
-        let mut actions = Vec::new();
         for entry in &entries {
             let slot = StatusSlot::Commit(entry.commit.clone());
             let posted = PostedStatuses {

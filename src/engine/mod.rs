@@ -4,6 +4,7 @@ mod branches;
 mod commands;
 mod deliver;
 mod effects;
+mod guidance;
 mod jobs;
 mod merge_queue;
 mod observe;

@@ -2,23 +2,23 @@
 
 use std::sync::Arc;
 
+use super::guidance::{self, GuidanceFiles};
 use super::source::Source;
 use crate::domain::anchor::{self, Place};
-use crate::domain::brief::{Guidance, QuoteIs};
+use crate::domain::brief::QuoteIs;
 use crate::domain::change::Change;
+use crate::domain::code;
 use crate::domain::fault::{Code, Fault, Result};
 use crate::domain::finding::Citation;
 use crate::domain::ids::Oid;
-use crate::domain::list::distinct_by;
 use crate::domain::path::RepoPath;
 use crate::domain::record::Journal;
-use crate::domain::{code, text};
 use crate::forge::Observe;
 use crate::git::{EntryKind, Files, LeavesUnread};
 use crate::policy::codeowners::CodeOwners;
-use crate::policy::{FILE_NAME, Policy};
+use crate::policy::{FILE_NAME, Globs, Policy};
 use crate::rules::input::{Pinned, scope};
-use crate::rules::plan::{needs, versions};
+use crate::rules::plan::versions;
 
 /// A policy from outside the repository, which replaces the default branch's.
 pub struct PolicyFile {
@@ -28,6 +28,12 @@ pub struct PolicyFile {
 
 pub fn all_files(source: &dyn Source, commit: &Oid) -> Arc<dyn Files> {
     source.files(commit, Arc::new(|_| false))
+}
+
+/// A commit's files, of which those that match read as absent.
+pub fn files_without(source: &dyn Source, commit: &Oid, hidden: &[Globs]) -> Arc<dyn Files> {
+    let hidden = hidden.to_vec();
+    source.files(commit, Arc::new(move |path| hidden.iter().any(|globs| globs.matches(path))))
 }
 
 /// The outer error is ours, and the inner one the policy's.
@@ -85,22 +91,16 @@ pub async fn pinned(
     owners: Option<Arc<CodeOwners>>,
 ) -> Result<Pinned> {
     let trusted = all_files(source, trusted);
-    let mut guidance = Vec::new();
-    for path in policy.map(|policy| needs::guidance(policy, &change)).unwrap_or_default() {
-        // A link is usually one guidance file's second name.
-        let blob = trusted.read(&path).await?.filter(|blob| blob.kind != EntryKind::Symlink);
-        let text =
-            blob.map(|blob| text::decode(&blob.bytes).replace("\r\n", "\n")).unwrap_or_default();
-        if !text.trim().is_empty() {
-            guidance.push(Guidance { path, text });
-        }
-    }
-    let guidance = distinct_by(guidance, |it| &it.text);
+    let GuidanceFiles { files, missing, former } = match policy {
+        Some(policy) => guidance::read(&*trusted, policy, &change).await?,
+        None => GuidanceFiles::default(),
+    };
     let policy_error = match change.file(&RepoPath::parse(FILE_NAME)) {
         Some(_) => self::policy(&*all_files(source, change.result())).await?.err(),
         None => None,
     };
-    Ok(Pinned::new(change, guidance, policy_error, owners))
+    let pinned = Pinned::new(change, files, policy_error, owners);
+    Ok(Pinned { missing_guidance: missing, former_guidance: former, ..pinned })
 }
 
 pub async fn owners(files: &dyn Files, forge: &dyn Observe) -> Result<Option<Arc<CodeOwners>>> {
@@ -143,4 +143,24 @@ pub async fn place(head: &dyn Files, change: &Change, cited: &Citation) -> Resul
         }
     }
     Ok(place)
+}
+
+/// Like [`place`], but a quote that the head lacks is looked for in the merged files.
+pub async fn place_or_on_target(
+    head: &dyn Files,
+    merged: Option<&dyn Files>,
+    change: &Change,
+    cited: &Citation,
+) -> Result<Place> {
+    let at_head = place(head, change, cited).await?;
+    // The target may have added a line like one that the change removes.
+    let Some(merged) = merged.filter(|_| at_head.quote != QuoteIs::AtHead) else {
+        return Ok(at_head);
+    };
+    Ok(match place(merged, change, cited).await? {
+        there if there.quote == QuoteIs::AtHead => {
+            Place { quote: QuoteIs::OnTarget, whole_lines: false, ..there }
+        }
+        _ => at_head,
+    })
 }

@@ -18,6 +18,9 @@ pub trait Source: Send + Sync {
     async fn change(&self, target: &Oid, head: &Oid, leaves_unread: LeavesUnread)
     -> Result<Change>;
 
+    /// A commit with the files that the merge would give. `None` if it has conflicts.
+    async fn trial_merge(&self, target: &Oid, change: &Change) -> Result<Option<Oid>>;
+
     fn files(&self, commit: &Oid, hidden: Hidden) -> Arc<dyn Files>;
 
     /// Whether `commit` is among those that lead from a change's base to `head`.
@@ -56,6 +59,10 @@ impl Source for Sources {
         leaves_unread: LeavesUnread,
     ) -> Result<Change> {
         self.repo.change(self.remote.as_ref(), target, head, leaves_unread).await
+    }
+
+    async fn trial_merge(&self, target: &Oid, change: &Change) -> Result<Option<Oid>> {
+        self.repo.trial_merge(target, change).await
     }
 
     fn files(&self, commit: &Oid, hidden: Hidden) -> Arc<dyn Files> {

@@ -11,11 +11,16 @@ use super::outcome::{Outcome, Postponed};
 use super::pin;
 use super::services::Engine;
 use crate::domain::commits::Committer;
+use crate::domain::digest::Digest;
+use crate::domain::facts::Listing;
 use crate::domain::fault::{Code, Result};
-use crate::domain::ids::{Oid, Subject};
+use crate::domain::ids::{Branch, Oid, Subject};
+use crate::domain::record::Journal;
+use crate::git::Refs;
 use crate::journal;
 use crate::policy::Policy;
-use crate::rules::plan::{End, OpenPull, Shard, sweep};
+use crate::policy::codeowners::CodeOwners;
+use crate::rules::plan::{End, OpenPull, Reliance, Shard, sweep};
 
 /// How many subjects one run works on at a time.
 const CONCURRENT_SUBJECTS: usize = 4;
@@ -73,19 +78,7 @@ impl Observer {
         } else {
             None
         };
-        let mut rows = Vec::new();
-        for listing in &listings {
-            // A journal that cannot be loaded counts as empty. Its subject then gets a run, which
-            // reports the error.
-            let file = self.journals.load(&listing.subject).await.unwrap_or_default();
-            rows.push(OpenPull::new(
-                listing,
-                &journal::decode(file.as_ref()),
-                policy.as_deref(),
-                owners.as_deref(),
-                self.forge.now(),
-            ));
-        }
+        let rows = self.open_pulls(&listings, &refs, policy.as_deref(), owners.as_deref()).await;
         let choice = sweep::choose(rows, self.forge.now());
 
         let listed: BTreeSet<&Subject> = listings.iter().map(|listing| &listing.subject).collect();
@@ -113,6 +106,48 @@ impl Observer {
         let committer = Policy::committer(policy.as_deref(), self.forge.repository());
         let archive_after = policy.map(|policy| sweep::archive_after(&policy, self.forge.now()));
         Ok(Survey { subjects, unchanged: choice.skipped, ended, archive_after, committer })
+    }
+
+    /// Where a journal or a target cannot be read, its subjects count as not settled. Each then gets
+    /// a run, which reports the error.
+    async fn open_pulls(
+        &self,
+        listings: &[Listing],
+        refs: &Refs,
+        policy: Option<&Policy>,
+        owners: Option<&CodeOwners>,
+    ) -> Vec<OpenPull> {
+        let (mut rows, mut by_target) = (Vec::new(), BTreeMap::<&Branch, Vec<_>>::new());
+        let row = |listing, journal: &Journal, on_target: Option<&Digest>| {
+            OpenPull::new(listing, journal, policy, owners, on_target, self.forge.now())
+        };
+        for listing in listings {
+            let file = self.journals.load(&listing.subject).await.unwrap_or_default();
+            let mut journal = journal::decode(file.as_ref());
+            match policy.and_then(|policy| Reliance::when_settled(&journal, policy)) {
+                Some(reliance) => {
+                    // Only the last record is needed from here on.
+                    journal.records = Vec::from_iter(journal.records.pop());
+                    by_target
+                        .entry(&listing.target)
+                        .or_default()
+                        .push((listing, journal, reliance));
+                }
+                None => rows.push(row(listing, &journal, None)),
+            }
+        }
+        for ((target, pulls), policy) in by_target.iter().zip(policy.into_iter().cycle()) {
+            let reliances: Vec<&Reliance> = pulls.iter().map(|(.., reliance)| reliance).collect();
+            let digests =
+                self.survey_target(refs, target, policy, &reliances).await.unwrap_or_default();
+            for (at, (listing, journal, _)) in pulls.iter().enumerate() {
+                rows.push(match digests.get(at) {
+                    Some(Some(digest)) => row(listing, journal, Some(digest)),
+                    _ => row(listing, &Journal::default(), None),
+                });
+            }
+        }
+        rows
     }
 
     async fn end_of(&self, subject: &Subject) -> Result<Option<EndedPull>> {

@@ -50,6 +50,18 @@ pub trait Files: Send + Sync {
 
     /// Hands each chosen file to `visit`, whatever its size. Submodules are left out.
     async fn walk(&self, choose: Chooser, visit: Visitor) -> Result<()>;
+
+    /// Like [`Self::walk`], but may pass over the files that [`Self::read`] would refuse.
+    async fn walk_within_limit(&self, choose: Chooser, visit: Visitor) -> Result<()> {
+        self.walk(choose, visit).await
+    }
+
+    /// Every file below a folder, in git's order.
+    async fn list_below(&self, folder: &RepoPath) -> Result<Vec<Entry>> {
+        let mut entries = self.list().await?;
+        entries.retain(|it| it.path != *folder && it.path.as_path().starts_with(folder.as_path()));
+        Ok(entries)
+    }
 }
 
 /// Says which paths are hidden, so that they read as absent.
@@ -92,14 +104,19 @@ pub(super) fn entry_at(
     absent_is_none(repo.find_commit(commit)?.tree()?.get_path(path.as_path()))
 }
 
+fn root_of(repo: &git2::Repository, commit: git2::Oid) -> Result<(Vec<u8>, git2::Oid), Error> {
+    Ok((Vec::new(), repo.find_commit(commit)?.tree_id()))
+}
+
+/// The files in a tree, whose own path is `prefix`.
 fn entries(
     repo: &git2::Repository,
-    commit: git2::Oid,
+    (prefix, tree): (Vec<u8>, git2::Oid),
     hidden: &Hidden,
 ) -> Result<Vec<(Entry, git2::Oid)>, Error> {
     const MAX_ENTRIES: usize = 2_000_000;
     let (mut found, mut visited) = (Vec::new(), 0);
-    let mut folders = vec![(Vec::new(), repo.find_commit(commit)?.tree_id())];
+    let mut folders = vec![(prefix, tree)];
     while let Some((prefix, id)) = folders.pop() {
         for entry in &repo.find_tree(id)? {
             visited += 1;
@@ -154,16 +171,51 @@ impl Files for CommitFiles {
 
     async fn list(&self) -> Result<Vec<Entry>> {
         let (commit, hidden) = (to_git2(&self.commit)?, self.hidden.clone());
-        let found = self.repo.with(move |repo| entries(repo, commit, &hidden)).await?;
+        let found =
+            self.repo.with(move |repo| entries(repo, root_of(repo, commit)?, &hidden)).await?;
         Ok(found.into_iter().map(|(entry, _)| entry).collect())
     }
 
-    async fn walk(&self, choose: Chooser, mut visit: Visitor) -> Result<()> {
+    async fn list_below(&self, folder: &RepoPath) -> Result<Vec<Entry>> {
+        let (commit, hidden, folder) =
+            (to_git2(&self.commit)?, self.hidden.clone(), folder.clone());
+        let found = self.repo.with(move |repo| {
+            let tree = entry_at(repo, commit, &folder)?;
+            match tree.filter(|it| it.kind() == Some(git2::ObjectType::Tree)) {
+                Some(tree) => {
+                    entries(repo, ([folder.as_bytes(), b"/"].concat(), tree.id()), &hidden)
+                }
+                None => Ok(Vec::new()),
+            }
+        });
+        Ok(found.await?.into_iter().map(|(entry, _)| entry).collect())
+    }
+
+    async fn walk(&self, choose: Chooser, visit: Visitor) -> Result<()> {
+        self.walk_up_to(None, choose, visit).await
+    }
+
+    async fn walk_within_limit(&self, choose: Chooser, visit: Visitor) -> Result<()> {
+        self.walk_up_to(Some(limits::FILE_BYTES), choose, visit).await
+    }
+}
+
+impl CommitFiles {
+    async fn walk_up_to(
+        &self,
+        most_bytes: Option<usize>,
+        choose: Chooser,
+        mut visit: Visitor,
+    ) -> Result<()> {
         let (commit, hidden) = (to_git2(&self.commit)?, self.hidden.clone());
         self.repo
             .with(move |repo| {
-                for (entry, id) in entries(repo, commit, &hidden)? {
-                    let wanted = entry.kind != EntryKind::Submodule && choose(&entry);
+                let odb = repo.odb()?;
+                let fits = |id| {
+                    most_bytes.map_or(Ok(true), |most| odb.read_header(id).map(|it| it.0 <= most))
+                };
+                for (entry, id) in entries(repo, root_of(repo, commit)?, &hidden)? {
+                    let wanted = entry.kind != EntryKind::Submodule && choose(&entry) && fits(id)?;
                     if wanted && !visit(&entry, repo.find_blob(id)?.content()) {
                         break;
                     }

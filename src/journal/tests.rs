@@ -6,8 +6,10 @@ use jiff::Timestamp;
 use proptest::prelude::*;
 
 use super::{decode, encode, layout};
+use crate::domain::digest::FileDigest;
 use crate::domain::digest::{Identity, SetupDigest};
 use crate::domain::finding::{Axis, Citation, Claim, Report, Severity, Usage};
+use crate::domain::grounds::{Ground, GroundKind, Grounds};
 use crate::domain::ids::{AgentName, Branch, Model, Number, Oid, Provider, Subject};
 use crate::domain::path::RepoPath;
 use crate::domain::record::{AgentCall, Assignment, Entry, Review};
@@ -27,11 +29,13 @@ prop_compose! {
         let of = Assignment {
             identity: Identity::of([&path]), head: Oid::from_bytes(&[7; 20]), rally: line, round: 0,
             axis: Axis::Spec, setup: SetupDigest::of([&text]), units: vec![0..1, 2..line], after: None,
-            restricted: false,
+            restricted: false, is_recheck: line % 2 == 0,
         };
         let at = Citation { path: RepoPath::from_bytes(path), line, quote: text.clone() };
-        let claim = Claim { at, severity: Severity::Nit, title: text.clone(), body: text.clone(), suggestion: Some(text.clone()) };
-        let entry = Entry::Review(Review { by, of, report: Report { summary: text.clone(), claims: vec![claim] } });
+        let ground = Ground { file: FileDigest::of([&text]), kind: GroundKind::Uses, path: at.path.clone(), name: text.clone(), fingerprint: None };
+        let grounds = Some(Grounds { target: of.head.clone(), all: vec![ground] });
+        let claim = Claim { related: vec![at.clone()], at, severity: Severity::Nit, title: text.clone(), body: text.clone(), suggestion: Some(text.clone()) };
+        let entry = Entry::Review(Review { by, of, grounds, report: Report { summary: text.clone(), claims: vec![claim] } });
         Record::new(&[&text], Timestamp::from_second(second).unwrap(), entry)
     }
 }

@@ -31,8 +31,12 @@ pub struct Policy {
     pub axes: Vec<Axis>,
     pub block_on: Severity,
     pub ignore: Globs,
-    /// File names, looked for in every folder above a changed file.
+    /// Paths that are looked for in every folder above a changed file or, after a slash, at the
+    /// root. One that ends in a slash is a folder of rule files.
     pub guidance: Vec<String>,
+    /// Whether the file lists them, so that each is expected to exist.
+    pub names_guidance: bool,
+    pub recheck: bool,
     pub review_drafts: bool,
     pub review_outsiders: bool,
     pub restrictions: Vec<Restriction>,

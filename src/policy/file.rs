@@ -172,8 +172,11 @@ pub struct Review {
     pub block_on: Option<Severity>,
     /// Files that are listed, and not read.
     pub ignore: Option<List>,
-    /// Names of guidance files.
+    /// Guidance files, and folders of rule files. They replace the usual ones.
     pub guidance: Option<List>,
+    /// Ask the seats again when code that their review relied on has changed.
+    #[schemars(extend("default" = true))]
+    pub recheck: Option<bool>,
     /// Review drafts unasked.
     #[serde(default)]
     pub drafts: bool,

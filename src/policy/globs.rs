@@ -25,7 +25,7 @@ struct Source {
 static COMPILED: Mutex<BTreeMap<Source, Arc<GlobSet>>> = Mutex::new(BTreeMap::new());
 
 impl Globs {
-    pub(super) fn new<'a>(
+    pub fn new<'a>(
         patterns: impl IntoIterator<Item = &'a str>,
         any_case: bool,
     ) -> Result<Self, globset::Error> {

@@ -53,6 +53,7 @@ impl ActionKind {
 /// Names an agent call, as in `claude: standards review, part 1 of 2`.
 pub fn job_label(job: &Job) -> String {
     let work = match &job.order {
+        JobOrder::Review(order) if order.of.is_recheck => "recheck".into(),
         JobOrder::Review(order) if order.reading.parts > 1 => {
             format!(
                 "{} review, part {} of {}",

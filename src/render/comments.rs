@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::escape;
-use super::findings::waiver_or_ruling;
+use super::findings::{see_also, waiver_or_ruling};
 use super::grammar::{count, list};
 use super::markdown::folded;
 use super::names::finding_state_name;
@@ -60,6 +60,7 @@ pub fn thread(suggestions: Suggestions, finding: &Finding, suggest: Option<u32>)
     }
     let mut blocks =
         vec![format!("**{id} · {}**", claim.severity.name()), format!("**{title}**"), body];
+    blocks.extend(Some(see_also(finding)).filter(|it| !it.is_empty()));
     let text = claim.suggestion.as_ref().filter(|text| text.len() <= SUGGESTION_CHARS);
     blocks.extend(text.map(|text| {
         // Text with hidden characters is never a one-click edit, which must do exactly what it

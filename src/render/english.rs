@@ -2,6 +2,8 @@
 
 use super::audience::Audience;
 use super::{answers, comments, commits, people, replies, status, summary};
+use crate::domain::facts::Abilities;
+use crate::domain::ids::Subject;
 use crate::domain::record::{Drafted, Intent, Review};
 use crate::rules::input::{Input, Snapshot};
 use crate::rules::people::RoleStatus;
@@ -19,6 +21,10 @@ impl Wording for English {
 
     fn withdrawn(&self, snapshot: &Snapshot) -> String {
         status::withdrawn(snapshot)
+    }
+
+    fn expired_in_queue(&self, abilities: &Abilities, subject: &Subject) -> String {
+        status::expired_in_queue(abilities, subject)
     }
 
     fn queue_status(&self, shut: Option<Shut>) -> String {

@@ -32,13 +32,24 @@ pub fn location(finding: &Finding) -> String {
     }
 }
 
+/// The related places that its reviewers cite, each as `path:line`.
+pub fn related(finding: &Finding) -> Vec<String> {
+    finding.claim.related.iter().map(|it| format!("{}:{}", it.path, it.line)).collect()
+}
+
+/// The same as a Markdown paragraph, which is empty if there are none.
+pub fn see_also(finding: &Finding) -> String {
+    let places: Vec<String> = related(finding).iter().map(|it| escape::code(it)).collect();
+    if places.is_empty() { String::new() } else { format!("See also {}.", list(places)) }
+}
+
 /// Remarks on an open finding: why it needs a person, why it does not block, and whether its quote
 /// is gone.
 pub fn remarks(finding: &Finding) -> Vec<String> {
     let human = finding.needs_human.map(|human| match human {
         WhyHuman::Deferred => "needs a person: the judge deferred it",
         WhyHuman::Disputed => "needs a person: the judge rejects what two providers raised",
-        WhyHuman::NewGrounds => "needs a person: the judge once rejected it",
+        WhyHuman::Reversed => "needs a person: the judge once rejected it",
     });
     let blocking = match finding {
         Finding { awaits_judge: true, .. } => Some("awaits the judge"),
@@ -49,6 +60,9 @@ pub fn remarks(finding: &Finding) -> Vec<String> {
     let quote = match finding.place.quote {
         QuoteIs::AtHead => None,
         QuoteIs::Removed => Some("the change removes this code"),
+        QuoteIs::OnTarget => {
+            Some("this code is on the target: merge that into the branch to edit it")
+        }
         QuoteIs::Missing => Some("the quote is not in the file"),
     };
     [human, blocking, quote].into_iter().flatten().map(String::from).collect()
@@ -78,7 +92,10 @@ pub fn waiver_or_ruling(finding: &Finding) -> Option<String> {
         return Some(format!("Waived by {who}: {}", escape::inline(reason_of(&waiver.verb), 200)));
     }
     if finding.has_left {
-        return Some("Its file is no longer part of the change.".into());
+        return Some(match finding.place.quote {
+            QuoteIs::Missing => "Its code is no longer in the change or on the target.".into(),
+            _ => "Its file is no longer part of the change.".into(),
+        });
     }
     Some(escape::inline(&ruling(finding)?, 600))
 }
@@ -99,7 +116,7 @@ pub fn in_full(finding: &Finding) -> String {
     );
     let quote = escape::block(&finding.claim.at.quote, 600);
     let quote = if finding.claim.at.quote.is_empty() { String::new() } else { quote };
-    let blocks = [heading, quote, escape::prose(&finding.claim.body, 1500)];
+    let blocks = [heading, quote, escape::prose(&finding.claim.body, 1500), see_also(finding)];
     blocks
         .into_iter()
         .filter(|block| !block.is_empty())

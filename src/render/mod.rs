@@ -10,6 +10,7 @@ pub mod commits;
 pub mod cost;
 pub mod deliveries;
 pub mod doctor;
+pub mod drill;
 mod english;
 pub mod escape;
 mod findings;

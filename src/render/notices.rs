@@ -4,8 +4,10 @@ use super::audience::Audience;
 use super::grammar::{count, list};
 use super::names::state_name;
 use super::phrases::{failure, nothing_read, reason_of};
+use crate::domain::condensed::CondensedKind;
 use crate::domain::ids::FindingId;
 use crate::domain::record::{Intent, Verb};
+use crate::rules::input::guidance::MissingGuidance;
 use crate::rules::input::skips::SkipLapse;
 use crate::rules::people::outsiders;
 use crate::rules::publish::Notice;
@@ -87,6 +89,23 @@ impl Audience {
                 )
             }
             Notice::NothingRead(reasons) => format!("{}.", nothing_read(reasons)),
+            Notice::NoSpec => "It has no description, so there is no spec review.".into(),
+            Notice::Condensed(kind, paths) => {
+                let how = match kind {
+                    CondensedKind::LockFile => "as a list of the packages that change",
+                    CondensedKind::Notebook => "without outputs and attachments",
+                };
+                format!("Reviewers read {} {how}.", self.escape(&list(paths)))
+            }
+            Notice::GuidanceMissing(MissingGuidance { name, wanted_by }) => format!(
+                "Guidance is missing: {} names {}, which cannot be read on the default branch.",
+                self.escape(&wanted_by.as_ref().map_or("the policy".into(), ToString::to_string)),
+                self.escape(name)
+            ),
+            Notice::GuidanceCut(paths) => format!(
+                "Guidance is cut to fit a reviewer's prompt: {}. Shorten it, or raise `context_tokens`.",
+                self.escape(&list(paths))
+            ),
             Notice::MergeDiffers => {
                 "What a merge would change differs from the branch's own diff, so the merge is \
                  what is reviewed. To make the two the same, merge the target into the branch."

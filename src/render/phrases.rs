@@ -4,6 +4,7 @@
 use super::grammar::{count, list};
 use crate::domain::change::Unread;
 use crate::domain::finding::FailureKind;
+use crate::domain::grounds::{Difference, GroundKind};
 use crate::domain::limits::{self, MIB};
 use crate::domain::list::distinct;
 use crate::domain::record::{Damage, Verb};
@@ -102,5 +103,13 @@ pub fn unread(why: Unread) -> String {
             format!("over the limit of {} MiB; needs a person", limits::FILE_BYTES / MIB)
         }
         Unread::ChangeTooLarge => "the change is over the size limit".into(),
+    }
+}
+
+/// How one ground of a review has changed, in a few words.
+pub fn difference(Difference { now, place, .. }: &Difference) -> String {
+    match now.kind {
+        GroundKind::Uses => format!("a new use of {} in {place}", now.name),
+        GroundKind::Function | GroundKind::Definition => format!("{} in {place}", now.name),
     }
 }

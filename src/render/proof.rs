@@ -4,22 +4,22 @@ use std::collections::BTreeMap;
 
 use super::grammar::{count, list};
 use crate::rules::people::SignOff;
-use crate::rules::verdict::{ApprovedRole, Closure, Cover, CoveredFile, Grounds, Proof};
+use crate::rules::verdict::{ApprovedRole, Basis, Closure, Cover, CoveredFile, Proof};
 
 pub fn describe(proof: &Proof) -> String {
-    let lines = match proof.grounds() {
-        Grounds::Reviewed { readers, files, findings, roles } => {
+    let lines = match proof.basis() {
+        Basis::Reviewed { readers, files, findings, roles } => {
             let readers =
                 readers.iter().map(|it| format!("{} has receipt {}", it.agent, it.receipt));
             let findings = findings.iter().map(|it| format!("{} {}", it.id, closure(&it.closure)));
             readers.chain(by_cover(files)).chain(findings).chain(roles.iter().map(role)).collect()
         }
-        Grounds::Overridden(given) => vec![format!("overridden by {}", sign_off(given))],
-        Grounds::Document(roles) => roles.iter().map(role).collect(),
-        Grounds::Sealed(sealed) => {
+        Basis::Overridden(given) => vec![format!("overridden by {}", sign_off(given))],
+        Basis::Document(roles) => roles.iter().map(role).collect(),
+        Basis::Sealed(sealed) => {
             vec![format!("approved for good by {}", list(&sealed.approvers))]
         }
-        Grounds::Queued(members) => members.iter().map(|member| describe(member)).collect(),
+        Basis::Queued(members) => members.iter().map(|member| describe(member)).collect(),
     };
     let lines: String =
         lines.iter().map(|line| format!("\n  {}", line.replace('\n', "\n  "))).collect();

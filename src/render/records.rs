@@ -49,7 +49,8 @@ pub fn describe(entry: &Entry) -> String {
         }
         Entry::Review(review) => {
             let claims = count(review.report.claims.len(), "finding");
-            format!("{}, {}: {claims}", review.by.agent, review.of.axis.name())
+            let kind = if review.of.is_recheck { "recheck" } else { review.of.axis.name() };
+            format!("{}, {kind}: {claims}", review.by.agent)
         }
         Entry::Failed(failed) => {
             format!("{} {}: {}", failed.by.agent, failure(failed.failure.kind), failed.failure)

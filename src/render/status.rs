@@ -4,10 +4,12 @@ use super::audience::Audience;
 use super::escape;
 use super::grammar::{count, list};
 use super::names::{state_name, subject_name};
-use super::phrases::{failure, nothing_read};
-use crate::domain::facts::PullState;
+use super::phrases::{difference, failure, nothing_read};
+use crate::domain::facts::{Abilities, PullState};
 use crate::domain::fault::Fault;
 use crate::domain::finding::FailureKind;
+use crate::domain::ids::Subject;
+use crate::domain::list::distinct;
 use crate::rules::input::{ReviewHold, Snapshot};
 use crate::rules::people::Need;
 use crate::rules::publish::{GateView, Notice};
@@ -46,6 +48,12 @@ pub fn of_gate(audience: &Audience, gate: &GateView) -> String {
         Some(Blocker::JudgeFailed { retry, .. }) => failed("The judge".into(), retry),
         Some(Blocker::Reviewing(_) | Blocker::AwaitsJudge) => {
             format!("Rally {} is under way", gate.rally)
+        }
+        Some(Blocker::Rechecking { differences, .. }) => {
+            format!(
+                "Rechecking, as the code has changed: {}",
+                list(distinct(differences.iter().map(|it| difference(it))))
+            )
         }
         Some(Blocker::Owed(owed)) => match owed.role.need {
             Some(Need::Unread(files)) => {
@@ -107,4 +115,11 @@ pub fn of_queue(shut: Option<Shut>) -> String {
         None => "Every queued pull request is approved".into(),
         Some(shut) => format!("A queued pull request is {}", state_name(shut.into())),
     }
+}
+
+pub fn expired_in_queue(abilities: &Abilities, subject: &Subject) -> String {
+    let name = subject_name(abilities, subject);
+    escape::status(&format!(
+        "Those ahead of {name} change code that its review relied on. Queue it again once they have merged"
+    ))
 }

@@ -1,18 +1,30 @@
 //! The gate as plain text. Whoever prints it must escape it.
 
 use super::audience::Audience;
-use super::findings::{Ranked, location, ranked, remarks, ruling};
+use super::findings::{Ranked, location, ranked, related, remarks, ruling};
 use super::grammar::list;
 use super::names::finding_state_name;
 use super::{cost, fix, phrases};
 use crate::domain::ids::Oid;
+use crate::domain::list::distinct;
 use crate::rules::publish::GateView;
 use crate::rules::review::Finding;
 
 /// The report that is printed right after the name of the state, starting on the same line.
 pub fn gate(audience: &Audience, gate: &GateView) -> String {
     let Ranked { open, closed } = ranked(gate);
-    let mut blocks: Vec<String> = open.into_iter().map(finding).collect();
+    let summaries =
+        gate.summaries.iter().filter(|it| audience.is_review_command && !it.text.trim().is_empty());
+    let summaries = summaries.map(|it| {
+        format!(
+            "{}, {}: {}",
+            it.agent,
+            it.axis.name(),
+            it.text.split_whitespace().collect::<Vec<_>>().join(" ")
+        )
+    });
+    let mut blocks = vec![distinct(summaries).join("\n")];
+    blocks.extend(open.into_iter().map(finding));
     let closed = closed
         .iter()
         .map(|it| format!("{} {}: {}", it.id, finding_state_name(it.state), it.claim.title));
@@ -64,6 +76,9 @@ fn finding(finding: &Finding) -> String {
         );
     };
     note(&claim.body);
+    if !claim.related.is_empty() {
+        note(&format!("see also {}", list(related(finding))));
+    }
     if let Some(suggestion) = &claim.suggestion {
         note(&format!("suggestion:\n{suggestion}"));
     }

@@ -4,7 +4,7 @@ use crate::source::{Crate, Kind, Mention};
 use crate::{PROJECT, assert_none, planted};
 
 /// Folders whose decisions must depend on their arguments alone, and what they must not name.
-const PURE: [&str; 2] = ["domain", "rules"];
+const PURE: [&str; 3] = ["domain", "rules", "syntax"];
 const EFFECTS: &str = "std::env std::fs std::io std::net std::process std::thread \
     std::time::Instant std::time::SystemTime ring::rand backon envy fastrand git2 indicatif \
     landlock libc octocrab reqwest rustix tempfile tokio tracing \
@@ -14,15 +14,18 @@ const EFFECTS: &str = "std::env std::fs std::io std::net std::process std::threa
 fn may_use(folder: &str) -> Option<&'static str> {
     Some(match folder {
         "domain" | "process" => "",
-        "policy" | "http" => "domain",
+        "policy" | "http" | "syntax" => "domain",
+        "context" => "domain git syntax",
         "git" => "domain http",
         "rules" => "domain policy",
         "render" => "domain rules",
         "journal" => "domain git",
         "forge" => "domain http git",
-        "agent" => "domain policy http process git",
+        "agent" => "domain policy http process git syntax context",
         "notify" => "domain http",
-        "engine" => "domain policy rules render http process git journal forge agent notify",
+        "engine" => {
+            "domain policy rules render http process git context journal forge agent notify"
+        }
         "cli" => "domain policy rules render http process git journal forge agent notify engine",
         _ => return None,
     })

@@ -61,9 +61,12 @@ fn on_each_api_a_reviewer_finds_a_defect_by_reading_a_file_outside_the_diff() {
     for (name, api) in [("claude", Api::Anthropic), ("gpt", Api::OpenAi), ("gemini", Api::Gemini)] {
         let world = World::local();
         seat(&world, &[name], "");
-        world.commit_to_main("Add the fee", &[("fee.rs", "const FEE: u64 = 0;\n")]);
+        world.commit_to_main(
+            "Add the fee",
+            &[("fee.rs", "const RATE: u64 = 0;\nconst FEE: u64 = RATE;\n")],
+        );
         let model = world.models().into_iter().find(|model| model.name == name).unwrap();
-        model.reviews_with(move |prompt| match prompt.contains("const FEE: u64 = 0;") {
+        model.reviews_with(move |prompt| match prompt.contains("const RATE: u64 = 0;") {
             true => report(&[finding("blocker", "pay.rs", 1, CHARGE, "Nothing is charged")]),
             false => reading(api, "fee.rs"),
         });

@@ -22,6 +22,22 @@ struct WireFinding {
     title: String,
     body: String,
     suggestion: Option<String>,
+    related: Option<Vec<WireCitation>>,
+}
+
+#[derive(Deserialize)]
+pub struct WireCitation {
+    path: String,
+    line: u32,
+    quote: String,
+}
+
+impl WireCitation {
+    /// `None` for one with an empty quote, which is found in every file, and so is no evidence.
+    pub fn read(self) -> Option<Citation> {
+        let is_usable = !is_blank(&self.path) && !is_blank(&self.quote);
+        is_usable.then(|| citation(&self.path, self.line, self.quote))
+    }
 }
 
 #[derive(Deserialize)]
@@ -46,7 +62,7 @@ pub fn report(text: &str) -> Result<Report, Failure> {
 }
 
 fn claim(finding: WireFinding) -> Result<Claim, Failure> {
-    let WireFinding { path, line, quote, severity, title, body, suggestion } = finding;
+    let WireFinding { path, line, quote, severity, title, body, suggestion, related } = finding;
     if is_blank(&path) || is_blank(&title) {
         return Err(malformed("a finding has an empty `path` or `title`"));
     }
@@ -57,9 +73,11 @@ fn claim(finding: WireFinding) -> Result<Claim, Failure> {
     };
     // Models write "" for "no suggestion". Posted as a suggestion, it would delete the lines.
     let suggestion = suggestion.filter(|code| !is_blank(code));
-    Ok(Claim { at: citation(&path, line, quote), severity, title, body, suggestion })
+    let related = related.into_iter().flatten().filter_map(WireCitation::read);
+    let related = related.take(Claim::MOST_RELATED).collect();
+    Ok(Claim { at: citation(&path, line, quote), severity, title, body, suggestion, related })
 }
 
-pub fn citation(path: &str, line: u32, quote: String) -> Citation {
+fn citation(path: &str, line: u32, quote: String) -> Citation {
     Citation { path: RepoPath::parse(path.strip_prefix("./").unwrap_or(path)), line, quote }
 }

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use serde::Deserialize;
 
 use super::json::{is_blank, malformed, parse};
-use super::report::citation;
+use super::report::WireCitation;
 use crate::domain::brief::JudgeBrief;
 use crate::domain::finding::{Decision, Failure, Ruling};
 use crate::domain::ids::FindingId;
@@ -33,13 +33,6 @@ enum WireDecision {
     Deferred,
     Duplicate,
     Fixed,
-}
-
-#[derive(Deserialize)]
-struct WireCitation {
-    path: String,
-    line: u32,
-    quote: String,
 }
 
 /// One ruling for each case, in the order of the cases.
@@ -101,8 +94,6 @@ fn ruling(wire: WireRuling, brief: &JudgeBrief) -> Result<Ruling, Failure> {
             })?)
         }
     };
-    // An empty quote is found in every file, so it is no evidence.
-    let evidence = evidence.filter(|cited| !is_blank(&cited.path) && !is_blank(&cited.quote));
-    let evidence = evidence.map(|cited| citation(&cited.path, cited.line, cited.quote));
+    let evidence = evidence.and_then(WireCitation::read);
     Ok(Ruling { finding: id, decision, reason, evidence })
 }

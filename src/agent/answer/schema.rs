@@ -39,6 +39,7 @@ pub fn review() -> Value {
         ("quote", string()),
         ("title", string()),
         ("body", string()),
+        ("related", or_null(list(citation()))),
         ("severity", one_of(&["blocker", "should", "nit"])),
         ("suggestion", or_null(string())),
     ]);
@@ -46,11 +47,10 @@ pub fn review() -> Value {
 }
 
 pub fn judge() -> Value {
-    let evidence = object([("path", string()), ("line", integer()), ("quote", string())]);
     let ruling = object([
         ("id", string()),
         ("reason", string()),
-        ("evidence", or_null(evidence)),
+        ("evidence", or_null(citation())),
         ("decision", one_of(&["accepted", "rejected", "deferred", "duplicate", "fixed"])),
         ("duplicateOf", or_null(string())),
     ]);
@@ -68,6 +68,10 @@ pub fn triage() -> Value {
         ("decision", one_of(&["accepted", "rejected", "deferred"])),
         ("options", or_null(list(string()))),
     ])
+}
+
+fn citation() -> Value {
+    object([("path", string()), ("line", integer()), ("quote", string())])
 }
 
 fn object<const N: usize>(fields: [(&str, Value); N]) -> Value {

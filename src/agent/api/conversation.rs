@@ -20,7 +20,7 @@ use crate::policy::Effort;
 /// Turns that call tools. One more follows, for the answer.
 pub const TOOL_TURNS: usize = 12;
 const EDITING_TURNS: usize = 60;
-const CALLS_PER_TURN: usize = 16;
+pub const CALLS_PER_TURN: usize = 16;
 
 const NO_ROOM: &str = "Not run: there is no room for the result.";
 const TOO_MANY: &str = "Not run: too many calls in one turn.";

@@ -26,4 +26,5 @@ mod truncation;
 mod wire;
 
 pub use self::client::Client;
+pub use self::conversation::{CALLS_PER_TURN, TOOL_TURNS};
 pub use self::editor::editor;

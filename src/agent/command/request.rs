@@ -28,6 +28,8 @@ pub struct Request<'a> {
     files: Vec<File<'a>>,
     #[serde(skip_serializing_if = "Option::is_none")]
     effort: Option<&'static str>,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    recheck: bool,
 }
 
 #[derive(Serialize)]
@@ -59,6 +61,7 @@ impl<'a> Request<'a> {
                 axis: Some(brief.axis.name()),
                 findings: Finding::all(&brief.open_findings),
                 marker: brief.marker.as_deref(),
+                recheck: brief.recheck.is_some(),
                 files: brief
                     .changed_lines
                     .iter()
@@ -109,6 +112,7 @@ impl<'a> Request<'a> {
             marker: None,
             files: Vec::new(),
             effort: None,
+            recheck: false,
         }
     }
 }

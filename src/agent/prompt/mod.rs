@@ -4,6 +4,6 @@ mod review;
 mod text;
 mod work;
 
-pub use self::review::{again, judge, review};
+pub use self::review::{again, judge, review, with_tools};
 pub use self::text::block;
 pub use self::work::{ImplementPrompt, feedback, implement, triage};

@@ -11,6 +11,16 @@ const SPEC: &str = include_str!("../prompts/spec.md");
 const JUDGE: &str = include_str!("../prompts/judge.md");
 const FOLLOW_UP: &str = include_str!("../prompts/follow-up.md");
 const OPEN_FINDINGS: &str = include_str!("../prompts/open-findings.md");
+const RECHECK: &str = include_str!("../prompts/recheck.md");
+const USES: &str = include_str!("../prompts/uses.md");
+const TOOLS: &str = include_str!("../prompts/tools.md");
+
+/// The same prompt, which also names our tools and their budget.
+pub fn with_tools(mut prompt: Prompt, turns: usize, calls: usize) -> Prompt {
+    let tools = TOOLS.replace("{turns}", &turns.to_string()).replace("{calls}", &calls.to_string());
+    prompt.instructions.extend(["\n", &tools]);
+    prompt
+}
 
 pub fn review(brief: &ReviewBrief) -> Prompt {
     let mut background = guidance(&brief.background);
@@ -32,11 +42,23 @@ pub fn review(brief: &ReviewBrief) -> Prompt {
     if brief.follow_up {
         page.paragraph(FOLLOW_UP);
     }
+    if let Some(differences) = &brief.recheck {
+        page.paragraph(RECHECK);
+        page.block("code-after-the-merge", differences);
+    }
     if !brief.other_files.is_empty() {
         page.paragraph("The change also touches these files, which the diff below does not show:");
         page.block("other-files", &other_files(&brief.other_files));
     }
     page.block("diff", &brief.diff);
+    if !brief.uses.is_empty() {
+        page.paragraph(USES);
+        page.block("uses", &brief.uses);
+    }
+    if !brief.definitions.is_empty() {
+        page.paragraph("The new lines use these definitions, as far as their names tell:");
+        page.block("definitions", &brief.definitions);
+    }
     if !brief.open_findings.is_empty() {
         page.paragraph(OPEN_FINDINGS);
         page.findings(&brief.open_findings);
@@ -106,12 +128,16 @@ fn case(page: &mut PromptText, case: &Case) {
     let quote = match case.quote {
         QuoteIs::AtHead => "Its quote is in the file.",
         QuoteIs::Removed => "Its quote is on lines that the change removes.",
+        QuoteIs::OnTarget => "Its quote is on the target branch, so the merge will have it.",
         QuoteIs::Missing => "Its quote is NOT in the file.",
     };
     page.paragraph(&format!("## Case {}\n{age}\n{quote}", case.id));
     page.block("finding", &finding(case.id, &case.claim, &case.claim.body));
     if !case.excerpt.is_empty() {
         page.block("code-as-it-is-now", &case.excerpt);
+    }
+    if !case.related.is_empty() {
+        page.block("related-code", &case.related);
     }
     if let Some(ruling) = &case.earlier_ruling {
         page.block("earlier-ruling", ruling);

@@ -1,6 +1,6 @@
 //! Builds the text of a prompt, and the sections that several prompts share.
 
-use crate::domain::brief::Background;
+use crate::domain::brief::{Background, Guidance};
 use crate::domain::digest::Digest;
 use crate::domain::finding::Claim;
 use crate::domain::ids::FindingId;
@@ -22,7 +22,8 @@ pub fn guidance(background: &Background) -> PromptText {
         background.language
     ));
     for guidance in &background.guidance {
-        page.block("guidance", &format!("File: {}\n\n{}", guidance.path, guidance.text));
+        let Guidance { path, scope, text } = guidance;
+        page.block("guidance", &format!("File: {path}\nHolds for: {scope}\n\n{text}"));
     }
     page
 }

@@ -19,6 +19,7 @@ pub fn declare(tool_set: ToolSet, parameters_key: &str) -> Vec<Value> {
     };
     let boolean = |about: &str| json!({"type": "boolean", "description": about});
     let path = || string("From the repository's root.");
+    let scope = || string("A file, a folder, or a glob such as *.py. Default: everywhere.");
     let mut tools = vec![
         tool(
             "read",
@@ -33,13 +34,28 @@ pub fn declare(tool_set: ToolSet, parameters_key: &str) -> Vec<Value> {
         ),
         tool(
             "search",
-            "Find the lines that contain a text, in the repository after the change: definitions, \
-             callers, tests. Letter case counts only if the text has a capital.",
+            "Find the lines that contain a text, in the repository after the change, each with its \
+             function. Letter case counts only if the text has a capital.",
             json!({
                 "query": string("Literal text within one line, not a regular expression."),
-                "path": string("A file, a folder, or a glob such as *.py. Default: everywhere."),
+                "queries": {"type": "array", "items": {"type": "string"}, "description": "Up to 10 such texts."},
+                "path": scope(),
+                "whole_word": boolean("Default: false."),
+                "context": integer("The lines to show on each side, up to 10. Default: 0."),
             }),
-            &["query"],
+            &[],
+        ),
+        tool(
+            "definition",
+            "Show the whole of the function, type or constant that has a name.",
+            json!({"name": string("Such as total, or Cart.total."), "path": scope()}),
+            &["name"],
+        ),
+        tool(
+            "uses",
+            "List the lines of code that have a name as a whole word, each with its function.",
+            json!({"name": string("One identifier."), "path": scope()}),
+            &["name"],
         ),
         tool(
             "list",

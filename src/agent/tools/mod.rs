@@ -5,6 +5,7 @@
 mod declare;
 mod edit;
 mod list;
+mod names;
 mod output;
 mod paths;
 mod read;

@@ -53,10 +53,10 @@ async fn search_takes_a_file_a_folder_or_a_glob_and_skips_links_and_binaries() {
     };
     assert_eq!(
         search("pay", ".").await,
-        "README.md:1:Pay\nREADME.md:2:pay twice\napp/[id].tsx:1:pay()\nsrc/pay.rs:1:fn pay() {"
+        "README.md:1:Pay\nREADME.md:2:pay twice\napp/[id].tsx:1:pay()\nsrc/pay.rs:1:fn pay() {  [in pay]"
     );
     assert_eq!(search("Pay", "").await, "README.md:1:Pay");
-    assert_eq!(search("pay(", "*.rs").await, "src/pay.rs:1:fn pay() {");
+    assert_eq!(search("pay(", "*.rs").await, "src/pay.rs:1:fn pay() {  [in pay]");
     assert_eq!(search("pay", "app/[id].tsx").await, "app/[id].tsx:1:pay()");
     assert_eq!(search("caf", "src/").await, "No line has this literal text. Files searched: 3.");
 }
@@ -119,4 +119,37 @@ async fn a_result_fits_its_room_and_says_what_it_left_out() {
         let text = call(&tree, name, arguments, 1024).await.text;
         assert!(text.len() <= 1024 && text.contains(note), "{text}");
     }
+}
+
+fn shop() -> Tree {
+    let cart = "class Cart:\n    def total(self):\n        return subtotal\n\n\ndef total():\n    return 0\n";
+    Tree::default()
+        .file("cart.py", cart)
+        .file("notes.md", "The total.\n")
+        .file("pay.py", "def pay(cart):\n    # the total\n    charge(cart.total())\n    log()\n")
+}
+
+#[tokio::test]
+async fn a_name_gives_its_definitions_and_its_uses() {
+    let ask = async |tool, name: &str| shown(&shop(), tool, json!({"name": name})).await;
+    assert_eq!(
+        ask("definition", "Cart::total").await,
+        "=== cart.py: Cart.total\n    2       def total(self):\n    3           return subtotal"
+    );
+    assert_eq!(ask("definition", "total").await.matches("===").count(), 2);
+    assert!(ask("definition", "charge").await.starts_with("No definition"));
+    assert_eq!(
+        shown(&shop(), "uses", json!({"name": "total", "path": "pay.py"})).await,
+        "pay.py:3: charge(cart.total())  [in pay]"
+    );
+}
+
+#[tokio::test]
+async fn one_search_takes_several_queries_whole_words_and_context() {
+    let arguments = json!({"queries": ["charge", "sub", "absent"], "whole_word": true, "context": 1, "path": "*.py"});
+    assert_eq!(
+        shown(&shop(), "search", arguments).await,
+        "pay.py-2-    # the total\npay.py:3:    charge(cart.total())  [in pay]\npay.py-4-    log()\n\
+         No line has the text of query 2 or 3."
+    );
 }

@@ -6,7 +6,7 @@ use serde_json::Value;
 use super::declare::ToolSet;
 use super::edit::{self, WriteLimits};
 use super::output::{Lines, ToolOutput};
-use super::{list, read, search};
+use super::{list, names, read, search};
 use crate::agent::prompt;
 use crate::agent::tree::Overlay;
 use crate::domain::text::clip;
@@ -64,15 +64,17 @@ impl<'a> Toolbox<'a> {
             match (call.name.as_str(), self.limits) {
                 ("read", _) => read::run(self.tree, arguments(call)?, lines).await,
                 ("search", _) => search::run(self.tree, arguments(call)?, lines).await,
+                ("definition", _) => names::definition(self.tree, arguments(call)?, lines).await,
+                ("uses", _) => names::uses(self.tree, arguments(call)?, lines).await,
                 ("list", _) => list::run(self.tree, arguments(call)?, lines).await,
                 ("edit", Some(_)) => edit::replace(self.tree, arguments(call)?).await,
                 ("write", Some(limits)) => edit::write(self.tree, limits, arguments(call)?).await,
                 ("delete", Some(_)) => edit::delete(self.tree, arguments(call)?).await,
                 (_, Some(_)) => Err(
-                    "there is no such tool; there are read, search, list, edit, write and delete"
+                    "there is no such tool; there are read, search, definition, uses, list, edit, write and delete"
                         .into(),
                 ),
-                (_, None) => Err("there is no such tool; there are read, search and list".into()),
+                (_, None) => Err("there is no such tool; there are read, search, definition, uses and list".into()),
             }
         };
         match found.await {

@@ -3,13 +3,15 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use async_trait::async_trait;
+
 use super::errors::unreadable_tree;
 use crate::domain::draft::{FileEdit, FileMode};
 use crate::domain::fault::{Code, Result};
 use crate::domain::finding::{Failure, FailureKind};
 use crate::domain::limits::{DIFF_BYTES, DIFF_FILES, FILE_BYTES, MIB};
 use crate::domain::path::RepoPath;
-use crate::git::{Entry, EntryKind, Files};
+use crate::git::{Blob, Chooser, Entry, EntryKind, Files, Visitor};
 
 type Content = (FileMode, Vec<u8>);
 
@@ -98,6 +100,21 @@ impl Overlay {
     pub fn edits(&self) -> Vec<FileEdit> {
         let edits = self.edits.clone().into_iter();
         edits.map(|(path, content)| FileEdit { path, content }).collect()
+    }
+}
+
+#[async_trait]
+impl Files for Overlay {
+    async fn read(&self, path: &RepoPath) -> Result<Option<Blob>> {
+        Ok(Self::read(self, path).await?.map(|(kind, bytes)| Blob { kind, bytes }))
+    }
+
+    async fn list(&self) -> Result<Vec<Entry>> {
+        Self::list(self).await
+    }
+
+    async fn walk(&self, choose: Chooser, visit: Visitor) -> Result<()> {
+        Self::walk(self, choose, visit).await
     }
 }
 

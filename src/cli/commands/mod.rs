@@ -1,6 +1,7 @@
 //! The commands: their grammar, and the dispatch to each one's module.
 
 mod doctor;
+mod drill;
 mod engine;
 mod events;
 mod guard;
@@ -45,6 +46,8 @@ pub enum Command {
     Run(run::Args),
     /// Review and print the findings; posts and records nothing
     Review(review::Args),
+    /// Review past commits that caused bugs, to see which the panel catches; posts nothing
+    Drill(drill::Args),
     /// Show the gate, recomputed; writes nothing
     Status(status::Args),
     /// Ask roles or users to review a pull request or, with --of, a document
@@ -79,6 +82,7 @@ pub async fn dispatch(context: &Context, command: Command) -> Result<Exit> {
     match command {
         Command::Run(args) => run::run(context, args).await,
         Command::Review(args) => review::review(context, args).await,
+        Command::Drill(args) => drill::drill(context, args).await,
         Command::Status(args) => status::status(context, args).await,
         Command::Request(args) => people::request(context, args).await,
         Command::Verdict(args) => people::verdict(context, args).await,

@@ -6,6 +6,7 @@ use std::ops::Range;
 use super::call::AgentCall;
 use crate::domain::digest::{FileDigest, Identity, ScopeDigest, SetupDigest, TextDigest};
 use crate::domain::finding::{Axis, Report, Ruling};
+use crate::domain::grounds::Grounds;
 use crate::domain::ids::{AgentName, CommentId, FindingId, Oid, RecordId};
 use crate::domain::path::RepoPath;
 
@@ -45,6 +46,8 @@ pub struct Assignment {
     pub after: Option<CommentId>,
     /// Whether the reviewer could see restricted paths.
     pub restricted: bool,
+    /// Whether it is only about grounds that have changed since the seat's review.
+    pub is_recheck: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -52,6 +55,8 @@ pub struct Review {
     pub by: AgentCall,
     pub of: Assignment,
     pub report: Report,
+    /// `None` in the records of release 0.1.
+    pub grounds: Option<Grounds>,
 }
 
 /// Gives each claim of one review, in order, the id of a new or a known finding.

@@ -5,6 +5,7 @@ use jiff::Timestamp;
 use crate::domain::digest::{EffectId, Identity, InputsDigest, ListingDigest, RolePartDigest};
 use crate::domain::facts::{PullState, State};
 use crate::domain::ids::{Branch, CommentId, Context, Login, Oid, RoleName, RunId};
+use crate::domain::path::RepoPath;
 
 /// Nothing is left to do for the subject, so a sweep may skip it while `stamp` stays the same.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -13,6 +14,8 @@ pub struct Settled {
     pub stamp: ListingDigest,
     /// When work becomes due even if nothing changes.
     pub until: Option<Timestamp>,
+    /// The old names of the files that the change renames, if its review has grounds.
+    pub renamed: Vec<RepoPath>,
 }
 
 /// One run's exclusive right to call agents and to post, until it expires or is released.

@@ -5,6 +5,7 @@ use std::sync::{Arc, PoisonError};
 use tokio::sync::Semaphore;
 use tokio::time::Instant;
 
+use super::code::SharedSurroundings;
 use super::implementer::ImplementerSession;
 use super::workers::{Workers, add_usage, job_failure};
 use crate::agent::{self, Activity, Workspace};
@@ -24,7 +25,7 @@ impl Workers {
     /// one run's records for one subject distinct.
     pub(in crate::engine) async fn work(
         self: Arc<Self>,
-        job: Job,
+        mut job: Job,
         trusted: Oid,
         call_number: usize,
         implementer_session: Arc<ImplementerSession>,
@@ -36,11 +37,13 @@ impl Workers {
                 .or_insert_with(|| Arc::new(Semaphore::new(CALLS_PER_AGENT)))
                 .clone()
         };
+        let surroundings = self.surroundings_for(&job);
         let _slot = slots.acquire().await;
         let label = format!("{subject_name} {}", render::job_label(&job));
         let (shown, started, mut activity) =
             (self.progress.begin(&label), Instant::now(), Activity::default());
-        let result = self.ask(&job, &trusted, &implementer_session, &mut activity).await;
+        let result =
+            self.ask(&mut job, &trusted, &implementer_session, &surroundings, &mut activity).await;
         drop(shown);
 
         let ended =
@@ -60,12 +63,13 @@ impl Workers {
 
     async fn ask(
         &self,
-        job: &Job,
+        job: &mut Job,
         trusted: &Oid,
         implementer_session: &ImplementerSession,
+        surroundings: &SharedSurroundings,
         activity: &mut Activity,
     ) -> Result<JobAnswer, Failure> {
-        let workspace = self.workspace(job, job.pinned.change.result(), trusted);
+        let workspace = self.workspace(job, job.commit(), trusted);
         let agent = || self.agents.get(&job.agent);
         match &job.order {
             JobOrder::Fix(order) => self
@@ -93,24 +97,22 @@ impl Workers {
                 } else {
                     Vec::new()
                 };
-                let brief = briefs::review(job, order, issues);
+                let context = self.review_context(job, order, surroundings).await;
+                let (context, grounds) = context.map_err(job_failure)?;
+                let context_bytes = context.bytes();
+                let brief = briefs::review(job, order, context, issues);
+                // If the prompt proves too large, the next is sized by this.
+                job.size = job.prompt_bytes.min(job.size + context_bytes);
                 let report = add_usage(
                     agent::review(&*agent()?, &job.agent, &brief, &workspace).await,
                     activity,
                 )?;
-                Ok(JobAnswer::Review(report, order.of.clone()))
+                Ok(JobAnswer::Review(report, order.of.clone(), grounds))
             }
             JobOrder::Judge(order) => {
-                let mut sources = Vec::new();
-                for pending in &order.cases {
-                    sources.push(
-                        pin::text_of(&*workspace.head, &pending.place.path)
-                            .await
-                            .map_err(job_failure)?,
-                    );
-                }
+                let code = self.case_code(job, order).await.map_err(job_failure)?;
                 let (issues, waived) = (self.linked_issues(job).await?, self.precedents().await?);
-                let brief = briefs::judge(job, order, &sources, issues, waived);
+                let brief = briefs::judge(job, order, code, issues, waived);
                 let rulings = add_usage(
                     agent::judge(&*agent()?, &job.agent, &brief, &workspace).await,
                     activity,

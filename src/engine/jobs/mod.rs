@@ -1,6 +1,7 @@
 //! Executes jobs: one agent call each, whose answer or failure becomes a record.
 
 mod call;
+mod code;
 mod fix;
 mod implementer;
 mod workers;

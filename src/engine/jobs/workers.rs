@@ -7,7 +7,9 @@ use tokio::sync::{OnceCell, Semaphore};
 
 use super::implementer::ImplementerSession;
 use crate::agent::{Activity, Agents, Attempt, Workspace};
+use crate::context::Surroundings;
 use crate::domain::brief::Precedent;
+use crate::domain::digest::Digest;
 use crate::domain::facts::Issue;
 use crate::domain::fault::Fault;
 use crate::domain::finding::{Failure, FailureKind};
@@ -16,6 +18,7 @@ use crate::domain::secrets::Secrets;
 use crate::domain::text;
 use crate::engine::branches::Branches;
 use crate::engine::observe::Observer;
+use crate::engine::pin;
 use crate::engine::source::Source;
 use crate::forge::Observe;
 use crate::journal::{self, JournalReader};
@@ -41,6 +44,7 @@ pub struct Workers {
     pub(super) implementer_sessions: Mutex<BTreeMap<Number, Arc<ImplementerSession>>>,
     pub(super) issues: tokio::sync::Mutex<BTreeMap<Number, Option<Issue>>>,
     pub(super) precedents: OnceCell<Vec<Precedent>>,
+    pub(super) surroundings: Mutex<BTreeMap<Digest, Arc<OnceCell<Surroundings>>>>,
 }
 
 impl Workers {
@@ -60,6 +64,7 @@ impl Workers {
             implementer_sessions: Mutex::default(),
             issues: tokio::sync::Mutex::default(),
             precedents: OnceCell::new(),
+            surroundings: Mutex::default(),
             branches,
             progress,
             secrets,
@@ -80,13 +85,9 @@ impl Workers {
 
     /// What a job may see of one commit.
     pub(super) fn workspace(&self, job: &Job, commit: &Oid, trusted: &Oid) -> Workspace {
-        let hidden = job.hidden.clone();
-        let hidden = Arc::new(move |path: &_| hidden.iter().any(|globs| globs.matches(path)));
-        Workspace {
-            head: self.source.files(commit, hidden.clone()),
-            base: self.source.files(&job.pinned.change.base, hidden.clone()),
-            trusted: self.source.files(trusted, hidden),
-        }
+        let [head, base, trusted] = [commit, &job.pinned.change.base, trusted]
+            .map(|commit| pin::files_without(&*self.source, commit, &job.hidden));
+        Workspace { head, base, trusted }
     }
 
     /// The recent waivers on other changes. They are read once in a run, from the journal branch as

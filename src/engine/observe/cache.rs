@@ -5,10 +5,13 @@ use std::sync::Arc;
 
 use jiff::Timestamp;
 
+use crate::domain::digest::Digest;
 use crate::domain::facts::{Access, Move, Pull};
 use crate::domain::fault::Result;
+use crate::domain::grounds::{Difference, Ground};
 use crate::domain::ids::{Login, Oid, Subject};
 use crate::domain::merge::Check;
+use crate::domain::path::RepoPath;
 use crate::domain::people::{Group, Push};
 use crate::domain::record::DocumentRequest;
 use crate::journal::Version;
@@ -23,7 +26,7 @@ pub struct ObserveCache {
     pub pull: Option<Pull>,
     pub policy: Option<Arc<Policy>>,
     pub(super) pinned: Option<Cached<PinnedCommits, Arc<Pinned>>>,
-    pub(super) places: Places,
+    pub(super) code: CodeLookups,
     pub(super) access: Vec<(Login, Access)>,
     /// The present logins of the accounts that were looked up by id.
     pub(super) accounts: Vec<Login>,
@@ -45,6 +48,16 @@ pub struct ObserveCache {
     /// A version of the journal at which we know that we have opened no thread. While the journal
     /// stays at it, the threads need not be fetched to look for ours.
     pub version_without_threads: Option<Version>,
+}
+
+/// What has been looked up in the code of one head and one target.
+#[derive(Default)]
+pub struct CodeLookups {
+    pub places: Places,
+    /// The trial merge, once it has been made. The inner `None` stands for conflicts.
+    pub merged: Option<Option<Oid>>,
+    pub grounds: BTreeMap<Ground, Option<Arc<Difference>>>,
+    pub on_target: BTreeMap<RepoPath, Digest>,
 }
 
 /// A value, and the input that it was computed from.

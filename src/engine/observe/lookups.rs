@@ -29,6 +29,7 @@ impl Observer {
             }
             self.look_up_people(snapshot, cache).await?;
             self.look_up_access(needs::other_users(&Input::of(snapshot)), snapshot, cache).await?;
+            self.look_up_grounds(snapshot, cache).await?;
             self.look_up_code(snapshot, cache).await?;
             self.look_up_month(snapshot).await?;
         }
@@ -125,13 +126,21 @@ impl Observer {
     async fn look_up_code(&self, snapshot: &mut Snapshot, cache: &mut ObserveCache) -> Result<()> {
         let Some(pinned) = snapshot.pinned.clone() else { return Ok(()) };
         let head = pin::all_files(&*self.source, pinned.change.result());
+        let merged = snapshot
+            .lookups
+            .merged
+            .as_ref()
+            .filter(|_| needs::quotes_the_merge(&Input::of(snapshot)));
+        let merged = merged.map(|commit| pin::all_files(&*self.source, commit));
         for cited in needs::citations(&Input::of(snapshot)) {
-            if let Entry::Vacant(slot) = cache.places.0.entry(cited) {
-                let place = pin::place(&*head, &pinned.change, slot.key()).await?;
+            if let Entry::Vacant(slot) = cache.code.places.0.entry(cited) {
+                let place =
+                    pin::place_or_on_target(&*head, merged.as_deref(), &pinned.change, slot.key())
+                        .await?;
                 slot.insert(place);
             }
         }
-        snapshot.places = cache.places.clone();
+        snapshot.places = cache.code.places.clone();
         for pin in needs::earlier(&Input::of(snapshot)) {
             // A force-push may have removed the commit. In that case, all lines of a changed file
             // count as new.

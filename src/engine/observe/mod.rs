@@ -1,6 +1,7 @@
 //! Reads the forge, the journal and the code into a snapshot. It can write nothing.
 
 mod cache;
+mod grounds;
 mod issues;
 mod lookups;
 mod monthly_spending;

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use jiff::Timestamp;
 
-use super::cache::{Cached, ObserveCache, PinnedCommits};
+use super::cache::{Cached, CodeLookups, ObserveCache, PinnedCommits};
 use super::observer::{Observation, Observer, branch_tip};
 use super::view::ForgeView;
 use crate::domain::change::Change;
@@ -189,7 +189,7 @@ impl Observer {
         let owners = Cached::get(&cache.owners, trusted).cloned().flatten();
         let pinned = Arc::new(pin::pinned(&*self.source, policy, trusted, change, owners).await?);
         cache.pinned = Some(Cached { key: commits, value: pinned.clone() });
-        cache.places = Places::default();
+        cache.code = CodeLookups::default();
         Ok(pinned)
     }
 }

@@ -12,9 +12,11 @@ use std::sync::Arc;
 use git2::{Delta, Repository};
 
 use self::version::Version;
+use super::files::EntryKind;
 use super::oid::from_git2;
-use crate::domain::change::{Change, ChangeKind, Content, FileChange, Unread};
+use crate::domain::change::{Change, ChangeKind, Condensed, Content, FileChange, Hunk, Unread};
 use crate::domain::code::Code;
+use crate::domain::condensed;
 use crate::domain::digest::FileDigest;
 use crate::domain::limits;
 use crate::domain::path::RepoPath;
@@ -58,7 +60,7 @@ pub fn between(
             let size = hunks.iter().map(|hunk| hunk.text.len()).sum();
             room = room.and_then(|room| room.checked_sub(size));
             if room.is_none() {
-                found.content = Content::Unread(Unread::ChangeTooLarge);
+                (found.content, found.condensed) = (Content::Unread(Unread::ChangeTooLarge), None);
             }
         }
         let modes = format!("{:o} {:o}", old.mode, new.mode);
@@ -75,7 +77,7 @@ pub fn between(
             _ => ChangeKind::Modified,
         };
         let (path, modes, content) = (new.path, (old.mode, new.mode), found.content);
-        files.push(FileChange { path, kind, modes, digest, content });
+        files.push(FileChange { path, kind, modes, digest, content, condensed: found.condensed });
     }
     Ok(Change { placeless, ..Change::new(from_git2(base), from_git2(head), files) })
 }
@@ -83,6 +85,7 @@ pub fn between(
 /// How two versions of a file differ.
 struct Difference {
     content: Content,
+    condensed: Option<Condensed>,
     /// Bytes that differ whenever the content does, for the digest.
     exact: Vec<u8>,
     /// Where its ambiguous hunks apply, for the digest.
@@ -91,7 +94,12 @@ struct Difference {
 
 impl Difference {
     fn unread(why: Unread, old: &Version, new: &Version) -> Self {
-        Self { content: Content::Unread(why), exact: blob_ids(old, new), places: Vec::new() }
+        Self {
+            content: Content::Unread(why),
+            condensed: None,
+            exact: blob_ids(old, new),
+            places: Vec::new(),
+        }
     }
 }
 
@@ -123,7 +131,7 @@ fn compare(
         // somewhere where it runs.
         let content =
             if why == Unread::Media { Content::Text(Vec::new()) } else { Content::Unread(why) };
-        return Ok(Difference { content, exact: Vec::new(), places: Vec::new() });
+        return Ok(Difference { content, condensed: None, exact: Vec::new(), places: Vec::new() });
     }
     let Some(after) = after.lines() else {
         return Ok(Difference::unread(unread.unwrap_or(Unread::Binary), old, new));
@@ -139,5 +147,29 @@ fn compare(
         exact.extend(blob_ids(old, new));
     }
     let places = places::of_ambiguous_hunks(&from, &shown);
-    Ok(Difference { content: unread.map_or(Content::Text(shown), Content::Unread), exact, places })
+    // A file that is run, or that is new to its name, may mean more than its format says.
+    let is_plain = matches!(new.kind, None | Some(EntryKind::File))
+        && old.path.components().last() == new.path.components().last();
+    let condensed = match is_plain && unread.is_none() && !shown.is_empty() {
+        true => condense(&new.path, &from, &to)?,
+        false => None,
+    };
+    let content = unread.map_or(Content::Text(shown), Content::Unread);
+    Ok(Difference { content, condensed, exact, places })
+}
+
+fn condense(
+    path: &RepoPath,
+    from: &Code<'_>,
+    to: &Code<'_>,
+) -> Result<Option<Condensed>, git2::Error> {
+    let condensation = condensed::condense(path, &from.bytes, &to.bytes);
+    let Some((kind, it)) = condensed::kind_of(path).zip(condensation) else { return Ok(None) };
+    let shown =
+        |note: &String| format!(" {}\n", to.show_line(note.replace('\n', "\\n").as_bytes(), true));
+    let notes = Hunk { text: it.notes.iter().map(shown).collect(), ..Hunk::default() };
+    let mut hunks =
+        hunks::between(&Code::new(it.old.as_bytes()), &Code::new(it.new.as_bytes()))?.shown;
+    hunks.splice(..0, (!it.notes.is_empty()).then_some(notes));
+    Ok(Some(Condensed { kind, hunks }))
 }

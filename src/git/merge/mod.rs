@@ -47,9 +47,7 @@ impl Repo {
             if bases.len() == 1 && !is_touched_on_target(repo, &own, newest, target)? {
                 return Ok(own);
             }
-            // This handle keeps in memory whatever is written through it.
-            let memory = Repository::open(repo.path())?;
-            memory.odb()?.add_new_mempack_backend(1000)?;
+            let memory = in_memory(repo)?;
             let change = try_merge(&memory, own, &bases, [target, head], &leaves_unread)?;
             if let Merge::Differs(result) = &change.merge {
                 this.keep_trial_merge(result.clone(), memory);
@@ -58,6 +56,42 @@ impl Repo {
         })
         .await
     }
+
+    /// A commit with the files that the merge of `change` into `target` would give. It may exist
+    /// only in this process. `None` if the merge has conflicts.
+    pub async fn trial_merge(&self, target: &Oid, change: &Change) -> Result<Option<Oid>> {
+        if change.base == *target {
+            return Ok(Some(change.result().clone()));
+        }
+        // The change was made from the same commits, so their history is here.
+        let bases = self.merge_bases(None, target, &change.head).await?;
+        let (this, target, head) = (self.clone(), to_git2(target)?, to_git2(&change.head)?);
+        self.with(move |repo| {
+            let memory = in_memory(repo)?;
+            let result = {
+                let [ours, theirs] = [target, head].map(|it| memory.find_commit(it)?.tree());
+                match trees::merge_once(&memory, &bases, &ours?, &theirs?)? {
+                    Merged::Clean(tree) => from_git2(commit_of(&memory, &tree)?),
+                    Merged::Conflict(_) => return Ok(None),
+                }
+            };
+            this.keep_trial_merge(result.clone(), memory);
+            Ok(Some(result))
+        })
+        .await
+    }
+}
+
+/// A handle that keeps in memory whatever is written through it.
+fn in_memory(repo: &Repository) -> Result<Repository, Error> {
+    let memory = Repository::open(repo.path())?;
+    memory.odb()?.add_new_mempack_backend(1000)?;
+    Ok(memory)
+}
+
+fn commit_of(repo: &Repository, tree: &Tree<'_>) -> Result<git2::Oid, Error> {
+    let us = signature_at(0)?;
+    repo.commit(None, &us, &us, "", tree, &[])
 }
 
 /// Whether the target has changed a path since the merge base that the branch changes too.
@@ -105,8 +139,7 @@ fn try_merge(
             return Ok(Change { merge: Merge::Unknown(paths), ..own });
         }
     };
-    let us = signature_at(0)?;
-    let result = repo.commit(None, &us, &us, "", &tree, &[])?;
+    let result = commit_of(repo, &tree)?;
     let merged = diff::between(repo, target, result, leaves_unread)?;
     let is_same = match &only_base {
         Some(base) => stays_in_place(repo, &own, &merged, [base, &ours], leaves_unread)?,

@@ -67,6 +67,23 @@ pub fn merge<'r>(
     })
 }
 
+/// Like [`merge`], but takes the first algorithm that merges cleanly, and compares it with no other.
+pub fn merge_once<'r>(
+    repo: &'r Repository,
+    bases: &[MergeBase],
+    ours: &Tree<'_>,
+    theirs: &Tree<'_>,
+) -> Result<Merged<'r>, Error> {
+    let base = match virtual_base(repo, bases)? {
+        Merged::Clean(base) => base,
+        conflict => return Ok(conflict),
+    };
+    match merge_by(repo, false, [&base, ours, theirs])? {
+        Merged::Conflict(_) => merge_by(repo, true, [&base, ours, theirs]),
+        clean => Ok(clean),
+    }
+}
+
 /// What the histogram algorithm makes of each file that both sides have edited, where it finds no
 /// conflict: the blob's id, under the file's name after the merge.
 fn merge_files_by_histogram(

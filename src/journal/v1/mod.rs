@@ -21,6 +21,7 @@ use crate::domain::finding::{
     Axis, Citation, Claim, Decision, Failure, FailureKind, LostAbility, Report, Ruling, Severity,
     Usage,
 };
+use crate::domain::grounds::{Ground, GroundKind, Grounds};
 use crate::domain::ids::{
     AgentName, Branch, CommentId, Context, EventKey, FindingId, Login, Model, Number, Oid,
     Provider, RecordId, RoleName, RunId, TargetName, WatchId,
@@ -133,7 +134,10 @@ object!(Lease => LeaseV1 {
     run: RunId = "run", identity: Identity = "identity", until: Timestamp = "until",
 });
 
-object!(Settled => SettledV1 { stamp: ListingDigest = "stamp", until: Option<Timestamp> = "until" });
+object!(Settled => SettledV1 {
+    stamp: ListingDigest = "stamp", until: Option<Timestamp> = "until",
+    #[serde(default, skip_serializing_if = "Vec::is_empty")] renamed: Vec<RepoPath> = "renamed",
+});
 
 object!(Pin => PinV1 {
     head: Oid = "head", base: Oid = "base", identity: Identity = "identity", rally: u32 = "rally",
@@ -159,17 +163,28 @@ fn is_zero(count: &u64) -> bool {
     *count == 0
 }
 
-object!(Review => ReviewV1 { by: AgentCall = "by", of: Assignment = "of", report: Report = "report" });
+object!(Review => ReviewV1 {
+    by: AgentCall = "by", of: Assignment = "of", report: Report = "report",
+    #[serde(default, skip_serializing_if = "Option::is_none")] grounds: Option<Grounds> = "grounds",
+});
+object!(Grounds => GroundsV1 { target: Oid = "target", all: Vec<Ground> = "all" });
+object!(Ground => GroundV1 {
+    file: FileDigest = "file", kind: GroundKind = "kind", path: RepoPath = "path", name: String = "name",
+    fingerprint: Option<String> = "fingerprint",
+});
+words!(GroundKind => GroundKindV1 { Function = "function", Definition = "definition", Uses = "uses" });
 object!(Assignment => AssignmentV1 {
     identity: Identity = "identity", head: Oid = "head", rally: u32 = "rally", round: u32 = "round",
     axis: Axis = "axis", setup: SetupDigest = "setup", units: Vec<Range<u32>> = "units",
     after: Option<CommentId> = "after", restricted: bool = "restricted",
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")] is_recheck: bool = "recheck",
 });
 words!(Axis => AxisV1 { Standards = "standards", Spec = "spec" });
 object!(Report => ReportV1 { summary: String = "summary", claims: Vec<Claim> = "findings" });
 object!(Claim => ClaimV1 {
     at: Citation = "at", severity: Severity = "severity", title: String = "title",
     body: String = "body", suggestion: Option<String> = "suggestion",
+    #[serde(default, skip_serializing_if = "Vec::is_empty")] related: Vec<Citation> = "related",
 });
 object!(Citation => CitationV1 { path: RepoPath = "path", line: u32 = "line", quote: String = "quote" });
 words!(Severity => SeverityV1 { Nit = "nit", Should = "should", Blocker = "blocker" });

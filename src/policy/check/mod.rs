@@ -20,7 +20,11 @@ use crate::domain::digest::PolicyDigest;
 use crate::domain::finding::{Axis, Severity};
 use crate::domain::ids::{AgentName, Branch, Login, Provider};
 
-const GUIDANCE: [&str; 3] = ["AGENTS.md", "CLAUDE.md", "CONTRIBUTING.md"];
+const GUIDANCE: &str = "AGENTS.md CLAUDE.md GEMINI.md REVIEW.md CONTRIBUTING.md CONTRIBUTING.rst \
+    .cursor/BUGBOT.md .cursor/rules/ /CONTRIBUTING.adoc /CONTRIBUTING.txt /CONTRIBUTING \
+    /.github/CONTRIBUTING.md /.github/CONTRIBUTING.rst /docs/CONTRIBUTING.md /docs/CONTRIBUTING.rst \
+    /.github/copilot-instructions.md /.github/instructions/ /.claude/CLAUDE.md /.claude/rules/ \
+    /.cursorrules /.clinerules/ /.windsurfrules /.windsurf/rules/ /.gemini/styleguide.md";
 const LEASE: Duration = Duration::from_secs(5 * 60);
 const REMIND_AFTER: Duration = Duration::from_secs(24 * 3600);
 const ARCHIVE_AFTER: Duration = Duration::from_secs(30 * 24 * 3600);
@@ -56,8 +60,10 @@ pub fn policy(file: File, digest: PolicyDigest) -> Checked<Policy> {
         ignore: review.ignore.as_ref().map_or(Ok(Globs::default()), |list| globs(list, false))?,
         guidance: match &review.guidance {
             Some(list) => words(list).map(|name| name.trim_start_matches("./").into()).collect(),
-            None => GUIDANCE.map(String::from).into(),
+            None => GUIDANCE.split_whitespace().map(String::from).collect(),
         },
+        names_guidance: review.guidance.is_some(),
+        recheck: review.recheck.unwrap_or(true),
         review_drafts: review.drafts,
         review_outsiders: review.outsiders == Some(file::When::Always),
         restrictions: file

@@ -102,17 +102,22 @@ impl<'a> FindingHistory<'a> {
         self.first().review.of.identity != *identity
     }
 
+    /// Whether a recheck reported it, so that it may be about code that only the target has.
+    pub fn is_from_recheck(&self) -> bool {
+        self.sightings.iter().any(|seen| seen.review.of.is_recheck)
+    }
+
     pub fn is_ruled_at(&self, identity: &Identity) -> bool {
         self.rulings.iter().any(|it| it.identity == identity)
     }
 
-    /// The report whose wording is shown: the gravest on this version of the change, or else on the
+    /// The report whose wording is shown: the best on this version of the change, or else on the
     /// last version that had any.
     pub fn leading(&self, identity: &Identity) -> SightingRow<'a> {
         let identity =
             if self.is_seen_at(identity) { identity } else { &self.last().review.it.of.identity };
         let there = self.sightings.iter().filter(|seen| seen.review.of.identity == *identity);
-        there.rev().max_by_key(|seen| seen.claim.severity).copied().unwrap_or(self.last())
+        there.rev().max_by_key(|seen| seen.claim.merit()).copied().unwrap_or(self.last())
     }
 
     /// The waiver that covers it in a merge into this branch.

@@ -4,12 +4,16 @@
 //! fact takes the side that keeps the gate shut.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use super::spending::Spending;
+use crate::domain::digest::Digest;
 use crate::domain::facts::{Access, Labelling, Move};
 use crate::domain::fault::Result;
+use crate::domain::grounds::{Difference, Ground};
 use crate::domain::ids::{Login, Number, Oid};
 use crate::domain::merge::{Check, Mergeable};
+use crate::domain::path::RepoPath;
 use crate::domain::people::{Group, Push};
 
 #[derive(Clone, Debug, Default)]
@@ -32,6 +36,12 @@ pub struct Lookups {
     pub landed: Option<Oid>,
     /// What all other subjects have spent in this month.
     pub month: Option<Spending>,
+    /// A commit with the files that the merge would give, unless it has conflicts.
+    pub merged: Option<Oid>,
+    /// Each ground that was checked on those files, and how it differs there, if it does.
+    pub grounds: BTreeMap<Ground, Option<Arc<Difference>>>,
+    /// The digests of some files at the target's tip.
+    pub on_target: BTreeMap<RepoPath, Digest>,
 }
 
 /// The repository's own CI.

@@ -3,12 +3,14 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use super::guidance::MissingGuidance;
 use super::owners;
 use super::owners::OwnedFiles;
 use super::units::Units;
 use crate::domain::anchor::Place;
 use crate::domain::brief::Guidance;
 use crate::domain::change::Change;
+use crate::domain::digest::Digest;
 use crate::domain::fault::Fault;
 use crate::domain::finding::Citation;
 use crate::policy::codeowners::CodeOwners;
@@ -18,6 +20,9 @@ use crate::policy::codeowners::CodeOwners;
 pub struct Pinned {
     pub change: Change,
     pub guidance: Vec<Guidance>,
+    pub missing_guidance: Vec<MissingGuidance>,
+    /// The digest of the guidance as release 0.1 found it.
+    pub former_guidance: Option<Digest>,
     /// Why the policy file, as this change leaves it, does not parse.
     pub policy_error: Option<Fault>,
     /// `None` if the policy does not use CODEOWNERS, or there is no such file.
@@ -35,7 +40,17 @@ impl Pinned {
         owners: Option<Arc<CodeOwners>>,
     ) -> Self {
         let owned = owners.as_ref().map(|it| owners::touched(it, &change)).unwrap_or_default();
-        Self { units: Units::of(&change), change, guidance, policy_error, owners, owned }
+        let (missing_guidance, former_guidance) = (Vec::new(), None);
+        Self {
+            units: Units::of(&change),
+            change,
+            guidance,
+            missing_guidance,
+            former_guidance,
+            policy_error,
+            owners,
+            owned,
+        }
     }
 }
 

@@ -166,6 +166,11 @@ impl<'a> Rally<'a> {
         self.untouched.iter().map(|rule| rule.paths.clone()).collect()
     }
 
+    /// The paths in which no code around the change is looked for.
+    pub fn unsearched(&self) -> Vec<Globs> {
+        [self.hidden(), vec![self.policy.ignore.clone()]].concat()
+    }
+
     pub fn touches_restricted_paths(&self) -> bool {
         !self.touched.is_empty()
     }

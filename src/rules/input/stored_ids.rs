@@ -7,6 +7,7 @@ use std::ops::Range;
 
 use crate::domain::digest::{Identity, JobId, SetupDigest};
 use crate::domain::facts::StatusSlot;
+use crate::domain::grounds::Ground;
 use crate::domain::ids::{AgentName, CommentId, EventKey, FindingId, Oid};
 use crate::domain::record::Purpose;
 
@@ -21,6 +22,20 @@ pub fn review_job(
 ) -> JobId {
     let units = bracketed(units.iter().map(|it| format!("{}..{}", it.start, it.end)));
     JobId::of([format!("{agent} {identity} {round} {setup} {prompt_bytes} {units}")])
+}
+
+/// The job of looking at grounds that have changed. `grounds` are as they are now.
+pub fn recheck_job<'a>(
+    agent: &AgentName,
+    identity: &Identity,
+    setup: &SetupDigest,
+    room: usize,
+    grounds: impl Iterator<Item = &'a Ground>,
+) -> JobId {
+    let grounds = grounds.map(|it| {
+        format!("{} {} {}", it.path, it.name, it.fingerprint.as_deref().unwrap_or_default())
+    });
+    JobId::of(std::iter::once(format!("recheck {agent} {identity} {setup} {room}")).chain(grounds))
 }
 
 /// The job of ruling on some findings. Each comes with the number of its sightings, and with the

@@ -6,6 +6,7 @@ pub mod needs;
 mod next;
 pub mod planner;
 pub mod records;
+mod reliance;
 mod settle;
 pub mod sweep;
 #[cfg(test)]
@@ -14,4 +15,5 @@ pub mod versions;
 
 pub use needs::Ancestry;
 pub use next::{Guarded, Next, Plan};
+pub use reliance::Reliance;
 pub use sweep::{End, OpenPull, Shard};

@@ -2,19 +2,18 @@
 
 use std::collections::BTreeSet;
 
-use crate::domain::change::Change;
 use crate::domain::facts::{PullState, State};
 use crate::domain::finding::{Citation, Claim, Decision, Severity};
+use crate::domain::grounds::Ground;
 use crate::domain::ids::{Branch, Login, Number, Oid, Subject};
 use crate::domain::list::distinct;
 use crate::domain::path::RepoPath;
 use crate::domain::people::Group;
 use crate::domain::record::{GateRecord, Pin, Verb};
-use crate::policy::Policy;
-use crate::rules::input::{Input, Rally, Row, scope, threads};
+use crate::rules::input::{Input, Rally, Row, Snapshot, threads};
 use crate::rules::people::{Request, requests, roles};
-use crate::rules::review::{late, pool};
-use crate::rules::verdict::status_name;
+use crate::rules::review::{late, pool, recheck};
+use crate::rules::verdict::{Assessment, status_name};
 use crate::rules::work::fix::Chain;
 use crate::rules::work::merge;
 use crate::rules::work::triage::listening;
@@ -189,16 +188,48 @@ pub fn earlier(input: &Input<'_>) -> Vec<Pin> {
     pins.map(|pin| pin.it.clone()).collect()
 }
 
-/// Where guidance for this change could be: each name in every folder above a file that is read.
-pub fn guidance(policy: &Policy, change: &Change) -> Vec<RepoPath> {
-    let read = change.files.iter().filter(|file| scope::why_unread(policy, file).is_none());
-    let near = read
-        .flat_map(|file| policy.guidance.iter().flat_map(|name| file.path.beside_ancestors(name)));
-    let paths: BTreeSet<RepoPath> =
-        near.chain(policy.guidance.iter().map(|name| RepoPath::parse(name))).collect();
-    let mut paths: Vec<RepoPath> = paths.into_iter().collect();
-    paths.sort_by_key(|path| path.components().count());
-    paths
+/// What it takes to tell whether the grounds of the reviews still hold.
+#[derive(Default)]
+pub struct GroundNeeds {
+    /// Whether the files that the merge would give are needed.
+    pub merge: bool,
+    pub to_check: Vec<Ground>,
+    /// The files of the target whose digests tell a sweep that nothing has changed.
+    pub on_target: BTreeSet<RepoPath>,
+}
+
+pub fn grounds(input: &Input<'_>) -> GroundNeeds {
+    let Some(rally) = Rally::of(input).filter(Rally::has_seats) else {
+        return GroundNeeds::default();
+    };
+    let to_check = rally.policy.agents.iter().flat_map(|agent| recheck::to_check(&rally, agent));
+    let to_check = Vec::from_iter(to_check.cloned().collect::<BTreeSet<Ground>>());
+    let recorded = rally.journal.reviews().filter_map(|row| row.it.grounds.as_ref());
+    let mut on_target: BTreeSet<RepoPath> =
+        recorded.flat_map(|it| &it.all).map(|ground| ground.path.clone()).collect();
+    if !input.abilities.hosted || !rally.policy.recheck {
+        on_target.clear();
+    } else if !on_target.is_empty() {
+        on_target.extend(rally.change.paths().cloned());
+    }
+    GroundNeeds { merge: !to_check.is_empty() || quotes_the_merge(input), to_check, on_target }
+}
+
+/// Whether a quote may be of code that only the merge has.
+pub fn quotes_the_merge(input: &Input<'_>) -> bool {
+    input.journal.reviews().any(|it| it.of.is_recheck && !it.report.claims.is_empty())
+}
+
+/// The grounds that must hold on a merge queue's commit: those of the required seats, unless an
+/// override has taken their place.
+pub fn grounds_in_queue(snapshot: &Snapshot) -> Vec<Ground> {
+    let input = Input::of(snapshot);
+    let Some(rally) = Rally::of(&input) else { return Vec::new() };
+    let Assessment { review, overridden, .. } = Assessment::of(&input, Some(&rally));
+    let seats = review.seats.iter().filter(|seat| seat.required && overridden.is_none());
+    let agents = seats.filter_map(|seat| rally.policy.agent(&seat.agent));
+    let grounds = agents.flat_map(|agent| recheck::of_agent(&rally, agent));
+    Vec::from_iter(grounds.map(|(ground, _)| ground.clone()).collect::<BTreeSet<Ground>>())
 }
 
 /// Whether a thread of ours could exist.

@@ -1,5 +1,6 @@
 //! What a run leaves behind once nothing is owed.
 
+use super::reliance::Reliance;
 use super::sweep;
 use crate::domain::facts::{Listing, Pull, StatusSlot};
 use crate::domain::finding::FailureKind;
@@ -29,10 +30,18 @@ fn settled(input: &Input<'_>, assessment: &Assessment) -> Option<Record> {
     let Pull { subject, head, target, updated_at, .. } = input.pull.clone();
     let owners = input.pinned.as_ref().and_then(|pinned| pinned.owners.as_deref());
     let listing = Listing { subject, head, target, updated_at };
-    let stamp = sweep::stamp(&listing, input.valid_policy()?, owners);
+    let files = input.pinned.iter().flat_map(|pinned| &pinned.change.files);
+    let renamed = files.filter(|file| *file.old_path() != file.path);
+    let mut renamed: Vec<_> = renamed.map(|file| file.old_path().clone()).collect();
+    let policy = input.valid_policy()?;
+    let reliance = Reliance::of(&input.journal, policy, &renamed);
+    renamed.retain(|_| reliance.is_some());
+    // Without a digest, the stamp is one that no sweep finds again.
+    let on_target = reliance.and_then(|it| it.digest(&input.lookups.on_target));
+    let stamp = sweep::stamp(&listing, policy, owners, on_target.as_ref());
     let until =
         reminders::next_at(input, assessment).into_iter().chain(deliveries::next_at(input)).min();
-    let entry = Entry::Settled(Settled { stamp, until });
+    let entry = Entry::Settled(Settled { stamp, until, renamed });
     let is_news = input.journal.records.last().is_none_or(|last| last.entry != entry);
     is_news.then(|| input.decide(entry))
 }

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use jiff::Timestamp;
 
-use crate::domain::digest::ListingDigest;
+use crate::domain::digest::{Digest, ListingDigest};
 use crate::domain::facts::{Listing, Pull, PullState};
 use crate::domain::ids::Subject;
 use crate::domain::record::{Entry, Journal};
@@ -48,25 +48,30 @@ pub struct OpenPull {
 }
 
 impl OpenPull {
+    /// `on_target` is the digest of the target's files that its review relies on, if it has grounds
+    /// and their names have gained no use there.
     pub fn new(
         listing: &Listing,
         journal: &Journal,
         policy: Option<&Policy>,
         owners: Option<&CodeOwners>,
+        on_target: Option<&Digest>,
         now: Timestamp,
     ) -> Self {
-        let is_settled =
-            policy.is_some_and(|policy| is_settled(journal, &stamp(listing, policy, owners), now));
+        let is_settled = policy.is_some_and(|policy| {
+            is_settled(journal, &stamp(listing, policy, owners, on_target), now)
+        });
         Self { subject: listing.subject.clone(), updated_at: listing.updated_at, is_settled }
     }
 }
 
 /// The digest of everything that a sweep knows about a pull request without reading it, and of the
-/// policy and CODEOWNERS. If it changes, the pull request needs a run.
+/// policy, CODEOWNERS and the files that its review relies on. If it changes, the pull request needs a run.
 pub(super) fn stamp(
     listing: &Listing,
     policy: &Policy,
     owners: Option<&CodeOwners>,
+    on_target: Option<&Digest>,
 ) -> ListingDigest {
     let updated_at = listing.updated_at.as_millisecond().to_string();
     // A run's flags can ask for more than the policy does.
@@ -78,7 +83,8 @@ pub(super) fn stamp(
         policy.digest.as_ref(),
         &flags,
     ];
-    ListingDigest::of(fields.into_iter().chain(owners.map(|it| it.digest.as_ref())))
+    let optional = [owners.map(|it| it.digest.as_ref()), on_target.map(AsRef::as_ref)];
+    ListingDigest::of(fields.into_iter().chain(optional.into_iter().flatten()))
 }
 
 /// Whether the last run left nothing owed, and nothing that a sweep can see has changed since.

@@ -94,7 +94,7 @@ impl ThreadPlace {
         let number = match finding.place.quote {
             QuoteIs::AtHead => DiffLine::new_number,
             QuoteIs::Removed => DiffLine::old_number,
-            QuoteIs::Missing => return None,
+            QuoteIs::OnTarget | QuoteIs::Missing => return None,
         };
         let (first, last) = finding.place.lines;
         let is_quoted =

@@ -2,6 +2,7 @@
 
 mod bill;
 pub mod comments;
+pub mod drill;
 mod effect;
 mod finding_threads;
 mod hold;

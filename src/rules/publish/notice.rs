@@ -1,17 +1,21 @@
 //! What people should know about a subject, although it does not hold the gate.
 
 use crate::domain::change::Unread;
+use crate::domain::condensed::CondensedKind;
 use crate::domain::facts::{PullState, State, StatusSlot};
 use crate::domain::finding::Failure;
 use crate::domain::ids::{AgentName, EventKey, FindingId, Login, Provider};
 use crate::domain::list::distinct;
+use crate::domain::path::RepoPath;
 use crate::domain::people::Flaw;
 use crate::domain::record::{Intent, Sealed, Verb};
+use crate::rules::input::guidance::{self, MissingGuidance};
 use crate::rules::input::skips::{self, LapsedSkip};
 use crate::rules::input::{Input, Overrun, Rally, budget};
 use crate::rules::people::intents;
 use crate::rules::review::{
-    Finding, FindingState, Loss, RetryState, ReviewStatus, Seat, SeatProgress, losses,
+    Finding, FindingState, Loss, RetryState, ReviewStatus, Seat, SeatProgress, attempts, losses,
+    setup,
 };
 use crate::rules::verdict::{Assessment, Blocker};
 use crate::rules::work::fix::{FixState, FixStatus, FixStop};
@@ -38,6 +42,13 @@ pub enum Notice {
     NothingRead(Vec<Unread>),
     /// What is reviewed is not the diff that the forge shows.
     MergeDiffers,
+    /// There is no description, so no spec review.
+    NoSpec,
+    /// Reviewers were shown these files in a shorter form.
+    Condensed(CondensedKind, Vec<RepoPath>),
+    GuidanceMissing(MissingGuidance),
+    /// These guidance files do not fit a reviewer's prompt whole.
+    GuidanceCut(Vec<RepoPath>),
     /// Lines of CODEOWNERS that cannot be read.
     OwnersFlawed(Vec<Flaw>),
     Overridden(Intent),
@@ -134,11 +145,35 @@ fn about_the_review(rally: &Rally<'_>, review: &ReviewStatus) -> Vec<Notice> {
         .chain(stand_ins(rally, &review.seats))
         .chain(unsettled(review))
         .chain(nothing_read)
+        .chain(left_out(rally, review))
         .chain(rally.change.differs_from_branch().then_some(Notice::MergeDiffers))
         .chain(rally.skip.clone().map(Notice::Skipped))
         .chain(skips::lapsed(rally.input, rally.policy, rally.change).map(Notice::SkipLapsed))
         .chain(flawed.map(|owners| Notice::OwnersFlawed(owners.flaws.clone())))
         .collect()
+}
+
+/// What the models among the seats are not shown.
+fn left_out(rally: &Rally<'_>, review: &ReviewStatus) -> Vec<Notice> {
+    let agents = review.seats.iter().filter_map(|seat| rally.policy.agent(&seat.agent));
+    let rooms = agents.filter(|it| !it.is_linter()).map(|it| attempts::prompt_bytes(rally, it) / 2);
+    let Some(room) = rooms.min().filter(|_| review.hold.is_none()) else { return Vec::new() };
+    let mut notices = Vec::from_iter(setup::lacks_spec(rally).then_some(Notice::NoSpec));
+    for kind in [CondensedKind::LockFile, CondensedKind::Notebook] {
+        let files = rally.readable.files.iter().map(|at| &rally.change.files[*at]);
+        let files = files.filter(|file| file.condensed.as_ref().is_some_and(|it| it.kind == kind));
+        let paths: Vec<RepoPath> = files.map(|file| file.path.clone()).collect();
+        notices.extend((!paths.is_empty()).then_some(Notice::Condensed(kind, paths)));
+    }
+    notices.extend(rally.pinned.missing_guidance.iter().cloned().map(Notice::GuidanceMissing));
+    let files = &rally.pinned.guidance;
+    let cut = files
+        .iter()
+        .zip(guidance::shares(files, room))
+        .filter(|(it, share)| it.text.len() > *share);
+    let cut: Vec<RepoPath> = cut.map(|(it, _)| it.path.clone()).collect();
+    notices.extend((!cut.is_empty()).then_some(Notice::GuidanceCut(cut)));
+    notices
 }
 
 /// The last override of this version, and the last waiver of each finding that blocks. None of them

@@ -8,7 +8,7 @@ use super::wording::Wording;
 use crate::domain::record::{Receipt, Review};
 use crate::policy::Publish;
 use crate::rules::input::{Marker, Rally, Row};
-use crate::rules::review::{Seat, SeatProgress, receipts};
+use crate::rules::review::{Seat, receipts};
 
 pub(super) fn posts(
     rally: &Rally<'_>,
@@ -24,13 +24,11 @@ pub(super) fn posts(
             comments::ensure(rally.input, &body, Marker { effect: seat.effect, seen: None })?;
         Some(hold.post(seat.reviews.last()?.line, comment))
     });
-    let is_current = |receipt: &Row<'_, Receipt>| {
-        seats.iter().any(
-            |seat| matches!(&seat.progress, SeatProgress::Done(id) if *id == receipt.record.id),
-        )
-    };
-    let current: Vec<_> =
-        rally.journal.receipts().filter(is_current).map(|it| it.comment).collect();
+    let current: Vec<_> = seats
+        .iter()
+        .filter_map(|seat| receipts::of_seat(rally, seat))
+        .map(|it| it.comment)
+        .collect();
     let old = rally.journal.receipts().filter(|receipt| !current.contains(&receipt.comment));
     let mut folded: Vec<Effect> = old.filter_map(|receipt| fold(rally, receipt, words)).collect();
     folded.dedup_by_key(|effect| effect.key());

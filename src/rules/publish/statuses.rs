@@ -127,7 +127,10 @@ pub fn of_queue_entry(
     posted.update_to(WantedStatus {
         context,
         verdict: verdict.as_ref().map_err(|shut| *shut),
-        description: words.queue_status(verdict.as_ref().err().copied()),
+        description: match members.iter().find(|it| it.has_expired_on(&entry.commit)) {
+            Some(member) => words.expired_in_queue(&posted.abilities, &member.pull.subject),
+            None => words.queue_status(verdict.as_ref().err().copied()),
+        },
         url: None,
         any_description: true,
     })

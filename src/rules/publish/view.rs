@@ -7,8 +7,10 @@ use super::notice;
 use super::notice::Notice;
 use crate::domain::change::Unread;
 use crate::domain::facts::State;
+use crate::domain::finding::Axis;
 use crate::domain::ids::{AgentName, Context, EventKey, Login, RoleName};
 use crate::domain::path::RepoPath;
+use crate::domain::record::Review;
 use crate::rules::input::{Input, Rally, Snapshot};
 use crate::rules::people::{Need, RoleStatus, Tally};
 use crate::rules::review::{Finding, Seat};
@@ -32,6 +34,8 @@ pub struct GateView {
     /// A reviewer or the judge is at work, or will be as soon as a run gets to it.
     pub busy: bool,
     pub seats: Vec<Seat>,
+    /// What the seats said of this version as a whole, one for each answer.
+    pub summaries: Vec<SeatSummary>,
     pub judge: Option<AgentName>,
     pub findings: Vec<Finding>,
     /// The files that no reviewer reads, ordered by path.
@@ -41,6 +45,35 @@ pub struct GateView {
     pub suppressed: Vec<(EventKey, Dropped)>,
     pub fix: Option<FixStatus>,
     pub bill: Bill,
+}
+
+#[derive(Clone, Debug)]
+pub struct SeatSummary {
+    pub agent: AgentName,
+    pub axis: Axis,
+    pub text: String,
+}
+
+/// In the order of the seats, and then of the axes and the parts.
+fn summaries(input: &Input<'_>, seats: &[Seat]) -> Vec<SeatSummary> {
+    let of_seat = |seat: &Seat| {
+        let reviews = input.journal.reviews().map(|row| row.it);
+        let mut reviews: Vec<&Review> = reviews
+            .filter(|it| it.by.agent == seat.agent && Some(&it.of.identity) == input.identity())
+            .collect();
+        let last_round = reviews.iter().map(|it| it.of.round).max();
+        reviews.retain(|it| Some(it.of.round) == last_round);
+        reviews.sort_by_key(|it| {
+            (it.of.is_recheck, it.of.axis, it.of.units.first().map(|it| it.start))
+        });
+        reviews
+    };
+    let summary = |it: &Review| SeatSummary {
+        agent: it.by.agent.clone(),
+        axis: it.of.axis,
+        text: it.report.summary.clone(),
+    };
+    seats.iter().flat_map(of_seat).map(summary).collect()
 }
 
 impl GateView {
@@ -67,6 +100,7 @@ impl GateView {
             rally: review.rally,
             busy: assessment.is_busy(),
             seats: review.seats.clone(),
+            summaries: summaries(input, &review.seats),
             judge: review.judge.as_ref().map(|judge| judge.agent.clone()),
             findings: review.findings.clone(),
             unread: review.unread.clone(),
@@ -84,12 +118,6 @@ impl GateView {
 
     /// Whether something went wrong, as opposed to someone saying no.
     pub fn has_failed(&self) -> bool {
-        let blocker_failed = |it: &Blocker| {
-            matches!(
-                it,
-                Blocker::SeatFailed { .. } | Blocker::JudgeFailed { .. } | Blocker::NoReviewers
-            )
-        };
         let work_failed = |it: &Notice| match it {
             Notice::NoteFailed(..) => true,
             Notice::Fixing(fix) => {
@@ -98,7 +126,7 @@ impl GateView {
             _ => false,
         };
         self.own_state == State::Unknown
-            || self.blockers.iter().any(blocker_failed)
+            || self.blockers.iter().any(Blocker::is_failure)
             || self.notices.iter().any(work_failed)
     }
 

@@ -1,6 +1,8 @@
 //! How the rules get the words of what they post, without knowing any of them.
 
 use super::view::GateView;
+use crate::domain::facts::Abilities;
+use crate::domain::ids::Subject;
 use crate::domain::record::{Drafted, Intent, Review};
 use crate::rules::input::{Input, Snapshot};
 use crate::rules::people::RoleStatus;
@@ -15,6 +17,8 @@ pub trait Wording: Send + Sync {
     fn withdrawn(&self, snapshot: &Snapshot) -> String;
     /// The description for a merge queue's commit. `shut` is `None` if it passes.
     fn queue_status(&self, shut: Option<Shut>) -> String;
+    /// The same, where those ahead of this pull request change what its review relied on.
+    fn expired_in_queue(&self, abilities: &Abilities, subject: &Subject) -> String;
     /// The summary comment, in at most `room` characters.
     fn summary(&self, snapshot: &Snapshot, gate: &GateView, room: usize) -> String;
     /// What follows the first line of a seat's comment.

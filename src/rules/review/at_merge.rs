@@ -40,6 +40,7 @@ fn seats(input: &Input<'_>, identity: &Identity) -> Vec<Seat> {
             agent: agent.clone(),
             model: call?.by.model.clone(),
             progress: SeatProgress::Done(receipt.record.id.clone()),
+            differences: None,
             due: Vec::new(),
             unrecorded: None,
         })

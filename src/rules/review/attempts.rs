@@ -14,6 +14,9 @@ use crate::rules::input::{Mode, Rally, UNIT_BYTES, stored_ids};
 const PAUSES: [SignedDuration; 2] = [SignedDuration::from_mins(2), SignedDuration::from_mins(10)];
 /// Assumed for a model whose context the policy does not state.
 const CONTEXT_TOKENS: u32 = 100_000;
+/// The most diff that a model reads with care in one prompt, and the most code around that.
+const PART_BYTES: usize = 48_000;
+const SURROUNDING_BYTES: usize = 30_000;
 
 /// Why an agent has not answered, and when it is asked again.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -61,7 +64,7 @@ impl<Call> Backlog<Call> {
     }
 }
 
-/// The bytes of diff in one prompt: about 40% of the context, halved whenever that proved too much.
+/// The bytes of code in one prompt: about 40% of the context, halved whenever that proved too much.
 pub fn prompt_bytes(rally: &Rally<'_>, agent: &AgentSpec) -> usize {
     let declared = match agent.context_tokens.or(agent.is_model().then_some(CONTEXT_TOKENS)) {
         Some(tokens) if !agent.is_linter() => tokens as usize * 6 / 5,
@@ -70,6 +73,16 @@ pub fn prompt_bytes(rally: &Rally<'_>, agent: &AgentSpec) -> usize {
     let is_its = |it: &Failed| it.by.agent == agent.name && it.by.model == agent.model;
     let too_large = rally.journal.failures().filter(|it| is_its(it) && halves_the_prompt(it));
     too_large.map(|it| it.size / 2).fold(declared, usize::min)
+}
+
+/// The bytes of diff in one part of a review. A command is given all that it can take.
+pub fn part_bytes(rally: &Rally<'_>, agent: &AgentSpec) -> usize {
+    prompt_bytes(rally, agent).min(if agent.is_model() { PART_BYTES } else { usize::MAX })
+}
+
+/// The room for the code around a part of this size.
+pub fn context_bytes(prompt_bytes: usize, part_bytes: usize) -> usize {
+    prompt_bytes.saturating_sub(part_bytes).max(prompt_bytes / 8).min(SURROUNDING_BYTES)
 }
 
 /// Such a failure leads to smaller prompts, and does not count as an attempt.

@@ -97,6 +97,7 @@ fn finding(
             title: raised.title.clone(),
             body: body.unwrap_or_default().into(),
             suggestion: None,
+            related: Vec::new(),
         },
         place: Place { quote: QuoteIs::AtHead, ..Place::missing(path, line) },
         reviewers: BTreeSet::from([AgentName::new(raised.by.as_ref())]),

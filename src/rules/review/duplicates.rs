@@ -7,7 +7,8 @@ use super::finding::{Finding, FindingState};
 use super::sameness;
 use super::sameness::Placed;
 use crate::domain::brief::QuoteIs;
-use crate::domain::finding::Decision;
+use crate::domain::finding::{Claim, Decision};
+use crate::domain::list::distinct;
 use crate::rules::input::{FindingHistory, Rally};
 
 /// Reviewers miscount lines, so two reports of one line may cite numbers this far apart.
@@ -38,6 +39,7 @@ pub(super) fn merge(
         return;
     }
     let original = &mut findings[original];
+    take_the_best(original, &duplicate);
     original.claim.severity = original.claim.severity.max(duplicate.claim.severity);
     original.late &= duplicate.late;
     if original.place == duplicate.place {
@@ -45,6 +47,16 @@ pub(super) fn merge(
     }
     original.reviewers.extend(duplicate.reviewers);
     original.providers.extend(duplicate.providers);
+}
+
+/// Of two reports of the same lines, the better one's words are shown. No related place is lost.
+fn take_the_best(original: &mut Finding, duplicate: &Finding) {
+    let (is_same_place, claim) = (original.place == duplicate.place, &duplicate.claim);
+    if is_same_place && original.is_open() && claim.merit() > original.claim.merit() {
+        (original.claim.title, original.claim.body) = (claim.title.clone(), claim.body.clone());
+    }
+    let related = original.claim.related.iter().chain(&claim.related).cloned();
+    original.claim.related = distinct(related).into_iter().take(Claim::MOST_RELATED).collect();
 }
 
 fn placed(finding: &Finding) -> Placed<'_> {

@@ -33,7 +33,7 @@ pub struct Finding {
     pub ruling: Option<LastRuling>,
     /// The waiver that covers it.
     pub waiver: Option<Intent>,
-    /// It is closed because its file is no longer part of the change.
+    /// It is closed because its file has left the change, or its lines have left the target.
     pub has_left: bool,
     /// The effect id of its inline thread.
     pub thread: EffectId,
@@ -81,7 +81,7 @@ pub enum WhyHuman {
     /// It rejected a blocker that two providers raised.
     Disputed,
     /// It once rejected the finding, and now accepts it.
-    NewGrounds,
+    Reversed,
 }
 
 /// The judge's ruling that is in force.

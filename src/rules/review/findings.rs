@@ -6,7 +6,7 @@ use crate::domain::brief::QuoteIs;
 use crate::domain::digest::{EffectId, Identity};
 use crate::domain::finding::{Claim, Severity};
 use crate::policy::AgentSpec;
-use crate::rules::input::{FindingHistory, Input, Rally};
+use crate::rules::input::{FindingHistory, Input, Rally, SightingRow};
 
 /// One for each of the journal's findings, in the same order.
 pub fn all(rally: &Rally<'_>, judges: &[&AgentSpec]) -> Vec<Finding> {
@@ -81,7 +81,9 @@ fn on_its_own(rally: &Rally<'_>, history: &FindingHistory<'_>, judges: &[&AgentS
     let goes_to_judge = !is_from_linter && judges.iter().any(|it| rally.may_tell(it, history));
     if finding.waiver.is_some() {
         finding.state = FindingState::Waived;
-    } else if has_left_the_change(rally, history, &finding) {
+    } else if has_left_the_change(rally, history, &finding)
+        || has_left_the_target(rally, history, &finding)
+    {
         (finding.state, finding.has_left) = (FindingState::Fixed, true);
     } else if goes_to_judge {
         rulings::apply(rally, history, &mut finding);
@@ -100,4 +102,17 @@ fn has_left_the_change(rally: &Rally<'_>, history: &FindingHistory<'_>, finding:
     (finding.place.quote == QuoteIs::AtHead || rally.has_nothing_to_read())
         && rally.change.file(&finding.place.path).is_none()
         && history.sightings.iter().all(|seen| seen.sighting.file.is_some())
+}
+
+/// Whether a recheck found it in a file that the change does not touch, and the target has since
+/// dropped those lines. If it has only rewritten them, they are rechecked again.
+fn has_left_the_target(rally: &Rally<'_>, history: &FindingHistory<'_>, finding: &Finding) -> bool {
+    let was_outside = |seen: &SightingRow<'_>| {
+        seen.review.of.is_recheck && seen.sighting.file.is_none() && seen.sighting.code.is_some()
+    };
+    rally.policy.recheck
+        && rally.input.lookups.merged.is_some()
+        && finding.place.quote == QuoteIs::Missing
+        && rally.change.paths().all(|path| *path != finding.place.path)
+        && history.sightings.iter().all(was_outside)
 }

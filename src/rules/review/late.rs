@@ -22,7 +22,9 @@ pub fn previous_receipt<'a>(
 
 /// Whether the agent had these very lines before it in an earlier rally. In doubt, it had not.
 pub(super) fn is_late<'a>(rally: &Rally<'a>, review: Row<'a, Review>, place: &Place) -> bool {
-    let Some(passed) = previous_receipt(rally, review) else { return false };
+    // A recheck shows the same lines beside new code.
+    let passed = previous_receipt(rally, review).filter(|_| !review.of.is_recheck);
+    let Some(passed) = passed else { return false };
     let Some(file) = rally.change.file(&place.path) else { return false };
     let digest_then = rally.journal.files_of(&passed.scope).and_then(|files| files.get(&file.path));
     if digest_then == Some(&file.digest) {

@@ -13,11 +13,12 @@ mod parts;
 pub mod pin;
 pub mod pool;
 pub mod receipts;
+pub mod recheck;
 pub mod roster;
 pub mod rulings;
 mod sameness;
 mod seats;
-mod setup;
+pub mod setup;
 mod status;
 #[cfg(test)]
 mod tests;

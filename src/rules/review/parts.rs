@@ -4,12 +4,17 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use super::{attempts, setup};
+use crate::domain::condensed::CondensedKind;
 use crate::domain::digest::{FileDigest, JobId, SetupDigest};
 use crate::domain::finding::{Axis, FailureKind};
+use crate::domain::grounds::Difference;
 use crate::domain::path::RepoPath;
 use crate::domain::record::{Receipt, Review};
 use crate::policy::AgentSpec;
 use crate::rules::input::{Part, Rally, Row, Scope, stored_ids, units};
+
+/// The spec axis leaves a longer list of packages to the standards axis.
+const SPEC_LOCK_BYTES: usize = 4000;
 
 /// One review call that is owed.
 #[derive(Clone, Debug)]
@@ -21,6 +26,8 @@ pub struct OwedPart {
     /// Which of the axis's parts this is, from 1.
     pub index: usize,
     pub reading: Arc<Reading>,
+    /// For a recheck, what it is about. Otherwise empty.
+    pub differences: Vec<Arc<Difference>>,
 }
 
 /// All that one agent must read on one axis.
@@ -50,7 +57,7 @@ pub fn receipt<'a>(
     })
 }
 
-/// An agent's answers that count for this rally. If it was to post its own comment and did not, the
+/// An agent's answers that count for this rally, rechecks apart. If it was to post its own comment and did not, the
 /// answers up to then are void.
 pub fn answers<'a>(rally: &Rally<'a>, agent: &AgentSpec) -> Vec<Row<'a, Review>> {
     let unpublished = rally.journal.failures().rfind(|it| {
@@ -63,6 +70,7 @@ pub fn answers<'a>(rally: &Rally<'a>, agent: &AgentSpec) -> Vec<Row<'a, Review>>
         it.by.agent == agent.name
             && (&it.of.identity, it.of.round) == (rally.identity, rally.round)
             && setups.contains(&it.of.setup)
+            && !it.of.is_recheck
             && unpublished.is_none_or(|failure| it.line > failure.line)
     };
     rally.journal.reviews().filter(counts).collect()
@@ -70,7 +78,11 @@ pub fn answers<'a>(rally: &Rally<'a>, agent: &AgentSpec) -> Vec<Row<'a, Review>>
 
 /// The parts of `scope`, on every axis, that no answer of this agent covers.
 pub fn owed(rally: &Rally<'_>, agent: &AgentSpec, scope: &Scope) -> Vec<OwedPart> {
-    let (answers, prompt_bytes) = (answers(rally, agent), attempts::prompt_bytes(rally, agent));
+    let (mut answers, part_bytes) = (answers(rally, agent), attempts::part_bytes(rally, agent));
+    // A condensed file may be cut into other units on another base, and release 0.1 condensed none.
+    if rally.change.files.iter().any(|file| file.condensed.is_some()) {
+        answers.retain(|it| it.grounds.as_ref().is_some_and(|it| it.target == rally.change.base));
+    }
     let mut owed = Vec::new();
     for &axis in setup::axes(rally, agent) {
         let setup = setup::of_axis(rally, agent, axis);
@@ -79,7 +91,9 @@ pub fn owed(rally: &Rally<'_>, agent: &AgentSpec, scope: &Scope) -> Vec<OwedPart
         // If no file is new, the change has lost one, and what remains must stand without it.
         let is_follow_up = !changed.is_empty();
         let files = if is_follow_up { changed } else { scope.files.clone() };
-        let parts = rally.pinned.units.pack(&files, prompt_bytes);
+        let is_leading = setup::leading_axis(rally, agent) == Some(axis);
+        let files = if is_leading { files } else { without_long_locks(rally, files) };
+        let parts = rally.pinned.units.pack(rally.change, &files, part_bytes);
         let earlier_paths = read_before.into_iter().flat_map(BTreeMap::keys);
         let withdrawn =
             earlier_paths.filter(|path| rally.change.file(path).is_none()).cloned().collect();
@@ -94,15 +108,36 @@ pub fn owed(rally: &Rally<'_>, agent: &AgentSpec, scope: &Scope) -> Vec<OwedPart
                     rally.identity,
                     rally.round,
                     &setup,
-                    prompt_bytes,
+                    part_bytes,
                     &part.units,
                 );
                 let (setup, reading) = (setup.clone(), reading.clone());
-                owed.push(OwedPart { job, axis, setup, part, index, reading });
+                owed.push(OwedPart {
+                    job,
+                    axis,
+                    setup,
+                    part,
+                    index,
+                    reading,
+                    differences: Vec::new(),
+                });
             }
         }
     }
     owed
+}
+
+/// Unless nothing else is left.
+fn without_long_locks(rally: &Rally<'_>, files: Vec<usize>) -> Vec<usize> {
+    let is_long_lock = |at: usize| {
+        rally.change.files[at]
+            .condensed
+            .as_ref()
+            .is_some_and(|it| it.kind == CondensedKind::LockFile)
+            && rally.pinned.units.bytes_of(at) > SPEC_LOCK_BYTES
+    };
+    let others: Vec<usize> = files.iter().copied().filter(|at| !is_long_lock(*at)).collect();
+    if others.is_empty() { files } else { others }
 }
 
 /// The files of the last earlier version that this agent read under the same setup. `None` where it

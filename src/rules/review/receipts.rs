@@ -22,6 +22,11 @@ pub struct FinishedSeat<'a> {
     scope: ScopeDigest,
 }
 
+/// The receipt for this rally. A seat keeps it through a recheck.
+pub fn of_seat<'a>(rally: &Rally<'a>, seat: &Seat) -> Option<Row<'a, Receipt>> {
+    parts::receipt(rally, rally.policy.agent(&seat.agent)?, &seat.scope)
+}
+
 pub fn finished<'a>(rally: &Rally<'a>, seats: &[Seat]) -> Vec<FinishedSeat<'a>> {
     let finish = |seat: &Seat| {
         let agent = rally.policy.agent(&seat.agent)?;

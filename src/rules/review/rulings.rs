@@ -36,7 +36,7 @@ pub(super) fn apply(rally: &Rally<'_>, history: &FindingHistory<'_>, finding: &m
     };
     finding.upheld = decision == Decision::Accepted;
     if finding.upheld && (0..at).any(|earlier| effective(history, earlier) == Decision::Rejected) {
-        finding.needs_human = Some(WhyHuman::NewGrounds);
+        finding.needs_human = Some(WhyHuman::Reversed);
     }
 }
 
@@ -58,10 +58,12 @@ pub(super) fn last_on(
     Some((decision, shown(history.rulings[at], decision)))
 }
 
-/// Whether the code that a rejection cited is still at the head.
+/// Whether the code that a rejection cited is still there.
 fn evidence_stands(rally: &Rally<'_>, rejection: RulingRow<'_>) -> bool {
     let cited = rejection.ruled.ruling.evidence.as_ref();
-    cited.is_some_and(|cited| rally.input.places.of(cited).quote == QuoteIs::AtHead)
+    cited.is_some_and(|cited| {
+        matches!(rally.input.places.of(cited).quote, QuoteIs::AtHead | QuoteIs::OnTarget)
+    })
 }
 
 /// The index of the last ruling on this version of the change, or else of the last of all.

@@ -19,7 +19,7 @@ impl Placed<'_> {
         let (a, b) = (self.place, other.place);
         a.path == b.path
             && match (a.quote, b.quote) {
-                (QuoteIs::AtHead, QuoteIs::AtHead) | (QuoteIs::Removed, QuoteIs::Removed) => {
+                (one, other) if one == other && one != QuoteIs::Missing => {
                     a.lines.0 <= b.lines.1 && b.lines.0 <= a.lines.1
                 }
                 _ => anchor::likeness(&self.claim.at.quote, &other.claim.at.quote) >= anchor::ALIKE,

@@ -5,7 +5,8 @@ use std::sync::Arc;
 use super::attempts::{Backlog, RetryState};
 use super::parts::OwedPart;
 use super::roster::RosterEntry;
-use super::{attempts, parts, roster};
+use super::{attempts, parts, recheck, roster};
+use crate::domain::grounds::Difference;
 use crate::domain::ids::{AgentName, Model, RecordId};
 use crate::domain::record::{Record, TaskKind};
 use crate::policy::{AgentSpec, Publish};
@@ -22,6 +23,8 @@ pub struct Seat {
     pub agent: AgentName,
     pub model: Model,
     pub progress: SeatProgress,
+    /// How the grounds of its review have changed. `None` if they were not checked.
+    pub differences: Option<Vec<Arc<Difference>>>,
     /// The calls that may be made now.
     pub due: Vec<OwedPart>,
     /// The record of a missing key or program, if the journal lacks it.
@@ -45,13 +48,19 @@ impl Seat {
         matches!(self.progress, SeatProgress::Reviewing | SeatProgress::Publishing)
     }
 
+    /// Whether it has read its files, and owes an answer on their grounds.
+    pub fn is_rechecking(&self) -> bool {
+        self.due.iter().any(|it| !it.differences.is_empty())
+    }
+
     pub fn is_done(&self) -> bool {
         matches!(self.progress, SeatProgress::Done(_))
     }
 }
 
-/// Fills each seat with its agent or a fallback. No agent fills two seats.
-pub fn fill(rally: &Rally<'_>, roster: &[RosterEntry]) -> Vec<Seat> {
+/// Fills each seat with its agent or a fallback. No agent fills two seats. Unless `may_recheck`, a
+/// seat whose grounds have changed is asked nothing about them.
+pub fn fill(rally: &Rally<'_>, roster: &[RosterEntry], may_recheck: bool) -> Vec<Seat> {
     let has_required_seat =
         |name: &AgentName| roster.iter().any(|it| it.required && it.name == *name);
     let mut seats: Vec<Seat> = Vec::new();
@@ -63,12 +72,14 @@ pub fn fill(rally: &Rally<'_>, roster: &[RosterEntry]) -> Vec<Seat> {
         });
         let Some(first) = free.first() else { continue };
         let permitted = free.iter().filter(|agent| !rally.bars(agent));
-        let best =
-            permitted.map(|agent| Candidate::of(rally, agent, entry)).min_by_key(Candidate::rank);
-        let Candidate { agent, progress, backlog } = best.unwrap_or(Candidate {
+        let best = permitted
+            .map(|agent| Candidate::of(rally, agent, entry, may_recheck))
+            .min_by_key(Candidate::rank);
+        let Candidate { agent, progress, backlog, differences } = best.unwrap_or(Candidate {
             agent: first,
             progress: SeatProgress::Barred,
             backlog: Backlog::default(),
+            differences: None,
         });
         let must_wait = seats.iter().any(|seat| would_be_confused(rally, agent, seat));
         seats.push(Seat {
@@ -78,6 +89,7 @@ pub fn fill(rally: &Rally<'_>, roster: &[RosterEntry]) -> Vec<Seat> {
             agent: agent.name.clone(),
             model: agent.model.clone(),
             progress,
+            differences,
             due: if must_wait { Vec::new() } else { backlog.due },
             unrecorded: backlog.unrecorded,
         });
@@ -100,17 +112,22 @@ struct Candidate<'a> {
     agent: &'a AgentSpec,
     progress: SeatProgress,
     backlog: Backlog<OwedPart>,
+    differences: Option<Vec<Arc<Difference>>>,
 }
 
 impl<'a> Candidate<'a> {
-    fn of(rally: &Rally<'_>, agent: &'a AgentSpec, seat: &RosterEntry) -> Self {
-        let finished = |progress| Self { agent, progress, backlog: Backlog::default() };
-        if let Some(receipt) = parts::receipt(rally, agent, &seat.scope) {
-            return finished(SeatProgress::Done(receipt.record.id.clone()));
+    fn of(rally: &Rally<'_>, agent: &'a AgentSpec, seat: &RosterEntry, may_recheck: bool) -> Self {
+        let receipt = parts::receipt(rally, agent, &seat.scope);
+        let mut owed =
+            if receipt.is_some() { Vec::new() } else { parts::owed(rally, agent, &seat.scope) };
+        let differences = recheck::differences(rally, agent);
+        if owed.is_empty() && may_recheck {
+            owed.extend(differences.as_ref().and_then(|it| recheck::owed(rally, agent, it)));
         }
-        let owed = parts::owed(rally, agent, &seat.scope);
         if owed.is_empty() {
-            return finished(SeatProgress::Publishing);
+            let progress = receipt
+                .map_or(SeatProgress::Publishing, |it| SeatProgress::Done(it.record.id.clone()));
+            return Self { agent, progress, backlog: Backlog::default(), differences };
         }
         let backlog =
             attempts::backlog(rally, agent, TaskKind::Review, seat.required, owed, |part| {
@@ -118,7 +135,7 @@ impl<'a> Candidate<'a> {
             });
         let progress =
             backlog.stalled().cloned().map_or(SeatProgress::Reviewing, SeatProgress::Failed);
-        Self { agent, progress, backlog }
+        Self { agent, progress, backlog, differences }
     }
 
     /// The lowest gets the seat: whoever is done, or nearest to it.
@@ -126,7 +143,8 @@ impl<'a> Candidate<'a> {
         let steps_left = match self.progress {
             SeatProgress::Done(_) => 0,
             SeatProgress::Publishing => 1,
-            _ => 2,
+            _ if self.backlog.due.iter().any(|it| !it.differences.is_empty()) => 2,
+            _ => 3,
         };
         (steps_left, self.backlog.rank())
     }

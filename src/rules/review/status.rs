@@ -59,9 +59,12 @@ impl ReviewStatus {
     }
 
     pub fn with_roster(rally: &Rally<'_>, roster: &[RosterEntry]) -> Self {
-        let (hold, seats) = (rally.hold(), seats::fill(rally, roster));
+        let (hold, mut seats) = (rally.hold(), seats::fill(rally, roster, true));
         let judges = judge::candidates(rally, &seats);
         let findings = findings::all(rally, &judges);
+        if can_rechecks_wait(rally, &seats, &findings) {
+            seats = seats::fill(rally, roster, false);
+        }
         let has_unpooled_claims = !pool::unpooled(rally).is_empty();
         // The judge waits for all findings, so that it can tell which are duplicates.
         let is_judges_turn = hold.is_none()
@@ -115,4 +118,13 @@ impl ReviewStatus {
             && calls.all(costs_more)
             && self.seats.iter().all(|seat| seat.progress != SeatProgress::Publishing)
     }
+}
+
+/// While a finding holds the gate, the target may move many times, and one recheck will do at the
+/// end. A call that is under way is not thrown away.
+fn can_rechecks_wait(rally: &Rally<'_>, seats: &[Seat], findings: &[Finding]) -> bool {
+    let mut calls = seats.iter().flat_map(|seat| &seat.due);
+    seats.iter().any(|seat| seat.differences.as_ref().is_some_and(|it| !it.is_empty()))
+        && findings.iter().any(|it| it.blocks() && !it.awaits_judge)
+        && !calls.any(|it| !it.differences.is_empty() && rally.input.running.contains(&it.job))
 }

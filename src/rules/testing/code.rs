@@ -29,6 +29,7 @@ fn file(path: &str, old: Option<&String>, new: Option<&String>) -> FileChange {
             (_, None) => ChangeKind::Deleted,
             _ => ChangeKind::Modified,
         },
+        condensed: None,
         modes: (old.map_or(0, |_| 0o100_644), new.map_or(0, |_| 0o100_644)),
         digest: FileDigest::of(std::iter::once(path).chain(hunks.iter().map(|it| &*it.text))),
         content: match path.rsplit('.').next() {

@@ -3,13 +3,14 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use super::scene::Scene;
+use super::scene::{PATH, Scene};
 use super::words::Terse;
 use crate::domain::anchor;
 use crate::domain::anchor::Place;
 use crate::domain::digest::EffectId;
 use crate::domain::facts::{PostedStatus, PullState, Thread};
 use crate::domain::finding::{Citation, Claim, Decision, Failure, Report, Ruling, Severity, Usage};
+use crate::domain::grounds::{Difference, Ground, GroundKind, Grounds};
 use crate::domain::ids::{CommentId, FindingId, Login, RunId, ThreadId};
 use crate::domain::path::RepoPath;
 use crate::domain::record::{Entry, Journal, Posted, Record, Ruled};
@@ -19,7 +20,7 @@ use crate::rules::plan::{Guarded, Next, Plan, needs, planner};
 use crate::rules::publish::Effect;
 use crate::rules::review::rulings;
 use crate::rules::work::job::PendingCase;
-use crate::rules::work::{Ended, Job, JobAnswer, JobOrder, answer};
+use crate::rules::work::{Ended, Job, JobAnswer, JobOrder, ReviewOrder, answer};
 
 /// What each call reports to have used.
 const TOKENS: u64 = 1000;
@@ -32,6 +33,7 @@ pub fn claim(severity: Severity, path: &str, quote: &str, title: &str) -> Claim 
         title: title.into(),
         body: format!("{title}, in short."),
         suggestion: None,
+        related: Vec::new(),
     }
 }
 
@@ -73,6 +75,7 @@ impl Scene {
     pub fn plan(&mut self) -> Plan {
         loop {
             self.look_up_code();
+            self.look_up_grounds();
             match planner::next(&self.snapshot, &Terse) {
                 Next::Execute { plan, .. } => return plan,
                 Next::Append(records) => {
@@ -125,6 +128,30 @@ impl Scene {
             .earlier
             .entry(change.identity.clone())
             .or_insert_with(|| Arc::new(change.clone()));
+    }
+
+    fn grounds(&self, order: &ReviewOrder) -> Grounds {
+        let file =
+            self.snapshot.pinned.as_ref().and_then(|it| it.change.file(&RepoPath::parse(PATH)));
+        let on_branch = file.filter(|_| self.callers.is_some()).map(|file| Ground {
+            file: file.digest.clone(),
+            kind: GroundKind::Uses,
+            path: file.path.clone(),
+            name: "total".into(),
+            fingerprint: Some("0".into()),
+        });
+        let rechecked = order.differences.first().map(|it| it.now.clone());
+        Grounds { target: order.target.clone(), all: Vec::from_iter(rechecked.or(on_branch)) }
+    }
+
+    fn look_up_grounds(&mut self) {
+        let fingerprint = self.callers.map(|callers| callers.to_string());
+        for ground in needs::grounds(&Input::of(&self.snapshot)).to_check {
+            let now = Ground { fingerprint: fingerprint.clone(), ..ground.clone() };
+            let (place, shown) = (RepoPath::parse("shop.rs"), "total(1)".into());
+            let difference = (now != ground).then(|| Arc::new(Difference { now, place, shown }));
+            self.snapshot.lookups.grounds.insert(ground, difference);
+        }
     }
 
     fn record(&mut self, entry: Entry) {
@@ -207,6 +234,7 @@ impl Scene {
                 Ok(JobAnswer::Review(
                     Report { summary: "It adds a sum.".into(), claims },
                     order.of.clone(),
+                    self.grounds(order),
                 ))
             }
             (None, JobOrder::Judge(order)) => {

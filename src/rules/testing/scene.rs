@@ -52,6 +52,8 @@ pub struct Scene {
     pub(super) reports: BTreeMap<AgentName, Vec<Claim>>,
     pub(super) failures: BTreeMap<AgentName, FailureKind>,
     pub(super) judge: Box<dyn Fn(FindingId) -> Ruling>,
+    /// How many callers the target has of the change's function. With `None`, reviews have no grounds.
+    pub(super) callers: Option<u8>,
     /// Numbers commits, comments and runs.
     pub(super) counter: i64,
 }
@@ -67,6 +69,7 @@ impl Scene {
             reports: BTreeMap::new(),
             failures: BTreeMap::new(),
             judge: Box::new(|id| run::ruling(id, Decision::Accepted)),
+            callers: None,
             counter: 0,
         };
         scene.set_policy(rules).push(&[(PATH, FAULTY)]);
@@ -102,6 +105,15 @@ impl Scene {
     pub fn on_main(&mut self, files: &[(&str, &str)]) -> &mut Self {
         self.base.extend(files.iter().map(|(path, text)| (path.to_string(), text.to_string())));
         self.push(files)
+    }
+
+    /// Moves the target to a commit with this many callers of the change's function. From the first
+    /// call on, reviews rely on those callers. The branch itself has none.
+    pub fn move_target(&mut self, callers: u8) -> &mut Self {
+        self.callers = Some(callers);
+        self.snapshot.target_tip = Some(Oid::from_bytes(&[self.next_number() as u8; 20]));
+        self.snapshot.lookups.grounds.clear();
+        self.wait(5)
     }
 
     pub fn push(&mut self, files: &[(&str, &str)]) -> &mut Self {

@@ -1,5 +1,7 @@
 //! Words for the rules' tests, which say no more than is needed to tell two posts apart.
 
+use crate::domain::facts::Abilities;
+use crate::domain::ids::Subject;
 use crate::domain::record::{Drafted, Intent, Review};
 use crate::rules::input::{Input, Snapshot};
 use crate::rules::people::RoleStatus;
@@ -17,6 +19,10 @@ impl Wording for Terse {
 
     fn withdrawn(&self, _: &Snapshot) -> String {
         "withdrawn".into()
+    }
+
+    fn expired_in_queue(&self, abilities: &Abilities, subject: &Subject) -> String {
+        format!("expired {}{subject}", abilities.sigil)
     }
 
     fn queue_status(&self, shut: Option<Shut>) -> String {

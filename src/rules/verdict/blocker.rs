@@ -1,7 +1,10 @@
 //! Everything that can hold the gate shut.
 
+use std::sync::Arc;
+
 use crate::domain::facts::State;
 use crate::domain::fault::Fault;
+use crate::domain::grounds::Difference;
 use crate::domain::ids::{AgentName, FindingId, Login, Subject};
 use crate::domain::path::RepoPath;
 use crate::domain::record::Damage;
@@ -62,6 +65,11 @@ pub enum Blocker {
     /// The change touches paths that this required seat may not see.
     SeatBarred(AgentName),
     Reviewing(Vec<AgentName>),
+    /// These seats have read the change, but code that they relied on has changed since.
+    Rechecking {
+        seats: Vec<AgentName>,
+        differences: Vec<Arc<Difference>>,
+    },
     JudgeFailed {
         judge: AgentName,
         retry: RetryState,
@@ -91,10 +99,19 @@ impl Blocker {
         if let Self::Owed(role) = self { Some(role) } else { None }
     }
 
+    /// Whether an agent that is needed gave no answer.
+    pub fn is_failure(&self) -> bool {
+        matches!(self, Self::SeatFailed { .. } | Self::JudgeFailed { .. } | Self::NoReviewers)
+    }
+
     /// Whether it stays until someone acts, however many runs come.
     pub fn awaits_person(&self) -> bool {
         match self {
-            Self::Reviewing(_) | Self::AwaitsJudge | Self::Sibling { .. } | Self::Unproven => false,
+            Self::Reviewing(_)
+            | Self::Rechecking { .. }
+            | Self::AwaitsJudge
+            | Self::Sibling { .. }
+            | Self::Unproven => false,
             Self::SeatFailed { retry, .. } | Self::JudgeFailed { retry, .. } => {
                 retry.retry_at.is_none()
             }
@@ -118,6 +135,7 @@ impl Blocker {
             | Self::SeatFailed { .. }
             | Self::SeatBarred(_)
             | Self::Reviewing(_)
+            | Self::Rechecking { .. }
             | Self::JudgeFailed { .. }
             | Self::AwaitsJudge
             | Self::Owed(_)

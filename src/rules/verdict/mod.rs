@@ -18,6 +18,6 @@ pub use blocker::{Blocker, Shut};
 pub use decision::Verdict;
 pub use files::{Cover, CoveredFile};
 pub use findings::Closure;
-pub use proof::{Grounds, Proof};
+pub use proof::{Basis, Proof};
 pub use queue::QueueMember;
 pub use roles::ApprovedRole;

@@ -20,11 +20,11 @@ use crate::rules::review::{Finding, ReviewStatus};
 pub struct Proof {
     head: Oid,
     target: Branch,
-    grounds: Grounds,
+    basis: Basis,
 }
 
 #[derive(Debug)]
-pub enum Grounds {
+pub enum Basis {
     Reviewed {
         readers: Vec<Reader>,
         files: Vec<CoveredFile>,
@@ -54,7 +54,7 @@ pub(super) fn of_change(rally: &Rally<'_>, review: &ReviewStatus, tally: &Tally)
     match steps {
         (Ok(()), Ok(findings), Ok(readers), Ok(()), Ok(roles), Ok(())) => {
             let files = files::are_covered(rally, &readers, &roles).ok_or_else(Vec::new)?;
-            Ok(Proof::new(rally.input, Grounds::Reviewed { readers, files, findings, roles }))
+            Ok(Proof::new(rally.input, Basis::Reviewed { readers, files, findings, roles }))
         }
         (policy, findings, seats, judge, roles, owners) => {
             let errors =
@@ -94,7 +94,7 @@ pub(super) fn of_override(
     let notes = review.findings.iter().filter(is_later).filter_map(findings::blocking_note);
     let objections = tally.objections.iter().filter(|it| it.line > given.line);
     let blockers = notes.chain(objections.cloned().map(Blocker::Objected)).collect();
-    let proof = Proof::new(input, Grounds::Overridden(SignOff::of(&given)));
+    let proof = Proof::new(input, Basis::Overridden(SignOff::of(&given)));
     blocker::unless_blocked(blockers, Some(proof))
 }
 
@@ -102,25 +102,25 @@ pub(super) fn of_override(
 pub(super) fn of_document(input: &Input<'_>, tally: &Tally) -> Proved<Proof> {
     match roles::have_approved(tally)? {
         none if none.is_empty() => Err(Vec::new()),
-        roles => Ok(Proof::new(input, Grounds::Document(roles))),
+        roles => Ok(Proof::new(input, Basis::Document(roles))),
     }
 }
 
 pub(super) fn of_seal(input: &Input<'_>, sealed: &Sealed) -> Proof {
-    Proof::new(input, Grounds::Sealed(sealed.clone()))
+    Proof::new(input, Basis::Sealed(sealed.clone()))
 }
 
 pub(super) fn of_queue(entry: &QueueEntry, members: Vec<Arc<Proof>>) -> Proof {
     Proof {
         head: entry.commit.clone(),
         target: entry.target.clone(),
-        grounds: Grounds::Queued(members),
+        basis: Basis::Queued(members),
     }
 }
 
 impl Proof {
-    fn new(snapshot: &Snapshot, grounds: Grounds) -> Self {
-        Self { head: snapshot.pull.head.clone(), target: snapshot.pull.target.clone(), grounds }
+    fn new(snapshot: &Snapshot, basis: Basis) -> Self {
+        Self { head: snapshot.pull.head.clone(), target: snapshot.pull.target.clone(), basis }
     }
 
     pub fn head(&self) -> &Oid {
@@ -131,7 +131,7 @@ impl Proof {
         &self.target
     }
 
-    pub fn grounds(&self) -> &Grounds {
-        &self.grounds
+    pub fn basis(&self) -> &Basis {
+        &self.basis
     }
 }

@@ -18,7 +18,8 @@ pub struct Reader {
     pub scope: Arc<Scope>,
 }
 
-/// Every required seat has read its files, and every bonus seat has read them or failed.
+/// Every required seat has read its files, and the grounds of its review are as it saw them. Every
+/// bonus seat has done the same, or failed.
 pub(super) fn have_read(rally: &Rally<'_>, review: &ReviewStatus) -> Proved<Vec<Reader>> {
     let required = || review.seats.iter().filter(|seat| seat.required);
     let mut blockers = Vec::from_iter(review.overrun.map(Blocker::BudgetSpent));
@@ -29,16 +30,23 @@ pub(super) fn have_read(rally: &Rally<'_>, review: &ReviewStatus) -> Proved<Vec<
         }
     }
     blockers.extend(required().filter_map(failure));
-    let working = review.seats.iter().filter(|seat| seat.is_working());
-    let working: Vec<AgentName> = working.map(|seat| seat.name.clone()).collect();
-    if review.hold.is_none() && !working.is_empty() {
-        blockers.push(Blocker::Reviewing(working));
+    let working = review.seats.iter().filter(|seat| seat.is_working() && review.hold.is_none());
+    let (rechecking, reading): (Vec<&Seat>, Vec<&Seat>) =
+        working.partition(|it| it.is_rechecking());
+    let names = |seats: &[&Seat]| seats.iter().map(|seat| seat.name.clone()).collect();
+    if !reading.is_empty() {
+        blockers.push(Blocker::Reviewing(names(&reading)));
+    }
+    if let Some(first) = rechecking.first() {
+        let differences = first.differences.clone().unwrap_or_default();
+        blockers.push(Blocker::Rechecking { seats: names(&rechecking), differences });
     }
     blocker::unless_blocked(blockers, required().map(reader).collect())
 }
 
 fn reader(seat: &Seat) -> Option<Reader> {
     let SeatProgress::Done(receipt) = &seat.progress else { return None };
+    seat.differences.as_ref().filter(|it| it.is_empty())?;
     Some(Reader { agent: seat.agent.clone(), receipt: receipt.clone(), scope: seat.scope.clone() })
 }
 

@@ -6,7 +6,7 @@ use super::blocker::{Blocker, Shut};
 use super::decision::Verdict;
 use super::files::{Cover, CoveredFile};
 use super::findings::Closure;
-use super::proof::{Grounds, Proof};
+use super::proof::{Basis, Proof};
 use super::queue::QueueMember;
 use super::{decision, proof, queue};
 use crate::domain::facts::{Access, Pull, PullState, QueueEntry, State};
@@ -40,7 +40,7 @@ fn proof_of(scene: &Scene) -> Arc<Proof> {
 
 fn covers(scene: &Scene) -> Vec<String> {
     let proof = proof_of(scene);
-    let Grounds::Reviewed { files, .. } = proof.grounds() else { panic!("{proof:?}") };
+    let Basis::Reviewed { files, .. } = proof.basis() else { panic!("{proof:?}") };
     let cover = |it: &CoveredFile| match &it.cover {
         Cover::Read(agents) => agents.iter().map(ToString::to_string).collect::<Vec<_>>().join("+"),
         Cover::Approved(role) => format!("role {role}"),
@@ -51,7 +51,7 @@ fn covers(scene: &Scene) -> Vec<String> {
 
 fn closures(scene: &Scene) -> Vec<Closure> {
     let proof = proof_of(scene);
-    let Grounds::Reviewed { findings, .. } = proof.grounds() else { panic!("{proof:?}") };
+    let Basis::Reviewed { findings, .. } = proof.basis() else { panic!("{proof:?}") };
     findings.iter().map(|it| it.closure.clone()).collect()
 }
 
@@ -202,14 +202,14 @@ fn a_document_passes_by_its_approvals_and_then_stays_so() {
     scene.snapshot.subject = Subject::Document(Slug::new("plan"));
     assert_eq!(scene.blockers(), "Owed");
     scene.comment("carol", "/rally approve").run();
-    assert!(matches!(proof_of(&scene).grounds(), Grounds::Document(roles) if roles.len() == 1));
+    assert!(matches!(proof_of(&scene).basis(), Basis::Document(roles) if roles.len() == 1));
     assert!(proof::of_document(&Input::of(&scene.snapshot), &Tally::default()).is_err());
 
     let sealed = Sealed { roles: Vec::new(), approvers: vec![Login::new("carol")] };
     let record = scene.snapshot.decide(Entry::Sealed(sealed));
     scene.snapshot.journal.records.push(record);
     scene.set_access("carol", Access::Outsider);
-    assert!(matches!(proof_of(&scene).grounds(), Grounds::Sealed(_)));
+    assert!(matches!(proof_of(&scene).basis(), Basis::Sealed(_)));
     assert!(scene.assessment().tally.roles.is_empty());
 }
 
@@ -242,7 +242,7 @@ fn without_seats_a_skip_rule_or_a_person_covers_the_files() {
     scene.run().comment("carol", "/rally approve").run();
     assert_eq!(covers(&scene), ["pay.rs: role lead"]);
     let proof = proof_of(&scene);
-    let Grounds::Reviewed { roles, .. } = proof.grounds() else { panic!() };
+    let Basis::Reviewed { roles, .. } = proof.basis() else { panic!() };
     assert_eq!(roles[0].approvals, [sign_off(&scene, "carol")]);
 }
 
@@ -357,13 +357,20 @@ fn an_override_clears_all_but_what_people_say_after_it() {
     assert_eq!(scene.blockers(), "Findings BlockingNote Objected Owed");
     scene.comment("alice", "/rally override urgent").plan();
     assert!(
-        matches!(proof_of(&scene).grounds(), Grounds::Overridden(by) if *by == sign_off(&scene, "alice"))
+        matches!(proof_of(&scene).basis(), Basis::Overridden(by) if *by == sign_off(&scene, "alice"))
     );
 
     note(&mut scene);
     assert_eq!(scene.blockers(), "BlockingNote");
     scene.comment("dave", "/rally changes still no").plan();
     assert_eq!(scene.blockers(), "BlockingNote Objected");
+    let Blocker::BlockingNote(id, _) = scene.assessment().verdict.blockers()[0] else { panic!() };
+    assert_eq!(id, FindingId(3));
+
+    // An override covers a note of its own second.
+    scene.comment("carol", "blocking: it is slow").wait(-5);
+    scene.comment("alice", "/rally override urgent").plan();
+    assert_eq!(scene.blockers(), "");
 }
 
 #[test]
@@ -436,7 +443,12 @@ fn a_queues_commit_passes_only_if_each_member_has_passed_at_the_queued_head() {
         let mut scene = Scene::new(PANEL);
         story(&mut scene);
         let pull = Pull { subject: Subject::Pull(Number(number)), ..scene.snapshot.pull.clone() };
-        QueueMember { pull, verdict: scene.assessment().verdict }
+        let checked = (number != 8).then(|| (Oid::from_bytes(&[9; 20]), number != 7));
+        QueueMember {
+            pull,
+            verdict: scene.assessment().verdict,
+            grounds_hold: checked.into_iter().collect(),
+        }
     };
     let members = [
         member(1, |it| it.run()),
@@ -444,21 +456,31 @@ fn a_queues_commit_passes_only_if_each_member_has_passed_at_the_queued_head() {
         member(3, |it| it.comment("dave", "/rally changes").run()),
         member(4, |it| it.run().push(&[]).run()),
         member(5, |it| it.retarget("sandbox").run()),
+        // The grounds of the one have changed in the queue, and those of the other were not checked.
+        member(7, |it| it.run()),
+        member(8, |it| it.run()),
     ];
     let (commit, head) = (Oid::from_bytes(&[9; 20]), members[0].pull.head.clone());
+    assert!(
+        members
+            .iter()
+            .all(|it| it.has_expired_on(&commit) == (it.pull.subject == Subject::Pull(Number(7))))
+    );
     for (numbers, expected) in [
         (&[1, 2][..], Ok(1)),
         (&[3, 6, 1], Err(Shut::Changes)),
         (&[1, 4], Err(Shut::Pending)),
         (&[1, 5], Err(Shut::Pending)),
         (&[1, 6], Err(Shut::Pending)),
+        (&[1, 7], Err(Shut::Changes)),
+        (&[1, 8], Err(Shut::Pending)),
         (&[], Err(Shut::Pending)),
     ] {
         let queued = numbers.iter().map(|it| (Subject::Pull(Number(*it)), head.clone())).collect();
         let entry =
             QueueEntry { commit: commit.clone(), target: Branch::new("main"), members: queued };
-        let proofs = queue::verdict(&entry, &members).map(|proof| match proof.grounds() {
-            Grounds::Queued(proofs) if *proof.head() == commit => proofs.len(),
+        let proofs = queue::verdict(&entry, &members).map(|proof| match proof.basis() {
+            Basis::Queued(proofs) if *proof.head() == commit => proofs.len(),
             other => panic!("{other:?}"),
         });
         assert_eq!(proofs, expected, "{numbers:?}");
@@ -501,7 +523,18 @@ fn a_blocker_awaits_a_person_unless_a_later_run_can_lift_it() {
         (Blocker::JudgeFailed { judge: gpt(), retry: retry(None) }, true),
         (Blocker::NoCodeOwners, true),
     ];
+    let failures = rows.each_ref().map(|(blocker, _)| blocker.is_failure());
+    assert_eq!(failures, [false, false, true, true, true, true, false]);
     for (blocker, awaits_person) in rows {
         assert_eq!(blocker.awaits_person(), awaits_person, "{blocker:?}");
     }
+}
+
+#[test]
+fn a_pass_needs_its_grounds_checked_and_unchanged() {
+    let mut scene = Scene::new(PANEL);
+    assert_eq!(scene.move_target(0).run().blockers(), "");
+    assert_eq!(scene.move_target(1).blockers(), "Unproven");
+    scene.start_run().plan();
+    assert_eq!(scene.blockers(), "Rechecking");
 }

@@ -5,6 +5,7 @@ use std::time::Duration;
 use super::costs;
 use super::job::Job;
 use crate::domain::finding::{Failure, LostAbility, Report, Usage};
+use crate::domain::grounds::Grounds;
 use crate::domain::ids::{EventKey, RunId};
 use crate::domain::record::{
     AgentCall, Assignment, Drafted, Entry, Failed, Judgement, Review, Ruled, Triaged,
@@ -17,7 +18,7 @@ use crate::domain::triage::Advice;
 const TEXT_CHARS: usize = 6000;
 
 pub enum JobAnswer {
-    Review(Report, Assignment),
+    Review(Report, Assignment, Grounds),
     Rulings(Vec<Ruled>),
     Commit(Box<Drafted>),
     Advice(EventKey, Advice),
@@ -54,7 +55,9 @@ pub fn entry(job: &Job, run: &RunId, ended: Ended, secrets: &Secrets) -> Entry {
     }
     let run = run.clone();
     match result {
-        Ok(JobAnswer::Review(report, of)) => Entry::Review(Review { by, of, report }),
+        Ok(JobAnswer::Review(report, of, grounds)) => {
+            Entry::Review(Review { by, of, report, grounds: Some(grounds) })
+        }
         Ok(JobAnswer::Rulings(rulings)) => Entry::Judgement(Judgement { by, identity, rulings }),
         Ok(JobAnswer::Commit(drafted)) => {
             Entry::Drafted(Drafted { by: (!job.is_mechanical()).then_some(by), ..*drafted })
@@ -86,13 +89,14 @@ impl JobAnswer {
     /// cannot go into the journal uncleaned.
     fn texts(&mut self) -> Vec<&mut String> {
         match self {
-            Self::Review(report, _) => {
+            Self::Review(report, ..) => {
                 let claims = report.claims.iter_mut().flat_map(|claim| {
                     // A suggestion that is too long is dropped, because a truncated one would be
                     // wrong.
                     claim.suggestion.take_if(|text| text.chars().count() > TEXT_CHARS);
                     let texts = [&mut claim.title, &mut claim.body, &mut claim.at.quote];
-                    texts.into_iter().chain(&mut claim.suggestion)
+                    let related = claim.related.iter_mut().map(|cited| &mut cited.quote);
+                    texts.into_iter().chain(&mut claim.suggestion).chain(related)
                 });
                 claims.chain([&mut report.summary]).collect()
             }

@@ -3,10 +3,13 @@
 
 use std::fmt::Write as _;
 
-use super::job::{FixOrder, FixTask, Job, JudgeOrder, PendingCase, ReviewOrder, TriageOrder};
+use super::job::{
+    CaseCode, FixOrder, FixTask, Job, JudgeOrder, PendingCase, ReviewOrder, TriageOrder,
+};
 use super::precedents;
 use crate::domain::brief::{
-    Background, FixBrief, JudgeBrief, Note, Objective, Precedent, QuoteIs, ReviewBrief, TriageBrief,
+    Background, CodeContext, ExtraLines, FixBrief, JudgeBrief, Note, Objective, Precedent, QuoteIs,
+    ReviewBrief, TriageBrief,
 };
 use crate::domain::facts::Issue;
 use crate::domain::finding::{Axis, Claim};
@@ -14,9 +17,9 @@ use crate::domain::ids::{FindingId, Number};
 use crate::domain::list::distinct;
 use crate::domain::path::RepoPath;
 use crate::domain::text;
-use crate::rules::input::{Pinned, Rally};
+use crate::rules::input::{Pinned, Rally, guidance};
 
-/// The lines shown above and below a finding's quote.
+/// The lines shown above and below the line that a note is about.
 const EXCERPT_LINES: u32 = 20;
 const MOST_ISSUES: usize = 3;
 
@@ -31,10 +34,10 @@ pub fn diff(rally: &Rally<'_>, first: Option<&RepoPath>, max_bytes: usize) -> St
 }
 
 fn diff_within(pinned: &Pinned, files: &[usize], max_bytes: usize) -> String {
-    let parts = pinned.units.pack(files, max_bytes);
+    let parts = pinned.units.pack(&pinned.change, files, max_bytes);
     let mut diff = parts
         .first()
-        .map(|part| pinned.units.show(&pinned.change, &part.units).0)
+        .map(|part| pinned.units.show(&pinned.change, &part.units, &ExtraLines::new()).0)
         .unwrap_or_default();
     if parts.len() > 1 {
         diff.push_str("[cut here, to fit the context]\n");
@@ -141,12 +144,9 @@ fn background(job: &Job, issues: Vec<Issue>) -> Background {
     let mut background = Background { issues, ..Background::clone(&job.background) };
     truncate(&mut background.description, job.prompt_bytes / 8);
     background.issues.iter_mut().for_each(|issue| truncate(&mut issue.body, job.prompt_bytes / 8));
-    let mut files: Vec<_> = background.guidance.iter_mut().collect();
-    files.sort_by_key(|file| file.text.len());
-    let (mut max_bytes, count) = (job.prompt_bytes / 2, files.len());
-    for (done, file) in files.into_iter().enumerate() {
-        truncate(&mut file.text, max_bytes / (count - done));
-        max_bytes = max_bytes.saturating_sub(file.text.len());
+    let shares = guidance::shares(&background.guidance, job.prompt_bytes / 2);
+    for (file, share) in background.guidance.iter_mut().zip(shares) {
+        truncate(&mut file.text, share);
     }
     background
 }
@@ -179,9 +179,15 @@ fn claim_bytes((_, claim): &(FindingId, Claim)) -> usize {
     claim.title.len() + claim.body.len() + claim.at.quote.len()
 }
 
-pub fn review(job: &Job, order: &ReviewOrder, issues: Vec<Issue>) -> ReviewBrief {
+pub fn review(
+    job: &Job,
+    order: &ReviewOrder,
+    context: CodeContext,
+    issues: Vec<Issue>,
+) -> ReviewBrief {
     let change = &job.pinned.change;
-    let (diff, changed_lines) = job.pinned.units.show(change, &order.of.units);
+    let (diff, changed_lines) =
+        job.pinned.units.show(change, &order.of.units, &context.extra_lines);
     let is_shown =
         |path: &RepoPath| changed_lines.binary_search_by(|(shown, _)| shown.cmp(path)).is_ok();
     let is_hidden = |path: &RepoPath| job.hidden.iter().any(|globs| globs.matches(path));
@@ -193,6 +199,9 @@ pub fn review(job: &Job, order: &ReviewOrder, issues: Vec<Issue>) -> ReviewBrief
             Err(_) if order.reading.files.binary_search(&index).is_ok() => {
                 format!("{} (in another part)", file.path)
             }
+            Err(_) if file.condensed.is_some() && !order.records_grounds => {
+                format!("{} (reviewed on the other axis)", file.path)
+            }
             Err(_) => format!("{} (reviewed before)", file.path),
         },
     );
@@ -200,6 +209,11 @@ pub fn review(job: &Job, order: &ReviewOrder, issues: Vec<Issue>) -> ReviewBrief
         keep_within(withdrawn.chain(others), job.prompt_bytes / 8, String::len);
     other_files.extend((more > 0).then(|| format!("and {more} more")));
     let issues = if order.of.axis == Axis::Spec { issues } else { Vec::new() };
+    let recheck = order.of.is_recheck.then(|| {
+        let mut text = distinct(order.differences.iter().map(|it| it.shown.as_str())).concat();
+        truncate(&mut text, job.prompt_bytes);
+        text
+    });
     ReviewBrief {
         background: background(job, issues),
         axis: order.of.axis,
@@ -210,23 +224,27 @@ pub fn review(job: &Job, order: &ReviewOrder, issues: Vec<Issue>) -> ReviewBrief
         marker: order.marker.clone(),
         other_files,
         diff,
-        changed_lines,
+        uses: context.uses,
+        definitions: context.definitions,
+        // The numbers are the head's, and a recheck reads the merged files.
+        changed_lines: if recheck.is_some() { Vec::new() } else { changed_lines },
+        recheck,
     }
 }
 
-/// `sources` has the text at the head of each case's file, in order.
+/// `code` has one entry for each case, in order.
 pub fn judge(
     job: &Job,
     order: &JudgeOrder,
-    sources: &[Option<String>],
+    code: Vec<CaseCode>,
     issues: Vec<Issue>,
     waived: &[Precedent],
 ) -> JudgeBrief {
-    let max_bytes = job.prompt_bytes / 2 / order.cases.len().max(1);
-    let case = |(pending, source): (&PendingCase, &Option<String>)| {
+    let case = |(pending, code): (&PendingCase, CaseCode)| {
         let mut case = pending.case.clone();
-        match source {
-            Some(source) => case.excerpt = excerpt(source, pending.place.lines, max_bytes),
+        case.related = code.related;
+        match code.excerpt {
+            Some(excerpt) => case.excerpt = excerpt,
             None if case.quote == QuoteIs::AtHead => case.quote = QuoteIs::Missing,
             None => {}
         }
@@ -240,7 +258,7 @@ pub fn judge(
             it.title.len() + it.reason.len()
         })
         .kept,
-        cases: order.cases.iter().zip(sources).map(case).collect(),
+        cases: order.cases.iter().zip(code).map(case).collect(),
         standing: keep_within(order.standing.iter().cloned(), job.prompt_bytes / 8, claim_bytes)
             .kept,
         diff,

@@ -1,6 +1,6 @@
 //! What a job will cost, and which jobs the budget lets start.
 
-use super::job::Job;
+use super::job::{Job, JobOrder};
 use crate::domain::finding::{Failure, FailureKind, Usage};
 use crate::domain::money::Money;
 use crate::rules::input::{Input, Spending, budget};
@@ -16,7 +16,14 @@ pub fn estimate(job: &Job) -> Spending {
     if is_free(job) {
         return Spending::one(Usage::default(), Some(Money::default()));
     }
-    let input = job.size as u64 / TOKEN_BYTES + INSTRUCTION_TOKENS;
+    // The code around a diff is not known yet. It is usually larger than a small diff.
+    let context = match &job.order {
+        JobOrder::Review(order) if !order.of.is_recheck => {
+            order.context_bytes.min(order.diff_bytes)
+        }
+        _ => 0,
+    };
+    let input = (job.size + context) as u64 / TOKEN_BYTES + INSTRUCTION_TOKENS;
     let usage = Usage { input, output: ANSWER_TOKENS, ..Usage::default() };
     Spending::one(usage, job.agent.price.map(|price| price.of(usage)))
 }

@@ -4,11 +4,12 @@ use std::sync::Arc;
 
 use crate::domain::anchor::Place;
 use crate::domain::brief::{Background, Case, Guidance, Note, TriageKind};
-use crate::domain::change::Unread;
+use crate::domain::change::{Change, FileChange, Unread};
 use crate::domain::commits::Committer;
 use crate::domain::digest::JobId;
 use crate::domain::facts::Issue;
 use crate::domain::finding::Claim;
+use crate::domain::grounds::Difference;
 use crate::domain::ids::{CommentId, EventKey, FindingId, Oid};
 use crate::domain::path::RepoPath;
 use crate::domain::record::{Assignment, Drafted, Purpose, TaskKind};
@@ -31,6 +32,8 @@ pub struct Job {
     /// means that no call was made.
     pub size: usize,
     pub order: JobOrder,
+    /// Set if the agent reads the files that the merge would give, in place of the change's own.
+    pub merged: Option<Oid>,
 }
 
 /// What a job is to do.
@@ -61,7 +64,12 @@ impl Job {
             JobOrder::Triage(order) => with_background(order.diff.len()).max(1),
         };
         let (agent, hidden, pinned) = (agent.clone(), rally.hidden(), rally.pinned.clone());
-        Self { id, agent, hidden, pinned, background, prompt_bytes, size, order }
+        Self { id, agent, hidden, pinned, background, prompt_bytes, size, order, merged: None }
+    }
+
+    /// The commit whose files the agent reads.
+    pub fn commit(&self) -> &Oid {
+        self.merged.as_ref().unwrap_or(self.pinned.change.result())
     }
 
     /// Whether the job makes a commit.
@@ -110,11 +118,36 @@ pub struct ReviewOrder {
     pub index: usize,
     pub reading: Arc<Reading>,
     pub(super) diff_bytes: usize,
+    /// The room for the code around the diff, and the paths in which that is not looked for.
+    pub context_bytes: usize,
+    pub unsearched: Vec<Globs>,
+    /// Whether its record lists what it relied on. That of one axis is enough.
+    pub records_grounds: bool,
+    /// The commit of the target that the code which it reads includes.
+    pub target: Oid,
+    /// For a recheck, what it is about.
+    pub differences: Vec<Arc<Difference>>,
     pub(super) unread: Arc<[(RepoPath, Unread)]>,
     /// The open findings of earlier rallies.
     pub(super) open: Arc<[(FindingId, Claim)]>,
     /// For an agent that posts its own comment: the line that it must start with.
     pub(super) marker: Option<String>,
+}
+
+impl ReviewOrder {
+    /// The files of all its reading's parts that have code around them.
+    pub fn source_files<'a>(&self, change: &'a Change) -> Vec<&'a FileChange> {
+        let files = self.reading.files.iter().map(|at| &change.files[*at]);
+        files.filter(|file| file.condensed.is_none()).collect()
+    }
+}
+
+/// What was read from git for one case.
+#[derive(Debug, Default)]
+pub struct CaseCode {
+    /// `None` if its file cannot be read.
+    pub excerpt: Option<String>,
+    pub related: String,
 }
 
 #[derive(Clone, Debug)]

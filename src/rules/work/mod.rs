@@ -15,6 +15,6 @@ pub mod triage;
 pub mod watch;
 
 pub use answer::{Ended, JobAnswer};
-pub use job::{FixOrder, FixTask, Job, JobOrder, JudgeOrder};
+pub use job::{CaseCode, FixOrder, FixTask, Job, JobOrder, JudgeOrder, ReviewOrder};
 pub use merge::MergeState;
 pub use owed::OwedWork;

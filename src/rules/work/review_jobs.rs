@@ -7,12 +7,14 @@ use super::job::{Job, JobOrder, JudgeOrder, PendingCase, ReviewOrder};
 use crate::domain::brief::{Background, Case};
 use crate::domain::finding::{Claim, Decision};
 use crate::domain::ids::{AgentName, FindingId};
+use crate::domain::list::distinct;
 use crate::domain::record::{Assignment, Verb};
 use crate::domain::text;
 use crate::policy::{AgentSpec, Publish};
 use crate::rules::input::{FindingHistory, Rally, marker, threads};
 use crate::rules::review::{
-    Finding, FindingState, JudgeBatch, LastRuling, OwedPart, ReviewStatus, roster, rulings,
+    Finding, FindingState, JudgeBatch, LastRuling, OwedPart, ReviewStatus, attempts, roster,
+    rulings, setup,
 };
 
 /// The most wordings of one finding, and the most replies to it, that the judge is shown.
@@ -36,7 +38,11 @@ pub(super) fn all(rally: &Rally<'_>, review: &ReviewStatus) -> Vec<Job> {
         let agent = &AgentSpec { is_replaceable, ..agent.clone() };
         jobs.extend(judge.due.iter().map(|batch| {
             let order = JobOrder::Judge(judge_order(rally, review, agent, batch));
-            Job::new(rally, agent, batch.job.clone(), background.clone(), order)
+            // Only the merged files can show whether a recheck is right.
+            let mut histories = batch.findings.iter().filter_map(|id| rally.journal.finding(*id));
+            let needs_merge = histories.any(FindingHistory::is_from_recheck);
+            let merged = rally.input.lookups.merged.clone().filter(|_| needs_merge);
+            Job { merged, ..Job::new(rally, agent, batch.job.clone(), background.clone(), order) }
         }));
     }
     jobs
@@ -85,7 +91,10 @@ fn of_seat(
     let newest_comment = rally.input.comments.iter().map(|comment| comment.id).max();
     let marker = (agent.publish != Publish::Rallygate)
         .then(|| marker::receipt_line(&agent.model, rally.number, &rally.change.head));
+    let prompt_bytes = attempts::prompt_bytes(rally, agent);
     let job = |owed: &OwedPart| {
+        let is_recheck = !owed.differences.is_empty();
+        let tip = rally.input.target_tip.as_ref().filter(|_| is_recheck);
         let order = ReviewOrder {
             of: Assignment {
                 identity: rally.identity.clone(),
@@ -97,15 +106,23 @@ fn of_seat(
                 units: owed.part.units.clone(),
                 after: newest_comment,
                 restricted: rally.touches_restricted_paths(),
+                is_recheck,
             },
             index: owed.index,
             reading: owed.reading.clone(),
             diff_bytes: owed.part.bytes,
+            context_bytes: attempts::context_bytes(prompt_bytes, owed.part.bytes),
+            unsearched: rally.unsearched(),
+            records_grounds: setup::leading_axis(rally, agent) == Some(owed.axis),
+            target: tip.unwrap_or(&rally.change.base).clone(),
+            differences: owed.differences.clone(),
             unread: unread.clone(),
-            open: open.clone(),
-            marker: marker.clone(),
+            open: if is_recheck { Arc::default() } else { open.clone() },
+            marker: marker.clone().filter(|_| !is_recheck),
         };
-        Job::new(rally, agent, owed.job.clone(), background.clone(), JobOrder::Review(order))
+        let job =
+            Job::new(rally, agent, owed.job.clone(), background.clone(), JobOrder::Review(order));
+        Job { merged: rally.input.lookups.merged.clone().filter(|_| is_recheck), ..job }
     };
     due.iter().map(job).collect()
 }
@@ -153,7 +170,9 @@ fn pending_case(rally: &Rally<'_>, finding: &Finding, history: &FindingHistory<'
             claim.body.push_str(&format!("\n\nAlso reported as: {}\n{body}", other.title));
             included.push(&other.body);
         }
+        claim.related.extend(other.related.iter().cloned());
     }
+    claim.related = distinct(claim.related).into_iter().take(Claim::MOST_RELATED).collect();
     let earlier_ruling =
         finding.ruling.as_ref().map(|LastRuling { ruling, .. }| match ruling.decision {
             Decision::Duplicate(of) => format!("duplicate of {of}: {}", ruling.reason),
@@ -167,6 +186,7 @@ fn pending_case(rally: &Rally<'_>, finding: &Finding, history: &FindingHistory<'
             claim,
             quote: finding.place.quote,
             excerpt: String::new(),
+            related: String::new(),
             carried: history.is_older_than(rally.identity),
             earlier_ruling,
             replies: recent.map(|reply| text::clip(&reply.body, 2000).into_owned()).collect(),

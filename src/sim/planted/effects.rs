@@ -136,6 +136,10 @@ impl Source for FaultySource {
         })
     }
 
+    async fn trial_merge(&self, target: &Oid, change: &Change) -> Result<Option<Oid>> {
+        self.source.trial_merge(target, change).await
+    }
+
     async fn holds(&self, head: &Oid, commit: &Oid) -> Result<bool> {
         self.source.holds(head, commit).await
     }

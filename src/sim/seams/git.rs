@@ -126,6 +126,7 @@ impl Source for Connection {
                 path: RepoPath::parse(PATHS[file]),
                 kind: ChangeKind::Added,
                 modes: (0, 0o100_644),
+                condensed: None,
                 digest: FileDigest::of([&text]),
                 content: Content::Text(vec![Hunk { new_start: 1, text, ..Hunk::default() }]),
             }
@@ -133,6 +134,10 @@ impl Source for Connection {
         let change = Change::new(base, head.clone(), files.collect());
         world.identities.insert(change.identity.to_string(), diff);
         Ok(change)
+    }
+
+    async fn trial_merge(&self, _: &Oid, _: &Change) -> Result<Option<Oid>> {
+        unreachable!("these files define nothing, so no review has grounds")
     }
 
     async fn holds(&self, head: &Oid, commit: &Oid) -> Result<bool> {
@@ -183,10 +188,12 @@ impl Files for Tree {
     }
 
     async fn list(&self) -> Result<Vec<Entry>> {
-        unreachable!("only an agent's tools list files, and these agents have none")
+        // Only folders of rule files are listed, and there are none.
+        Ok(Vec::new())
     }
 
     async fn walk(&self, _: Chooser, _: Visitor) -> Result<()> {
-        unreachable!("only an agent's tools walk files, and these agents have none")
+        // Only definitions are searched for, and these files have none.
+        Ok(())
     }
 }

@@ -43,6 +43,7 @@ mod journal;
 mod landing;
 mod merge;
 mod people;
+pub mod rechecks;
 mod sweep;
 mod transport;
 mod triage;

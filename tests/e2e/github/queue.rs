@@ -1,8 +1,10 @@
 //! A merge queue's commits get the status of the pull requests that they hold.
 
 use super::{blocker, note, stage};
+use crate::contract::rechecks::{CALLER, NEW_FORM, OLD_FORM};
 use crate::support::forge::{CONTEXT, Forge as _, State};
 use crate::support::github::{FULL, UNDEFINED};
+use crate::support::sweep::ONE_CALL;
 use crate::support::world::PANEL;
 
 #[test]
@@ -56,4 +58,30 @@ fn the_workflows_own_token_joins_no_queue_and_doctor_warns_of_its_merges() {
     assert!(
         as_workflow(&["doctor"]).stdout.contains("a merge with GITHUB_TOKEN starts no workflow")
     );
+}
+
+#[test]
+fn two_changes_that_pass_alone_do_not_pass_together_in_the_queue() {
+    let (github, world) = stage();
+    world.set_policy(ONE_CALL);
+    world.commit_to_main("Add payments", &[("pay.py", OLD_FORM)]);
+    github.protect("main");
+    let ahead = world.open_pr("Add a shop", &[("shop.py", CALLER)]);
+    let behind = world.open_pr("Add a currency", &[("pay.py", NEW_FORM)]);
+    let commits = [&ahead, &behind].map(|pr| (world.run(pr), github.enqueue(pr.number)).1);
+
+    world.rallygate(&["run"]).finish().exits(0);
+
+    let [first, second] = commits.each_ref().map(|it| github.commit_status(it, CONTEXT).unwrap());
+    assert_eq!(
+        (first.state, second.state, world.model_calls()),
+        (State::Success, State::Failure, 2)
+    );
+    assert!(second.description.contains("Queue it again once they have merged"), "{second:?}");
+
+    assert_eq!(github.drain_queue(), [ahead.number]);
+    world.rallygate(&["run"]).finish().exits(0);
+
+    assert!(world.claude.prompts()[2].contains("a new use of `pay`"));
+    assert_eq!(github.commit_status(&commits[1], CONTEXT).unwrap().state, State::Success);
 }

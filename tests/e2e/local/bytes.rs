@@ -165,7 +165,7 @@ fn a_large_change_is_split_so_that_every_line_is_read_once() {
     let lines: String = (0..900).map(|line| format!("step_{line}_end();\n")).collect();
     let pr = world.open_pr(
         "Add a lot",
-        &[("long.rs", &lines), ("minified.js", &format!("{}tail_of_line", "é;".repeat(9000)))],
+        &[("long.rs", &lines), ("minified.js", &format!("{}tail_of_line", "éx".repeat(9000)))],
     );
 
     assert_eq!(world.run(&pr).state(), "APPROVED");

@@ -2,9 +2,12 @@
 
 mod bytes;
 mod commands;
+mod context;
+mod drill;
 mod fix_setbacks;
 mod fixes;
 mod frozen;
+mod guidance;
 mod judging;
 mod limits;
 mod policy_keys;

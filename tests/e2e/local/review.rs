@@ -71,9 +71,11 @@ fn it_prints_findings_as_a_compiler_would_and_writes_sarif() {
     let (state, rest) = run.stdout.split_once('\n').unwrap();
     assert!(state.starts_with("working tree: CHANGES"), "{state}");
     let expected = format!(
-        "\nblocker[F1]: Tax is subtracted\n --> {PATH}:2\n  |\n2 |     price - tax\n  |\n  \
+        "\nclaude, standards: Read the change.\ngpt, standards: Read the change.\n\
+         \nblocker[F1]: Tax is subtracted\n --> {PATH}:2\n  |\n2 |     price - tax\n  |\n  \
          = Tax is subtracted, so the caller gets a wrong result.\n  = Judge: Checked against the code.\n  \
-         = raised by claude\n\nF1 would block the merge.\n"
+         = raised by claude\n\nF1 would block the merge.\n\
+         It has no description, so there is no spec review.\n"
     );
     assert_eq!(rest, expected);
     let log: Value = serde_json::from_slice(&std::fs::read(sarif.path()).unwrap()).unwrap();

@@ -8,7 +8,8 @@ use crate::support::models::strict::{
 };
 use crate::support::run::{Invocation, Outcome};
 
-const FEE: &str = "const FEE: u64 = 0;";
+/// The prompt has the definition of `FEE`, but not this one, on which it rests.
+const RATE: &str = "const RATE: u64 = 0;";
 pub const ANTHROPIC: &str = "api = \"anthropic\"";
 pub const GEMINI: &str = "api = \"gemini\"";
 pub const CHAT: &str = "api = \"openai\"";
@@ -16,7 +17,7 @@ pub const RESPONSES: &str = "api = \"openai\"\nprotocol = \"responses\"";
 
 /// Finds the defect only once it has read the file outside the diff.
 pub fn reviewer(text: &str, may_call: bool) -> Move {
-    let findings = match (text.contains(FEE), may_call) {
+    let findings = match (text.contains(RATE), may_call) {
         (false, true) => return Move::Call("read", json!({"path": "fee.rs"})),
         (false, false) => vec![],
         (true, _) => vec![finding("blocker", "pay.rs", 1, CHARGE, "Nothing is charged")],
@@ -44,7 +45,11 @@ impl Scene {
         let policy = format!("{review}\n{agents}");
         world.commit_to_main(
             "Start",
-            &[(".rallygate.toml", &policy), ("fee.rs", FEE), ("long.txt", &long)],
+            &[
+                (".rallygate.toml", &policy),
+                ("fee.rs", &format!("{RATE}\nconst FEE: u64 = RATE;\n")),
+                ("long.txt", &long),
+            ],
         );
         let target = open(&world).target();
         Self { world, target }

@@ -55,7 +55,11 @@ impl Sample {
         let lines = (1..).zip(CHANGED.lines()).map(|(number, line)| {
             format!("{number:>5} {} {line}\n", if number == NEW_LINE { '+' } else { ' ' })
         });
-        let guidance = Guidance { path: RepoPath::parse("AGENTS.md"), text: GUIDANCE.into() };
+        let guidance = Guidance {
+            path: RepoPath::parse("AGENTS.md"),
+            scope: "the whole repository".into(),
+            text: GUIDANCE.into(),
+        };
         ReviewBrief {
             background: Background {
                 base: self.head.clone(),
@@ -70,6 +74,9 @@ impl Sample {
             axis: Axis::Standards,
             part: (1, 1),
             follow_up: false,
+            uses: String::new(),
+            definitions: String::new(),
+            recheck: None,
             diff: format!("=== {CHANGED_PATH} (modified)\n@@\n{}", lines.collect::<String>()),
             changed_lines: vec![(RepoPath::parse(CHANGED_PATH), vec![NEW_LINE])],
             other_files: Vec::new(),

@@ -28,11 +28,7 @@ pub async fn gather(context: &Context, args: &Args) -> Result<Changes> {
     } else {
         Project::open(context, args.target.as_slice(), None).await?
     };
-    let repo =
-        if project.remote.is_some() { project.code.clone() } else { project.code.borrow().await? };
-    let repository = project.forge.repository().clone();
-    let mut changes =
-        Changes { repo, repository, pulls: Vec::new(), upstream: project.forge.clone() };
+    let mut changes = Changes::none(&project).await?;
     let last = args.last.map(|count| usize::from(count.get()));
     match &project.remote {
         Some(remote) => changes.hosted(&project, remote, last).await?,
@@ -66,6 +62,33 @@ fn checkout(context: &Context) -> Result<PathBuf> {
 }
 
 impl Changes {
+    async fn none(project: &Project) -> Result<Self> {
+        let repo = if project.remote.is_some() {
+            project.code.clone()
+        } else {
+            project.code.borrow().await?
+        };
+        let repository = project.forge.repository().clone();
+        Ok(Self { repo, repository, pulls: Vec::new(), upstream: project.forge.clone() })
+    }
+
+    /// No change yet, but the whole history of the default branch. Also gives that branch's tip.
+    pub async fn with_history(context: &Context) -> Result<(Self, Oid)> {
+        // A checkout has the history, so its forge is needed only if it is named.
+        let project = match given_repo(context)? {
+            Some(Location::Url(_)) => Project::open(context, &[], None).await?,
+            _ => Project::local(context, &checkout(context)?, &[]).await?,
+        };
+        let changes = Self::none(&project).await?;
+        let wanted = vec![format!("refs/heads/{}", changes.repository.default_branch)];
+        let refs = match &project.remote {
+            Some(remote) => changes.repo.fetch(remote, wanted, Depth::Full).await?,
+            None => project.code.refs().await?,
+        };
+        let tip = changes.copy_default_branch(&refs).await?;
+        Ok((changes, tip))
+    }
+
     /// Copies the default branch, which the policy and the guidance come from.
     async fn copy_default_branch(&self, refs: &Refs) -> Result<Oid> {
         let branch = &self.repository.default_branch;
@@ -126,7 +149,8 @@ impl Changes {
         }
     }
 
-    async fn commits(&mut self, tip: &Oid, count: usize) -> Result<()> {
+    /// Adds `tip` and the commits before it, each against its first parent.
+    pub async fn commits(&mut self, tip: &Oid, count: usize) -> Result<()> {
         for commit in self.repo.history(tip, None, count).await? {
             let Some(parent) = commit.first_parent.clone() else {
                 tracing::warn!(

@@ -3,36 +3,27 @@
 mod args;
 mod changes;
 mod sarif;
+mod throwaway;
 
 use std::path::Path;
 
-use self::changes::Changes;
 use crate::cli::commands::engine;
 use crate::cli::context::Context;
 use crate::cli::locate::Project;
 use crate::cli::output::{Exit, json};
 use crate::domain::fault::{Code, Fault, Result};
-use crate::domain::ids::{AgentName, Subject};
-use crate::domain::list::distinct;
 use crate::engine::{Outcome, StopSignal};
-use crate::forge::local::Local;
-use crate::journal::JournalReader as _;
-use crate::policy::{Panel, Policy};
-use crate::rules::input::Mode;
 
 pub use self::args::Args;
+pub use self::changes::Changes;
+pub use self::throwaway::Throwaway;
 
 pub async fn review(context: &Context, args: Args) -> Result<Exit> {
     // An unwritable SARIF file should fail before any model is paid.
     args.sarif.as_deref().map(|path| write(path, b"")).transpose()?;
-    let Changes { repo, repository, pulls, upstream } = changes::gather(context, &args).await?;
-    let subjects: Vec<Subject> = pulls.iter().map(|pull| pull.subject.clone()).collect();
-    let project =
-        Project::on_disk(Local::with_pulls(repo.clone(), repository, pulls, upstream), repo);
-    let observer = project.observer(context, Mode::Act, None)?;
-    let policy = observer.policy(&project.journal.sync().await?).await?.parsed?;
-    let observer = observer.with_policy(with_reviewers(&policy, &args.reviewers)?);
-
+    let changes = changes::gather(context, &args).await?;
+    let Throwaway { project, observer, subjects } =
+        Throwaway::new(context, changes, &args.reviewers).await?;
     let engine = engine::with_signals(context, &project, observer, &StopSignal::new(None))?;
     let mut outcomes = engine.serve_all(&subjects).await;
     for seen in outcomes.iter_mut().filter_map(|outcome| outcome.report.as_mut()) {
@@ -49,19 +40,6 @@ pub async fn review(context: &Context, args: Args) -> Result<Exit> {
         write(path, format!("{:#}\n", sarif::log(&outcomes, exit >= Exit::Failed)).as_bytes())?;
     }
     Ok(exit)
-}
-
-fn with_reviewers(policy: &Policy, names: &[String]) -> Result<Policy> {
-    let required = distinct(names.iter().map(|name| AgentName::new(name.trim())));
-    for name in &required {
-        policy.named(name)?;
-    }
-    let panel = if required.is_empty() {
-        policy.panel.clone()
-    } else {
-        Panel::Named { required, bonus: Vec::new() }
-    };
-    Ok(policy.for_review(panel))
 }
 
 fn report(context: &Context, project: &Project, outcomes: &[Outcome], is_many: bool) -> Result<()> {

@@ -31,6 +31,7 @@ pub struct Status {
     changes: Vec<String>,
     pending_required: Vec<String>,
     findings: Vec<Finding>,
+    summaries: Vec<Summary>,
     unreviewed: Vec<Unreviewed>,
     lost_abilities: Vec<LostAbility>,
     reasons: Vec<String>,
@@ -54,6 +55,7 @@ struct Finding {
     title: String,
     body: String,
     suggestion: Option<String>,
+    related: Vec<Related>,
     reviewers: Vec<AgentName>,
     needs_human: bool,
     blocking: bool,
@@ -154,6 +156,20 @@ impl From<&RoleStatus> for Role {
 }
 
 #[derive(Serialize)]
+struct Related {
+    path: RepoPath,
+    line: u32,
+    quote: String,
+}
+
+#[derive(Serialize)]
+struct Summary {
+    agent: AgentName,
+    axis: &'static str,
+    text: String,
+}
+
+#[derive(Serialize)]
 struct LostAbility {
     agent: AgentName,
     ability: &'static str,
@@ -185,6 +201,11 @@ impl From<&crate::rules::review::Finding> for Finding {
             title: claim.title,
             body: claim.body,
             suggestion: claim.suggestion,
+            related: claim
+                .related
+                .into_iter()
+                .map(|it| Related { path: it.path, line: it.line, quote: it.quote })
+                .collect(),
             reviewers: finding.reviewers.iter().cloned().collect(),
             needs_human: finding.needs_human.is_some(),
             blocking: finding.blocks(),
@@ -230,6 +251,15 @@ impl Status {
             changes: names.changes,
             pending_required: names.pending,
             findings: gate.into_iter().flat_map(|gate| &gate.findings).map(Finding::from).collect(),
+            summaries: gate
+                .into_iter()
+                .flat_map(|gate| &gate.summaries)
+                .map(|it| Summary {
+                    agent: it.agent.clone(),
+                    axis: it.axis.name(),
+                    text: it.text.clone(),
+                })
+                .collect(),
             unreviewed: unread
                 .map(|(path, why)| Unreviewed { path: path.clone(), reason: why.name() })
                 .collect(),

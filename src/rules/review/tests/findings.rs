@@ -123,7 +123,7 @@ fn a_rejected_finding_that_comes_back_on_new_grounds_needs_a_person() {
 
     assert_eq!(
         (scene.findings().as_str(), first(&scene).needs_human),
-        ("Open", Some(WhyHuman::NewGrounds))
+        ("Open", Some(WhyHuman::Reversed))
     );
 }
 

@@ -3,4 +3,5 @@
 mod evidence;
 mod findings;
 mod merged;
+mod rechecks;
 mod seats;

@@ -68,7 +68,7 @@ fn a_seat_owes_only_the_files_of_its_own_scope() {
     let mut roster = roster::of(&rally);
     roster[1].scope = Arc::new(Scope::of(rally.change, |file| file.path.to_string() == PATH));
 
-    let seats = seats::fill(&rally, &roster);
+    let seats = seats::fill(&rally, &roster, true);
 
     assert_eq!(owed_files(&scene, &seats[0]), ["other.rs", PATH]);
     assert_eq!(owed_files(&scene, &seats[1]), [PATH]);

@@ -1,0 +1,47 @@
+//! Sets up rallies on a journal that is thrown away.
+
+use super::changes::Changes;
+use crate::cli::context::Context;
+use crate::cli::locate::Project;
+use crate::domain::fault::Result;
+use crate::domain::ids::{AgentName, Subject};
+use crate::domain::list::distinct;
+use crate::engine::Observer;
+use crate::forge::local::Local;
+use crate::journal::JournalReader as _;
+use crate::policy::{Panel, Policy};
+use crate::rules::input::Mode;
+
+pub struct Throwaway {
+    pub project: Project,
+    pub observer: Observer,
+    /// One for each change, in order.
+    pub subjects: Vec<Subject>,
+}
+
+impl Throwaway {
+    /// `reviewers` take the place of the policy's panel, if there are any.
+    pub async fn new(context: &Context, changes: Changes, reviewers: &[String]) -> Result<Self> {
+        let Changes { repo, repository, pulls, upstream } = changes;
+        let subjects = pulls.iter().map(|pull| pull.subject.clone()).collect();
+        let project =
+            Project::on_disk(Local::with_pulls(repo.clone(), repository, pulls, upstream), repo);
+        let observer = project.observer(context, Mode::Act, None)?;
+        let policy = observer.policy(&project.journal.sync().await?).await?.parsed?;
+        let observer = observer.with_policy(with_reviewers(&policy, reviewers)?);
+        Ok(Self { project, observer, subjects })
+    }
+}
+
+fn with_reviewers(policy: &Policy, names: &[String]) -> Result<Policy> {
+    let required = distinct(names.iter().map(|name| AgentName::new(name.trim())));
+    for name in &required {
+        policy.named(name)?;
+    }
+    let panel = if required.is_empty() {
+        policy.panel.clone()
+    } else {
+        Panel::Named { required, bonus: Vec::new() }
+    };
+    Ok(policy.for_review(panel))
+}

@@ -1,0 +1,15 @@
+//! Finds the definitions in a file: with tree-sitter where we have a grammar, and otherwise by words
+//! and indentation. The same text always gives the same outline, on any machine.
+
+mod definition;
+mod indentation;
+mod language;
+mod outline;
+mod source_file;
+#[cfg(test)]
+mod tests;
+mod tree;
+
+pub use definition::{Definition, DefinitionKind};
+pub use language::{Family, is_prose};
+pub use source_file::SourceFile;
