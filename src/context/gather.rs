@@ -54,7 +54,7 @@ pub(super) struct FileContext {
 pub(super) struct ChangedName {
     pub name: String,
     pub change: NameChange,
-    /// How many lines of code have it, beside those that the change adds.
+    /// How many lines of code have it.
     pub count: usize,
     /// Those lines, each as it is listed, unless they are too many.
     pub uses: Vec<(Hit, String)>,
@@ -192,15 +192,14 @@ impl<'a> Search<'a> {
         for (name, change) in &names.changed {
             let Some(found) = self.found.get(&Query::uses(name, &file.path)) else { continue };
             let hits: Vec<&Hit> = found.hits.iter().filter(|hit| !self.is_added(hit)).collect();
-            let count = found.count - (found.hits.len() - hits.len());
             let mut changed = ChangedName {
                 name: name.clone(),
                 change: *change,
-                count,
+                count: found.count,
                 uses: Vec::new(),
                 mentions: Vec::new(),
             };
-            if count <= MOST_FOLLOWED_USES && found.count == found.hits.len() {
+            if hits.len() <= MOST_FOLLOWED_USES && found.count == found.hits.len() {
                 context.grounds.push(Ground {
                     file: file.digest.clone(),
                     kind: GroundKind::Uses,
@@ -208,7 +207,8 @@ impl<'a> Search<'a> {
                     name: name.clone(),
                     fingerprint: Some(fingerprint::of_uses(hits.iter().copied())),
                 });
-                changed.uses = self.listed(hits, &file.path).await?;
+                // A use that the change adds may be in another part, or in a file that was read before.
+                changed.uses = self.listed(found.hits.iter().collect(), &file.path).await?;
             }
             if *change == NameChange::Removed {
                 let mentions = found.mentions.iter().filter(|hit| !self.is_added(hit));
@@ -253,8 +253,8 @@ impl<'a> Search<'a> {
             let mut hits: Vec<&Hit> = found.hits.iter().collect();
             prefer(&mut hits, |hit| hit.path == file.path && !used.is_member);
             prefer(&mut hits, |hit| found.count <= MOST_CANDIDATES || user.knows_file(&hit.path));
-            // The diff shows a definition that the change adds.
-            hits.retain(|hit| !self.is_added(hit));
+            // The file's own diff shows a definition that it adds.
+            hits.retain(|hit| hit.path != file.path || !self.is_added(hit));
             if hits.len() > MOST_CANDIDATES {
                 continue;
             }
@@ -263,7 +263,10 @@ impl<'a> Search<'a> {
             let is_sure = words::is_compound(&used.name) || !used.is_member;
             located.retain(|it| is_sure || user.knows(it));
             if located.len() <= MOST_DEFINITIONS {
-                for it in &located {
+                let is_new = |it: &&Located| {
+                    self.change.file(&it.source.path).is_some_and(|it| it.kind == ChangeKind::Added)
+                };
+                for it in located.iter().filter(|it| !is_new(it)) {
                     let ground =
                         code_ground(file, GroundKind::Definition, &it.source, &it.definition.label);
                     context.grounds.extend((!context.grounds.contains(&ground)).then_some(ground));

@@ -94,10 +94,7 @@ impl Surroundings {
             );
         }
         if self.is_search_partial && !text.is_empty() {
-            text.insert_str(
-                0,
-                "The repository is too large to search whole, so there may be more uses.\n",
-            );
+            text.insert_str(0, "Not all files could be searched, so there may be more uses.\n");
         }
         text
     }

@@ -1,5 +1,6 @@
 //! Looks for many names in one pass over a commit's files, without parsing any.
 
+use std::collections::BTreeSet;
 use std::sync::{Arc, Mutex, PoisonError};
 
 use aho_corasick::AhoCorasick;
@@ -64,7 +65,7 @@ pub struct Found {
 pub struct Scanned {
     /// One for each query.
     pub found: Vec<Found>,
-    /// Whether the search ended before the last file.
+    /// Whether some files were not searched: the repository is too large, or lacks them.
     pub is_partial: bool,
 }
 
@@ -84,8 +85,7 @@ pub async fn scan(
     })?;
     let found = vec![Found::default(); queries.len()];
     let scanned = Arc::new(Mutex::new(Scanned { found, is_partial: false }));
-    let families: Option<std::collections::BTreeSet<Family>> =
-        queries.iter().map(|it| it.family.clone()).collect();
+    let families: Option<BTreeSet<Family>> = queries.iter().map(|it| it.family.clone()).collect();
     let choose = move |entry: &Entry| {
         entry.kind != EntryKind::Symlink
             && is_searched(&entry.path)
@@ -102,8 +102,10 @@ pub async fn scan(
         // If ours is the only reference left, the caller was cancelled.
         !scanned.is_partial && Arc::strong_count(&shared) > 1
     };
-    files.walk_within_limit(Box::new(choose), Box::new(visit)).await?;
-    Ok(std::mem::take(&mut *scanned.lock().unwrap_or_else(PoisonError::into_inner)))
+    let lacks_files = files.walk_readable(Box::new(choose), Box::new(visit)).await?;
+    let mut scanned = std::mem::take(&mut *scanned.lock().unwrap_or_else(PoisonError::into_inner));
+    scanned.is_partial |= lacks_files;
+    Ok(scanned)
 }
 
 struct Search {

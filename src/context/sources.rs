@@ -42,13 +42,13 @@ impl<'a> Sources<'a> {
     }
 }
 
-/// A regular file's text, as a reviewer is shown it.
+/// A file's text, as a reviewer is shown it.
 pub(super) async fn text_of(files: &dyn Files, path: &RepoPath) -> Result<Option<String>> {
     let blob = match files.read(path).await {
         Err(fault) if fault.code == fault::Code::TooLarge => None,
         other => other?,
     };
-    let is_file = |kind| matches!(kind, EntryKind::File | EntryKind::Executable);
-    let blob = blob.filter(|it| is_file(it.kind) && Code::new(&it.bytes).is_readable());
+    let blob =
+        blob.filter(|it| it.kind != EntryKind::Submodule && Code::new(&it.bytes).is_readable());
     Ok(blob.map(|blob| code::show(&blob.bytes)))
 }

@@ -216,3 +216,10 @@ fn the_judge_is_shown_each_line_once() {
     assert_eq!(excerpts.take(&source, (5, 5), 10_000).lines().count(), 12);
     assert_eq!(excerpts.take(&source, (7, 8), 10_000), "[the lines from 1 on are shown above]\n");
 }
+
+#[tokio::test]
+async fn a_use_in_a_file_of_another_part_is_listed_although_the_change_adds_it() {
+    let reviewed = new_parameter().await;
+    let uses = reviewed.surroundings.of_part(&reviewed.whole()[..1], 10_000).uses;
+    assert!(uses.contains("till.py:1: pay(2, EUR)"), "{uses}");
+}

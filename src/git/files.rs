@@ -51,9 +51,10 @@ pub trait Files: Send + Sync {
     /// Hands each chosen file to `visit`, whatever its size. Submodules are left out.
     async fn walk(&self, choose: Chooser, visit: Visitor) -> Result<()>;
 
-    /// Like [`Self::walk`], but may pass over the files that [`Self::read`] would refuse.
-    async fn walk_within_limit(&self, choose: Chooser, visit: Visitor) -> Result<()> {
-        self.walk(choose, visit).await
+    /// Like [`Self::walk`], but may pass over the files that [`Self::read`] would fail on. Returns
+    /// whether the repository lacks any, as a partial clone does.
+    async fn walk_readable(&self, choose: Chooser, visit: Visitor) -> Result<bool> {
+        self.walk(choose, visit).await.map(|()| false)
     }
 
     /// Every file below a folder, in git's order.
@@ -192,35 +193,40 @@ impl Files for CommitFiles {
     }
 
     async fn walk(&self, choose: Chooser, visit: Visitor) -> Result<()> {
-        self.walk_up_to(None, choose, visit).await
+        self.walk_blobs(false, choose, visit).await.map(drop)
     }
 
-    async fn walk_within_limit(&self, choose: Chooser, visit: Visitor) -> Result<()> {
-        self.walk_up_to(Some(limits::FILE_BYTES), choose, visit).await
+    async fn walk_readable(&self, choose: Chooser, visit: Visitor) -> Result<bool> {
+        self.walk_blobs(true, choose, visit).await
     }
 }
 
 impl CommitFiles {
-    async fn walk_up_to(
+    async fn walk_blobs(
         &self,
-        most_bytes: Option<usize>,
+        only_readable: bool,
         choose: Chooser,
         mut visit: Visitor,
-    ) -> Result<()> {
+    ) -> Result<bool> {
         let (commit, hidden) = (to_git2(&self.commit)?, self.hidden.clone());
         self.repo
             .with(move |repo| {
-                let odb = repo.odb()?;
-                let fits = |id| {
-                    most_bytes.map_or(Ok(true), |most| odb.read_header(id).map(|it| it.0 <= most))
-                };
-                for (entry, id) in entries(repo, root_of(repo, commit)?, &hidden)? {
-                    let wanted = entry.kind != EntryKind::Submodule && choose(&entry) && fits(id)?;
-                    if wanted && !visit(&entry, repo.find_blob(id)?.content()) {
+                let (odb, mut lacks_any) = (repo.odb()?, false);
+                let mut entries = entries(repo, root_of(repo, commit)?, &hidden)?;
+                entries.retain(|(entry, _)| entry.kind != EntryKind::Submodule && choose(entry));
+                for (entry, id) in entries {
+                    if only_readable {
+                        let header = absent_is_none(odb.read_header(id))?;
+                        lacks_any |= header.is_none();
+                        if header.is_none_or(|(size, _)| size > limits::FILE_BYTES) {
+                            continue;
+                        }
+                    }
+                    if !visit(&entry, repo.find_blob(id)?.content()) {
                         break;
                     }
                 }
-                Ok(())
+                Ok(lacks_any)
             })
             .await
     }

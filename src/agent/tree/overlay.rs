@@ -116,6 +116,13 @@ impl Files for Overlay {
     async fn walk(&self, choose: Chooser, visit: Visitor) -> Result<()> {
         Self::walk(self, choose, visit).await
     }
+
+    async fn walk_readable(&self, choose: Chooser, visit: Visitor) -> Result<bool> {
+        match self.edits.is_empty() {
+            true => self.head.walk_readable(choose, visit).await,
+            false => Self::walk(self, choose, visit).await.map(|()| false),
+        }
+    }
 }
 
 /// Whether a file of `bytes` may join `others` bytes of edits, to make `files` edited files.

@@ -210,14 +210,14 @@ pub fn grounds(input: &Input<'_>) -> GroundNeeds {
     if !input.abilities.hosted || !rally.policy.recheck {
         on_target.clear();
     } else if !on_target.is_empty() {
-        on_target.extend(rally.change.paths().cloned());
+        on_target.extend(rally.change.paths().chain(recheck::cited_paths(rally.journal)).cloned());
     }
     GroundNeeds { merge: !to_check.is_empty() || quotes_the_merge(input), to_check, on_target }
 }
 
 /// Whether a quote may be of code that only the merge has.
 pub fn quotes_the_merge(input: &Input<'_>) -> bool {
-    input.journal.reviews().any(|it| it.of.is_recheck && !it.report.claims.is_empty())
+    recheck::cited_paths(&input.journal).next().is_some()
 }
 
 /// The grounds that must hold on a merge queue's commit: those of the required seats, unless an

@@ -17,6 +17,8 @@ pub struct Reliance {
     pub grounds: Vec<Ground>,
     /// The paths that the change edits.
     edited: BTreeSet<RepoPath>,
+    /// The paths of what rechecks have found. Such a finding ends and returns with its code.
+    cited: BTreeSet<RepoPath>,
 }
 
 impl Reliance {
@@ -25,7 +27,9 @@ impl Reliance {
     pub fn of(journal: &JournalView<'_>, policy: &Policy, renamed: &[RepoPath]) -> Option<Self> {
         let pin = journal.pins().next_back()?;
         let files = journal.files_of(&pin.scope)?;
-        if !policy.recheck || journal.gates().next_back()?.state == State::Changes {
+        let cited: BTreeSet<RepoPath> = recheck::cited_paths(journal).cloned().collect();
+        let can_wait = journal.gates().next_back()?.state == State::Changes && cited.is_empty();
+        if !policy.recheck || can_wait {
             return None;
         }
         let receipts = journal.receipts().filter(|it| it.identity == pin.identity);
@@ -36,7 +40,7 @@ impl Reliance {
         });
         let grounds = Vec::from_iter(relied.map(|it| it.0.clone()).collect::<BTreeSet<Ground>>());
         let edited = files.keys().chain(renamed).cloned().collect();
-        (!grounds.is_empty()).then_some(Self { grounds, edited })
+        (!grounds.is_empty()).then_some(Self { grounds, edited, cited })
     }
 
     /// For a journal whose last record is `settled`.
@@ -47,7 +51,12 @@ impl Reliance {
 
     /// If the target changes one of these files, the pull request gets a run.
     pub fn paths(&self) -> BTreeSet<&RepoPath> {
-        self.grounds.iter().map(|ground| &ground.path).chain(&self.edited).collect()
+        self.grounds
+            .iter()
+            .map(|ground| &ground.path)
+            .chain(&self.edited)
+            .chain(&self.cited)
+            .collect()
     }
 
     /// One digest for those files, from the digest of each. `None` if one was not read.

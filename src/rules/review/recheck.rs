@@ -8,6 +8,7 @@ use super::parts::{OwedPart, Reading};
 use super::{attempts, setup};
 use crate::domain::digest::FileDigest;
 use crate::domain::grounds::{Difference, Ground};
+use crate::domain::path::RepoPath;
 use crate::domain::record::Review;
 use crate::policy::AgentSpec;
 use crate::rules::input::{JournalView, Rally, stored_ids};
@@ -26,6 +27,12 @@ pub fn relied_on<'a>(
         );
     }
     last.into_values().collect()
+}
+
+/// The file of each claim that a recheck has made.
+pub fn cited_paths<'a>(journal: &JournalView<'a>) -> impl Iterator<Item = &'a RepoPath> {
+    let rechecks = journal.reviews().map(|row| row.it).filter(|review| review.of.is_recheck);
+    rechecks.flat_map(|review| &review.report.claims).map(|claim| &claim.at.path)
 }
 
 /// The grounds of all that this agent has read of the change as it is now.

@@ -153,3 +153,17 @@ fn a_large_lock_file_and_a_plot_cost_little_and_hide_nothing_that_matters() {
         assert!(!run.stdout.contains("the quote is not in the file"), "{run}");
     }
 }
+
+#[test]
+fn a_file_that_a_partial_clone_lacks_is_passed_over_and_the_reviewer_is_told() {
+    let world = World::local();
+    world.set_policy(ONE_CALL);
+    world.commit_to_main("Add payments", &[("pay.py", &pay("a")), ("big.py", "absent\n")]);
+    let pr = world.open_pr("Add a parameter", &[("pay.py", &pay("a, b"))]);
+    let blob = world.checkout.git(&["rev-parse", "main:big.py"]);
+    let object = format!(".git/objects/{}/{}", &blob[..2], &blob[2..]);
+    std::fs::remove_file(world.checkout.path().join(object)).unwrap();
+
+    assert_eq!(world.run(&pr).state(), "APPROVED");
+    assert!(world.claude.prompts()[0].contains("Not all files could be searched"));
+}

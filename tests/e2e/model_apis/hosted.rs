@@ -114,10 +114,11 @@ fn mistral_is_asked_in_the_form_that_it_takes_after_one_refusal_of_each_kind() {
 #[test]
 fn prose_is_put_into_form_by_a_schema_or_else_by_json_mode() {
     for (quirks, format) in [(Quirks::Vllm, "json_schema"), (Quirks::DeepSeek, "json_object")] {
-        let server = Strict::start(quirks, |text, may_call| match may_call && text.contains(FEE) {
-            true => Move::Say("The fee is zero.".into()),
-            false => reviewer(text, may_call),
-        });
+        let server =
+            Strict::start(quirks, |text, may_call| match may_call && text.contains(RATE) {
+                true => Move::Say("The fee is zero.".into()),
+                false => reviewer(text, may_call),
+            });
 
         assert_found(Scene::at(server.url(), CHAT).run().finish());
 

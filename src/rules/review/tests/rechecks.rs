@@ -1,7 +1,11 @@
 //! When a seat is asked again because the grounds of its review have changed.
 
+use crate::domain::brief::Guidance;
+use crate::domain::digest::Digest;
 use crate::domain::facts::State;
 use crate::domain::finding::{FailureKind, Severity};
+use crate::domain::path::RepoPath;
+use crate::domain::record::Entry;
 use crate::rules::testing::{PANEL, PATH, Scene, claim};
 
 fn passed(rules: &str) -> Scene {
@@ -79,4 +83,22 @@ fn what_a_recheck_finds_on_lines_that_had_passed_blocks_like_a_new_finding() {
     scene.push(&[("other.rs", "x\n")]).run();
     let breaks = claim(Severity::Should, PATH, "price - tax", "The new caller breaks");
     assert_eq!(scene.finds("gpt", &[breaks]).move_target(1).run().blockers(), "Findings");
+}
+
+#[test]
+fn only_a_review_by_the_first_release_outlives_guidance_that_it_could_not_find() {
+    for (is_old, calls) in [(true, ""), (false, "claude gpt")] {
+        let mut scene = passed("");
+        for record in &mut scene.snapshot.journal.records {
+            if let Entry::Review(review) = &mut record.entry {
+                review.grounds.take_if(|_| is_old);
+            }
+        }
+        let (path, scope) = (RepoPath::parse(".cursorrules"), "all".into());
+        scene.edit_pinned(|it| {
+            it.guidance.push(Guidance { path, scope, text: "No floats.".into() });
+            it.former_guidance = Some(Digest::of([""; 0]));
+        });
+        assert_eq!(scene.run().calls(), calls);
+    }
 }
