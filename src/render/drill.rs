@@ -45,7 +45,7 @@ pub fn passed_over(causes: usize) -> String {
 
 pub fn estimate(cases: usize, spent: Spending) -> String {
     let estimate = cost::estimate(spent)
-        .unwrap_or_else(|| "With no model's key set, there is no estimate.".into());
+        .unwrap_or_else(|| "There is no estimate, as no model would be called.".into());
     format!(
         "{} would be reviewed, in {}. {estimate}\n",
         count(cases, "commit"),

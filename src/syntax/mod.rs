@@ -1,5 +1,5 @@
 //! Finds the definitions in a file: with tree-sitter where we have a grammar, and otherwise by words
-//! and indentation. The same text always gives the same outline, on any machine.
+//! and indentation.
 
 mod definition;
 mod indentation;

@@ -104,6 +104,7 @@ fn a_closure_belongs_to_the_function_that_holds_it() {
 #[test]
 fn minified_huge_and_deeply_nested_files_fall_back() {
     assert_eq!(outline("a.js", &"function f(){return 1};".repeat(5000)), "");
+    assert_eq!(outline("a.cs", &"a < b (\n".repeat(20_000)), "");
     let huge = "def pay():\n    return 1\n".repeat(30_000);
     assert_eq!(file("a.py", &huge).enclosing(59_999).unwrap().lines, 59_999..=60_000);
     let nested = format!("fn f() {{\n{}{}}}\n", " {\n".repeat(20_000), " }\n".repeat(20_000));

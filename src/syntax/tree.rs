@@ -3,6 +3,7 @@
 
 use std::collections::BTreeSet;
 use std::ops::ControlFlow;
+use std::time::{Duration, Instant};
 
 use tree_sitter::{Language, Node, ParseOptions, ParseState, Parser, Tree};
 
@@ -13,6 +14,10 @@ use crate::domain::text::clip;
 /// bytes. Counting steps, and not seconds, gives the same result on every machine.
 const BYTES_PER_REPORT: usize = 25;
 const SPARE_REPORTS: usize = 100;
+/// On some nonsense each step takes longer than the last, so time is limited too. Ordinary code
+/// needs a tenth of this.
+const TIME_PER_BYTE: Duration = Duration::from_micros(3);
+const SPARE_TIME: Duration = Duration::from_millis(300);
 /// Nothing that is nested deeper than this is looked at.
 const MOST_DEPTH: usize = 60;
 const LABEL_CHARS: usize = 80;
@@ -24,7 +29,7 @@ pub struct Parsed {
     pub broken: BTreeSet<usize>,
 }
 
-/// `None` if the parser needs too many steps.
+/// `None` if the parser needs too many steps, or too long.
 pub fn outline(grammar: &Language, text: &str) -> Option<Parsed> {
     let tree = parse(grammar, text)?;
     let root = tree.root_node();
@@ -39,9 +44,10 @@ fn parse(grammar: &Language, text: &str) -> Option<Tree> {
     let mut parser = Parser::new();
     parser.set_language(grammar).ok()?;
     let mut reports = 0..text.len() / BYTES_PER_REPORT + SPARE_REPORTS;
+    let deadline = Instant::now() + SPARE_TIME + TIME_PER_BYTE * text.len() as u32;
     let mut on_progress = |_: &ParseState| match reports.next() {
-        Some(_) => ControlFlow::Continue(()),
-        None => ControlFlow::Break(()),
+        Some(_) if Instant::now() < deadline => ControlFlow::Continue(()),
+        _ => ControlFlow::Break(()),
     };
     let mut read = |offset: usize, _| text.as_bytes().get(offset..).unwrap_or_default();
     let options = ParseOptions::new().progress_callback(&mut on_progress);

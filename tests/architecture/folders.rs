@@ -4,7 +4,7 @@ use crate::source::{Crate, Kind, Mention};
 use crate::{PROJECT, assert_none, planted};
 
 /// Folders whose decisions must depend on their arguments alone, and what they must not name.
-const PURE: [&str; 3] = ["domain", "rules", "syntax"];
+const PURE: [&str; 2] = ["domain", "rules"];
 const EFFECTS: &str = "std::env std::fs std::io std::net std::process std::thread \
     std::time::Instant std::time::SystemTime ring::rand backon envy fastrand git2 indicatif \
     landlock libc octocrab reqwest rustix tempfile tokio tracing \

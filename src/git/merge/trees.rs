@@ -74,13 +74,12 @@ pub fn merge_once<'r>(
     ours: &Tree<'_>,
     theirs: &Tree<'_>,
 ) -> Result<Merged<'r>, Error> {
-    let base = match virtual_base(repo, bases)? {
-        Merged::Clean(base) => base,
-        conflict => return Ok(conflict),
-    };
-    match merge_by(repo, false, [&base, ours, theirs])? {
-        Merged::Conflict(_) => merge_by(repo, true, [&base, ours, theirs]),
-        clean => Ok(clean),
+    match virtual_base(repo, bases)? {
+        Merged::Clean(base) => match merge_by(repo, false, [&base, ours, theirs])? {
+            Merged::Conflict(_) => merge_by(repo, true, [&base, ours, theirs]),
+            clean => Ok(clean),
+        },
+        conflict => Ok(conflict),
     }
 }
 

@@ -59,6 +59,7 @@ impl Drill {
             self.cases.iter().map(|it| render::case(&it.regression, it.score.as_ref())).collect();
         let end = match self.is_dry_run {
             true => render::estimate(self.cases.len(), self.estimate()),
+            false if self.totals().panel.reviewed == 0 => String::new(),
             false => render::totals(&self.totals()),
         };
         format!("{cases}\n{passed_over}{}{end}", self.failures())
