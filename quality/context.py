@@ -83,7 +83,8 @@ def main() -> int:
     given = parser.parse_args()
     try:
         with stage(given.binary, given.repository) as it:
-            cases = [measure(it, case) for case in it.rallygate("drill", *given.drill).tables("cases")]
+            drilled = it.rallygate("drill", *given.drill)
+            cases = [measure(it, case) for case in drilled.tables("cases")]
     except (HarnessError, OSError) as error:
         print(f"error: {error}", file=sys.stderr)
         return 2

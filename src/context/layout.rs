@@ -4,8 +4,10 @@ use std::collections::BTreeSet;
 use std::ops::RangeInclusive;
 
 use super::changed::{Edit, NameChange};
-use super::gather::{ChangedName, FileContext, LISTED_USES, Surroundings};
+use super::file_context::{ChangedName, FileContext};
+use super::gather::Surroundings;
 use super::scan::Hit;
+use super::search::LISTED_USES;
 use super::{definitions, listing};
 use crate::domain::brief::{CodeContext, ExtraLines};
 use crate::domain::grounds::Ground;

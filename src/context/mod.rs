@@ -4,11 +4,13 @@ mod changed;
 mod check;
 mod definitions;
 mod excerpts;
+mod file_context;
 mod fingerprint;
 mod gather;
 mod layout;
 mod listing;
 mod scan;
+mod search;
 mod sources;
 #[cfg(test)]
 mod tests;

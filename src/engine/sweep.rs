@@ -136,7 +136,8 @@ impl Observer {
                 None => rows.push(row(listing, &journal, None)),
             }
         }
-        for ((target, pulls), policy) in by_target.iter().zip(policy.into_iter().cycle()) {
+        let Some(policy) = policy else { return rows };
+        for (target, pulls) in &by_target {
             let reliances: Vec<&Reliance> = pulls.iter().map(|(.., reliance)| reliance).collect();
             let digests =
                 self.survey_target(refs, target, policy, &reliances).await.unwrap_or_default();

@@ -147,7 +147,7 @@ pub fn scope_of_rule(
 /// The values of one key of the front matter. It is not read as YAML, since Cursor's is none:
 /// `globs: *.ts, *.tsx`.
 fn setting(text: &str, key: &str) -> Vec<String> {
-    let mut lines = text.lines().map(str::trim);
+    let mut lines = text.split(['\n', '\r']).map(str::trim);
     let has_front_matter = lines.next() == Some("---");
     let front_matter = lines.take_while(|line| has_front_matter && *line != "---");
     let value_in = |line: &'_ str| line.strip_prefix(key)?.strip_prefix(':').map(String::from);

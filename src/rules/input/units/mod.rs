@@ -4,25 +4,22 @@
 //! diff is cut into units depends neither on the model nor on line numbers, so a review's record
 //! can list the units that were read, and stay true after a rebase or with another model.
 
+mod pieces;
+mod text;
+
 use std::collections::BTreeMap;
-use std::fmt::Write as _;
 use std::ops::{Range, RangeInclusive};
 use std::sync::OnceLock;
 
+use self::pieces::{HEADING_COST, Piece, pieces};
+use self::text::{heading, lines};
 use super::related;
 use crate::domain::brief::ExtraLines;
-use crate::domain::change::{Change, ChangeKind, FileChange, Hunk};
-use crate::domain::condensed::CondensedKind;
+use crate::domain::change::{Change, FileChange};
 use crate::domain::facts::DiffLine;
 use crate::domain::path::RepoPath;
 
-/// A unit ends once it is this large.
-pub const UNIT_BYTES: usize = 512;
-/// A line that is longer than this is split, so that no unit is much larger than the others.
-const PIECE_BYTES: usize = 1000;
-/// What a line's number and a hunk's heading add to a prompt.
-const LINE_COST: usize = 9;
-const HEADING_COST: usize = 40;
+pub use self::pieces::UNIT_BYTES;
 
 #[derive(Debug)]
 pub struct Units {
@@ -37,43 +34,6 @@ pub struct Units {
 pub struct Part {
     pub units: Vec<Range<u32>>,
     pub bytes: usize,
-}
-
-/// A line of a diff, or a piece of a long one.
-struct Piece<'a> {
-    /// The unit that it belongs to. The file's first unit is 0.
-    unit: u32,
-    cost: usize,
-    hunk: &'a Hunk,
-    at: DiffLine,
-    text: &'a str,
-    continues: bool,
-}
-
-fn pieces(file: &FileChange) -> impl Iterator<Item = Piece<'_>> {
-    let (mut unit, mut filled) = (0, 0);
-    let lines = file
-        .shown_hunks()
-        .iter()
-        .flat_map(|hunk| hunk.lines().enumerate().map(move |line| (hunk, line)));
-    let pieces = lines.flat_map(|(hunk, (index, (at, line)))| {
-        let cut = |rest: &'_ str| rest.floor_char_boundary(PIECE_BYTES);
-        let spans = std::iter::successors(Some(0..cut(line)), move |last| {
-            (last.end < line.len()).then(|| last.end..last.end + cut(&line[last.end..]))
-        });
-        spans.map(move |span| {
-            let heading = if index == 0 && span.start == 0 { HEADING_COST } else { 0 };
-            let cost = span.len() + LINE_COST + heading;
-            Piece { unit: 0, cost, hunk, at, continues: span.start > 0, text: &line[span] }
-        })
-    });
-    pieces.map(move |piece| {
-        if filled >= UNIT_BYTES {
-            (unit, filled) = (unit + 1, 0);
-        }
-        filled += piece.cost;
-        Piece { unit, ..piece }
-    })
 }
 
 impl Units {
@@ -191,77 +151,6 @@ impl Units {
         }
         (text, changed)
     }
-}
-
-/// One file's pieces and extra lines, in order. A hunk starts wherever lines are left out.
-fn lines<'a>(
-    file: &FileChange,
-    pieces: impl Iterator<Item = Piece<'a>>,
-    extra: &BTreeMap<u32, String>,
-) -> String {
-    let (mut text, mut extra) = (String::new(), extra.iter().peekable());
-    // The number that the next line has if nothing is left out before it.
-    let (mut next, mut hunk) = (None, None::<&Hunk>);
-    let mut add =
-        |function: &str, position: Option<u32>, number: Option<u32>, marker: char, line: &str| {
-            // Writing to a string cannot fail.
-            if next.is_none() || position.is_some_and(|it| Some(it) != next) {
-                let _ = writeln!(text, "@@ {function}");
-            }
-            next = number.map(|it| it + 1).or(position).or(next).or(Some(0));
-            let _ = match number.filter(|_| file.condensed.is_none()) {
-                Some(number) => writeln!(text, "{number:>5} {marker} {line}"),
-                None => writeln!(text, "      {marker} {line}"),
-            };
-        };
-    for piece in pieces {
-        let (function, number) = (&piece.hunk.function, piece.at.new_number());
-        let is_first = hunk.replace(piece.hunk).is_none_or(|last| !std::ptr::eq(last, piece.hunk));
-        let position = is_first.then(|| number.unwrap_or(piece.hunk.new_start));
-        while let Some((at, line)) = extra.next_if(|(at, _)| Some(**at) < position) {
-            add(function, Some(*at), Some(*at), ' ', line);
-        }
-        let marker = match piece.at {
-            DiffLine::Added { .. } => '+',
-            DiffLine::Removed { .. } => '-',
-            DiffLine::Context { .. } => ' ',
-        };
-        let more = if piece.continues { "[line continues] " } else { "" };
-        add(function, position, number, marker, &format!("{more}{}", piece.text));
-    }
-    extra.for_each(|(at, line)| add("", Some(*at), Some(*at), ' ', line));
-    text
-}
-
-fn heading(file: &FileChange, whole: bool) -> String {
-    let mut notes = vec![match &file.kind {
-        ChangeKind::Added => "added".to_owned(),
-        ChangeKind::Deleted => "deleted".to_owned(),
-        ChangeKind::Modified => "modified".to_owned(),
-        ChangeKind::Renamed { from } => format!("renamed from {from}"),
-    }];
-    match file.modes {
-        (old, new) if old != new && old != 0 && new != 0 => {
-            notes.push(format!("mode {old:o} to {new:o}"))
-        }
-        (0, 0o100_755) => notes.push("executable".into()),
-        _ => {}
-    }
-    if file.modes.1 == 0o120_000 {
-        notes.push("a symbolic link to the path shown".into());
-    }
-    notes.extend(file.condensed.as_ref().map(|it| match it.kind {
-        CondensedKind::LockFile => {
-            "a lock file, shown as the packages that change and then its other content; to report on a \
-             package, quote its name alone"
-                .into()
-        }
-        CondensedKind::Notebook => "a notebook, shown without its outputs and attachments".into(),
-    }));
-    if !whole {
-        notes.push("the rest of its diff is in other parts".into());
-    }
-    format!("=== {} ({})\n", file.path, notes.join(", "))
 }
 
 /// Whether every unit of `wanted` is in one of `read`.
