@@ -182,7 +182,8 @@ fn an_implementer_that_reads_a_lot_never_edits_its_signed_history() {
 fn a_server_that_reads_only_the_end_of_a_prompt_gets_parts_that_it_reads_whole() {
     let server = Strict::start(Quirks::Ollama, |_, _| reviewer("", false));
     let scene = Scene::at(server.url(), CHAT);
-    let lines: String = (0..2200).map(|line| format!("let v{line} = f(1, {line});\n")).collect();
+    let sum = "1 + ".repeat(20);
+    let lines: String = (0..440).map(|line| format!("let v{line} = {sum}1;\n")).collect();
     scene.world.checkout.commit("Add much", &[("much.rs", &lines)]);
 
     let outcome = scene.run().finish();
@@ -193,7 +194,7 @@ fn a_server_that_reads_only_the_end_of_a_prompt_gets_parts_that_it_reads_whole()
         |it: &Exchange| it.reply.contains(&format!("\"prompt_tokens\":{OLLAMA_CONTEXT},"));
     let whole = server.exchanges().into_iter().filter(|it| !was_cut(it));
     let read: String = whole.map(|it| it.body["messages"].to_string()).collect();
-    assert!((0..2200).all(|line| read.contains(&format!("v{line} ="))));
+    assert!((0..440).all(|line| read.contains(&format!("v{line} ="))));
 }
 
 #[test]

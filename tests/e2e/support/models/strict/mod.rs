@@ -74,7 +74,7 @@ pub const REASONING_TOKENS: usize = 60;
 /// Of its input, this much is read from a cache. Anthropic's and OpenAI's own write this much too.
 pub const CACHE_TOKENS: usize = 200;
 
-pub const OLLAMA_CONTEXT: usize = 12_000;
+pub const OLLAMA_CONTEXT: usize = 19_000;
 
 const THOUGHT: [&str; 2] = ["Let me ", "think."];
 
