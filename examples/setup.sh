@@ -3,7 +3,8 @@
 examples=$(cd "$(dirname "${BASH_SOURCE[0]}")" && pwd)
 
 if [[ -z ${RALLYGATE:-} ]]; then
-  cargo build --locked --manifest-path "$examples/../Cargo.toml"
+  # A first build is quicker without the bookkeeping for later ones.
+  CARGO_INCREMENTAL=0 cargo build --locked --manifest-path "$examples/../Cargo.toml"
   RALLYGATE=${CARGO_TARGET_DIR:-$examples/../target}/debug/rallygate
 fi
 RALLYGATE=$(cd "$(dirname "$RALLYGATE")" && pwd)/$(basename "$RALLYGATE")

@@ -167,17 +167,20 @@ pub struct UsedName {
     pub is_member: bool,
 }
 
-/// In the order of the file, each once.
+/// In the order of the file, each once. A name is left out if its first line defines it.
 pub fn used_names(file: &FileChange) -> Vec<UsedName> {
     const STATEMENTS: [&str; 8] =
         ["for", "while", "switch", "catch", "return", "sizeof", "function", "func"];
+    const DEFINING: [&str; 5] = ["fn", "def", "func", "function", "class"];
     let (mut seen, mut names) = (BTreeSet::new(), Vec::new());
     let lines = file.added_lines().map(|(_, text)| text).filter(|text| !words::is_comment(text));
     for text in lines.filter(|_| !is_prose(&file.path)) {
         for (at, word) in words::of(text).filter(|(_, word)| (3..=80).contains(&word.len())) {
             let is_called = text[at + word.len()..].trim_start_matches('!').starts_with('(');
             let is_used = is_called || word.starts_with(|c: char| c.is_ascii_uppercase());
-            if is_used && !STATEMENTS.contains(&word) && seen.insert(word) {
+            let is_defined =
+                text[..at].split_whitespace().next_back().is_some_and(|it| DEFINING.contains(&it));
+            if is_used && !STATEMENTS.contains(&word) && seen.insert(word) && !is_defined {
                 let is_member = text[..at].ends_with(['.', ':', '>']);
                 names.push(UsedName { name: word.into(), is_member });
             }

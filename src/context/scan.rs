@@ -129,11 +129,17 @@ impl Search {
             let on_line = std::iter::from_fn(|| matches.next_if(|it| it.end() <= end));
             let mut asked: Vec<usize> = on_line.map(|it| it.pattern().as_usize()).collect();
             asked.retain(|at| self.queries[*at].family.as_ref().is_none_or(|it| *it == family));
+            asked.sort_unstable();
+            asked.dedup();
+            // Once a name has too many lines, they are only counted, comments too.
+            asked.retain(|at| {
+                let has_room = found[*at].count <= self.most_hits;
+                found[*at].count += usize::from(!has_room);
+                has_room
+            });
             if asked.is_empty() {
                 continue;
             }
-            asked.sort_unstable();
-            asked.dedup();
             let text = code.show_line(line, false);
             let is_mention = is_document || words::is_comment(&text);
             let text = &text[..text.floor_char_boundary(LINE_BYTES)];
