@@ -56,12 +56,11 @@ fn homes(temp: &Path) -> Vec<PathBuf> {
 }
 
 fn stream(path: &str, turn: usize) -> Response {
-    let blocker = finding("blocker", "app.txt", 1, "new", "It breaks the helper");
-    let answer = json!({"summary": "Read it.", "findings": [blocker]});
-    let mut answer = (turn > 1).then_some(answer);
-    if let Some(answer) = &mut answer {
-        answer["findings"][0]["suggestion"] = Value::Null;
-    }
+    let mut blocker = finding("blocker", "app.txt", 1, "new", "It breaks the helper");
+    // Claude Code checks the answer against our schema, which requires every field.
+    blocker["suggestion"] = Value::Null;
+    blocker["related"] = json!([{"path": "helper.txt", "line": 1, "quote": "helper body"}]);
+    let answer = (turn > 1).then(|| json!({"summary": "Read it.", "findings": [blocker]}));
     let events = match path {
         "/v1/messages" => anthropic(answer, turn),
         "/v1/responses" => responses(answer),

@@ -39,6 +39,7 @@ const CODEX: Cli = Cli {
     effort: "/reasoning/effort",
     version: "/v1",
     tools: &[
+        "definition",
         "list",
         "list_mcp_resource_templates",
         "list_mcp_resources",
@@ -46,6 +47,7 @@ const CODEX: Cli = Cli {
         "read_mcp_resource",
         "request_user_input",
         "search",
+        "uses",
     ],
     trusting: r#"mkdir ~/.codex
         printf 'model_provider = "p"\n[model_providers.p]\nname = "p"\nbase_url = "%s"\n' "$URL" >~/.codex/config.toml

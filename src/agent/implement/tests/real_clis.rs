@@ -104,8 +104,8 @@ async fn claude() {
 #[tokio::test]
 #[ignore = "needs the agent CLIs: run scripts/test-real-tools"]
 async fn codex() {
-    let tools = "delete edit list list_mcp_resource_templates list_mcp_resources read \
-                 read_mcp_resource request_user_input search write";
+    let tools = "definition delete edit list list_mcp_resource_templates list_mcp_resources read \
+                 read_mcp_resource request_user_input search uses write";
     edits_and_resumes(Cli::Codex, "AGENTS.md", tools).await;
 }
 
