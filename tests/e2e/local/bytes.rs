@@ -163,6 +163,8 @@ fn a_large_change_is_split_so_that_every_line_is_read_once() {
     );
     world.commit_to_main("Use a small model", &[(".rallygate.toml", &policy)]);
     let lines: String = (0..900).map(|line| format!("step_{line}_end();\n")).collect();
+    // The long line is one word. The stub counts 1,000 tokens in any prompt, so a part with
+    // thousands of words would be taken as cut off, and sent again.
     let pr = world.open_pr(
         "Add a lot",
         &[("long.rs", &lines), ("minified.js", &format!("{}tail_of_line", "éx".repeat(9000)))],
