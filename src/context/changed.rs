@@ -99,8 +99,8 @@ impl Sides<'_> {
             let Some(side) = self.side_of(&line) else { continue };
             let holders: Vec<&Definition> =
                 side.around(line.number).filter(|it| it.name.is_some()).collect();
-            let is_gone = |it: &&&Definition| !after.contains_key(it.label.as_str());
-            let is_new = |it: &Definition| !before.contains_key(it.label.as_str());
+            let is_gone = |it: &&&Definition| !after.contains(it.label.as_str());
+            let is_new = |it: &Definition| !before.contains(it.label.as_str());
             let (definition, change) = match (holders.iter().rfind(is_gone), &holders[..]) {
                 // The members of a type that is gone need no listing of their own.
                 (Some(gone), _) => (*gone, NameChange::Removed),
@@ -143,9 +143,10 @@ impl Sides<'_> {
     }
 }
 
-fn named(source: Option<&SourceFile>) -> BTreeMap<&str, &Definition> {
+/// The labels of the definitions that have a name.
+fn named(source: Option<&SourceFile>) -> BTreeSet<&str> {
     let all = source.into_iter().flat_map(|it| &it.definitions);
-    all.filter(|it| it.name.is_some()).map(|it| (it.label.as_str(), it)).collect()
+    all.filter(|it| it.name.is_some()).map(|it| it.label.as_str()).collect()
 }
 
 /// What a user of this definition writes. That is not the name of a constructor.

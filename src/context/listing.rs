@@ -20,9 +20,14 @@ pub(super) fn marked(number: u32, mark: char, text: &str) -> String {
 
 /// One use, with the function that it is in if `source` tells.
 pub fn use_line(hit: &Hit, source: Option<&SourceFile>) -> String {
-    let within = source.and_then(|source| source.named_at(hit.line));
-    let within = within.map(|it| format!("  [in {}]", it.label)).unwrap_or_default();
+    let within = within(source, hit.line);
     format!("{}:{}: {}{within}", hit.path, hit.line, clip(hit.text.trim(), USE_CHARS))
+}
+
+/// What follows a listed line to name its function. Empty if `source` does not tell.
+pub fn within(source: Option<&SourceFile>, line: u32) -> String {
+    let function = source.and_then(|source| source.named_at(line));
+    function.map(|it| format!("  [in {}]", it.label)).unwrap_or_default()
 }
 
 /// Sorts ranges, and joins those that overlap or touch.

@@ -19,6 +19,6 @@ pub use check::{Versions, check, new_uses};
 pub use definitions::look_up as look_up_definitions;
 pub use excerpts::Excerpts;
 pub use gather::Surroundings;
-pub use listing::{numbered, use_line};
+pub use listing::{numbered, use_line, within};
 pub use scan::{Found, Query, Sought, scan};
 pub use sources::Sources;

@@ -165,7 +165,6 @@ fn may_define(line: &str, name: &str) -> bool {
         while match assert go defer import from use as";
     let Some(at) = words::find(line, name) else { return false };
     let (before, after) = (line[..at].trim(), line[at + name.len()..].trim());
-    let is_among = |all: &str, word: &str| all.split_whitespace().any(|it| it == word);
     let words: Vec<&str> = words::of(before).map(|(_, word)| word).collect();
     match words[..] {
         [] => {
@@ -175,14 +174,14 @@ fn may_define(line: &str, name: &str) -> bool {
         ["func" | "def" | "typedef" | "exports" | "module", ..] if !before.contains('=') => {
             before.matches('(').count() == before.matches(')').count() || words[0] == "typedef"
         }
-        [.., last] if is_among(KEYWORDS, last) && !before.ends_with(['.', '(', ':']) => true,
+        [.., last] if words::is_among(KEYWORDS, last) && !before.ends_with(['.', '(', ':']) => true,
         // What is left is a name after its type, as in C and Java.
         _ => {
             !before.contains(['=', '(', '.', '"'])
                 && !before.ends_with([',', '<', '|'])
                 && !before.ends_with("->")
                 && (!before.ends_with(':') || !line.starts_with(char::is_whitespace))
-                && !words.iter().any(|word| is_among(BEFORE_A_USE, word))
+                && !words.iter().any(|word| words::is_among(BEFORE_A_USE, word))
                 && after.starts_with(['(', '=', '{'])
         }
     }

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use crate::domain::code::{self, Code};
-use crate::domain::fault::{self, Result};
+use crate::domain::fault::Result;
 use crate::domain::path::RepoPath;
 use crate::git::{EntryKind, Files};
 use crate::syntax::SourceFile;
@@ -44,10 +44,7 @@ impl<'a> Sources<'a> {
 
 /// A file's text, as a reviewer is shown it.
 pub(super) async fn text_of(files: &dyn Files, path: &RepoPath) -> Result<Option<String>> {
-    let blob = match files.read(path).await {
-        Err(fault) if fault.code == fault::Code::TooLarge => None,
-        other => other?,
-    };
+    let blob = files.read_unless_too_large(path).await?;
     let blob =
         blob.filter(|it| it.kind != EntryKind::Submodule && Code::new(&it.bytes).is_readable());
     Ok(blob.map(|blob| code::show(&blob.bytes)))

@@ -1,6 +1,7 @@
 //! What reviewers claim and what the judge rules.
 
 use super::ids::FindingId;
+use super::list::distinct;
 use super::path::RepoPath;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -63,6 +64,12 @@ pub struct Claim {
 impl Claim {
     /// The most related places that a claim keeps.
     pub const MOST_RELATED: usize = 4;
+
+    /// Adds the places that other reports of the same defect cite, as far as there is room.
+    pub fn add_related<'a>(&mut self, others: impl IntoIterator<Item = &'a Citation>) {
+        self.related = distinct(self.related.iter().cloned().chain(others.into_iter().cloned()));
+        self.related.truncate(Self::MOST_RELATED);
+    }
 
     /// Of several reports of one defect, the highest is the most useful to the author.
     pub fn merit(&self) -> impl Ord + use<> {

@@ -78,7 +78,7 @@ pub fn is_test_or_document(path: &RepoPath) -> bool {
     const WORDS: &str = "test tests testdata testsuite spec specs doc docs changelog changes news \
         md rst txt adoc asciidoc";
     let name = path.to_string().replace("Test", " test ").replace('_', " ").to_lowercase();
-    words::of(&name).any(|(_, word)| WORDS.split(' ').any(|it| it == word))
+    words::of(&name).any(|(_, word)| words::is_among(WORDS, word))
 }
 
 #[cfg(test)]

@@ -1,7 +1,7 @@
 //! Finds names in lines of code, in any language and without parsing.
 
 /// Bytes of characters beyond ASCII count as letters.
-pub fn is_word_byte(byte: u8) -> bool {
+fn is_word_byte(byte: u8) -> bool {
     byte.is_ascii_alphanumeric() || byte == b'_' || !byte.is_ascii()
 }
 
@@ -28,6 +28,11 @@ pub fn is_whole(text: &[u8], start: usize, end: usize) -> bool {
 pub fn find(line: &str, name: &str) -> Option<usize> {
     let mut starts = line.match_indices(name).map(|(start, _)| start);
     starts.find(|start| is_whole(line.as_bytes(), *start, start + name.len()))
+}
+
+/// Whether a list of words, with spaces between them, has this one.
+pub fn is_among(list: &str, word: &str) -> bool {
+    list.split_whitespace().any(|it| it == word)
 }
 
 /// Whether a name is made of several words, like `max_size` or `maxSize`. Such a name seldom means

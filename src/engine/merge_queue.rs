@@ -7,7 +7,7 @@ use super::{effects, staging};
 use crate::domain::facts::{QueueEntry, StatusSlot};
 use crate::domain::fault::Result;
 use crate::render::{Action, English};
-use crate::rules::plan::records;
+use crate::rules::plan::{needs, records};
 use crate::rules::publish::{Effect, PostedStatuses, statuses};
 use crate::rules::verdict::{Assessment, Blocker, QueueMember, status_name};
 
@@ -33,10 +33,10 @@ impl Engine {
             let recorded = Assessment::of_snapshot(&snapshot).verdict;
             staging::add(&mut snapshot, records::new_intents)?;
             let verdict = recorded.or_worse(Assessment::of_snapshot(&snapshot).verdict);
-            let mut grounds_hold = BTreeMap::new();
+            let (grounds, mut grounds_hold) = (needs::grounds_in_queue(&snapshot), BTreeMap::new());
             let holding = entries.iter().filter(|it| it.members.iter().any(|it| it.0 == *subject));
             for QueueEntry { commit, .. } in holding.filter(|_| verdict.proof().is_ok()) {
-                let holds = self.observer.grounds_hold_on(&snapshot, commit).await?;
+                let holds = self.observer.grounds_hold_on(&snapshot, commit, &grounds).await?;
                 grounds_hold.extend(holds.map(|holds| (commit.clone(), holds)));
             }
             policy = policy.or(snapshot.policy.ok());

@@ -117,11 +117,7 @@ pub async fn owners(files: &dyn Files, forge: &dyn Observe) -> Result<Option<Arc
 
 /// A file's text. `None` if it is absent, hidden or too large to read.
 pub async fn text_of(files: &dyn Files, path: &RepoPath) -> Result<Option<String>> {
-    match files.read(path).await {
-        Ok(blob) => Ok(blob.map(|blob| code::show(&blob.bytes))),
-        Err(fault) if fault.code == Code::TooLarge => Ok(None),
-        Err(fault) => Err(fault),
-    }
+    Ok(files.read_unless_too_large(path).await?.map(|blob| code::show(&blob.bytes)))
 }
 
 pub async fn place(head: &dyn Files, change: &Change, cited: &Citation) -> Result<Place> {

@@ -45,6 +45,14 @@ pub trait Files: Send + Sync {
     /// [`FILE_BYTES`](crate::domain::limits::FILE_BYTES) fails with `TooLarge`.
     async fn read(&self, path: &RepoPath) -> Result<Option<Blob>>;
 
+    /// Like [`Self::read`], but a file that is too large counts as absent.
+    async fn read_unless_too_large(&self, path: &RepoPath) -> Result<Option<Blob>> {
+        match self.read(path).await {
+            Err(fault) if fault.code == Code::TooLarge => Ok(None),
+            other => other,
+        }
+    }
+
     /// Every file, in git's order.
     async fn list(&self) -> Result<Vec<Entry>>;
 

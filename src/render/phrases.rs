@@ -1,6 +1,8 @@
 //! Short phrases that several messages share: for a command, a failure, journal damage and an
 //! unread file.
 
+use std::sync::Arc;
+
 use super::grammar::{count, list};
 use crate::domain::change::Unread;
 use crate::domain::finding::FailureKind;
@@ -106,8 +108,12 @@ pub fn unread(why: Unread) -> String {
     }
 }
 
-/// How one ground of a review has changed, in a few words.
-pub fn difference(Difference { now, place, .. }: &Difference) -> String {
+/// How the grounds of a review have changed, in a few words each.
+pub fn changed_grounds(differences: &[Arc<Difference>]) -> String {
+    list(distinct(differences.iter().map(|it| difference(it))))
+}
+
+fn difference(Difference { now, place, .. }: &Difference) -> String {
     match now.kind {
         GroundKind::Uses => format!("a new use of {} in {place}", now.name),
         GroundKind::Function | GroundKind::Definition => format!("{} in {place}", now.name),

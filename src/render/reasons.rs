@@ -4,10 +4,9 @@ use super::audience::Audience;
 use super::cost;
 use super::grammar::{count, list};
 use super::names::{state_name, subject_name};
-use super::phrases::{damage, difference, failure};
+use super::phrases::{changed_grounds, damage, failure};
 use crate::domain::finding::FailureKind;
 use crate::domain::limits::{self, MIB};
-use crate::domain::list::distinct;
 use crate::rules::input::{Overrun, ReviewHold};
 use crate::rules::publish::GateView;
 use crate::rules::review::RetryState;
@@ -128,7 +127,7 @@ impl Audience {
             }
             Blocker::Rechecking { seats, differences } => format!(
                 "Code that the review relied on has changed: {}. Waiting for {} to check the change against it.",
-                self.escape(&list(distinct(differences.iter().map(|it| difference(it))))),
+                self.escape(&changed_grounds(differences)),
                 self.escape(&list(seats))
             ),
             Blocker::AwaitsJudge => {

@@ -4,12 +4,11 @@ use super::audience::Audience;
 use super::escape;
 use super::grammar::{count, list};
 use super::names::{state_name, subject_name};
-use super::phrases::{difference, failure, nothing_read};
+use super::phrases::{changed_grounds, failure, nothing_read};
 use crate::domain::facts::{Abilities, PullState};
 use crate::domain::fault::Fault;
 use crate::domain::finding::FailureKind;
 use crate::domain::ids::Subject;
-use crate::domain::list::distinct;
 use crate::rules::input::{ReviewHold, Snapshot};
 use crate::rules::people::Need;
 use crate::rules::publish::{GateView, Notice};
@@ -50,10 +49,7 @@ pub fn of_gate(audience: &Audience, gate: &GateView) -> String {
             format!("Rally {} is under way", gate.rally)
         }
         Some(Blocker::Rechecking { differences, .. }) => {
-            format!(
-                "Rechecking, as the code has changed: {}",
-                list(distinct(differences.iter().map(|it| difference(it))))
-            )
+            format!("Rechecking, as the code has changed: {}", changed_grounds(differences))
         }
         Some(Blocker::Owed(owed)) => match owed.role.need {
             Some(Need::Unread(files)) => {

@@ -7,7 +7,7 @@ use std::path::Path;
 
 use super::log::{Item, Log, PhysicalLocation, Run};
 use super::{find, place};
-use crate::domain::fault::{Code, Fault};
+use crate::domain::fault::Fault;
 use crate::domain::finding::{Failure, FailureKind, Severity};
 use crate::domain::path::RepoPath;
 use crate::domain::{code, text};
@@ -138,11 +138,8 @@ fn named_files<'a>(run: &Run, item: &'a Item) -> Vec<(String, &'a PhysicalLocati
 
 /// Empty for a file that is absent, or too large to read.
 pub async fn bytes_of(tree: &dyn Files, path: &RepoPath) -> Result<Vec<u8>, Failure> {
-    match tree.read(path).await {
-        Ok(blob) => Ok(blob.map(|blob| blob.bytes).unwrap_or_default()),
-        Err(fault) if fault.code == Code::TooLarge => Ok(Vec::new()),
-        Err(fault) => Err(unreadable(fault)),
-    }
+    let blob = tree.read_unless_too_large(path).await.map_err(unreadable)?;
+    Ok(blob.map(|blob| blob.bytes).unwrap_or_default())
 }
 
 pub fn unreadable(fault: Fault) -> Failure {

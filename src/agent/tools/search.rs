@@ -1,6 +1,5 @@
 //! The tool that finds the lines which contain any of some texts.
 
-use std::cell::LazyCell;
 use std::sync::{Arc, Mutex, PoisonError};
 
 use serde::Deserialize;
@@ -9,6 +8,7 @@ use super::names::OUTLINED_BYTES;
 use super::output::{Lines, ToolOutput};
 use super::paths::Scope;
 use crate::agent::tree::Overlay;
+use crate::context::within;
 use crate::domain::code::{self, Code};
 use crate::domain::limits::FILE_BYTES;
 use crate::domain::path::RepoPath;
@@ -165,15 +165,13 @@ impl Search {
     fn show(&mut self, path: &RepoPath, content: &str, hits: &[(usize, usize)]) -> bool {
         let may_outline = self.outlined_bytes < OUTLINED_BYTES;
         self.outlined_bytes += content.len();
-        let source = LazyCell::new(|| SourceFile::new(path.clone(), content.into()));
+        let source = may_outline.then(|| SourceFile::new(path.clone(), content.into()));
         content.lines().enumerate().all(|(at, line)| {
             let number = at as u32 + 1;
             let next = hits.get(hits.partition_point(|(hit, _)| hit + self.context < at));
             match hits.binary_search_by_key(&at, |(hit, _)| *hit) {
                 Ok(hit) => {
-                    let within = may_outline.then(|| source.named_at(number)).flatten();
-                    let within =
-                        within.map(|it| format!("  [in {}]", it.label)).unwrap_or_default();
+                    let within = within(source.as_ref(), number);
                     self.lines
                         .push(&format!("{path}:{number}:{}{within}", around(line, hits[hit].1)))
                 }

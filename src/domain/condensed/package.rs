@@ -6,6 +6,8 @@ use std::sync::LazyLock;
 use regex::Regex;
 use serde_json::Value;
 
+use crate::domain::words::is_among;
+
 /// Fields that no installer acts on.
 const INFORMATION: &str = "funding homepage support authors description deprecated license keywords \
     notification-url suggest abandoned time upload-time size";
@@ -22,10 +24,6 @@ pub struct Package {
     /// Where it, or anything that it needs, comes from.
     pub addresses: BTreeSet<Field>,
     pub others: BTreeSet<Field>,
-}
-
-fn is_among(all: &str, key: &str) -> bool {
-    all.split_whitespace().any(|it| it == key)
 }
 
 impl Package {

@@ -78,14 +78,14 @@ impl Observer {
         &self,
         snapshot: &Snapshot,
         commit: &Oid,
+        grounds: &[Ground],
     ) -> Result<Option<bool>> {
-        let grounds = needs::grounds_in_queue(snapshot);
         if grounds.is_empty() {
             return Ok(Some(true));
         }
         match self.source.obtain(&[(commit.to_string(), commit.clone())]).await {
             Ok(true) => {
-                Ok(Some(self.check(snapshot, commit, &grounds).await?.iter().all(Option::is_none)))
+                Ok(Some(self.check(snapshot, commit, grounds).await?.iter().all(Option::is_none)))
             }
             Err(fault) if fault.code != Code::NotFound => Err(fault),
             _ => Ok(None),
@@ -126,11 +126,8 @@ async fn add_digests(
 ) -> Result<()> {
     for path in paths {
         if !known.contains_key(path) {
-            let blob = match files.read(path).await {
-                // No ground is in such a file.
-                Err(fault) if fault.code == Code::TooLarge => None,
-                other => other?,
-            };
+            // No ground is in a file that is too large.
+            let blob = files.read_unless_too_large(path).await?;
             known.insert(path.clone(), Digest::of(blob.map(|blob| blob.bytes)));
         }
     }

@@ -163,8 +163,8 @@ fn condense(
     from: &Code<'_>,
     to: &Code<'_>,
 ) -> Result<Option<Condensed>, git2::Error> {
-    let condensation = condensed::condense(path, &from.bytes, &to.bytes);
-    let Some((kind, it)) = condensed::kind_of(path).zip(condensation) else { return Ok(None) };
+    let Some(kind) = condensed::kind_of(path) else { return Ok(None) };
+    let Some(it) = condensed::condense(path, &from.bytes, &to.bytes) else { return Ok(None) };
     let shown =
         |note: &String| format!(" {}\n", to.show_line(note.replace('\n', "\\n").as_bytes(), true));
     let notes = Hunk { text: it.notes.iter().map(shown).collect(), ..Hunk::default() };

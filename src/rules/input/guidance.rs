@@ -170,8 +170,10 @@ fn items(value: &str) -> Vec<String> {
     items.filter(|it| !it.is_empty()).map(String::from).collect()
 }
 
-/// The bytes that each file may take, of `room` for all. Short files leave more for the long ones.
-pub fn shares(files: &[Guidance], mut room: usize) -> Vec<usize> {
+/// The bytes that each file may take. Together they get half as much as a prompt has for its diff,
+/// and short files leave more for the long ones.
+pub fn shares(files: &[Guidance], prompt_bytes: usize) -> Vec<usize> {
+    let mut room = prompt_bytes / 2;
     let mut order: Vec<usize> = (0..files.len()).collect();
     order.sort_by_key(|at| files[*at].text.len());
     let mut shares = vec![0; files.len()];

@@ -156,7 +156,7 @@ fn about_the_review(rally: &Rally<'_>, review: &ReviewStatus) -> Vec<Notice> {
 /// What the models among the seats are not shown.
 fn left_out(rally: &Rally<'_>, review: &ReviewStatus) -> Vec<Notice> {
     let agents = review.seats.iter().filter_map(|seat| rally.policy.agent(&seat.agent));
-    let rooms = agents.filter(|it| !it.is_linter()).map(|it| attempts::prompt_bytes(rally, it) / 2);
+    let rooms = agents.filter(|it| !it.is_linter()).map(|it| attempts::prompt_bytes(rally, it));
     let Some(room) = rooms.min().filter(|_| review.hold.is_none()) else { return Vec::new() };
     let mut notices = Vec::from_iter(setup::lacks_spec(rally).then_some(Notice::NoSpec));
     for kind in [CondensedKind::LockFile, CondensedKind::Notebook] {

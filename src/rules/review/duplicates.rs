@@ -7,8 +7,7 @@ use super::finding::{Finding, FindingState};
 use super::sameness;
 use super::sameness::Placed;
 use crate::domain::brief::QuoteIs;
-use crate::domain::finding::{Claim, Decision};
-use crate::domain::list::distinct;
+use crate::domain::finding::Decision;
 use crate::rules::input::{FindingHistory, Rally};
 
 /// Reviewers miscount lines, so two reports of one line may cite numbers this far apart.
@@ -55,8 +54,7 @@ fn take_the_best(original: &mut Finding, duplicate: &Finding) {
     if is_same_place && original.is_open() && claim.merit() > original.claim.merit() {
         (original.claim.title, original.claim.body) = (claim.title.clone(), claim.body.clone());
     }
-    let related = original.claim.related.iter().chain(&claim.related).cloned();
-    original.claim.related = distinct(related).into_iter().take(Claim::MOST_RELATED).collect();
+    original.claim.add_related(&claim.related);
 }
 
 fn placed(finding: &Finding) -> Placed<'_> {

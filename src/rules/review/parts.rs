@@ -30,6 +30,12 @@ pub struct OwedPart {
     pub differences: Vec<Arc<Difference>>,
 }
 
+impl OwedPart {
+    pub fn is_recheck(&self) -> bool {
+        !self.differences.is_empty()
+    }
+}
+
 /// All that one agent must read on one axis.
 #[derive(Debug)]
 pub struct Reading {

@@ -50,7 +50,7 @@ impl Seat {
 
     /// Whether it has read its files, and owes an answer on their grounds.
     pub fn is_rechecking(&self) -> bool {
-        self.due.iter().any(|it| !it.differences.is_empty())
+        self.due.iter().any(OwedPart::is_recheck)
     }
 
     pub fn is_done(&self) -> bool {
@@ -143,7 +143,7 @@ impl<'a> Candidate<'a> {
         let steps_left = match self.progress {
             SeatProgress::Done(_) => 0,
             SeatProgress::Publishing => 1,
-            _ if self.backlog.due.iter().any(|it| !it.differences.is_empty()) => 2,
+            _ if self.backlog.due.iter().any(OwedPart::is_recheck) => 2,
             _ => 3,
         };
         (steps_left, self.backlog.rank())

@@ -126,5 +126,5 @@ fn can_rechecks_wait(rally: &Rally<'_>, seats: &[Seat], findings: &[Finding]) ->
     let mut calls = seats.iter().flat_map(|seat| &seat.due);
     seats.iter().any(|seat| seat.differences.as_ref().is_some_and(|it| !it.is_empty()))
         && findings.iter().any(|it| it.blocks() && !it.awaits_judge)
-        && !calls.any(|it| !it.differences.is_empty() && rally.input.running.contains(&it.job))
+        && !calls.any(|it| it.is_recheck() && rally.input.running.contains(&it.job))
 }

@@ -144,7 +144,7 @@ fn background(job: &Job, issues: Vec<Issue>) -> Background {
     let mut background = Background { issues, ..Background::clone(&job.background) };
     truncate(&mut background.description, job.prompt_bytes / 8);
     background.issues.iter_mut().for_each(|issue| truncate(&mut issue.body, job.prompt_bytes / 8));
-    let shares = guidance::shares(&background.guidance, job.prompt_bytes / 2);
+    let shares = guidance::shares(&background.guidance, job.prompt_bytes);
     for (file, share) in background.guidance.iter_mut().zip(shares) {
         truncate(&mut file.text, share);
     }

@@ -7,7 +7,6 @@ use super::job::{Job, JobOrder, JudgeOrder, PendingCase, ReviewOrder};
 use crate::domain::brief::{Background, Case};
 use crate::domain::finding::{Claim, Decision};
 use crate::domain::ids::{AgentName, FindingId};
-use crate::domain::list::distinct;
 use crate::domain::record::{Assignment, Verb};
 use crate::domain::text;
 use crate::policy::{AgentSpec, Publish};
@@ -93,7 +92,7 @@ fn of_seat(
         .then(|| marker::receipt_line(&agent.model, rally.number, &rally.change.head));
     let prompt_bytes = attempts::prompt_bytes(rally, agent);
     let job = |owed: &OwedPart| {
-        let is_recheck = !owed.differences.is_empty();
+        let is_recheck = owed.is_recheck();
         let tip = rally.input.target_tip.as_ref().filter(|_| is_recheck);
         let order = ReviewOrder {
             of: Assignment {
@@ -170,9 +169,8 @@ fn pending_case(rally: &Rally<'_>, finding: &Finding, history: &FindingHistory<'
             claim.body.push_str(&format!("\n\nAlso reported as: {}\n{body}", other.title));
             included.push(&other.body);
         }
-        claim.related.extend(other.related.iter().cloned());
+        claim.add_related(&other.related);
     }
-    claim.related = distinct(claim.related).into_iter().take(Claim::MOST_RELATED).collect();
     let earlier_ruling =
         finding.ruling.as_ref().map(|LastRuling { ruling, .. }| match ruling.decision {
             Decision::Duplicate(of) => format!("duplicate of {of}: {}", ruling.reason),
