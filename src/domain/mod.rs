@@ -1,7 +1,6 @@
 //! Ids, records, findings and forge-neutral facts. Plain values, with no I/O.
 
 pub mod anchor;
-pub mod audit;
 pub mod brief;
 pub mod change;
 pub mod checkout;
@@ -9,6 +8,7 @@ pub mod code;
 pub mod commits;
 pub mod condensed;
 pub mod digest;
+pub mod doctor;
 pub mod draft;
 pub mod facts;
 pub mod fault;

@@ -1,6 +1,6 @@
 //! What `doctor` tells an adapter of a repository's CI, and the checks that adapters share.
 
-use crate::domain::audit::Check;
+use crate::domain::doctor::Check;
 use crate::domain::fault::Result;
 use crate::domain::ids::Oid;
 use crate::domain::text;

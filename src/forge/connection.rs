@@ -6,7 +6,7 @@ use secrecy::SecretString;
 use tokio::time::Instant;
 use url::Url;
 
-use super::traits::{Audit, Comments, Issues, Merges, Observe, Pulls, Statuses, Threads};
+use super::traits::{Comments, Inspect, Issues, Merges, Observe, Pulls, Statuses, Threads};
 use crate::domain::ids::Login;
 use crate::git::Remote;
 
@@ -23,7 +23,7 @@ pub struct Writer {
 /// An open connection to one repository on a hosted forge.
 pub struct Hosted {
     pub observe: Arc<dyn Observe>,
-    pub audit: Arc<dyn Audit>,
+    pub inspect: Arc<dyn Inspect>,
     pub writer: Writer,
     pub merges: Arc<dyn Merges>,
     pub remote: Remote,
@@ -32,7 +32,7 @@ pub struct Hosted {
 impl Hosted {
     pub(super) fn new<F>(forge: F, remote: Remote) -> Self
     where
-        F: Observe + Audit + Comments + Statuses + Threads + Pulls + Merges + Issues + 'static,
+        F: Observe + Inspect + Comments + Statuses + Threads + Pulls + Merges + Issues + 'static,
     {
         let forge = Arc::new(forge);
         let writer = Writer {
@@ -42,7 +42,7 @@ impl Hosted {
             pulls: forge.clone(),
             issues: forge.clone(),
         };
-        Self { audit: forge.clone(), merges: forge.clone(), observe: forge, writer, remote }
+        Self { inspect: forge.clone(), merges: forge.clone(), observe: forge, writer, remote }
     }
 }
 

@@ -5,8 +5,8 @@ use async_trait::async_trait;
 use jiff::Timestamp;
 
 use super::ci_files::{CiReport, CiSetup};
-use crate::domain::audit::{Answer, Right};
 use crate::domain::commits::PushRules;
+use crate::domain::doctor::{Answer, Right};
 use crate::domain::facts::{
     Abilities, Access, Conversation, Issue, Labelling, Listing, Move, NewThread, PostedStatus,
     Pull, QueueEntry, Repository, Status, StatusSlot, Thread,
@@ -123,7 +123,7 @@ pub enum Which {
 
 /// Reads how the repository is set up, for `doctor`.
 #[async_trait]
-pub trait Audit: Send + Sync {
+pub trait Inspect: Send + Sync {
     /// The permissions that the token needs besides push access, and whether it has each.
     async fn rights(&self) -> Result<Vec<Right>>;
 

@@ -1,6 +1,6 @@
 //! What an agent had to do without, and what `doctor` found that a model can do.
 
-use crate::domain::audit::{Check, Level, Trial};
+use crate::domain::doctor::{Check, Level, Trial};
 use crate::domain::finding::LostAbility;
 use crate::domain::ids::{AgentName, Model};
 

@@ -2,7 +2,7 @@
 
 use super::grammar::{count, list};
 use super::{phrases, records};
-use crate::domain::audit::{Answer, Check, Level, Right};
+use crate::domain::doctor::{Answer, Check, Level, Right};
 use crate::domain::facts::Repository;
 use crate::domain::fault::Fault;
 use crate::domain::finding::{Failure, FailureKind};

@@ -1,7 +1,7 @@
 //! What `doctor` says of a forge's rules for commits.
 
-use crate::domain::audit::{Check, Level};
 use crate::domain::commits::{Author, Demand, PushPart, PushRule, PushRules, SamplePush};
+use crate::domain::doctor::{Check, Level};
 
 const NAME: &str = "commits";
 

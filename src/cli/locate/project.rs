@@ -14,7 +14,7 @@ use crate::domain::ids::{Branch, Login, RunId, Slug, Subject};
 use crate::domain::record::Verb;
 use crate::engine::{Observer, PolicyFile, Sources};
 use crate::forge::local::Local;
-use crate::forge::{Adapter, Audit, Connection, Credential, Merges, Observe, Writer};
+use crate::forge::{Adapter, Connection, Credential, Inspect, Merges, Observe, Writer};
 use crate::git::{Remote, Repo, tip_of};
 use crate::journal::{Home, JournalBranch, JournalReader as _};
 use crate::render;
@@ -30,7 +30,7 @@ pub struct Project {
     pub forge_name: &'static str,
     pub writer: Option<Writer>,
     pub merges: Arc<dyn Merges>,
-    pub audit: Option<Arc<dyn Audit>>,
+    pub inspect: Option<Arc<dyn Inspect>>,
     pub journal: JournalBranch,
     pub code: Repo,
     pub remote: Option<Remote>,
@@ -147,7 +147,7 @@ impl Project {
             forge,
             forge_name: LOCAL_FORGE,
             writer: None,
-            audit: None,
+            inspect: None,
             journal: JournalBranch::new(repo.clone(), Home::InPlace),
             code: repo,
             remote: None,
@@ -196,7 +196,7 @@ impl Project {
             forge_name: adapter.name(),
             writer: Some(hosted.writer),
             merges: hosted.merges,
-            audit: Some(hosted.audit),
+            inspect: Some(hosted.inspect),
             // The journal and the code get a scratch repository each, so that neither's fetches
             // wait for the other's or advertise its commits.
             journal: JournalBranch::new(Repo::scratch()?, Home::Remote(hosted.remote.clone())),

@@ -2,10 +2,10 @@
 
 mod access;
 mod adapter;
-mod audit;
 mod cache;
 mod client;
 mod connect;
+mod inspect;
 mod issues;
 mod members;
 mod merges;

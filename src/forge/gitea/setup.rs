@@ -1,6 +1,6 @@
 //! The workflow that `init` writes for Gitea and Forgejo, and what `doctor` warns of in it.
 
-use crate::domain::audit::Check;
+use crate::domain::doctor::Check;
 use crate::domain::fault::{Code, Fault, Result};
 use crate::forge::ci_files::{CiFile, CiReport, warning};
 use crate::forge::setup::{COMMIT_STEP, Setup, SetupRequest, Workflow};

@@ -1,6 +1,6 @@
 //! The workflows that `init` writes for GitHub, and what `doctor` warns of in them.
 
-use crate::domain::audit::Check;
+use crate::domain::doctor::Check;
 use crate::domain::fault::{Code, Fault, Result};
 use crate::forge::ci_files::{CiFile, warning};
 use crate::forge::setup::{COMMIT_STEP, InstallSource, Setup, SetupRequest, Workflow};

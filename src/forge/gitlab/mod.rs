@@ -3,12 +3,12 @@
 mod adapter;
 mod address;
 mod api;
-mod audit;
 mod checks;
 mod ci;
 mod connect;
 mod edits;
 mod heading;
+mod inspect;
 mod issues;
 mod locate;
 mod members;

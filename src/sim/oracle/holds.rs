@@ -73,7 +73,7 @@ impl PullView<'_> {
             Role::Core => {
                 self.settings.has(Setting::CoreByPath) && self.diff().0[CORE_FILE].is_some()
             }
-            Role::Audit => false,
+            Role::Inspect => false,
         };
         self.settings.has(Setting::Roles) && (by_policy || self.is_requested(role))
     }

@@ -10,7 +10,7 @@ pub fn holds_role(forge: &Forge, person: Person, role: Role) -> bool {
             person != Person::Admin && !(person == Person::Writer && forge.is_writer_renamed)
         }
         Role::Core => forge.is_in_team(person),
-        Role::Audit => matches!(person, Person::Admin | Person::Expert),
+        Role::Inspect => matches!(person, Person::Admin | Person::Expert),
     }
 }
 

@@ -279,11 +279,11 @@ pub enum Role {
     /// Held by the team.
     Core,
     /// Held by the admin and the expert.
-    Audit,
+    Inspect,
 }
 
 impl Role {
-    pub const ALL: [Self; 3] = [Self::Lead, Self::Core, Self::Audit];
+    pub const ALL: [Self; 3] = [Self::Lead, Self::Core, Self::Inspect];
 
     pub fn name(self) -> &'static str {
         ["lead", "core", "audit"][self as usize]

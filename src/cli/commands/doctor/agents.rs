@@ -8,7 +8,7 @@ use super::sample::Sample;
 use crate::agent::{self, Agents as _, Attempt, Workspace};
 use crate::cli::context::Context;
 use crate::cli::locate::Project;
-use crate::domain::audit::Check;
+use crate::domain::doctor::Check;
 use crate::domain::fault::Result;
 use crate::domain::ids::Oid;
 use crate::domain::list::distinct_by;

@@ -9,12 +9,12 @@ use std::sync::Arc;
 use crate::cli::context::Context;
 use crate::cli::locate::{Project, Selection, policy_file};
 use crate::cli::output::{Exit, json};
-use crate::domain::audit::{Check, Level};
 use crate::domain::commits::Committer;
+use crate::domain::doctor::{Check, Level};
 use crate::domain::fault::{Code, Fault, Result};
 use crate::domain::ids::{Branch, Oid};
 use crate::domain::path::RepoPath;
-use crate::forge::{Audit, CiSetup};
+use crate::forge::{CiSetup, Inspect};
 use crate::git::{Depth, Files, Refs, tip_of};
 use crate::journal::{self, JournalReader as _};
 use crate::policy::{self, Policy};
@@ -65,10 +65,10 @@ async fn examine(
     let repository = project.forge.repository();
     project.forge.open_pulls().await?;
     checks.push(say::connected(repository, project.forge.abilities().hosted));
-    if let (Some(audit), Some(remote)) = (&project.audit, &project.remote) {
+    if let (Some(inspect), Some(remote)) = (&project.inspect, &project.remote) {
         let pushes = project.code.may_push(remote).await;
         checks.push(check_or_failure("token", pushes.map(|()| say::may_push())));
-        match audit.rights().await {
+        match inspect.rights().await {
             Ok(rights) => checks.extend(rights.into_iter().map(say::right)),
             Err(fault) => checks.push(say::fault("token", &fault)),
         }
@@ -87,11 +87,11 @@ async fn examine(
         Err(fault) => say::fault("policy", fault),
     });
     let policy = found.as_ref().ok().map(|(_, policy)| policy);
-    if let Some(audit) = &project.audit {
-        checks.extend(required_statuses(project, &**audit, policy).await);
-        checks.extend(push_rules(&**audit, &Policy::committer(policy, repository)).await);
+    if let Some(inspect) = &project.inspect {
+        checks.extend(required_statuses(project, &**inspect, policy).await);
+        checks.extend(push_rules(&**inspect, &Policy::committer(policy, repository)).await);
         let merges = policy.is_some_and(|policy| policy.merge.on_pass);
-        match audit.examine_ci(&CiSetup { files: &*files, merges }).await {
+        match inspect.examine_ci(&CiSetup { files: &*files, merges }).await {
             Ok(report) => {
                 checks.push(say::workflow(&report.workflows, &repository.default_branch));
                 checks.extend(report.checks);
@@ -124,8 +124,8 @@ async fn journal_checks(project: &Project, refs: &Refs) -> Result<Vec<Check>> {
         let exists = refs.contains_key(&format!("refs/heads/{branch}"));
         checks.push(say::journal(&branch, exists.then_some(subjects.len())));
     }
-    if let Some(audit) = &project.audit {
-        let answer = audit.admits_pushes(&branch).await;
+    if let Some(inspect) = &project.inspect {
+        let answer = inspect.admits_pushes(&branch).await;
         checks.push(check_or_failure("journal", answer.map(|it| say::journal_rules(&branch, it))));
     }
     Ok(checks)
@@ -153,7 +153,7 @@ async fn committed_policy(files: &dyn Files, branch: &Branch) -> Result<(Option<
 
 async fn required_statuses(
     project: &Project,
-    audit: &dyn Audit,
+    inspect: &dyn Inspect,
     policy: Option<&Policy>,
 ) -> Vec<Check> {
     let repository = project.forge.repository();
@@ -161,7 +161,7 @@ async fn required_statuses(
     let mut checks = Vec::new();
     for branch in named.unwrap_or(std::slice::from_ref(&repository.default_branch)) {
         let context = status_name::for_target(policy, repository, branch);
-        let answer = audit.requires(branch, &context).await;
+        let answer = inspect.requires(branch, &context).await;
         checks.push(check_or_failure(
             "gate",
             answer.map(|answer| say::gate(branch, &context, answer)),
@@ -170,9 +170,9 @@ async fn required_statuses(
     checks
 }
 
-async fn push_rules(audit: &dyn Audit, committer: &Committer) -> Vec<Check> {
+async fn push_rules(inspect: &dyn Inspect, committer: &Committer) -> Vec<Check> {
     let push = journal::sample_push(committer);
-    match audit.push_rules(&Branch::new(push.branch)).await {
+    match inspect.push_rules(&Branch::new(push.branch)).await {
         Ok(rules) => render::push_rules::checks(&rules, &push),
         Err(fault) => vec![say::fault("commits", &fault)],
     }

@@ -1,6 +1,6 @@
 //! Checks that someone can approve for each role, and that CODEOWNERS can be read.
 
-use crate::domain::audit::Check;
+use crate::domain::doctor::Check;
 use crate::domain::facts::Access;
 use crate::domain::fault::Result;
 use crate::domain::ids::Login;

@@ -4,9 +4,9 @@
 use std::sync::Arc;
 
 use crate::agent::Activity;
-use crate::domain::audit::Trial;
 use crate::domain::brief::{Background, Guidance, ReviewBrief};
 use crate::domain::commits::Committer;
+use crate::domain::doctor::Trial;
 use crate::domain::fault::Result;
 use crate::domain::finding::{Axis, Claim, Report, Severity};
 use crate::domain::ids::Oid;

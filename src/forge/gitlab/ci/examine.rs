@@ -6,7 +6,7 @@ use yaml_serde::Value;
 use super::config::{Config, FILE};
 use super::pipeline::scalar;
 use super::side_effects::{Branches, side_effects};
-use crate::domain::audit::Check;
+use crate::domain::doctor::Check;
 use crate::domain::fault::Result;
 use crate::domain::ids::Oid;
 use crate::forge::ci_files::{CiReport, CiSetup, moving_ref, warning};

@@ -6,7 +6,7 @@ use std::collections::BTreeSet;
 
 use super::config::Config;
 use super::pipeline::{MERGE_REQUEST, Pipeline, Unreadable, scalar};
-use crate::domain::audit::Check;
+use crate::domain::doctor::Check;
 use crate::forge::ci_files::warning;
 
 /// Stands for a branch that no rule names.

@@ -8,16 +8,16 @@ use super::api::repeatable;
 use super::ci::{self, Branches};
 use super::connect::GitLab;
 use super::push_rules::WirePushRules;
-use crate::domain::audit::{Answer, Right};
 use crate::domain::commits::{Demand, PushRule, PushRules};
+use crate::domain::doctor::{Answer, Right};
 use crate::domain::facts::Access;
 use crate::domain::fault::{Code, Result};
 use crate::domain::ids::{Branch, Context};
 use crate::forge::ci_files::{CiReport, CiSetup, warning};
-use crate::forge::{Audit, Observe as _};
+use crate::forge::{Inspect, Observe as _};
 
 #[async_trait]
-impl Audit for GitLab {
+impl Inspect for GitLab {
     async fn rights(&self) -> Result<Vec<Right>> {
         #[derive(Deserialize)]
         struct Token {

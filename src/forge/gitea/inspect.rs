@@ -7,12 +7,12 @@ use serde::de::IgnoredAny;
 use super::client::{READ_ISSUE, READ_REPOSITORY, WRITE_ISSUE, read};
 use super::connect::Gitea;
 use super::setup;
-use crate::domain::audit::{Answer, Right};
 use crate::domain::commits::PushRules;
+use crate::domain::doctor::{Answer, Right};
 use crate::domain::facts::Access;
 use crate::domain::fault::{Code, Result};
 use crate::domain::ids::{Branch, Context};
-use crate::forge::Audit;
+use crate::forge::Inspect;
 use crate::forge::ci_files::{CiReport, CiSetup};
 use crate::forge::rest::append_segments;
 
@@ -35,7 +35,7 @@ impl Gitea {
 }
 
 #[async_trait]
-impl Audit for Gitea {
+impl Inspect for Gitea {
     /// `write:repository` is not listed, since the test push of `doctor` checks it. That push does
     /// not check the role: Gitea lets any reader start one, as a push can open a pull request.
     async fn rights(&self) -> Result<Vec<Right>> {

@@ -11,13 +11,13 @@ use super::connect::GitHub;
 use super::rulesets::{Required, Rule};
 use super::setup;
 use super::transport::Request;
-use crate::domain::audit::{Answer, Check, Right};
 use crate::domain::commits::{Demand, PushRule, PushRules};
+use crate::domain::doctor::{Answer, Check, Right};
 use crate::domain::fault::{Code, Result};
 use crate::domain::ids::{Branch, Context};
 use crate::forge::ci_files::{CiFile, CiReport, CiSetup};
 use crate::forge::rest::Purpose;
-use crate::forge::{Audit, Observe as _};
+use crate::forge::{Inspect, Observe as _};
 
 /// The permissions to check. `contents: write` is not listed, since the test push of `doctor`
 /// checks it.
@@ -112,7 +112,7 @@ impl GitHub {
 }
 
 #[async_trait]
-impl Audit for GitHub {
+impl Inspect for GitHub {
     async fn rights(&self) -> Result<Vec<Right>> {
         let Identity::App(app) = &self.api.identity else { return self.token_rights().await };
         let right = |name: &'static str| {
