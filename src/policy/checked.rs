@@ -6,12 +6,15 @@ use std::time::Duration;
 use super::agent::AgentSpec;
 use super::globs::Globs;
 use super::people::{Role, Skip};
+use super::rule::Rule;
 use super::work::{Budget, Fix, Merge, Triage};
+use crate::domain::change::FileChange;
 use crate::domain::commits::{CommitStyle, Committer};
 use crate::domain::digest::PolicyDigest;
 use crate::domain::facts::Repository;
 use crate::domain::finding::{Axis, Severity};
 use crate::domain::ids::{AgentName, Branch, Login, Provider, TargetName};
+use crate::domain::path::RepoPath;
 use crate::domain::watch::Destination;
 
 #[derive(Clone, Debug)]
@@ -30,6 +33,7 @@ pub struct Policy {
     pub fallback: BTreeMap<AgentName, Vec<AgentName>>,
     pub axes: Vec<Axis>,
     pub block_on: Severity,
+    pub rules: Vec<Rule>,
     pub ignore: Globs,
     /// Paths that are looked for in every folder above a changed file or, after a slash, at the
     /// root. One that ends in a slash is a folder of rule files.
@@ -96,6 +100,22 @@ impl Policy {
     pub fn committer(policy: Option<&Self>, repository: &Repository) -> Committer {
         let style = policy.map(|policy| policy.commits.clone()).unwrap_or_default();
         Committer { account: repository.author.clone(), style }
+    }
+
+    /// The lowest severity that blocks in a file, given the rules that apply to the change.
+    pub fn block_on_in<'a>(
+        &self,
+        path: &RepoPath,
+        applied: impl IntoIterator<Item = &'a Rule>,
+    ) -> Severity {
+        let covering = applied.into_iter().filter(|rule| rule.covers(path));
+        covering.map(|rule| rule.block_on).fold(self.block_on, Severity::min)
+    }
+
+    /// A renamed file is ignored only if both its names are, so that a rename cannot carry code
+    /// out of sight.
+    pub fn ignores(&self, file: &FileChange) -> bool {
+        file.names().all(|name| self.ignore.matches(name))
     }
 
     pub fn agent(&self, name: &AgentName) -> Option<&AgentSpec> {

@@ -183,6 +183,29 @@ pub struct Review {
     /// When changes by people without write access are reviewed.
     #[schemars(extend("default" = "on-request"))]
     pub outsiders: Option<When>,
+    /// What changes to some paths, or of some size, need beyond this.
+    #[serde(default)]
+    pub rules: Vec<Spanned<Rule>>,
+}
+
+/// A rule applies if the change matches `paths` and `min_lines`, as far as they are set.
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Rule {
+    /// What the summary calls it. By default, its paths and size.
+    pub name: Option<Text>,
+    /// It applies when one of these changes, and only to them.
+    pub paths: Option<List>,
+    /// It applies from this many added and removed lines on, counted in its paths.
+    pub min_lines: Option<usize>,
+    /// More seats that must finish. They read only the rule's paths.
+    pub required: Option<List>,
+    /// Roles that must approve.
+    pub roles: Option<List>,
+    /// The lowest severity that blocks in its paths.
+    pub block_on: Option<Severity>,
+    /// What the reviewers and the judge are told about its paths.
+    pub instructions: Option<Text>,
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -250,6 +273,9 @@ pub struct Role {
     /// It is always required.
     #[serde(default)]
     pub required: bool,
+    /// It takes no approval from someone who pushed code to the change.
+    #[serde(default)]
+    pub independent: bool,
 }
 
 /// A change is skipped if it matches every key that is set.
@@ -260,6 +286,8 @@ pub struct Skip {
     pub authors: Option<List>,
     /// Every changed path must match.
     pub paths: Option<List>,
+    /// The most lines that it may add and remove.
+    pub max_lines: Option<usize>,
 }
 
 #[derive(Default, Deserialize, JsonSchema)]

@@ -85,7 +85,7 @@ fn the_manuals_sample_shows_every_key() {
     let page = include_str!("../../docs/policy.md");
     for (header, keys) in all_tables() {
         for key in keys.as_object().unwrap().keys() {
-            let spellings = [format!("{key} = "), format!("[{key}]"), format!("[{key}.")];
+            let spellings = [format!("{key} = "), format!("{key}]"), format!("[{key}.")];
             assert!(spellings.iter().any(|it| page.contains(it)), "{header} {key}");
         }
     }

@@ -16,6 +16,7 @@ mod overrides;
 mod parse;
 mod people;
 mod prices;
+mod rule;
 mod schema;
 mod spanned;
 #[cfg(test)]
@@ -30,5 +31,6 @@ pub use effort::Effort;
 pub use globs::Globs;
 pub use overrides::Overrides;
 pub use parse::FILE_NAME;
+pub use rule::Rule;
 pub use schema::schema;
 pub use work::{Checks, Triage};

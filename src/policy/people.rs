@@ -11,6 +11,8 @@ pub struct Role {
     pub name: RoleName,
     pub holders: Vec<Holder>,
     pub required: bool,
+    /// Whether it takes no approval from someone who pushed code to the change.
+    pub independent: bool,
     pub paths: Option<Globs>,
 }
 
@@ -20,4 +22,5 @@ pub struct Skip {
     pub authors: Option<Vec<Login>>,
     /// Every changed path must match.
     pub paths: Option<Globs>,
+    pub max_lines: Option<usize>,
 }

@@ -37,8 +37,14 @@ fn each_mistake_names_its_line_and_the_way_out() {
         ),
         (
             with_agent("[review]\nrequired = [\n\"b\"]"),
-            "line 6: no agent is named `b` | did you mean `a`?",
+            "line 6: no agent is named `b` | correct or remove it. Known here: a",
         ),
+        (
+            "[review]\npaths = []".into(),
+            "unknown key `paths` | correct or remove it. Known here: req",
+        ),
+        ("[review]\nblockon = 1".into(), "did you mean `block_on`?"),
+        ("[gate]\nbranch = 1".into(), "did you mean `branches`?"),
         (with_agent("[review]\nrequired = []"), "line 5: with no required reviewer"),
         (
             with_agent("[review]\nrequired = [\"a\"]\nbonus = [\"a\"]"),
@@ -70,6 +76,16 @@ fn each_mistake_names_its_line_and_the_way_out() {
             "line 2: `a//b` is not a supported",
         ),
         ("[review]\nignore = [\"a\u{200b}\"]".into(), "is not a supported pattern"),
+        (
+            with_agent("[[review.rules]]\nmin_lines = 9\nrequired = [\"gemini\"]"),
+            "line 6: no agent is named `gemini`",
+        ),
+        (
+            "[roles.security]\nusers = [\"a\"]\n[[review.rules]]\nmin_lines = 9\nroles = [\"secruity\"]".into(),
+            "line 5: no role is named `secruity` | did you mean `security`?",
+        ),
+        ("[[review.rules]]\nblock_on = \"nit\"".into(), "does not say when it applies"),
+        ("[[review.rules]]\nmin_lines = 9".into(), "line 1: this rule asks for nothing"),
         ("maintainers = []".into(), "line 1: with no maintainer"),
         (with_agent("base_url = \"https://key@example.com\""), "line 4: `base_url` is not a plain"),
         ("[review]\naxes = []".into(), "line 2: `axes` is empty"),

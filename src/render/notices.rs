@@ -10,7 +10,7 @@ use crate::domain::record::{Intent, Verb};
 use crate::rules::input::guidance::MissingGuidance;
 use crate::rules::input::skips::SkipLapse;
 use crate::rules::people::outsiders;
-use crate::rules::publish::Notice;
+use crate::rules::publish::{Notice, RuleEffect};
 
 impl Audience {
     fn lapsed(&self, intent: &Intent) -> String {
@@ -27,6 +27,17 @@ impl Audience {
             "The {what} by {by} has lapsed. It covers only what they saw then, in a merge into \
              {target}. To give it again, {again}."
         )
+    }
+
+    fn rule(&self, rule: &RuleEffect) -> String {
+        let seats = rule.seats.iter().map(|it| format!("{} reviews", self.escape(it.as_ref())));
+        let roles = rule.roles.iter().map(|it| format!("{} approves", self.role(it)));
+        let block_on = rule.block_on.map(|it| format!("findings block from `{}` up", it.name()));
+        let instructions = rule.has_instructions.then(|| "reviewers get its instructions".into());
+        match list(seats.chain(roles).chain(block_on).chain(instructions)) {
+            none if none.is_empty() => format!("The rule {} applies.", self.code(&rule.name)),
+            effects => format!("The rule {} applies: {effects}.", self.code(&rule.name)),
+        }
     }
 
     pub(super) fn notice(&self, notice: &Notice) -> String {
@@ -125,10 +136,14 @@ impl Audience {
                         "the forge does not show who pushed all of the branch".into()
                     }
                     SkipLapse::HasFindings => "a reviewer has reported a finding here".into(),
+                    SkipLapse::AddedSeat(rule) => {
+                        format!("the review rule {} adds a reviewer", self.code(rule))
+                    }
                 };
                 let rule = self.escape(&lapsed.rule);
                 format!("The policy's skip rule for {rule} does not apply: {why}.")
             }
+            Notice::RuleApplied(rule) => self.rule(rule),
             Notice::Sealed(sealed) => {
                 format!(
                     "Approved by {}, and settled for good.",

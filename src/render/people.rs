@@ -52,6 +52,9 @@ impl Audience {
             _ if owed.is_stuck() => {
                 let why = match (owed.unreadable.is_empty(), role.approvals) {
                     (false, _) => "",
+                    _ if role.is_independent => {
+                        " It is independent, and every holder with write access wrote or pushed code."
+                    }
                     (true, 1) => " Nobody with write access holds it, other than the author.",
                     (true, _) => {
                         " Too few people with write access hold it, other than the author."
@@ -118,6 +121,13 @@ impl Audience {
             Lapse::NotHolder => "they are no longer among its holders".into(),
             Lapse::NotNeeded(role) => format!("{} is not required", self.role(role)),
             Lapse::Author => "the change is their own".into(),
+            Lapse::Pusher => "they pushed code to the change, and the role is independent".into(),
+            Lapse::UnknownPusher => format!(
+                "the role is independent, and the forge does not show who pushed {}. The author \
+                 can push again, if only an empty commit, or {}",
+                self.head.short(),
+                self.who_can_override()
+            ),
             Lapse::Unseen => "it was given on another version of the change".to_owned(),
         };
         let roles = match list(stale.roles.iter().map(|role| self.role(role))) {
@@ -141,7 +151,15 @@ impl Audience {
                 _ => format!("{who} approved for {}.", self.role(&it.role.name)),
             }
         });
-        given.chain(gate.tally.stale.iter().map(|stale| self.stale_approval(stale))).collect()
+        let pushers =
+            gate.tally.approvers().into_iter().filter(|it| gate.tally.pushers.contains(it));
+        let pushers = pushers.map(|user| {
+            format!("{} approved, and also pushed code to the change.", self.escape(user.as_ref()))
+        });
+        given
+            .chain(pushers)
+            .chain(gate.tally.stale.iter().map(|stale| self.stale_approval(stale)))
+            .collect()
     }
 }
 

@@ -21,6 +21,8 @@ pub struct Pin {
     pub round: u32,
     pub required: Vec<AgentName>,
     pub bonus: Vec<AgentName>,
+    /// Those of `required` that only a rule requires.
+    pub added: Vec<AgentName>,
     /// The digest of `files`.
     pub scope: ScopeDigest,
     /// The files to review, each with the digest of its diff. To save space, it is empty if an
@@ -107,6 +109,8 @@ pub struct Receipt {
     /// The [`Assignment::setup`] of each axis that was reviewed.
     pub setups: Vec<SetupDigest>,
     pub scope: ScopeDigest,
+    /// The files of `scope`, unless a pin or an earlier receipt lists them.
+    pub files: BTreeMap<RepoPath, FileDigest>,
     /// The marker comment. `None` on the local forge, which has no comments.
     pub comment: Option<CommentId>,
 }

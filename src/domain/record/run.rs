@@ -50,6 +50,8 @@ pub struct GateRecord {
     pub parts: Vec<RolePartDigest>,
     /// The roles whose verdicts are still missing.
     pub owed: Vec<RoleName>,
+    /// Who is known to have pushed code to the change, besides its author.
+    pub pushers: Vec<Login>,
     /// If a skip rule exempts the change from agent review, the part of the rule that matched.
     pub skipped: Option<String>,
     /// The digest of the state's other inputs, such as the title and the policy. A run that finds

@@ -10,7 +10,7 @@ use crate::domain::fault::{Code, Result};
 use crate::domain::ids::{Branch, Login, Number, Oid, Subject};
 use crate::domain::merge::Check;
 use crate::engine::pin;
-use crate::rules::input::{Input, OtherChecks, Snapshot, accounts, skips};
+use crate::rules::input::{Input, OtherChecks, Snapshot, accounts};
 use crate::rules::plan::{Ancestry, needs};
 use crate::rules::work::merge;
 
@@ -94,7 +94,7 @@ impl Observer {
         snapshot: &mut Snapshot,
         cache: &mut ObserveCache,
     ) -> Result<()> {
-        if !snapshot.lookups.pushes.is_empty() || !skips::needs_pushes(&Input::of(snapshot)) {
+        if !snapshot.lookups.pushes.is_empty() || !needs::pushes(&Input::of(snapshot)) {
             return Ok(());
         }
         let key = (snapshot.subject.clone(), snapshot.pull.head.clone());

@@ -142,6 +142,8 @@ object!(Settled => SettledV1 {
 object!(Pin => PinV1 {
     head: Oid = "head", base: Oid = "base", identity: Identity = "identity", rally: u32 = "rally",
     round: u32 = "round", required: Vec<AgentName> = "required", bonus: Vec<AgentName> = "bonus",
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    added: Vec<AgentName> = "added",
     scope: ScopeDigest = "scope", files: BTreeMap<RepoPath, FileDigest> = "files",
 });
 
@@ -249,7 +251,10 @@ convert!(Decision => DecisionV1,
 
 object!(Receipt => ReceiptV1 {
     agent: AgentName = "agent", identity: Identity = "identity", round: u32 = "round",
-    setups: Vec<SetupDigest> = "setups", scope: ScopeDigest = "scope", comment: Option<CommentId> = "comment",
+    setups: Vec<SetupDigest> = "setups",     scope: ScopeDigest = "scope",
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    files: BTreeMap<RepoPath, FileDigest> = "files",
+    comment: Option<CommentId> = "comment",
 });
 object!(Posted => PostedV1 {
     effect: EffectId = "effect", author: Login = "author", comment: Option<CommentId> = "comment",
@@ -258,7 +263,9 @@ object!(Posted => PostedV1 {
 object!(GateRecord => GateV1 {
     head: Oid = "head", identity: Option<Identity> = "identity", target: Branch = "target",
     context: Context = "context", pull: PullState = "pull", state: State = "state",
-    parts: Vec<RolePartDigest> = "parts", owed: Vec<RoleName> = "owed", skipped: Option<String> = "skipped",
+    parts: Vec<RolePartDigest> = "parts", owed: Vec<RoleName> = "owed",     #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pushers: Vec<Login> = "pushers",
+    skipped: Option<String> = "skipped",
     inputs: InputsDigest = "inputs",
     #[serde(default, skip_serializing_if = "Option::is_none")] awaits_person: Option<bool> = "awaitsPerson",
 });

@@ -4,20 +4,21 @@ mod agents;
 mod commits;
 mod connection;
 mod people;
+mod rules;
 mod values;
 mod work;
 
 use std::collections::BTreeMap;
 use std::time::Duration;
 
-use self::values::{find, globs, logins, words};
+use self::values::{find, globs, logins, severity, words};
 use super::agent::AgentSpec;
 use super::checked::{Judge, Panel, Policy, Restriction};
 use super::error::{Checked, PolicyError, nearest};
 use super::file::{self, File, List, Text};
 use super::globs::Globs;
 use crate::domain::digest::PolicyDigest;
-use crate::domain::finding::{Axis, Severity};
+use crate::domain::finding::Axis;
 use crate::domain::ids::{AgentName, Branch, Login, Provider};
 
 const GUIDANCE: &str = "AGENTS.md CLAUDE.md GEMINI.md REVIEW.md CONTRIBUTING.md CONTRIBUTING.rst \
@@ -52,11 +53,8 @@ pub fn policy(file: File, digest: PolicyDigest) -> Checked<Policy> {
         judge: judge(review, &agents)?,
         fallback: fallback(review, &agents, &panel)?,
         axes: axes(review)?,
-        block_on: match review.block_on {
-            None | Some(file::Severity::Blocker) => Severity::Blocker,
-            Some(file::Severity::Should) => Severity::Should,
-            Some(file::Severity::Nit) => Severity::Nit,
-        },
+        block_on: severity(review.block_on),
+        rules: rules::all(&review.rules, &agents, &roles)?,
         ignore: review.ignore.as_ref().map_or(Ok(Globs::default()), |list| globs(list, false))?,
         guidance: match &review.guidance {
             Some(list) => words(list).map(|name| name.trim_start_matches("./").into()).collect(),

@@ -1,12 +1,11 @@
 //! Checks roles and skip rules.
 
-use super::values::{globs, logins};
+use super::values::{logins, some_paths};
 use crate::domain::ids::RoleName;
 use crate::domain::people::{Group, Holder};
 use crate::policy::agent::AgentSpec;
 use crate::policy::error::{Checked, PolicyError};
-use crate::policy::file::{self, File, List, Text};
-use crate::policy::globs::Globs;
+use crate::policy::file::{self, File, Text};
 use crate::policy::people::{Role, Skip};
 use crate::policy::spanned::Spanned;
 
@@ -60,7 +59,8 @@ fn role(name: &Text, role: &file::Role) -> Checked<Role> {
         ));
     }
     let paths = role.paths.as_ref().map(|list| some_paths(list, true)).transpose()?;
-    Ok(Role { name: RoleName::new(word), holders, required: role.required, paths })
+    let (required, independent) = (role.required, role.independent);
+    Ok(Role { name: RoleName::new(word), holders, required, independent, paths })
 }
 
 fn team(word: &Text) -> Checked<Holder> {
@@ -76,22 +76,16 @@ fn team(word: &Text) -> Checked<Holder> {
     Ok(Holder::Group(Group::Team(name.into())))
 }
 
-fn some_paths(list: &List, any_case: bool) -> Checked<Globs> {
-    if list.get_ref().is_empty() {
-        return Err(PolicyError::at(list, "`paths` is empty", "add a pattern, or remove the key"));
-    }
-    globs(list, any_case)
-}
-
 pub fn skip(rule: &Spanned<file::Skip>) -> Checked<Skip> {
-    let file::Skip { authors, paths } = rule.get_ref();
-    if authors.is_none() && paths.is_none() {
-        let hint = "add `authors`, `paths` or both";
+    let file::Skip { authors, paths, max_lines } = rule.get_ref();
+    if authors.is_none() && paths.is_none() && max_lines.is_none() {
+        let hint = "add `authors`, `paths` or `max_lines`";
         return Err(PolicyError::at(rule, "this rule would skip every review", hint));
     }
     Ok(Skip {
         authors: authors.as_ref().map(logins).transpose()?,
         paths: paths.as_ref().map(|list| some_paths(list, false)).transpose()?,
+        max_lines: *max_lines,
     })
 }
 

@@ -1,11 +1,12 @@
 //! Checks the kinds of value that several tables use: logins, agent names, patterns and the like.
 
+use crate::domain::finding::Severity;
 use crate::domain::ids::Login;
 use crate::domain::money::Money;
 use crate::domain::text;
 use crate::policy::agent::{AgentSpec, FORGE_SECRETS};
 use crate::policy::error::{Checked, PolicyError, nearest};
-use crate::policy::file::{List, Text};
+use crate::policy::file::{self, List, Text};
 use crate::policy::globs::Globs;
 use crate::policy::spanned::Spanned;
 
@@ -93,4 +94,21 @@ pub fn money(dollars: &Spanned<f64>) -> Checked<Money> {
         let message = format!("{} is not an amount of dollars", dollars.get_ref());
         PolicyError::at(dollars, message, "write a number such as 2.5")
     })
+}
+
+/// Like [`globs`], for a list that may not be empty.
+pub fn some_paths(list: &List, any_case: bool) -> Checked<Globs> {
+    if list.get_ref().is_empty() {
+        return Err(PolicyError::at(list, "`paths` is empty", "add a pattern, or remove the key"));
+    }
+    globs(list, any_case)
+}
+
+/// The severity of a `block_on` key.
+pub fn severity(written: Option<file::Severity>) -> Severity {
+    match written {
+        None | Some(file::Severity::Blocker) => Severity::Blocker,
+        Some(file::Severity::Should) => Severity::Should,
+        Some(file::Severity::Nit) => Severity::Nit,
+    }
 }

@@ -130,9 +130,12 @@ impl<'a> JournalView<'a> {
         })
     }
 
-    /// The files of a scope, each with its diff's digest, if a pin lists them.
+    /// The files of a scope, each with its diff's digest, if a pin or a receipt lists them.
     pub fn files_of(&self, scope: &ScopeDigest) -> Option<&'a BTreeMap<RepoPath, FileDigest>> {
-        self.pins().find(|pin| pin.scope == *scope).map(|pin| &pin.it.files)
+        let of_pins = self.pins().map(|pin| (&pin.it.scope, &pin.it.files));
+        let of_receipts = self.receipts().map(|receipt| (&receipt.it.scope, &receipt.it.files));
+        let mut lists = of_pins.chain(of_receipts);
+        lists.find(|(digest, files)| *digest == scope && !files.is_empty()).map(|(_, files)| files)
     }
 
     /// Whether this was posted, under any account.

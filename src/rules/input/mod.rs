@@ -1,6 +1,7 @@
 //! What the rules are given: the snapshot, its journal folded once, and what people wrote.
 
 pub mod accounts;
+pub mod applied;
 pub mod budget;
 pub mod command;
 mod folded;

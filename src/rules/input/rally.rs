@@ -1,16 +1,21 @@
 //! The current rally: one round of review of one version of an open change, under a valid policy.
 
+use std::borrow::Cow;
 use std::sync::Arc;
 
+use super::applied::AppliedRule;
 use super::folded::Input;
 use super::history::{FindingHistory, SightingRow};
 use super::journal_view::JournalView;
 use super::pinned::Pinned;
 use super::scope::Scope;
-use super::{scope, skips};
+use super::{applied, scope, skips};
+use crate::domain::brief::Guidance;
 use crate::domain::change::{Change, Content, FileChange, Unread};
 use crate::domain::digest::{FileDigest, Identity};
+use crate::domain::finding::Severity;
 use crate::domain::ids::{AgentName, Subject};
+use crate::domain::list::distinct;
 use crate::domain::path::RepoPath;
 use crate::policy::{AgentSpec, Globs, Panel, Policy, Restriction};
 
@@ -27,6 +32,8 @@ pub struct Rally<'a> {
     pub round: u32,
     /// Every file that a reviewer can read. A seat's own scope is this or a part of it.
     pub readable: Arc<Scope>,
+    /// The policy's rules by path and size that apply.
+    pub rules: Vec<AppliedRule<'a>>,
     /// If a skip rule lifts the review: what matched, in words.
     pub skip: Option<String>,
     /// The policy's restrictions whose paths the change touches, and the others.
@@ -68,6 +75,7 @@ impl<'a> Rally<'a> {
             number,
             round,
             readable: Arc::new(readable),
+            rules: applied::rules(policy, change),
             skip: skips::matching(input, policy, change),
             touched,
             untouched,
@@ -79,6 +87,33 @@ impl<'a> Rally<'a> {
         let named =
             |file: &FileChange| Some((file.path.clone(), scope::why_unread(self.policy, file)?));
         self.change.files.iter().filter_map(named).collect()
+    }
+
+    /// The seats that rules add, each with the files that it must read. Sorted by name.
+    pub fn added_seats(&self) -> Vec<(AgentName, Scope)> {
+        let mut names = distinct(self.rules.iter().flat_map(|it| &it.rule.required));
+        names.sort();
+        let seat = |name: &AgentName| {
+            let rules = || self.rules.iter().filter(|it| it.rule.required.contains(name));
+            let scope = self.readable.narrowed(self.change, |at| rules().any(|it| it.has_file(at)));
+            (!scope.files.is_empty()).then(|| (name.clone(), scope))
+        };
+        names.into_iter().filter_map(seat).collect()
+    }
+
+    /// The lowest severity that blocks in this file, under either of its names.
+    pub fn block_on(&self, path: &RepoPath) -> Severity {
+        let old_path = self.change.file(path).map_or(path, FileChange::old_path);
+        let in_file = |path| self.policy.block_on_in(path, self.rules.iter().map(|it| it.rule));
+        in_file(path).min(in_file(old_path))
+    }
+
+    /// The guidance files, followed by the instructions of the rules.
+    pub fn guidance(&self) -> Cow<'a, [Guidance]> {
+        match Vec::from_iter(self.rules.iter().filter_map(AppliedRule::guidance)) {
+            none if none.is_empty() => Cow::Borrowed(&self.pinned.guidance),
+            instructions => [&self.pinned.guidance[..], &instructions].concat().into(),
+        }
     }
 
     /// Whether the review of this version has begun, or someone with write access has asked for it.
@@ -119,7 +154,9 @@ impl<'a> Rally<'a> {
 
     /// Whether any seat, if only a bonus one, reads the change.
     pub fn has_seats(&self) -> bool {
-        let is_empty = self.policy.panel == Panel::Nobody && self.policy.guests.is_empty();
+        let is_empty = self.policy.panel == Panel::Nobody
+            && self.policy.guests.is_empty()
+            && self.added_seats().is_empty();
         self.input.is_change() && !is_empty && self.skip.is_none()
     }
 

@@ -1,7 +1,9 @@
 //! Which files of a change are read, and by whom.
 
+use std::collections::BTreeMap;
+
 use crate::domain::change::{Change, Content, FileChange, Unread};
-use crate::domain::digest::ScopeDigest;
+use crate::domain::digest::{FileDigest, ScopeDigest};
 use crate::domain::path::RepoPath;
 use crate::policy::Policy;
 
@@ -16,10 +18,24 @@ pub struct Scope {
 impl Scope {
     /// The files of the change that `is_read` picks.
     pub fn of(change: &Change, is_read: impl Fn(&FileChange) -> bool) -> Self {
-        let files: Vec<usize> =
-            (0..change.files.len()).filter(|at| is_read(&change.files[*at])).collect();
+        Self::new(change, (0..change.files.len()).filter(|at| is_read(&change.files[*at])))
+    }
+
+    /// Those of its files whose index `is_kept` picks.
+    pub fn narrowed(&self, change: &Change, is_kept: impl Fn(usize) -> bool) -> Self {
+        Self::new(change, self.files.iter().copied().filter(|at| is_kept(*at)))
+    }
+
+    fn new(change: &Change, files: impl Iterator<Item = usize>) -> Self {
+        let files: Vec<usize> = files.collect();
         let digest = ScopeDigest::of(files.iter().map(|at| change.files[*at].digest.as_ref()));
         Self { files, digest }
+    }
+
+    /// Its files as a record lists them, each with the digest of its diff.
+    pub fn listed(&self, change: &Change) -> BTreeMap<RepoPath, FileDigest> {
+        let files = self.files.iter().map(|at| &change.files[*at]);
+        files.map(|file| (file.path.clone(), file.digest.clone())).collect()
     }
 
     pub fn contains(&self, file: usize) -> bool {
@@ -27,10 +43,9 @@ impl Scope {
     }
 }
 
-/// Why no reviewer reads this file, if none does. A renamed file is ignored only if both its names
-/// are, so that a rename cannot carry code out of sight.
+/// Why no reviewer reads this file, if none does.
 pub fn why_unread(policy: &Policy, file: &FileChange) -> Option<Unread> {
-    if file.names().all(|name| policy.ignore.matches(name)) {
+    if policy.ignores(file) {
         return Some(Unread::Ignored);
     }
     match file.content {

@@ -2,16 +2,18 @@
 //!
 //! A rule that names authors trusts their code, not their branch. It lapses when someone else has
 //! pushed to the branch, or when the forge cannot tell who has. Every rule lapses once a reviewer
-//! has reported a finding, as only a review can close that.
+//! has reported a finding, as only a review can close that, and where a review rule adds a seat.
 
+use super::applied::{self, AppliedRule};
 use super::folded::Input;
-use crate::domain::change::Change;
+use super::scope;
+use crate::domain::change::{Change, Content};
 use crate::domain::ids::Login;
 use crate::domain::people::Push;
 use crate::domain::record::{Intent, Verb};
 use crate::policy::{Globs, Policy};
 
-/// A rule whose authors and paths fit the change.
+/// A rule whose authors, paths and size fit the change.
 struct Candidate<'a> {
     /// What fits, in words. The journal knows the rule by them.
     words: String,
@@ -33,18 +35,21 @@ pub enum SkipLapse {
     /// The forge does not tell who pushed.
     UnknownPusher,
     HasFindings,
+    /// The review rule of this name adds a seat.
+    AddedSeat(String),
 }
 
 /// What matches, of the first rule that applies.
 pub(super) fn matching(input: &Input<'_>, policy: &Policy, change: &Change) -> Option<String> {
     let mut rules = candidates(input, policy, change).into_iter();
-    rules.find(|rule| lapse(input, rule).is_none()).map(|rule| rule.words)
+    rules.find(|rule| lapse(input, policy, change, rule).is_none()).map(|rule| rule.words)
 }
 
 /// Why the change is not skipped, although a rule fits it.
 pub fn lapsed(input: &Input<'_>, policy: &Policy, change: &Change) -> Option<LapsedSkip> {
-    let lapsed =
-        |rule: Candidate<'_>| Some(LapsedSkip { why: lapse(input, &rule)?, rule: rule.words });
+    let lapsed = |rule: Candidate<'_>| {
+        Some(LapsedSkip { why: lapse(input, policy, change, &rule)?, rule: rule.words })
+    };
     let all: Option<Vec<_>> = candidates(input, policy, change).into_iter().map(lapsed).collect();
     all?.into_iter().next()
 }
@@ -66,21 +71,41 @@ fn candidates<'a>(input: &Input<'_>, policy: &'a Policy, change: &Change) -> Vec
     let author = &input.pull.author;
     let covers =
         |paths: &Globs| !change.files.is_empty() && change.paths().all(|path| paths.matches(path));
+    // Nobody knows how much a file changes that cannot be read.
+    let is_within = |most: usize| {
+        let counted = change.files.iter().filter(|file| !policy.ignores(file));
+        !counted.clone().any(|it| matches!(it.content, Content::Unread(why) if why.needs_person()))
+            && !applied::has_lines(counted, most.saturating_add(1))
+    };
     let fitting = policy.skips.iter().filter(|rule| {
         rule.authors.as_ref().is_none_or(|authors| authors.contains(author))
             && rule.paths.as_ref().is_none_or(covers)
+            && rule.max_lines.is_none_or(is_within)
     });
     let candidates = fitting.map(|rule| {
         let by_author = rule.authors.as_ref().map(|_| format!("author {author}"));
         let by_paths = rule.paths.as_ref().map(|it| format!("paths {}", it.patterns.join(" ")));
-        let words = by_author.into_iter().chain(by_paths).collect::<Vec<_>>().join(", ");
+        let by_size = rule.max_lines.map(|most| format!("at most {most} lines"));
+        let words =
+            [by_author, by_paths, by_size].into_iter().flatten().collect::<Vec<_>>().join(", ");
         Candidate { words, authors: rule.authors.as_deref() }
     });
     candidates.collect()
 }
 
 /// `None` if the rule applies.
-fn lapse(input: &Input<'_>, rule: &Candidate<'_>) -> Option<SkipLapse> {
+fn lapse(
+    input: &Input<'_>,
+    policy: &Policy,
+    change: &Change,
+    rule: &Candidate<'_>,
+) -> Option<SkipLapse> {
+    let is_readable = |at: &usize| scope::why_unread(policy, &change.files[*at]).is_none();
+    let adds_a_seat =
+        |it: &AppliedRule<'_>| !it.rule.required.is_empty() && it.files.iter().any(is_readable);
+    if let Some(applied) = applied::rules(policy, change).into_iter().find(adds_a_seat) {
+        return Some(SkipLapse::AddedSeat(applied.rule.name.clone()));
+    }
     let skipped = || input.journal.gates().filter(|it| it.skipped.as_ref() == Some(&rule.words));
     let last_report = input.journal.reviews().rfind(|it| !it.report.claims.is_empty());
     // Anyone may rebase a change that was skipped, as long as it stays the same change.

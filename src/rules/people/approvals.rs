@@ -2,7 +2,7 @@
 
 use super::roles::Role;
 use super::sign_off::SignOff;
-use super::votes;
+use super::{pushers, votes};
 use crate::domain::ids::{Branch, RoleName};
 use crate::domain::record::{Intent, Refusal};
 use crate::rules::input::{Input, RolePart};
@@ -20,6 +20,10 @@ pub enum Lapse {
     /// It names a role that the change does not need.
     NotNeeded(RoleName),
     Author,
+    /// The role is independent, and they pushed code to the change.
+    Pusher,
+    /// The role is independent, and the forge does not say who pushed the head.
+    UnknownPusher,
     /// Nothing tells which version it was given on.
     Unseen,
 }
@@ -47,6 +51,10 @@ pub(super) fn check(input: &Input<'_>, approval: &Intent, role: &Role) -> Result
         Err(Lapse::NotWriter)
     } else if votes::is_dismissed(input, approval) != Some(false) {
         Err(Lapse::Dismissed)
+    } else if role.is_independent && pushers::all(input).contains(&approval.actor) {
+        Err(Lapse::Pusher)
+    } else if role.is_independent && input.is_change() && !pushers::is_last_known(input) {
+        Err(Lapse::UnknownPusher)
     } else if approval.target != input.pull.target && input.is_change() {
         Err(Lapse::Retargeted(approval.target.clone()))
     } else if Some(&approval.identity) == input.identity()

@@ -6,6 +6,7 @@ pub mod document;
 pub mod intents;
 mod objections;
 pub mod outsiders;
+pub mod pushers;
 pub mod requests;
 pub mod roles;
 mod seen;

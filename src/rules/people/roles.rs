@@ -8,7 +8,7 @@ use crate::domain::list::distinct;
 use crate::domain::path::RepoPath;
 use crate::domain::people::{Group, Holder};
 use crate::domain::record::{Refusal, Verb};
-use crate::rules::input::{Input, Rally, RolePart, Snapshot, scope};
+use crate::rules::input::{Input, Rally, RolePart, Snapshot, applied, scope};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Role {
@@ -21,6 +21,8 @@ pub struct Role {
     pub need: Option<Need>,
     /// `None` if it approves the whole change.
     pub part: Option<RolePart>,
+    /// Whether it takes no approval from someone who pushed code to the change.
+    pub is_independent: bool,
 }
 
 /// Why a change needs a role's approval.
@@ -41,23 +43,31 @@ pub fn known(input: &Input<'_>) -> Vec<Role> {
     let (Some(policy), Some(pinned)) = (input.valid_policy(), &input.pinned) else {
         return Vec::new();
     };
+    let rules = applied::rules(policy, &pinned.change);
     let of_policy = policy.roles.iter().map(|role| {
-        let (name, holders) = (role.name.clone(), role.holders.clone());
-        if role.required && input.is_change() {
-            return Role { name, holders, approvals: 1, need: Some(Need::Always), part: None };
-        }
-        let is_its = |file: &&FileChange| {
-            role.paths.as_ref().is_some_and(|paths| file.names().any(|name| paths.matches(name)))
+        let held = Role {
+            is_independent: role.independent,
+            ..Role::new(role.name.clone(), role.holders.clone(), None)
         };
-        let part = RolePart::of(&pinned.change.files.iter().filter(is_its).collect::<Vec<_>>());
-        Role { name, holders, approvals: 1, need: part.is_some().then_some(Need::Paths), part }
+        let rules = || rules.iter().filter(|it| it.rule.roles.contains(&role.name));
+        if (role.required && input.is_change()) || rules().any(|it| it.rule.paths.is_none()) {
+            return Role { need: Some(Need::Always), ..held };
+        }
+        let is_its = |(at, file): &(usize, &FileChange)| {
+            role.paths.as_ref().is_some_and(|paths| file.names().any(|name| paths.matches(name)))
+                || rules().any(|it| it.has_file(*at))
+        };
+        let files = pinned.change.files.iter().enumerate().filter(is_its).map(|(_, file)| file);
+        let part = RolePart::of(&files.collect::<Vec<_>>());
+        Role { need: part.is_some().then_some(Need::Paths), part, ..held }
     });
-    let of_owners = pinned.owned.iter().map(|owned| Role {
-        name: owned.name.clone(),
-        holders: owned.owners.clone(),
-        approvals: owned.approvals.max(1) as usize,
-        need: (owned.approvals > 0).then_some(Need::Paths),
-        part: owned.part.clone(),
+    let of_owners = pinned.owned.iter().map(|owned| {
+        let need = (owned.approvals > 0).then_some(Need::Paths);
+        Role {
+            approvals: owned.approvals.max(1) as usize,
+            part: owned.part.clone(),
+            ..Role::new(owned.name.clone(), owned.owners.clone(), need)
+        }
     });
     let mut roles: Vec<Role> = of_policy.chain(of_owners).collect();
 
@@ -70,13 +80,9 @@ pub fn known(input: &Input<'_>) -> Vec<Role> {
         match (roles.iter_mut().find(|role| role.name.is(name)), name.user()) {
             (Some(role), _) if role.need == Some(Need::Always) => {}
             (Some(role), _) => (role.need, role.part) = (Some(Need::Requested), None),
-            (None, Some(user)) => roles.push(Role {
-                name: name.clone(),
-                holders: vec![Holder::User(user)],
-                approvals: 1,
-                need: Some(Need::Requested),
-                part: None,
-            }),
+            (None, Some(user)) => {
+                roles.push(Role::new(name.clone(), vec![Holder::User(user)], Some(Need::Requested)))
+            }
             // The role has left the policy.
             (None, None) => {}
         }
@@ -111,13 +117,7 @@ pub(super) fn anyone() -> Role {
 }
 
 fn any_writer(name: &str, need: Need) -> Role {
-    Role {
-        name: RoleName::new(name),
-        holders: Vec::new(),
-        approvals: 1,
-        need: Some(need),
-        part: None,
-    }
+    Role::new(RoleName::new(name), Vec::new(), Some(need))
 }
 
 /// The roles under which a past approval is shown: the one that it named, or else those of today's
@@ -135,13 +135,7 @@ pub(super) fn credited_with(
     if names.is_empty() {
         names.push(RoleName::of_user(user));
     }
-    let role = |name| Role {
-        name,
-        holders: vec![holder.clone()],
-        approvals: 1,
-        need: Some(Need::Requested),
-        part: None,
-    };
+    let role = |name| Role::new(name, vec![holder.clone()], Some(Need::Requested));
     names.into_iter().map(role).collect()
 }
 
@@ -168,6 +162,11 @@ pub fn requestable(input: &Input<'_>, word: &RoleName) -> Result<RoleName, Refus
 }
 
 impl Role {
+    /// One that takes one approval, of the whole change.
+    fn new(name: RoleName, holders: Vec<Holder>, need: Option<Need>) -> Self {
+        Self { name, holders, approvals: 1, need, part: None, is_independent: false }
+    }
+
     pub fn groups(&self) -> impl Iterator<Item = &Group> {
         self.holders.iter().filter_map(|holder| match holder {
             Holder::Group(group) => Some(group),

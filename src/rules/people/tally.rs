@@ -5,7 +5,7 @@ use super::objections::Objection;
 use super::roles::{Need, Role};
 use super::sign_off::SignOff;
 use super::votes::Vote;
-use super::{approvals, objections, roles, votes};
+use super::{approvals, objections, pushers, roles, votes};
 use crate::domain::change::{FileChange, Unread};
 use crate::domain::digest::{Identity, RolePartDigest};
 use crate::domain::fault::Fault;
@@ -22,6 +22,8 @@ pub struct Tally {
     pub objections: Vec<Objection>,
     /// The approvals that count for nothing.
     pub stale: Vec<StaleApproval>,
+    /// Who is known to have pushed code to the change, besides its author.
+    pub pushers: Vec<Login>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -72,7 +74,7 @@ impl Tally {
     pub fn of(input: &Input<'_>, rally: Option<&Rally<'_>>) -> Self {
         let (votes, known) = (votes::all(input), roles::known(input));
         let objections = objections::standing(input, &votes, &known);
-        let mut tally = Self { objections, ..Self::default() };
+        let mut tally = Self { objections, pushers: pushers::all(input), ..Self::default() };
         for role in roles::required(&known, rally) {
             tally.count(input, &votes, role);
         }
@@ -165,7 +167,9 @@ impl Tally {
         };
         let mut candidates = role.people(input);
         candidates.retain(|user| {
-            !input.is_author(user) && approvals.iter().all(|it| it.by != *user) && !has_left(user)
+            !(input.is_author(user) || (role.is_independent && self.pushers.contains(user)))
+                && approvals.iter().all(|it| it.by != *user)
+                && !has_left(user)
         });
         let is_objected = self
             .objections

@@ -10,8 +10,8 @@ use crate::domain::list::distinct;
 use crate::domain::path::RepoPath;
 use crate::domain::people::Group;
 use crate::domain::record::{GateRecord, Pin, Verb};
-use crate::rules::input::{Input, Rally, Row, Snapshot, threads};
-use crate::rules::people::{Request, requests, roles};
+use crate::rules::input::{Input, Rally, Row, Snapshot, skips, threads};
+use crate::rules::people::{Request, pushers, requests, roles};
 use crate::rules::review::{late, pool, recheck};
 use crate::rules::verdict::{Assessment, status_name};
 use crate::rules::work::fix::Chain;
@@ -80,6 +80,11 @@ fn needs_moves(request: &Request<'_>) -> bool {
 /// What such a request needs to be granted depends on the author's access.
 fn asks_for_work(request: &Request<'_>) -> bool {
     matches!(request.verb, Verb::Review | Verb::Retry | Verb::Fix { .. })
+}
+
+/// Whether a skip rule or an approval depends on who pushed. `input` must not have the pushes yet.
+pub fn pushes(input: &Input<'_>) -> bool {
+    skips::needs_pushes(input) || pushers::are_needed(input)
 }
 
 /// The other people whose access decides something: the author, and those who wrote notes.
@@ -178,8 +183,9 @@ pub fn citations(input: &Input<'_>) -> BTreeSet<Citation> {
 pub fn earlier(input: &Input<'_>) -> Vec<Pin> {
     let Some(rally) = Rally::of(input) else { return Vec::new() };
     // Only such a finding blocks on new lines and not on old ones.
-    let matters =
-        |it: &Claim| it.severity < Severity::Blocker && it.severity >= rally.policy.block_on;
+    let lowest =
+        rally.rules.iter().map(|it| it.rule.block_on).fold(rally.policy.block_on, Ord::min);
+    let matters = |it: &Claim| (lowest..Severity::Blocker).contains(&it.severity);
     let reviews =
         pool::unpooled(&rally).into_iter().filter(|it| it.report.claims.iter().any(matters));
     let receipts = reviews.filter_map(|review| late::previous_receipt(&rally, review));

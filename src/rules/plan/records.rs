@@ -5,7 +5,7 @@ use crate::domain::facts::{PullState, State};
 use crate::domain::ids::Subject;
 use crate::domain::record::{Entry, GateRecord, MergeAttempt, Record, Sealed};
 use crate::rules::input::{Input, Rally, stored_ids};
-use crate::rules::people::{document, intents};
+use crate::rules::people::{document, intents, pushers};
 use crate::rules::review::{ReviewStatus, blocking_notes, pool, receipts};
 use crate::rules::verdict::{Assessment, Blocker};
 use crate::rules::work::merge;
@@ -76,6 +76,7 @@ pub(super) fn gate(
         state,
         parts: assessment.tally.parts(),
         owed: assessment.owed().map(|it| it.role.name.clone()).collect(),
+        pushers: pushers::all(input),
         skipped: if is_skip_used { rally.and_then(|rally| rally.skip.clone()) } else { None },
         inputs: inputs(input, assessment),
         awaits_person: is_pending.then(|| blockers.iter().all(Blocker::awaits_person)),

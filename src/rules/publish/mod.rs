@@ -20,7 +20,7 @@ mod wording;
 
 pub use bill::Bill;
 pub use effect::Effect;
-pub use notice::Notice;
+pub use notice::{Notice, RuleEffect};
 pub use posts::Posts;
 pub use requirements::Requirements;
 pub use stats::{ReviewerStats, Stats};

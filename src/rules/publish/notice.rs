@@ -3,12 +3,13 @@
 use crate::domain::change::Unread;
 use crate::domain::condensed::CondensedKind;
 use crate::domain::facts::{PullState, State, StatusSlot};
-use crate::domain::finding::Failure;
-use crate::domain::ids::{AgentName, EventKey, FindingId, Login, Provider};
+use crate::domain::finding::{Failure, Severity};
+use crate::domain::ids::{AgentName, EventKey, FindingId, Login, Provider, RoleName};
 use crate::domain::list::distinct;
 use crate::domain::path::RepoPath;
 use crate::domain::people::Flaw;
 use crate::domain::record::{Intent, Sealed, Verb};
+use crate::policy::{Policy, Rule};
 use crate::rules::input::guidance::{self, MissingGuidance};
 use crate::rules::input::skips::{self, LapsedSkip};
 use crate::rules::input::{Input, Overrun, Rally, budget};
@@ -38,6 +39,7 @@ pub enum Notice {
     /// With what matched, of the skip rule.
     Skipped(String),
     SkipLapsed(LapsedSkip),
+    RuleApplied(RuleEffect),
     /// No seat was filled. With the reason for each file of the change.
     NothingRead(Vec<Unread>),
     /// What is reviewed is not the diff that the forge shows.
@@ -78,6 +80,29 @@ pub enum Notice {
     /// Our push has not started these other checks or, if the list is empty, any.
     ChecksIdle(Vec<String>),
     Merge(MergeState),
+}
+
+/// What a rule by path or size adds to the change's needs.
+#[derive(Clone, Debug)]
+pub struct RuleEffect {
+    pub name: String,
+    pub seats: Vec<AgentName>,
+    pub roles: Vec<RoleName>,
+    /// Set if it is lower than the policy's own.
+    pub block_on: Option<Severity>,
+    pub has_instructions: bool,
+}
+
+impl RuleEffect {
+    fn of(policy: &Policy, rule: &Rule) -> Self {
+        Self {
+            name: rule.name.clone(),
+            seats: rule.required.clone(),
+            roles: rule.roles.clone(),
+            block_on: (rule.block_on < policy.block_on).then_some(rule.block_on),
+            has_instructions: rule.instructions.is_some(),
+        }
+    }
 }
 
 pub(super) fn all(
@@ -140,7 +165,10 @@ fn about_the_review(rally: &Rally<'_>, review: &ReviewStatus) -> Vec<Notice> {
     let flawed = rally.pinned.owners.as_ref().filter(|owners| !owners.flaws.is_empty());
     let nothing_read = (rally.has_seats() && rally.has_nothing_to_read())
         .then(|| Notice::NothingRead(review.unread.iter().map(|(_, why)| *why).collect()));
-    failures
+    let rules = rally.rules.iter().map(|it| RuleEffect::of(rally.policy, it.rule));
+    rules
+        .map(Notice::RuleApplied)
+        .chain(failures)
         .chain(losses::all(rally, &review.seats).into_iter().map(Notice::LostAbility))
         .chain(stand_ins(rally, &review.seats))
         .chain(unsettled(review))
@@ -166,7 +194,7 @@ fn left_out(rally: &Rally<'_>, review: &ReviewStatus) -> Vec<Notice> {
         notices.extend((!paths.is_empty()).then_some(Notice::Condensed(kind, paths)));
     }
     notices.extend(rally.pinned.missing_guidance.iter().cloned().map(Notice::GuidanceMissing));
-    let files = &rally.pinned.guidance;
+    let files = &*rally.guidance();
     let cut = files
         .iter()
         .zip(guidance::shares(files, room))

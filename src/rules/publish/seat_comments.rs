@@ -5,6 +5,7 @@ use super::comments;
 use super::effect::Effect;
 use super::hold::{Post, PostHold};
 use super::wording::Wording;
+use crate::domain::list::distinct_by;
 use crate::domain::record::{Receipt, Review};
 use crate::policy::Publish;
 use crate::rules::input::{Marker, Rally, Row};
@@ -30,9 +31,9 @@ pub(super) fn posts(
         .map(|it| it.comment)
         .collect();
     let old = rally.journal.receipts().filter(|receipt| !current.contains(&receipt.comment));
-    let mut folded: Vec<Effect> = old.filter_map(|receipt| fold(rally, receipt, words)).collect();
-    folded.dedup_by_key(|effect| effect.key());
-    new.chain(folded.into_iter().map(Post::now)).collect()
+    // A receipt that was carried over to a later version has the first one's comment.
+    let old = distinct_by(old, |receipt| &receipt.it.comment).into_iter();
+    new.chain(old.filter_map(|receipt| fold(rally, receipt, words)).map(Post::now)).collect()
 }
 
 fn fold(rally: &Rally<'_>, receipt: Row<'_, Receipt>, words: &dyn Wording) -> Option<Effect> {

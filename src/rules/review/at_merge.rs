@@ -8,7 +8,7 @@ use super::seats::{Seat, SeatProgress};
 use super::status::ReviewStatus;
 use super::{blocking_notes, findings, rulings};
 use crate::domain::digest::Identity;
-use crate::domain::finding::{Decision, Severity};
+use crate::domain::finding::Decision;
 use crate::domain::ids::AgentName;
 use crate::domain::list::distinct;
 use crate::rules::input::{FindingHistory, Input, Scope};
@@ -36,6 +36,7 @@ fn seats(input: &Input<'_>, identity: &Identity) -> Vec<Seat> {
         Some(Seat {
             name: agent.clone(),
             required: !pin.bonus.contains(agent),
+            is_added: pin.added.contains(agent),
             scope: Arc::new(Scope { files: Vec::new(), digest: receipt.scope.clone() }),
             agent: agent.clone(),
             model: call?.by.model.clone(),
@@ -63,8 +64,12 @@ fn finding(input: &Input<'_>, identity: &Identity, history: &FindingHistory<'_>)
         None if is_file_as_reported(input, identity, history) => FindingState::Open,
         None => FindingState::Fixed,
     };
-    let block_on = input.valid_policy().map_or(Severity::Blocker, |policy| policy.block_on);
-    finding.could_block = finding.is_grave(block_on);
+    if let Some(policy) = input.valid_policy() {
+        // The change's size is no longer known, so only the rules by path alone count.
+        let rules = policy.rules.iter().filter(|rule| rule.min_lines == 0);
+        finding.block_on = policy.block_on_in(&finding.place.path, rules);
+    }
+    finding.could_block = finding.is_grave();
     finding.upheld = finding.is_open();
     finding.ruling = ruled.map(|(_, ruling)| ruling);
     finding

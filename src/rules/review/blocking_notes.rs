@@ -108,6 +108,7 @@ fn finding(
         awaits_judge: false,
         upheld: true,
         late: false,
+        block_on: Severity::Blocker,
         could_block: true,
         ruling: None,
         waiver: waiver.map(|it| it.it.clone()),

@@ -40,6 +40,7 @@ pub(super) fn merge(
     let original = &mut findings[original];
     take_the_best(original, &duplicate);
     original.claim.severity = original.claim.severity.max(duplicate.claim.severity);
+    original.block_on = original.block_on.min(duplicate.block_on);
     original.late &= duplicate.late;
     if original.place == duplicate.place {
         original.claim.suggestion = original.claim.suggestion.take().or(duplicate.claim.suggestion);
@@ -81,7 +82,7 @@ fn stands_for(
         }
         FindingState::Rejected => {
             duplicate.place.path == original.place.path
-                || duplicate.claim.severity < rally.policy.block_on
+                || duplicate.claim.severity < duplicate.block_on
         }
         FindingState::Waived => {
             duplicate.claim.severity <= original.claim.severity

@@ -28,6 +28,8 @@ pub struct Finding {
     pub upheld: bool,
     /// It is about lines that its seat passed in an earlier rally, so it blocks only as a blocker.
     pub late: bool,
+    /// The lowest severity that blocks in its file, or in that of a duplicate.
+    pub block_on: Severity,
     /// It is grave enough to hold the gate while it is open.
     pub could_block: bool,
     pub ruling: Option<LastRuling>,
@@ -51,10 +53,10 @@ impl Finding {
         self.is_open() && self.upheld && self.could_block
     }
 
-    /// Whether its severity holds the gate, where the policy blocks on `block_on`.
-    pub(super) fn is_grave(&self, block_on: Severity) -> bool {
+    /// Whether its severity holds the gate.
+    pub(super) fn is_grave(&self) -> bool {
         let severity = self.claim.severity;
-        severity >= block_on && (severity == Severity::Blocker || !self.late)
+        severity >= self.block_on && (severity == Severity::Blocker || !self.late)
     }
 
     /// A key that sorts the gravest first, and then the oldest.

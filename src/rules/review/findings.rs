@@ -17,7 +17,7 @@ pub fn all(rally: &Rally<'_>, judges: &[&AgentSpec]) -> Vec<Finding> {
         duplicates::merge(rally, &mut findings, at, history);
     }
     for (finding, history) in findings.iter_mut().zip(histories) {
-        finding.could_block = finding.is_grave(rally.policy.block_on);
+        finding.could_block = finding.is_grave();
         if let Some(why) = why_human(finding) {
             finding.state = FindingState::Open;
             finding.needs_human = Some(why);
@@ -64,6 +64,7 @@ pub(super) fn as_reported(
         awaits_judge: false,
         upheld: false,
         late: history.sightings.iter().all(|seen| seen.sighting.late),
+        block_on: Severity::Blocker,
         could_block: false,
         ruling: None,
         waiver: history.waiver_into(&input.pull.target).map(|waiver| waiver.it.clone()),
@@ -76,6 +77,7 @@ pub(super) fn as_reported(
 /// A finding's state before duplicates are merged.
 fn on_its_own(rally: &Rally<'_>, history: &FindingHistory<'_>, judges: &[&AgentSpec]) -> Finding {
     let mut finding = as_reported(rally.input, rally.identity, history);
+    finding.block_on = rally.block_on(&finding.place.path);
     // A linter's finding needs no judge, and a judge that may not see a finding cannot be one.
     let is_from_linter = history.sightings.iter().any(|seen| withdrawal::is_linter(rally, seen));
     let goes_to_judge = !is_from_linter && judges.iter().any(|it| rally.may_tell(it, history));

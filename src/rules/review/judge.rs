@@ -3,7 +3,7 @@
 use super::attempts::{Backlog, RetryState};
 use super::finding::Finding;
 use super::seats::Seat;
-use super::{attempts, parts, roster, rulings};
+use super::{attempts, roster, rulings};
 use crate::domain::digest::JobId;
 use crate::domain::ids::{AgentName, FindingId};
 use crate::domain::record::{Record, TaskKind};
@@ -73,7 +73,9 @@ pub(super) fn seat(
     });
     // An agent that could not review this change is unlikely to judge it.
     let could_not_review = |agent: &AgentSpec| {
-        rally.has_failed(&agent.name) && parts::receipt(rally, agent, &rally.readable).is_none()
+        let mut receipts = rally.journal.receipts();
+        rally.has_failed(&agent.name)
+            && !receipts.any(|it| it.agent == agent.name && it.identity == *rally.identity)
     };
     let (agent, backlog) =
         with_backlog.min_by_key(|(agent, backlog)| (backlog.rank(), could_not_review(agent)))?;

@@ -41,6 +41,8 @@ impl OwedPart {
 pub struct Reading {
     /// Indices into the change's files.
     pub files: Vec<usize>,
+    /// All the files of its seat, including those that it need not read again.
+    pub scope: Arc<Scope>,
     /// How many parts they make.
     pub parts: usize,
     /// Whether files are left out because the agent has read them before, as they are now.
@@ -59,6 +61,24 @@ pub fn receipt<'a>(
     rally.journal.receipts().rfind(|it| {
         it.agent == agent.name
             && (&it.identity, it.round, &it.scope) == (rally.identity, rally.round, &scope.digest)
+            && setups.iter().all(|setup| it.setups.contains(setup))
+    })
+}
+
+/// For a seat that reads only some files: its receipt from an earlier version of the change, in
+/// which those files were just as they are now.
+pub fn earlier_receipt<'a>(
+    rally: &Rally<'a>,
+    agent: &AgentSpec,
+    scope: &Scope,
+) -> Option<Row<'a, Receipt>> {
+    if scope.digest == rally.readable.digest || rally.round > 0 || agent.is_linter() {
+        return None;
+    }
+    let setups = setup::all(rally, agent);
+    rally.journal.receipts().rfind(|it| {
+        it.agent == agent.name
+            && it.scope == scope.digest
             && setups.iter().all(|setup| it.setups.contains(setup))
     })
 }
@@ -83,7 +103,7 @@ pub fn answers<'a>(rally: &Rally<'a>, agent: &AgentSpec) -> Vec<Row<'a, Review>>
 }
 
 /// The parts of `scope`, on every axis, that no answer of this agent covers.
-pub fn owed(rally: &Rally<'_>, agent: &AgentSpec, scope: &Scope) -> Vec<OwedPart> {
+pub fn owed(rally: &Rally<'_>, agent: &AgentSpec, scope: &Arc<Scope>) -> Vec<OwedPart> {
     let (mut answers, part_bytes) = (answers(rally, agent), attempts::part_bytes(rally, agent));
     // A condensed file may be cut into other units on another base, and release 0.1 condensed none.
     if rally.change.files.iter().any(|file| file.condensed.is_some()) {
@@ -103,7 +123,13 @@ pub fn owed(rally: &Rally<'_>, agent: &AgentSpec, scope: &Scope) -> Vec<OwedPart
         let earlier_paths = read_before.into_iter().flat_map(BTreeMap::keys);
         let withdrawn =
             earlier_paths.filter(|path| rally.change.file(path).is_none()).cloned().collect();
-        let reading = Arc::new(Reading { files, parts: parts.len(), is_follow_up, withdrawn });
+        let reading = Arc::new(Reading {
+            files,
+            scope: scope.clone(),
+            parts: parts.len(),
+            is_follow_up,
+            withdrawn,
+        });
 
         let answered: Vec<_> = answers.iter().filter(|review| review.of.setup == setup).collect();
         for (index, part) in (1..).zip(parts) {

@@ -23,20 +23,20 @@ pub fn unrecorded(rally: &Rally<'_>, seats: &[Seat]) -> Option<Record> {
         round: rally.round,
         required: names(true),
         bonus: names(false),
+        added: seats.iter().filter(|seat| seat.is_added).map(|seat| seat.name.clone()).collect(),
         scope: rally.readable.digest.clone(),
         files: BTreeMap::new(),
     };
     let is_same = |last: Row<'_, Pin>| Pin { files: BTreeMap::new(), ..last.it.clone() } == pin;
     if seats.is_empty()
-        || (pin.required.is_empty() && rally.needs_seats())
+        || (pin.required == pin.added && rally.needs_seats())
         || rally.hold().is_some()
         || rally.journal.pins().next_back().is_some_and(is_same)
     {
         return None;
     }
     if rally.journal.files_of(&pin.scope).is_none() {
-        let files = rally.readable.files.iter().map(|at| &rally.change.files[*at]);
-        pin.files = files.map(|file| (file.path.clone(), file.digest.clone())).collect();
+        pin.files = rally.readable.listed(rally.change);
     }
     Some(rally.input.decide(Entry::Pin(pin)))
 }

@@ -1,14 +1,17 @@
 //! A seat is done once its comment has been read back from the forge. The receipt records that.
 
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
 use super::seats::{Seat, SeatProgress};
 use super::{attempts, parts, setup};
-use crate::domain::digest::{EffectId, ScopeDigest};
+use crate::domain::digest::EffectId;
 use crate::domain::facts::Comment;
 use crate::domain::finding::{Failure, FailureKind};
 use crate::domain::ids::CommentId;
 use crate::domain::record::{Entry, Receipt, Record, Review, TaskKind};
 use crate::policy::{AgentSpec, Publish};
-use crate::rules::input::{Input, Rally, Row, marker};
+use crate::rules::input::{Input, Rally, Row, Scope, marker};
 
 /// A seat that has read everything, and has no receipt yet.
 pub struct FinishedSeat<'a> {
@@ -19,7 +22,7 @@ pub struct FinishedSeat<'a> {
     pub first_line: String,
     /// The effect id of its comment.
     pub effect: EffectId,
-    scope: ScopeDigest,
+    scope: Arc<Scope>,
 }
 
 /// The receipt for this rally. A seat keeps it through a recheck.
@@ -35,10 +38,10 @@ pub fn finished<'a>(rally: &Rally<'a>, seats: &[Seat]) -> Vec<FinishedSeat<'a>> 
         let first_line = marker::receipt_line(&agent.model, last.rally, &last.head);
         // The first answer's id includes its run's, so nobody can post this comment in advance.
         // A later answer leaves the id as it is, and so makes no second comment.
-        let (setups, scope) = (setup::all(rally, agent), seat.scope.digest.clone());
+        let (setups, scope) = (setup::all(rally, agent), seat.scope.clone());
         let first_answer = reviews.first()?.record.id.as_ref();
         let effect = EffectId::of(
-            setups.iter().map(AsRef::<str>::as_ref).chain([scope.as_ref(), first_answer]),
+            setups.iter().map(AsRef::<str>::as_ref).chain([scope.digest.as_ref(), first_answer]),
         );
         Some(FinishedSeat { agent, reviews, first_line, effect, scope })
     };
@@ -72,29 +75,51 @@ impl FinishedSeat<'_> {
 
 /// The next receipt to record, or the failure of a seat that was to post its own comment.
 pub fn unrecorded(rally: &Rally<'_>, seats: &[Seat]) -> Option<Record> {
-    finished(rally, seats).into_iter().find_map(|seat| {
-        let comment = seat.read_back(rally.input);
-        if comment.is_none() && rally.input.abilities.hosted {
-            let Publish::Itself { author } = &seat.agent.publish else { return None };
-            let message = format!(
-                "it ended without a new comment by {author} that starts `{}`",
-                seat.first_line
-            );
-            let failure = Failure::new(FailureKind::Unpublished, message);
-            return Some(attempts::failure_without_call(
-                rally,
-                seat.agent,
-                TaskKind::Review,
-                failure,
-            ));
-        }
-        Some(rally.input.decide(Entry::Receipt(Receipt {
-            agent: seat.agent.name.clone(),
-            identity: rally.identity.clone(),
-            round: rally.round,
-            setups: setup::all(rally, seat.agent),
-            scope: seat.scope,
-            comment,
-        })))
+    let carried = seats.iter().find_map(|seat| carried_over(rally, seat));
+    carried.or_else(|| {
+        finished(rally, seats).into_iter().find_map(|seat| {
+            let comment = seat.read_back(rally.input);
+            if comment.is_none() && rally.input.abilities.hosted {
+                let Publish::Itself { author } = &seat.agent.publish else { return None };
+                let message = format!(
+                    "it ended without a new comment by {author} that starts `{}`",
+                    seat.first_line
+                );
+                let failure = Failure::new(FailureKind::Unpublished, message);
+                return Some(attempts::failure_without_call(
+                    rally,
+                    seat.agent,
+                    TaskKind::Review,
+                    failure,
+                ));
+            }
+            Some(rally.input.decide(Entry::Receipt(Receipt {
+                agent: seat.agent.name.clone(),
+                identity: rally.identity.clone(),
+                round: rally.round,
+                setups: setup::all(rally, seat.agent),
+                files: match rally.journal.files_of(&seat.scope.digest) {
+                    Some(_) => BTreeMap::new(),
+                    None => seat.scope.listed(rally.change),
+                },
+                scope: seat.scope.digest.clone(),
+                comment,
+            })))
+        })
     })
+}
+
+/// The receipt of a seat whose files are as it read them before. It keeps its comment.
+fn carried_over(rally: &Rally<'_>, seat: &Seat) -> Option<Record> {
+    if seat.progress != SeatProgress::Publishing {
+        return None;
+    }
+    let earlier = parts::earlier_receipt(rally, rally.policy.agent(&seat.agent)?, &seat.scope)?;
+    let (identity, round, files) = (rally.identity.clone(), rally.round, BTreeMap::new());
+    Some(rally.input.decide(Entry::Receipt(Receipt {
+        identity,
+        round,
+        files,
+        ..earlier.it.clone()
+    })))
 }

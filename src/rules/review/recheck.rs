@@ -92,7 +92,12 @@ pub(super) fn owed(
     let setup = setup::of_axis(rally, agent, axis);
     let grounds = differences.iter().map(|it| &it.now);
     let job = stored_ids::recheck_job(&agent.name, rally.identity, &setup, room, grounds);
-    let reading =
-        Reading { files: Vec::new(), parts: 1, is_follow_up: false, withdrawn: Vec::new() };
+    let reading = Reading {
+        files: Vec::new(),
+        scope: rally.readable.clone(),
+        parts: 1,
+        is_follow_up: false,
+        withdrawn: Vec::new(),
+    };
     Some(OwedPart { job, axis, setup, part, index: 1, reading: Arc::new(reading), differences })
 }

@@ -4,7 +4,7 @@
 use std::sync::Arc;
 
 use crate::domain::ids::AgentName;
-use crate::domain::list::distinct;
+use crate::domain::list::{distinct, distinct_by};
 use crate::policy::{AgentKind, AgentSpec, Panel, Policy};
 use crate::rules::input::{Rally, Scope};
 
@@ -14,11 +14,13 @@ pub struct RosterEntry {
     pub name: AgentName,
     /// False for a bonus seat, whose failure blocks nothing.
     pub required: bool,
+    /// Whether only a rule makes it required.
+    pub is_added: bool,
     /// The files that it must read.
     pub scope: Arc<Scope>,
 }
 
-/// The required seats, and then the bonus seats.
+/// The panel's required seats, then those that rules add, and then the bonus seats.
 pub fn of(rally: &Rally<'_>) -> Vec<RosterEntry> {
     let Names { required, bonus } = match &rally.policy.panel {
         Panel::Named { required, bonus } => {
@@ -30,9 +32,21 @@ pub fn of(rally: &Rally<'_>) -> Vec<RosterEntry> {
     };
     let guests = rally.policy.guests.iter().filter(|guest| !required.contains(guest)).cloned();
     let bonus = distinct(bonus.into_iter().chain(guests));
-    let entry = |name, required| RosterEntry { name, required, scope: rally.readable.clone() };
-    let required = required.into_iter().map(|name| entry(name, true));
-    required.chain(bonus.into_iter().map(|name| entry(name, false))).collect()
+    let entry = |name: &AgentName, required| RosterEntry {
+        name: name.clone(),
+        required,
+        is_added: false,
+        scope: rally.readable.clone(),
+    };
+    // A rule takes nothing from a seat that reads the whole change anyway.
+    let added = rally.added_seats().into_iter().filter(|(name, _)| !required.contains(name));
+    let added = added.map(|(name, scope)| RosterEntry {
+        is_added: true,
+        scope: if bonus.contains(&name) { rally.readable.clone() } else { Arc::new(scope) },
+        ..entry(&name, true)
+    });
+    let seats = required.iter().map(|name| entry(name, true)).chain(added);
+    distinct_by(seats.chain(bonus.iter().map(|name| entry(name, false))), |seat| &seat.name)
 }
 
 /// An agent, followed by its fallbacks.
@@ -58,6 +72,9 @@ fn chosen_by_keys(rally: &Rally<'_>, named_bonus: Option<&[AgentName]>) -> Names
     let last = rally.journal.pins().next_back();
     let (mut required, mut bonus) =
         last.map(|pin| (kept(&pin.required), kept(&pin.bonus))).unwrap_or_default();
+    required.retain(|agent| last.is_none_or(|pin| !pin.added.contains(&agent.name)));
+    let is_for_a_rule =
+        |agent: &AgentSpec| policy.rules.iter().any(|rule| rule.required.contains(&agent.name));
     // The panel may grow, but only with a new rally.
     if required.is_empty() || last.is_none_or(|pin| pin.rally != rally.number) {
         for agent in able_reviewers(rally).into_iter().filter(|agent| !is_bonus(&agent.name)) {
@@ -70,7 +87,8 @@ fn chosen_by_keys(rally: &Rally<'_>, named_bonus: Option<&[AgentName]>) -> Names
                 && (has_its_provider(&required) || has_its_provider(&bonus))
             {
                 continue;
-            } else if !required.contains(&agent) && !bonus.contains(&agent) {
+            } else if !required.contains(&agent) && !bonus.contains(&agent) && !is_for_a_rule(agent)
+            {
                 bonus.push(agent);
             }
         }

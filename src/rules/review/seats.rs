@@ -17,6 +17,8 @@ pub struct Seat {
     pub name: AgentName,
     /// False for a bonus seat, whose failure blocks nothing.
     pub required: bool,
+    /// Whether only a rule makes it required.
+    pub is_added: bool,
     /// The files that it must read.
     pub scope: Arc<Scope>,
     /// Who fills it: the agent that it is named after, or a fallback.
@@ -85,6 +87,7 @@ pub fn fill(rally: &Rally<'_>, roster: &[RosterEntry], may_recheck: bool) -> Vec
         seats.push(Seat {
             name: entry.name.clone(),
             required: entry.required,
+            is_added: entry.is_added,
             scope: entry.scope.clone(),
             agent: agent.name.clone(),
             model: agent.model.clone(),
@@ -118,8 +121,9 @@ struct Candidate<'a> {
 impl<'a> Candidate<'a> {
     fn of(rally: &Rally<'_>, agent: &'a AgentSpec, seat: &RosterEntry, may_recheck: bool) -> Self {
         let receipt = parts::receipt(rally, agent, &seat.scope);
-        let mut owed =
-            if receipt.is_some() { Vec::new() } else { parts::owed(rally, agent, &seat.scope) };
+        let has_read =
+            receipt.or_else(|| parts::earlier_receipt(rally, agent, &seat.scope)).is_some();
+        let mut owed = if has_read { Vec::new() } else { parts::owed(rally, agent, &seat.scope) };
         let differences = recheck::differences(rally, agent);
         if owed.is_empty() && may_recheck {
             owed.extend(differences.as_ref().and_then(|it| recheck::owed(rally, agent, it)));

@@ -28,18 +28,15 @@ pub fn of_axis(rally: &Rally<'_>, agent: &AgentSpec, axis: Axis) -> SetupDigest 
             it.grounds.is_none() && (&it.of.identity, it.of.round) == (rally.identity, rally.round)
         })
         .peekable();
-    if let (Some(_), Some(guidance)) = (old_reviews.peek(), &rally.pinned.former_guidance) {
+    if let (Some(_), Some(guidance)) = (old_reviews.peek(), &rally.pinned.former_guidance)
+        && rally.rules.iter().all(|it| it.rule.instructions.is_none())
+    {
         let former = with_guidance(rally, agent, axis, guidance);
         if old_reviews.any(|review| review.of.setup == former) {
             return former;
         }
     }
-    with_guidance(
-        rally,
-        agent,
-        axis,
-        &Digest::of(rally.pinned.guidance.iter().map(|file| &file.text)),
-    )
+    with_guidance(rally, agent, axis, &Digest::of(rally.guidance().iter().map(|file| &file.text)))
 }
 
 fn with_guidance(

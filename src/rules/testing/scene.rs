@@ -122,6 +122,12 @@ impl Scene {
         self.move_head(head)
     }
 
+    /// Makes the last push this user's or, with `None`, one of which the forge knows no pusher.
+    pub fn pushed_by(&mut self, user: Option<&str>) -> &mut Self {
+        self.snapshot.lookups.pushes.last_mut().unwrap().by = user.map(Login::new);
+        self
+    }
+
     /// Pushes a commit that deletes this file.
     pub fn remove(&mut self, path: &str) -> &mut Self {
         self.files.remove(path);

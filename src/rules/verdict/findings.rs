@@ -1,7 +1,7 @@
 //! The part of the proof that says what closed each finding that could block.
 
-use super::blocker;
 use super::blocker::{Blocker, Proved};
+use super::{blocker, seats};
 use crate::domain::digest::Identity;
 use crate::domain::finding::Citation;
 use crate::domain::ids::FindingId;
@@ -80,7 +80,7 @@ pub(super) fn are_judged(rally: &Rally<'_>, review: &ReviewStatus) -> Proved<()>
     Err(match review.hold {
         None => vec![failed.unwrap_or(Blocker::AwaitsJudge)],
         // The seats' part of the proof names the hold.
-        Some(_) if rally.needs_seats() => Vec::new(),
+        Some(_) if seats::waits_for_seats(rally, review) => Vec::new(),
         Some(hold) => vec![Blocker::Held(hold)],
     })
 }

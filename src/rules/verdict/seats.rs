@@ -23,11 +23,11 @@ pub struct Reader {
 pub(super) fn have_read(rally: &Rally<'_>, review: &ReviewStatus) -> Proved<Vec<Reader>> {
     let required = || review.seats.iter().filter(|seat| seat.required);
     let mut blockers = Vec::from_iter(review.overrun.map(Blocker::BudgetSpent));
-    if rally.needs_seats() {
+    if waits_for_seats(rally, review) {
         blockers.extend(review.hold.map(Blocker::Held));
-        if required().next().is_none() && !rally.has_nothing_to_read() {
-            blockers.push(Blocker::NoReviewers);
-        }
+    }
+    if rally.needs_seats() && required().all(|seat| seat.is_added) && !rally.has_nothing_to_read() {
+        blockers.push(Blocker::NoReviewers);
     }
     blockers.extend(required().filter_map(failure));
     let working = review.seats.iter().filter(|seat| seat.is_working() && review.hold.is_none());
@@ -42,6 +42,11 @@ pub(super) fn have_read(rally: &Rally<'_>, review: &ReviewStatus) -> Proved<Vec<
         blockers.push(Blocker::Rechecking { seats: names(&rechecking), differences });
     }
     blocker::unless_blocked(blockers, required().map(reader).collect())
+}
+
+/// Whether the panel or a rule requires a seat.
+pub(super) fn waits_for_seats(rally: &Rally<'_>, review: &ReviewStatus) -> bool {
+    rally.needs_seats() || review.seats.iter().any(|seat| seat.required)
 }
 
 fn reader(seat: &Seat) -> Option<Reader> {

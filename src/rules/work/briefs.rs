@@ -199,6 +199,9 @@ pub fn review(
             Err(_) if order.reading.files.binary_search(&index).is_ok() => {
                 format!("{} (in another part)", file.path)
             }
+            Err(_) if !order.reading.scope.contains(index) => {
+                format!("{} (left to other reviewers)", file.path)
+            }
             Err(_) if file.condensed.is_some() && !order.records_grounds => {
                 format!("{} (reviewed on the other axis)", file.path)
             }

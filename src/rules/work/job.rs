@@ -107,7 +107,7 @@ pub(super) fn background(rally: &Rally<'_>) -> Arc<Background> {
         title: rally.input.pull.title.clone(),
         description: rally.input.pull.description.clone(),
         issues: Vec::new(),
-        guidance: rally.pinned.guidance.iter().filter(is_shown).cloned().collect(),
+        guidance: rally.guidance().iter().filter(is_shown).cloned().collect(),
     })
 }
 

@@ -38,10 +38,10 @@ fn with_reviewers(policy: &Policy, names: &[String]) -> Result<Policy> {
     for name in &required {
         policy.named(name)?;
     }
-    let panel = if required.is_empty() {
-        policy.panel.clone()
-    } else {
-        Panel::Named { required, bonus: Vec::new() }
-    };
-    Ok(policy.for_review(panel))
+    if required.is_empty() {
+        return Ok(policy.for_review(policy.panel.clone()));
+    }
+    let mut policy = policy.for_review(Panel::Named { required, bonus: Vec::new() });
+    policy.rules.iter_mut().for_each(|rule| rule.required.clear());
+    Ok(policy)
 }

@@ -2,6 +2,7 @@
 
 mod authority;
 mod doubt;
+mod pushers;
 mod renames;
 mod seen;
 mod skips;

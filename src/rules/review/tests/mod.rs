@@ -4,4 +4,5 @@ mod evidence;
 mod findings;
 mod merged;
 mod rechecks;
+mod rules;
 mod seats;
