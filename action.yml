@@ -7,10 +7,10 @@ branding:
 # An empty input is an unset one. Give the providers' keys in the step's `env`.
 inputs:
   command:
-    description: "`run`, `status`, `doctor` or `stats`."
+    description: "`run`, `status`, `doctor`, `stats` or `audit`."
     default: run
   target:
-    description: Pull requests, separated by spaces. By default the event's, or else all that are open.
+    description: Pull requests, separated by spaces. By default the event's, or else all that are open. For `audit`, a range.
     required: false
   token:
     description: The forge's token.
@@ -22,7 +22,13 @@ inputs:
     description: That App's private key.
     required: false
   repo:
-    description: The URL of a repository other than the workflow's.
+    description: The URL of a repository other than the workflow's. `stats` and `audit` take several, separated by spaces.
+    required: false
+  org:
+    description: For `stats` and `audit`, an organisation. All its repositories that have the gate are read.
+    required: false
+  since:
+    description: For `stats` and `audit`, how far to look back, such as `7d`.
     required: false
   policy:
     description: A file to use in place of the default branch's .rallygate.toml.
@@ -34,7 +40,7 @@ inputs:
     description: Stop cleanly after this long. Keep it below the job's timeout.
     default: 45m
   check:
-    description: With `true`, the step fails unless the gate is open.
+    description: With `true`, the step fails unless the gate is open, or every audited commit had passed.
     default: "false"
   dry-run:
     description: With `true`, say what would be done, write nothing and call no model.
@@ -112,6 +118,8 @@ runs:
         INPUT_APP_ID: ${{ inputs.app-id }}
         INPUT_APP_KEY: ${{ inputs.app-key }}
         INPUT_REPO: ${{ inputs.repo }}
+        INPUT_ORG: ${{ inputs.org }}
+        INPUT_SINCE: ${{ inputs.since }}
         INPUT_POLICY: ${{ inputs.policy }}
         INPUT_SHARD: ${{ inputs.shard }}
         INPUT_DEADLINE: ${{ inputs.deadline }}

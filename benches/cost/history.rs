@@ -76,7 +76,7 @@ fn with_closed(count: u64) -> World {
 }
 
 /// Replaces every digest and commit id. Those that were equal stay so.
-fn with_new_ids(journal: &str, salt: u64) -> String {
+pub fn with_new_ids(journal: &str, salt: u64) -> String {
     let renew = |text: &str| {
         if text.len() < 16 || !text.bytes().all(|byte| byte.is_ascii_hexdigit()) {
             return text.to_owned();

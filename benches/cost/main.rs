@@ -7,6 +7,7 @@ pub mod support;
 #[path = "../../tests/e2e/contract/change.rs"]
 pub mod change;
 
+mod audit;
 mod comments;
 mod context;
 mod history;
@@ -23,13 +24,14 @@ use std::process::ExitCode;
 /// Prints a table from this many rounds, and gives the targets that it missed.
 type Benchmark = fn(usize) -> Vec<String>;
 
-const ALL: [(&str, Benchmark); 11] = [
+const ALL: [(&str, Benchmark); 12] = [
     ("review", review::report),
     ("rally", rally::report),
     ("sweep-github", scale::sweep_on_github),
     ("sweep-gitea", scale::sweep_on_gitea),
     ("people", people::report),
     ("history", history::report),
+    ("audit", audit::report),
     ("comments", comments::report),
     ("large-change", scale::large_change),
     ("large-repository", repository::report),

@@ -21,10 +21,10 @@ pub fn forge_names() -> impl Iterator<Item = &'static str> {
 #[derive(Debug, clap::Args)]
 #[command(next_help_heading = "Options of every command")]
 pub struct GlobalArgs {
-    /// The repository; a path selects the local forge [env: RALLYGATE_REPO] [default: the CI
+    /// The repository; a path selects the local forge. `needs-me`, `stats` and `audit` take several [env: RALLYGATE_REPO] [default: the CI
     /// job's, else the checkout's origin]
     #[arg(long, global = true, value_name = "URL|PATH")]
-    pub repo: Option<String>,
+    pub repo: Vec<String>,
     /// The kind of forge [env: RALLYGATE_FORGE] [default: detected]
     #[arg(long, global = true, ignore_case = true, value_parser = PossibleValuesParser::new(forge_names()))]
     pub forge: Option<String>,
@@ -34,7 +34,7 @@ pub struct GlobalArgs {
     /// Print one JSON document; progress goes to stderr
     #[arg(long, global = true)]
     pub json: bool,
-    /// Exit by the gate's state: 3 for CHANGES, 4 for PENDING
+    /// Exit by the gate's state: 3 for CHANGES, 4 for PENDING. An audit: 3 for a commit that had no pass
     #[arg(long, global = true)]
     pub check: bool,
     /// Say more on stderr
@@ -52,7 +52,11 @@ pub struct Context {
 impl Context {
     /// `--repo`, unless it is blank.
     pub fn repo_flag(&self) -> Option<&str> {
-        self.global.repo.as_deref().filter(|it| !it.trim().is_empty())
+        self.repo_flags().next()
+    }
+
+    pub fn repo_flags(&self) -> impl Iterator<Item = &str> {
+        self.global.repo.iter().map(String::as_str).filter(|it| !it.trim().is_empty())
     }
 
     /// The agents of this machine. They are told of `--repo`, so that they can hide the repository

@@ -5,6 +5,7 @@ use std::ffi::OsString;
 
 use crate::domain::secrets::Secrets;
 
+#[derive(Clone)]
 pub struct Env {
     variables: BTreeMap<OsString, OsString>,
     secrets: Secrets,

@@ -90,6 +90,7 @@ pub struct Pull {
     pub reviewers: Vec<Login>,
     /// For a merged pull request, the commit that it branched from, if the forge still knows it.
     pub merged_from: Option<Oid>,
+    pub merged_at: Option<Timestamp>,
     pub updated_at: Timestamp,
     pub slot: StatusSlot,
 }
@@ -211,6 +212,17 @@ pub enum State {
     Pending,
     Changes,
     Unknown,
+}
+
+impl State {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Approved => "APPROVED",
+            Self::Pending => "PENDING",
+            Self::Changes => "CHANGES",
+            Self::Unknown => "UNKNOWN",
+        }
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]

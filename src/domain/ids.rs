@@ -128,6 +128,26 @@ impl RoleName {
     }
 }
 
+impl Context {
+    const ENFORCING: &str = "rallygate";
+    const ADVISORY: &str = "rallygate-advisory";
+
+    /// The name of our status. `laxer_target` is set for a target that is not gated.
+    pub fn of_gate(is_advisory: bool, laxer_target: Option<&Branch>) -> Self {
+        let name = if is_advisory { Self::ADVISORY } else { Self::ENFORCING };
+        Self(laxer_target.map_or(name.into(), |target| format!("{name}/{target}")))
+    }
+
+    /// Whether a status of this name only advises. No enforcing gate ever uses such a name.
+    pub fn is_advisory(&self) -> bool {
+        self.0.starts_with(Self::ADVISORY)
+    }
+
+    pub fn is_for_a_gated_branch(&self) -> bool {
+        !self.0.contains('/')
+    }
+}
+
 impl TargetName {
     /// The target that feeds triage.
     pub const INBOX: &str = "inbox";

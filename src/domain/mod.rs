@@ -14,6 +14,8 @@ pub mod facts;
 pub mod fault;
 pub mod finding;
 pub mod grounds;
+pub mod guard;
+pub mod history;
 pub mod ids;
 pub mod limits;
 pub mod list;

@@ -38,6 +38,15 @@ pub enum Named {
     Pull(u64),
 }
 
+/// A commit that came to a branch, with the causes that its message names.
+#[derive(Clone, Debug)]
+pub struct LandedCommit {
+    pub id: Oid,
+    /// Of the commit on the first-parent line that brought it, counted from the tip.
+    pub position: usize,
+    pub causes: Vec<Named>,
+}
+
 /// The causes that a commit's message names.
 pub fn causes_in(message: &str) -> Vec<Named> {
     const BLAME: &str =

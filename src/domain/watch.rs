@@ -11,10 +11,16 @@ pub enum EventKind {
     Status,
     Merge,
     Close,
+    /// The gate has another state.
+    Gate,
+    Override,
+    /// A merge into a gated branch, of a head that had not passed.
+    Bypass,
 }
 
 impl EventKind {
-    pub const ALL: [Self; 7] = [
+    /// What happens on the forge. A watch follows these unless it names others.
+    pub const OF_FORGE: [Self; 7] = [
         Self::IssueComment,
         Self::Review,
         Self::ReviewComment,
@@ -23,6 +29,17 @@ impl EventKind {
         Self::Merge,
         Self::Close,
     ];
+    /// What the gate itself reports. These are only sent on: nobody has to resolve them.
+    pub const OF_GATE: [Self; 3] = [Self::Gate, Self::Override, Self::Bypass];
+
+    pub fn all() -> impl Iterator<Item = Self> {
+        Self::OF_FORGE.into_iter().chain(Self::OF_GATE)
+    }
+
+    /// Reads a name, in any letter case.
+    pub fn named(word: &str) -> Option<Self> {
+        Self::all().find(|kind| kind.name().eq_ignore_ascii_case(word))
+    }
 
     pub fn name(self) -> &'static str {
         match self {
@@ -33,6 +50,9 @@ impl EventKind {
             Self::Status => "status",
             Self::Merge => "merge",
             Self::Close => "close",
+            Self::Gate => "gate",
+            Self::Override => "override",
+            Self::Bypass => "bypass",
         }
     }
 
@@ -62,6 +82,8 @@ pub enum WatchEnd {
     Merged,
     Closed,
     Manual,
+    /// The policy that started it no longer has it in that form.
+    Policy,
 }
 
 impl WatchEnd {
@@ -70,6 +92,7 @@ impl WatchEnd {
             Self::Merged => "merged",
             Self::Closed => "closed",
             Self::Manual => "manual",
+            Self::Policy => "policy",
         }
     }
 }

@@ -59,7 +59,7 @@ impl Engine {
                     .blockers
                     .first()
                     .map(|it| Audience::of(&snapshot).explain(it));
-                let message = format!("{subject} is {}", render::state_name(State::Unknown));
+                let message = format!("{subject} is {}", State::Unknown.name());
                 return Err(Fault::new(Code::Conflict, message, why.unwrap_or_default()));
             }
             stage(&mut snapshot)?;

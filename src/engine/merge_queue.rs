@@ -23,6 +23,9 @@ impl Engine {
         let (mut members, mut policy, mut actions) = (Vec::new(), None, Vec::new());
         for subject in subjects {
             let mut snapshot = self.observer.as_recorded(subject).await?;
+            if snapshot.is_advisory() {
+                return Ok(actions);
+            }
             let is_recheck = |it: &Blocker| matches!(it, Blocker::Rechecking { .. });
             if Assessment::of_snapshot(&snapshot).verdict.blockers().iter().any(is_recheck) {
                 let outcome = self.serve(subject).await;

@@ -1,14 +1,15 @@
-//! Reads from git what a snapshot needs: the policy, the change, its guidance, and where quotes are.
+//! Reads from git what a snapshot needs: the change, its guidance, and where quotes are.
 
 use std::sync::Arc;
 
 use super::guidance::{self, GuidanceFiles};
+use super::policy::{PolicyReader, Proposal};
 use super::source::Source;
 use crate::domain::anchor::{self, Place};
 use crate::domain::brief::QuoteIs;
 use crate::domain::change::Change;
 use crate::domain::code;
-use crate::domain::fault::{Code, Fault, Result};
+use crate::domain::fault::{Fault, Result};
 use crate::domain::finding::Citation;
 use crate::domain::ids::Oid;
 use crate::domain::path::RepoPath;
@@ -16,15 +17,10 @@ use crate::domain::record::Journal;
 use crate::forge::Observe;
 use crate::git::{EntryKind, Files, LeavesUnread};
 use crate::policy::codeowners::CodeOwners;
-use crate::policy::{FILE_NAME, Globs, Policy};
+use crate::policy::{Globs, Policy};
+use crate::rules::input::guarded;
 use crate::rules::input::{Pinned, scope};
 use crate::rules::plan::versions;
-
-/// A policy from outside the repository, which replaces the default branch's.
-pub struct PolicyFile {
-    pub name: String,
-    pub bytes: Vec<u8>,
-}
 
 pub fn all_files(source: &dyn Source, commit: &Oid) -> Arc<dyn Files> {
     source.files(commit, Arc::new(|_| false))
@@ -34,17 +30,6 @@ pub fn all_files(source: &dyn Source, commit: &Oid) -> Arc<dyn Files> {
 pub fn files_without(source: &dyn Source, commit: &Oid, hidden: &[Globs]) -> Arc<dyn Files> {
     let hidden = hidden.to_vec();
     source.files(commit, Arc::new(move |path| hidden.iter().any(|globs| globs.matches(path))))
-}
-
-/// The outer error is ours, and the inner one the policy's.
-pub async fn policy(files: &dyn Files) -> Result<Result<Policy>> {
-    match files.read(&RepoPath::parse(FILE_NAME)).await {
-        Ok(blob) => Ok(Policy::parse(FILE_NAME, &blob.map(|blob| blob.bytes).unwrap_or_default())),
-        Err(fault) if fault.code == Code::TooLarge => {
-            Ok(Err(Fault { code: Code::InvalidPolicy, ..fault }))
-        }
-        Err(fault) => Err(fault),
-    }
 }
 
 pub fn leaves_unread(policy: Option<Arc<Policy>>) -> LeavesUnread {
@@ -85,6 +70,7 @@ pub async fn change(
 
 pub async fn pinned(
     source: &dyn Source,
+    reader: &PolicyReader<'_>,
     policy: Option<&Policy>,
     trusted: &Oid,
     change: Change,
@@ -95,12 +81,41 @@ pub async fn pinned(
         Some(policy) => guidance::read(&*trusted, policy, &change).await?,
         None => GuidanceFiles::default(),
     };
-    let policy_error = match change.file(&RepoPath::parse(FILE_NAME)) {
-        Some(_) => self::policy(&*all_files(source, change.result())).await?.err(),
-        None => None,
+    let sides = [&change.base, change.result()].map(|commit| all_files(source, commit));
+    let [before, after] = [&*sides[0], &*sides[1]];
+    let edits_policy =
+        change.paths().any(|it| guarded::is_policy_file(policy, reader.repository, it));
+    let Proposal { error, mut loosenings } = match edits_policy {
+        true => reader.proposal(policy, [before, after]).await?,
+        false => Proposal::default(),
     };
-    let pinned = Pinned::new(change, files, policy_error, owners);
-    Ok(Pinned { missing_guidance: missing, former_guidance: former, ..pinned })
+    let workflows = workflows(&change, [&*trusted, before, after]).await?;
+    let rule_files =
+        policy.map(|it| guarded::files(it, reader.repository, &change, &workflows, &files));
+    let rule_files = rule_files.unwrap_or_default();
+    loosenings.retain(|_| !rule_files.is_empty());
+    let pinned = Pinned::new(change, files, error, owners);
+    Ok(Pinned {
+        missing_guidance: missing,
+        former_guidance: former,
+        loosenings,
+        rule_files,
+        ..pinned
+    })
+}
+
+/// The changed CI files that mention rallygate, in their name or in one of these commits.
+async fn workflows(change: &Change, commits: [&dyn Files; 3]) -> Result<Vec<RepoPath>> {
+    let mentions_us = |text: &str| text.to_lowercase().contains("rallygate");
+    let mut found = Vec::new();
+    for path in change.paths().filter(|path| guarded::is_ci_file(path)) {
+        let mut is_ours = mentions_us(&path.to_string());
+        for commit in commits {
+            is_ours = is_ours || text_of(commit, path).await?.is_some_and(|it| mentions_us(&it));
+        }
+        found.extend(is_ours.then(|| path.clone()));
+    }
+    Ok(found)
 }
 
 pub async fn owners(files: &dyn Files, forge: &dyn Observe) -> Result<Option<Arc<CodeOwners>>> {

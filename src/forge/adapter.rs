@@ -5,6 +5,7 @@ use async_trait::async_trait;
 use super::connection::{Connection, Hosted};
 use super::setup::{Setup, SetupRequest};
 use crate::domain::fault::Result;
+use crate::git::Remote;
 
 /// One kind of hosted forge.
 #[async_trait]
@@ -32,6 +33,19 @@ pub trait Adapter: Sync {
 
     /// Checks the credential, and reads the repository's current name and whom we act as.
     async fn connect(&self, connection: Connection) -> Result<Hosted>;
+
+    /// Reaches the repository by git alone. A CI job's token may read public code that way, where
+    /// the API refuses it.
+    async fn remote(&self, connection: Connection) -> Result<Remote> {
+        connection.remote_with_token()
+    }
+
+    /// What it takes to read another private repository than a job's own.
+    fn access_hint(&self) -> &'static str;
+
+    /// The paths of the repositories of the organisation at `connection.path`, without those that
+    /// are archived or empty.
+    async fn repositories(&self, connection: Connection) -> Result<Vec<String>>;
 }
 
 /// How a forge spells the URLs of a repository's web pages.

@@ -6,7 +6,11 @@ use secrecy::SecretString;
 use tokio::time::Instant;
 use url::Url;
 
-use super::traits::{Comments, Inspect, Issues, Merges, Observe, Pulls, Statuses, Threads};
+use super::rest::append_segments;
+use super::traits::{
+    Comments, History, Inspect, Issues, Merges, Observe, Pulls, Statuses, Threads,
+};
+use crate::domain::fault::{Code, Fault, Result};
 use crate::domain::ids::Login;
 use crate::git::Remote;
 
@@ -24,6 +28,7 @@ pub struct Writer {
 pub struct Hosted {
     pub observe: Arc<dyn Observe>,
     pub inspect: Arc<dyn Inspect>,
+    pub history: Arc<dyn History>,
     pub writer: Writer,
     pub merges: Arc<dyn Merges>,
     pub remote: Remote,
@@ -32,7 +37,16 @@ pub struct Hosted {
 impl Hosted {
     pub(super) fn new<F>(forge: F, remote: Remote) -> Self
     where
-        F: Observe + Inspect + Comments + Statuses + Threads + Pulls + Merges + Issues + 'static,
+        F: Observe
+            + Inspect
+            + History
+            + Comments
+            + Statuses
+            + Threads
+            + Pulls
+            + Merges
+            + Issues
+            + 'static,
     {
         let forge = Arc::new(forge);
         let writer = Writer {
@@ -42,7 +56,14 @@ impl Hosted {
             pulls: forge.clone(),
             issues: forge.clone(),
         };
-        Self { inspect: forge.clone(), merges: forge.clone(), observe: forge, writer, remote }
+        Self {
+            inspect: forge.clone(),
+            history: forge.clone(),
+            merges: forge.clone(),
+            observe: forge,
+            writer,
+            remote,
+        }
     }
 }
 
@@ -64,6 +85,18 @@ pub struct Connection {
     pub login: Option<Login>,
     /// A rate limit is waited out only if it ends before this.
     pub deadline: Instant,
+}
+
+impl Connection {
+    /// Every forge takes a token as git's password, with any user name.
+    pub(super) fn remote_with_token(&self) -> Result<Remote> {
+        let Credential::Token(token) = &self.credential else {
+            let message = "a GitHub App cannot sign in to this forge";
+            return Err(Fault::new(Code::InvalidInput, message, "set RALLYGATE_TOKEN instead"));
+        };
+        let url = append_segments(&self.server, format!("{}.git", self.path).split('/'));
+        Ok(Remote::new(url, "oauth2", Arc::new(token.clone()), self.deadline))
+    }
 }
 
 #[cfg(test)]

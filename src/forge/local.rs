@@ -14,11 +14,12 @@ use crate::domain::facts::{
     Pull, PullState, QueueEntry, Repository, StatusSlot, Suggestions, Thread,
 };
 use crate::domain::fault::{Code, Fault, Result};
+use crate::domain::history::Commit;
 use crate::domain::ids::{AccountId, Branch, Login, Number, Oid, Subject};
 use crate::domain::list::distinct;
 use crate::domain::merge::{Check, MergeResult, Mergeable, Method};
 use crate::domain::people::{Group, Push};
-use crate::git::{Commit, RefUpdate, Refs, Repo, Worktree, tip_of};
+use crate::git::{RefUpdate, Refs, Repo, Worktree, tip_of};
 
 /// The most commit messages that make up a branch's description.
 pub const MAX_MESSAGES: usize = 50;
@@ -115,6 +116,7 @@ pub fn pull_of_branch(
         head: head.clone(),
         target: repository.default_branch.clone(),
         merged_from: None,
+        merged_at: None,
         updated_at: commits.first().map(|last| last.at).unwrap_or_default(),
         slot: StatusSlot::Commit(head.clone()),
     }

@@ -22,5 +22,5 @@ pub use registry::{ADAPTERS, probe};
 pub use rest::REQUEST_TIMEOUT;
 pub use setup::{InstallSource, Setup, SetupRequest, Workflow};
 pub use traits::{
-    Comments, Discussed, Inspect, Issues, Merges, Observe, Pulls, Statuses, Threads, Which,
+    Comments, Discussed, History, Inspect, Issues, Merges, Observe, Pulls, Statuses, Threads, Which,
 };

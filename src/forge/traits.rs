@@ -12,6 +12,7 @@ use crate::domain::facts::{
     Pull, QueueEntry, Repository, Status, StatusSlot, Thread,
 };
 use crate::domain::fault::Result;
+use crate::domain::history::MergedPull;
 use crate::domain::ids::{AccountId, Branch, CommentId, Context, Login, Number, Oid, Subject};
 use crate::domain::merge::{Check, MergeResult, Mergeable, Method, NewPull};
 use crate::domain::people::{Group, Push};
@@ -119,6 +120,13 @@ pub struct Discussed {
 pub enum Which {
     Open,
     All,
+}
+
+/// Reads what has been merged, for an audit.
+#[async_trait]
+pub trait History: Send + Sync {
+    /// At least the pull requests that were merged since then, into any branch and in any order.
+    async fn merged_since(&self, since: Timestamp) -> Result<Vec<MergedPull>>;
 }
 
 /// Reads how the repository is set up, for `doctor`.

@@ -19,7 +19,8 @@ const RATE_LIMIT_WAIT: Duration = Duration::from_secs(20);
 pub struct Remote {
     pub url: Url,
     pub(super) username: String,
-    /// Gives the password for each request, since some tokens expire during a run.
+    /// Gives the password for each request, since some tokens expire during a run. With an empty
+    /// one, we do not sign in.
     pub(super) password: Arc<dyn Password>,
     pub(super) sender: Arc<Sender>,
     /// What `git push --push-option` would send with each push.

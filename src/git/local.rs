@@ -10,6 +10,7 @@ use super::oid::{from_git2, to_git2};
 use super::refs::{RefUpdate, Refs};
 use super::repo::Repo;
 use crate::domain::fault::{Code, Fault, Result};
+use crate::domain::history::Commit;
 use crate::domain::ids::{Branch, Oid};
 
 /// How a repository on this disk is set up.
@@ -29,15 +30,6 @@ pub struct Worktree {
     pub user: Option<String>,
     /// `user.email`.
     pub email: Option<String>,
-}
-
-#[derive(Clone, Debug)]
-pub struct Commit {
-    pub id: Oid,
-    pub first_parent: Option<Oid>,
-    pub author: String,
-    pub message: String,
-    pub at: Timestamp,
 }
 
 impl Repo {
@@ -123,10 +115,13 @@ impl Repo {
             let describe = |id: Result<git2::Oid, git2::Error>| {
                 let commit = repo.find_commit(id?)?;
                 let author = String::from_utf8_lossy(commit.author().name_bytes()).into_owned();
+                let authored = commit.author().when().seconds();
                 Ok(Commit {
                     id: from_git2(commit.id()),
                     first_parent: commit.parent_ids().next().map(from_git2),
+                    merged: commit.parent_ids().nth(1).map(from_git2),
                     author,
+                    authored_at: Timestamp::from_second(authored).unwrap_or_default(),
                     message: String::from_utf8_lossy(commit.message_bytes()).trim().to_owned(),
                     at: Timestamp::from_second(commit.time().seconds()).unwrap_or_default(),
                 })

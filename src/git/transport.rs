@@ -113,11 +113,14 @@ impl Session {
                 let request = client.post(format!("{url}/{program}")).body(body.clone());
                 request.header(CONTENT_TYPE, format!("application/x-{program}-request"))
             };
-            request
+            let request = request
                 .header(ACCEPT, &expected)
                 // Some servers and proxies route a request to git only by this prefix.
-                .header(USER_AGENT, format!("git/2.0 ({})", http::USER_AGENT))
-                .basic_auth(&self.remote.username, Some(password.expose_secret()))
+                .header(USER_AGENT, format!("git/2.0 ({})", http::USER_AGENT));
+            match password.expose_secret() {
+                "" => request,
+                password => request.basic_auth(&self.remote.username, Some(password)),
+            }
         };
         let Begun { reply, rest } =
             self.remote.sender.exchange(purpose, || begin(request())).await?;

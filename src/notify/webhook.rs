@@ -16,6 +16,8 @@ pub fn body(notification: &Notification<'_>) -> String {
         "key": event.key, "revision": event.revision, "author": event.author, "summary": event.summary,
         "watchId": watch.id, "note": watch.note, "labels": watch.labels, "notify": watch.notify,
         "pending": notification.pending,
+        "state": event.gate.as_ref().map(|gate| gate.state.name()),
+        "head": event.gate.as_ref().map(|gate| &gate.head),
     });
     serde_json::json!({ "type": event.kind.name(), "timestamp": notification.at, "data": data })
         .to_string()

@@ -4,9 +4,11 @@ use std::collections::BTreeMap;
 use std::time::Duration;
 
 use super::agent::AgentSpec;
+use super::base::Base;
 use super::globs::Globs;
 use super::people::{Role, Skip};
 use super::rule::Rule;
+use super::setting::Setting;
 use super::work::{Budget, Fix, Merge, Triage};
 use crate::domain::change::FileChange;
 use crate::domain::commits::{CommitStyle, Committer};
@@ -15,12 +17,19 @@ use crate::domain::facts::Repository;
 use crate::domain::finding::{Axis, Severity};
 use crate::domain::ids::{AgentName, Branch, Login, Provider, TargetName};
 use crate::domain::path::RepoPath;
-use crate::domain::watch::Destination;
+use crate::domain::watch::{Destination, EventKind};
 
 #[derive(Clone, Debug)]
 pub struct Policy {
-    /// The digest of the file's text.
+    /// The digest of the file's text, and of its bases'.
     pub digest: PolicyDigest,
+    /// What the file extends, what that extends, and so on.
+    pub bases: Vec<Base>,
+    /// What the files set, without the defaults.
+    pub settings: Vec<Setting>,
+    /// Whether the gate only advises.
+    pub is_advisory: bool,
+    pub guard: Guard,
     pub language: String,
     /// `None` means the repository's admins.
     pub maintainers: Option<Vec<Login>>,
@@ -58,10 +67,23 @@ pub struct Policy {
     pub merge: Merge,
     pub triage: Option<Triage>,
     pub targets: BTreeMap<TargetName, Destination>,
+    /// The targets that watch every pull request, each with the kinds of event that it gets.
+    pub watches: BTreeMap<TargetName, Vec<EventKind>>,
     pub commits: CommitStyle,
     pub lease: Duration,
     /// How long a closed pull request's journal stays on the journal branch.
     pub archive_after: Duration,
+}
+
+/// How the gate treats a change to its own rules.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Guard {
+    /// Like any other change.
+    Off,
+    /// It is never skipped or ignored.
+    ReadOnly,
+    /// That, and a maintainer must approve it.
+    On,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]

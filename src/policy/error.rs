@@ -8,31 +8,35 @@ use crate::domain::text;
 
 /// What is wrong, and at which byte of the file.
 pub struct PolicyError {
-    offset: usize,
-    message: String,
-    hint: String,
+    pub offset: usize,
+    pub message: String,
+    pub hint: String,
 }
 
 pub type Checked<T> = Result<T, PolicyError>;
 
 impl PolicyError {
     pub fn at<T>(value: &Spanned<T>, message: impl Into<String>, hint: impl Into<String>) -> Self {
-        Self { offset: value.span().start, message: message.into(), hint: hint.into() }
+        Self::at_offset(value.span().start, message, hint)
+    }
+
+    pub fn at_offset(offset: usize, message: impl Into<String>, hint: impl Into<String>) -> Self {
+        Self { offset, message: message.into(), hint: hint.into() }
     }
 
     /// For a mistake of the file as a whole.
     pub fn nowhere(message: impl Into<String>, hint: impl Into<String>) -> Self {
-        Self { offset: 0, message: message.into(), hint: hint.into() }
+        Self::at_offset(0, message, hint)
     }
 
-    pub fn into_fault(self, name: &str, text: &str) -> Fault {
-        let line = line_of(text.as_bytes(), self.offset);
-        let message = format!("{name}, line {line}: {}", text::clip(&self.message, 300));
+    /// `place` names the file and the line of its offset.
+    pub fn into_fault(self, place: &str) -> Fault {
+        let message = format!("{place}: {}", text::clip(&self.message, 300));
         Fault::new(Code::InvalidPolicy, message, self.hint)
     }
 }
 
-fn line_of(bytes: &[u8], offset: usize) -> usize {
+pub fn line_of(bytes: &[u8], offset: usize) -> usize {
     1 + bytes.iter().take(offset).filter(|byte| **byte == b'\n').count()
 }
 

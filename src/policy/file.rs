@@ -21,6 +21,9 @@ pub type List = Spanned<Vec<Text>>;
 #[serde(deny_unknown_fields)]
 #[schemars(title = ".rallygate.toml")]
 pub struct File {
+    /// A shared policy that this one is laid over: `OWNER/REPO:FILE`, with an optional `@REF`.
+    #[expect(dead_code, reason = "it is read before the files are joined")]
+    pub extends: Option<Text>,
     /// The language of findings, rulings and replies.
     #[schemars(extend("default" = "en"))]
     pub language: Option<Text>,
@@ -250,6 +253,12 @@ pub struct Restrict {
 #[derive(Default, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Gate {
+    /// `advisory` reviews and comments, but holds nothing back and merges nothing.
+    #[schemars(extend("default" = "enforce"))]
+    pub mode: Option<GateMode>,
+    /// Whether a change to the gate's own rules needs a maintainer other than its author.
+    #[schemars(extend("default" = true))]
+    pub guard_rules: Option<bool>,
     /// Targets whose status is named `rallygate`.
     pub branches: Option<List>,
     /// Make a role of each CODEOWNERS rule that a change touches.
@@ -260,7 +269,14 @@ pub struct Gate {
     pub remind_after: Option<Interval>,
 }
 
-/// Without `paths` or `required`, it is required on request.
+#[derive(Clone, Copy, PartialEq, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum GateMode {
+    Enforce,
+    Advisory,
+}
+
+/// Without `paths` or `required`, it is required on request, or by a rule.
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Role {
@@ -391,6 +407,8 @@ pub struct Target {
     pub url_env: Option<Text>,
     /// The variable that holds a webhook's signing secret.
     pub secret_env: Option<Text>,
+    /// The types of event that it gets from every pull request, such as `gate`, `override` and `bypass`.
+    pub watch: Option<List>,
     /// The number.
     #[schemars(extend("minimum" = 1))]
     pub number: Option<Spanned<u64>>,

@@ -1,8 +1,9 @@
 //! What one run's flags add to the policy. None of it lowers what the gate requires.
 
 use super::agent::{AgentKind, AgentSpec};
-use super::checked::{Panel, Policy};
+use super::checked::{Guard, Panel, Policy};
 use super::error::nearest;
+use super::rule::Rule;
 use super::work::{Fix, Merge};
 use crate::domain::fault::{Code, Fault, Result};
 use crate::domain::ids::AgentName;
@@ -58,10 +59,14 @@ impl Policy {
 
     /// For a review that is only printed: these seats and the judge, and nothing else.
     pub fn for_review(&self, panel: Panel) -> Self {
+        let rules = self.rules.iter().map(|rule| Rule { roles: Vec::new(), ..rule.clone() });
         Self {
             panel: if panel == Panel::Nobody { Panel::BuiltIn } else { panel },
             roles: Vec::new(),
+            rules: rules.collect(),
             codeowners: false,
+            is_advisory: false,
+            guard: if self.guard == Guard::Off { Guard::Off } else { Guard::ReadOnly },
             skips: Vec::new(),
             triage: None,
             fix: Fix { agent: None, always: false, ..self.fix.clone() },

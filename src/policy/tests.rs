@@ -186,3 +186,55 @@ fn patterns_match_as_in_gitignore() {
     assert!(matches("a/b/Cargo.lock") && matches("dist/a/b.js") && matches("docs/a.svg"));
     assert!(!matches("src/dist/a.js") && !matches("docs/deep/a.svg") && !matches("a.lock.rs"));
 }
+
+/// The first text is the repository's own file, and each later one is the base of the one before.
+fn combined(texts: &[&str]) -> crate::domain::fault::Result<Policy> {
+    let (mut files, mut name) = (PolicyFiles::default(), Some("own".to_owned()));
+    for text in texts {
+        name = files.add(&name.unwrap(), text.as_bytes())?.map(|base| base.to_string());
+    }
+    files.combine()
+}
+
+#[test]
+fn a_file_replaces_its_bases_values_and_adds_to_its_lists_of_tables() {
+    let base = format!("{AGENT}[review]\nignore = [\"a\"]\ndrafts = true\n[[skip]]\nmax_lines = 1");
+    let own = "extends = \"acme/p:base.toml@v1\"\n[agents.0]\ncli = \"codex\"\nmodel = \"m\"\n\
+        [agents.a]\nmodel = \"n\"\n[review]\nignore = [\"b\"]\n[[skip]]\nmax_lines = 2";
+    let policy = combined(&[own, &base]).unwrap();
+
+    let agents = policy.agents.iter().map(|it| format!("{} {}", it.name, it.model));
+    assert_eq!(Vec::from_iter(agents), ["a n", "0 m"]);
+    assert_eq!(
+        (&policy.ignore.patterns, policy.review_drafts, policy.skips.len()),
+        (&vec!["b".to_owned()], true, 2)
+    );
+    let origins = |key| {
+        Vec::from_iter(policy.settings.iter().filter(|it| it.key == key).map(|it| &*it.origin))
+    };
+    assert_eq!(origins("agents.a.model"), ["own, line 6"]);
+    assert_eq!(origins("skip"), ["acme/p:base.toml@v1, line 7", "own, line 9"]);
+    assert_ne!(policy.digest, combined(&[own, &format!("{base}0")]).unwrap().digest);
+}
+
+#[test]
+fn a_mistake_in_a_base_or_in_extends_names_its_file() {
+    let extends = |name: &str| format!("extends = \"{name}\"");
+    let (a, b) = (&extends("o/r:a"), &extends("o/r:b"));
+    let chain = ["1", "2", "3", "4", "5", "6"].map(|it| extends(&format!("o/r@{it}:a")));
+    for (texts, expected) in [
+        (vec![a.as_str(), "\n[reveiw]"], "o/r:a, line 2: unknown key `reveiw`"),
+        (vec![a, "\n\nx ="], "o/r:a, line 3: "),
+        (vec![a, "[review]\nrequired = [\"x\"]"], "o/r:a, line 2: no agent is named `x`"),
+        (vec![a, b, &extends("O/R:a")], "cycle: o/r:a extends o/r:b extends O/R:a"),
+        (Vec::from_iter(chain.iter().map(String::as_str)), "passes the limit of 5 bases"),
+        (vec![&extends("https://example.com/a.toml")], "own, line 1: `extends` does not name"),
+        (vec![&extends("../r:a")], "does not name"),
+        (vec![&extends("o/r:../a")], "does not name"),
+        (vec![&extends("o/r")], "does not name"),
+        (vec!["extends = [\"o/r:a\"]"], "does not name"),
+    ] {
+        let said = combined(&texts).unwrap_err().message;
+        assert!(said.contains(expected), "{texts:?}\ngave: {said}");
+    }
+}

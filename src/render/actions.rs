@@ -3,7 +3,6 @@
 use std::collections::BTreeSet;
 
 use super::grammar::{count, list};
-use super::names::state_name;
 use crate::domain::record::{Purpose, Record};
 use crate::rules::input::marker;
 use crate::rules::plan::Guarded;
@@ -110,7 +109,7 @@ impl Action {
         let (kind, text) = match effect {
             Effect::Status(update) => {
                 let status = update.status();
-                let state = state_name(status.state);
+                let state = status.state.name();
                 (ActionKind::Status, format!("set the status `{}` to {state}", status.context))
             }
             Effect::Comment { effect, existing, .. } => {

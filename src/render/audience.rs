@@ -17,6 +17,8 @@ pub struct Audience {
     /// Whether this is the output of `rallygate review`. That command records nothing, so its
     /// output must not suggest commands such as `waive`.
     pub is_review_command: bool,
+    /// Whether the gate only advises, so that nobody is told what they must do.
+    pub(super) is_advisory: bool,
     pub(super) abilities: Abilities,
     pub(super) subject: Subject,
     pub(super) head: Oid,
@@ -30,6 +32,7 @@ impl Audience {
     pub fn of(snapshot: &Snapshot) -> Self {
         Self {
             is_review_command: false,
+            is_advisory: snapshot.is_advisory(),
             abilities: snapshot.abilities,
             subject: snapshot.subject.clone(),
             head: snapshot.pull.head.clone(),

@@ -5,7 +5,6 @@ use super::audience::Audience;
 use super::findings::in_brief;
 use super::grammar::count;
 use super::markdown::bullets;
-use super::names::state_name;
 use super::{cost, escape};
 use crate::domain::fault::Fault;
 use crate::rules::publish::GateView;
@@ -37,7 +36,7 @@ pub fn summary(sections: impl Iterator<Item = String>, queue: &[Action]) -> Stri
 pub fn subject(name: &str, gate: Option<(&Audience, &GateView)>, fault: Option<&Fault>) -> String {
     let state = match (gate, fault) {
         (_, Some(_)) => "failed",
-        (Some((_, gate)), None) => state_name(gate.state),
+        (Some((_, gate)), None) => gate.state.name(),
         (None, None) => "left for the next run",
     };
     let mut blocks = vec![format!("### {}: {state}", escape::code(name))];

@@ -19,6 +19,7 @@ fn lines(watch: &Watch, delivery: &Delivery, escaped: impl Fn(&str) -> String) -
         }
         (EventKind::IssueComment, _) => "commented",
         (EventKind::ReviewComment, _) => "commented on the code",
+        (EventKind::Override, _) => "overrode the gate",
         _ => "reviewed",
     };
     let who =

@@ -48,8 +48,11 @@ pub fn right(Right { name, held }: Right) -> Check {
 }
 
 /// `source` is `None` where the defaults apply.
-pub fn policy(source: Option<&str>, default_branch: &Branch) -> Check {
+pub fn policy(source: Option<&str>, bases: &[impl ToString], default_branch: &Branch) -> Check {
     let message = match source {
+        Some(source) if !bases.is_empty() => {
+            format!("{source} is valid, laid over {}", list(bases.iter().map(ToString::to_string)))
+        }
         Some(source) => format!("{source} is valid"),
         None => {
             format!("`{default_branch}` has none, so the keys that are set choose the reviewers")
@@ -79,6 +82,28 @@ pub fn journal_rules(branch: &Branch, answer: Answer) -> Check {
 pub fn gate(branch: &Branch, context: &Context, answer: Answer) -> Check {
     let status = |verb| format!("our status `{context}` {verb} for a merge into `{branch}`");
     answered("gate", &status("is required"), &status("is not required"), answer)
+}
+
+/// The check of the gate while it only advises. `answer` is whether `context` is required.
+pub fn advisory(branch: &Branch, context: &Context, answer: Answer) -> Check {
+    if answer == Answer::Yes {
+        let message =
+            format!("`{branch}` requires `{context}`, which an advisory gate never posts");
+        return Check::warning(
+            "gate",
+            message,
+            "stop requiring it, or set `gate.mode = \"enforce\"`",
+        );
+    }
+    let message = format!("it is advisory, and holds back no merge into `{branch}`");
+    check("gate", Level::Passed, message, None)
+}
+
+/// The values of a policy that has bases, each with the file and the line that set it.
+pub fn settings<'a>(settings: impl Iterator<Item = (String, &'a str)>) -> String {
+    let lines: String =
+        settings.map(|(set, origin)| format!("  {set:<50}  # {origin}\n")).collect();
+    format!("The policy in force, without its defaults:\n\n{lines}\n")
 }
 
 pub fn workflow(paths: &[String], default_branch: &Branch) -> Check {

@@ -136,6 +136,18 @@ pub fn terminal(text: &str) -> String {
     lines.collect::<String>().replace("##[", "## [")
 }
 
+/// A spreadsheet's cell, on one line, that cannot be taken for a formula. Where the list separator
+/// is a semicolon, a spreadsheet starts a new cell after each.
+pub fn cell(text: &str) -> String {
+    let guard = |piece: &str| {
+        let is_formula = piece
+            .trim_start_matches([' ', '"'])
+            .starts_with(['=', '+', '-', '@', '＝', '＋', '－', '＠']);
+        if is_formula { format!("'{piece}") } else { piece.into() }
+    };
+    Vec::from_iter(one_line(text, 1000).split(';').map(guard)).join(";")
+}
+
 /// A commit status's description: ASCII, and at most 140 characters.
 pub fn status(text: &str) -> String {
     let plain = |c: char| if c.is_ascii() { c } else { '?' };

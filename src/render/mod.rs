@@ -2,8 +2,10 @@
 
 pub mod abilities;
 mod actions;
+mod advice;
 mod answers;
 mod audience;
+pub mod audit;
 pub mod ci_summary;
 mod comments;
 pub mod commits;
@@ -16,6 +18,7 @@ pub mod escape;
 mod findings;
 mod fix;
 mod grammar;
+mod guard;
 pub mod inbox;
 pub mod init;
 mod markdown;
@@ -36,12 +39,13 @@ mod summary;
 pub mod terminal;
 #[cfg(test)]
 mod tests;
+pub mod trial;
 
 pub use actions::{Action, job_label};
 pub use answers::refused_command;
 pub use audience::Audience;
 pub use english::English;
 pub use grammar::list;
-pub use names::{finding_state_name, full_name, state_name, stop_kind_name, subject_name};
+pub use names::{finding_state_name, full_name, stop_kind_name, subject_name};
 pub use panel::panel;
 pub use status::unreadable_status;

@@ -1,6 +1,6 @@
 //! The names by which users know subjects and states.
 
-use crate::domain::facts::{Abilities, Repository, State};
+use crate::domain::facts::{Abilities, Repository};
 use crate::domain::ids::Subject;
 use crate::domain::record::StopKind;
 use crate::rules::review::FindingState;
@@ -21,15 +21,6 @@ pub fn subject_name(abilities: &Abilities, subject: &Subject) -> String {
         Subject::Pull(number) => format!("{}{number}", abilities.sigil),
         Subject::Issue(number) => format!("#{number}"),
         Subject::Branch(_) | Subject::Document(_) => subject.to_string(),
-    }
-}
-
-pub fn state_name(state: State) -> &'static str {
-    match state {
-        State::Approved => "APPROVED",
-        State::Pending => "PENDING",
-        State::Changes => "CHANGES",
-        State::Unknown => "UNKNOWN",
     }
 }
 

@@ -2,7 +2,6 @@
 
 use super::audience::Audience;
 use super::grammar::{count, list};
-use super::names::state_name;
 use super::phrases::{failure, nothing_read, reason_of};
 use crate::domain::condensed::CondensedKind;
 use crate::domain::ids::FindingId;
@@ -52,7 +51,7 @@ impl Audience {
             Notice::MergedUnapproved(Some(state)) => {
                 format!(
                     "It is merged, although the gate was {} for {}.",
-                    state_name(*state),
+                    state.name(),
                     self.head.short()
                 )
             }
@@ -136,6 +135,9 @@ impl Audience {
                         "the forge does not show who pushed all of the branch".into()
                     }
                     SkipLapse::HasFindings => "a reviewer has reported a finding here".into(),
+                    SkipLapse::RuleFile(path) => {
+                        format!("{} decides how changes are reviewed", self.code(&path.to_string()))
+                    }
                     SkipLapse::AddedSeat(rule) => {
                         format!("the review rule {} adds a reviewer", self.code(rule))
                     }
@@ -144,6 +146,8 @@ impl Audience {
                 format!("The policy's skip rule for {rule} does not apply: {why}.")
             }
             Notice::RuleApplied(rule) => self.rule(rule),
+            Notice::EditsRules { path, kind, lines } => self.edits_rules(path, kind, lines),
+            Notice::Loosens(loosening) => self.loosens(loosening),
             Notice::Sealed(sealed) => {
                 format!(
                     "Approved by {}, and settled for good.",

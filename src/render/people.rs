@@ -14,6 +14,9 @@ use crate::rules::publish::GateView;
 impl Audience {
     /// Says who must approve for a role that is not met yet, and how.
     pub(super) fn owed(&self, owed: &RoleStatus) -> String {
+        if self.is_advisory {
+            return self.would_be_owed(owed);
+        }
         let (role, name) = (&owed.role, self.role(&owed.role.name));
         let approve = self.how_to_approve(None);
         let how = if self.abilities.hosted && !self.head_argument().is_empty() {
@@ -41,6 +44,7 @@ impl Audience {
             format!(" Or {}.", self.who_can_override())
         };
         match role.need {
+            Some(Need::Guard) => self.guard_owed(owed, &how) + &again,
             Some(Need::Unread(files)) if self.is_review_command => {
                 format!("A person must check {} that no reviewer could read.", count(files, "file"))
             }
@@ -145,6 +149,7 @@ impl Audience {
                 Some(Need::Unread(files)) => {
                     format!("{who} approved {} that no reviewer could read.", count(files, "file"))
                 }
+                Some(Need::Guard) => format!("{who} approved the change to the gate's own rules."),
                 _ if it.role.holders.is_empty() || it.role.name.user().is_some() => {
                     format!("{who} approved.")
                 }

@@ -1,10 +1,13 @@
 //! Says why the gate is as it is, who must act, and what to type.
 
+use super::advice;
 use super::audience::Audience;
 use super::cost;
 use super::grammar::{count, list};
-use super::names::{state_name, subject_name};
+use super::names::subject_name;
 use super::phrases::{changed_grounds, damage, failure};
+use crate::domain::facts::State;
+use crate::domain::fault::Code;
 use crate::domain::finding::FailureKind;
 use crate::domain::limits::{self, MIB};
 use crate::rules::input::{Overrun, ReviewHold};
@@ -41,11 +44,15 @@ impl Audience {
     /// What holds the gate, the gravest first, and then what else is worth knowing.
     pub fn reasons(&self, gate: &GateView) -> Vec<String> {
         let blockers = gate.blockers.iter().map(|blocker| self.explain(blocker));
-        blockers.chain(gate.notices.iter().map(|notice| self.notice(notice))).collect()
+        let notices = gate.notices.iter().map(|notice| self.notice(notice));
+        blockers.chain(notices).chain(self.is_advisory.then(|| advice::DISCLAIMER.into())).collect()
     }
 
     /// One or two sentences: what holds the gate, and who can do what about it.
     pub fn explain(&self, blocker: &Blocker) -> String {
+        if let Some(advice) = self.is_advisory.then(|| self.advise(blocker)).flatten() {
+            return advice;
+        }
         let who_can_override = self.who_can_override();
         match blocker {
             Blocker::Findings(ids) if self.is_review_command => {
@@ -57,6 +64,11 @@ impl Audience {
                 self.escape(&damage(it)),
                 self.maintainer(),
                 self.command("reset REASON")
+            ),
+            Blocker::PolicyBroken(fault) if fault.code != Code::InvalidPolicy => format!(
+                "The policy cannot be read: {}. The first run that can read it goes on, or \
+                 {who_can_override}.",
+                self.fault(fault)
             ),
             Blocker::PolicyBroken(fault) => format!(
                 "The policy is broken: {}. Mend it on the default branch; to merge the \
@@ -163,7 +175,7 @@ impl Audience {
                 "{} has the same head, so the two share one status, and it is {}. Settle or \
                  close it.",
                 subject_name(&self.abilities, subject),
-                state_name((*state).into())
+                State::from(*state).name()
             ),
             Blocker::Unproven => format!(
                 "Nothing is known to hold it, but the proof of a pass is incomplete, which is a fault in rallygate. Please report it; meanwhile, {who_can_override}."

@@ -1,7 +1,7 @@
 //! One line for each journal record.
 
 use super::grammar::{count, list};
-use super::names::{state_name, stop_kind_name};
+use super::names::stop_kind_name;
 use super::phrases::{failure, reason_of, verb_name};
 use crate::domain::facts::PullState;
 use crate::domain::fault::{Code, Fault};
@@ -68,7 +68,7 @@ pub fn describe(entry: &Entry) -> String {
             .comment
             .map_or("a thread, a reaction or a request".into(), |id| format!("comment {id}")),
         Entry::Gate(gate) => match gate.pull {
-            PullState::Open => format!("{} on {}", state_name(gate.state), gate.head.short()),
+            PullState::Open => format!("{} on {}", gate.state.name(), gate.head.short()),
             PullState::Closed => "closed".into(),
             PullState::Merged => "merged".into(),
         },

@@ -1,12 +1,14 @@
 //! The one-line descriptions of commit statuses.
 
+use super::advice;
 use super::audience::Audience;
 use super::escape;
 use super::grammar::{count, list};
-use super::names::{state_name, subject_name};
+use super::names::subject_name;
 use super::phrases::{changed_grounds, failure, nothing_read};
+use crate::domain::facts::State;
 use crate::domain::facts::{Abilities, PullState};
-use crate::domain::fault::Fault;
+use crate::domain::fault::{Code, Fault};
 use crate::domain::finding::FailureKind;
 use crate::domain::ids::Subject;
 use crate::rules::input::{ReviewHold, Snapshot};
@@ -17,6 +19,13 @@ use crate::rules::verdict::{Blocker, Shut};
 
 /// The most serious blocker or, if there is none, who approved.
 pub fn of_gate(audience: &Audience, gate: &GateView) -> String {
+    if audience.is_advisory {
+        let why = gate
+            .blockers
+            .first()
+            .map_or_else(|| approved(audience, gate), |it| audience.explain(it));
+        return escape::status(&format!("Advisory: {}. {why}", advice::outcome(gate.state)));
+    }
     let failed = |who: String, retry: &RetryState| {
         let next = match (retry.failure.kind, retry.retry_at) {
             (FailureKind::Unready, _) => retry.failure.message.clone(),
@@ -34,6 +43,9 @@ pub fn of_gate(audience: &Audience, gate: &GateView) -> String {
         }
         Some(Blocker::Damaged(_)) => {
             "The journal is damaged; a maintainer can comment /rally reset REASON".into()
+        }
+        Some(Blocker::PolicyBroken(fault)) if fault.code != Code::InvalidPolicy => {
+            fault.with_hint()
         }
         Some(Blocker::PolicyBroken(fault)) => format!("The policy is broken: {fault}"),
         Some(Blocker::BreaksPolicy(fault)) => format!("This change breaks the policy: {fault}"),
@@ -54,6 +66,10 @@ pub fn of_gate(audience: &Audience, gate: &GateView) -> String {
         Some(Blocker::Owed(owed)) => match owed.role.need {
             Some(Need::Unread(files)) => {
                 format!("A person must check {} that no reviewer could read", count(files, "file"))
+            }
+            Some(Need::Guard) => {
+                "It changes the gate's own rules; waiting for a maintainer other than its author"
+                    .into()
             }
             Some(Need::Anyone) => "Waiting for an approval from someone with write access".into(),
             _ if owed.is_stuck() => {
@@ -109,7 +125,7 @@ pub fn unreadable_status(fault: &Fault) -> String {
 pub fn of_queue(shut: Option<Shut>) -> String {
     match shut {
         None => "Every queued pull request is approved".into(),
-        Some(shut) => format!("A queued pull request is {}", state_name(shut.into())),
+        Some(shut) => format!("A queued pull request is {}", State::from(shut).name()),
     }
 }
 

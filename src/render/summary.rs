@@ -2,6 +2,7 @@
 
 use std::cmp::Reverse;
 
+use super::advice;
 use super::audience::Audience;
 use super::findings::{Ranked, in_brief, in_full, ranked};
 use super::grammar::count;
@@ -52,7 +53,11 @@ fn compose(snapshot: &Snapshot, gate: &GateView, detail: Detail) -> String {
     let Detail { full_findings, rows } = detail;
     let audience = Audience::of(snapshot).in_markdown();
     let is_issue = gate.blockers.contains(&Blocker::Issue);
-    let mut blocks = vec![format!("### {}", if is_issue { "rallygate" } else { headline(gate) })];
+    let mut blocks = vec![match (is_issue, audience.is_advisory) {
+        (true, _) => "### rallygate".into(),
+        (_, true) => format!("### 💬 rallygate, advisory: {}", advice::outcome(gate.state)),
+        _ => format!("### {}", headline(gate)),
+    }];
     // On an issue, leave out the first reason, which only says that it is an issue.
     let reasons = audience.reasons(gate).into_iter().skip(usize::from(is_issue));
     blocks.push(bullets(reasons.collect(), rows.max(20)));

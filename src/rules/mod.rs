@@ -10,7 +10,9 @@
 //! | [`work`] | the agent calls, pushes and merges that are owed |
 //! | [`publish`] | the statuses, comments and threads that show all this |
 //! | [`plan`] | what the engine does next |
+//! | [`audit`] | whether what landed on a branch had passed |
 
+pub mod audit;
 pub mod input;
 pub mod people;
 pub mod plan;

@@ -89,16 +89,15 @@ async fn serve(seams: Seams, kind: RunKind, stop: StopSignal) -> Vec<String> {
         seams;
     let mode = if matches!(kind, RunKind::Sweep) { Mode::Sweep } else { Mode::Act };
     let run = Run { id: run, mode, command: None };
-    let observer = Observer::new(forge, journals, source, agents, run, None);
+    let observer = Observer::new(forge, journals, source, agents, run, None, Arc::new(NoBases));
     let workers =
         Arc::new(Workers::new(&observer, branches, Arc::new(NoProgress), Secrets::default()));
     let engine = Engine { observer, store, writer: Some(writer), merges, notifier, workers, stop };
     let subjects = match kind {
         RunKind::Run(prs) => prs.into_iter().map(subject).collect(),
         RunKind::Watch(pr) => {
-            let (target, events) = (TargetName::new("hook"), EventKind::ALL.into());
-            let start =
-                NewWatch { target, events, note: None, labels: Vec::new(), notify: Vec::new() };
+            let (target, events) = (TargetName::new("hook"), EventKind::OF_FORGE.into());
+            let start = NewWatch::plain(target, events);
             // It is refused without the target, and for a closed pull request.
             drop(
                 engine
@@ -114,4 +113,14 @@ async fn serve(seams: Seams, kind: RunKind, stop: StopSignal) -> Vec<String> {
     };
     let outcomes = engine.serve_all(&subjects).await;
     outcomes.into_iter().filter_map(|outcome| Some(outcome.fault?.message)).collect()
+}
+
+/// No story's policy extends another.
+struct NoBases;
+
+#[async_trait::async_trait]
+impl crate::engine::Bases for NoBases {
+    async fn read(&self, base: &crate::policy::Base) -> crate::domain::fault::Result<Vec<u8>> {
+        panic!("a story has no base, and {base} is asked for")
+    }
 }

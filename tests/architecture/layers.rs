@@ -7,8 +7,15 @@ use crate::source::Crate;
 use crate::{PROJECT, assert_none, planted};
 
 /// Folders that share a layer do not use each other.
-const LAYERS: [&[&str]; 6] =
-    [&["input"], &["review", "people"], &["verdict"], &["work"], &["publish"], &["plan"]];
+const LAYERS: [&[&str]; 7] = [
+    &["input"],
+    &["review", "people"],
+    &["verdict"],
+    &["work"],
+    &["publish"],
+    &["plan"],
+    &["audit"],
+];
 
 fn layer_of(folder: &str) -> Option<usize> {
     LAYERS.iter().position(|layer| layer.contains(&folder))

@@ -20,6 +20,7 @@ mod llama;
 mod local;
 mod manual;
 mod model_apis;
+mod organisation;
 mod support;
 mod sweep;
 mod verbose;

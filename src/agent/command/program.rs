@@ -9,13 +9,8 @@ use crate::agent::interface::{Workspace, unready};
 use crate::agent::tree::export::{Source, export};
 use crate::agent::tree::{Ignores, Overlay};
 use crate::domain::finding::Failure;
+use crate::policy::{TRUSTED, interpreter};
 use crate::process::{Access, Scratch};
-
-/// In an argument, stands for the folder that holds the default branch.
-const TRUSTED: &str = "{trusted}";
-/// Programs that run the file that their first argument names. A version may follow the name.
-const INTERPRETERS: [&str; 11] =
-    ["sh", "bash", "dash", "zsh", "python", "node", "ruby", "perl", "php", "lua", "pwsh"];
 
 /// Options whose value is run too, before the script.
 const PRELOADS: [&str; 4] = ["-r", "--require", "--import", "--loader"];
@@ -110,12 +105,10 @@ impl CommandLine {
 
     /// The indexes of the arguments that are relative paths of scripts for an interpreter to run.
     fn scripts(&self, is_file: impl Fn(&str) -> bool) -> Vec<usize> {
-        let name = self.name.rsplit('/').next().unwrap_or_default();
-        let name = name.trim_end_matches(|c: char| c.is_ascii_digit() || c == '.');
         let mut scripts = Vec::new();
-        if self.purpose == Purpose::Check || !INTERPRETERS.contains(&name) {
+        let (Purpose::Agent, Some(name)) = (self.purpose, interpreter(&self.name)) else {
             return scripts;
-        }
+        };
         // The option that the next word may belong to.
         let mut pending = None;
         for (at, arg) in self.args.iter().map(String::as_str).enumerate() {

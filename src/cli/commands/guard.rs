@@ -88,7 +88,11 @@ pub async fn guard(context: &Context, args: Args) -> Result<Exit> {
         let document = serde_json::json!({ "v": json::VERSION, "mayPass": blocked.is_none() });
         context.output.document(&document)?;
     } else if blocked.is_none() {
-        let why = if args.journal { "its head is APPROVED" } else { "the status now decides it" };
+        let why = if args.journal {
+            "its head is APPROVED, or the gate only advises"
+        } else {
+            "the status now decides it"
+        };
         context.output.text(&format!("Pipeline {} is released: {why}.\n", job.pipeline_id))?;
     }
     Ok(blocked.map_or(Exit::Done, |blocked| blocked.exit))
@@ -135,7 +139,7 @@ async fn await_approval(job: &JobVariables, wait: Duration) -> Result<Option<Blo
             &target,
         );
         let waited = started.elapsed();
-        if matches!(state, Recorded::Settled(_)) || waited >= wait {
+        if matches!(state, Recorded::Settled(_) | Recorded::Advisory) || waited >= wait {
             break state;
         }
         let pause = (waited / 4).clamp(Duration::from_millis(500), LONGEST_PAUSE);
@@ -144,7 +148,7 @@ async fn await_approval(job: &JobVariables, wait: Duration) -> Result<Option<Blo
     let ask_summary = "do what rallygate's summary asks; if that needs no push, retry this job once \
         the summary says APPROVED";
     let (exit, state_text, hint) = match state {
-        Recorded::Settled(State::Approved) => return Ok(None),
+        Recorded::Settled(State::Approved) | Recorded::Advisory => return Ok(None),
         Recorded::Settled(State::Pending) => {
             (Exit::Pending, "PENDING until a person acts", ask_summary)
         }

@@ -1,5 +1,6 @@
 //! The commands: their grammar, and the dispatch to each one's module.
 
+mod audit;
 mod doctor;
 mod drill;
 mod engine;
@@ -20,7 +21,7 @@ use clap::{CommandFactory as _, Parser, Subcommand};
 use crate::cli::context::Context;
 use crate::cli::context::GlobalArgs;
 use crate::cli::output::Exit;
-use crate::domain::fault::Result;
+use crate::domain::fault::{Code, Fault, Result};
 use crate::policy;
 
 const EXIT_CODES: &str = "\
@@ -66,6 +67,8 @@ pub enum Command {
     Log(log::Args),
     /// Show what each reviewer finds and costs, and how long approvals take
     Stats(stats::Args),
+    /// Say of each commit on the gated branches whether it had passed; writes nothing
+    Audit(audit::Args),
     /// In a GitLab merge-request job: fail unless rallygate's status is on this pipeline
     Guard(guard::Args),
     /// Write a first policy and the CI workflow; overwrites nothing
@@ -79,6 +82,11 @@ pub enum Command {
 }
 
 pub async fn dispatch(context: &Context, command: Command) -> Result<Exit> {
+    let takes_many = matches!(command, Command::NeedsMe(_) | Command::Stats(_) | Command::Audit(_));
+    if !takes_many && context.repo_flags().count() > 1 {
+        let hint = "only `needs-me`, `stats` and `audit` take several; run once for each";
+        return Err(Fault::new(Code::InvalidInput, "--repo is given more than once", hint));
+    }
     match command {
         Command::Run(args) => run::run(context, args).await,
         Command::Review(args) => review::review(context, args).await,
@@ -90,6 +98,7 @@ pub async fn dispatch(context: &Context, command: Command) -> Result<Exit> {
         Command::Watch(command) => watch::watch(context, command).await,
         Command::Events(command) => events::events(context, command).await,
         Command::Stats(args) => stats::stats(context, args).await,
+        Command::Audit(args) => audit::audit(context, args).await,
         Command::Schema => context.output.script(&policy::schema()).map(|()| Exit::Done),
         Command::Completions { shell } => {
             let mut script = Vec::new();

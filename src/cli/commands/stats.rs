@@ -5,7 +5,7 @@ use std::time::Duration;
 use serde_json::{Value, json};
 
 use crate::cli::context::Context;
-use crate::cli::locate::Project;
+use crate::cli::locate::{OrgArg, Project, Visited};
 use crate::cli::output::{Exit, ci_step, json};
 use crate::domain::fault::Result;
 use crate::domain::ids::Subject;
@@ -24,16 +24,43 @@ pub struct Args {
     /// Print Markdown with a chart. A job's summary page gets it in any case
     #[arg(long, conflicts_with = "json")]
     markdown: bool,
+    #[command(flatten)]
+    org: OrgArg,
 }
 
 pub async fn stats(context: &Context, args: Args) -> Result<Exit> {
-    let project = Project::open_whole(context).await?;
+    let mut stats = Stats::default();
+    let read = async |project| {
+        // A repository that fails halfway adds nothing.
+        let mut with_it = stats.clone();
+        add(context, &project, args.since, &mut with_it).await?;
+        stats = with_it;
+        Ok(())
+    };
+    let visited = Visited::each(context, &args.org, read).await?;
+    let markdown = render::stats::markdown(&stats) + &visited.left_out(true);
+    match (context.output.json, args.markdown) {
+        (true, _) => context.output.document(&document(&stats, &visited)),
+        (false, true) => context.output.text(&markdown),
+        (false, false) => {
+            context.output.text(&(render::stats::table(&stats) + &visited.left_out(false)))
+        }
+    }?;
+    ci_step::summarise(&context.env, markdown)?;
+    Ok(visited.exit())
+}
+
+async fn add(
+    context: &Context,
+    project: &Project,
+    since: Option<Duration>,
+    stats: &mut Stats,
+) -> Result<()> {
     let observer = project.observer(context, Mode::Look, None)?;
     // The policy only gives prices for calls that were recorded without one, so an invalid policy
     // is no error here.
     let policy = observer.policy(&project.journal.sync().await?).await?.parsed.ok();
-    let start = args.since.and_then(|time| project.forge.now().checked_sub(time).ok());
-    let mut stats = Stats::default();
+    let start = since.and_then(|time| project.forge.now().checked_sub(time).ok());
     for subject in project.journal.all_subjects().await? {
         let mut page = observer.journal(&subject).await?;
         if let Some(damage) = &page.damage {
@@ -50,17 +77,10 @@ pub async fn stats(context: &Context, args: Args) -> Result<Exit> {
             stats.add(&page, policy.as_deref());
         }
     }
-    let markdown = render::stats::markdown(&stats);
-    match (context.output.json, args.markdown) {
-        (true, _) => context.output.document(&document(&stats)),
-        (false, true) => context.output.text(&markdown),
-        (false, false) => context.output.text(&render::stats::table(&stats)),
-    }?;
-    ci_step::summarise(&context.env, markdown)?;
-    Ok(Exit::Done)
+    Ok(())
 }
 
-fn document(stats: &Stats) -> Value {
+fn document(stats: &Stats, visited: &Visited<()>) -> Value {
     let seconds = |time: Option<Duration>| time.map(|time| time.as_secs_f64());
     let reviewers = stats.reviewers.iter().map(|(name, it)| {
         json!({
@@ -71,7 +91,10 @@ fn document(stats: &Stats) -> Value {
         })
     });
     json!({
-        "v": json::VERSION, "changes": stats.changes, "approved": stats.waits.len(),
+        "v": json::VERSION,         "repositories": Vec::from_iter(visited.results.iter().map(|(name, ())| name)),
+        "unknown": visited.failed,
+        "ungated": visited.ungated,
+        "changes": stats.changes, "approved": stats.waits.len(),
         "secondsToApproval": { "median": seconds(stats.wait(50)), "p90": seconds(stats.wait(90)) },
         "overrides": stats.overrides, "waivers": stats.waivers, "skips": stats.skips,
         "unapprovedMerges": stats.unapproved_merges,

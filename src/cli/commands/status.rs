@@ -4,15 +4,17 @@ use std::time::Duration;
 
 use tokio::time::Instant;
 
+use super::audit;
 use crate::cli::context::Context;
 use crate::cli::locate::Project;
 use crate::cli::output::{Exit, ci_step, json};
 use crate::domain::facts::{PullState, State};
-use crate::domain::fault::{Code, Result};
+use crate::domain::fault::{Code, Fault, Result};
 use crate::domain::ids::Subject;
 use crate::engine::{Observer, Outcome};
 use crate::policy;
 use crate::rules::input::Mode;
+use crate::rules::input::command;
 
 /// The pause between two reads grows from the first of these to the second.
 const SHORTEST_PAUSE: Duration = Duration::from_secs(1);
@@ -22,7 +24,7 @@ const MAX_OUTAGES: u32 = 3;
 
 #[derive(Debug, clap::Args)]
 pub struct Args {
-    /// A pull request, a branch or a slug [default: the CI event's or the current branch]
+    /// A pull request, a branch, a slug or a commit [default: the CI event's or the current branch]
     pub target: Option<String>,
     /// Wait while it is PENDING; --wait=10m gives up after that long
     #[arg(long, value_name = "TIME", num_args = 0..=1, require_equals = true, value_parser = policy::duration)]
@@ -30,6 +32,7 @@ pub struct Args {
 }
 
 pub async fn status(context: &Context, args: Args) -> Result<Exit> {
+    let commit = args.target.as_deref().map(str::trim).filter(|it| command::is_commit(it));
     let project = Project::open(context, args.target.as_slice(), None).await?;
     let (subject, observer) =
         (project.subject("status")?, project.observer(context, Mode::Look, None)?);
@@ -37,7 +40,21 @@ pub async fn status(context: &Context, args: Args) -> Result<Exit> {
         Some(limit) => wait(&observer, subject, limit.map(|limit| Instant::now() + limit)).await,
         None => observer.report(subject).await,
     };
-    report(context, &project, &outcome)
+    // A commit's id may also be a number, a slug or a branch, and those come first.
+    match (commit, &outcome.fault) {
+        (Some(commit), Some(fault)) if fault.code == Code::NotFound => {
+            match audit::commit(context, commit).await {
+                Err(other) if other.code == Code::InvalidInput => {
+                    let hint =
+                        format!("{}; it names no commit of a gated branch either", fault.hint);
+                    let fault = Some(Fault { hint, ..fault.clone() });
+                    report(context, &project, &Outcome { fault, ..outcome })
+                }
+                audited => audited,
+            }
+        }
+        _ => report(context, &project, &outcome),
+    }
 }
 
 pub fn report(context: &Context, project: &Project, outcome: &Outcome) -> Result<Exit> {

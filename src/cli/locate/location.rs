@@ -13,6 +13,7 @@ pub enum Location {
     Url(RepoUrl),
 }
 
+#[derive(Clone)]
 pub struct RepoUrl {
     /// The scheme, host and port alone.
     pub origin: Url,

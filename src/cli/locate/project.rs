@@ -2,26 +2,31 @@
 
 use std::path::Path;
 use std::sync::Arc;
-use std::time::Duration;
 
 use tokio::time::Instant;
 
+use super::bases::Neighbours;
 use super::ci_event::Trigger;
+use super::connection::{connection, required_credential};
 use super::selection::{HostedSelection, Selection, subjects_in};
 use crate::cli::context::{Context, LOCAL_FORGE};
 use crate::domain::fault::{Code, Fault, Result};
+use crate::domain::ids::Oid;
 use crate::domain::ids::{Branch, Login, RunId, Slug, Subject};
+use crate::domain::path::RepoPath;
 use crate::domain::record::Verb;
+use crate::engine::Bases;
 use crate::engine::{Observer, PolicyFile, Sources};
+use crate::forge::History;
 use crate::forge::local::Local;
-use crate::forge::{Adapter, Connection, Credential, Inspect, Merges, Observe, Writer};
+use crate::forge::{Inspect, Merges, Observe, Writer};
+use crate::git::{Depth, Refs};
 use crate::git::{Remote, Repo, tip_of};
 use crate::journal::{Home, JournalBranch, JournalReader as _};
+use crate::policy::PolicyFiles;
 use crate::render;
 use crate::rules::input::{Mode, Run};
-
-/// For how long rate limits are waited out when no deadline is given.
-const DEFAULT_DEADLINE: Duration = Duration::from_secs(30 * 60);
+use crate::{journal, policy};
 
 /// One repository, with open connections to its forge, its journal and its code.
 pub struct Project {
@@ -31,9 +36,12 @@ pub struct Project {
     pub writer: Option<Writer>,
     pub merges: Arc<dyn Merges>,
     pub inspect: Option<Arc<dyn Inspect>>,
+    pub history: Option<Arc<dyn History>>,
     pub journal: JournalBranch,
     pub code: Repo,
     pub remote: Option<Remote>,
+    /// Where the files are that its policy extends.
+    pub bases: Arc<dyn Bases>,
     /// The targets that were given.
     pub subjects: Vec<Subject>,
     /// The targets to use if none was given: the CI event's pull requests, or the current branch.
@@ -132,7 +140,9 @@ impl Project {
             Subject::Branch(Branch::new(name.trim().trim_start_matches("refs/heads/")))
         };
         let me = context.env.get("RALLYGATE_LOGIN").map(Login::new);
-        let mut project = Self::on_disk(Local::open(repo.clone(), &worktree, me).await?, repo);
+        let bases = Neighbours::of_checkout(context, &worktree)?;
+        let mut project =
+            Self::on_disk(Local::open(repo.clone(), &worktree, me).await?, repo, bases);
         project.subjects = targets.iter().map(branch).collect();
         if !worktree.bare {
             project.implied.extend(worktree.branch.map(Subject::Branch));
@@ -140,7 +150,7 @@ impl Project {
         Ok(project)
     }
 
-    pub fn on_disk(forge: Local, repo: Repo) -> Self {
+    pub fn on_disk(forge: Local, repo: Repo, bases: Arc<dyn Bases>) -> Self {
         let forge = Arc::new(forge);
         Self {
             merges: forge.clone(),
@@ -148,9 +158,11 @@ impl Project {
             forge_name: LOCAL_FORGE,
             writer: None,
             inspect: None,
+            history: None,
             journal: JournalBranch::new(repo.clone(), Home::InPlace),
             code: repo,
             remote: None,
+            bases,
             subjects: Vec::new(),
             implied: Vec::new(),
             for_queue: false,
@@ -164,20 +176,12 @@ impl Project {
     ) -> Result<Self> {
         let HostedSelection { repo_url, adapter, job, subjects } = selection;
         let checkout = super::checkout::find(&context.env, &repo_url, job.is_some()).await;
-        let (server, path) = job
-            .as_ref()
-            .map_or_else(|| repo_url.split(adapter), |it| (it.server.clone(), it.path.clone()));
-        let connection = Connection {
-            server,
-            path,
-            api: job.as_ref().and_then(|job| job.api.clone()),
-            graphql: job.as_ref().and_then(|job| job.graphql.clone()),
-            project_id: job.as_ref().and_then(|job| job.project_id),
-            credential: credential(context, adapter)?,
-            login: context.env.get("RALLYGATE_LOGIN").map(Login::new),
-            deadline: deadline.unwrap_or_else(|| Instant::now() + DEFAULT_DEADLINE),
-        };
-        let hosted = adapter.connect(connection).await?;
+        let (address, credential) =
+            (repo_url.split(adapter), required_credential(&context.env, adapter)?);
+        let connection = connection(&context.env, address, job.as_ref(), credential, deadline);
+        let hosted = adapter.connect(connection.clone()).await?;
+        let name = &hosted.observe.repository().name;
+        let bases = Neighbours::on_forge(adapter, connection, &hosted.remote, name);
         let trigger = match job {
             Some(job) if subjects.is_empty() => job.trigger,
             _ => Trigger::Sweep,
@@ -197,11 +201,13 @@ impl Project {
             writer: Some(hosted.writer),
             merges: hosted.merges,
             inspect: Some(hosted.inspect),
+            history: Some(hosted.history),
             // The journal and the code get a scratch repository each, so that neither's fetches
             // wait for the other's or advertise its commits.
             journal: JournalBranch::new(Repo::scratch()?, Home::Remote(hosted.remote.clone())),
             code: Repo::scratch_beside(checkout)?,
             remote: Some(hosted.remote),
+            bases,
             subjects,
             implied,
             for_queue: trigger == Trigger::Queue,
@@ -224,7 +230,36 @@ impl Project {
             agents,
             Run { id, mode, command },
             policy_file(context)?,
+            self.bases.clone(),
         ))
+    }
+
+    /// Fetches the default branch's commit, without its history.
+    pub async fn default_tip(&self, refs: &Refs) -> Result<Oid> {
+        let branch = &self.forge.repository().default_branch;
+        let fetched = match &self.remote {
+            Some(remote) => Some(
+                self.code.fetch(remote, vec![format!("refs/heads/{branch}")], Depth::Tip).await?,
+            ),
+            None => None,
+        };
+        tip_of(fetched.as_ref().unwrap_or(refs), branch).cloned().ok_or_else(|| {
+            Fault::new(
+                Code::NotFound,
+                format!("`{branch}` has no commit"),
+                "make a first commit there",
+            )
+        })
+    }
+
+    /// Whether the repository has a journal or a policy file.
+    pub async fn has_gate(&self) -> Result<bool> {
+        let refs = self.journal.sync().await?;
+        if tip_of(&refs, &Branch::new(journal::BRANCH)).is_some() {
+            return Ok(true);
+        }
+        let tip = vec![self.default_tip(&refs).await?];
+        Ok(self.code.first_with(tip, RepoPath::parse(policy::FILE_NAME)).await?.is_some())
     }
 
     pub fn sources(&self) -> Arc<Sources> {
@@ -233,31 +268,6 @@ impl Project {
 
     pub fn name(&self, subject: &Subject) -> String {
         render::full_name(&self.forge.abilities(), self.forge.repository(), subject)
-    }
-}
-
-fn credential(context: &Context, adapter: &dyn Adapter) -> Result<Credential> {
-    let env = &context.env;
-    let token_variable = adapter.token_variable();
-    match (
-        env.get("RALLYGATE_APP_ID"),
-        env.get("RALLYGATE_APP_KEY"),
-        env.get("RALLYGATE_TOKEN").or(env.get(token_variable)),
-    ) {
-        (Some(id), Some(key), _) => Ok(Credential::App { id: id.into(), key: key.into() }),
-        (None, None, Some(token)) => Ok(Credential::Token(token.into())),
-        (None, None, None) => Err(Fault::new(
-            Code::Unauthorized,
-            "no token for the forge is set",
-            format!(
-                "set RALLYGATE_TOKEN or {token_variable}; to review a branch with no forge, add `--repo .`"
-            ),
-        )),
-        _ => Err(Fault::new(
-            Code::Unauthorized,
-            "only one of RALLYGATE_APP_ID and RALLYGATE_APP_KEY is set",
-            "set both, or neither to use a token; jobs for forks and dependency bots get no secrets",
-        )),
     }
 }
 
@@ -272,6 +282,9 @@ pub fn policy_file(context: &Context) -> Result<Option<PolicyFile>> {
     })?;
     let name = path.display().to_string();
     // An invalid policy on the command line is the caller's error, and must not change any status.
-    crate::policy::Policy::parse(&name, &bytes)?;
+    let mut files = PolicyFiles::default();
+    if files.add(&name, &bytes)?.is_none() {
+        files.combine()?;
+    }
     Ok(Some(PolicyFile { name, bytes }))
 }

@@ -21,6 +21,10 @@ pub enum ForgeChoice {
 }
 
 impl ForgeChoice {
+    pub fn adapter(self) -> Option<&'static dyn Adapter> {
+        if let Self::Hosted(adapter) = self { Some(adapter) } else { None }
+    }
+
     pub fn name(self) -> &'static str {
         match self {
             Self::Hosted(adapter) => adapter.name(),
@@ -48,11 +52,19 @@ impl Selection {
     /// Finds the repository, in the first of: `--repo`, the CI job, a target's URL, the checkout's
     /// `origin`.
     pub async fn find(context: &Context, targets: &[String]) -> Result<Self> {
+        Self::at(context, given_repo(context)?, targets).await
+    }
+
+    /// The same, with `given` in place of `--repo`.
+    pub async fn at(
+        context: &Context,
+        given: Option<Location>,
+        targets: &[String],
+    ) -> Result<Self> {
         // A workflow passes an input that was left out as an empty one.
         let targets: Vec<String> =
             targets.iter().filter(|target| !target.trim().is_empty()).cloned().collect();
         let forge = given_forge(context)?;
-        let given = given_repo(context)?;
         let is_local = matches!(forge, Some(ForgeChoice::Local));
         let given = given.or(is_local.then(|| Location::Path(".".into())));
         let job = match CiJob::detect(&context.env) {
@@ -94,6 +106,14 @@ impl Selection {
                 "the repository and the kind of forge do not go together",
                 "the local forge takes a path in --repo, and every other a URL",
             )),
+        }
+    }
+
+    /// The repository's path, as it was given.
+    pub fn name(&self) -> String {
+        match self {
+            Self::Local { path, .. } => path.display().to_string(),
+            Self::Hosted(hosted) => hosted.repo_url.segments.join("/"),
         }
     }
 
@@ -174,7 +194,7 @@ pub fn subjects_in(repo_url: &RepoUrl, targets: &[String]) -> Result<Vec<Subject
     Ok(distinct(targets.into_iter().map(|target| target.subject).chain(in_url)))
 }
 
-async fn probe(repo_url: &RepoUrl) -> Result<&'static dyn Adapter> {
+pub async fn probe(repo_url: &RepoUrl) -> Result<&'static dyn Adapter> {
     forge::probe(&repo_url.origin, &repo_url.segments).await?.ok_or_else(|| {
         let origin = repo_url.origin.as_str().trim_end_matches('/');
         let names = alternatives(ADAPTERS.iter().map(|adapter| adapter.name()));

@@ -8,7 +8,7 @@ use crate::cli::env::Env;
 use crate::domain::facts::State;
 use crate::domain::fault::{Code, Fault, Result};
 use crate::engine::Outcome;
-use crate::render::{self, Action, ci_summary};
+use crate::render::{Action, ci_summary};
 use crate::rules::review::FindingState;
 
 /// Tells the runner to hide our secrets in the logs of later steps. A mask command holds its secret
@@ -66,7 +66,7 @@ fn write_step(
     findings: usize,
     mut summary: String,
 ) -> Exit {
-    let state = state.map_or("", render::state_name);
+    let state = state.map_or("", State::name);
     let outputs = format!("state={state}\nhead={head}\nfindings={findings}\n");
     env.secrets().scrub(&mut summary);
     match append(env, "GITHUB_OUTPUT", &outputs).and(append(env, "GITHUB_STEP_SUMMARY", &summary)) {

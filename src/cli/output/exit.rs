@@ -43,7 +43,7 @@ impl Exit {
     /// reports: an earlier failure of a seat is not a failure of that command.
     pub fn of(outcome: &Outcome, check: bool, acted: bool) -> Self {
         let gate = outcome.report.as_ref().map(|seen| &seen.gate);
-        let is_broken = |reason: &Blocker| matches!(reason, Blocker::PolicyBroken(_));
+        let is_broken = |reason: &Blocker| matches!(reason, Blocker::PolicyBroken(fault) if Self::of_fault(fault) == Self::BadInput);
         match (&outcome.fault, gate) {
             (Some(fault), _) => Self::of_fault(fault),
             (_, Some(gate)) if gate.blockers.iter().any(is_broken) => Self::BadInput,

@@ -80,7 +80,7 @@ impl Output {
     /// Prints one subject's gate for people to read.
     pub fn outcome(&self, name: &str, outcome: &Outcome) -> Result<()> {
         let state = outcome.report.as_ref().map_or(State::Unknown, |seen| seen.gate.state);
-        let word = console::style(render::state_name(state)).bold();
+        let word = console::style(state.name()).bold();
         let word = match state {
             State::Approved => word.green(),
             State::Pending => word.yellow(),

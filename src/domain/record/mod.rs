@@ -17,5 +17,5 @@ pub use journal::{Damage, Journal};
 pub use review::{Assignment, Judgement, Pin, Pooled, Receipt, Review, Ruled, Sighting};
 pub use run::{GateRecord, Lease, Posted, Settled};
 pub use watch::{
-    BlockingNote, DeliveryAttempt, Event, Resolved, Triaged, Watch, WatchMove, WatchStop,
+    BlockingNote, DeliveryAttempt, Event, GateAt, Resolved, Triaged, Watch, WatchMove, WatchStop,
 };

@@ -50,6 +50,8 @@ pub struct GateRecord {
     pub parts: Vec<RolePartDigest>,
     /// The roles whose verdicts are still missing.
     pub owed: Vec<RoleName>,
+    /// Whose approvals a pass rests on. `None` unless it is APPROVED, and in older records.
+    pub approvers: Option<Vec<Login>>,
     /// Who is known to have pushed code to the change, besides its author.
     pub pushers: Vec<Login>,
     /// If a skip rule exempts the change from agent review, the part of the rule that matched.

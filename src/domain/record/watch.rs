@@ -4,6 +4,8 @@ use jiff::Timestamp;
 
 use super::call::AgentCall;
 use crate::domain::digest::{DeliveryId, TextDigest};
+use crate::domain::facts::State;
+use crate::domain::ids::Oid;
 use crate::domain::ids::{CommentId, EventKey, FindingId, Login, RunId, TargetName, WatchId};
 use crate::domain::path::RepoPath;
 use crate::domain::triage::{Advice, Handling, Resolution};
@@ -19,6 +21,8 @@ pub struct Watch {
     pub note: Option<String>,
     pub labels: Vec<String>,
     pub notify: Vec<Login>,
+    /// Whether its target watches every pull request.
+    pub is_by_policy: bool,
     pub by: Login,
 }
 
@@ -54,6 +58,15 @@ pub struct Event {
     pub summary: String,
     /// When it happened, if the forge reports that.
     pub happened: Option<Timestamp>,
+    /// Set for the gate's changes of state, and for a bypass.
+    pub gate: Option<GateAt>,
+}
+
+/// The gate's state for one head.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct GateAt {
+    pub state: State,
+    pub head: Oid,
 }
 
 /// A `blocking:` note by someone with write access became a finding.

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use jiff::Timestamp;
 
 use crate::domain::digest::Digest;
+use crate::domain::digest::PolicyDigest;
 use crate::domain::facts::{Access, Move, Pull};
 use crate::domain::fault::Result;
 use crate::domain::grounds::{Difference, Ground};
@@ -25,6 +26,7 @@ pub struct ObserveCache {
     /// The pull request as it was last read, even if the rest of that observation failed.
     pub pull: Option<Pull>,
     pub policy: Option<Arc<Policy>>,
+    pub says_advisory: Option<bool>,
     pub(super) pinned: Option<Cached<PinnedCommits, Arc<Pinned>>>,
     pub(super) code: CodeLookups,
     pub(super) access: Vec<(Login, Access)>,
@@ -81,6 +83,8 @@ pub struct PinnedCommits {
     pub target: Oid,
     /// The tip of the default branch.
     pub trusted: Oid,
+    /// A base of the policy can change while those commits stay.
+    pub policy: Option<PolicyDigest>,
 }
 
 /// What each subject has spent, by the start of the month and the subject.

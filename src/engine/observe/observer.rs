@@ -1,17 +1,19 @@
 //! The observer, and what one observation yields.
 
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 
-use super::cache::{Cached, SpendingCache};
+use jiff::Timestamp;
+
+use super::cache::SpendingCache;
 use crate::agent::Agents;
 use crate::domain::fault::{Code, Fault, Result};
 use crate::domain::ids::{Branch, Oid};
-use crate::engine::pin::PolicyFile;
+use crate::engine::policy::{Bases, LoadedPolicy, PolicyFile};
 use crate::engine::source::Source;
 use crate::forge::Observe;
 use crate::git::{Refs, tip_of};
 use crate::journal::{JournalReader, Version};
-use crate::policy::{Overrides, Policy};
+use crate::policy::Overrides;
 use crate::rules::input::{Run, Snapshot};
 
 /// Read-only access to the forge, the journals and the code.
@@ -21,11 +23,25 @@ pub struct Observer {
     pub source: Arc<dyn Source>,
     pub agents: Arc<dyn Agents>,
     pub run: Run,
+    pub(super) bases: Arc<dyn Bases>,
     /// A policy from the command line, which replaces the default branch's.
-    pub(super) given_policy: Option<Result<Arc<Policy>>>,
-    pub(super) last_policy: Mutex<Option<Cached<Oid, Result<Arc<Policy>>>>>,
+    pub(super) given_policy: Option<GivenPolicy>,
+    pub(super) last_policy: tokio::sync::Mutex<Option<LastPolicy>>,
     pub(super) overrides: Overrides,
     pub(super) spending_cache: tokio::sync::Mutex<SpendingCache>,
+}
+
+/// A policy that replaces the default branch's.
+pub(super) enum GivenPolicy {
+    File(PolicyFile),
+    Ready(LoadedPolicy),
+}
+
+pub(super) struct LastPolicy {
+    /// The commit of the default branch that was asked about.
+    pub trusted: Oid,
+    pub read_at: Timestamp,
+    pub loaded: LoadedPolicy,
 }
 
 impl Observer {
@@ -36,16 +52,17 @@ impl Observer {
         agents: Arc<dyn Agents>,
         run: Run,
         policy: Option<PolicyFile>,
+        bases: Arc<dyn Bases>,
     ) -> Self {
-        let given_policy = policy.map(|file| Policy::parse(&file.name, &file.bytes).map(Arc::new));
         Self {
             forge,
             journals,
             source,
             agents,
             run,
-            given_policy,
-            last_policy: Mutex::default(),
+            bases,
+            given_policy: policy.map(GivenPolicy::File),
+            last_policy: tokio::sync::Mutex::default(),
             overrides: Overrides::default(),
             spending_cache: tokio::sync::Mutex::default(),
         }

@@ -1,25 +1,26 @@
 //! Finds the policy in force: the default branch's or one from the command line, with the run's
 //! flags applied to it.
 
-use std::sync::{Arc, PoisonError};
+use std::sync::Arc;
 
-use super::cache::Cached;
+use jiff::SignedDuration;
+
+use super::observer::{GivenPolicy, LastPolicy};
 use super::observer::{Observer, branch_tip};
 use crate::domain::fault::Result;
 use crate::domain::ids::Oid;
 use crate::engine::pin;
+use crate::engine::policy::{LoadedPolicy, PolicyReader};
 use crate::git::Refs;
 use crate::policy::{Overrides, Policy};
 
-/// The result of reading the policy. An invalid policy is not a failure to read: the run goes on,
-/// and each gate reports the error.
-pub struct LoadedPolicy {
-    pub parsed: Result<Arc<Policy>>,
-}
+/// For how long a run relies on the bases that it has read.
+const BASES_LAST: SignedDuration = SignedDuration::from_secs(60);
 
 impl Observer {
     pub fn with_policy(self, policy: Policy) -> Self {
-        Self { given_policy: Some(Ok(Arc::new(policy))), ..self }
+        let given_policy = Some(GivenPolicy::Ready(LoadedPolicy::of(policy)));
+        Self { given_policy, last_policy: Default::default(), ..self }
     }
 
     /// Fails if the overrides do not fit the policy. A policy that is itself invalid is not an
@@ -55,31 +56,43 @@ impl Observer {
         &self,
         refs: &Refs,
     ) -> Result<LoadedPolicy> {
-        if let Some(policy) = &self.given_policy {
-            return Ok(self.apply_overrides(policy.clone()));
-        }
         let trusted = branch_tip(refs, &self.forge.repository().default_branch)?;
-        Ok(self.apply_overrides(
-            pin::policy(&*self.source.glance(trusted).await?).await?.map(Arc::new),
-        ))
+        if self.given_policy.is_some() {
+            return self.policy_at(&trusted.1).await;
+        }
+        let files = self.source.glance(trusted).await?;
+        Ok(self.apply_overrides(self.policy_reader().in_commit(&*files).await?))
+    }
+
+    pub fn policy_reader(&self) -> PolicyReader<'_> {
+        PolicyReader { bases: &*self.bases, repository: &self.forge.repository().name }
     }
 
     pub(super) async fn policy_at(&self, trusted: &Oid) -> Result<LoadedPolicy> {
-        let last = || self.last_policy.lock().unwrap_or_else(PoisonError::into_inner);
-        let known = Cached::get(&last(), trusted).cloned();
-        if let Some(policy) = self.given_policy.clone().or(known) {
-            return Ok(self.apply_overrides(policy));
+        let (mut last, now) = (self.last_policy.lock().await, self.forge.now());
+        let is_current = |it: &&LastPolicy| {
+            it.trusted == *trusted
+                && (it.loaded.bases.is_empty() || now.duration_since(it.read_at) < BASES_LAST)
+        };
+        if let Some(known) = last.as_ref().filter(is_current) {
+            return Ok(self.apply_overrides(known.loaded.clone()));
         }
-        let policy = pin::policy(&*pin::all_files(&*self.source, trusted)).await?.map(Arc::new);
-        *last() = Some(Cached { key: trusted.clone(), value: policy.clone() });
-        Ok(self.apply_overrides(policy))
+        let loaded = match &self.given_policy {
+            Some(GivenPolicy::Ready(loaded)) => return Ok(self.apply_overrides(loaded.clone())),
+            Some(GivenPolicy::File(file)) => self.policy_reader().with_bases(file, None).await,
+            None => {
+                self.policy_reader().in_commit(&*pin::all_files(&*self.source, trusted)).await?
+            }
+        };
+        *last = Some(LastPolicy { trusted: trusted.clone(), read_at: now, loaded: loaded.clone() });
+        Ok(self.apply_overrides(loaded))
     }
 
-    fn apply_overrides(&self, policy: Result<Arc<Policy>>) -> LoadedPolicy {
+    fn apply_overrides(&self, loaded: LoadedPolicy) -> LoadedPolicy {
         if self.overrides == Overrides::default() {
-            return LoadedPolicy { parsed: policy };
+            return loaded;
         }
-        let parsed = policy.and_then(|policy| Policy::clone(&policy).with(&self.overrides));
-        LoadedPolicy { parsed: parsed.map(Arc::new) }
+        let parsed = loaded.parsed.and_then(|policy| Policy::clone(&policy).with(&self.overrides));
+        LoadedPolicy { parsed: parsed.map(Arc::new), ..loaded }
     }
 }

@@ -14,6 +14,7 @@ use crate::domain::fault::Result;
 use crate::domain::ids::{Oid, Subject};
 use crate::domain::record::Journal;
 use crate::engine::pin;
+use crate::engine::policy::LoadedPolicy;
 use crate::git::{Refs, tip_of};
 use crate::journal;
 use crate::rules::input::{Input, Lookups, Pinned, Places, Snapshot, pull_state};
@@ -106,8 +107,8 @@ impl Observer {
         }
         let mut tips = wanted.into_iter().map(|(_, tip)| tip);
         let (trusted, target_tip) = (tips.next().unwrap_or_else(Oid::null), tips.next());
-        let policy = self.policy_at(&trusted).await?.parsed;
-        cache.policy = policy.clone().ok();
+        let LoadedPolicy { parsed: policy, says_advisory, .. } = self.policy_at(&trusted).await?;
+        (cache.policy, cache.says_advisory) = (policy.clone().ok(), says_advisory);
         let pinned = match &target_tip {
             Some(target) => Some(
                 self.pin(
@@ -115,6 +116,7 @@ impl Observer {
                         head: pull.head.clone(),
                         target: target.clone(),
                         trusted: trusted.clone(),
+                        policy: cache.policy.as_ref().map(|it| it.digest.clone()),
                     },
                     &journal,
                     cache,
@@ -142,6 +144,7 @@ impl Observer {
             abilities: self.forge.abilities(),
             repository: self.forge.repository().clone(),
             policy,
+            says_advisory,
             subject: subject.clone(),
             branch_tip: pull.branch.as_ref().and_then(|branch| tip_of(refs, branch)).cloned(),
             target_tip,
@@ -174,7 +177,7 @@ impl Observer {
         if let Some(pinned) = Cached::get(&cache.pinned, &commits) {
             return Ok(pinned.clone());
         }
-        let PinnedCommits { head, target, trusted } = &commits;
+        let PinnedCommits { head, target, trusted, .. } = &commits;
         let change = if *head == Oid::null() {
             Change::new(target.clone(), target.clone(), Vec::new())
         } else {
@@ -187,7 +190,10 @@ impl Observer {
             cache.owners = Some(Cached { key: trusted.clone(), value: owners });
         }
         let owners = Cached::get(&cache.owners, trusted).cloned().flatten();
-        let pinned = Arc::new(pin::pinned(&*self.source, policy, trusted, change, owners).await?);
+        let pinned = Arc::new(
+            pin::pinned(&*self.source, &self.policy_reader(), policy, trusted, change, owners)
+                .await?,
+        );
         cache.pinned = Some(Cached { key: commits, value: pinned.clone() });
         cache.code = CodeLookups::default();
         Ok(pinned)

@@ -106,6 +106,7 @@ impl Observer {
             target: self.forge.repository().default_branch.clone(),
             reviewers: Vec::new(),
             merged_from: None,
+            merged_at: None,
             updated_at: jiff::Timestamp::default(),
             slot: StatusSlot::NoPipeline,
         }

@@ -29,9 +29,14 @@ impl Session<'_> {
             posted: &posted,
         };
         let description = render::unreadable_status(&fault);
-        if let Some(update) =
-            statuses::of_unreadable(&posted, repository, policy, pull, description)
-        {
+        if let Some(update) = statuses::of_unreadable(
+            &posted,
+            repository,
+            policy,
+            self.cache.says_advisory,
+            pull,
+            description,
+        ) {
             effects::set_status(self.engine, &update).await?;
             self.outcome.actions.push(Action::effect(&Effect::Status(update)));
         }

@@ -47,4 +47,12 @@ impl Adapter for GiteaAdapter {
     async fn connect(&self, connection: Connection) -> Result<Hosted> {
         super::connect::connect(connection).await
     }
+
+    fn access_hint(&self) -> &'static str {
+        "let the token's user read it; a job's own token reaches no other private repository"
+    }
+
+    async fn repositories(&self, connection: Connection) -> Result<Vec<String>> {
+        super::organisation::repositories(connection).await
+    }
 }

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use secrecy::SecretString;
 use serde::de::IgnoredAny;
 use tokio::sync::OnceCell;
 
@@ -34,9 +35,7 @@ pub struct Gitea {
 
 /// Checks the token, and learns the repository's present name and whom we act as.
 pub async fn connect(connection: Connection) -> Result<Hosted> {
-    let Credential::Token(token) = &connection.credential else {
-        return Err(invalid("a GitHub App cannot sign in to Gitea", "set RALLYGATE_TOKEN instead"));
-    };
+    let token = token(&connection)?;
     let (owner, name) = split(&connection.path)?;
     let mut client = Client::new(&connection, token, owner, name)?;
 
@@ -104,6 +103,13 @@ impl Gitea {
         };
         self.is_forgejo.get_or_try_init(ask).await.copied()
     }
+}
+
+pub fn token(connection: &Connection) -> Result<&SecretString> {
+    let Credential::Token(token) = &connection.credential else {
+        return Err(invalid("a GitHub App cannot sign in to Gitea", "set RALLYGATE_TOKEN instead"));
+    };
+    Ok(token)
 }
 
 fn split(path: &str) -> Result<(&str, &str)> {

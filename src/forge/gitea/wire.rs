@@ -122,7 +122,10 @@ pub struct Pull {
     head: Head,
     base: Base,
     merge_base: Option<String>,
-    updated_at: Timestamp,
+    merged_at: Option<Timestamp>,
+    pub merged_by: Option<User>,
+    pub merge_commit_sha: Option<String>,
+    pub updated_at: Timestamp,
 }
 
 #[derive(Deserialize)]
@@ -182,6 +185,7 @@ impl TryFrom<Pull> for facts::Pull {
             head,
             target: pull.base.branch,
             merged_from: merge_base.and_then(|oid| oid.try_into().ok()),
+            merged_at: pull.merged_at,
             updated_at: pull.updated_at,
         })
     }

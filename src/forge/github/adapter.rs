@@ -5,6 +5,7 @@ use async_trait::async_trait;
 use crate::domain::fault::Result;
 use crate::forge::adapter::{Adapter, UrlForms, first_label, web_root};
 use crate::forge::{Connection, Hosted, Setup, SetupRequest};
+use crate::git::Remote;
 
 pub struct GitHubAdapter;
 
@@ -46,5 +47,18 @@ impl Adapter for GitHubAdapter {
 
     async fn connect(&self, connection: Connection) -> Result<Hosted> {
         super::connect::connect(connection).await
+    }
+
+    async fn remote(&self, connection: Connection) -> Result<Remote> {
+        super::connect::remote(connection).await
+    }
+
+    fn access_hint(&self) -> &'static str {
+        "use an App that is installed there too, or a token with `contents: read` on it; a \
+         workflow's own token reaches no other private repository"
+    }
+
+    async fn repositories(&self, connection: Connection) -> Result<Vec<String>> {
+        super::organisation::repositories(connection).await
     }
 }

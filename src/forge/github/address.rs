@@ -18,11 +18,16 @@ pub struct Address {
 
 impl Address {
     pub fn of(connection: &Connection) -> Result<Self> {
+        let (owner, name) = split(&connection.path)?;
+        Ok(Self { owner, name, ..Self::of_owner(connection) })
+    }
+
+    /// For a connection whose path is an organisation's. Its `name` is empty.
+    pub fn of_owner(connection: &Connection) -> Self {
         let server = connection.server.clone();
         let rest = connection.api.clone().unwrap_or_else(|| rest_root(&server));
         let graphql = connection.graphql.clone().unwrap_or_else(|| graphql_root(&rest));
-        let (owner, name) = split(&connection.path)?;
-        Ok(Self { server, rest, graphql, owner, name })
+        Self { server, rest, graphql, owner: connection.path.clone(), name: String::new() }
     }
 
     pub fn rename(&mut self, path: &str) -> Result<()> {

@@ -34,7 +34,8 @@ pub struct App {
     pub permissions: BTreeMap<String, String>,
     signer: Signer,
     slug: String,
-    repository: String,
+    /// What its tokens are limited to.
+    scope: Value,
     tokens_url: Url,
     token: Mutex<Option<InstallationToken>>,
 }
@@ -45,7 +46,7 @@ struct InstallationToken {
 }
 
 impl App {
-    /// Finds the App's installation on the repository.
+    /// Finds the App's installation on the repository or, without one, on the organisation.
     pub async fn find(
         transport: Arc<Transport>,
         address: &Address,
@@ -65,14 +66,21 @@ impl App {
         let issuer = id.trim().parse::<u64>().map_or_else(|_| id.trim().into(), Value::from);
         let signer = Signer { transport, issuer, key: parse_key(key)? };
         let action = format!("find the App's installation on {}", address.path());
-        let request = Request::get(as_app(&action), address.route(&["installation"]));
+        let (url, scope) = match address.name.as_str() {
+            "" => (
+                append_segments(&address.rest, ["orgs", &address.owner, "installation"]),
+                json!({ "permissions": { "metadata": "read" } }),
+            ),
+            name => (address.route(&["installation"]), json!({ "repositories": [name] })),
+        };
+        let request = Request::get(as_app(&action), url);
         let Installation { id, app_id, app_slug, permissions } = signer.send(&request).await?;
         Ok(Self {
             id: app_id,
             permissions,
             signer,
             slug: app_slug,
-            repository: address.name.clone(),
+            scope,
             tokens_url: append_segments(
                 &address.rest,
                 ["app", "installations", &id.to_string(), "access_tokens"],
@@ -106,9 +114,12 @@ impl Password for App {
         {
             return Ok(token.secret.clone());
         }
-        let scope = json!({ "repositories": [self.repository] });
-        let request =
-            Request::post(as_app("get a token for the App"), self.tokens_url.clone(), scope);
+
+        let request = Request::post(
+            as_app("get a token for the App"),
+            self.tokens_url.clone(),
+            self.scope.clone(),
+        );
         let issued: Issued = self.signer.send(&request).await?;
         let token =
             InstallationToken { secret: issued.token.into(), expires_at: issued.expires_at };

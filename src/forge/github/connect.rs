@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use secrecy::SecretString;
 use serde::Deserialize;
 use serde_json::json;
 
@@ -49,6 +50,20 @@ pub async fn connect(connection: Connection) -> Result<Hosted> {
     api.address.rename(&repository.name)?;
     let remote = Remote::new(api.address.git(), "x-access-token", password, connection.deadline);
     Ok(Hosted::new(GitHub { api, repository }, remote))
+}
+
+/// An App gets a token for this repository. Where it is not installed, a public one can still be read.
+pub async fn remote(connection: Connection) -> Result<Remote> {
+    let Credential::App { id, key } = &connection.credential else {
+        return connection.remote_with_token();
+    };
+    let address = Address::of(&connection)?;
+    let transport = Arc::new(Transport::new(&address.rest, connection.deadline)?);
+    let password: Arc<dyn Password> = match App::find(transport, &address, id, key).await {
+        Err(fault) if fault.code == Code::Unauthorized => Arc::new(SecretString::default()),
+        app => Arc::new(app?),
+    };
+    Ok(Remote::new(address.git(), "x-access-token", password, connection.deadline))
 }
 
 /// Reads the repository, and our own login from GraphQL's `viewer`: installation tokens may read

@@ -80,6 +80,7 @@ pub struct Pull {
     state: PullState,
     is_draft: bool,
     base_ref_oid: Oid,
+    merged_at: Option<Timestamp>,
     head_ref_name: Branch,
     is_cross_repository: bool,
     review_requests: Option<SinglePage<ReviewRequest>>,
@@ -136,6 +137,7 @@ impl From<Pull> for facts::Pull {
             // The base commit is out of date while the pull request is open, and exact once it is
             // merged.
             merged_from: (pull.state == PullState::Merged).then_some(pull.base_ref_oid),
+            merged_at: pull.merged_at,
             updated_at,
         }
     }

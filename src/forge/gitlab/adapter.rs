@@ -49,4 +49,13 @@ impl Adapter for GitLabAdapter {
     async fn connect(&self, connection: Connection) -> Result<Hosted> {
         super::connect::connect(connection).await
     }
+
+    fn access_hint(&self) -> &'static str {
+        "give the token's user the Reporter role there; a project access token reaches no other \
+         private project, so use a group's token or a bot user's"
+    }
+
+    async fn repositories(&self, connection: Connection) -> Result<Vec<String>> {
+        super::organisation::repositories(connection).await
+    }
 }

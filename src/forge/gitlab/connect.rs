@@ -102,7 +102,7 @@ pub async fn connect(connection: Connection) -> Result<Hosted> {
     Ok(Hosted::new(forge, remote))
 }
 
-fn api_token(credential: &Credential) -> Result<SecretString> {
+pub fn api_token(credential: &Credential) -> Result<SecretString> {
     match credential {
         Credential::Token(token) if token.expose_secret().contains("glcbt-") => Err(Fault::new(
             Code::Unauthorized,

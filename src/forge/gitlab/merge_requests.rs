@@ -30,6 +30,7 @@ struct MergeRequest {
     reviewers: Option<Vec<User>>,
     head_pipeline: Option<Pipeline>,
     diff_refs: Option<DiffRefs>,
+    merged_at: Option<Timestamp>,
     #[serde(flatten)]
     row: Row,
 }
@@ -117,6 +118,7 @@ impl GitLab {
             head,
             target: found.row.target_branch,
             merged_from: if state == PullState::Merged { base } else { None },
+            merged_at: found.merged_at,
             updated_at: found.row.updated_at,
         })
     }

@@ -80,6 +80,25 @@ impl Repo {
         })
         .await
     }
+
+    /// Whether merging `head` into `target` gives the files of `result`. `None` if that merge has
+    /// conflicts. All their history must be here.
+    pub async fn merges_to(&self, target: &Oid, head: &Oid, result: &Oid) -> Result<Option<bool>> {
+        let bases = self.merge_bases(None, target, head).await?;
+        let commits = [to_git2(target)?, to_git2(head)?, to_git2(result)?];
+        self.with(move |repo| {
+            if bases.is_empty() {
+                return Ok(None);
+            }
+            let memory = in_memory(repo)?;
+            let [ours, theirs, result] = commits.map(|it| memory.find_commit(it)?.tree());
+            Ok(match trees::merge_once(&memory, &bases, &ours?, &theirs?)? {
+                Merged::Clean(tree) => Some(tree.id() == result?.id()),
+                Merged::Conflict(_) => None,
+            })
+        })
+        .await
+    }
 }
 
 /// A handle that keeps in memory whatever is written through it.

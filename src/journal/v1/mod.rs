@@ -263,7 +263,9 @@ object!(Posted => PostedV1 {
 object!(GateRecord => GateV1 {
     head: Oid = "head", identity: Option<Identity> = "identity", target: Branch = "target",
     context: Context = "context", pull: PullState = "pull", state: State = "state",
-    parts: Vec<RolePartDigest> = "parts", owed: Vec<RoleName> = "owed",     #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    parts: Vec<RolePartDigest> = "parts", owed: Vec<RoleName> = "owed",     #[serde(default, skip_serializing_if = "Option::is_none")]
+    approvers: Option<Vec<Login>> = "approvers",
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pushers: Vec<Login> = "pushers",
     skipped: Option<String> = "skipped",
     inputs: InputsDigest = "inputs",

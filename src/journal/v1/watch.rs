@@ -3,10 +3,13 @@
 use jiff::Timestamp;
 
 use crate::domain::digest::{DeliveryId, TextDigest};
+use crate::domain::facts::State;
+use crate::domain::ids::Oid;
 use crate::domain::ids::{
     CommentId, EventKey, FindingId, Login, Number, RunId, TargetName, WatchId,
 };
 use crate::domain::path::RepoPath;
+use crate::domain::record::GateAt;
 use crate::domain::record::{
     AgentCall, BlockingNote, DeliveryAttempt, Event, Resolved, Triaged, Watch, WatchMove, WatchStop,
 };
@@ -17,7 +20,10 @@ use crate::journal::mirror::{Mirrored, convert, object, tagged, words};
 object!(Watch => WatchV1 {
     id: WatchId = "watch", target: TargetName = "target", destination: Destination = "destination",
     events: Vec<EventKind> = "events", note: Option<String> = "note",
-    labels: Vec<String> = "labels", notify: Vec<Login> = "notify", by: Login = "by",
+    labels: Vec<String> = "labels",     notify: Vec<Login> = "notify",
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    is_by_policy: bool = "byPolicy",
+ by: Login = "by",
 });
 tagged!(Destination => DestinationV1 by "is" {
     Inbox {} = "inbox",
@@ -27,7 +33,11 @@ tagged!(Destination => DestinationV1 by "is" {
 });
 words!(EventKind => EventKindV1 {
     IssueComment = "issue_comment", Review = "pr_review", ReviewComment = "pr_review_comment",
-    CheckRun = "check_run", Status = "status", Merge = "merge", Close = "close",
+    CheckRun = "check_run", Status = "status", Merge = "merge",     Close = "close",
+    Gate = "gate",
+    Override = "override",
+    Bypass = "bypass",
+
 });
 object!(WatchMove => WatchMoveV1 {
     watch: WatchId = "watch", paused: bool = "paused", by: Login = "by",
@@ -37,13 +47,16 @@ object!(WatchStop => WatchStopV1 {
     watch: WatchId = "watch", why: WatchEnd = "why", by: Login = "by",
     pending: Vec<EventKey> = "pending",
 });
-words!(WatchEnd => WatchEndV1 { Merged = "merged", Closed = "closed", Manual = "manual" });
+words!(WatchEnd => WatchEndV1 { Merged = "merged", Closed = "closed", Manual = "manual", Policy = "policy" });
 
 object!(Event => EventV1 {
     key: EventKey = "key", kind: EventKind = "type", revision: u32 = "revision",
     digest: TextDigest = "digest", author: Option<Login> = "author", summary: String = "summary",
     happened: Option<Timestamp> = "happened",
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    gate: Option<GateAt> = "gate",
 });
+object!(GateAt => GateAtV1 { state: State = "state", head: Oid = "head" });
 object!(BlockingNote => RaisedV1 {
     finding: FindingId = "finding", key: EventKey = "key", by: Login = "by",
     written: Timestamp = "written", title: String = "title", path: Option<RepoPath> = "path",

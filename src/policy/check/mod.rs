@@ -13,7 +13,7 @@ use std::time::Duration;
 
 use self::values::{find, globs, logins, severity, words};
 use super::agent::AgentSpec;
-use super::checked::{Judge, Panel, Policy, Restriction};
+use super::checked::{Guard, Judge, Panel, Policy, Restriction};
 use super::error::{Checked, PolicyError, nearest};
 use super::file::{self, File, List, Text};
 use super::globs::Globs;
@@ -30,10 +30,13 @@ const LEASE: Duration = Duration::from_secs(5 * 60);
 const REMIND_AFTER: Duration = Duration::from_secs(24 * 3600);
 const ARCHIVE_AFTER: Duration = Duration::from_secs(30 * 24 * 3600);
 
-pub fn policy(file: File, digest: PolicyDigest) -> Checked<Policy> {
-    let mut declared: Vec<_> = file.agents.iter().collect();
-    declared.sort_by_key(|(name, _)| name.span().start);
-    let declared = declared.into_iter().map(|(name, agent)| agents::check(name, agent));
+/// Gives the key that sorts the tables at these offsets as they were declared.
+pub type Order<'a> = &'a dyn Fn(usize) -> (usize, usize);
+
+pub fn policy(file: File, digest: PolicyDigest, order: Order<'_>) -> Checked<Policy> {
+    let declared = as_declared(&file.agents, order)
+        .into_iter()
+        .map(|(name, agent)| agents::check(name, agent));
     let declared = declared.collect::<Checked<Vec<_>>>()?;
     let built_in = declared.is_empty();
     let mut agents = if built_in { agents::built_in() } else { declared };
@@ -43,11 +46,17 @@ pub fn policy(file: File, digest: PolicyDigest) -> Checked<Policy> {
         agent.key_files.clone_from(&key_files);
     }
     let review = &file.review;
-    let roles = people::roles(&file, &agents, built_in)?;
+    let roles =
+        people::roles(as_declared(&file.roles, order), if built_in { &[] } else { &agents })?;
+    let is_advisory = file.gate.mode == Some(file::GateMode::Advisory);
     let has_people = !roles.is_empty() || file.gate.codeowners;
     let panel = panel(review, &agents, built_in, has_people)?;
     Ok(Policy {
         digest,
+        bases: Vec::new(),
+        settings: Vec::new(),
+        is_advisory,
+        guard: if file.gate.guard_rules == Some(false) { Guard::Off } else { Guard::On },
         language: file.language.as_ref().map_or("en", |language| language.get_ref()).into(),
         maintainers: file.maintainers.as_ref().map(maintainers).transpose()?,
         judge: judge(review, &agents)?,
@@ -78,6 +87,7 @@ pub fn policy(file: File, digest: PolicyDigest) -> Checked<Policy> {
         merge: work::merge(&file.merge),
         triage: file.triage.as_ref().map(|it| work::triage(it, &agents)).transpose()?,
         targets: file.targets.iter().map(work::target).collect::<Checked<_>>()?,
+        watches: work::watches(&file.targets)?,
         commits: commits::style(&file.commits)?,
         roles,
         guests: Vec::new(),
@@ -86,6 +96,12 @@ pub fn policy(file: File, digest: PolicyDigest) -> Checked<Policy> {
         panel,
         agents,
     })
+}
+
+fn as_declared<'a, T>(tables: &'a BTreeMap<Text, T>, order: Order<'_>) -> Vec<(&'a Text, &'a T)> {
+    let mut tables = Vec::from_iter(tables);
+    tables.sort_by_key(|(name, _)| order(name.span().start));
+    tables
 }
 
 fn maintainers(list: &List) -> Checked<Vec<Login>> {

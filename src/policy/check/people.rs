@@ -5,14 +5,14 @@ use crate::domain::ids::RoleName;
 use crate::domain::people::{Group, Holder};
 use crate::policy::agent::AgentSpec;
 use crate::policy::error::{Checked, PolicyError};
-use crate::policy::file::{self, File, Text};
+use crate::policy::file::{self, Text};
 use crate::policy::people::{Role, Skip};
 use crate::policy::spanned::Spanned;
 
-pub fn roles(file: &File, agents: &[AgentSpec], built_in: bool) -> Checked<Vec<Role>> {
-    let mut declared: Vec<_> = file.roles.iter().collect();
-    declared.sort_by_key(|(name, _)| name.span().start);
-    let declared_agents = if built_in { &[] } else { agents };
+pub fn roles(
+    declared: Vec<(&Text, &file::Role)>,
+    declared_agents: &[AgentSpec],
+) -> Checked<Vec<Role>> {
     let mut taken: Vec<String> =
         declared_agents.iter().map(|agent| agent.name.as_ref().to_lowercase()).collect();
     let mut roles = Vec::new();

@@ -3,15 +3,16 @@
 #[cfg(test)]
 mod tests;
 
+use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
 use super::connection::key_files;
 use super::values::{find, folders, globs, logins, money, variable, variables, words};
 use crate::domain::ids::{AgentName, Number, TargetName};
 use crate::domain::merge::Method;
-use crate::domain::watch::Destination;
+use crate::domain::watch::{Destination, EventKind};
 use crate::policy::agent::AgentSpec;
-use crate::policy::error::{Checked, PolicyError};
+use crate::policy::error::{Checked, PolicyError, nearest};
 use crate::policy::file::{self, List, TargetKind, Text};
 use crate::policy::globs::Globs;
 use crate::policy::overrides::cannot_edit;
@@ -134,7 +135,8 @@ pub fn fix(file: &file::File, agents: &[AgentSpec]) -> Checked<Fix> {
     let patterns = PROTECTED.into_iter().chain(added.patterns.iter().map(String::as_str));
     Ok(Fix {
         agent: fix.agent.as_ref().map(|word| implementer(word, agents)).transpose()?,
-        always: always.is_some(),
+        // A trial pushes nothing unasked.
+        always: always.is_some() && file.gate.mode != Some(file::GateMode::Advisory),
         checks: Checks {
             commands: fix.checks.iter().map(command).collect::<Checked<_>>()?,
             env: check_variables(file, agents)?,
@@ -210,4 +212,25 @@ pub fn target((name, target): (&Text, &file::Target)) -> Checked<(TargetName, De
         }
     };
     Ok((TargetName::new(word), target))
+}
+
+pub fn watches(
+    targets: &BTreeMap<Text, file::Target>,
+) -> Checked<BTreeMap<TargetName, Vec<EventKind>>> {
+    let kind = |word: &Text| {
+        EventKind::named(word.get_ref().trim()).ok_or_else(|| {
+            let known = Vec::from_iter(EventKind::all().map(EventKind::name));
+            let message = format!("`{}` is no type of event", word.get_ref());
+            PolicyError::at(word, message, nearest(word.get_ref(), &known))
+        })
+    };
+    let mut watches = BTreeMap::new();
+    for (name, target) in targets {
+        let words = target.watch.iter().flat_map(|list| list.get_ref());
+        let kinds: BTreeSet<EventKind> = words.map(kind).collect::<Checked<_>>()?;
+        if !kinds.is_empty() {
+            watches.insert(TargetName::new(name.get_ref()), Vec::from_iter(kinds));
+        }
+    }
+    Ok(watches)
 }

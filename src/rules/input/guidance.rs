@@ -3,9 +3,8 @@
 
 use std::collections::BTreeSet;
 
-use super::scope;
 use crate::domain::brief::Guidance;
-use crate::domain::change::Change;
+use crate::domain::change::{Change, Content};
 use crate::domain::path::RepoPath;
 use crate::policy::{Globs, Policy};
 
@@ -53,7 +52,10 @@ pub struct MissingGuidance {
 }
 
 fn read_paths<'a>(policy: &'a Policy, change: &'a Change) -> impl Iterator<Item = &'a RepoPath> {
-    let read = change.files.iter().filter(|file| scope::why_unread(policy, file).is_none());
+    let read = change
+        .files
+        .iter()
+        .filter(|file| !policy.ignores(file) && matches!(file.content, Content::Text(_)));
     read.map(|file| &file.path)
 }
 

@@ -5,6 +5,7 @@ pub mod applied;
 pub mod budget;
 pub mod command;
 mod folded;
+pub mod guarded;
 pub mod guidance;
 mod history;
 mod journal_view;

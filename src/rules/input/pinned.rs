@@ -3,16 +3,19 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use super::guarded::RuleFiles;
 use super::guidance::MissingGuidance;
 use super::owners;
 use super::owners::OwnedFiles;
 use super::units::Units;
 use crate::domain::anchor::Place;
 use crate::domain::brief::Guidance;
-use crate::domain::change::Change;
+use crate::domain::change::{Change, Content, FileChange, Unread};
 use crate::domain::digest::Digest;
 use crate::domain::fault::Fault;
 use crate::domain::finding::Citation;
+use crate::domain::guard::Loosening;
+use crate::policy::Policy;
 use crate::policy::codeowners::CodeOwners;
 
 /// The change at one head, with what the default branch says about it.
@@ -25,6 +28,10 @@ pub struct Pinned {
     pub former_guidance: Option<Digest>,
     /// Why the policy file, as this change leaves it, does not parse.
     pub policy_error: Option<Fault>,
+    /// What the change's edits of the policy may loosen.
+    pub loosenings: Vec<Loosening>,
+    /// The changed files that decide how the gate works. Empty if the policy does not guard them.
+    pub rule_files: RuleFiles,
     /// `None` if the policy does not use CODEOWNERS, or there is no such file.
     pub owners: Option<Arc<CodeOwners>>,
     pub units: Units,
@@ -48,8 +55,21 @@ impl Pinned {
             missing_guidance,
             former_guidance,
             policy_error,
+            loosenings: Vec::new(),
+            rule_files: RuleFiles::new(),
             owners,
             owned,
+        }
+    }
+
+    /// Why no reviewer reads this file, if none does. The gate's own rules are never ignored.
+    pub fn why_unread(&self, policy: &Policy, file: &FileChange) -> Option<Unread> {
+        if policy.ignores(file) && !file.names().any(|name| self.rule_files.contains_key(name)) {
+            return Some(Unread::Ignored);
+        }
+        match file.content {
+            Content::Unread(unread) => Some(unread),
+            Content::Text(_) => None,
         }
     }
 }

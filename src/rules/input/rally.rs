@@ -9,7 +9,7 @@ use super::history::{FindingHistory, SightingRow};
 use super::journal_view::JournalView;
 use super::pinned::Pinned;
 use super::scope::Scope;
-use super::{applied, scope, skips};
+use super::{applied, skips};
 use crate::domain::brief::Guidance;
 use crate::domain::change::{Change, Content, FileChange, Unread};
 use crate::domain::digest::{FileDigest, Identity};
@@ -62,7 +62,7 @@ impl<'a> Rally<'a> {
         let number = journal.pins().next_back().map_or(1, |pin| {
             pin.rally.saturating_add(u32::from(pin.identity != *identity || pin.round != round))
         });
-        let readable = Scope::of(change, |file| scope::why_unread(policy, file).is_none());
+        let readable = Scope::of(change, |file| pinned.why_unread(policy, file).is_none());
         let is_touched = |rule: &&Restriction| change.paths().any(|path| rule.paths.matches(path));
         let (touched, untouched) = policy.restrictions.iter().partition(is_touched);
         Some(Self {
@@ -76,16 +76,19 @@ impl<'a> Rally<'a> {
             round,
             readable: Arc::new(readable),
             rules: applied::rules(policy, change),
-            skip: skips::matching(input, policy, change),
+            skip: skips::matching(input, policy, pinned),
             touched,
             untouched,
         })
     }
 
+    pub fn why_unread(&self, file: &FileChange) -> Option<Unread> {
+        self.pinned.why_unread(self.policy, file)
+    }
+
     /// The files that no reviewer reads, each with the reason.
     pub fn unread(&self) -> Vec<(RepoPath, Unread)> {
-        let named =
-            |file: &FileChange| Some((file.path.clone(), scope::why_unread(self.policy, file)?));
+        let named = |file: &FileChange| Some((file.path.clone(), self.why_unread(file)?));
         self.change.files.iter().filter_map(named).collect()
     }
 
@@ -169,7 +172,7 @@ impl<'a> Rally<'a> {
         let pull = &self.input.pull;
         let is_too_large = |file: &FileChange| {
             matches!(file.content, Content::Unread(Unread::ChangeTooLarge))
-                && scope::why_unread(self.policy, file) == Some(Unread::ChangeTooLarge)
+                && self.why_unread(file) == Some(Unread::ChangeTooLarge)
         };
         if self.change.files.iter().any(is_too_large) {
             Some(ReviewHold::TooLarge)

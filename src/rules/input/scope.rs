@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use crate::domain::change::{Change, Content, FileChange, Unread};
+use crate::domain::change::{Change, FileChange};
 use crate::domain::digest::{FileDigest, ScopeDigest};
 use crate::domain::path::RepoPath;
 use crate::policy::Policy;
@@ -40,17 +40,6 @@ impl Scope {
 
     pub fn contains(&self, file: usize) -> bool {
         self.files.binary_search(&file).is_ok()
-    }
-}
-
-/// Why no reviewer reads this file, if none does.
-pub fn why_unread(policy: &Policy, file: &FileChange) -> Option<Unread> {
-    if policy.ignores(file) {
-        return Some(Unread::Ignored);
-    }
-    match file.content {
-        Content::Unread(unread) => Some(unread),
-        Content::Text(_) => None,
     }
 }
 

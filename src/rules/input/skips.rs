@@ -2,13 +2,15 @@
 //!
 //! A rule that names authors trusts their code, not their branch. It lapses when someone else has
 //! pushed to the branch, or when the forge cannot tell who has. Every rule lapses once a reviewer
-//! has reported a finding, as only a review can close that, and where a review rule adds a seat.
+//! has reported a finding, as only a review can close that, where a review rule adds a seat, and
+//! where the change edits the gate's own rules.
 
 use super::applied::{self, AppliedRule};
 use super::folded::Input;
-use super::scope;
+use super::pinned::Pinned;
 use crate::domain::change::{Change, Content};
 use crate::domain::ids::Login;
+use crate::domain::path::RepoPath;
 use crate::domain::people::Push;
 use crate::domain::record::{Intent, Verb};
 use crate::policy::{Globs, Policy};
@@ -37,20 +39,23 @@ pub enum SkipLapse {
     HasFindings,
     /// The review rule of this name adds a seat.
     AddedSeat(String),
+    /// This file decides how the gate works.
+    RuleFile(RepoPath),
 }
 
 /// What matches, of the first rule that applies.
-pub(super) fn matching(input: &Input<'_>, policy: &Policy, change: &Change) -> Option<String> {
-    let mut rules = candidates(input, policy, change).into_iter();
-    rules.find(|rule| lapse(input, policy, change, rule).is_none()).map(|rule| rule.words)
+pub(super) fn matching(input: &Input<'_>, policy: &Policy, pinned: &Pinned) -> Option<String> {
+    let mut rules = candidates(input, policy, &pinned.change).into_iter();
+    rules.find(|rule| lapse(input, policy, pinned, rule).is_none()).map(|rule| rule.words)
 }
 
 /// Why the change is not skipped, although a rule fits it.
-pub fn lapsed(input: &Input<'_>, policy: &Policy, change: &Change) -> Option<LapsedSkip> {
+pub fn lapsed(input: &Input<'_>, policy: &Policy, pinned: &Pinned) -> Option<LapsedSkip> {
     let lapsed = |rule: Candidate<'_>| {
-        Some(LapsedSkip { why: lapse(input, policy, change, &rule)?, rule: rule.words })
+        Some(LapsedSkip { why: lapse(input, policy, pinned, &rule)?, rule: rule.words })
     };
-    let all: Option<Vec<_>> = candidates(input, policy, change).into_iter().map(lapsed).collect();
+    let all: Option<Vec<_>> =
+        candidates(input, policy, &pinned.change).into_iter().map(lapsed).collect();
     all?.into_iter().next()
 }
 
@@ -58,8 +63,7 @@ pub fn lapsed(input: &Input<'_>, policy: &Policy, change: &Change) -> Option<Lap
 pub fn needs_pushes(input: &Input<'_>) -> bool {
     let (Some(policy), Some(pinned)) = (input.valid_policy(), &input.pinned) else { return false };
     input.is_change()
-        && lapsed(input, policy, &pinned.change)
-            .is_some_and(|it| it.why == SkipLapse::UnknownPusher)
+        && lapsed(input, policy, pinned).is_some_and(|it| it.why == SkipLapse::UnknownPusher)
 }
 
 /// `/rally review` sets the rules aside.
@@ -97,10 +101,14 @@ fn candidates<'a>(input: &Input<'_>, policy: &'a Policy, change: &Change) -> Vec
 fn lapse(
     input: &Input<'_>,
     policy: &Policy,
-    change: &Change,
+    pinned: &Pinned,
     rule: &Candidate<'_>,
 ) -> Option<SkipLapse> {
-    let is_readable = |at: &usize| scope::why_unread(policy, &change.files[*at]).is_none();
+    if let Some(path) = pinned.rule_files.keys().next() {
+        return Some(SkipLapse::RuleFile(path.clone()));
+    }
+    let change = &pinned.change;
+    let is_readable = |at: &usize| pinned.why_unread(policy, &change.files[*at]).is_none();
     let adds_a_seat =
         |it: &AppliedRule<'_>| !it.rule.required.is_empty() && it.files.iter().any(is_readable);
     if let Some(applied) = applied::rules(policy, change).into_iter().find(adds_a_seat) {

@@ -31,6 +31,8 @@ pub struct Snapshot {
     pub abilities: Abilities,
     pub repository: Repository,
     pub policy: Result<Arc<Policy>>,
+    /// What the policy's files say of `gate.mode`, even if they are not valid.
+    pub says_advisory: Option<bool>,
     /// The pull request, branch, issue or document that the journal is about.
     pub subject: Subject,
     /// An issue or a document is shown as a pull request without code, whose own subject is the
@@ -129,6 +131,25 @@ impl Snapshot {
     /// this nor a writer.
     pub fn is_outsider(&self, user: &Login) -> bool {
         self.lookups.access_of(user) == Some(Access::Outsider)
+    }
+
+    pub fn is_maintainer(&self, user: &Login) -> bool {
+        match self.valid_policy().and_then(|policy| policy.maintainers.as_ref()) {
+            Some(named) if self.abilities.hosted => self.is_writer(user) && named.contains(user),
+            _ => self.lookups.access_of(user) == Some(Access::Admin),
+        }
+    }
+
+    /// Whether the gate only advises. Under a broken policy, its text tells, or else the journal.
+    pub fn is_advisory(&self) -> bool {
+        let last_recorded = || {
+            self.journal.records.iter().rev().find_map(|record| match &record.entry {
+                Entry::Gate(gate) => Some(gate.context.is_advisory()),
+                _ => None,
+            })
+        };
+        let of_policy = self.valid_policy().map(|policy| policy.is_advisory);
+        self.is_change() && of_policy.or(self.says_advisory).or_else(last_recorded) == Some(true)
     }
 
     /// Whether the user wrote the change, or asked rallygate to write it.

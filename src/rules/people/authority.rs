@@ -3,7 +3,6 @@
 use super::requests::Request;
 use super::{roles, seen};
 use crate::domain::digest::Identity;
-use crate::domain::facts::Access;
 use crate::domain::ids::{FindingId, Login, RoleName, Subject};
 use crate::domain::record::{Cause, Intent, Refusal, Verb};
 use crate::rules::input::{Input, budget, command};
@@ -42,7 +41,7 @@ fn check(input: &Input<'_>, request: &Request<'_>, intent: &mut Intent) -> Resul
     require(input.is_writer(actor) || is_the_jobs_own(input, request), Refusal::NotWriter)?;
     require(applies_to(&input.subject, &request.verb), Refusal::NotHere)?;
     require(input.journal.seal().is_none(), Refusal::Sealed)?;
-    let is_maintainer = is_maintainer(input, actor);
+    let is_maintainer = input.is_maintainer(actor);
     match &mut intent.verb {
         Verb::Help | Verb::Unknown { .. } => Ok(()),
         Verb::Review => is_meant_if(admits_an_outsider(input), input, request),
@@ -151,13 +150,6 @@ fn applies_to(subject: &Subject, verb: &Verb) -> bool {
                 | Verb::Request { .. }
                 | Verb::Override { .. }
         ),
-    }
-}
-
-fn is_maintainer(input: &Input<'_>, user: &Login) -> bool {
-    match input.valid_policy().and_then(|policy| policy.maintainers.as_ref()) {
-        Some(named) if input.abilities.hosted => input.is_writer(user) && named.contains(user),
-        _ => input.lookups.access_of(user) == Some(Access::Admin),
     }
 }
 

@@ -3,17 +3,19 @@
 use super::sign_off::SignOff;
 use crate::domain::change::{FileChange, Unread};
 use crate::domain::fault::Fault;
+use crate::domain::guard::RuleFile;
 use crate::domain::ids::{Login, RoleName};
 use crate::domain::list::distinct;
 use crate::domain::path::RepoPath;
 use crate::domain::people::{Group, Holder};
 use crate::domain::record::{Refusal, Verb};
-use crate::rules::input::{Input, Rally, RolePart, Snapshot, applied, scope};
+use crate::policy::{Guard, Policy};
+use crate::rules::input::{Input, Pinned, Rally, RolePart, Snapshot, applied};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Role {
     pub name: RoleName,
-    /// Empty where any writer will do.
+    /// Empty where any writer will do or, for [`Need::Guard`], any admin.
     pub holders: Vec<Holder>,
     /// How many of them must approve.
     pub approvals: usize,
@@ -32,6 +34,8 @@ pub enum Need {
     Requested,
     /// The change touches the role's paths.
     Paths,
+    /// The change edits the gate's own rules. Only a maintainer holds this role.
+    Guard,
     /// For this many files that no reviewer could read.
     Unread(usize),
     /// No seat is required, and nothing passes unless someone has approved all of it.
@@ -69,7 +73,8 @@ pub fn known(input: &Input<'_>) -> Vec<Role> {
             ..Role::new(owned.name.clone(), owned.owners.clone(), need)
         }
     });
-    let mut roles: Vec<Role> = of_policy.chain(of_owners).collect();
+    let mut roles: Vec<Role> =
+        of_policy.chain(of_owners).chain(guard(input, policy, pinned)).collect();
 
     let for_document = input.journal.document_requests().flat_map(|request| &request.it.roles);
     let by_command = input.journal.granted().flat_map(|intent| match &intent.it.verb {
@@ -78,7 +83,7 @@ pub fn known(input: &Input<'_>) -> Vec<Role> {
     });
     for name in for_document.chain(by_command) {
         match (roles.iter_mut().find(|role| role.name.is(name)), name.user()) {
-            (Some(role), _) if role.need == Some(Need::Always) => {}
+            (Some(role), _) if matches!(role.need, Some(Need::Always | Need::Guard)) => {}
             (Some(role), _) => (role.need, role.part) = (Some(Need::Requested), None),
             (None, Some(user)) => {
                 roles.push(Role::new(name.clone(), vec![Holder::User(user)], Some(Need::Requested)))
@@ -90,15 +95,30 @@ pub fn known(input: &Input<'_>) -> Vec<Role> {
     roles
 }
 
+/// The role that approves the files which decide how the gate works, if the change edits any.
+fn guard(input: &Input<'_>, policy: &Policy, pinned: &Pinned) -> Option<Role> {
+    if policy.guard != Guard::On {
+        return None;
+    }
+    let is_guarded = |name| pinned.rule_files.get(name).is_some_and(|it| *it != RuleFile::Guidance);
+    let files = pinned.change.files.iter().filter(|file| file.names().any(is_guarded));
+    let part = RolePart::of(&files.collect::<Vec<_>>())?;
+    let named = policy.maintainers.iter().flatten().filter(|_| input.abilities.hosted);
+    let holders = named.cloned().map(Holder::User).collect();
+    Some(Role {
+        part: Some(part),
+        ..Role::new(RoleName::new("gate:rules"), holders, Some(Need::Guard))
+    })
+}
+
 /// The roles that must approve, including those that any writer holds. `rally` is `None` for a
 /// document.
 pub fn required(known: &[Role], rally: Option<&Rally<'_>>) -> Vec<Role> {
     let mut roles: Vec<Role> = known.iter().filter(|role| role.need.is_some()).cloned().collect();
     match rally {
         Some(rally) if rally.needs_seats() => {
-            let needs_person = |file: &&FileChange| {
-                scope::why_unread(rally.policy, file).is_some_and(Unread::needs_person)
-            };
+            let needs_person =
+                |file: &&FileChange| rally.why_unread(file).is_some_and(Unread::needs_person);
             let files: Vec<_> = rally.change.files.iter().filter(needs_person).collect();
             if let part @ Some(_) = RolePart::of(&files) {
                 roles.push(Role { part, ..any_writer("unread files", Need::Unread(files.len())) });
@@ -201,6 +221,9 @@ impl Role {
     }
 
     pub fn is_held_by(&self, snapshot: &Snapshot, user: &Login) -> bool {
-        self.holders.is_empty() || self.people(snapshot).contains(user)
+        match self.need {
+            Some(Need::Guard) => snapshot.is_maintainer(user),
+            _ => self.holders.is_empty() || self.people(snapshot).contains(user),
+        }
     }
 }

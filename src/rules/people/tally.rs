@@ -13,7 +13,7 @@ use crate::domain::ids::{Login, RoleName};
 use crate::domain::list::distinct;
 use crate::domain::people::Group;
 use crate::domain::record::Refusal;
-use crate::rules::input::{Input, Rally, scope};
+use crate::rules::input::{Input, Rally};
 
 #[derive(Clone, Debug, Default)]
 pub struct Tally {
@@ -127,7 +127,7 @@ impl Tally {
     /// change, that push would then pass unseen.
     fn leaves_files_unseen(&self, rally: &Rally<'_>) -> bool {
         let is_unseen = |file: &FileChange| {
-            scope::why_unread(rally.policy, file).is_none_or(Unread::needs_person)
+            rally.why_unread(file).is_none_or(Unread::needs_person)
                 && !self
                     .roles
                     .iter()

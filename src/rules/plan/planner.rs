@@ -73,17 +73,17 @@ impl Planner<'_> {
         execute(Plan::Unleased { effects: self.still_tried(effects), wake_at: None }, gate)
     }
 
-    /// A closed or merged pull request gets no rally, and no journal if it had none. Its end is
+    /// A closed or merged pull request gets no rally, and no journal if it had none, unless a
+    /// target must hear of a bypass. Its end is
     /// recorded last, since sweeps stop looking at it then.
     fn ended(&self) -> Next {
         let (input, gate) = (self.input, self.view());
         let statuses = self.statuses(&gate, false).into_iter().map(Effect::Status);
         let withdrawals =
             self.still_tried(statuses.chain(comments::after_merge(input, &gate, self.words)));
-        if !withdrawals.is_empty()
-            || input.journal.records.is_empty()
-            || !input.abandoned.is_empty()
-        {
+        let needs_no_journal =
+            input.journal.records.is_empty() && lifecycle::by_policy(input).is_none();
+        if !withdrawals.is_empty() || needs_no_journal || !input.abandoned.is_empty() {
             return execute(Plan::Unleased { effects: withdrawals, wake_at: None }, gate);
         }
         let last_events = lifecycle::unrecorded(input);

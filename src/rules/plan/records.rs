@@ -76,15 +76,17 @@ pub(super) fn gate(
         state,
         parts: assessment.tally.parts(),
         owed: assessment.owed().map(|it| it.role.name.clone()).collect(),
+        approvers: assessment.verdict.proof().is_ok().then(|| assessment.tally.approvers()),
         pushers: pushers::all(input),
         skipped: if is_skip_used { rally.and_then(|rally| rally.skip.clone()) } else { None },
         inputs: inputs(input, assessment),
         awaits_person: is_pending.then(|| blockers.iter().all(Blocker::awaits_person)),
     };
     let is_news = input.journal.gates().next_back().is_none_or(|last| {
-        // That an older record lacks this field is no news.
+        // That an older record lacks these fields is no news.
         let awaits_person = last.awaits_person.or(record.awaits_person);
-        GateRecord { awaits_person, ..last.it.clone() } != record
+        let approvers = last.approvers.clone().or_else(|| record.approvers.clone());
+        GateRecord { awaits_person, approvers, ..last.it.clone() } != record
     });
     is_news.then(|| input.decide(Entry::Gate(record)))
 }

@@ -15,6 +15,7 @@ mod seat_comments;
 mod stats;
 mod status_update;
 pub mod statuses;
+mod trial;
 mod view;
 mod wording;
 
@@ -25,5 +26,6 @@ pub use posts::Posts;
 pub use requirements::Requirements;
 pub use stats::{ReviewerStats, Stats};
 pub use status_update::{PostedStatuses, StatusUpdate};
+pub use trial::TrialTotals;
 pub use view::GateView;
 pub use wording::Wording;

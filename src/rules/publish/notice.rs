@@ -1,9 +1,10 @@
 //! What people should know about a subject, although it does not hold the gate.
 
-use crate::domain::change::Unread;
+use crate::domain::change::{FileChange, Unread};
 use crate::domain::condensed::CondensedKind;
-use crate::domain::facts::{PullState, State, StatusSlot};
+use crate::domain::facts::{DiffLine, PullState, State, StatusSlot};
 use crate::domain::finding::{Failure, Severity};
+use crate::domain::guard::{Loosening, RuleFile};
 use crate::domain::ids::{AgentName, EventKey, FindingId, Login, Provider, RoleName};
 use crate::domain::list::distinct;
 use crate::domain::path::RepoPath;
@@ -40,6 +41,14 @@ pub enum Notice {
     Skipped(String),
     SkipLapsed(LapsedSkip),
     RuleApplied(RuleEffect),
+    /// The change edits a file that decides how the gate works. For CODEOWNERS, with the lines that
+    /// it adds or removes.
+    EditsRules {
+        path: RepoPath,
+        kind: RuleFile,
+        lines: Vec<String>,
+    },
+    Loosens(Loosening),
     /// No seat was filled. With the reason for each file of the change.
     NothingRead(Vec<Unread>),
     /// What is reviewed is not the diff that the forge shows.
@@ -125,6 +134,7 @@ pub(super) fn all(
         (None, Some(rally)) if input.is_change() => about_the_review(rally, &assessment.review),
         (None, _) => Vec::new(),
     };
+    notices.extend(rally.into_iter().flat_map(edited_rules));
     if assessment.overridden.is_none() {
         notices.extend(lapsed(input, &assessment.review).into_iter().map(Notice::Lapsed));
     }
@@ -176,9 +186,24 @@ fn about_the_review(rally: &Rally<'_>, review: &ReviewStatus) -> Vec<Notice> {
         .chain(left_out(rally, review))
         .chain(rally.change.differs_from_branch().then_some(Notice::MergeDiffers))
         .chain(rally.skip.clone().map(Notice::Skipped))
-        .chain(skips::lapsed(rally.input, rally.policy, rally.change).map(Notice::SkipLapsed))
+        .chain(skips::lapsed(rally.input, rally.policy, rally.pinned).map(Notice::SkipLapsed))
         .chain(flawed.map(|owners| Notice::OwnersFlawed(owners.flaws.clone())))
         .collect()
+}
+
+fn edited_rules(rally: &Rally<'_>) -> Vec<Notice> {
+    let guarded = rally.pinned.rule_files.iter().filter(|(_, kind)| **kind != RuleFile::Guidance);
+    let files = guarded.map(|(path, kind)| {
+        let owners = rally.change.file(path).filter(|_| *kind == RuleFile::CodeOwners);
+        let lines = owners.into_iter().flat_map(FileChange::lines).filter(|(line, text)| {
+            let is_rule = !text.trim().is_empty() && !text.trim().starts_with('#');
+            is_rule && !matches!(line, DiffLine::Context { .. })
+        });
+        let sign = |line: DiffLine| if line.new_number().is_some() { '+' } else { '-' };
+        let lines = lines.map(|(line, text)| format!("{}{text}", sign(line))).collect();
+        Notice::EditsRules { path: path.clone(), kind: kind.clone(), lines }
+    });
+    files.chain(rally.pinned.loosenings.iter().cloned().map(Notice::Loosens)).collect()
 }
 
 /// What the models among the seats are not shown.

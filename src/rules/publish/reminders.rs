@@ -31,7 +31,11 @@ fn schedule<'a>(input: &Input<'_>, assessment: &'a Assessment) -> Vec<(&'a RoleS
     let Some(interval) = input.valid_policy().and_then(|policy| policy.remind_after) else {
         return Vec::new();
     };
-    if !input.abilities.hosted || input.pull.draft || assessment.own_state != State::Pending {
+    if !input.abilities.hosted
+        || input.pull.draft
+        || input.is_advisory()
+        || assessment.own_state != State::Pending
+    {
         return Vec::new();
     }
     let due = |owed: &'a RoleStatus| {

@@ -1,4 +1,5 @@
-//! The only way to write a commit status. A success takes a proof.
+//! The only way to write a commit status. A success takes a proof, except under an advisory
+//! name, which opens no gate.
 
 use std::sync::Arc;
 
@@ -23,7 +24,7 @@ impl StatusUpdate {
         &self.status
     }
 
-    /// Set exactly if the status is a success.
+    /// Set exactly if the status is the success of a pass.
     pub fn proof(&self) -> Option<&Proof> {
         self.proof.as_deref()
     }
@@ -58,7 +59,11 @@ impl PostedStatuses<'_> {
     /// `None` if the wanted status stands already, or there is nowhere to post it.
     pub(super) fn update_to(&self, wanted: WantedStatus<'_>) -> Option<StatusUpdate> {
         let WantedStatus { context, verdict, description, url, any_description } = wanted;
-        let state = verdict.map_or_else(State::from, |_proof| State::Approved);
+        // Any other state would hold a merge on GitLab, or show a trial as a failed check.
+        let state = match verdict {
+            Err(shut) if !context.is_advisory() => shut.into(),
+            _ => State::Approved,
+        };
         let status = Status { context: context.clone(), state, description, url };
         let can_post = self.abilities.hosted
             && matches!(self.slot, StatusSlot::Commit(_) | StatusSlot::Pipeline { .. });

@@ -36,7 +36,8 @@ pub fn of_pull(
     };
     let is_open = pull.state == PullState::Open;
     let mut updates = Vec::new();
-    if is_open {
+    // Advice is given once there is some.
+    if is_open && !(gate.context.is_advisory() && gate.busy) {
         updates.extend(posted.update_to(WantedStatus {
             context: &gate.context,
             verdict: verdict.proof(),
@@ -45,7 +46,11 @@ pub fn of_pull(
             any_description: standing_by || worst_sibling(&gate.context).is_some(),
         }));
     }
-    for context in may_have_passed(input, &gate.context) {
+    if gate.context.is_advisory() {
+        return updates;
+    }
+    for context in may_have_passed(input, &gate.context).into_iter().filter(|it| !it.is_advisory())
+    {
         let is_given_up = pull.state == PullState::Closed || (is_open && *context != gate.context);
         let is_green = posted.shown(context).is_some_and(|it| it.status.state == State::Approved);
         // The success stays if other pull requests with this head have all earned it.
@@ -89,14 +94,20 @@ fn may_have_passed<'a>(input: &Input<'a>, current: &'a Context) -> BTreeSet<&'a 
 }
 
 /// UNKNOWN, for a pull request that a run could not read. `policy` is `None` if that could not be
-/// read either.
+/// read either, and `says_advisory` is what its text told. An advisory gate posts nothing then.
 pub fn of_unreadable(
     posted: &PostedStatuses<'_>,
     repository: &Repository,
     policy: Option<&Policy>,
+    says_advisory: Option<bool>,
     pull: &Pull,
     description: String,
 ) -> Option<StatusUpdate> {
+    let mut shown = posted.posted.iter().map(|it| it.status.context.is_advisory());
+    let has_only_advised = !posted.posted.is_empty() && shown.all(|is_advisory| is_advisory);
+    if policy.map(|it| it.is_advisory).or(says_advisory).unwrap_or(has_only_advised) {
+        return None;
+    }
     let mut context = status_name::for_target(policy, repository, &pull.target);
     // Without the policy, only the statuses that link here tell whether the target is a gated one.
     let gated = status_name::for_target(None, repository, &repository.default_branch);
@@ -143,6 +154,8 @@ pub enum Recorded {
     Nothing,
     /// PENDING, and a run can end that.
     UnderWay,
+    /// The gate only advises.
+    Advisory,
     /// Only a person can change this state.
     Settled(State),
 }
@@ -158,6 +171,7 @@ pub fn recorded_state(journal: &Journal, head: &str, target: &Branch) -> Recorde
     let last = JournalView::of(journal).gates().next_back();
     match last.filter(is_this) {
         None => Recorded::Nothing,
+        Some(gate) if gate.context.is_advisory() => Recorded::Advisory,
         Some(gate) if gate.state == State::Pending && gate.awaits_person != Some(true) => {
             Recorded::UnderWay
         }

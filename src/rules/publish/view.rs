@@ -125,9 +125,10 @@ impl GateView {
             }
             _ => false,
         };
-        self.own_state == State::Unknown
-            || self.blockers.iter().any(Blocker::is_failure)
-            || self.notices.iter().any(work_failed)
+        let has_failed =
+            self.blockers.iter().any(Blocker::is_failure) || self.notices.iter().any(work_failed);
+        // A failed job would hold a merge on GitLab, which an advisory gate must not.
+        self.own_state == State::Unknown || (has_failed && !self.context.is_advisory())
     }
 
     /// Whether this seat has finished, and nothing that it raised blocks or awaits the judge.

@@ -20,7 +20,7 @@ use crate::domain::people::Push;
 use crate::domain::record::{Journal, Refusal};
 use crate::policy::Policy;
 use crate::rules::input::{
-    JournalView, Lookups, Mode, OtherChecks, Pinned, Places, Run, Snapshot, Spending,
+    JournalView, Lookups, Mode, OtherChecks, Pinned, Places, Run, Snapshot, Spending, guarded,
 };
 use crate::rules::publish::GateView;
 use crate::rules::review::{Finding, FindingState};
@@ -137,7 +137,11 @@ impl Scene {
     pub(super) fn move_head(&mut self, head: Oid) -> &mut Self {
         let change = code::change(&self.base, &self.files, head.clone());
         let snapshot = &mut self.wait(5).snapshot;
-        snapshot.pinned = Some(Arc::new(Pinned::new(change, Vec::new(), None, None)));
+        let rule_files =
+            snapshot.valid_policy().map(|it| guarded::files(it, "acme/app", &change, &[], &[]));
+        let pinned = Pinned::new(change, Vec::new(), None, None);
+        snapshot.pinned =
+            Some(Arc::new(Pinned { rule_files: rule_files.unwrap_or_default(), ..pinned }));
         (snapshot.pull.slot, snapshot.pull.head) = (StatusSlot::Commit(head.clone()), head);
         snapshot.statuses.clear();
         let (by, head) = (Some(snapshot.pull.author.clone()), Some(snapshot.pull.head.clone()));
@@ -291,6 +295,7 @@ fn first_snapshot() -> Snapshot {
             author: Default::default(),
         },
         policy: Policy::parse("policy", b"").map(Arc::new),
+        says_advisory: None,
         subject: subject.clone(),
         pull: Pull {
             subject,
@@ -305,6 +310,7 @@ fn first_snapshot() -> Snapshot {
             target: main,
             reviewers: Vec::new(),
             merged_from: None,
+            merged_at: None,
             updated_at: now,
             slot: StatusSlot::NoPipeline,
         },

@@ -6,7 +6,7 @@ use crate::domain::change::Unread;
 use crate::domain::digest::FileDigest;
 use crate::domain::ids::{AgentName, RoleName};
 use crate::domain::path::RepoPath;
-use crate::rules::input::{Rally, scope};
+use crate::rules::input::Rally;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct CoveredFile {
@@ -35,7 +35,7 @@ pub(super) fn are_covered(
     roles: &[ApprovedRole],
 ) -> Option<Vec<CoveredFile>> {
     let covered = rally.change.files.iter().enumerate().map(|(at, file)| {
-        let cover = match scope::why_unread(rally.policy, file) {
+        let cover = match rally.why_unread(file) {
             _ if rally.skip.is_some() => Cover::Skipped,
             Some(why) if !why.needs_person() => Cover::Excused(why),
             None if rally.needs_seats() => read_by(readers, at)?,

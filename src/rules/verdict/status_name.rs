@@ -13,18 +13,16 @@ pub fn is_gated(policy: Option<&Policy>, repository: &Repository, target: &Branc
 /// A pass into a branch that is not gated gets a name of its own, so that it cannot open the gate of
 /// a branch that is.
 pub fn for_target(policy: Option<&Policy>, repository: &Repository, target: &Branch) -> Context {
-    if is_gated(policy, repository, target) {
-        Context::new("rallygate")
-    } else {
-        Context::new(format!("rallygate/{target}"))
-    }
+    let is_advisory = policy.is_some_and(|policy| policy.is_advisory);
+    Context::of_gate(is_advisory, (!is_gated(policy, repository, target)).then_some(target))
 }
 
 pub(super) fn of(input: &Input<'_>) -> Context {
     let target = &input.pull.target;
-    match input.journal.gates().rfind(|gate| gate.target == *target) {
+    let is_gated = match input.journal.gates().rfind(|gate| gate.target == *target) {
         // A broken policy cannot say which branches are gated, but the journal remembers.
-        Some(last) if input.policy.is_err() => last.context.clone(),
-        _ => for_target(input.valid_policy(), &input.repository, target),
-    }
+        Some(last) if input.policy.is_err() => last.context.is_for_a_gated_branch(),
+        _ => is_gated(input.valid_policy(), &input.repository, target),
+    };
+    Context::of_gate(input.is_advisory(), (!is_gated).then_some(target))
 }

@@ -80,7 +80,7 @@ pub fn missing_checks(snapshot: &Snapshot) -> Option<Vec<String>> {
 pub fn is_enabled(snapshot: &Snapshot) -> bool {
     snapshot.is_change()
         && snapshot.pinned.is_some()
-        && snapshot.valid_policy().is_some_and(|policy| policy.merge.on_pass)
+        && snapshot.valid_policy().is_some_and(|it| it.merge.on_pass && !it.is_advisory)
 }
 
 /// The attempts to merge this head since the last request for a review or a retry.

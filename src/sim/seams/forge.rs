@@ -48,6 +48,7 @@ fn earlier_pull(world: &World) -> Pull {
         head: head.clone(),
         target: Branch::new(Target::Main.name()),
         merged_from: None,
+        merged_at: None,
         updated_at: world.date(),
         slot: StatusSlot::Commit(head),
     }
@@ -122,6 +123,7 @@ impl Observe for Connection {
                 head: head.clone(),
                 target: Branch::new(pull.target.name()),
                 merged_from: None,
+                merged_at: None,
                 updated_at: pull.updated_at,
                 slot: match world.platform {
                     Platform::GitLab => {

@@ -26,6 +26,8 @@ macro_rules! contract {
     (@start gitlab) => { crate::support::gitlab::GitLab::start() };
 }
 
+mod advisory;
+pub mod audit;
 pub mod change;
 mod commands;
 mod comments;
@@ -44,6 +46,8 @@ mod landing;
 mod merge;
 mod people;
 pub mod rechecks;
+mod rules;
+mod shared_policy;
 mod sweep;
 mod transport;
 mod triage;

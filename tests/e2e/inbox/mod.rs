@@ -4,6 +4,7 @@ mod batch;
 mod confidential;
 mod deliveries;
 mod events;
+mod everywhere;
 mod failures;
 mod notes;
 mod order;

@@ -1,5 +1,6 @@
 //! What does not depend on a forge, tested on the local one.
 
+mod audit;
 mod bytes;
 mod commands;
 mod context;

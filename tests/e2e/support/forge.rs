@@ -159,6 +159,9 @@ pub trait Forge: Reviewing + Tracking + Send + Sync {
     /// Forks the repository for `user`, and gives the fork's remote.
     fn fork(&self, user: User) -> String;
 
+    /// Makes an empty repository beside this one, which the bot may read. Gives its name, such as
+    /// `alice/policies`, and a remote at which Alice may push to it.
+    fn neighbour(&self) -> (String, String);
     fn delete_fork(&self, user: User);
 
     /// Called after the first push. Returns once the forge knows of it.

@@ -70,12 +70,12 @@ impl GitHost {
         dir
     }
 
-    /// Answers git's requests ahead of `api`. `access` is given the user name and the password.
+    /// Answers git's requests ahead of `api`. `access` is given the request's path, the user name and the password.
     /// `pushed` is given each branch that a push names, before the pusher hears back.
     pub fn serve(
         &self,
         api: Router,
-        access: impl Fn(&str, &str) -> GitAccess + Send + Sync + 'static,
+        access: impl Fn(&str, &str, &str) -> GitAccess + Send + Sync + 'static,
         pushed: impl Fn(&str) + Send + Sync + 'static,
     ) -> Router {
         let (host, access, pushed) = (self.clone(), Arc::new(access), Arc::new(pushed));
@@ -89,7 +89,9 @@ impl GitHost {
                 let pushes = parts.uri.to_string().ends_with("git-receive-pack");
                 let is_open = host.is_public.load(Ordering::SeqCst) && parts.method == "GET";
                 let anonymous = if is_open { GitAccess::Read } else { GitAccess::Denied };
-                match basic_auth(&parts).map_or(anonymous, |(u, p)| access(&u, &p)) {
+                match basic_auth(&parts)
+                    .map_or(anonymous, |(u, p)| access(parts.uri.path(), &u, &p))
+                {
                     GitAccess::Denied => {
                         let challenge = [(header::WWW_AUTHENTICATE, "Basic realm=\"git\"")];
                         (StatusCode::UNAUTHORIZED, challenge).into_response()

@@ -117,6 +117,31 @@ impl Gitea {
         Self::create(&org, &format!("/orgs/{org}/repos"))
     }
 
+    /// Another repository of the same owner.
+    pub fn beside(&self) -> Arc<Self> {
+        match self.owner.as_str() {
+            "alice" => Self::create("alice", "/user/repos"),
+            org => Self::create(org, &format!("/orgs/{org}/repos")),
+        }
+    }
+
+    /// Bob asks for the merge, in one of Gitea's styles.
+    pub fn merge_by(&self, pull: u64, style: &str) -> Result<(), String> {
+        let path = format!("/repos/{}/{}/pulls/{pull}/merge", self.owner, self.name);
+        let mut outcome = Ok(());
+        wait_until("Gitea has checked for conflicts", || {
+            let (status, reply) =
+                SITE.try_call(User::Bob, Method::POST, &path, json!({"Do": style}));
+            outcome = if status.is_success() { Ok(()) } else { Err(format!("{status} {reply}")) };
+            !outcome.as_ref().is_err_and(|refusal| refusal.contains("try again later"))
+        });
+        outcome
+    }
+
+    pub fn full_name(&self) -> String {
+        format!("{}/{}", self.owner, self.name)
+    }
+
     fn create(owner: &str, route: &str) -> Arc<Self> {
         let name = unique("app");
         SITE.call(
@@ -232,6 +257,11 @@ impl Forge for Gitea {
     fn fork(&self, user: User) -> String {
         self.call(user, Method::POST, "/forks", json!({}));
         self.git_url(user, user.login())
+    }
+
+    fn neighbour(&self) -> (String, String) {
+        let other = self.beside();
+        (other.full_name(), other.remote(User::Alice))
     }
 
     fn delete_fork(&self, user: User) {
@@ -367,15 +397,7 @@ impl Forge for Gitea {
     }
 
     fn merge(&self, pull: u64) -> Result<(), String> {
-        let path = format!("/repos/{}/{}/pulls/{pull}/merge", self.owner, self.name);
-        let mut outcome = Ok(());
-        wait_until("Gitea has checked for conflicts", || {
-            let (status, reply) =
-                SITE.try_call(User::Bob, Method::POST, &path, json!({"Do": "merge"}));
-            outcome = if status.is_success() { Ok(()) } else { Err(format!("{status} {reply}")) };
-            !outcome.as_ref().is_err_and(|refusal| refusal.contains("try again later"))
-        });
-        outcome
+        self.merge_by(pull, "merge")
     }
 }
 

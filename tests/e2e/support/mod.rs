@@ -14,6 +14,7 @@ pub mod pull;
 pub mod reviewing;
 pub mod run;
 pub mod server;
+pub mod shared_policy;
 pub mod sweep;
 pub mod tracking;
 pub mod traffic;

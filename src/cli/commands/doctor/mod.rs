@@ -11,25 +11,25 @@ use crate::cli::locate::{Project, Selection, policy_file};
 use crate::cli::output::{Exit, json};
 use crate::domain::commits::Committer;
 use crate::domain::doctor::{Check, Level};
-use crate::domain::fault::{Code, Fault, Result};
-use crate::domain::ids::{Branch, Oid};
+use crate::domain::fault::Result;
+use crate::domain::ids::{self, Branch};
 use crate::domain::path::RepoPath;
+use crate::engine::{PolicyFile, PolicyReader};
 use crate::forge::{CiSetup, Inspect};
-use crate::git::{Depth, Files, Refs, tip_of};
+use crate::git::Refs;
 use crate::journal::{self, JournalReader as _};
 use crate::policy::{self, Policy};
 use crate::process::{self, Confinement};
 use crate::render::{self, doctor as say};
-use crate::rules::verdict::status_name;
 
 pub async fn doctor(context: &Context) -> Result<Exit> {
     let place = Selection::find(context, &[]).await?.without_event();
     let given = policy_file(context)?;
-    let given = given.map(|file| Policy::parse(&file.name, &file.bytes).map(|it| (file.name, it)));
-    let (mut checks, given) = (Vec::new(), given.transpose()?);
+    let (mut checks, mut shown) = (Vec::new(), None);
     let examined = async {
         let project = Project::connect(context, place, None).await?;
-        examine(context, &project, given, &mut checks).await
+        shown = examine(context, &project, given, &mut checks).await?;
+        Ok(())
     };
     if let Err(fault) = examined.await {
         context.output.causes(&fault);
@@ -45,23 +45,38 @@ pub async fn doctor(context: &Context) -> Result<Exit> {
             serde_json::json!({ "name": name, "result": say::level_name(*level), "message": message, "fix": fix })
         };
         let checks: Vec<_> = checks.iter().map(row).collect();
-        let document =
-            serde_json::json!({ "v": json::VERSION, "healthy": healthy, "checks": checks });
+        let settings = shown
+            .iter()
+            .flat_map(|policy| &policy.settings)
+            .map(|it| serde_json::json!({ "key": it.key, "value": it.value, "origin": it.origin }));
+        let document = serde_json::json!({
+            "v": json::VERSION,
+            "healthy": healthy,
+            "checks": checks,
+            "policy": Vec::from_iter(settings),
+        });
         context.output.document(&document)?;
     } else {
+        if let Some(policy) = shown.filter(|policy| !policy.bases.is_empty()) {
+            let settings = policy
+                .settings
+                .iter()
+                .map(|it| (format!("{} = {}", it.key, it.value), &*it.origin));
+            context.output.text(&say::settings(settings))?;
+        }
         context.output.text(&say::report(&checks))?;
     }
     Ok(if healthy { Exit::Done } else { Exit::Failed })
 }
 
 /// Adds the checks of the repository. Goes on after a failed check, unless nothing more can be
-/// read.
+/// read. Gives the policy, if it is valid.
 async fn examine(
     context: &Context,
     project: &Project,
-    given: Option<(String, Policy)>,
+    given: Option<PolicyFile>,
     checks: &mut Vec<Check>,
-) -> Result<()> {
+) -> Result<Option<Arc<Policy>>> {
     let repository = project.forge.repository();
     project.forge.open_pulls().await?;
     checks.push(say::connected(repository, project.forge.abilities().hosted));
@@ -76,21 +91,27 @@ async fn examine(
     let refs = project.journal.sync().await?;
     checks.extend(journal_checks(project, &refs).await?);
 
-    let trusted = default_tip(project, &refs).await?;
+    let trusted = project.default_tip(&refs).await?;
     let files = project.code.files(&trusted, Arc::new(|_| false));
-    let found = match given {
-        Some((name, policy)) => Ok((Some(name), policy)),
-        None => committed_policy(&*files, &repository.default_branch).await,
+    let reader = PolicyReader { bases: &*project.bases, repository: &repository.name };
+    let (source, loaded) = match given {
+        Some(file) => (Some(file.name.clone()), reader.with_bases(&file, None).await),
+        None => {
+            let is_there =
+                files.read_unless_too_large(&RepoPath::parse(policy::FILE_NAME)).await?.is_some();
+            let source = format!("{} on `{}`", policy::FILE_NAME, repository.default_branch);
+            (is_there.then_some(source), reader.in_commit(&*files).await?)
+        }
     };
-    checks.push(match &found {
-        Ok((source, _)) => say::policy(source.as_deref(), &repository.default_branch),
+    checks.push(match &loaded.parsed {
+        Ok(_) => say::policy(source.as_deref(), &loaded.bases, &repository.default_branch),
         Err(fault) => say::fault("policy", fault),
     });
-    let policy = found.as_ref().ok().map(|(_, policy)| policy);
+    let policy = loaded.parsed.as_deref().ok();
     if let Some(inspect) = &project.inspect {
         checks.extend(required_statuses(project, &**inspect, policy).await);
         checks.extend(push_rules(&**inspect, &Policy::committer(policy, repository)).await);
-        let merges = policy.is_some_and(|policy| policy.merge.on_pass);
+        let merges = policy.is_some_and(|it| it.merge.on_pass && !it.is_advisory);
         match inspect.examine_ci(&CiSetup { files: &*files, merges }).await {
             Ok(report) => {
                 checks.push(say::workflow(&report.workflows, &repository.default_branch));
@@ -106,7 +127,7 @@ async fn examine(
         checks.extend(people::examine(&*project.forge, policy, &*files).await?);
         checks.extend(agents::examine(context, project, policy, &trusted).await?);
     }
-    Ok(())
+    Ok(loaded.parsed.ok())
 }
 
 fn check_or_failure(name: &str, check: Result<Check>) -> Check {
@@ -131,26 +152,6 @@ async fn journal_checks(project: &Project, refs: &Refs) -> Result<Vec<Check>> {
     Ok(checks)
 }
 
-/// Fetches the default branch's commit, without its history.
-async fn default_tip(project: &Project, refs: &Refs) -> Result<Oid> {
-    let branch = &project.forge.repository().default_branch;
-    let fetched = match &project.remote {
-        Some(remote) => Some(
-            project.code.fetch(remote, vec![format!("refs/heads/{branch}")], Depth::Tip).await?,
-        ),
-        None => None,
-    };
-    tip_of(fetched.as_ref().unwrap_or(refs), branch).cloned().ok_or_else(|| {
-        Fault::new(Code::NotFound, format!("`{branch}` has no commit"), "make a first commit there")
-    })
-}
-
-async fn committed_policy(files: &dyn Files, branch: &Branch) -> Result<(Option<String>, Policy)> {
-    let blob = files.read(&RepoPath::parse(policy::FILE_NAME)).await?;
-    let source = blob.is_some().then(|| format!("{} on `{branch}`", policy::FILE_NAME));
-    Ok((source, Policy::parse(policy::FILE_NAME, &blob.map(|it| it.bytes).unwrap_or_default())?))
-}
-
 async fn required_statuses(
     project: &Project,
     inspect: &dyn Inspect,
@@ -160,12 +161,10 @@ async fn required_statuses(
     let named = policy.and_then(|policy| policy.gated_branches.as_deref());
     let mut checks = Vec::new();
     for branch in named.unwrap_or(std::slice::from_ref(&repository.default_branch)) {
-        let context = status_name::for_target(policy, repository, branch);
+        let context = ids::Context::of_gate(false, None);
+        let say = if policy.is_some_and(|it| it.is_advisory) { say::advisory } else { say::gate };
         let answer = inspect.requires(branch, &context).await;
-        checks.push(check_or_failure(
-            "gate",
-            answer.map(|answer| say::gate(branch, &context, answer)),
-        ));
+        checks.push(check_or_failure("gate", answer.map(|answer| say(branch, &context, answer))));
     }
     checks
 }

@@ -45,6 +45,8 @@ pub fn draft(env: &Env) -> Result<Draft> {
         "# rallygate's policy. Only the default branch's copy counts.\n\n{tables}[review]\n{seats}\n\
          # The least severity that holds the gate: blocker, should or nit.\nblock_on = \"blocker\"\n\
          # Files that are listed, but not read.\n# ignore = [\"*.lock\", \"vendor/**\"]\n\n\
+         # For a trial: review and comment, but hold nothing back.\n\
+         # [gate]\n# mode = \"advisory\"\n\n\
          # People who must approve when these paths change.\n\
          # [roles.security]\n# users = [\"LOGIN\"]\n# paths = [\"auth/**\"]\n"
     );

@@ -19,6 +19,9 @@ pub struct Args {
     /// Seat these agents instead of the policy's panel
     #[arg(long = "reviewer", value_name = "AGENT", value_delimiter = ',')]
     pub reviewers: Vec<String>,
+    /// List what would be reviewed and estimate the cost; call no agent
+    #[arg(long, conflicts_with = "sarif")]
+    pub dry_run: bool,
     /// Also write the open findings as SARIF
     #[arg(long, value_name = "FILE")]
     pub sarif: Option<PathBuf>,

@@ -8,9 +8,11 @@ use crate::cli::context::Context;
 use crate::cli::locate::{Location, Project, given_repo};
 use crate::domain::facts::{Pull, PullState, Repository, StatusSlot};
 use crate::domain::fault::{Code, Fault, Result};
+use crate::domain::history::Commit;
 use crate::domain::ids::{Branch, Oid, Subject};
+use crate::engine::Bases;
 use crate::forge::{Observe, local};
-use crate::git::{Commit, Depth, Refs, Remote, Repo, Uncommitted, tip_of};
+use crate::git::{Depth, Refs, Remote, Repo, Uncommitted, tip_of};
 use crate::render;
 
 pub struct Changes {
@@ -19,6 +21,7 @@ pub struct Changes {
     pub pulls: Vec<Pull>,
     /// The forge that linked issues are on.
     pub upstream: Arc<dyn Observe>,
+    pub bases: Arc<dyn Bases>,
 }
 
 pub async fn gather(context: &Context, args: &Args) -> Result<Changes> {
@@ -69,7 +72,13 @@ impl Changes {
             project.code.borrow().await?
         };
         let repository = project.forge.repository().clone();
-        Ok(Self { repo, repository, pulls: Vec::new(), upstream: project.forge.clone() })
+        Ok(Self {
+            repo,
+            repository,
+            pulls: Vec::new(),
+            upstream: project.forge.clone(),
+            bases: project.bases.clone(),
+        })
     }
 
     /// No change yet, but the whole history of the default branch. Also gives that branch's tip.

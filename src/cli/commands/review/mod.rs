@@ -2,6 +2,7 @@
 
 mod args;
 mod changes;
+mod report;
 mod sarif;
 mod throwaway;
 
@@ -9,10 +10,9 @@ use std::path::Path;
 
 use crate::cli::commands::engine;
 use crate::cli::context::Context;
-use crate::cli::locate::Project;
-use crate::cli::output::{Exit, json};
+use crate::cli::output::Exit;
 use crate::domain::fault::{Code, Fault, Result};
-use crate::engine::{Outcome, StopSignal};
+use crate::engine::StopSignal;
 
 pub use self::args::Args;
 pub use self::changes::Changes;
@@ -24,13 +24,22 @@ pub async fn review(context: &Context, args: Args) -> Result<Exit> {
     let changes = changes::gather(context, &args).await?;
     let Throwaway { project, observer, subjects } =
         Throwaway::new(context, changes, &args.reviewers).await?;
+    if args.dry_run {
+        let mut outcomes = Vec::new();
+        for subject in &subjects {
+            outcomes.push(observer.dry_run(subject).await);
+        }
+        report::estimate(context, &project, &outcomes, args.last.is_some())?;
+        let exits = outcomes.iter().map(|outcome| Exit::of(outcome, false, false));
+        return Ok(exits.max().unwrap_or(Exit::Done));
+    }
     let engine = engine::with_signals(context, &project, observer, &StopSignal::new(None))?;
     let mut outcomes = engine.serve_all(&subjects).await;
     for seen in outcomes.iter_mut().filter_map(|outcome| outcome.report.as_mut()) {
         seen.audience.is_review_command = true;
     }
 
-    report(context, &project, &outcomes, args.last.is_some())?;
+    report::results(context, &project, &outcomes, args.last.is_some())?;
     let exits = outcomes.iter().map(|outcome| Exit::of(outcome, context.global.check, true));
     let exit = exits
         .chain(engine.stop.was_signalled().then_some(Exit::Failed))
@@ -40,27 +49,6 @@ pub async fn review(context: &Context, args: Args) -> Result<Exit> {
         write(path, format!("{:#}\n", sarif::log(&outcomes, exit >= Exit::Failed)).as_bytes())?;
     }
     Ok(exit)
-}
-
-fn report(context: &Context, project: &Project, outcomes: &[Outcome], is_many: bool) -> Result<()> {
-    let output = &context.output;
-    for fault in outcomes.iter().filter_map(|outcome| outcome.fault.as_ref()) {
-        output.error(fault);
-    }
-    if output.json {
-        let results: Vec<_> =
-            outcomes.iter().map(|it| json::Status::new(project.name(&it.subject), it)).collect();
-        return output.document(&serde_json::json!({ "v": json::VERSION, "results": results }));
-    }
-    for (at, outcome) in outcomes.iter().enumerate() {
-        output.text(if at > 0 { "\n" } else { "" })?;
-        output.outcome(&project.name(&outcome.subject), outcome)?;
-    }
-    output.text(match (outcomes, is_many) {
-        ([], true) => "Nothing to review: nothing has been merged.\n",
-        ([], false) => "Nothing to review. To include commits, give `--base main`.\n",
-        _ => "",
-    })
 }
 
 fn write(path: &Path, bytes: &[u8]) -> Result<()> {

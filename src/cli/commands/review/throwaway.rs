@@ -22,10 +22,13 @@ pub struct Throwaway {
 impl Throwaway {
     /// `reviewers` take the place of the policy's panel, if there are any.
     pub async fn new(context: &Context, changes: Changes, reviewers: &[String]) -> Result<Self> {
-        let Changes { repo, repository, pulls, upstream } = changes;
+        let Changes { repo, repository, pulls, upstream, bases } = changes;
         let subjects = pulls.iter().map(|pull| pull.subject.clone()).collect();
-        let project =
-            Project::on_disk(Local::with_pulls(repo.clone(), repository, pulls, upstream), repo);
+        let project = Project::on_disk(
+            Local::with_pulls(repo.clone(), repository, pulls, upstream),
+            repo,
+            bases,
+        );
         let observer = project.observer(context, Mode::Act, None)?;
         let policy = observer.policy(&project.journal.sync().await?).await?.parsed?;
         let observer = observer.with_policy(with_reviewers(&policy, reviewers)?);

@@ -71,17 +71,20 @@ pub async fn watch(context: &Context, command: Command) -> Result<Exit> {
 }
 
 fn event_kinds(typed: Option<&str>) -> Result<Vec<EventKind>> {
-    let Some(typed) = typed else { return Ok(EventKind::ALL.into()) };
+    let Some(typed) = typed else { return Ok(EventKind::OF_FORGE.into()) };
     let invalid = |message: String| {
         Fault::new(
             Code::InvalidInput,
             message,
-            format!("choose among {}", EventKind::ALL.map(EventKind::name).join(", ")),
+            format!(
+                "choose among {}",
+                Vec::from_iter(EventKind::all().map(EventKind::name)).join(", ")
+            ),
         )
     };
     let kind = |word: &str| {
-        let known = EventKind::ALL.into_iter().find(|kind| kind.name().eq_ignore_ascii_case(word));
-        known.ok_or_else(|| invalid(format!("`{}` is no event", text::clip(word, 60))))
+        EventKind::named(word)
+            .ok_or_else(|| invalid(format!("`{}` is no event", text::clip(word, 60))))
     };
     let words = typed.split([',', ' ']).filter(|word| !word.is_empty());
     let mut event_kinds = words.map(kind).collect::<Result<Vec<_>>>()?;

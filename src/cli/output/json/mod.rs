@@ -1,10 +1,12 @@
 //! Version 1 of the JSON output. Users parse it, so fields may be added but never changed or
 //! removed.
 
+mod audit;
 mod run;
 mod status;
 mod watch;
 
+pub use audit::audit;
 pub use run::{Done, RunResult, Skipped};
 use serde::Serialize;
 pub use status::{Cost, Status};

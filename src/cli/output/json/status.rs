@@ -245,7 +245,7 @@ impl Status {
             head: seen.map(|seen| seen.pull.head.clone()).filter(|head| *head != Oid::null()),
             base: seen.and_then(|seen| seen.base.clone()),
             rally: gate.map_or(0, |gate| gate.rally),
-            state: render::state_name(gate.map_or(State::Unknown, |gate| gate.state)),
+            state: gate.map_or(State::Unknown, |gate| gate.state).name(),
             required: names.required,
             approvals: names.approvals,
             changes: names.changes,

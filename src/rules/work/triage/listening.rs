@@ -25,7 +25,7 @@ pub(super) fn classified<'a>(input: &'a Input<'a>) -> Vec<(&'a ForgeNote<'a>, No
     }
     let kinds = match input.journal.live_inbox() {
         Some(inbox) if inbox.status == WatchStatus::Active => &inbox.watch.events[..],
-        None if wanted::is_inbox_due(input) => &EventKind::ALL,
+        None if wanted::is_inbox_due(input) => &EventKind::OF_FORGE,
         _ => return Vec::new(),
     };
     // A note outside a thread is triaged only if it has a prefix.

@@ -63,10 +63,14 @@ fn queue(journal: &JournalView<'_>, it: &WatchState) -> Vec<Undelivered> {
     for attempt in journal.deliveries() {
         attempts.entry(&attempt.it.id).or_default().push(attempt);
     }
+    // What the policy asks for on a new pull request must not depend on how soon the first run comes.
+    let hears_all = it.watch.is_by_policy
+        && journal.gates().next().is_none_or(|gate| gate.line > it.lines.start);
     let is_for_this_watch = |event: &Row<'_, Event>| {
         it.lines.contains(&event.line)
             && it.watch.events.contains(&event.kind)
-            && event.happened.is_none_or(|at| at.as_second() >= it.created_at.as_second())
+            && (hears_all
+                || event.happened.is_none_or(|at| at.as_second() >= it.created_at.as_second()))
     };
     let delivery = |event: Row<'_, Event>| {
         let id = DeliveryId::of([it.watch.id.as_ref(), event.record.id.as_ref()]);

@@ -2,12 +2,12 @@
 
 use std::collections::{HashMap, HashSet};
 
-use super::wanted;
+use super::{gate_events, wanted};
 use crate::domain::digest::TextDigest;
 use crate::domain::facts::{PullState, Stance};
 use crate::domain::ids::EventKey;
 use crate::domain::merge::{CheckKind, CheckState};
-use crate::domain::record::{Entry, Event, Record, Resolved};
+use crate::domain::record::{Cause, Entry, Event, Intent, Record, Resolved, Verb};
 use crate::domain::text;
 use crate::domain::watch::EventKind;
 use crate::rules::input::{ForgeNote, Input, JournalView};
@@ -19,13 +19,15 @@ pub struct InboxEntry<'a> {
     pub resolved: Option<&'a Resolved>,
 }
 
-/// All events, in the order in which they were first recorded.
+/// All events of the forge, in the order in which they were first recorded.
 pub fn inbox<'a>(journal: &JournalView<'a>) -> Vec<InboxEntry<'a>> {
     let resolved: HashMap<_, _> =
         journal.resolutions().rev().map(|it| (&it.it.key, it.it)).collect();
     let (mut all, mut positions): (Vec<InboxEntry<'_>>, HashMap<&EventKey, usize>) =
         Default::default();
-    for event in journal.events().map(|row| row.it) {
+    for event in
+        journal.events().map(|row| row.it).filter(|it| EventKind::OF_FORGE.contains(&it.kind))
+    {
         let entry = InboxEntry { event, resolved: resolved.get(&event.key).copied() };
         match *positions.entry(&event.key).or_insert(all.len()) {
             at if at < all.len() => all[at] = entry,
@@ -37,6 +39,22 @@ pub fn inbox<'a>(journal: &JournalView<'a>) -> Vec<InboxEntry<'a>> {
 
 pub(super) fn is_end(event: &Event) -> bool {
     matches!(event.kind, EventKind::Merge | EventKind::Close)
+}
+
+/// Whether the event is an approval, or a command that was granted. Neither needs an answer.
+pub(super) fn has_taken_effect(input: &Input<'_>, event: &Event) -> bool {
+    let is_its = |intent: &Intent| match (&intent.cause, &intent.verb) {
+        (Cause::Comment(id, _), _) => {
+            event.kind != EventKind::Review && event.key == event.kind.key(id)
+        }
+        (Cause::Review(id), Verb::Approve { .. }) => event.key == EventKind::Review.key(id),
+        _ => false,
+    };
+    // One that came just before the end has no record.
+    let is_bare_approval =
+        |it: &ForgeNote<'_>| it.stance == Some(Stance::Approve) && it.body.trim().is_empty();
+    input.journal.granted().any(|it| event.author.as_ref() == Some(&it.actor) && is_its(&it))
+        || input.notes.iter().any(|note| note.key == event.key && is_bare_approval(note))
 }
 
 fn of_note(note: &ForgeNote<'_>) -> Event {
@@ -54,6 +72,7 @@ fn of_note(note: &ForgeNote<'_>) -> Event {
         author: Some(note.author.clone()),
         summary: text::gist(format!("{stance}{body}").trim_end().trim_end_matches(':')),
         happened: Some(note.at),
+        gate: None,
     }
 }
 
@@ -67,6 +86,7 @@ fn without_author(kind: EventKind, id: &str, summary: &str) -> Event {
         author: None,
         summary: text::gist(summary),
         happened: None,
+        gate: None,
     }
 }
 
@@ -98,7 +118,8 @@ pub(super) fn unrecorded(input: &Input<'_>) -> Vec<Record> {
         PullState::Closed => Some(without_author(EventKind::Close, &watches.to_string(), "closed")),
     };
     let known: HashMap<_, _> = input.journal.events().map(|it| (&it.it.key, it.it)).collect();
-    let seen = input.notes.iter().map(of_note).chain(checks).chain(end);
+    let seen =
+        input.notes.iter().map(of_note).chain(checks).chain(gate_events::all(input)).chain(end);
     // Keep one event for each key. Two different ones would each count as a new revision of the
     // other, forever.
     let mut keys = HashSet::new();

@@ -2,6 +2,7 @@
 
 pub mod deliveries;
 pub mod events;
+mod gate_events;
 pub mod lifecycle;
 pub mod orders;
 pub mod wanted;

@@ -49,8 +49,11 @@ pub fn start(input: &Input<'_>, start: &NewWatch) -> Result<Vec<Record>> {
             "reopen it, then start the watch",
         ));
     }
-    let is_live =
-        input.journal.watches.iter().any(|it| it.is_live() && it.watch.target == start.target);
+    let is_live = input
+        .journal
+        .watches
+        .iter()
+        .any(|it| it.is_live() && !it.watch.is_by_policy && it.watch.target == start.target);
     Ok((!is_live)
         .then(|| lifecycle::start(input, start.clone(), destination))
         .into_iter()

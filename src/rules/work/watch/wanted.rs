@@ -22,5 +22,7 @@ pub fn kinds(input: &Input<'_>) -> Vec<EventKind> {
     let is_wanted = |kind: &EventKind| {
         input.journal.watches.iter().filter(listens).any(|it| it.watch.events.contains(kind))
     };
-    EventKind::ALL.into_iter().filter(|kind| is_inbox_due(input) || is_wanted(kind)).collect()
+    let is_for_triage =
+        |kind: &EventKind| is_inbox_due(input) && EventKind::OF_FORGE.contains(kind);
+    EventKind::all().filter(|kind| is_for_triage(kind) || is_wanted(kind)).collect()
 }

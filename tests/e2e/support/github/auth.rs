@@ -8,6 +8,7 @@ use jiff::{SignedDuration, Timestamp};
 use serde_json::{Value, json};
 
 use super::answer::{Answer, Asked, Outcome};
+use super::state::NEIGHBOUR;
 use super::state::{NAME, State};
 use crate::support::git_http::GitAccess;
 use crate::support::openssl::Keys;
@@ -45,6 +46,8 @@ pub struct Token {
     pub login: String,
     pub permissions: Vec<String>,
     pub expires_at: Option<Timestamp>,
+    /// The one repository that an installation's or a workflow's token reaches.
+    pub only: Option<String>,
 }
 
 pub struct App {
@@ -56,7 +59,8 @@ pub struct App {
 impl Token {
     pub fn new(login: &str, permissions: &[&str]) -> Self {
         let permissions = permissions.iter().map(ToString::to_string).collect();
-        Self { login: login.into(), permissions, expires_at: None }
+        let only = login.ends_with("[bot]").then(|| NAME.into());
+        Self { login: login.into(), permissions, expires_at: None, only }
     }
 
     pub fn has(&self, permission: &str) -> bool {
@@ -89,8 +93,12 @@ impl State {
         token.cloned().ok_or_else(|| Answer::refusal(401, "Bad credentials"))
     }
 
-    pub fn git_access(&self, password: &str) -> GitAccess {
+    pub fn git_access(&self, path: &str, password: &str) -> GitAccess {
+        let is_neighbour = path.contains(&format!("/{NEIGHBOUR}.git"));
         match self.authenticate(password) {
+            Ok(Token { only: Some(only), .. }) if (only == NEIGHBOUR) != is_neighbour => {
+                GitAccess::Denied
+            }
             Ok(token) if token.has("contents: write") => GitAccess::Write,
             Ok(token) if token.has("contents: read") => GitAccess::Read,
             _ => GitAccess::Denied,
@@ -111,7 +119,11 @@ impl State {
 
     pub fn issue_token(&mut self, asked: &Asked) -> Outcome {
         let app = self.verify_app(&asked.bearer)?;
-        if asked.body.get("repositories").is_some_and(|names| *names != json!([NAME])) {
+        if asked
+            .body
+            .get("repositories")
+            .is_some_and(|names| *names != json!([NAME]) && *names != json!([NEIGHBOUR]))
+        {
             return Err(Answer::refusal(
                 422,
                 "There is at least one repository that does not exist",
@@ -122,6 +134,7 @@ impl State {
         let expiry = self.now() + SignedDuration::from_hours(1);
         let token = Token {
             expires_at: Some(expiry),
+            only: asked.body["repositories"][0].as_str().map(String::from),
             ..Token::new(APP_LOGIN, self.settings.app_permissions)
         };
         self.tokens.insert(secret.clone(), token);

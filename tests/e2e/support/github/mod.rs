@@ -49,6 +49,7 @@ const RECORD_ENV: &str = "RALLYGATE_TEST_GITHUB_TRAFFIC";
 pub struct GitHub {
     state: Arc<Mutex<State>>,
     server: Server,
+    host: GitHost,
 }
 
 impl GitHub {
@@ -63,9 +64,12 @@ impl GitHub {
         let api = Router::new().fallback(async move |method, uri, headers, body| {
             serve(&mut for_api.lock().unwrap(), method, uri, headers, body)
         });
-        let access = move |_: &str, password: &str| for_git.lock().unwrap().git_access(password);
+        let access = move |path: &str, _: &str, password: &str| {
+            for_git.lock().unwrap().git_access(path, password)
+        };
         let pushed = move |branch: &str| for_push.lock().unwrap().follow(branch);
-        let github = Self { state, server: Server::start("", |_| host.serve(api, access, pushed)) };
+        let github =
+            Self { state, server: Server::start("", |_| host.serve(api, access, pushed)), host };
         let mut state = github.state();
         (state.url, state.traffic) = (github.server.url.clone(), github.server.traffic.clone());
         state.tokens.insert(PERSONAL_TOKEN.into(), Token::new(User::Bot.login(), EVERYTHING));
@@ -180,6 +184,19 @@ impl GitHub {
             merged.push(pull);
         }
         merged
+    }
+
+    /// Lists pull requests by Bob as merged into `main`. Each comes as its head and its last commit
+    /// there. Gives the first one's number.
+    pub fn seed_merged(&self, merges: impl Iterator<Item = (String, String)>) -> u64 {
+        let mut state = self.state();
+        let (first, now) = (state.next_number(), state.now());
+        for (number, (head, commit)) in (first..).zip(merges) {
+            state.add_pull(NewPull::seeded(number, false), head, commit.clone());
+            let pull = state.pulls.last_mut().unwrap();
+            (pull.state, pull.landed) = (state::PullState::Merged(now), Some(commit));
+        }
+        first
     }
 
     /// Opens many pull requests by Bob into `main`, each adding a file of its own, with one git

@@ -49,6 +49,15 @@ impl State {
                 Ok(user.map_or(object["login"].clone(), |user| self.login_of(user).into()))
             }
             ("Query", "repository") => repository(args),
+            ("Query", "repositoryOwner") if args["login"] == OWNER => {
+                Ok(json!({"__typename": "User"}))
+            }
+            ("Query", "repositoryOwner") => Ok(Value::Null),
+            ("User", "repositories") => connection(
+                &[(NAME, false), ("attic", true)],
+                args,
+                |(name, is_archived)| json!({"nameWithOwner": format!("{OWNER}/{name}"), "isArchived": is_archived, "isEmpty": false}),
+            ),
             ("Query", "node") => {
                 let thread = self.find_thread(&args["id"]).ok_or_else(|| missing("a node"))?;
                 Ok(thread_json(thread))
@@ -144,6 +153,8 @@ impl State {
             "headRefOid": pull.head, "baseRefName": pull.new.target, "baseRefOid": pull.base,
             "updatedAt": pull.updated_at, "mergedAt": merged_at,
             "id": format!("PR_{}", pull.number),
+            "mergeCommit": pull.landed.as_ref().map(|oid| json!({"oid": oid})),
+            "mergedBy": merged_at.map(|_| actor(Some(User::Bob.login()))),
             "headRefName": pull.new.branch, "isCrossRepository": pull.new.from_fork,
             "headRepository": {"name": NAME, "owner": actor(Some(pull.new.author.login()))},
         })

@@ -5,6 +5,7 @@ use serde_json::{Value, json};
 
 use super::answer::{Answer, Asked, Outcome};
 use super::auth::{INSTALLATION, Token};
+use super::state::NEIGHBOUR;
 use super::state::{BODY_LIMIT, Comment, NAME, OWNER, State, Status};
 use crate::support::forge::User;
 
@@ -22,7 +23,11 @@ impl State {
             {
                 self.issue_token(asked)
             }
-            ("GET", ["repos", OWNER, NAME, "installation"]) => self.installation(asked),
+            (
+                "GET",
+                ["repos", OWNER, NAME | NEIGHBOUR, "installation"]
+                | ["orgs", OWNER, "installation"],
+            ) => self.installation(asked),
             ("GET", ["repos", owner, NAME, "activity"]) => {
                 self.authenticate(&asked.bearer)?.needs(&["contents: read"])?;
                 Ok(self.activity(owner, &asked.text("ref").unwrap()))

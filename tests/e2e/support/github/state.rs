@@ -17,6 +17,8 @@ use crate::support::tracking::closed_by;
 use crate::support::traffic::Traffic;
 
 pub const OWNER: &str = "alice";
+/// The name of a second repository, which only git reaches.
+pub const NEIGHBOUR: &str = "policies";
 pub const NAME: &str = "app";
 pub const BODY_LIMIT: usize = 65_536;
 
@@ -34,6 +36,8 @@ pub struct Pull {
     pub head: String,
     /// The target's tip at the last push, so it lags the branch.
     pub base: String,
+    /// The last commit that its merge put on the target.
+    pub landed: Option<String>,
     pub updated_at: Timestamp,
     pub comments: Vec<Comment>,
     pub reviews: Vec<Review>,
@@ -226,6 +230,7 @@ impl State {
             state: PullState::Open,
             head,
             base,
+            landed: None,
             updated_at: self.now(),
             comments: Vec::new(),
             reviews: Vec::new(),
@@ -304,6 +309,7 @@ impl State {
         let target = format!("refs/heads/{}", self.pull(number).new.target);
         git(&self.dir(), &["update-ref", &target, commit]);
         self.touch(number).state = PullState::Merged(self.now());
+        self.touch(number).landed = Some(commit.into());
         let new = &self.pull(number).new;
         let closed = if new.target == "main" { closed_by(&new.description) } else { Vec::new() };
         self.issues

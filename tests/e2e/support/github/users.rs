@@ -2,6 +2,7 @@
 
 use super::auth::{READ_ONLY, Token};
 use super::state::{BODY_LIMIT, Comment, PullState};
+use super::state::{NEIGHBOUR, OWNER};
 use super::{GitHub, PERSONAL_TOKEN};
 use crate::support::checkout::git;
 use crate::support::forge::{Edit, Forge, NewPull, Note, Status, Thread, User};
@@ -43,6 +44,11 @@ impl Forge for GitHub {
             git(&state.dir(), &["clone", "--quiet", "--bare", "--template=", ".", &fork]);
         }
         fork
+    }
+
+    fn neighbour(&self) -> (String, String) {
+        let name = format!("{OWNER}/{NEIGHBOUR}");
+        (name.clone(), self.host.create(&name).display().to_string())
     }
 
     fn delete_fork(&self, user: User) {

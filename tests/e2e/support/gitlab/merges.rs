@@ -48,8 +48,10 @@ impl Project {
             status => return Err(format!("405 Method Not Allowed: {status}")),
         }
         let target = format!("refs/heads/{}", self.request(iid).target);
-        git(&self.dir, &["update-ref", &target, &self.merge_commit(iid, squash)]);
+        let commit = self.merge_commit(iid, squash);
+        git(&self.dir, &["update-ref", &target, &commit]);
         let request = self.touch(iid);
+        request.merge_commit = Some(commit);
         (request.state, request.merged_at) = ("merged", Some(request.updated_at));
         let mut closed =
             if request.target == "main" { closed_by(&request.description) } else { Vec::new() };

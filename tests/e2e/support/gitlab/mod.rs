@@ -45,8 +45,9 @@ impl GitLab {
             project.lock().unwrap().url = format!("{url}/{path}");
             let api = Router::new().fallback(routes::answer).with_state(project.clone());
             let (for_git, for_push) = (project.clone(), project.clone());
-            let access =
-                move |user: &str, token: &str| for_git.lock().unwrap().git_access(user, token);
+            let access = move |_: &str, user: &str, token: &str| {
+                for_git.lock().unwrap().git_access(user, token)
+            };
             host.serve(api, access, move |branch| for_push.lock().unwrap().follow(branch))
         });
         project.lock().unwrap().clock = server.traffic.clone();
@@ -151,6 +152,13 @@ impl Forge for GitLab {
             git(&dir, &["fetch", "--quiet", &self.remote(user), "main:main"]);
         }
         dir.display().to_string()
+    }
+
+    fn neighbour(&self) -> (String, String) {
+        (
+            "acme/tools/policies".into(),
+            self.host.create("acme/tools/policies").display().to_string(),
+        )
     }
 
     fn delete_fork(&self, user: User) {

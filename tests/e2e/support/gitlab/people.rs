@@ -61,6 +61,11 @@ impl Request<'_> {
                     User::ALL.into_iter().filter(|user| above().any(|(_, all)| all.contains(user)));
                 self.page(members.map(|user| member_json(user, DEVELOPER)).collect())
             }
+            ["groups", name, "projects"] if project.path.starts_with(&format!("{name}/")) => self
+                .page(vec![
+                    json!({"path_with_namespace": project.path, "empty_repo": false}),
+                    json!({"path_with_namespace": format!("{name}/new"), "empty_repo": true}),
+                ]),
             ["groups", ..] => refuse(404, "404 Group Not Found"),
             _ => no_route(),
         }
