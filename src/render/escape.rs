@@ -6,7 +6,7 @@ use pulldown_cmark::{Event, Parser, Tag, TagEnd};
 use crate::domain::text;
 
 /// An invisible character. Put after `@` or before `/`, it keeps a forge from reacting to them.
-const JOINER: char = '\u{2060}';
+pub const JOINER: char = '\u{2060}';
 
 /// Joins `text` into one line, and cuts it to `max_chars` characters.
 fn one_line(text: &str, max_chars: usize) -> String {

@@ -235,6 +235,16 @@ fn inputs_become_single_arguments_and_never_flags_or_shell_code() {
     assert_eq!(run(&odd).1, "<><run><--check><--><1><#2><--repo=x><$(id)></*>");
     let shard = [("INPUT_SHARD", "2/4"), ("INPUT_DEADLINE", "5m"), ("INPUT_DRY_RUN", "true")];
     assert_eq!(run(&shard).1, "<><run><--shard=2/4><--deadline=5m><--dry-run><-->");
+    let audit = [
+        ("INPUT_COMMAND", "audit"),
+        ("INPUT_SINCE", "7d"),
+        ("INPUT_REPO", "https://f/a/b\nhttps://f/a/c"),
+        ("INPUT_TARGET", "v1..main"),
+    ];
+    assert_eq!(
+        run(&audit).1,
+        "<><audit><--since=7d><--repo=https://f/a/b><--repo=https://f/a/c><--><v1..main>"
+    );
     assert!(!run(&[("INPUT_CHECK", "yes")]).0 && !run(&[("INPUT_COMMAND", "init")]).0);
 }
 

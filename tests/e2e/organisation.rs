@@ -137,7 +137,7 @@ fn the_audit_finds_what_went_around_the_gate_on_gitea_among_merges_of_each_style
         &[
             "merged before any run",
             "no run had seen its last push",
-            "the gate was CHANGES; reviewed by claude; merged by bob",
+            "the gate was CHANGES; reviewed by claude",
         ],
     );
 }
@@ -186,5 +186,8 @@ fn on_github_a_merge_is_found_on_a_later_page() {
     github.seed_merged((1..=150).map(|n| (format!("{n:040}"), format!("{n:040}"))));
 
     let run = audit(world, &["--json", "--check"]).exits(0);
-    assert_eq!((verdicts(&run), run.api_requests()), (vec!["approved Add the total".to_owned()], 3));
+    assert_eq!(
+        (verdicts(&run), run.api_requests()),
+        (vec!["approved Add the total".to_owned()], 3)
+    );
 }

@@ -94,7 +94,7 @@ fn print(context: &Context, visited: &Visited<Audited>, args: &Args) -> Result<E
         output.text(&csv(&report)?)?;
         report.sentences().iter().for_each(|sentence| tracing::info!("{sentence}"));
     } else if args.markdown {
-        output.text(&(report.markdown(usize::MAX) + &visited.left_out(true)))?;
+        output.markdown(&(report.markdown(usize::MAX) + &visited.left_out(true)))?;
     } else {
         output.text(&(report.table() + &visited.left_out(false)))?;
     }

@@ -41,7 +41,7 @@ pub async fn stats(context: &Context, args: Args) -> Result<Exit> {
     let markdown = render::stats::markdown(&stats) + &visited.left_out(true);
     match (context.output.json, args.markdown) {
         (true, _) => context.output.document(&document(&stats, &visited)),
-        (false, true) => context.output.text(&markdown),
+        (false, true) => context.output.markdown(&markdown),
         (false, false) => {
             context.output.text(&(render::stats::table(&stats) + &visited.left_out(false)))
         }

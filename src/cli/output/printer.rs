@@ -32,6 +32,12 @@ impl Output {
         write(&self.sanitise(text))
     }
 
+    /// Prints Markdown, with the invisible marks that keep foreign text in it from being a mention.
+    pub fn markdown(&self, text: &str) -> Result<()> {
+        let pieces = Vec::from_iter(text.split(escape::JOINER).map(|piece| self.sanitise(piece)));
+        write(&pieces.join(&escape::JOINER.to_string()))
+    }
+
     /// Prints our own text for another program, unchanged.
     pub fn script(&self, text: &str) -> Result<()> {
         write(text)

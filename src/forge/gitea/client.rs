@@ -3,7 +3,7 @@
 use std::ops::ControlFlow;
 use std::time::Duration;
 
-use reqwest::header::{AUTHORIZATION, HeaderValue};
+use reqwest::header::{AUTHORIZATION, CONTENT_TYPE, HeaderValue};
 use reqwest::{Method, RequestBuilder, StatusCode};
 use secrecy::{ExposeSecret as _, SecretString};
 use serde::de::DeserializeOwned;
@@ -162,10 +162,12 @@ impl Client {
         path: &str,
         body: &Value,
     ) -> Result<Reply> {
-        let url = self.repo(path);
-        self.rest
-            .exchange(purpose, || rest::send_once(self.request(method.clone(), &url).json(body)))
-            .await
+        let (url, body) = (self.repo(path), ascii_json(body));
+        let request = || {
+            let request = self.request(method.clone(), &url);
+            request.header(CONTENT_TYPE, "application/json").body(body.clone())
+        };
+        self.rest.exchange(purpose, || rest::send_once(request())).await
     }
 
     pub async fn write(
@@ -178,6 +180,19 @@ impl Client {
         let reply = self.try_write(purpose, method, path, body).await?;
         self.check(purpose, &reply).map(|()| reply)
     }
+}
+
+/// JSON with an escape for each character outside ASCII. Gitea 1.25 reads a request in pieces, and
+/// garbles a character whose bytes fall in two of them.
+fn ascii_json(value: &Value) -> String {
+    let mut json = String::new();
+    for unit in value.to_string().encode_utf16() {
+        match u8::try_from(unit) {
+            Ok(byte) if byte.is_ascii() => json.push(byte.into()),
+            _ => json.push_str(&format!("\\u{unit:04x}")),
+        }
+    }
+    json
 }
 
 /// Adds a page to a list. Gitea writes some empty lists as `null`.
@@ -200,6 +215,14 @@ fn is_last(page: usize, count: usize, entries: usize, total: Option<usize>) -> b
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_request_is_ascii_and_means_the_same() {
+        let value = serde_json::json!({"body": "é ✅ 😀 \\u00e9 \"\n"});
+        let json = ascii_json(&value);
+        assert!(json.is_ascii());
+        assert_eq!(serde_json::from_str::<Value>(&json).unwrap(), value);
+    }
 
     #[test]
     fn a_list_ends_at_its_total_without_another_request() {

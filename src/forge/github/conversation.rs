@@ -56,6 +56,11 @@ impl From<MoveEvent> for Move {
     }
 }
 
+/// The text of the review that holds our threads.
+pub(super) fn review_heading(head: &Oid) -> String {
+    format!("Findings on {}.", head.short())
+}
+
 impl Review {
     fn submitted(self) -> Option<PeerReview> {
         let stance = match self.state.as_str() {
@@ -64,13 +69,16 @@ impl Review {
             "PENDING" => return None,
             _ => None,
         };
+        let commit = self.commit.map(|commit| commit.oid);
+        // Our own heading is nobody's note.
+        let is_heading = commit.as_ref().is_some_and(|it| self.body == review_heading(it));
         Some(PeerReview {
             id: self.full_database_id,
             author: wire::login(self.author),
             stance,
             dismissed: self.state == "DISMISSED",
-            commit: self.commit.map(|commit| commit.oid),
-            body: self.body,
+            commit,
+            body: if is_heading { String::new() } else { self.body },
             at: self.submitted_at?,
         })
     }

@@ -10,6 +10,7 @@ use serde::de::IgnoredAny;
 use serde_json::{Value, json};
 
 use super::connect::GitHub;
+use super::conversation::review_heading;
 use super::graphql::{Page, PagedQuery, operation};
 use super::observe::reading;
 use super::transport::Request;
@@ -198,7 +199,7 @@ impl Threads for GitHub {
         }
         if let Some(comments) = threads.iter().map(on_lines).collect::<Option<Vec<_>>>() {
             // Without an event the review stays a draft, and this event needs a text.
-            let text = format!("Findings on {}.", pull.head.short());
+            let text = review_heading(&pull.head);
             let review = json!({ "event": "COMMENT", "body": text, "comments": comments });
             if let Posting::Accepted = self.try_post(pull, "reviews", review).await? {
                 return Ok(());

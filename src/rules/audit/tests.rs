@@ -53,6 +53,11 @@ fn merged(scene: &Scene) -> MergedPull {
     }
 }
 
+fn overridden(scene: &mut Scene) -> &mut Scene {
+    let command = format!("/rally override {} Why", scene.snapshot.pull.head);
+    scene.run().comment("alice", &command)
+}
+
 #[test]
 fn only_a_pass_on_the_merged_head_and_target_counts() {
     type Story = fn(&mut Scene) -> &mut Scene;
@@ -68,15 +73,9 @@ fn only_a_pass_on_the_merged_head_and_target_counts() {
             Comparison::Same,
             AuditVerdict::Bypassed,
         ),
+        (|it| overridden(it).run(), Comparison::Same, AuditVerdict::Overridden),
         (
-            |it| it.run().comment("alice", "/rally override Why").run(),
-            Comparison::Same,
-            AuditVerdict::Overridden,
-        ),
-        (
-            |it| {
-                it.run().comment("alice", "/rally override Why").run().push(&[(PATH, FIXED)]).run()
-            },
+            |it| overridden(it).run().push(&[(PATH, FIXED)]).run(),
             Comparison::Same,
             AuditVerdict::Approved,
         ),

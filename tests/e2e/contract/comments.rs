@@ -135,6 +135,10 @@ fn a_huge_answer_fits_the_body_limit(world: &World) {
         let mut claim =
             finding("blocker", PATH, line, quote, &format!("{line} {}", "<é*> ".repeat(200)));
         claim["body"] = "<é*> ".repeat(if line == 1 { 250_000 } else { 400 }).into();
+        if line == 2 {
+            // Wherever a server splits the request, it splits one of these.
+            claim["body"] = "✅😀".repeat(700).into();
+        }
         claim
     };
     world.claude.finds(&lines.iter().zip(1..).map(claim).collect::<Vec<_>>());
@@ -146,6 +150,7 @@ fn a_huge_answer_fits_the_body_limit(world: &World) {
     assert_eq!(pr.threads().len(), 10);
     for body in all_we_posted(&pr) {
         assert!(body.chars().count() <= world.forge().body_limit());
+        assert!(!body.contains(char::REPLACEMENT_CHARACTER));
     }
     assert!(pr.status().unwrap().description.len() <= 140);
     world.run(&pr).wrote_nothing();

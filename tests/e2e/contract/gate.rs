@@ -87,7 +87,7 @@ fn the_policy_comes_from_the_default_branch(world: &World) {
     let run = world.run(&pr);
 
     assert_eq!(run.state(), "CHANGES");
-    assert_eq!(run.result()["required"], serde_json::json!(["claude", "gpt"]));
+    assert_eq!(run.result()["required"], serde_json::json!(["claude", "gpt", "gate:rules"]));
     assert_eq!(world.gemini.calls(), 0);
 }
 

@@ -19,7 +19,9 @@ fn merges_are_found_by_the_heads_that_the_journal_knows() {
         world.run(&pr);
         pr
     };
-    for name in ["forward", "merge", "squash", "rebase"] { open(name); }
+    for name in ["forward", "merge", "squash", "rebase"] {
+        open(name);
+    }
     world.claude.finds(&[blocker()]);
     world.run(&world.open_pr("red", &[(PATH, FAULTY)]));
 

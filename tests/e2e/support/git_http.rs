@@ -70,6 +70,13 @@ impl GitHost {
         dir
     }
 
+    /// One that gives out any commit by its id, as GitHub and GitLab do.
+    pub fn create_with_commits_by_id(&self, path: &str) -> PathBuf {
+        let dir = self.create(path);
+        git(&dir, &["config", "uploadpack.allowReachableSHA1InWant", "true"]);
+        dir
+    }
+
     /// Answers git's requests ahead of `api`. `access` is given the request's path, the user name and the password.
     /// `pushed` is given each branch that a push names, before the pusher hears back.
     pub fn serve(

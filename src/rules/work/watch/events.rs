@@ -10,7 +10,7 @@ use crate::domain::merge::{CheckKind, CheckState};
 use crate::domain::record::{Cause, Entry, Event, Intent, Record, Resolved, Verb};
 use crate::domain::text;
 use crate::domain::watch::EventKind;
-use crate::rules::input::{ForgeNote, Input, JournalView};
+use crate::rules::input::{ForgeNote, Input, JournalView, note_class};
 
 /// An event in its newest revision, and its resolution if it has one.
 #[derive(Clone, Copy, Debug)]
@@ -50,11 +50,12 @@ pub(super) fn has_taken_effect(input: &Input<'_>, event: &Event) -> bool {
         (Cause::Review(id), Verb::Approve { .. }) => event.key == EventKind::Review.key(id),
         _ => false,
     };
-    // One that came just before the end has no record.
-    let is_bare_approval =
-        |it: &ForgeNote<'_>| it.stance == Some(Stance::Approve) && it.body.trim().is_empty();
+    // One that no role needs, or that came just before the end, has no record.
+    let is_mere_approval = |it: &ForgeNote<'_>| {
+        it.stance == Some(Stance::Approve) && note_class::prefix(it.body).is_none()
+    };
     input.journal.granted().any(|it| event.author.as_ref() == Some(&it.actor) && is_its(&it))
-        || input.notes.iter().any(|note| note.key == event.key && is_bare_approval(note))
+        || input.notes.iter().any(|note| note.key == event.key && is_mere_approval(note))
 }
 
 fn of_note(note: &ForgeNote<'_>) -> Event {

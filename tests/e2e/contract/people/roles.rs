@@ -61,7 +61,7 @@ fn each_codeowners_rule_that_is_touched_is_a_role(world: &World) {
         (format!("{at}/CODEOWNERS"), format!("{auth} @carol\n{db} @{team}\n{web} @alice\n"));
     world.commit_to_main(
         "Name owners",
-        &[(".rallygate.toml", "[gate]\ncodeowners = true\n"), (&at, &owners)],
+        &[(".rallygate.toml", "[gate]\ncodeowners = true\nguard_rules = false\n"), (&at, &owners)],
     );
     let (auth, db) = (format!("owners:{auth}"), format!("owners:{db}"));
 

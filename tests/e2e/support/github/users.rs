@@ -48,7 +48,7 @@ impl Forge for GitHub {
 
     fn neighbour(&self) -> (String, String) {
         let name = format!("{OWNER}/{NEIGHBOUR}");
-        (name.clone(), self.host.create(&name).display().to_string())
+        (name.clone(), self.host.create_with_commits_by_id(&name).display().to_string())
     }
 
     fn delete_fork(&self, user: User) {

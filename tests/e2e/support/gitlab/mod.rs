@@ -157,7 +157,7 @@ impl Forge for GitLab {
     fn neighbour(&self) -> (String, String) {
         (
             "acme/tools/policies".into(),
-            self.host.create("acme/tools/policies").display().to_string(),
+            self.host.create_with_commits_by_id("acme/tools/policies").display().to_string(),
         )
     }
 
