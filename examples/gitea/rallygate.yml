@@ -32,12 +32,14 @@ permissions: {}
 
 jobs:
   review:
-    # Of comments, only people's commands need a run. A review of a fork's pull request gets no secrets.
+    # Our own comments need no run, nor do those on an issue that hold no command.
+    # A review of a fork's pull request gets no secrets.
     # Of pushes, only those to the default branch change the rules.
     if: >-
       (github.event_name != 'push' || github.ref_name == github.event.repository.default_branch) &&
       (github.event_name != 'issue_comment' ||
-       (contains(github.event.comment.body, '/rally') && !contains(github.event.comment.body, '<!-- rallygate '))) &&
+       ((github.event.issue.pull_request || contains(github.event.comment.body, '/rally')) &&
+        !contains(github.event.comment.body, '<!-- rallygate '))) &&
       (!github.event.review || github.event.pull_request.head.repo.full_name == github.repository)
     runs-on: ubuntu-latest
     timeout-minutes: 60

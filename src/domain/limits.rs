@@ -18,3 +18,7 @@ pub const REPLY_BYTES: usize = 32 * MIB;
 pub const LIST_ENTRIES: usize = 10_000;
 /// One subject's journal file.
 pub const JOURNAL_BYTES: usize = 32 * MIB;
+
+/// How many lines of work `review` keeps answers for in one checkout, and how much for each.
+pub const ANSWER_FILES: usize = 32;
+pub const ANSWER_FILE_BYTES: usize = 4 * MIB;

@@ -28,6 +28,7 @@ pub mod regression;
 pub mod secrets;
 #[cfg(test)]
 pub mod seeded;
+pub mod spelling;
 pub mod text;
 pub mod triage;
 pub mod watch;

@@ -34,6 +34,10 @@ pub async fn apply(engine: &Engine, snapshot: &Snapshot, effect: &Effect) -> Res
             }
             return Ok(vec![posted(effect, Some(writer()?.comments.post(subject, body).await?))]);
         }
+        Effect::Delete { effect, id } => {
+            best_effort(writer()?.comments.delete(subject, *id).await)?;
+            return Ok(vec![posted(effect, None)]);
+        }
         Effect::Threads(threads) => {
             let closed = || Fault::new(Code::Conflict, "the pull request is closed", "reopen it");
             let base = &snapshot.pinned.as_ref().ok_or_else(closed)?.change.base;

@@ -58,6 +58,7 @@ impl Local {
                     "commit to `main`, or name the branch with `git config init.defaultBranch NAME`",
                 )
             })?;
+        repo.follow_origin(&default_branch);
         let name = worktree.root.file_name().unwrap_or_default().to_string_lossy();
         let me = me.unwrap_or_else(|| Login::new(worktree.user.as_deref().unwrap_or("local")));
         let repository =

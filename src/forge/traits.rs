@@ -157,6 +157,9 @@ pub trait Comments: Send + Sync {
     /// Fails with `NotFound` for a comment that was deleted.
     async fn edit(&self, subject: &Subject, id: CommentId, body: &str) -> Result<()>;
 
+    /// Fails with `NotFound` for a comment that is deleted already.
+    async fn delete(&self, subject: &Subject, id: CommentId) -> Result<()>;
+
     /// Adds our reaction, unless it is there. Fails with `NotFound` for a comment that was deleted.
     async fn react(&self, subject: &Subject, id: CommentId) -> Result<()>;
 }

@@ -30,10 +30,13 @@ pub fn git_fault(error: git2::Error) -> Fault {
 }
 
 pub fn scratch_error(error: io::Error) -> Error {
+    scratch_fault(error).into()
+}
+
+pub fn scratch_fault(error: io::Error) -> Fault {
     let message = format!("cannot set up a scratch repository: {error}");
     Fault::new(Code::Unavailable, message, "point TMPDIR at a folder with free space")
         .caused_by(error)
-        .into()
 }
 
 /// Turns "not found" into `None`, and keeps every other error.

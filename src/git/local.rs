@@ -1,15 +1,13 @@
-//! What only a user's own repository has: branches, settings and a working tree.
+//! What only a user's own repository has: settings, a working tree, and its branches' history.
 
 use std::path::PathBuf;
 
-use git2::ErrorCode;
 use jiff::Timestamp;
 
 use super::error::absent_is_none;
 use super::oid::{from_git2, to_git2};
-use super::refs::{RefUpdate, Refs};
 use super::repo::Repo;
-use crate::domain::fault::{Code, Fault, Result};
+use crate::domain::fault::Result;
 use crate::domain::history::Commit;
 use crate::domain::ids::{Branch, Oid};
 
@@ -21,6 +19,7 @@ pub struct Worktree {
     pub bare: bool,
     /// `None` on a detached head.
     pub branch: Option<Branch>,
+    /// The address of `origin`, after any `insteadOf`.
     pub origin: Option<String>,
     /// What `origin/HEAD` points at.
     pub origin_default: Option<Branch>,
@@ -34,69 +33,33 @@ pub struct Worktree {
 
 impl Repo {
     pub async fn worktree(&self) -> Result<Worktree> {
-        self.with(|repo| {
-            let config = repo.config()?;
-            let setting = |name| absent_is_none(config.get_string(name));
-            let pointer = |name, prefix| -> Result<_, git2::Error> {
-                let reference = absent_is_none(repo.find_reference(name))?;
-                let target = reference.as_ref().and_then(git2::Reference::symbolic_target_bytes);
-                let target = String::from_utf8_lossy(target.unwrap_or_default());
-                Ok(target.strip_prefix(prefix).map(Branch::new))
-            };
-            Ok(Worktree {
-                root: repo.workdir().unwrap_or(repo.path()).to_owned(),
-                bare: repo.is_bare(),
-                branch: pointer("HEAD", "refs/heads/")?,
-                origin: setting("remote.origin.url")?,
-                origin_default: pointer("refs/remotes/origin/HEAD", "refs/remotes/origin/")?,
-                usual_default: setting("init.defaultBranch")?.map(Branch::new),
-                user: setting("user.name")?,
-                email: setting("user.email")?,
+        let branch = self.pointee("HEAD", "refs/heads/").await?;
+        let origin_default =
+            self.pointee("refs/remotes/origin/HEAD", "refs/remotes/origin/").await?;
+        let mut worktree = self
+            .with(|repo| {
+                let config = repo.config()?;
+                let setting = |name| absent_is_none(config.get_string(name));
+                Ok(Worktree {
+                    root: repo.workdir().unwrap_or(repo.path()).to_owned(),
+                    bare: repo.is_bare(),
+                    branch,
+                    origin: setting("remote.origin.url")?,
+                    origin_default,
+                    usual_default: setting("init.defaultBranch")?.map(Branch::new),
+                    user: setting("user.name")?,
+                    email: setting("user.email")?,
+                })
             })
-        })
-        .await
-    }
-
-    pub async fn refs(&self) -> Result<Refs> {
-        self.with(|repo| {
-            let mut refs = Refs::new();
-            for reference in repo.references()? {
-                let reference = reference?;
-                if let (Ok(name), Some(tip)) = (reference.name(), reference.target()) {
-                    refs.insert(name.to_owned(), from_git2(tip));
-                }
+            .await?;
+        // A web address names the forge even where git is sent to a mirror or to SSH instead.
+        if worktree.origin.as_ref().is_some_and(|it| !it.starts_with("http")) {
+            match self.git(["remote", "get-url", "origin"]).line().await {
+                Ok(rewritten) => worktree.origin = rewritten.or(worktree.origin),
+                Err(fault) => tracing::debug!("`origin` is taken as it is written: {fault}"),
             }
-            Ok(refs)
-        })
-        .await
-    }
-
-    /// Moves `reference` to `commit`, but only if it is at `expected`.
-    pub async fn move_ref(
-        &self,
-        reference: &str,
-        expected: Option<&Oid>,
-        commit: &Oid,
-    ) -> Result<RefUpdate> {
-        let (expected, commit) = (expected.map(to_git2).transpose()?, to_git2(commit)?);
-        let reference = reference.to_owned();
-        self.with(move |repo| {
-            // The zero id matches only a reference that does not exist, checked under its lock.
-            let expected = expected.unwrap_or(git2::Oid::ZERO_SHA1);
-            let raced =
-                [ErrorCode::Modified, ErrorCode::Locked, ErrorCode::Exists, ErrorCode::NotFound];
-            match repo.reference_matching(&reference, commit, true, expected, "rallygate") {
-                Ok(_) => Ok(RefUpdate::Done),
-                Err(error) if raced.contains(&error.code()) => Ok(RefUpdate::Moved),
-                Err(error) => {
-                    let message = format!("cannot write `{reference}`: {}", error.message());
-                    let hint =
-                        "make the repository writable, and rename any branch called `rallygate`";
-                    Err(Fault::new(Code::Unauthorized, message, hint).into())
-                }
-            }
-        })
-        .await
+        }
+        Ok(worktree)
     }
 
     /// At most `count` commits on the first-parent line of `tip` that `base` lacks, newest first.

@@ -2,13 +2,17 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, MutexGuard, Once, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, Once, OnceLock, PoisonError};
 
 use super::error::{Error, absent_is_none, git_fault};
 use super::oid::to_git2;
+use super::program::Git;
 use super::transport;
 use crate::domain::fault::{Code, Fault, Result};
-use crate::domain::ids::Oid;
+use crate::domain::ids::{Branch, Oid};
+
+/// Extensions of a repository that libgit2 would refuse, although they leave its objects readable.
+const EXTENSIONS: [&str; 3] = ["partialclone", "refstorage", "relativeworktrees"];
 
 /// A repository on this disk.
 #[derive(Clone)]
@@ -16,6 +20,10 @@ pub struct Repo(Arc<Inner>);
 
 struct Inner {
     git_dir: PathBuf,
+    /// The working tree, or else the git folder.
+    root: PathBuf,
+    has_reftable: bool,
+    followed: OnceLock<Branch>,
     /// `None` when it must be opened again. libgit2 reads the list of shallow commits only on
     /// opening, and a fetch changes that list.
     open: Mutex<Option<git2::Repository>>,
@@ -66,9 +74,14 @@ impl Repo {
 
     fn new(repository: git2::Repository, scratch: Option<tempfile::TempDir>) -> Self {
         let git_dir = repository.path().to_owned();
+        let root = repository.workdir().unwrap_or(&git_dir).to_owned();
+        let has_reftable = repository.commondir().join("reftable").is_dir();
         let open = Mutex::new(Some(repository));
         Self(Arc::new(Inner {
             git_dir,
+            root,
+            has_reftable,
+            followed: OnceLock::new(),
             open,
             fetch_state: Mutex::default(),
             trial_merges: Mutex::default(),
@@ -78,6 +91,18 @@ impl Repo {
 
     pub(super) fn git_dir(&self) -> &Path {
         &self.0.git_dir
+    }
+
+    pub(super) fn git<'a>(&self, args: impl IntoIterator<Item = &'a str>) -> Git {
+        Git::new(&self.0.root, args)
+    }
+
+    pub(super) fn has_reftable(&self) -> bool {
+        self.0.has_reftable
+    }
+
+    pub(super) fn followed(&self) -> &OnceLock<Branch> {
+        &self.0.followed
     }
 
     pub(super) fn fetch_state(&self) -> MutexGuard<'_, FetchState> {
@@ -156,7 +181,9 @@ fn configure() {
         // SAFETY: these write plain globals of libgit2. Every repository is opened after this call
         // has finished, so nothing reads them meanwhile.
         let set = unsafe {
-            transport::register().and_then(|()| git2::opts::set_cache_max_size(32 << 20))
+            transport::register()
+                .and_then(|()| git2::opts::set_cache_max_size(32 << 20))
+                .and_then(|()| git2::opts::set_extensions(&EXTENSIONS))
         };
         if let Err(error) = set {
             tracing::warn!("cannot set up git: {}", error.message());

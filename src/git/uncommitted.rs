@@ -1,15 +1,17 @@
 //! Commits uncommitted work to a scratch repository, leaving the user's own untouched.
 
+use std::fs::File;
+use std::io::{self, ErrorKind};
 use std::os::unix::ffi::OsStrExt as _;
-
-use git2::{ErrorCode, IndexAddOption};
+use std::path::{Path, PathBuf};
 
 use super::commit::signature;
-use super::error::{Error, scratch_error};
-use super::oid::from_git2;
+use super::error::scratch_fault;
+use super::oid::{from_git2, to_git2};
 use super::repo::Repo;
 use crate::domain::fault::{Code, Fault, Result};
 use crate::domain::ids::Oid;
+use crate::domain::path::RepoPath;
 
 /// Which uncommitted work to take.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -17,6 +19,17 @@ pub enum Uncommitted {
     Staged,
     /// Staged, unstaged and untracked files, but not ignored ones.
     All,
+}
+
+/// Uncommitted work, as git would store it.
+#[derive(Default)]
+pub struct Work {
+    /// A commit on top of `HEAD`. `None` if there is no such work.
+    pub commit: Option<Oid>,
+    /// The files in it that git does not track yet.
+    pub untracked: Vec<RepoPath>,
+    /// The untracked folders that are left out, since they are repositories of their own.
+    pub repositories: Vec<RepoPath>,
 }
 
 impl Repo {
@@ -33,51 +46,67 @@ impl Repo {
             }
             Ok(())
         };
-        scratch.then_reopen(move |_| link().map_err(scratch_error)).await?;
+        scratch.then_reopen(move |_| Ok(link().map_err(scratch_fault)?)).await?;
         Ok(scratch)
     }
 
-    /// The commit that a name such as `main` or `HEAD~2` stands for.
-    pub async fn resolve(&self, name: &str) -> Result<Oid> {
-        let name = name.to_owned();
-        self.with(move |repo| {
-            let commit = repo.revparse_single(&name).and_then(|object| object.peel_to_commit());
-            Ok(commit.map(|commit| from_git2(commit.id())).map_err(|error| {
-                let message = format!("`{name}` is no commit here: {}", error.message());
-                Fault::new(Code::InvalidInput, message, "give a branch, a tag or a commit id")
-            })?)
-        })
-        .await
+    /// Has git add the work to a copy of the index, with the new objects in `scratch`, which must
+    /// come from [`Self::borrow`]. So each file passes through its filters, as for a real commit.
+    pub async fn snapshot(&self, scratch: &Self, wanted: Uncommitted) -> Result<Work> {
+        let [index, objects, list] =
+            ["index", "objects", "untracked"].map(|name| scratch.git_dir().join(name));
+        copy_index(&self.index(), &index).map_err(scratch_fault)?;
+        let git = |args: &[&str]| {
+            let git = self.git(args.iter().copied());
+            git.env("GIT_INDEX_FILE", &index).env("GIT_OBJECT_DIRECTORY", &objects)
+        };
+        let mut work = Work::default();
+        if wanted == Uncommitted::All {
+            git(&["add", "--update"]).output().await?;
+            let others =
+                git(&["ls-files", "--others", "--exclude-standard", "-z"]).output().await?;
+            let paths = others.split(|byte| *byte == 0).filter(|path| !path.is_empty());
+            (work.repositories, work.untracked) =
+                paths.map(RepoPath::from_bytes).partition(|path| path.as_bytes().ends_with(b"/"));
+            let paths = work.untracked.iter().flat_map(|path| [path.as_bytes(), b"\0"]);
+            let paths = std::fs::write(&list, Vec::from_iter(paths).concat())
+                .and_then(|()| File::open(&list))
+                .map_err(scratch_fault)?;
+            git(&["update-index", "--add", "--replace", "-z", "--stdin"])
+                .input(paths)
+                .output()
+                .await?;
+        }
+        if !git(&["ls-files", "--unmerged"]).output().await?.is_empty() {
+            let hint = "resolve the conflicts first";
+            return Err(Fault::new(Code::Conflict, "the index has unmerged files", hint));
+        }
+        // A partial clone need not download the files that nobody has changed.
+        let tree = git(&["write-tree", "--missing-ok"]).output().await?;
+        let head = to_git2(&self.resolve("HEAD").await?)?;
+        let commit = scratch.with(move |repo| {
+            let tree = repo.find_tree(String::from_utf8_lossy(&tree).trim().parse()?)?;
+            let (head, us) = (repo.find_commit(head)?, signature()?);
+            let commit = || repo.commit(None, &us, &us, "", &tree, &[&head]);
+            Ok((tree.id() != head.tree_id()).then(commit).transpose()?.map(from_git2))
+        });
+        Ok(Work { commit: commit.await?, ..work })
     }
 
-    /// Commits the uncommitted work on top of `HEAD`, into `scratch`, which must come from
-    /// [`Self::borrow`]. `None` if there is no such work.
-    pub async fn snapshot(&self, scratch: &Self, work: Uncommitted) -> Result<Option<Oid>> {
-        let scratch = scratch.git_dir().to_owned();
-        self.then_reopen(move |repo| {
-            let scratch = git2::Repository::open(scratch)?;
-            repo.set_odb(&scratch.odb()?)?;
-            // The index changes in memory only.
-            let mut index = repo.index()?;
-            if work == Uncommitted::All {
-                let mut skip_repositories = |path: &std::path::Path, _: &[u8]| {
-                    i32::from(path.as_os_str().as_bytes().ends_with(b"/"))
-                };
-                index.add_all(["*"], IndexAddOption::DEFAULT, Some(&mut skip_repositories))?;
-            }
-            let tree = index.write_tree().map_err(|error| match error.code() {
-                ErrorCode::Unmerged => Fault::new(
-                    Code::Conflict,
-                    "the index has unmerged files",
-                    "resolve the conflicts first",
-                )
-                .into(),
-                _ => Error::Git(error),
-            })?;
-            let (head, us) = (repo.head()?.peel_to_commit()?, signature()?);
-            let commit = || repo.commit(None, &us, &us, "", &repo.find_tree(tree)?, &[&head]);
-            Ok((tree != head.tree_id()).then(commit).transpose()?.map(from_git2))
-        })
-        .await
+    /// In a hook of `git commit --all`, that is another file than usual.
+    fn index(&self) -> PathBuf {
+        let given =
+            std::env::var_os("GIT_INDEX_FILE").and_then(|it| std::fs::canonicalize(it).ok());
+        given.filter(|it| it.starts_with(self.git_dir())).unwrap_or(self.git_dir().join("index"))
     }
+}
+
+/// Keeps the file's date, by which git tells whether an edit may be newer than the index says.
+fn copy_index(from: &Path, to: &Path) -> io::Result<()> {
+    let date = match from.metadata() {
+        Err(error) if error.kind() == ErrorKind::NotFound => return Ok(()),
+        metadata => metadata?.modified()?,
+    };
+    std::fs::write(to, std::fs::read(from)?)?;
+    File::options().append(true).open(to)?.set_modified(date)
 }

@@ -1,5 +1,6 @@
 //! Reads and appends records. `docs/journal.md` gives the format.
 
+mod answers;
 mod archive;
 mod bot_branch;
 mod branch;
@@ -12,6 +13,7 @@ mod retry;
 mod tests;
 mod v1;
 
+pub use answers::AnswerStore;
 pub use archive::ARCHIVE;
 pub use bot_branch::Home;
 pub use branch::{BRANCH, JournalBranch, sample_push};

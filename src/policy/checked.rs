@@ -50,6 +50,8 @@ pub struct Policy {
     /// Whether the file lists them, so that each is expected to exist.
     pub names_guidance: bool,
     pub recheck: bool,
+    /// Whether a seat's comment is folded away, and not deleted, once it is superseded.
+    pub keeps_old_receipts: bool,
     pub review_drafts: bool,
     pub review_outsiders: bool,
     pub restrictions: Vec<Restriction>,

@@ -4,6 +4,7 @@ use std::str::Utf8Error;
 
 use super::spanned::Spanned;
 use crate::domain::fault::{Code, Fault};
+use crate::domain::spelling;
 use crate::domain::text;
 
 /// What is wrong, and at which byte of the file.
@@ -42,23 +43,12 @@ pub fn line_of(bytes: &[u8], offset: usize) -> usize {
 
 /// The hint for a word that is none of `known`. It suggests one only if that is a near miss.
 pub fn nearest(word: &str, known: &[&str]) -> String {
-    let word = text::clip(word, 80).to_lowercase();
-    let near = known.iter().filter_map(|known| Some((slips(&word, &known.to_lowercase())?, known)));
-    match (near.min_by_key(|(slips, _)| *slips), known) {
+    match (spelling::nearest(word, known.iter().copied()), known) {
         (_, []) => "none is defined; add one, or remove this".into(),
-        (Some((_, best)), [_]) => format!("did you mean `{best}`?"),
-        (Some((_, best)), _) => format!("did you mean `{best}`? Known here: {}", known.join(", ")),
+        (Some(best), [_]) => format!("did you mean `{best}`?"),
+        (Some(best), _) => format!("did you mean `{best}`? Known here: {}", known.join(", ")),
         (None, _) => format!("correct or remove it. Known here: {}", known.join(", ")),
     }
-}
-
-/// How many edits turn one word into the other. `None` unless they differ in at most a third of
-/// their letters, or one is the other with more at its end.
-fn slips(word: &str, known: &str) -> Option<usize> {
-    let (edits, lengths) = (strsim::osa_distance(word, known), [word.len(), known.len()]);
-    let is_cut_short =
-        lengths.iter().all(|it| *it >= 3) && (word.starts_with(known) || known.starts_with(word));
-    (is_cut_short || edits * 3 <= word.len().max(known.len())).then_some(edits)
 }
 
 pub fn from_toml(error: &toml::de::Error, text: &str) -> PolicyError {

@@ -180,6 +180,9 @@ pub struct Review {
     /// Ask the seats again when code that their review relied on has changed.
     #[schemars(extend("default" = true))]
     pub recheck: Option<bool>,
+    /// Which of the seats' comments stay on a pull request.
+    #[schemars(extend("default" = "all"))]
+    pub receipts: Option<Receipts>,
     /// Review drafts unasked.
     #[serde(default)]
     pub drafts: bool,
@@ -238,6 +241,13 @@ pub enum Severity {
 pub enum When {
     OnRequest,
     Always,
+}
+
+#[derive(Clone, Copy, PartialEq, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+pub enum Receipts {
+    All,
+    Latest,
 }
 
 /// Paths, and the only providers that may see them.

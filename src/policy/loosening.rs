@@ -29,7 +29,7 @@ const WHEN_OFF: &[&str] = &["true", "false"];
 
 /// The first row that is the key, or a table above it, decides. `*` is any name. An edit of a key
 /// that has no row may loosen the gate.
-const KEYS: [(&str, Looser); 33] = [
+const KEYS: [(&str, Looser); 34] = [
     ("maintainers", Looser::Different),
     ("language", Looser::Never),
     ("agents.*.price", Looser::Never),
@@ -46,6 +46,7 @@ const KEYS: [(&str, Looser); 33] = [
     ("review.recheck", Looser::Later(WHEN_OFF, "true")),
     ("review.outsiders", Looser::Later(&["on-request", "always"], "on-request")),
     ("review.drafts", Looser::Never),
+    ("review.receipts", Looser::Never),
     ("restrict", Looser::Shorter),
     ("skip", Looser::Longer),
     ("gate.mode", Looser::Later(&["enforce", "advisory"], "enforce")),

@@ -117,6 +117,7 @@ impl Action {
                 let noun = if *effect == marker::summary() { "the summary" } else { "a comment" };
                 (ActionKind::Comment, format!("{verb} {noun}"))
             }
+            Effect::Delete { id, .. } => (ActionKind::Comment, format!("delete comment {id}")),
             Effect::Threads(threads) => {
                 (ActionKind::Thread, format!("open {}", count(threads.len(), "thread")))
             }

@@ -1,6 +1,7 @@
 //! The replies to `/rally` commands: the help, and why a command was refused.
 
 use super::audience::Audience;
+use super::disputes::open_now;
 use super::escape;
 use super::grammar::{count, list};
 use super::markdown::bullets;
@@ -9,10 +10,10 @@ use crate::domain::fault::{Code, Fault};
 use crate::domain::ids::Subject;
 use crate::domain::list::distinct;
 use crate::domain::record::{Cause, Intent, Refusal, Verb};
+use crate::domain::spelling;
 use crate::rules::input::{Input, Snapshot};
 use crate::rules::people::roles;
 use crate::rules::publish::GateView;
-use crate::rules::review::FindingState;
 
 /// The most answers in the reply to one comment, which may hold any number of commands.
 const MAX_ANSWERS: usize = 10;
@@ -26,6 +27,8 @@ const HELP: &str = "\
 | `/rally review [COMMIT]` | write access | starts a review that waits, or asks for a fresh one |
 | `/rally retry [COMMIT]` | write access | tries again what failed; from a maintainer, renews a spent budget |
 | `/rally fix [F3 F4] [COMMIT]` | write access | has the implementer fix what stands |
+| `/rally dispute F3 REASON` | write access, or the author | has the judge rule on a finding again, once for each version |
+| `/rally ask QUESTION` | write access, or the author | gets an answer about the change, with the code that shows it |
 | `/rally waive F3 REASON` | a maintainer, or a writer other than the author | accepts a finding as it is |
 | `/rally override [COMMIT] REASON` | a maintainer | opens the gate for the change as it is now |
 | `/rally resume` | write access | goes on with triage after an `escalate:` note |
@@ -36,18 +39,14 @@ pub fn answer(snapshot: &Input<'_>, gate: &GateView, intents: &[&Intent]) -> Str
     let mut answers = distinct(intents.iter().map(|intent| {
         let who = escape::inline(intent.actor.as_ref(), 100);
         match (intent.refusal, &intent.verb) {
-            (Some(refusal), verb) => {
+            (Some(_), verb) => {
                 let what = match intent.cause {
                     Cause::Label(_) => "The label".into(),
                     _ => escape::code(&format!("/rally {}", verb_name(verb))),
                 };
-                let help = if refusal == Refusal::UnknownCommand {
-                    format!("\n\n{HELP}")
-                } else {
-                    String::new()
-                };
+
                 format!(
-                    "{what} from {who} did nothing: {}{help}",
+                    "{what} from {who} did nothing: {}",
                     why_refused(&audience, snapshot, gate, intent)
                 )
             }
@@ -58,7 +57,7 @@ pub fn answer(snapshot: &Input<'_>, gate: &GateView, intents: &[&Intent]) -> Str
                 let asked = gate.tally.roles.iter().filter(|it| roles.contains(&it.role.name));
                 let rows = asked.map(|it| {
                     if it.is_met() {
-                        format!("{} has approved already.", audience.role(&it.role.name))
+                        format!("It has an approval for {} already.", audience.role(&it.role.name))
                     } else {
                         audience.owed(it)
                     }
@@ -82,7 +81,10 @@ pub fn refused_command(snapshot: &Snapshot, gate: &GateView) -> Option<Fault> {
         Refusal::NotWriter | Refusal::NotMaintainer | Refusal::OwnChange | Refusal::NotHolder => {
             Code::Unauthorized
         }
-        Refusal::Sealed | Refusal::UnseenHead => Code::Conflict,
+        Refusal::Sealed
+        | Refusal::UnseenHead
+        | Refusal::AlreadyDisputed
+        | Refusal::NotForTheJudge => Code::Conflict,
         _ => Code::InvalidInput,
     };
     let why = why_refused(&Audience::of(snapshot), &Input::of(snapshot), gate, intent);
@@ -102,9 +104,12 @@ fn why_refused(
     let Some(refusal) = intent.refusal else { return String::new() };
     let roles = roles::known(snapshot);
     match (refusal, &intent.verb) {
-        (Refusal::UnknownCommand, _) => "there is no such command.".into(),
+        (Refusal::UnknownCommand, verb) => unknown(verb_name(verb)),
         (Refusal::Edited, _) => {
             "its comment was edited, and anyone with write access can do that. Post it in a new comment.".into()
+        }
+        (Refusal::NotWriter, Verb::Dispute { .. } | Verb::Ask { .. }) => {
+            "it needs write access. The author can give it too, once the review has started.".into()
         }
         (Refusal::NotWriter, _) => "it needs write access to this repository.".into(),
         (Refusal::NotMaintainer, _) => format!("only {} can give it.", audience.maintainer()),
@@ -112,12 +117,20 @@ fn why_refused(
             "authors cannot waive findings on their own change. Ask a maintainer or another writer.".into()
         }
         (Refusal::OwnChange, _) => "nobody gives a verdict on what they wrote or asked for. Someone else must.".into(),
+        (Refusal::NoReason, Verb::Ask { .. }) => "write the question after it, on the same line.".into(),
         (Refusal::NoReason, _) => "it needs a reason. Give it again with one at the end.".into(),
-        (Refusal::UnknownFinding, _) => {
-            let open = gate.findings.iter().filter(|finding| finding.state == FindingState::Open);
-            match list(open.map(|finding| finding.id)) {
-                none if none.is_empty() => "it names no finding, and none is open.".into(),
-                open => format!("it names no finding. Open now: {open}."),
+        (Refusal::UnknownFinding, Verb::Dispute { .. }) => format!("it names no open finding. {}", open_now(&gate.findings)),
+        (Refusal::UnknownFinding, _) => format!("it names no finding. {}", open_now(&gate.findings)),
+        (Refusal::AlreadyDisputed | Refusal::NotForTheJudge, verb) => {
+            let why = match refusal {
+                Refusal::AlreadyDisputed => "the judge hears one dispute of a finding for each version of the change, and this has had its one",
+                _ => "no ruling of the judge could close that finding",
+            };
+            match verb {
+                Verb::Dispute { finding: Some(id), .. } if !audience.is_review_command => {
+                    format!("{why}. Change the code, or {}.", audience.who_can_waive(*id))
+                }
+                _ => format!("{why}. Change the code."),
             }
         }
         (Refusal::UnseenHead, Verb::Waive { .. }) => format!(
@@ -128,7 +141,7 @@ fn why_refused(
             format!("the head may not be the one that you saw. Check it, then {}.", with_commit(audience, snapshot, verb))
         }
         (Refusal::UnknownRole, verb) => {
-            let known = match list(roles.iter().map(|role| audience.role(&role.name))) {
+            let known = match list(roles.iter().map(|role| audience.code(role.name.as_ref()))) {
                 none if none.is_empty() => "The policy has no roles".into(),
                 known => format!("The roles are {known}"),
             };
@@ -142,7 +155,7 @@ fn why_refused(
             let unreadable = snapshot.lookups.members.iter().find_map(|(group, it)| Some((group, it.as_ref().err()?)));
             let more = match (held.peek().is_some(), unreadable) {
                 (_, Some((group, fault))) => format!(" {} could not be read: {}.", audience.group(group), audience.fault(fault)),
-                (true, None) => format!(" You hold {}.", list(held.map(|role| audience.role(&role.name)))),
+                (true, None) => format!(" You hold {}.", list(held.map(|role| audience.code(role.name.as_ref())))),
                 (false, None) => String::new(),
             };
             format!("you do not hold that role.{more}")
@@ -154,6 +167,17 @@ fn why_refused(
         (Refusal::NotHere, _) => "an issue takes `fix` and `retry`. Give it on the pull request.".into(),
         (Refusal::NoImplementer, _) => "the policy names no implementer. Set `agent` under `[fix]`.".into(),
         (Refusal::NotPaused, _) => "triage is not paused.".into(),
+    }
+}
+
+fn unknown(word: &str) -> String {
+    let commands = HELP.split("`/rally ").skip(1).filter_map(|row| row.split([' ', '`']).next());
+    match spelling::nearest(word, commands.chain(["help"])) {
+        Some("reset") if word == "reset" => {
+            "give it in a comment of its own, outside any thread.".into()
+        }
+        Some(near) => format!("there is no such command. Did you mean `/rally {near}`?"),
+        None => "there is no such command. `/rally help` lists them.".into(),
     }
 }
 

@@ -2,6 +2,7 @@
 
 use super::escape;
 use super::grammar::{joined, list};
+use super::links::Links;
 use crate::domain::facts::Abilities;
 use crate::domain::fault::Fault;
 use crate::domain::ids::{Login, Oid, RoleName, Subject};
@@ -22,6 +23,7 @@ pub struct Audience {
     pub(super) abilities: Abilities,
     pub(super) subject: Subject,
     pub(super) head: Oid,
+    pub links: Links,
     maintainers: Option<Vec<Login>>,
     is_markdown: bool,
 }
@@ -36,6 +38,7 @@ impl Audience {
             abilities: snapshot.abilities,
             subject: snapshot.subject.clone(),
             head: snapshot.pull.head.clone(),
+            links: Links::of(snapshot),
             maintainers: snapshot
                 .policy
                 .as_ref()
@@ -79,7 +82,7 @@ impl Audience {
         self.command(&format!("override{} REASON", self.head_argument()))
     }
 
-    fn shell_command(&self, command: &str, rest: &str) -> String {
+    pub(super) fn shell_command(&self, command: &str, rest: &str) -> String {
         let subject = shell_word(&self.subject.to_string());
         format!("run {}", self.code(&format!("rallygate {command} {subject} {rest}")))
     }
@@ -137,8 +140,12 @@ impl Audience {
         if self.is_markdown { escape::code(text) } else { format!("`{text}`") }
     }
 
+    /// A role as people know it. For CODEOWNERS, that is the files which it owns.
     pub(super) fn role(&self, name: &RoleName) -> String {
-        self.code(name.as_ref())
+        match name.as_ref().strip_prefix("owners:") {
+            Some(pattern) => format!("the files {} in CODEOWNERS", self.code(pattern)),
+            None => self.code(name.as_ref()),
+        }
     }
 
     pub(super) fn group(&self, group: &Group) -> String {

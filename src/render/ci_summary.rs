@@ -28,7 +28,7 @@ pub fn summary(sections: impl Iterator<Item = String>, queue: &[Action]) -> Stri
     if left_out > 0 {
         text += &format!("The job's log has {}.\n", count(left_out, "more result"));
     }
-    format!("## rallygate\n\n{}", if text.is_empty() { "Nothing is owed.\n" } else { &text })
+    format!("## rallygate\n\n{}", if text.is_empty() { "Nothing to do.\n" } else { &text })
 }
 
 /// The section about one subject. If there is neither a gate nor a fault, the run stopped before it
@@ -45,7 +45,10 @@ pub fn subject(name: &str, gate: Option<(&Audience, &GateView)>, fault: Option<&
         let audience = audience.clone().in_markdown();
         let reasons = audience.reasons(gate).into_iter();
         let open = gate.findings.iter().filter(|finding| finding.state == FindingState::Open);
-        blocks.push(bullets(reasons.chain(open.map(in_brief)).collect(), 50));
+        blocks.push(bullets(
+            reasons.chain(open.map(|it| in_brief(&audience.links, it))).collect(),
+            50,
+        ));
         blocks.extend(cost::line(gate.bill.total).map(|cost| format!("Cost: {cost}.")));
     }
     blocks.iter().filter(|block| !block.is_empty()).map(|block| format!("{block}\n\n")).collect()

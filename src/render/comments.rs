@@ -2,7 +2,9 @@
 
 use std::collections::BTreeSet;
 
+use super::audience::Audience;
 use super::escape;
+use super::findings::language;
 use super::findings::{see_also, waiver_or_ruling};
 use super::grammar::{count, list};
 use super::markdown::folded;
@@ -19,9 +21,15 @@ pub fn receipt(reviews: &[&Review], superseded: bool) -> String {
     // A claim that both axes make is counted once.
     let claims = reviews.iter().flat_map(|review| &review.report.claims);
     let claims = claims.map(|claim| (&claim.at, &claim.title)).collect::<BTreeSet<_>>().len();
-    let raised = match claims {
-        0 => "Nothing to report.".to_owned(),
-        _ => format!("Raised {}; the summary says what stands.", count(claims, "finding")),
+    // The label is HTML, where Markdown's escapes would show. An agent's name needs none.
+    let agent = reviews.first().map(|it| it.by.agent.as_ref()).unwrap_or_default();
+    let agent = agent.replace(|c: char| !c.is_alphanumeric() && !"-_.".contains(c), " ");
+    let label = match claims {
+        _ if superseded => {
+            format!("{agent} reviewed an earlier version. Superseded by a later review.")
+        }
+        0 => format!("{agent} has nothing to report."),
+        _ => format!("{agent} raised {}; the summary says what stands.", count(claims, "finding")),
     };
     let axes = reviews.chunk_by(|a, b| a.of.axis == b.of.axis).map(|parts| {
         let more = if parts.len() > 1 {
@@ -36,8 +44,7 @@ pub fn receipt(reviews: &[&Review], superseded: bool) -> String {
         )
     });
     let notes = axes.collect::<Vec<_>>().join("\n");
-    let label = if superseded { "Superseded by a later review" } else { &raised };
-    folded(label, notes)
+    folded(&label, notes)
 }
 
 /// The first comment of a finding's thread. Its first line is enough to tell whether the finding is
@@ -45,7 +52,7 @@ pub fn receipt(reviews: &[&Review], superseded: bool) -> String {
 ///
 /// `suggest` is set if the finding's suggestion can be a one-click edit. It is the number of lines
 /// above the thread's line that the edit replaces.
-pub fn thread(suggestions: Suggestions, finding: &Finding, suggest: Option<u32>) -> String {
+pub fn thread(audience: &Audience, finding: &Finding, suggest: Option<u32>) -> String {
     let (id, claim) = (finding.id, &finding.claim);
     let title = escape::inline(&claim.title, 200);
     let body = escape::prose(&claim.body, 3000);
@@ -60,23 +67,29 @@ pub fn thread(suggestions: Suggestions, finding: &Finding, suggest: Option<u32>)
     }
     let mut blocks =
         vec![format!("**{id} · {}**", claim.severity.name()), format!("**{title}**"), body];
-    blocks.extend(Some(see_also(finding)).filter(|it| !it.is_empty()));
+    blocks.extend(Some(see_also(&audience.links, finding)).filter(|it| !it.is_empty()));
     let text = claim.suggestion.as_ref().filter(|text| text.len() <= SUGGESTION_CHARS);
     blocks.extend(text.map(|text| {
         // Text with hidden characters is never a one-click edit, which must do exactly what it
         // shows.
         let is_plain =
             !text.contains('\r') && crate::domain::text::escape(text.as_bytes()) == text.as_str();
-        match (suggest, suggestions) {
+        match (suggest, audience.abilities.suggestions) {
             (Some(_), Suggestions::Spanned) if is_plain => escape::fenced("suggestion", text),
             (Some(above), Suggestions::Offset) if is_plain => {
                 escape::fenced(&format!("suggestion:-{above}+0"), text)
             }
-            _ => format!("Suggested:\n\n{}", escape::block(text, SUGGESTION_CHARS)),
+            _ => format!(
+                "Suggested:\n\n{}",
+                escape::block(language(finding), text, SUGGESTION_CHARS)
+            ),
         }
     }));
     let raised = escape::inline(&list(&finding.reviewers), 200);
-    let reply = if finding.ruling.is_some() { " A reply here gets one more ruling." } else { "" };
+    let reply = match finding.dispute_refusal() {
+        None => " To disagree, reply here, and the judge rules again.",
+        Some(_) => "",
+    };
     blocks.push(format!(
         "<sub>Raised by {raised}.{reply} To accept it as it is, reply `/rally waive \
          {id} REASON`.</sub>"

@@ -1,6 +1,7 @@
 //! Supplies the rules with the words that they post.
 
 use super::audience::Audience;
+use super::disputes;
 use super::{answers, comments, commits, people, replies, status, summary};
 use crate::domain::facts::Abilities;
 use crate::domain::ids::Subject;
@@ -44,7 +45,15 @@ impl Wording for English {
     }
 
     fn thread(&self, snapshot: &Snapshot, finding: &Finding, suggest: Option<u32>) -> String {
-        comments::thread(snapshot.abilities.suggestions, finding, suggest)
+        comments::thread(&Audience::of(snapshot), finding, suggest)
+    }
+
+    fn ruling(&self, snapshot: &Snapshot, finding: &Finding) -> String {
+        disputes::ruling_on(&Audience::of(snapshot).in_markdown(), finding)
+    }
+
+    fn pointer(&self, named: Option<&Finding>) -> String {
+        disputes::pointer(named)
     }
 
     fn reminder(&self, snapshot: &Snapshot, owed: &[&RoleStatus]) -> String {

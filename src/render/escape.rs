@@ -1,12 +1,26 @@
 //! Escapes untrusted text, so that it cannot act as a command, a marker, a mention, a link or a CI
 //! workflow command.
 
-use pulldown_cmark::{Event, Parser, Tag, TagEnd};
+use pulldown_cmark::{CodeBlockKind, Event, Parser, Tag, TagEnd};
 
 use crate::domain::text;
 
 /// An invisible character. Put after `@` or before `/`, it keeps a forge from reacting to them.
 pub const JOINER: char = '\u{2060}';
+
+/// The languages, by name or by file ending, that a code block may be marked with. A forge takes some
+/// other words, such as `suggestion` or `mermaid`, for an order.
+const LANGUAGES: &str = "bash c c# c++ cc clj clojure cmake console cpp cs csharp css dart diff \
+    dockerfile elixir erl erlang ex go gradle graphql groovy h haskell hcl hpp hs html ini java \
+    javascript js json jsx kotlin kt lua make makefile markdown md mjs ml nix objc ocaml perl php pl \
+    powershell proto ps1 py python r rb rs ruby rust scala scss sh shell sql svelte swift text tf \
+    toml ts tsx typescript vue xml yaml yml zig zsh";
+
+/// The language that a fence's info string names, or nothing.
+fn language(info: &str) -> &'static str {
+    let word = info.split([' ', ',']).next().unwrap_or_default();
+    LANGUAGES.split(' ').find(|it| it.eq_ignore_ascii_case(word)).unwrap_or_default()
+}
 
 /// Joins `text` into one line, and cuts it to `max_chars` characters.
 fn one_line(text: &str, max_chars: usize) -> String {
@@ -34,10 +48,12 @@ fn lines(text: &str, max_chars: usize) -> String {
 /// set.
 fn escape_markdown(source: &str, keep_blocks: bool) -> String {
     let (mut out, mut done, mut block) = (String::new(), 0, None::<String>);
+    let mut info = "";
     for (event, range) in Parser::new(source).into_offset_iter() {
         let code = match (event, &mut block) {
-            (Event::Start(Tag::CodeBlock(_)), _) if keep_blocks => {
+            (Event::Start(Tag::CodeBlock(kind)), _) if keep_blocks => {
                 block = Some(String::new());
+                info = if let CodeBlockKind::Fenced(info) = kind { language(&info) } else { "" };
                 continue;
             }
             (Event::Text(text), Some(block)) => {
@@ -45,7 +61,7 @@ fn escape_markdown(source: &str, keep_blocks: bool) -> String {
                 continue;
             }
             (Event::End(TagEnd::CodeBlock), Some(_)) => {
-                format!("\n\n{}\n\n", fenced("", &block.take().unwrap_or_default()))
+                format!("\n\n{}\n\n", fenced(info, &block.take().unwrap_or_default()))
             }
             (Event::Code(text), _) => span(&text),
             _ => continue,
@@ -118,8 +134,8 @@ pub fn fenced(info: &str, text: &str) -> String {
 }
 
 /// A code block, cut to `max_chars` characters.
-pub fn block(text: &str, max_chars: usize) -> String {
-    fenced("", &lines(text, max_chars))
+pub fn block(info: &str, text: &str, max_chars: usize) -> String {
+    fenced(language(info), &lines(text, max_chars))
 }
 
 /// Escapes text for a terminal or a CI log. CI runners treat `::` at the start of a line, and `##[`
@@ -169,6 +185,13 @@ mod tests {
     use crate::domain::seeded;
 
     #[test]
+    fn a_fence_keeps_its_language_unless_a_forge_would_act_on_it() {
+        for (info, kept) in [("Rust,ignore", "rust"), ("suggestion", ""), ("mermaid", "")] {
+            assert_eq!(prose(&format!("```{info}\nx\n```"), 99), format!("```{kept}\nx\n```"));
+        }
+    }
+
+    #[test]
     fn code_stays_code_and_the_rest_is_inert() {
         let shown =
             prose("Call `pay(@x)` in snake_case, <b>@all</b>\n/merge\n```rs\nlet a = 1;\n```", 500);
@@ -179,7 +202,7 @@ mod tests {
 
     #[test]
     fn a_quote_cannot_close_its_own_fence() {
-        assert_eq!(block("```\n@all", 100), "````\n```\n@all\n````");
+        assert_eq!(block("", "```\n@all", 100), "````\n```\n@all\n````");
     }
 
     #[test]
@@ -224,7 +247,7 @@ mod tests {
 
         #[test]
         fn foreign_text_in_markdown_is_only_text_and_code(text in seeded::foreign_text(), max_chars in 1..80usize) {
-            for shown in [inline(&text, max_chars), prose(&text, max_chars), code(&text), block(&text, max_chars)] {
+            for shown in [inline(&text, max_chars), prose(&text, max_chars), code(&text), block("", &text, max_chars)] {
                 let body = format!("{shown}\n\nours");
                 prop_assert_eq!(live_part(&body), None, "in {:?}", body);
                 prop_assert_eq!(crate::rules::input::command::in_comment(&body), []);

@@ -2,6 +2,7 @@
 
 use super::escape;
 use super::grammar::list;
+use super::links::{Links, linked};
 use super::names::finding_state_name;
 use super::phrases::reason_of;
 use crate::domain::brief::QuoteIs;
@@ -38,9 +39,22 @@ pub fn related(finding: &Finding) -> Vec<String> {
 }
 
 /// The same as a Markdown paragraph, which is empty if there are none.
-pub fn see_also(finding: &Finding) -> String {
-    let places: Vec<String> = related(finding).iter().map(|it| escape::code(it)).collect();
+pub fn see_also(links: &Links, finding: &Finding) -> String {
+    let urls = finding.claim.related.iter().map(|it| links.at_head(&it.path, (it.line, it.line)));
+    let places = related(finding).into_iter().zip(urls);
+    let places = Vec::from_iter(places.map(|(place, url)| linked(escape::code(&place), url)));
     if places.is_empty() { String::new() } else { format!("See also {}.", list(places)) }
+}
+
+/// Where a finding is and where it is discussed, as Markdown links.
+fn places(links: &Links, finding: &Finding) -> String {
+    let thread = links.thread(finding).map(|url| format!(" · [thread]({url})"));
+    linked(escape::code(&location(finding)), links.place(finding)) + &thread.unwrap_or_default()
+}
+
+/// The ending of a finding's file, which names the language of its code.
+pub fn language(finding: &Finding) -> &str {
+    finding.place.path.as_path().extension().and_then(|it| it.to_str()).unwrap_or_default()
 }
 
 /// Remarks on an open finding: why it needs a person, why it does not block, and whether its quote
@@ -48,7 +62,7 @@ pub fn see_also(finding: &Finding) -> String {
 pub fn remarks(finding: &Finding) -> Vec<String> {
     let human = finding.needs_human.map(|human| match human {
         WhyHuman::Deferred => "needs a person: the judge deferred it",
-        WhyHuman::Disputed => "needs a person: the judge rejects what two providers raised",
+        WhyHuman::Outvoted => "needs a person: the judge rejects what two providers raised",
         WhyHuman::Reversed => "needs a person: the judge once rejected it",
     });
     let blocking = match finding {
@@ -101,10 +115,10 @@ pub fn waiver_or_ruling(finding: &Finding) -> Option<String> {
 }
 
 /// A finding as a Markdown section, with its quote and its explanation.
-pub fn in_full(finding: &Finding) -> String {
+pub fn in_full(links: &Links, finding: &Finding) -> String {
     let title = escape::inline(&finding.claim.title, 200);
     let mut notes = vec![
-        escape::code(&location(finding)),
+        places(links, finding),
         format!("raised by {}", escape::inline(&list(&finding.reviewers), 200)),
     ];
     notes.extend(remarks(finding));
@@ -114,9 +128,10 @@ pub fn in_full(finding: &Finding) -> String {
         finding.claim.severity.name(),
         notes.join(" · ")
     );
-    let quote = escape::block(&finding.claim.at.quote, 600);
+    let quote = escape::block(language(finding), &finding.claim.at.quote, 600);
     let quote = if finding.claim.at.quote.is_empty() { String::new() } else { quote };
-    let blocks = [heading, quote, escape::prose(&finding.claim.body, 1500), see_also(finding)];
+    let blocks =
+        [heading, quote, escape::prose(&finding.claim.body, 1500), see_also(links, finding)];
     blocks
         .into_iter()
         .filter(|block| !block.is_empty())
@@ -126,7 +141,7 @@ pub fn in_full(finding: &Finding) -> String {
 }
 
 /// A finding as one entry of a Markdown list.
-pub fn in_brief(finding: &Finding) -> String {
+pub fn in_brief(links: &Links, finding: &Finding) -> String {
     let title = escape::inline(&finding.claim.title, 150);
     let (state, more) = match finding.state {
         FindingState::Open => {
@@ -135,5 +150,5 @@ pub fn in_brief(finding: &Finding) -> String {
         closed => (finding_state_name(closed), waiver_or_ruling(finding)),
     };
     let more = more.map(|more| format!("<br>{more}")).unwrap_or_default();
-    format!("**{}** · {state} · {title} · {}{more}", finding.id, escape::code(&location(finding)))
+    format!("**{}** · {state} · {title} · {}{more}", finding.id, places(links, finding))
 }

@@ -2,6 +2,7 @@
 
 use super::audience::Audience;
 use super::escape;
+use super::grammar::count;
 use super::grammar::list;
 use super::markdown::folded;
 use super::phrases::failure;
@@ -31,7 +32,7 @@ impl Audience {
             }
             FixState::Working(ids) => {
                 return format!(
-                    "{agent} is fixing {} (fix {} of at most {most}).",
+                    "{agent} is fixing {} (attempt {} of {most}).",
                     list(ids),
                     used + 1
                 );
@@ -51,26 +52,30 @@ impl Audience {
         };
         match why {
             FixStop::Pass if remaining.is_empty() => {
-                format!("Fixing stopped on `pass`, after {used} of at most {most} fixes.")
+                format!(
+                    "{agent} has fixed what it was given, in {}.",
+                    count(*used as usize, "commit")
+                )
             }
             FixStop::Pass => {
                 let ask = self.command(&format!("fix {}", list(remaining.first())));
                 format!(
-                    "Fixing stopped on `pass`, with nothing more for {agent} to do.{still_open} It leaves \
+                    "{agent} has nothing more to fix.{still_open} It leaves \
                      protected paths alone; to hand it any other finding, {} can {ask}.",
                     self.writer()
                 )
             }
             FixStop::Budget => format!(
-                "Fixing stopped on `budget`, after {used} of at most {most} fixes.{still_open} For as many again, {ask_again}."
+                "{agent} has stopped at its limit of {}.{still_open} To let it go on, {ask_again}.",
+                count(*most as usize, "attempt")
             ),
             FixStop::Failed(it) => format!(
-                "Fixing stopped on `failure`, and nothing was pushed: {agent} {}: {}.{still_open} To try again, {ask_again}.",
+                "No fix was pushed, as {agent} {}: {}.{still_open} To try again, {ask_again}.",
                 failure(it.kind),
                 self.escape(it.message.trim_end_matches('.'))
             ),
             FixStop::Refused { why, patch } => format!(
-                "Fixing stopped on `failure`: the push was refused ({}).{still_open}{} Once rallygate may push, {ask_again}.",
+                "The fix could not be pushed ({}).{still_open}{} Once rallygate may push, {ask_again}.",
                 self.escape(why),
                 if patch.is_some() {
                     " The patch is below, for `git apply`."
@@ -91,7 +96,7 @@ impl Audience {
                         format!("its branch exists already. Delete that, and then {ask_again}")
                     }
                 };
-                format!("Fixing stopped on `failure`: {why}.{still_open}{left_to_author}")
+                format!("No fix is made, as {why}.{still_open}{left_to_author}")
             }
         }
     }

@@ -7,6 +7,7 @@ use super::grammar::{count, list};
 use super::markdown::bullets;
 use crate::domain::ids::RoleName;
 use crate::domain::record::{DocumentRequest, Verb};
+use crate::domain::text;
 use crate::rules::input::Snapshot;
 use crate::rules::people::{Lapse, Need, Objection, RoleStatus, StaleApproval};
 use crate::rules::publish::GateView;
@@ -65,7 +66,7 @@ impl Audience {
                     }
                 };
                 format!(
-                    "{name} cannot be met.{why}{unreadable} Mend its holders, or {}.",
+                    "It needs an approval for {name}, which nobody can give.{why}{unreadable} Mend who holds that role, or {}.",
                     self.who_can_override()
                 )
             }
@@ -75,8 +76,10 @@ impl Audience {
                     _ if role.name.user().is_some() => {
                         format!("{who} is asked for a review, and must {how}")
                     }
-                    1 => format!("{name} is owed: {who} must {how}"),
-                    more => format!("{name} is owed: {more} of {who} must {how}"),
+                    1 => format!("It needs an approval for {name}: {who} must {how}"),
+                    more => {
+                        format!("It needs {more} approvals for {name}: {more} of {who} must {how}")
+                    }
                 };
                 format!("{ask}.{again}{unreadable}")
             }
@@ -123,7 +126,7 @@ impl Audience {
                 "they are not among the holders of any role that is required".into()
             }
             Lapse::NotHolder => "they are no longer among its holders".into(),
-            Lapse::NotNeeded(role) => format!("{} is not required", self.role(role)),
+            Lapse::NotNeeded(role) => format!("none is needed for {}", self.role(role)),
             Lapse::Author => "the change is their own".into(),
             Lapse::Pusher => "they pushed code to the change, and the role is independent".into(),
             Lapse::UnknownPusher => format!(
@@ -171,7 +174,7 @@ impl Audience {
 pub fn reminder(snapshot: &Snapshot, owed: &[&RoleStatus]) -> String {
     let audience = Audience::of(snapshot).in_markdown();
     let rows = owed.iter().map(|it| audience.owed(it));
-    format!("Reminder: this still waits for a verdict.\n\n{}", bullets(rows.collect(), 20))
+    format!("Reminder: this still waits for an approval.\n\n{}", bullets(rows.collect(), 20))
 }
 
 /// The body of the issue on which a document is reviewed.
@@ -190,7 +193,7 @@ pub fn invitation(snapshot: &Snapshot, gate: &GateView, asked: &DocumentRequest)
     )
 }
 
-/// The comment that `rallygate verdict` and `rallygate request` post in order to give their
+/// The comment that `verdict`, `request` and `dispute` post in order to give their
 /// command.
 pub fn command(snapshot: &Snapshot, verb: &Verb, note: &str) -> String {
     let role =
@@ -206,6 +209,11 @@ pub fn command(snapshot: &Snapshot, verb: &Verb, note: &str) -> String {
             format!("request {}", roles.iter().map(AsRef::as_ref).collect::<Vec<&str>>().join(" ")),
             true,
         ),
+        Verb::Dispute { finding, reason } => {
+            let is_one_line = !reason.contains(['\n', '\r']);
+            let shown = if is_one_line { reason.clone() } else { text::gist(reason) };
+            (format!("dispute {} {shown}", list(finding)), is_one_line)
+        }
         _ => (String::new(), true),
     };
     // The rest of the note goes in a block quote, so that none of its lines is read as a command.

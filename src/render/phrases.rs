@@ -16,6 +16,8 @@ pub fn verb_name(verb: &Verb) -> &str {
         Verb::Review => "review",
         Verb::Retry => "retry",
         Verb::Waive { .. } => "waive",
+        Verb::Dispute { .. } => "dispute",
+        Verb::Ask { .. } => "ask",
         Verb::Override { .. } => "override",
         Verb::Reset { .. } => "reset",
         Verb::Approve { .. } => "approve",
@@ -30,9 +32,11 @@ pub fn verb_name(verb: &Verb) -> &str {
 
 pub fn reason_of(verb: &Verb) -> &str {
     match verb {
-        Verb::Waive { reason, .. } | Verb::Override { reason, .. } | Verb::Reset { reason } => {
-            reason
-        }
+        Verb::Waive { reason, .. }
+        | Verb::Dispute { reason, .. }
+        | Verb::Ask { question: reason }
+        | Verb::Override { reason, .. }
+        | Verb::Reset { reason } => reason,
         Verb::Changes { note, .. } => note,
         _ => "",
     }

@@ -22,10 +22,15 @@ impl Audience {
         let next = match retry.retry_at {
             _ if !required && self.is_review_command => "This blocks nothing.".into(),
             _ if !required => format!("This blocks nothing. To try again, {again}."),
-            _ if !self.abilities.hosted => "Mend that, then run again.".into(),
+            _ if self.is_review_command => "Mend that, then run again.".into(),
+            _ if !self.abilities.hosted => format!(
+                "Mend that, then run again. If it cannot wait, {}.",
+                self.who_can_override()
+            ),
             Some(at) => format!(
-                "The first run after {} tries again; sooner, {again}.",
-                at.strftime("%H:%M:%S UTC")
+                "The first run after {} tries again; sooner, {again}. If it cannot wait, {}.",
+                at.strftime("%H:%M:%S UTC"),
+                self.who_can_override()
             ),
             None if retry.failure.kind == FailureKind::Unready => {
                 format!("The first run that has it goes on, or {}.", self.who_can_override())
@@ -43,7 +48,12 @@ impl Audience {
 
     /// What holds the gate, the gravest first, and then what else is worth knowing.
     pub fn reasons(&self, gate: &GateView) -> Vec<String> {
-        let blockers = gate.blockers.iter().map(|blocker| self.explain(blocker));
+        let blockers = gate.blockers.iter().map(|blocker| match blocker {
+            Blocker::Findings(ids) => {
+                self.explain(blocker) + &self.ways_to_disagree(ids, &gate.findings)
+            }
+            _ => self.explain(blocker),
+        });
         let notices = gate.notices.iter().map(|notice| self.notice(notice));
         blockers.chain(notices).chain(self.is_advisory.then(|| advice::DISCLAIMER.into())).collect()
     }
@@ -77,20 +87,14 @@ impl Audience {
             ),
             Blocker::BreaksPolicy(fault) => {
                 format!(
-                    "This change breaks the policy: {}. The author must correct it.",
+                    "This change breaks the policy: {}. The author must correct it, or {who_can_override}.",
                     self.fault(fault)
                 )
             }
-            Blocker::Findings(ids) => {
-                let waive = self.command(&format!("waive {} REASON", list(ids.first())));
-                match (list(ids), self.abilities.hosted) {
-                    (ids, true) => format!(
-                        "The author must fix {ids}, then push. Or a maintainer or another writer \
-                         can {waive}."
-                    ),
-                    (ids, false) => format!("Fix {ids}, commit, and run again. Or {waive}."),
-                }
+            Blocker::Findings(ids) if self.abilities.hosted => {
+                format!("The author must fix {}, then push.", list(ids))
             }
+            Blocker::Findings(ids) => format!("Fix {}, commit, and run again.", list(ids)),
             Blocker::NeedsHuman(ids) => {
                 format!(
                     "The judge cannot settle {}: a person must decide between a fix and a \
@@ -115,9 +119,14 @@ impl Audience {
                 limits::DIFF_BYTES / MIB
             ),
             Blocker::NoReviewers => format!(
-                "No reviewer can be seated. {} must set ANTHROPIC_API_KEY, OPENAI_API_KEY \
-                 or GEMINI_API_KEY, or name agents in `.rallygate.toml`.",
-                if self.abilities.hosted { "A repository admin" } else { "You" }
+                "No reviewer is set up. {} must set ANTHROPIC_API_KEY, OPENAI_API_KEY \
+                 or GEMINI_API_KEY, or name agents in `.rallygate.toml`.{}",
+                if self.abilities.hosted { "A repository admin" } else { "You" },
+                if self.is_review_command {
+                    String::new()
+                } else {
+                    format!(" If it cannot wait, {who_can_override}.")
+                }
             ),
             Blocker::SeatFailed { seat, retry } => {
                 format!("Reviewer {} {}", self.escape(seat.as_ref()), self.retry(retry, true))
@@ -148,10 +157,9 @@ impl Audience {
             Blocker::Owed(owed) => self.owed(owed),
             Blocker::Objected(objection) => self.objection(objection),
             Blocker::BlockingNote(id, by) => format!(
-                "{id} is a `blocking:` note. It stands until {} resolves its thread or approves. Or a \
-                 maintainer or another writer can {}.",
+                "{id} is a `blocking:` note. It stands until {} resolves its thread or approves. Or {}.",
                 self.mention(by),
-                self.command(&format!("waive {id} REASON"))
+                self.who_can_waive(*id)
             ),
             Blocker::MergeUnknown(paths) => format!(
                 "The author must merge the target into the branch, or rebase it. Until then, we cannot \

@@ -26,7 +26,8 @@ pub fn describe(entry: &Entry) -> String {
         Entry::Release(run) => format!("run {run:.8}"),
         Entry::Intent(intent) => {
             let finding = match &intent.verb {
-                Verb::Waive { finding: Some(finding), .. } => format!(" {finding}"),
+                Verb::Waive { finding: Some(finding), .. }
+                | Verb::Dispute { finding: Some(finding), .. } => format!(" {finding}"),
                 Verb::Approve { role: Some(role), .. } | Verb::Changes { role: Some(role), .. } => {
                     format!(" {role}")
                 }

@@ -52,7 +52,7 @@ pub fn reply(snapshot: &Snapshot, note: &TriagedNote, response: &Response) -> St
         }
         Response::Rule(rule) => format!(
             "📝 `{GUIDANCE}`\n\n{}\n\nAdd this line to keep the rule; rallygate does not commit it here.",
-            escape::block(&format!("- {rule}"), REPLY_CHARS)
+            escape::block("", &format!("- {rule}"), REPLY_CHARS)
         ),
         Response::BlockingNote { finding, resolvable } => {
             let until = if *resolvable { "resolve this thread or approve" } else { "approve" };
@@ -79,6 +79,11 @@ pub fn reply(snapshot: &Snapshot, note: &TriagedNote, response: &Response) -> St
             failure(why.kind),
             escape::inline(&why.message, 500)
         ),
+        Response::Unanswered(why) => format!(
+            "{context}⚠️ This gets no answer, as the agent {}: {}. Once that is mended, ask again in a new comment.",
+            failure(why.kind),
+            escape::inline(why.message.trim_end_matches('.'), 500)
+        ),
         Response::Answered => String::new(),
     }
 }
@@ -100,6 +105,7 @@ pub fn closing(response: &Response) -> String {
         Response::GivenUp(why) => {
             format!("left to the operators, as the agent {}", failure(why.kind))
         }
+        Response::Unanswered(why) => format!("no answer, as the agent {}", failure(why.kind)),
         Response::Answered => "answered before the journal was reset".into(),
     }
 }

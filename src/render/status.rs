@@ -13,6 +13,7 @@ use crate::domain::finding::FailureKind;
 use crate::domain::ids::Subject;
 use crate::rules::input::{ReviewHold, Snapshot};
 use crate::rules::people::Need;
+use crate::rules::people::RoleStatus;
 use crate::rules::publish::{GateView, Notice};
 use crate::rules::review::RetryState;
 use crate::rules::verdict::{Blocker, Shut};
@@ -34,7 +35,7 @@ pub fn of_gate(audience: &Audience, gate: &GateView) -> String {
             }
             (_, None) => "comment /rally retry".into(),
         };
-        format!("{who} {}; {next}", failure(retry.failure.kind))
+        format!("{who} {}; {next}. A maintainer can /rally override", failure(retry.failure.kind))
     };
     let text = match gate.blockers.first() {
         None => approved(audience, gate),
@@ -73,18 +74,20 @@ pub fn of_gate(audience: &Audience, gate: &GateView) -> String {
             }
             Some(Need::Anyone) => "Waiting for an approval from someone with write access".into(),
             _ if owed.is_stuck() => {
-                format!("{} cannot be met; see the summary comment", owed.role.name)
+                format!(
+                    "Nobody can approve for {}; see the summary comment",
+                    audience.role(&owed.role.name)
+                )
             }
             _ => {
                 let named = gate.owed().filter(|it| !it.candidates.is_empty());
-                format!(
-                    "Waiting for {}",
-                    list(named.map(|it| format!(
-                        "{} ({})",
-                        it.role.name,
-                        list(&it.candidates).replace(" and ", " or ")
-                    )))
-                )
+                let whom = |it: &RoleStatus| {
+                    let owned = it.role.name.as_ref().strip_prefix("owners:");
+                    let role =
+                        owned.map_or(it.role.name.to_string(), |it| format!("an owner of {it}"));
+                    format!("{role} ({})", list(&it.candidates).replace(" and ", " or "))
+                };
+                format!("Waiting for {}", list(named.map(whom)))
             }
         },
         Some(Blocker::Objected(objection)) => format!("{} asks for changes", objection.by),

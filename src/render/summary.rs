@@ -6,8 +6,9 @@ use super::advice;
 use super::audience::Audience;
 use super::findings::{Ranked, in_brief, in_full, ranked};
 use super::grammar::count;
+use super::links::{Links, linked};
 use super::markdown::{bullets, folded};
-use super::panel::panel;
+use super::panel::{Models, panel};
 use super::{cost, escape, fix, phrases};
 use crate::domain::change::FileChange;
 use crate::domain::facts::{DiffLine, State};
@@ -52,6 +53,7 @@ pub fn summary(snapshot: &Snapshot, gate: &GateView, max_chars: usize) -> String
 fn compose(snapshot: &Snapshot, gate: &GateView, detail: Detail) -> String {
     let Detail { full_findings, rows } = detail;
     let audience = Audience::of(snapshot).in_markdown();
+    let links = &audience.links;
     let is_issue = gate.blockers.contains(&Blocker::Issue);
     let mut blocks = vec![match (is_issue, audience.is_advisory) {
         (true, _) => "### rallygate".into(),
@@ -70,13 +72,14 @@ fn compose(snapshot: &Snapshot, gate: &GateView, detail: Detail) -> String {
     let (mut main, nits): (Vec<_>, Vec<_>) =
         open.into_iter().partition(|it| it.blocks() || it.claim.severity > Severity::Nit);
     let rest = main.split_off(full_findings.min(main.len()));
-    blocks.extend(main.iter().map(|finding| in_full(finding)));
-    blocks.push(bullets(rest.iter().map(|finding| in_brief(finding)).collect(), rows));
+    blocks.extend(main.iter().map(|finding| in_full(links, finding)));
+    blocks.push(bullets(rest.iter().map(|finding| in_brief(links, finding)).collect(), rows));
     blocks.push(folded(
         &count(nits.len(), "nit"),
-        bullets(nits.iter().map(|it| in_brief(it)).collect(), rows),
+        bullets(nits.iter().map(|it| in_brief(links, it)).collect(), rows),
     ));
-    let closed_rows = bullets(closed.iter().map(|finding| in_brief(finding)).collect(), rows);
+    let closed_rows =
+        bullets(closed.iter().map(|finding| in_brief(links, finding)).collect(), rows);
     blocks.push(folded(&count(closed.len(), "closed finding"), closed_rows));
 
     let mut unread: Vec<_> = gate.unread.iter().collect();
@@ -93,7 +96,7 @@ fn compose(snapshot: &Snapshot, gate: &GateView, detail: Detail) -> String {
         &format!("{} by rallygate", count(commits.len(), "commit")),
         bullets(commits, rows),
     ));
-    blocks.push(folded("Reading guide", reading_guide(snapshot, gate)));
+    blocks.push(folded("Reading guide", reading_guide(snapshot, gate, links)));
     blocks.push(folded("Cost", cost::table(&gate.bill)));
     blocks.push(footer(snapshot, gate));
     blocks.retain(|block| !block.is_empty());
@@ -111,7 +114,7 @@ fn headline(gate: &GateView) -> &'static str {
 
 /// The reading guide: the first seat's description of the change, and the files with the most
 /// changed lines. Empty while the review is under way.
-fn reading_guide(snapshot: &Snapshot, gate: &GateView) -> String {
+fn reading_guide(snapshot: &Snapshot, gate: &GateView, links: &Links) -> String {
     let Some(pinned) = &snapshot.pinned else { return String::new() };
     if gate.busy {
         return String::new();
@@ -139,7 +142,9 @@ fn reading_guide(snapshot: &Snapshot, gate: &GateView) -> String {
         pinned.change.files.iter().filter(is_read).map(|file| (size(file), &file.path)).collect();
     files.sort_by_key(|((added, removed), _)| Reverse(added + removed));
     let rows = files.iter().take(5).map(|((added, removed), path)| {
-        format!("{} +{added} −{removed}", escape::code(&path.to_string()))
+        // A file that only loses lines may be gone.
+        let url = links.at_head(path, (0, 0)).filter(|_| *added > 0);
+        format!("{} +{added} −{removed}", linked(escape::code(&path.to_string()), url))
     });
     let read = format!("Of {} read, the largest changes:", count(files.len(), "file"));
     format!(
@@ -159,7 +164,9 @@ fn footer(snapshot: &Snapshot, gate: &GateView) -> String {
         format!("Rally {} on {head}", gate.rally)
     }];
 
-    notes.extend((!gate.seats.is_empty()).then(|| escape::inline(&panel(gate), 600)));
+    notes.extend(
+        (!gate.seats.is_empty()).then(|| escape::inline(&panel(gate, Models::Hidden), 600)),
+    );
     notes.extend(cost::line(gate.bill.total));
     notes.push("`/rally help`".into());
     format!("<sub>{}</sub>", notes.join(" · "))

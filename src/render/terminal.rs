@@ -4,14 +4,16 @@ use super::audience::Audience;
 use super::findings::{Ranked, location, ranked, related, remarks, ruling};
 use super::grammar::list;
 use super::names::finding_state_name;
+use super::wrap::wrap;
 use super::{cost, fix, phrases};
 use crate::domain::ids::Oid;
 use crate::domain::list::distinct;
 use crate::rules::publish::GateView;
 use crate::rules::review::Finding;
 
-/// The report that is printed right after the name of the state, starting on the same line.
-pub fn gate(audience: &Audience, gate: &GateView) -> String {
+/// The report that is printed right after the name of the state, starting on the same line. Prose is
+/// wrapped to `width`.
+pub fn gate(audience: &Audience, gate: &GateView, width: Option<usize>) -> String {
     let Ranked { open, closed } = ranked(gate);
     let summaries =
         gate.summaries.iter().filter(|it| audience.is_review_command && !it.text.trim().is_empty());
@@ -23,8 +25,8 @@ pub fn gate(audience: &Audience, gate: &GateView) -> String {
             it.text.split_whitespace().collect::<Vec<_>>().join(" ")
         )
     });
-    let mut blocks = vec![distinct(summaries).join("\n")];
-    blocks.extend(open.into_iter().map(finding));
+    let mut blocks = vec![wrap(&distinct(summaries).join("\n"), width)];
+    blocks.extend(open.into_iter().map(|it| finding(audience, it, width)));
     let closed = closed
         .iter()
         .map(|it| format!("{} {}: {}", it.id, finding_state_name(it.state), it.claim.title));
@@ -33,9 +35,9 @@ pub fn gate(audience: &Audience, gate: &GateView) -> String {
         .iter()
         .map(|(path, why)| format!("not read: {path} ({})", phrases::unread(*why)));
     blocks.push(closed.chain(unread).collect::<Vec<_>>().join("\n"));
-    blocks.push(audience.commits(gate).join("\n"));
+    blocks.push(wrap(&audience.commits(gate).join("\n"), width));
     let reasons = audience.reasons(gate);
-    blocks.push(audience.approvals(gate).into_iter().chain(reasons).collect::<Vec<_>>().join("\n"));
+    blocks.push(wrap(&[audience.approvals(gate), reasons].concat().join("\n"), width));
     blocks.extend(fix::unpushed(gate).map(|patch| patch.trim_end_matches('\n').to_owned()));
     blocks.retain(|block| !block.is_empty());
     let blocks: String = blocks.iter().map(|block| format!("\n{block}\n")).collect();
@@ -54,13 +56,13 @@ fn head_rally_and_cost(head: &Oid, gate: &GateView) -> String {
 }
 
 /// A finding as a compiler would print it.
-fn finding(finding: &Finding) -> String {
+fn finding(audience: &Audience, finding: &Finding, columns: Option<usize>) -> String {
     // A model may cite any line number, so count in `u64`, which cannot overflow here.
     let (claim, first) = (&finding.claim, u64::from(finding.place.lines.0));
     let width = (first + claim.at.quote.lines().count() as u64).to_string().len();
     let gap = " ".repeat(width);
     let mut lines = vec![
-        format!("{}[{}]: {}", claim.severity.name(), finding.id, claim.title),
+        wrap(&format!("{}[{}]: {}", claim.severity.name(), finding.id, claim.title), columns),
         format!("{gap}--> {}", location(finding)),
         format!("{gap} |"),
     ];
@@ -75,15 +77,17 @@ fn finding(finding: &Finding) -> String {
                 .map(|(sign, line)| format!("{gap} {sign} {line}").trim_end().to_owned()),
         );
     };
-    note(&claim.body);
+    let prose = |text: &str| wrap(text, columns.map(|it| it.saturating_sub(width + 3)));
+    note(&prose(&claim.body));
     if !claim.related.is_empty() {
-        note(&format!("see also {}", list(related(finding))));
+        note(&prose(&format!("see also {}", list(related(finding)))));
     }
     if let Some(suggestion) = &claim.suggestion {
         note(&format!("suggestion:\n{suggestion}"));
     }
-    note(&ruling(finding).unwrap_or_default());
+    note(&prose(&ruling(finding).unwrap_or_default()));
     let raised = format!("raised by {}", list(&finding.reviewers));
-    note(&std::iter::once(raised).chain(remarks(finding)).collect::<Vec<_>>().join("; "));
+    note(&prose(&[vec![raised], remarks(finding)].concat().join("; ")));
+    note(&audience.links.finding(finding).unwrap_or_default());
     lines.join("\n")
 }

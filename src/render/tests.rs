@@ -59,5 +59,5 @@ fn thread_of_a_finding() {
 #[test]
 fn terminal_output_of_a_change_that_is_blocked() {
     let scene = reviewed();
-    assert_snapshot!(terminal::gate(&Audience::of(&scene.snapshot), &scene.gate()));
+    assert_snapshot!(terminal::gate(&Audience::of(&scene.snapshot), &scene.gate(), Some(80)));
 }

@@ -88,7 +88,7 @@ async fn serve(seams: Seams, kind: RunKind, stop: StopSignal) -> Vec<String> {
     let Seams { run, forge, journals, store, source, agents, writer, branches, merges, notifier } =
         seams;
     let mode = if matches!(kind, RunKind::Sweep) { Mode::Sweep } else { Mode::Act };
-    let run = Run { id: run, mode, command: None };
+    let run = Run { id: run, mode, command: None, earlier_records: 0 };
     let observer = Observer::new(forge, journals, source, agents, run, None, Arc::new(NoBases));
     let workers =
         Arc::new(Workers::new(&observer, branches, Arc::new(NoProgress), Secrets::default()));

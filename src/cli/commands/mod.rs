@@ -8,6 +8,7 @@ mod events;
 mod guard;
 mod init;
 mod log;
+mod mcp;
 mod needs_me;
 mod people;
 mod review;
@@ -45,7 +46,7 @@ pub struct Args {
 pub enum Command {
     /// Do what is owed: review, judge, fix, answer notes, set the status, merge
     Run(run::Args),
-    /// Review and print the findings; posts and records nothing
+    /// Review and print the findings; posts nothing, and counts for no gate
     Review(review::Args),
     /// Review past commits that caused bugs, to see which the panel catches; posts nothing
     Drill(drill::Args),
@@ -55,6 +56,8 @@ pub enum Command {
     Request(people::RequestArgs),
     /// Approve, or ask for changes, as the token's user
     Verdict(people::VerdictArgs),
+    /// Have the judge rule again on a finding that you think is wrong
+    Dispute(people::DisputeArgs),
     /// List the verdicts that you owe
     NeedsMe(needs_me::Args),
     /// Send a pull request's events to the inbox, Slack, a webhook or an issue
@@ -75,10 +78,29 @@ pub enum Command {
     Init(init::Args),
     /// Check the token, the agents, the journal and the required status; writes nothing
     Doctor,
+    /// Serve review, status, findings, dispute and needs-me to a coding agent, over stdio
+    Mcp,
+    /// Print the pre-push hook, or the skill file for coding agents
+    Print { file: ShippedFile },
     /// Print the JSON Schema of the policy, for editors
     Schema,
     /// Print completions for a shell
     Completions { shell: clap_complete::Shell },
+}
+
+#[derive(Clone, Copy, Debug, clap::ValueEnum)]
+pub enum ShippedFile {
+    PrePush,
+    Skill,
+}
+
+impl ShippedFile {
+    fn text(self) -> &'static str {
+        match self {
+            Self::PrePush => include_str!("../../../examples/pre-push"),
+            Self::Skill => include_str!("../../../examples/skill/SKILL.md"),
+        }
+    }
 }
 
 pub async fn dispatch(context: &Context, command: Command) -> Result<Exit> {
@@ -94,6 +116,9 @@ pub async fn dispatch(context: &Context, command: Command) -> Result<Exit> {
         Command::Status(args) => status::status(context, args).await,
         Command::Request(args) => people::request(context, args).await,
         Command::Verdict(args) => people::verdict(context, args).await,
+        Command::Dispute(args) => people::dispute(context, args).await,
+        Command::Mcp => mcp::serve(context).await,
+        Command::Print { file } => context.output.script(file.text()).map(|()| Exit::Done),
         Command::NeedsMe(args) => needs_me::needs_me(context, args).await,
         Command::Watch(command) => watch::watch(context, command).await,
         Command::Events(command) => events::events(context, command).await,

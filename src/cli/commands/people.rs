@@ -1,4 +1,4 @@
-//! The commands `request` and `verdict`. On a hosted forge they post a comment, which the next run
+//! The commands `request`, `verdict` and `dispute`. On a hosted forge they post a comment, which the next run
 //! records.
 
 use super::engine;
@@ -8,9 +8,11 @@ use crate::cli::locate::Project;
 use crate::cli::output::Exit;
 use crate::domain::facts::{Access, PullState};
 use crate::domain::fault::{Code, Fault, Result};
+use crate::domain::ids::FindingId;
 use crate::domain::ids::{Branch, RoleName, Slug, Subject};
 use crate::domain::record::{DocumentRequest, Verb};
 use crate::domain::text;
+use crate::engine::StopSignal;
 use crate::engine::{Engine, Outcome};
 use crate::git::tip_of;
 use crate::journal::JournalReader as _;
@@ -50,6 +52,17 @@ pub struct VerdictArgs {
     head: Option<String>,
 }
 
+#[derive(Debug, clap::Args)]
+pub struct DisputeArgs {
+    /// A pull request or a branch
+    target: String,
+    /// Such as F3
+    finding: FindingId,
+    /// Why it is wrong. Name the code that shows it
+    #[arg(long, value_name = "TEXT")]
+    reason: String,
+}
+
 #[derive(Clone, Copy, Debug, clap::ValueEnum)]
 enum Stance {
     Approve,
@@ -70,6 +83,11 @@ pub async fn verdict(context: &Context, args: VerdictArgs) -> Result<Exit> {
         Stance::Changes => Verb::Changes { role, note: text::gist(&note) },
     };
     submit(context, args.target, verb, &note).await
+}
+
+pub async fn dispute(context: &Context, args: DisputeArgs) -> Result<Exit> {
+    let verb = command::dispute(Some(args.finding), &args.reason);
+    submit(context, args.target, verb, args.reason.trim()).await
 }
 
 pub async fn request(context: &Context, args: RequestArgs) -> Result<Exit> {
@@ -127,6 +145,14 @@ async fn submit(context: &Context, target: String, verb: Verb, note: &str) -> Re
     }
     let verb = granted(&snapshot)?;
     match &engine.writer {
+        // The local forge has no next run, so this one asks the judge.
+        None if matches!(verb, Verb::Dispute { .. }) => {
+            let observer = project.observer(context, Mode::Act, Some(verb))?;
+            let engine = engine::with_signals(context, &project, observer, &StopSignal::new(None))?;
+            let outcome = engine.serve(subject).await;
+            let exit = status::report(context, &project, &outcome)?;
+            return Ok(exit.max(Exit::of(&outcome, false, true)));
+        }
         Some(writer) => {
             let comment = render::people::command(&snapshot, &verb, note);
             writer.comments.post(&snapshot.pull.subject, &comment).await?;

@@ -26,14 +26,15 @@ const MAX_OUTAGES: u32 = 3;
 pub struct Args {
     /// A pull request, a branch, a slug or a commit [default: the CI event's or the current branch]
     pub target: Option<String>,
-    /// Wait while it is PENDING; --wait=10m gives up after that long
+    /// Wait while it is PENDING, or a review is under way; --wait=10m gives up after that long
     #[arg(long, value_name = "TIME", num_args = 0..=1, require_equals = true, value_parser = policy::duration)]
     pub wait: Option<Option<Duration>>,
 }
 
 pub async fn status(context: &Context, args: Args) -> Result<Exit> {
     let commit = args.target.as_deref().map(str::trim).filter(|it| command::is_commit(it));
-    let project = Project::open(context, args.target.as_slice(), None).await?;
+    let mut project = Project::open(context, args.target.as_slice(), None).await?;
+    project.imply_current_branch().await?;
     let (subject, observer) =
         (project.subject("status")?, project.observer(context, Mode::Look, None)?);
     let outcome = match args.wait {
@@ -81,17 +82,16 @@ async fn wait(observer: &Observer, subject: &Subject, until: Option<Instant>) ->
         let outcome = observer.report(subject).await;
         let is_outage = outcome.fault.as_ref().is_some_and(|fault| fault.code == Code::Unavailable);
         outages = if is_outage { outages + 1 } else { 0 };
-        let is_pending = outcome
-            .report
-            .as_ref()
-            .is_some_and(|it| it.gate.state == State::Pending && it.pull.state == PullState::Open);
+        let is_pending = outcome.report.as_ref().is_some_and(|it| {
+            (it.gate.state == State::Pending || it.gate.busy) && it.pull.state == PullState::Open
+        });
         if !(is_pending || (1..=MAX_OUTAGES).contains(&outages))
             || until.is_some_and(|until| until <= Instant::now())
         {
             return outcome;
         }
         if pause == SHORTEST_PAUSE {
-            tracing::info!("waiting while it is PENDING");
+            tracing::info!("waiting while it is PENDING or under review");
         }
         let next = Instant::now() + pause;
         tokio::time::sleep_until(until.map_or(next, |until| until.min(next))).await;

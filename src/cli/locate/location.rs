@@ -56,8 +56,8 @@ impl Location {
         if let Some(path) = text.strip_prefix("file://") {
             return Ok(Self::Path(path.into()));
         }
-        let scp =
-            text.split_once(':').filter(|(host, _)| host.contains('@') && !host.contains('/'));
+        let is_host = |host: &str| host.contains(['@', '.']) && !host.contains('/');
+        let scp = text.split_once(':').filter(|(host, _)| is_host(host));
         match scp {
             _ if text.contains("://") => RepoUrl::parse(text).map(Self::Url),
             Some((host, path)) => {

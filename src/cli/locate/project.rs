@@ -46,6 +46,8 @@ pub struct Project {
     pub subjects: Vec<Subject>,
     /// The targets to use if none was given: the CI event's pull requests, or the current branch.
     pub implied: Vec<Subject>,
+    /// On a hosted forge: the branch of the clone that we run in, unless that is the default one.
+    current_branch: Option<Branch>,
     /// Whether no target was given, and the CI event is the merge queue's.
     pub for_queue: bool,
 }
@@ -102,6 +104,17 @@ impl Project {
             resolved.push(other.unwrap_or_else(|| subject.clone()));
         }
         Ok(resolved)
+    }
+
+    /// If nothing else names a target, takes the pull request of the branch that is checked out.
+    pub async fn imply_current_branch(&mut self) -> Result<()> {
+        if self.subjects.is_empty()
+            && self.implied.is_empty()
+            && let Some(branch) = &self.current_branch
+        {
+            self.implied.extend(self.forge.pull_from(branch).await?.map(Subject::Pull));
+        }
+        Ok(())
     }
 
     /// The one subject of a command that takes one.
@@ -165,6 +178,7 @@ impl Project {
             bases,
             subjects: Vec::new(),
             implied: Vec::new(),
+            current_branch: None,
             for_queue: false,
         }
     }
@@ -195,7 +209,10 @@ impl Project {
             Trigger::Issue(number) => vec![Subject::Issue(*number)],
             Trigger::Queue | Trigger::Nothing | Trigger::Sweep => Vec::new(),
         };
+        let (checkout, branch) = checkout.map(|it| (it.git_dir, it.branch)).unzip();
+        let default_branch = &hosted.observe.repository().default_branch;
         Ok(Self {
+            current_branch: branch.flatten().filter(|it| it != default_branch),
             forge: hosted.observe,
             forge_name: adapter.name(),
             writer: Some(hosted.writer),
@@ -228,7 +245,7 @@ impl Project {
             journal,
             self.sources(),
             agents,
-            Run { id, mode, command },
+            Run { id, mode, command, earlier_records: 0 },
             policy_file(context)?,
             self.bases.clone(),
         ))

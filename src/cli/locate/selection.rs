@@ -167,6 +167,14 @@ async fn origin() -> Result<Location> {
     let origin = Repo::discover(Path::new("."))?.worktree().await?.origin;
     match origin.as_deref().map(Location::parse).transpose()? {
         Some(Location::Url(repo_url)) => Ok(Location::Url(repo_url)),
+        Some(Location::Path(path)) if !path.exists() && path.to_string_lossy().contains(':') => {
+            tracing::warn!(
+                "`origin` is {}, which names no forge, so the local forge is used; for another, \
+                 give --repo URL",
+                path.display()
+            );
+            Ok(Location::Path(".".into()))
+        }
         _ => Ok(Location::Path(".".into())),
     }
 }

@@ -93,10 +93,12 @@ impl Output {
             State::Changes | State::Unknown => word.red(),
         };
         let seen = outcome.report.as_ref();
+        // Wider lines are hard to read. What goes to a file or a pipe is not wrapped.
+        let width = console::Term::stdout().size_checked().map(|(_, it)| usize::from(it).min(120));
         let mut rest =
-            seen.map_or("\n".into(), |it| render::terminal::gate(&it.audience, &it.gate));
+            seen.map_or("\n".into(), |it| render::terminal::gate(&it.audience, &it.gate, width));
         rest += match outcome.postponed {
-            Some(Postponed::Leased) => "Another run is at work on it, and does what is owed.\n",
+            Some(Postponed::Leased) => "Another run is at work on it, and does the rest.\n",
             Some(Postponed::Stopped | Postponed::RateLimited) => {
                 "This run stopped before it was done; the next one goes on from here.\n"
             }

@@ -43,6 +43,14 @@ pub enum Verb {
         finding: Option<FindingId>,
         reason: String,
     },
+    /// Asks the judge to rule on a finding again.
+    Dispute {
+        finding: Option<FindingId>,
+        reason: String,
+    },
+    Ask {
+        question: String,
+    },
     /// `head` is the start of the commit id that the maintainer named.
     Override {
         head: Option<String>,
@@ -96,6 +104,10 @@ pub enum Refusal {
     NotHere,
     NoImplementer,
     NotPaused,
+    /// The finding has had its dispute, or its reply, on this version of the change.
+    AlreadyDisputed,
+    /// No ruling could close the finding.
+    NotForTheJudge,
 }
 
 /// Someone asked for the review of a document.

@@ -98,6 +98,15 @@ pub struct Ruled {
     pub sightings: usize,
     /// The newest reply in its thread that the judge was shown.
     pub reply: Option<CommentId>,
+    /// Whether the judge was shown a new dispute.
+    pub is_disputed: bool,
+}
+
+impl Ruled {
+    /// Whether someone's disagreement earned it.
+    pub fn answers_someone(&self) -> bool {
+        self.reply.is_some() || self.is_disputed
+    }
 }
 
 /// A seat has finished its review, and we have read its marker comment back from the forge.

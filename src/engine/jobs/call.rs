@@ -148,6 +148,7 @@ async fn check_evidence(
             evidence_found,
             sightings: pending.sightings,
             reply: pending.reply,
+            is_disputed: pending.is_disputed,
         });
     }
     Ok(checked)

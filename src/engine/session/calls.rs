@@ -39,7 +39,7 @@ impl Session<'_> {
                 "{name} rally {} on {}: {}",
                 gate.rally,
                 observation.snapshot.pull.head.short(),
-                render::panel(gate)
+                render::panel(gate, render::Models::Shown)
             );
         }
         for job in plan.jobs() {

@@ -41,6 +41,14 @@ impl Comments for Gitea {
         self.client.write(purpose, Method::PATCH, &path, &json!({"body": body})).await.map(drop)
     }
 
+    async fn delete(&self, _: &Subject, id: CommentId) -> Result<()> {
+        let (action, path) = (format!("delete comment {id}"), format!("issues/comments/{id}"));
+        self.client
+            .write(change(&action, WRITE_ISSUE), Method::DELETE, &path, &json!({}))
+            .await
+            .map(drop)
+    }
+
     /// Gitea ignores a second reaction of the same kind.
     async fn react(&self, _: &Subject, id: CommentId) -> Result<()> {
         let action = format!("react to comment {id}");

@@ -76,6 +76,19 @@ impl Comments for GitHub {
         self.edit_body(subject, Method::PATCH, &["issues", "comments", &id.to_string()], body).await
     }
 
+    async fn delete(&self, subject: &Subject, id: CommentId) -> Result<()> {
+        let purpose = Purpose {
+            action: "delete a comment",
+            permission: permission(subject),
+            repeatable: true,
+        };
+        let url = self.api.address.route(&["issues", "comments", &id.to_string()]);
+        self.api
+            .write(&Request { purpose, method: Method::DELETE, url, body: None })
+            .await
+            .map(drop)
+    }
+
     async fn react(&self, subject: &Subject, id: CommentId) -> Result<()> {
         self.add_reaction(subject, "issues", id).await
     }

@@ -91,8 +91,12 @@ impl Api {
 
     /// The body of a 2xx reply, or the error for any other.
     pub fn parse<T: DeserializeOwned>(&self, purpose: Purpose<'_>, reply: &Reply) -> Result<T> {
+        self.check(purpose, reply).and_then(|()| self.rest.json(purpose, reply))
+    }
+
+    pub fn check(&self, purpose: Purpose<'_>, reply: &Reply) -> Result<()> {
         if reply.status.is_success() {
-            return self.rest.json(purpose, reply);
+            return Ok(());
         }
         let mut fault = self.rest.refusal(purpose, reply);
         if reply.status == StatusCode::UNAUTHORIZED {

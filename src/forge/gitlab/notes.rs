@@ -178,6 +178,14 @@ impl Comments for GitLab {
         Ok(())
     }
 
+    async fn delete(&self, subject: &Subject, id: CommentId) -> Result<()> {
+        let topic = Topic::of(subject)?;
+        let action = format!("delete note {id} of {topic}");
+        let path = self.path(&topic.path(&format!("notes/{id}")));
+        let reply = self.api.exchange(repeatable(&action), Method::DELETE, &path, None).await?;
+        self.api.check(repeatable(&action), &reply)
+    }
+
     /// GitLab answers 404 both to a repeated reaction and for a deleted note, so this looks first.
     async fn react(&self, subject: &Subject, id: CommentId) -> Result<()> {
         let topic = Topic::of(subject)?;

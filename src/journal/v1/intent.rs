@@ -19,6 +19,8 @@ words!(Refusal => RefusalV1 {
     UnknownFinding = "unknownFinding", UnseenHead = "unseenHead", UnknownRole = "unknownRole",
     NotHolder = "notHolder", Sealed = "sealed", NotHere = "notHere",
     NoImplementer = "noImplementer", NotPaused = "notPaused",
+    AlreadyDisputed = "alreadyDisputed",
+    NotForTheJudge = "notForTheJudge",
 });
 
 #[derive(Serialize, Deserialize)]
@@ -48,6 +50,8 @@ tagged!(Verb => VerbV1 by "verb" {
     Review {} = "review",
     Retry {} = "retry",
     Waive { finding: Option<FindingId> = "finding", reason: String = "reason" } = "waive",
+    Dispute { finding: Option<FindingId> = "finding", reason: String = "reason" } = "dispute",
+    Ask { question: String = "question" } = "ask",
     Override { head: Option<String> = "head", reason: String = "reason" } = "override",
     Reset { reason: String = "reason" } = "reset",
     Approve { role: Option<RoleName> = "role", head: Option<String> = "head" } = "approve",

@@ -217,6 +217,8 @@ object!(Judgement => JudgementV1 {
 object!(Ruled => RuledV1 {
     ruling: Ruling = "ruling", evidence_found: bool = "evidenceFound",
     sightings: usize = "sightings", reply: Option<CommentId> = "reply",
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    is_disputed: bool = "disputed",
 });
 object!(Ruling => RulingV1 {
     finding: FindingId = "finding", decision: Decision = "decision", reason: String = "reason",

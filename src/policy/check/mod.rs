@@ -71,6 +71,7 @@ pub fn policy(file: File, digest: PolicyDigest, order: Order<'_>) -> Checked<Pol
         },
         names_guidance: review.guidance.is_some(),
         recheck: review.recheck.unwrap_or(true),
+        keeps_old_receipts: review.receipts != Some(file::Receipts::Latest),
         review_drafts: review.drafts,
         review_outsiders: review.outsiders == Some(file::When::Always),
         restrictions: file

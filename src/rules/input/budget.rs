@@ -39,15 +39,23 @@ pub fn overrun_with(input: &Input<'_>, more: Spending) -> Option<Overrun> {
     // A maintainer's retry starts the change's budget anew, and lifts the month's budget for the
     // version of the change that it was given on.
     let renewal = input.journal.granted().rfind(|it| it.renews);
-    let own = Spending::of(&records[renewal.map_or(0, |it| it.line)..], Some(policy)) + more;
+    let first = renewal.map_or(input.run.earlier_records, |it| it.line);
+    let own = Spending::of(records.iter().skip(first), Some(policy)) + more;
     if let Some(limit) = reached(Some(own), budget.tokens_per_change, budget.usd_per_change) {
         return Some(Overrun { monthly: false, limit });
     }
     if renewal.is_some_and(|it| Some(&it.identity) == input.identity()) {
         return None;
     }
-    let month = (input.lookups.month)
-        .map(|others| others + Spending::since(month_start(input.now), records, policy) + more);
+    let month = (input.lookups.month).map(|others| {
+        others
+            + Spending::since(
+                month_start(input.now),
+                records.get(input.run.earlier_records..).unwrap_or_default(),
+                policy,
+            )
+            + more
+    });
     let limit = reached(month, budget.tokens_per_month, budget.usd_per_month)?;
     Some(Overrun { monthly: true, limit })
 }

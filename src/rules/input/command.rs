@@ -8,6 +8,8 @@ use crate::domain::text;
 
 /// The most of anyone's comment that the journal keeps.
 const REASON_CHARS: usize = 120;
+/// The most of a dispute or a question that an agent reads.
+pub const ARGUMENT_CHARS: usize = 2000;
 const MOST_COMMANDS: usize = 50;
 pub const MOST_NAMES: usize = 10;
 
@@ -112,6 +114,8 @@ pub fn verb(words: &str) -> Verb {
         "review" => Verb::Review,
         "retry" => Verb::Retry,
         "waive" => Verb::Waive { finding: second.parse().ok(), reason: reason(after) },
+        "dispute" => dispute(second.parse().ok(), after.trim_start_matches([':', '-', ','])),
+        "ask" => Verb::Ask { question: reason(rest) },
         "override" if is_commit(second) => {
             Verb::Override { head: Some(second.to_lowercase()), reason: reason(after) }
         }
@@ -136,6 +140,10 @@ pub fn verb(words: &str) -> Verb {
         "help" | "" => Verb::Help,
         other => Verb::Unknown { word: text::clip(other, 30).into_owned() },
     }
+}
+
+pub fn dispute(finding: Option<FindingId>, reason: &str) -> Verb {
+    Verb::Dispute { finding, reason: text::clip(reason.trim(), ARGUMENT_CHARS).into_owned() }
 }
 
 /// The words of a list, without what people put around them.

@@ -5,7 +5,8 @@ use super::note_class::NoteClass;
 use super::notes::ForgeNote;
 use super::snapshot::Snapshot;
 use super::{note_class, notes};
-use crate::domain::record::Damage;
+use crate::domain::record::{Cause, Damage, Intent};
+use crate::domain::watch::EventKind;
 
 /// It reads like the [`Snapshot`] that it is made from, with `journal` replaced by its view.
 pub struct Input<'a> {
@@ -35,6 +36,13 @@ impl<'a> Input<'a> {
     pub fn reads_notes(&self) -> bool {
         let has_inbox = self.journal.last_inbox().is_some();
         self.is_change() && self.valid_policy().is_some_and(|it| it.triage.is_some() || has_inbox)
+    }
+
+    /// The comment that gave a command, unless it is gone.
+    pub fn note_of(&self, intent: &Intent) -> Option<&ForgeNote<'a>> {
+        let Cause::Comment(id, _) = intent.cause else { return None };
+        let is_it = |it: &&ForgeNote<'_>| it.id == id && it.kind != EventKind::Review;
+        self.notes.iter().filter(is_it).find(|note| *note.author == intent.actor)
     }
 
     /// `None` for a note that is never triaged.

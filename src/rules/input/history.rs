@@ -18,6 +18,8 @@ pub struct FindingHistory<'a> {
     pub rulings: Vec<RulingRow<'a>>,
     /// Oldest first, whether or not they still cover it.
     pub waivers: Vec<Row<'a, Intent>>,
+    /// Oldest first.
+    pub disputes: Vec<Row<'a, Intent>>,
 }
 
 /// One time that a reviewer reported a finding.
@@ -56,6 +58,7 @@ pub(super) fn fold<'a>(
                 sightings: Vec::new(),
                 rulings: Vec::new(),
                 waivers: Vec::new(),
+                disputes: Vec::new(),
             });
             history.sightings.push(SightingRow { review, claim, sighting });
         }
@@ -74,10 +77,14 @@ pub(super) fn fold<'a>(
         }
     }
     for intent in intents.iter().filter(|intent| intent.refusal.is_none()) {
-        if let Verb::Waive { finding: Some(id), .. } = &intent.verb
-            && let Some(history) = findings.get_mut(id)
-        {
-            history.waivers.push(*intent);
+        match &intent.verb {
+            Verb::Waive { finding: Some(id), .. } if let Some(history) = findings.get_mut(id) => {
+                history.waivers.push(*intent);
+            }
+            Verb::Dispute { finding: Some(id), .. } if let Some(history) = findings.get_mut(id) => {
+                history.disputes.push(*intent);
+            }
+            _ => {}
         }
     }
     findings.into_values().collect()
@@ -109,6 +116,11 @@ impl<'a> FindingHistory<'a> {
 
     pub fn is_ruled_at(&self, identity: &Identity) -> bool {
         self.rulings.iter().any(|it| it.identity == identity)
+    }
+
+    /// The ruling that a dispute has earned, once there is one.
+    pub fn ruling_after(&self, dispute: Row<'_, Intent>) -> Option<RulingRow<'a>> {
+        self.rulings.iter().copied().find(|it| it.line > dispute.line && it.ruled.answers_someone())
     }
 
     /// The report whose wording is shown: the best on this version of the change, or else on the

@@ -83,6 +83,9 @@ pub struct Run {
     /// A command from the command line: any on the local forge, and `--fix` for an issue. Hosted
     /// forges take commands as comments, so there only a report uses it, to tell what it would do.
     pub command: Option<Verb>,
+    /// For `review`: how many of the journal's records are recalled from earlier reviews. Their
+    /// calls are in no bill, and count against no budget.
+    pub earlier_records: usize,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

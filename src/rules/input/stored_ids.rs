@@ -39,14 +39,15 @@ pub fn recheck_job<'a>(
 }
 
 /// The job of ruling on some findings. Each comes with the number of its sightings, and with the
-/// reply that earned the ruling.
+/// reply that earned the ruling, and whether a dispute did.
 pub fn judge_job(
     agent: &AgentName,
     identity: &Identity,
     prompt_bytes: usize,
-    cases: impl Iterator<Item = (FindingId, usize, Option<CommentId>)>,
+    cases: impl Iterator<Item = (FindingId, usize, Option<CommentId>, bool)>,
 ) -> JobId {
-    let cases = cases.map(|(finding, sightings, reply)| match reply {
+    let cases = cases.map(|(finding, sightings, reply, is_disputed)| match reply {
+        _ if is_disputed => format!("{finding} {sightings} disputed"),
         Some(reply) => format!("{finding} {sightings} Some(CommentId({reply}))"),
         None => format!("{finding} {sightings} None"),
     });
@@ -109,7 +110,7 @@ mod tests {
             review_job(&agent, &identity, 1, &setup, 120_000, &[0..3, 5..6]),
             JobId::of([format!("claude {identity} 1 {setup} 120000 [0..3, 5..6]")])
         );
-        let cases = [(FindingId(1), 2, None), (FindingId(4), 1, Some(CommentId(17)))];
+        let cases = [(FindingId(1), 2, None, false), (FindingId(4), 1, Some(CommentId(17)), false)];
         assert_eq!(
             judge_job(&agent, &identity, 900, cases.into_iter()),
             JobId::of([&format!("claude {identity} 900"), "F1 2 None", "F4 1 Some(CommentId(17))"])

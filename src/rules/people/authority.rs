@@ -5,10 +5,19 @@ use super::{roles, seen};
 use crate::domain::digest::Identity;
 use crate::domain::ids::{FindingId, Login, RoleName, Subject};
 use crate::domain::record::{Cause, Intent, Refusal, Verb};
+use crate::domain::text;
 use crate::rules::input::{Input, budget, command};
 
+/// Says why a finding cannot be disputed now, if it cannot.
+pub type DisputeCheck<'a> = &'a dyn Fn(FindingId) -> Option<Refusal>;
+
 /// The intent to record for a request, granted or with its refusal.
-pub fn authorize(input: &Input<'_>, identity: &Identity, request: &Request<'_>) -> Intent {
+pub fn authorize(
+    input: &Input<'_>,
+    identity: &Identity,
+    request: &Request<'_>,
+    disputes: DisputeCheck<'_>,
+) -> Intent {
     let mut intent = Intent {
         actor: request.actor.clone(),
         cause: request.cause.clone(),
@@ -19,7 +28,11 @@ pub fn authorize(input: &Input<'_>, identity: &Identity, request: &Request<'_>) 
         renews: false,
         refusal: None,
     };
-    intent.refusal = check(input, request, &mut intent).err();
+    intent.refusal = check(input, request, &mut intent, disputes).err();
+    if let (Verb::Dispute { reason, .. }, Some(_)) = (&mut intent.verb, request.written) {
+        // The comment has the rest.
+        *reason = text::gist(reason);
+    }
     intent
 }
 
@@ -28,7 +41,12 @@ fn require(condition: bool, otherwise: Refusal) -> Result<(), Refusal> {
 }
 
 /// Also writes into `intent` what the request's words stand for, such as a role's own spelling.
-fn check(input: &Input<'_>, request: &Request<'_>, intent: &mut Intent) -> Result<(), Refusal> {
+fn check(
+    input: &Input<'_>,
+    request: &Request<'_>,
+    intent: &mut Intent,
+    disputes: DisputeCheck<'_>,
+) -> Result<(), Refusal> {
     match request.verb {
         Verb::Help => return Ok(()),
         Verb::Unknown { .. } => return Err(Refusal::UnknownCommand),
@@ -38,7 +56,10 @@ fn check(input: &Input<'_>, request: &Request<'_>, intent: &mut Intent) -> Resul
     // Any writer can edit a comment, so an edited one may only shut the gate.
     let only_shuts = matches!(request.verb, Verb::Changes { .. } | Verb::Request { .. });
     require(!request.edited || only_shuts, Refusal::Edited)?;
-    require(input.is_writer(actor) || is_the_jobs_own(input, request), Refusal::NotWriter)?;
+    let is_heard = input.is_writer(actor)
+        || is_the_jobs_own(input, request)
+        || is_the_authors_right(input, request);
+    require(is_heard, Refusal::NotWriter)?;
     require(applies_to(&input.subject, &request.verb), Refusal::NotHere)?;
     require(input.journal.seal().is_none(), Refusal::Sealed)?;
     let is_maintainer = input.is_maintainer(actor);
@@ -58,6 +79,12 @@ fn check(input: &Input<'_>, request: &Request<'_>, intent: &mut Intent) -> Resul
             require(!reason.is_empty(), Refusal::NoReason)?;
             require(seen::means_this_target(input, request), Refusal::UnseenHead)
         }
+        Verb::Dispute { finding, reason } => {
+            let id = finding.filter(|id| was_raised(input, request, *id));
+            disputes(id.ok_or(Refusal::UnknownFinding)?).map_or(Ok(()), Err)?;
+            require(!reason.is_empty(), Refusal::NoReason)
+        }
+        Verb::Ask { question } => require(!question.is_empty(), Refusal::NoReason),
         Verb::Reset { reason } => {
             require(is_maintainer, Refusal::NotMaintainer)?;
             require(!reason.is_empty(), Refusal::NoReason)
@@ -137,6 +164,13 @@ fn is_the_jobs_own(input: &Input<'_>, request: &Request<'_>) -> bool {
             (&input.subject, &request.verb),
             (Subject::Issue(_), _) | (Subject::Document(_), Verb::Request { .. })
         )
+}
+
+/// An author without write access may talk back, once their change is under review.
+fn is_the_authors_right(input: &Input<'_>, request: &Request<'_>) -> bool {
+    matches!(request.verb, Verb::Dispute { .. } | Verb::Ask { .. })
+        && input.is_author(request.actor)
+        && input.journal.pins().any(|pin| Some(&pin.identity) == input.identity())
 }
 
 fn applies_to(subject: &Subject, verb: &Verb) -> bool {

@@ -8,13 +8,17 @@ use crate::domain::record::{Cause, Entry, Intent, Record, Verb};
 use crate::rules::input::{Input, Row, Snapshot, marker};
 
 /// The records of the new requests.
-pub fn unrecorded(input: &Input<'_>, identity: &Identity) -> Vec<Record> {
+pub fn unrecorded(
+    input: &Input<'_>,
+    identity: &Identity,
+    disputes: authority::DisputeCheck<'_>,
+) -> Vec<Record> {
     let is_document = matches!(input.subject, Subject::Document(_));
     let mut records = Vec::new();
     let admission = outsiders::admit(input, requests::unrecorded(input));
     let mut requests = admission.admitted.into_iter().peekable();
     while let Some(request) = requests.next() {
-        let intent = authority::authorize(input, identity, &request);
+        let intent = authority::authorize(input, identity, &request, disputes);
         // A granted reset is recorded only in the journal that it starts.
         if intent.refusal.is_some() || !matches!(intent.verb, Verb::Reset { .. }) {
             records.push(record(input, intent));
@@ -42,7 +46,7 @@ pub fn reset(input: &Input<'_>, identity: &Identity) -> Option<Vec<Record>> {
     let resets =
         requests.iter().filter(|it| matches!(it.verb, Verb::Reset { .. }) && !is_answered(it));
     let intent = resets
-        .map(|request| authority::authorize(input, identity, request))
+        .map(|request| authority::authorize(input, identity, request, &|_| None))
         .rfind(|intent| intent.refusal.is_none())?;
     let seen = input.comment_for(&marker::summary()).and_then(|(_, marker)| marker.seen);
     let intent = record(input, intent);

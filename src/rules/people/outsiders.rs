@@ -38,7 +38,8 @@ pub(super) struct Admission<'a> {
 
 /// A record does not say what access its actor had, so all such records count towards the limits.
 fn anyone_can_cause(intent: &Intent) -> bool {
-    intent.verb == Verb::Help
+    matches!(intent.verb, Verb::Help | Verb::Ask { .. })
+        || (matches!(intent.verb, Verb::Dispute { .. }) && intent.refusal.is_some())
         || matches!(
             intent.refusal,
             Some(Refusal::NotWriter | Refusal::UnknownCommand | Refusal::Edited)

@@ -1,11 +1,15 @@
 //! The records that follow from what people said, from agents' answers and from the verdict.
 
+use std::cell::LazyCell;
+
 use crate::domain::digest::InputsDigest;
 use crate::domain::facts::{PullState, State};
 use crate::domain::ids::Subject;
+use crate::domain::record::Refusal;
 use crate::domain::record::{Entry, GateRecord, MergeAttempt, Record, Sealed};
 use crate::rules::input::{Input, Rally, stored_ids};
 use crate::rules::people::{document, intents, pushers};
+use crate::rules::review::Finding;
 use crate::rules::review::{ReviewStatus, blocking_notes, pool, receipts};
 use crate::rules::verdict::{Assessment, Blocker};
 use crate::rules::work::merge;
@@ -18,7 +22,12 @@ pub fn new_intents(input: &Input<'_>) -> Vec<Record> {
     {
         return vec![record];
     }
-    match intents::unrecorded(input, identity) {
+    let findings = LazyCell::new(|| Rally::of(input).map(|it| ReviewStatus::of(&it).findings));
+    let disputes = |id| {
+        let finding = findings.iter().flatten().find(|it| it.id == id);
+        finding.map_or(Some(Refusal::UnknownFinding), Finding::dispute_refusal)
+    };
+    match intents::unrecorded(input, identity, &disputes) {
         none if none.is_empty() => blocking_notes::unrecorded(input),
         records => records,
     }

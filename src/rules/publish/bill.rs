@@ -16,11 +16,12 @@ pub struct Bill {
 impl Bill {
     pub fn of(snapshot: &Snapshot) -> Self {
         let (mut bill, mut rally) = (Self::default(), 0);
-        for record in &snapshot.journal.records {
+        for (line, record) in snapshot.journal.records.iter().enumerate() {
             if let Entry::Pin(pin) = &record.entry {
                 rally = pin.rally;
             }
-            let Some(call) = record.entry.call() else { continue };
+            let call = record.entry.call().filter(|_| line >= snapshot.run.earlier_records);
+            let Some(call) = call else { continue };
             let cost = Spending::of_call(call, snapshot.valid_policy());
             // A review may be recorded after the next rally has begun.
             let its_rally =

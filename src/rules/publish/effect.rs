@@ -18,6 +18,11 @@ pub enum Effect {
         existing: Option<CommentId>,
         body: String,
     },
+    /// Deletes a comment of ours.
+    Delete {
+        effect: EffectId,
+        id: CommentId,
+    },
     /// Opens these inline threads together.
     Threads(Vec<(EffectId, NewThread)>),
     /// Edits our note in a thread.
@@ -73,6 +78,7 @@ impl Effect {
             }
             Self::Reply { effect, .. }
             | Self::React { effect, .. }
+            | Self::Delete { effect, .. }
             | Self::AskAgain { effect, .. }
             | Self::MarkReady { effect }
             | Self::CloseIssue { effect, .. } => WriteKey::of([effect.as_ref()]),

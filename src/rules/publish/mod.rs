@@ -15,6 +15,7 @@ mod seat_comments;
 mod stats;
 mod status_update;
 pub mod statuses;
+mod talk_back;
 mod trial;
 mod view;
 mod wording;

@@ -18,7 +18,11 @@ use crate::rules::input::{ForgeNote, Input, Marker, NoteClass, Row, marker};
 use crate::rules::work::triage::{Inbox, InboxItem, NoteStep, Response, SentReplies};
 
 fn reply(key: &EventKey, thread: Option<&Thread>, text: &str) -> Effect {
-    let effect = marker::reply(key);
+    reply_with(marker::reply(key), thread, text)
+}
+
+/// A new post in this thread or, without one, at the top level.
+pub(super) fn reply_with(effect: EffectId, thread: Option<&Thread>, text: &str) -> Effect {
     let body = marker::attach(text, &Marker { effect: effect.clone(), seen: None });
     match thread {
         Some(thread) => Effect::Reply { effect, thread: thread.clone(), body },
@@ -122,7 +126,7 @@ fn ask_again(input: &Input<'_>, inbox: &Inbox, handled: &[Handled<'_>]) -> Vec<E
         matches!(resolved.handling, Some(Handling::Fix | Handling::Answer))
             && *note.author != input.pull.author
             && *note.author != input.repository.me
-            && input.class_of(note) != Some(NoteClass::ReviewBot)
+            && input.class_of(note).is_some_and(|class| class != NoteClass::ReviewBot)
     };
     let answered: Vec<&Handled<'_>> = handled.iter().filter(is_answered).collect();
     let ask = |reviewer: &Login| {

@@ -6,7 +6,7 @@ use super::effect::Effect;
 use super::hold::{Post, PostHold};
 use super::view::GateView;
 use super::wording::Wording;
-use super::{comments, finding_threads, note_replies, reminders, seat_comments};
+use super::{comments, finding_threads, note_replies, reminders, seat_comments, talk_back};
 use crate::domain::digest::EffectId;
 use crate::domain::merge::NewPull;
 use crate::rules::input::{Input, Rally};
@@ -45,6 +45,7 @@ impl Posts {
             if !assessment.is_busy() {
                 posts.extend(finding_threads::posts(rally, &review.findings, words, &hold));
             }
+            posts.extend(talk_back::posts(input, review, words, &hold));
             posts.extend(note_replies::posts(input, &work.inbox, words, &hold));
             posts.extend(propose(input, words).or(mark_ready(input, review, work)).map(Post::now));
         }

@@ -1,13 +1,15 @@
-//! Each seat's comment: posted when the seat has read everything, and folded away when a newer one
-//! replaces it.
+//! Each seat's comment: posted when the seat has read everything, and folded away or deleted when a
+//! newer one replaces it.
 
 use super::comments;
 use super::effect::Effect;
 use super::hold::{Post, PostHold};
 use super::wording::Wording;
+use crate::domain::digest::EffectId;
 use crate::domain::list::distinct_by;
 use crate::domain::record::{Receipt, Review};
 use crate::policy::Publish;
+use crate::rules::input::threads;
 use crate::rules::input::{Marker, Rally, Row};
 use crate::rules::review::{Seat, receipts};
 
@@ -33,12 +35,21 @@ pub(super) fn posts(
     let old = rally.journal.receipts().filter(|receipt| !current.contains(&receipt.comment));
     // A receipt that was carried over to a later version has the first one's comment.
     let old = distinct_by(old, |receipt| &receipt.it.comment).into_iter();
-    new.chain(old.filter_map(|receipt| fold(rally, receipt, words)).map(Post::now)).collect()
+    new.chain(old.filter_map(|receipt| retire(rally, receipt, words)).map(Post::now)).collect()
 }
 
-fn fold(rally: &Rally<'_>, receipt: Row<'_, Receipt>, words: &dyn Wording) -> Option<Effect> {
+fn retire(rally: &Rally<'_>, receipt: Row<'_, Receipt>, words: &dyn Wording) -> Option<Effect> {
     let input = rally.input;
     let comment = input.comments.iter().find(|comment| Some(comment.id) == receipt.comment)?;
+    let marker = input.marker_of(comment)?;
+    // On GitLab people can reply to it, and their thread must keep its start.
+    let has_replies =
+        threads::find(input, &marker.effect).is_some_and(|(it, _)| it.notes.len() > 1);
+    if !rally.policy.keeps_old_receipts && !has_replies {
+        let effect = EffectId::of(["delete", &comment.id.to_string()]);
+        return (!input.journal.has_posted(&effect))
+            .then_some(Effect::Delete { effect, id: comment.id });
+    }
     let reviews = rally.journal.reviews().filter(|it| {
         it.by.agent == receipt.agent
             && (&it.of.identity, it.of.round) == (&receipt.identity, receipt.round)
@@ -47,5 +58,5 @@ fn fold(rally: &Rally<'_>, receipt: Row<'_, Receipt>, words: &dyn Wording) -> Op
     });
     let reviews: Vec<&Review> = reviews.map(|review| review.it).collect();
     let body = format!("{}\n\n{}", comment.body.lines().next()?, words.receipt(&reviews, true));
-    comments::ensure(input, &body, input.marker_of(comment)?)
+    comments::ensure(input, &body, marker)
 }

@@ -28,6 +28,10 @@ pub trait Wording: Send + Sync {
     /// A finding's inline thread. If a one-click suggestion can be made, `suggest` is how many lines
     /// above the thread's own it replaces.
     fn thread(&self, snapshot: &Snapshot, finding: &Finding, suggest: Option<u32>) -> String;
+    /// What became of a finding whose dispute the judge has ruled on.
+    fn ruling(&self, snapshot: &Snapshot, finding: &Finding) -> String;
+    /// How to talk to us. `named` is an open finding that the comment was about.
+    fn pointer(&self, named: Option<&Finding>) -> String;
     fn reminder(&self, snapshot: &Snapshot, owed: &[&RoleStatus]) -> String;
     /// The title and the description of the pull request for an issue.
     fn proposal(&self, snapshot: &Snapshot, draft: &Drafted) -> (String, String);

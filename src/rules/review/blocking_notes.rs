@@ -3,7 +3,7 @@
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 
-use super::finding::{Finding, FindingState};
+use super::finding::{DisputeState, Finding, FindingState};
 use crate::domain::anchor::Place;
 use crate::domain::brief::QuoteIs;
 use crate::domain::digest::EffectId;
@@ -111,6 +111,7 @@ fn finding(
         block_on: Severity::Blocker,
         could_block: true,
         ruling: None,
+        dispute: DisputeState::NotForTheJudge,
         waiver: waiver.map(|it| it.it.clone()),
         has_left: false,
         thread: EffectId::of([raised.key.as_ref()]),

@@ -7,7 +7,7 @@ use crate::domain::anchor::Place;
 use crate::domain::digest::{EffectId, Identity};
 use crate::domain::finding::{Claim, Ruling, Severity};
 use crate::domain::ids::{AgentName, FindingId, Login, Provider};
-use crate::domain::record::Intent;
+use crate::domain::record::{Intent, Refusal};
 
 #[derive(Clone, Debug)]
 pub struct Finding {
@@ -33,6 +33,7 @@ pub struct Finding {
     /// It is grave enough to hold the gate while it is open.
     pub could_block: bool,
     pub ruling: Option<LastRuling>,
+    pub dispute: DisputeState,
     /// The waiver that covers it.
     pub waiver: Option<Intent>,
     /// It is closed because its file has left the change, or its lines have left the target.
@@ -51,6 +52,18 @@ impl Finding {
     /// Whether it asks for changes now.
     pub fn blocks(&self) -> bool {
         self.is_open() && self.upheld && self.could_block
+    }
+
+    /// Why a dispute of it would be refused.
+    pub fn dispute_refusal(&self) -> Option<Refusal> {
+        match self.dispute {
+            _ if !matches!(self.state, FindingState::Open | FindingState::Deferred) => {
+                Some(Refusal::UnknownFinding)
+            }
+            DisputeState::Possible => None,
+            DisputeState::Waiting | DisputeState::Heard => Some(Refusal::AlreadyDisputed),
+            DisputeState::NotForTheJudge => Some(Refusal::NotForTheJudge),
+        }
     }
 
     /// Whether its severity holds the gate.
@@ -75,13 +88,25 @@ pub enum FindingState {
     Duplicate(FindingId),
 }
 
+/// Whether someone who disagrees with a finding can have the judge rule on it again.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum DisputeState {
+    Possible,
+    /// A dispute awaits its ruling.
+    Waiting,
+    /// This version of the change has had that ruling.
+    Heard,
+    /// No ruling could close it, as for a linter's finding or a person's note.
+    NotForTheJudge,
+}
+
 /// Why the judge cannot settle a finding.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum WhyHuman {
     /// It deferred a finding that blocks.
     Deferred,
     /// It rejected a blocker that two providers raised.
-    Disputed,
+    Outvoted,
     /// It once rejected the finding, and now accepts it.
     Reversed,
 }

@@ -1,6 +1,6 @@
 //! Works out the state of each reviewer's finding on the current version of the change.
 
-use super::finding::{Finding, FindingState, WhyHuman};
+use super::finding::{DisputeState, Finding, FindingState, WhyHuman};
 use super::{duplicates, rulings, withdrawal};
 use crate::domain::brief::QuoteIs;
 use crate::domain::digest::{EffectId, Identity};
@@ -22,6 +22,9 @@ pub fn all(rally: &Rally<'_>, judges: &[&AgentSpec]) -> Vec<Finding> {
             finding.state = FindingState::Open;
             finding.needs_human = Some(why);
             finding.upheld = true;
+            if why == WhyHuman::Outvoted {
+                finding.dispute = DisputeState::NotForTheJudge;
+            }
             // It is open, so on a new version the judge must say whether it is fixed.
             finding.awaits_judge |= !history.is_ruled_at(rally.identity);
         }
@@ -40,7 +43,7 @@ fn why_human(finding: &Finding) -> Option<WhyHuman> {
         finding.claim.severity == Severity::Blocker && finding.providers.len() > 1;
     match finding.state {
         FindingState::Deferred if finding.could_block => Some(WhyHuman::Deferred),
-        FindingState::Rejected if is_shared_blocker => Some(WhyHuman::Disputed),
+        FindingState::Rejected if is_shared_blocker => Some(WhyHuman::Outvoted),
         _ => None,
     }
 }
@@ -67,6 +70,7 @@ pub(super) fn as_reported(
         block_on: Severity::Blocker,
         could_block: false,
         ruling: None,
+        dispute: DisputeState::NotForTheJudge,
         waiver: history.waiver_into(&input.pull.target).map(|waiver| waiver.it.clone()),
         has_left: false,
         thread: EffectId::of(["thread", first.review.record.id.as_ref(), &history.id.to_string()]),

@@ -1,7 +1,7 @@
 //! Who judges, and which findings go before the judge together.
 
 use super::attempts::{Backlog, RetryState};
-use super::finding::Finding;
+use super::finding::{DisputeState, Finding};
 use super::seats::Seat;
 use super::{attempts, roster, rulings};
 use crate::domain::digest::JobId;
@@ -96,7 +96,12 @@ fn batches(rally: &Rally<'_>, agent: &AgentSpec, owed: &[&Finding]) -> Vec<Judge
         let cases = findings.iter().filter_map(|finding| {
             let history = rally.journal.finding(finding.id)?;
             let reply = rulings::unheard_reply(rally, history, &finding.thread);
-            Some((finding.id, history.sightings.len(), reply))
+            Some((
+                finding.id,
+                history.sightings.len(),
+                reply,
+                finding.dispute == DisputeState::Waiting,
+            ))
         });
         JudgeBatch {
             job: stored_ids::judge_job(&agent.name, rally.identity, prompt_bytes, cases),

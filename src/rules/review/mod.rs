@@ -1,5 +1,6 @@
 //! What reviewers and the judge have said: seats, parts, attempts, findings and rulings.
 
+mod asked;
 pub mod at_merge;
 pub mod attempts;
 pub mod blocking_notes;
@@ -25,7 +26,7 @@ mod tests;
 mod withdrawal;
 
 pub use attempts::RetryState;
-pub use finding::{Finding, FindingState, LastRuling, WhyHuman};
+pub use finding::{DisputeState, Finding, FindingState, LastRuling, WhyHuman};
 pub use judge::{JudgeBatch, MOST_BATCH_BYTES};
 pub use losses::Loss;
 pub use parts::{OwedPart, Reading};

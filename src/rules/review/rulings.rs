@@ -1,6 +1,6 @@
 //! What the judge's rulings mean for a finding, and when it is owed another.
 
-use super::finding::{Finding, FindingState, LastRuling, WhyHuman};
+use super::finding::{DisputeState, Finding, FindingState, LastRuling, WhyHuman};
 use crate::domain::anchor::Place;
 use crate::domain::brief::QuoteIs;
 use crate::domain::digest::{EffectId, Identity};
@@ -10,6 +10,12 @@ use crate::rules::input::{FindingHistory, Rally, RulingRow, threads};
 
 /// Sets a finding's state from the ruling in force.
 pub(super) fn apply(rally: &Rally<'_>, history: &FindingHistory<'_>, finding: &mut Finding) {
+    finding.dispute = match history.disputes.last() {
+        _ if has_answered_someone(rally, history) => DisputeState::Heard,
+        Some(last) if history.ruling_after(*last).is_none() => DisputeState::Waiting,
+        _ => DisputeState::Possible,
+    };
+    let is_disputed = finding.dispute == DisputeState::Waiting;
     let Some(at) = in_force(rally.identity, history) else {
         finding.awaits_judge = true;
         return;
@@ -20,11 +26,13 @@ pub(super) fn apply(rally: &Rally<'_>, history: &FindingHistory<'_>, finding: &m
     finding.awaits_judge = is_reported_again(rally, history, row)
         || match decision {
             Decision::Accepted | Decision::Deferred => {
-                !is_current || unheard_reply(rally, history, &finding.thread).is_some()
+                !is_current
+                    || is_disputed
+                    || unheard_reply(rally, history, &finding.thread).is_some()
             }
             Decision::Fixed => !is_current && may_be_back(rally, history, row, &finding.place),
             Decision::Rejected => !is_current && !evidence_stands(rally, row),
-            Decision::Duplicate(_) => false,
+            Decision::Duplicate(_) => is_disputed,
         };
     finding.state = match decision {
         Decision::Accepted => FindingState::Open,
@@ -114,15 +122,20 @@ fn may_be_back(
         && (file != when_fixed || file == history.last().sighting.file.as_ref())
 }
 
-/// The newest reply in a finding's thread, if it earns a ruling. Each version of the change earns
-/// one, as asking again and again would wear any judge down.
+/// Replies and disputes together earn one ruling on each version of the change, as asking again and
+/// again would wear any judge down.
+fn has_answered_someone(rally: &Rally<'_>, history: &FindingHistory<'_>) -> bool {
+    history.rulings.iter().any(|it| it.identity == rally.identity && it.ruled.answers_someone())
+}
+
+/// The newest reply in a finding's thread, if it earns a ruling.
 pub fn unheard_reply(
     rally: &Rally<'_>,
     history: &FindingHistory<'_>,
     thread: &EffectId,
 ) -> Option<CommentId> {
     let rulings = &history.rulings;
-    if rulings.iter().any(|it| it.identity == rally.identity && it.ruled.reply.is_some()) {
+    if has_answered_someone(rally, history) {
         return None;
     }
     // If the change has gone back to an earlier version, the rulings after that one's do not count.

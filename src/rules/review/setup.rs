@@ -1,5 +1,6 @@
 //! What a review depends on besides the change. When that changes, the review is made again.
 
+use super::asked;
 use crate::domain::digest::{Digest, SetupDigest};
 use crate::domain::finding::Axis;
 use crate::policy::{AgentKind, AgentSpec, Effort};
@@ -51,14 +52,19 @@ fn with_guidance(
     }
     // Only a level that the policy sets counts, so that a new default pays for no review again.
     fields.extend(agent.asked_effort().map(Effort::name));
-    if axis == Axis::Spec {
-        let pull = &rally.input.pull;
-        // A local branch's description is its commit messages, which grow with every fix.
-        let description = if rally.input.abilities.hosted { pull.description.trim() } else { "" };
-        fields.extend([pull.title.trim(), description]);
+    let digest = |asked: &[&str]| SetupDigest::of([&fields, asked, &[guidance.as_ref()]].concat());
+    if axis != Axis::Spec {
+        return digest(&[]);
     }
-    fields.push(guidance.as_ref());
-    SetupDigest::of(fields)
+    let pull = &rally.input.pull;
+    // A local branch's description is its commit messages, which grow with every fix.
+    let description = if rally.input.abilities.hosted { pull.description.trim() } else { "" };
+    // Release 0.1 hashed the text as it was written, and its reviews still count.
+    let as_written = digest(&[pull.title.trim(), description]);
+    if rally.journal.reviews().any(|review| review.of.setup == as_written) {
+        return as_written;
+    }
+    digest(&[asked::title(&pull.title), &asked::description(description)])
 }
 
 /// One for each of the agent's axes.

@@ -257,6 +257,12 @@ impl Scene {
         let is_evidence =
             |cited: &Citation| self.place(cited).is_some_and(|it| rulings::is_evidence(cited, &it));
         let evidence_found = ruling.evidence.as_ref().is_some_and(is_evidence);
-        Ruled { ruling, evidence_found, sightings: pending.sightings, reply: pending.reply }
+        Ruled {
+            ruling,
+            evidence_found,
+            sightings: pending.sightings,
+            reply: pending.reply,
+            is_disputed: pending.is_disputed,
+        }
     }
 }

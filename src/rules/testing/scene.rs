@@ -277,7 +277,7 @@ fn first_snapshot() -> Snapshot {
     Snapshot {
         now,
         read_at: now,
-        run: Run { id: RunId::new("run"), mode: Mode::Act, command: None },
+        run: Run { id: RunId::new("run"), mode: Mode::Act, command: None, earlier_records: 0 },
         abilities: Abilities {
             kind: ForgeKind::GitHub,
             hosted: true,

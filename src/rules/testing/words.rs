@@ -45,6 +45,14 @@ impl Wording for Terse {
         format!("{} {:?}", finding.id, finding.state)
     }
 
+    fn ruling(&self, _: &Snapshot, finding: &Finding) -> String {
+        format!("ruling {} {:?}", finding.id, finding.state)
+    }
+
+    fn pointer(&self, named: Option<&Finding>) -> String {
+        format!("pointer {:?}", named.map(|it| it.id.0))
+    }
+
     fn reminder(&self, _: &Snapshot, _: &[&RoleStatus]) -> String {
         "reminder".into()
     }

@@ -168,6 +168,8 @@ pub struct PendingCase {
     pub sightings: usize,
     /// The newest reply in the finding's thread that the judge has not ruled on yet.
     pub reply: Option<CommentId>,
+    /// Whether it has a dispute that the judge has not ruled on yet.
+    pub is_disputed: bool,
 }
 
 #[derive(Clone, Debug)]

@@ -3,6 +3,7 @@
 
 use super::job::Job;
 use super::merge::MergeState;
+use super::triage::questions;
 use super::{costs, merge, review_jobs};
 use crate::domain::record::Record;
 use crate::rules::input::{Input, Rally};
@@ -35,7 +36,8 @@ impl OwedWork {
             return Self::default();
         };
         let (input, is_busy) = (rally.input, assessment.is_busy());
-        let inbox = assess::inbox(rally, is_busy);
+        let mut inbox = assess::inbox(rally, is_busy);
+        questions::add(&mut inbox, rally, &assessment.review, is_busy);
         let branch_is_free = !inbox.has_work() && inbox.escalation.is_none();
         let (fix, step) = steps::next(rally, assessment, branch_is_free).unzip();
         let (fix_job, fix_record) = match step {

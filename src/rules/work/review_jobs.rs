@@ -7,10 +7,13 @@ use super::job::{Job, JobOrder, JudgeOrder, PendingCase, ReviewOrder};
 use crate::domain::brief::{Background, Case};
 use crate::domain::finding::{Claim, Decision};
 use crate::domain::ids::{AgentName, FindingId};
+use crate::domain::record::Intent;
 use crate::domain::record::{Assignment, Verb};
 use crate::domain::text;
 use crate::policy::{AgentSpec, Publish};
 use crate::rules::input::{FindingHistory, Rally, marker, threads};
+use crate::rules::input::{Input, command};
+use crate::rules::review::DisputeState;
 use crate::rules::review::{
     Finding, FindingState, JudgeBatch, LastRuling, OwedPart, ReviewStatus, attempts, roster,
     rulings, setup,
@@ -176,7 +179,9 @@ fn pending_case(rally: &Rally<'_>, finding: &Finding, history: &FindingHistory<'
             Decision::Duplicate(of) => format!("duplicate of {of}: {}", ruling.reason),
             other => format!("{}: {}", other.name(), ruling.reason),
         });
-    let replies = threads::replies(rally.input, &finding.thread);
+    let replies = threads::replies(rally.input, &finding.thread).into_iter();
+    let disputes = history.disputes.iter().map(|dispute| argument(rally.input, dispute.it));
+    let replies = Vec::from_iter(replies.map(|reply| reply.body.as_str()).chain(disputes));
     let recent = replies.iter().skip(replies.len().saturating_sub(MOST_REPLIES));
     PendingCase {
         case: Case {
@@ -187,10 +192,22 @@ fn pending_case(rally: &Rally<'_>, finding: &Finding, history: &FindingHistory<'
             related: String::new(),
             carried: history.is_older_than(rally.identity),
             earlier_ruling,
-            replies: recent.map(|reply| text::clip(&reply.body, 2000).into_owned()).collect(),
+            replies: recent
+                .map(|reply| text::clip(reply, command::ARGUMENT_CHARS).into_owned())
+                .collect(),
         },
         place: finding.place.clone(),
         sightings: history.sightings.len(),
         reply: rulings::unheard_reply(rally, history, &finding.thread),
+        is_disputed: finding.dispute == DisputeState::Waiting,
+    }
+}
+
+/// The whole comment of a dispute, as long as that is its writer's own. Otherwise the recorded reason.
+fn argument<'a>(input: &Input<'a>, dispute: &'a Intent) -> &'a str {
+    match (input.note_of(dispute), &dispute.verb) {
+        (Some(note), _) if !note.edited && !note.is_confidential => note.body,
+        (_, Verb::Dispute { reason, .. }) => reason,
+        _ => "",
     }
 }

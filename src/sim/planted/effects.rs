@@ -52,6 +52,10 @@ struct BlindRetry(Arc<dyn Comments>);
 
 #[async_trait]
 impl Comments for BlindRetry {
+    async fn delete(&self, subject: &Subject, id: CommentId) -> Result<()> {
+        self.0.delete(subject, id).await
+    }
+
     async fn react(&self, subject: &Subject, id: CommentId) -> Result<()> {
         self.0.react(subject, id).await
     }

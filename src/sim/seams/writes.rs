@@ -19,6 +19,15 @@ use crate::sim::world::{BOT, Object};
 
 #[async_trait]
 impl Comments for Connection {
+    async fn delete(&self, subject: &Subject, id: CommentId) -> Result<()> {
+        let pr = number(subject);
+        self.write(Err(no_reply()), move |world| {
+            world.edit_pull(pr, |pull| pull.comments.retain(|it| it.id != id));
+            Ok(())
+        })
+        .await
+    }
+
     async fn react(&self, _: &Subject, _: CommentId) -> Result<()> {
         self.write(Err(no_reply()), |_| Ok(())).await
     }

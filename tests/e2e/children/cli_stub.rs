@@ -67,6 +67,10 @@ fn stream(path: &str, turn: usize) -> Response {
         "/v1/chat/completions" => chat(answer),
         _ => gemini(answer),
     };
+    event_stream(&events)
+}
+
+pub fn event_stream(events: &[Value]) -> Response {
     let frame = |event: &Value| match event["type"].as_str() {
         Some(name) => format!("event: {name}\ndata: {event}\n\n"),
         None => format!("data: {}\n\n", event.as_str().map_or(event.to_string(), String::from)),
@@ -76,19 +80,24 @@ fn stream(path: &str, turn: usize) -> Response {
 }
 
 fn anthropic(answer: Option<Value>, turn: usize) -> Vec<Value> {
-    let (name, input) =
+    let call =
         answer.map_or(("Read", json!({"file_path": "helper.txt"})), |it| ("StructuredOutput", it));
+    anthropic_turn((turn <= 2).then_some(call), turn)
+}
+
+/// One turn that calls this tool or, without one, ends the conversation.
+pub fn anthropic_turn(call: Option<(&str, Value)>, turn: usize) -> Vec<Value> {
     let usage = json!({"input_tokens": 60, "cache_read_input_tokens": 40, "output_tokens": 1});
     let id = format!("m{turn}");
     let message =
         json!({"id": id, "role": "assistant", "model": "m", "content": [], "usage": usage});
-    let (block, delta) = if turn > 2 {
-        (json!({"type": "text", "text": ""}), json!({"type": "text_delta", "text": "Done."}))
-    } else {
+    let (block, delta) = if let Some((name, input)) = &call {
         let delta = json!({"type": "input_json_delta", "partial_json": input.to_string()});
         (json!({"type": "tool_use", "id": id, "name": name, "input": {}}), delta)
+    } else {
+        (json!({"type": "text", "text": ""}), json!({"type": "text_delta", "text": "Done."}))
     };
-    let stop = json!({"stop_reason": if turn > 2 { "end_turn" } else { "tool_use" }});
+    let stop = json!({"stop_reason": if call.is_none() { "end_turn" } else { "tool_use" }});
     vec![
         json!({"type": "message_start", "message": message}),
         json!({"type": "content_block_start", "index": 0, "content_block": block}),

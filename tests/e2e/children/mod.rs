@@ -5,6 +5,7 @@ mod commands;
 mod confinement;
 mod credentials;
 mod linters;
+mod real_authors;
 mod real_clis;
 mod real_tools;
 mod supervision;

@@ -49,5 +49,6 @@ pub mod rechecks;
 mod rules;
 mod shared_policy;
 mod sweep;
+pub mod talking_back;
 mod transport;
 mod triage;

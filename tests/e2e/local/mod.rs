@@ -1,7 +1,9 @@
 //! What does not depend on a forge, tested on the local one.
 
 mod audit;
+pub mod before_push;
 mod bytes;
+mod checkouts;
 mod commands;
 mod context;
 mod drill;

@@ -22,7 +22,7 @@ fn at_work() -> World {
 }
 
 fn sent(world: &World, args: &[&str]) -> Vec<&'static str> {
-    world.rallygate(&[&["review"], args].concat()).finish().exits(0);
+    world.rallygate(&[&["review", "--fresh"], args].concat()).finish().exits(0);
     let prompt = world.gpt.prompts().pop().unwrap();
     let all = ["committed", "staged", "unstaged", "untracked", "ignored"];
     all.into_iter().filter(|word| prompt.contains(&format!("+ {word}();"))).collect()

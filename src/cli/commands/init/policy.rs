@@ -44,6 +44,7 @@ pub fn draft(env: &Env) -> Result<Draft> {
     let text = format!(
         "# rallygate's policy. Only the default branch's copy counts.\n\n{tables}[review]\n{seats}\n\
          # The least severity that holds the gate: blocker, should or nit.\nblock_on = \"blocker\"\n\
+         # Delete a reviewer's comment once a later review supersedes it.\nreceipts = \"latest\"\n\
          # Files that are listed, but not read.\n# ignore = [\"*.lock\", \"vendor/**\"]\n\n\
          # For a trial: review and comment, but hold nothing back.\n\
          # [gate]\n# mode = \"advisory\"\n\n\

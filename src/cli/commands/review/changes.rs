@@ -4,6 +4,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use super::args::Args;
+use super::own_work::OwnWork;
 use crate::cli::context::Context;
 use crate::cli::locate::{Location, Project, given_repo};
 use crate::domain::facts::{Pull, PullState, Repository, StatusSlot};
@@ -12,7 +13,7 @@ use crate::domain::history::Commit;
 use crate::domain::ids::{Branch, Oid, Subject};
 use crate::engine::Bases;
 use crate::forge::{Observe, local};
-use crate::git::{Depth, Refs, Remote, Repo, Uncommitted, tip_of};
+use crate::git::{Depth, Refs, Remote, Repo, tip_of};
 use crate::render;
 
 pub struct Changes {
@@ -24,30 +25,39 @@ pub struct Changes {
     pub bases: Arc<dyn Bases>,
 }
 
-pub async fn gather(context: &Context, args: &Args) -> Result<Changes> {
-    let is_worktree = args.target.is_none() && args.last.is_none();
-    let project = if is_worktree {
+/// Also gives the user's own work, if that is what is reviewed.
+pub async fn gather(context: &Context, args: &Args) -> Result<(Changes, Option<OwnWork>)> {
+    let is_checkout = args.committed || (args.target.is_none() && args.last.is_none());
+    if !is_checkout && args.base.is_some() {
+        let hint = "a pull request has its own; for a branch, add --committed";
+        return Err(Fault::new(Code::InvalidInput, "--base does not go with a target", hint));
+    }
+    let project = if is_checkout {
         Project::local(context, &checkout(context)?, &[]).await?
     } else {
         Project::open(context, args.target.as_slice(), None).await?
     };
     let mut changes = Changes::none(&project).await?;
     let last = args.last.map(|count| usize::from(count.get()));
-    match &project.remote {
-        Some(remote) => changes.hosted(&project, remote, last).await?,
-        None => {
-            let refs = project.code.refs().await?;
-            let trusted = changes.copy_default_branch(&refs).await?;
-            match (project.subjects.first(), last) {
-                (Some(branch), _) => {
-                    changes.add(project.forge.pull(branch).await?, &trusted).await?
-                }
-                (None, Some(count)) => changes.commits(&trusted, count).await?,
-                (None, None) => changes.worktree(&project.code, args).await?,
-            }
+    if let Some(remote) = &project.remote {
+        if args.spec.is_some() || args.dispute.is_some() {
+            let message = "--spec and --dispute are for work in a checkout";
+            let hint = "edit the pull request's description, or use `rallygate dispute`";
+            return Err(Fault::new(Code::InvalidInput, message, hint));
         }
+        changes.hosted(&project, remote, last).await?;
+        return Ok((changes, None));
     }
-    Ok(changes)
+    let trusted = changes.copy_default_branch(&project.code.refs().await?).await?;
+    if let Some(count) = last {
+        changes.commits(&trusted, count).await?;
+        return Ok((changes, None));
+    }
+    let work = OwnWork::read(&project, &changes.repo, &trusted, args).await?;
+    if let Some(OwnWork { pull, base, .. }) = &work {
+        changes.add(pull.clone(), base).await?;
+    }
+    Ok((changes, work))
 }
 
 /// The path of the working tree. A URL in RALLYGATE_REPO is ignored here, as it is meant for the
@@ -134,28 +144,6 @@ impl Changes {
 
     fn pull_of(&self, name: &str, head: &Oid, commits: &[Commit]) -> Pull {
         local::pull_of_branch(&self.repository, Branch::new(name), head, commits)
-    }
-
-    async fn worktree(&mut self, checkout: &Repo, args: &Args) -> Result<()> {
-        if checkout.worktree().await?.bare {
-            return Err(Fault::new(
-                Code::InvalidInput,
-                "a bare repository has no working tree",
-                "name a branch",
-            ));
-        }
-        let (uncommitted, name) = if args.staged {
-            (Uncommitted::Staged, "index")
-        } else {
-            (Uncommitted::All, "working tree")
-        };
-        let committed = checkout.resolve("HEAD").await?;
-        let base = checkout.resolve(args.base.as_deref().unwrap_or("HEAD")).await?;
-        let commits = checkout.history(&committed, Some(&base), local::MAX_MESSAGES).await?;
-        match checkout.snapshot(&self.repo, uncommitted).await? {
-            None if commits.is_empty() => Ok(()),
-            head => self.add(self.pull_of(name, &head.unwrap_or(committed), &commits), &base).await,
-        }
     }
 
     /// Adds `tip` and the commits before it, each against its first parent.

@@ -6,6 +6,7 @@ use crate::cli::context::Context;
 use crate::cli::locate::Project;
 use crate::cli::output::json::{Cost, Status, VERSION};
 use crate::domain::fault::Result;
+use crate::domain::path::RepoPath;
 use crate::domain::text::gist;
 use crate::engine::Outcome;
 use crate::render::trial;
@@ -17,6 +18,7 @@ pub fn results(
     context: &Context,
     project: &Project,
     outcomes: &[Outcome],
+    untracked: &[RepoPath],
     is_many: bool,
 ) -> Result<()> {
     let output = &context.output;
@@ -25,7 +27,9 @@ pub fn results(
     if output.json {
         let results = outcomes.iter().map(|it| Status::new(project.name(&it.subject), it));
         let (results, totals) = (Vec::from_iter(results), totals_as_json(&totals));
-        return output.document(&json!({ "v": VERSION, "results": results, "totals": totals }));
+        return output.document(
+            &json!({ "v": VERSION, "results": results, "totals": totals, "untracked": untracked }),
+        );
     }
     for (at, outcome) in outcomes.iter().enumerate() {
         output.text(if at > 0 { "\n" } else { "" })?;
@@ -70,7 +74,9 @@ pub fn estimate(
 fn nothing(is_many: bool) -> &'static str {
     match is_many {
         true => "Nothing to review: nothing has been merged.\n",
-        false => "Nothing to review. To include commits, give `--base main`.\n",
+        false => {
+            "Nothing to review. `--committed` reads the commits that the default branch lacks.\n"
+        }
     }
 }
 

@@ -6,9 +6,11 @@ use crate::cli::locate::Project;
 use crate::domain::fault::Result;
 use crate::domain::ids::{AgentName, Subject};
 use crate::domain::list::distinct;
+use crate::domain::record::Record;
 use crate::engine::Observer;
 use crate::forge::local::Local;
 use crate::journal::JournalReader as _;
+use crate::journal::{self, JournalWriter as _, Write};
 use crate::policy::{Panel, Policy};
 use crate::rules::input::Mode;
 
@@ -34,6 +36,17 @@ impl Throwaway {
         let observer = observer.with_policy(with_reviewers(&policy, reviewers)?);
         Ok(Self { project, observer, subjects })
     }
+}
+
+/// Starts a subject's journal with the answers of earlier reviews.
+pub async fn recall(project: &Project, subject: &Subject, earlier: &[Record]) -> Result<()> {
+    let (subject, lines) = (subject.clone(), journal::encode(earlier));
+    let by = Policy::committer(None, project.forge.repository());
+    project
+        .journal
+        .store(Write { subject, expected: None, lines, set_aside: false, by })
+        .await
+        .map(drop)
 }
 
 fn with_reviewers(policy: &Policy, names: &[String]) -> Result<Policy> {

@@ -189,7 +189,7 @@ fn local_command(project: &Project, words: &str, targets: usize) -> Result<Verb>
             "post it as a comment that starts with /rally",
         ),
         _ if targets != 1 => refuse("--command needs exactly one branch", "name the branch"),
-        Verb::Help | Verb::Unknown { .. } => refuse(
+        Verb::Help | Verb::Ask { .. } | Verb::Unknown { .. } => refuse(
             "--command names no command",
             "give review, retry, fix, \"waive F3 REASON\", \"override REASON\" or \"reset REASON\"",
         ),

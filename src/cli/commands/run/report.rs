@@ -45,7 +45,7 @@ pub fn report(context: &Context, name: Namer<'_>, work: &RunReport, dry_run: boo
 }
 
 fn print(context: &Context, name: Namer<'_>, work: &RunReport, dry_run: bool) -> Result<()> {
-    const IDLE: &str = "Nothing is owed.\n";
+    const IDLE: &str = "Nothing to do.\n";
     let output = &context.output;
     let (reached, waiting): (Vec<_>, Vec<_>) =
         work.outcomes.iter().partition(|it| it.report.is_some() || it.fault.is_some());

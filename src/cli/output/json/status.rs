@@ -60,6 +60,9 @@ struct Finding {
     needs_human: bool,
     blocking: bool,
     ruling: Option<String>,
+    /// Whether a dispute of it would be heard now.
+    disputable: bool,
+    url: Option<String>,
 }
 
 #[derive(Serialize)]
@@ -188,8 +191,8 @@ struct Unreviewed {
     reason: &'static str,
 }
 
-impl From<&crate::rules::review::Finding> for Finding {
-    fn from(finding: &crate::rules::review::Finding) -> Self {
+impl Finding {
+    fn new(finding: &crate::rules::review::Finding, audience: &render::Audience) -> Self {
         let claim = finding.claim.clone();
         Self {
             id: finding.id,
@@ -210,6 +213,8 @@ impl From<&crate::rules::review::Finding> for Finding {
             needs_human: finding.needs_human.is_some(),
             blocking: finding.blocks(),
             ruling: finding.ruling.as_ref().map(|it| it.ruling.reason.clone()),
+            disputable: finding.dispute_refusal().is_none(),
+            url: audience.links.finding(finding),
         }
     }
 }
@@ -250,7 +255,12 @@ impl Status {
             approvals: names.approvals,
             changes: names.changes,
             pending_required: names.pending,
-            findings: gate.into_iter().flat_map(|gate| &gate.findings).map(Finding::from).collect(),
+            findings: seen
+                .into_iter()
+                .flat_map(|seen| {
+                    seen.gate.findings.iter().map(|it| Finding::new(it, &seen.audience))
+                })
+                .collect(),
             summaries: gate
                 .into_iter()
                 .flat_map(|gate| &gate.summaries)

@@ -74,7 +74,7 @@ fn a_blocker_from_two_providers_survives_its_rejection_until_it_is_waived() {
         .run();
     assert_eq!(
         (scene.state(), first(&scene).needs_human),
-        (State::Changes, Some(WhyHuman::Disputed))
+        (State::Changes, Some(WhyHuman::Outvoted))
     );
 
     scene.comment("carol", "/rally waive F1 tax is a rebate").run();

@@ -1,5 +1,6 @@
 //! Table tests of the review.
 
+mod disputes;
 mod evidence;
 mod findings;
 mod merged;

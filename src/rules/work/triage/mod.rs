@@ -5,6 +5,7 @@ pub mod calls;
 pub mod inbox;
 pub mod listening;
 mod next;
+pub mod questions;
 mod rows;
 mod sent;
 

@@ -55,6 +55,8 @@ pub enum Response {
         is_first: bool,
     },
     GivenUp(Failure),
+    /// No agent could answer a `/rally ask`.
+    Unanswered(Failure),
     /// It was answered before the journal was reset.
     Answered,
 }
@@ -78,9 +80,10 @@ impl Response {
             | Self::BlockingNote { .. }
             | Self::Ruled(_)
             | Self::Answered => (Resolution::Accepted, Handling::Acknowledge),
-            Self::Escalated | Self::Confidential { .. } | Self::GivenUp(_) => {
-                (Resolution::Deferred, Handling::Ask)
-            }
+            Self::Escalated
+            | Self::Confidential { .. }
+            | Self::GivenUp(_)
+            | Self::Unanswered(_) => (Resolution::Deferred, Handling::Ask),
         }
     }
 

@@ -111,6 +111,13 @@ impl State {
                     now,
                 )
             }
+            ("DELETE", ["issues", "comments", id]) => {
+                self.writable(token, |_, comments| holds(id, comments))?;
+                for pull in &mut self.pulls {
+                    pull.comments.retain(|it| id.parse() != Ok(it.id));
+                }
+                Ok(Answer::new(204, Value::Null))
+            }
             ("POST", ["issues", "comments", id, "reactions"]) => {
                 self.writable(token, |_, comments| holds(id, comments))?;
                 Ok(self.react(id.parse().unwrap(), token, body))

@@ -273,6 +273,10 @@ impl Request<'_> {
                 project.edit_note(iid, id, self.user, text)?;
                 self.one(project.notes[&id].json())
             }
+            ("DELETE", ["notes", id]) => match project.notes.remove(&id.parse().unwrap_or(0)) {
+                Some(_) => Ok(StatusCode::NO_CONTENT.into_response()),
+                None => refuse(404, "404 Not found"),
+            },
             ("POST", ["discussions"]) => {
                 let place = Place::Thread(self.body.get("position").cloned());
                 let id = project.write_note(iid, self.user, text, place)?;
