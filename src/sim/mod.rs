@@ -1,7 +1,7 @@
 //! A deterministic simulator: it runs the real engine in an invented world, and an oracle checks
 //! it.
 //!
-//! `docs/simulator.md` says what it checks, within which bounds, and how a feature joins it.
+//! `docs/contributing/simulator.md` says what it checks, within which bounds, and how a feature joins it.
 
 mod code;
 mod network;
