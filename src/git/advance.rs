@@ -39,8 +39,11 @@ impl Repo {
             )));
         }
         match self.checkout_of(&name).await? {
-            Some(checkout) => checkout.fast_forward(commit).await,
-            None => self.move_ref(&name, local.as_ref(), commit).await,
+            // A run that was killed may have brought the files already.
+            Some(checkout) if !checkout.has_staged(commit).await? => {
+                checkout.fast_forward(commit).await
+            }
+            _ => self.move_ref(&name, local.as_ref(), commit).await,
         }
     }
 

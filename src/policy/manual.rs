@@ -9,7 +9,8 @@ use super::{FILE_NAME, Policy, schema};
 /// The README and every page, each with its name.
 fn pages() -> Vec<(String, String)> {
     let root = Path::new(env!("CARGO_MANIFEST_DIR"));
-    let docs = std::fs::read_dir(root.join("docs")).unwrap().map(|entry| entry.unwrap().path());
+    let folders = ["docs", "docs/contributing"].map(|it| std::fs::read_dir(root.join(it)).unwrap());
+    let docs = folders.into_iter().flatten().map(|entry| entry.unwrap().path());
     let paths = docs
         .chain([root.join("README.md")])
         .filter(|path| path.extension().is_some_and(|it| it == "md"));

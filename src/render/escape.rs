@@ -195,8 +195,7 @@ mod tests {
     fn code_stays_code_and_the_rest_is_inert() {
         let shown =
             prose("Call `pay(@x)` in snake_case, <b>@all</b>\n/merge\n```rs\nlet a = 1;\n```", 500);
-        let expected =
-            "Call `pay(@x)` in snake_case, &lt;b>@~all&lt;/b>\n~/~merge\n\n\n```\nlet a = 1;\n```";
+        let expected = "Call `pay(@x)` in snake_case, &lt;b>@~all&lt;/b>\n~/~merge\n\n\n```rs\nlet a = 1;\n```";
         assert_eq!(shown.replace(JOINER, "~"), expected);
     }
 

@@ -48,6 +48,13 @@ async fn is_rebasing(root: &Path, reference: &str) -> Result<bool> {
 }
 
 impl Checkout {
+    /// Whether the index holds exactly the files of `commit`, so that only the branch must move.
+    pub async fn has_staged(&self, commit: &Oid) -> Result<bool> {
+        let compare =
+            Git::new(&self.root, ["diff-index", "--cached", "--quiet", commit.as_ref(), "--"]);
+        Ok(!self.is_rebasing && compare.ask().await?.is_ok())
+    }
+
     pub async fn fast_forward(&self, commit: &Oid) -> Result<RefUpdate> {
         let root = self.root.display();
         if self.is_rebasing {

@@ -5,6 +5,7 @@ use crate::domain::facts::{PullState, State};
 use crate::domain::history::MergedPull;
 use crate::domain::ids::{AgentName, FindingId, Login, Oid};
 use crate::domain::list::distinct;
+use crate::domain::record::Record;
 use crate::domain::record::{Damage, GateRecord, Intent, Journal, Verb};
 use crate::rules::input::{JournalView, Row};
 
@@ -41,23 +42,22 @@ impl Recorded {
             return Self { damage: journal.damage.clone(), ..Self::default() };
         }
         let journal = JournalView::of(journal);
-        // A run that read the pull request just before the merge may store its verdict after it.
-        let is_in_time = |gate: &Row<'_, GateRecord>| {
-            gate.pull == PullState::Open
-                && pull.merged_at.is_none_or(|at| gate.record.at.as_second() <= at.as_second())
-        };
-        let mut gates = journal.gates().filter(is_in_time).peekable();
+
+        let is_open = |gate: &Row<'_, GateRecord>| gate.pull == PullState::Open;
+        let mut gates =
+            journal.gates().filter(|it| is_open(it) && is_in_time(it.record, pull)).peekable();
         let was_seen = gates.peek().is_some();
         match gates.rfind(|gate| gate.head == pull.head && gate.target == pull.target) {
-            Some(gate) => Self::at(&journal, gate),
+            Some(gate) => Self::at(&journal, gate, pull),
             None => Self { was_seen, ..Self::default() },
         }
     }
 
-    fn at(journal: &JournalView<'_>, gate: Row<'_, GateRecord>) -> Self {
+    fn at(journal: &JournalView<'_>, gate: Row<'_, GateRecord>, pull: &MergedPull) -> Self {
         let is_its = |identity: &Identity| gate.identity.as_ref() == Some(identity);
-        let given =
-            || journal.granted().filter(|it| it.line < gate.line && it.target == gate.target);
+        let given = || {
+            journal.granted().filter(|it| is_in_time(it.record, pull) && it.target == gate.target)
+        };
         let decided =
             |it: &Intent, reason: &str| Decided { by: it.actor.clone(), reason: reason.into() };
         let receipts = journal.receipts().filter(|it| it.line < gate.line && is_its(&it.identity));
@@ -93,4 +93,9 @@ impl Recorded {
     pub fn passed(&self) -> Option<&Identity> {
         self.identity.as_ref().filter(|_| self.state == Some(State::Approved))
     }
+}
+
+/// A run that read the pull request just before the merge may store its records after it.
+fn is_in_time(record: &Record, pull: &MergedPull) -> bool {
+    pull.merged_at.is_none_or(|at| record.at.as_second() <= at.as_second())
 }

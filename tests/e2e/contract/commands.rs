@@ -140,7 +140,7 @@ fn a_suggestion_is_one_click_only_where_it_replaces_whole_lines(world: &World) {
     };
     let is_gitea = world.forge().variables().contains(&("RALLYGATE_FORGE", "gitea".into()));
     let fence = match (is_gitea, world.forge().has_pipelines()) {
-        (true, _) => "Suggested:\n\n```\nbetter();",
+        (true, _) => "Suggested:\n\n```rs\nbetter();",
         (_, true) => "```suggestion:-1+0\nbetter();",
         _ => "```suggestion\nbetter();",
     };

@@ -35,7 +35,7 @@ fn three_pushes_leave_one_summary_and_fold_the_old_receipts(world: &World) {
     assert_eq!(pr.summary().id, summary.id);
     assert!(pr.summary().body.contains(&pr.head()[..7]));
     assert_eq!(pr.bot_comments().len(), 1 + 4);
-    let is_folded = |rally| pr.receipts(rally)[0].body.contains("<summary>Superseded");
+    let is_folded = |rally| pr.receipts(rally)[0].body.contains("Superseded by a later review");
     assert!((1..=3).all(is_folded) && !is_folded(4));
 }
 

@@ -106,7 +106,7 @@ fn a_faulty_change_is_fixed_reviewed_again_and_merged_in_one_run(world: &World) 
     let commit = world.checkout.git(&["log", "-1", "--format=%P %an%n%B"]);
     has(&commit, &[&format!("{theirs} rally-bot\nFix F1: "), &format!("- F1: {TITLE}")]);
     assert_eq!(pr.markers(2), [format!("claude-1 / rally 2 / {}", pr.head())]);
-    has(&pr.summary().body, &["APPROVED", "stopped on `pass`", "1 commit by rallygate"]);
+    has(&pr.summary().body, &["APPROVED", "has fixed what it was given", "1 commit by rallygate"]);
     assert_ne!(pr.threads()[0].resolved, Some(false));
 
     world.run(&pr).wrote_nothing();
@@ -148,7 +148,7 @@ fn a_fork_and_a_protected_branch_get_suggestions_instead(world: &World) {
     world.forge().forbid_pushes(&pr.branch);
     assert_eq!(world.run(&pr).state(), "CHANGES");
     let summary = pr.summary().body;
-    has(&summary, &["the push was refused", "`/rally fix`"]);
+    has(&summary, &["The fix could not be pushed", "`/rally fix`"]);
     assert_eq!(pr.view().head, pr.head());
     world.run(&pr).wrote_nothing();
     assert_eq!(world.gemini.fix_calls(), 1);

@@ -45,7 +45,10 @@ fn an_implementer_that_never_succeeds_stops_at_the_budget_despite_a_kill() {
 
     assert_eq!((run.state().as_str(), &run.result()["fix"]["stop"]), ("CHANGES", &"budget".into()));
     assert_eq!(pr.file(PATH).unwrap(), format!("{FAULTY}// Try 3.\n"));
-    has(&pr.summary().body, &["on `budget`", "Still open: F1", "`/rally fix`", "new conversation"]);
+    has(
+        &pr.summary().body,
+        &["at its limit of 3 attempts", "Still open: F1", "`/rally fix`", "new conversation"],
+    );
     let paid = world.model_calls();
     world.run(&pr).wrote_nothing();
     world.rallygate(&["run", "--fix"]).finish().exits(0);
@@ -86,7 +89,7 @@ fn only_a_writers_request_or_a_persons_push_starts_the_budget_anew() {
 
     pr.comment(User::Bob, "/rally fix");
     assert_eq!([calls_after(1), calls_after(1)], [3, 3]);
-    has(&pr.summary().body, &["on `failure`, and nothing was pushed", "It broke"]);
+    has(&pr.summary().body, &["No fix was pushed", "It broke"]);
     pr.comment(User::Bob, "/rally fix F1");
     assert_eq!((calls_after(0), pr.state()), (4, Some(State::Success)));
 }

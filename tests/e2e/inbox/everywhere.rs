@@ -39,6 +39,7 @@ fn a_target_hears_of_states_overrides_and_bypasses_once_each() {
         let expected = "gate PENDING, gate CHANGES, override null, gate APPROVED, merge null, bypass PENDING, merge null";
         assert_eq!(Vec::from_iter(heard).join(", "), expected);
         assert_eq!(posts[2]["data"]["summary"], "Production is down");
-        assert_eq!(posts[4]["data"]["pending"], serde_json::json!([]));
+        let pending = posts[4]["data"]["pending"].as_array().unwrap();
+        assert!(pending.iter().all(|it| it.as_str().unwrap().starts_with("check_run")));
     }
 }

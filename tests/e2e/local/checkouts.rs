@@ -50,7 +50,8 @@ fn in_a_sparse_checkout_the_edit_alone_is_reviewed() {
 fn a_reftable_repository_is_reviewed_gated_and_merged() {
     let world = World::local();
     let pr = world.open_pr("Add one", &[("a.rs", "one();\n")]);
-    world.checkout.git(&["reflog", "expire", "--expire=all", "--all"]);
+    // Older versions of git cannot migrate reflogs.
+    std::fs::remove_dir_all(world.checkout.path().join(".git/logs")).unwrap();
     world.checkout.git(&["refs", "migrate", "--ref-format=reftable"]);
     world.checkout.write("README.md", "two();\n");
     let path = std::env::var_os("PATH").unwrap();

@@ -36,7 +36,7 @@ fn an_implementer_that_hangs_fails_says_nothing_or_changes_nothing_pushes_nothin
 
         let failed = run(world, &pr, &["--fix"]).exits(1);
 
-        has(&reasons(&failed), &["on `failure`, and nothing was pushed", says, "Still open: F1"]);
+        has(&reasons(&failed), &["No fix was pushed", says, "Still open: F1"]);
         assert_eq!((failed.state().as_str(), pr.head()), ("CHANGES", before));
         has(&world.rallygate(&["status", &pr.branch]).finish().exits(0).stdout, &[says]);
     }
@@ -100,7 +100,7 @@ fn a_request_that_lacked_the_key_is_served_by_the_first_run_that_has_it() {
     has(&reasons(&run(world, &pr, &["--command", "fix"]).exits(1)), &["is not set up", "OWN_KEY"]);
 
     let served = world.rallygate(&["run", "--check", &pr.branch]).env("OWN_KEY", "stub-own-key");
-    has(&served.finish().exits(0).stdout, &["on `pass`, after 1 of"]);
+    has(&served.finish().exits(0).stdout, &["what it was given, in 1 commit"]);
 }
 
 #[test]

@@ -64,7 +64,10 @@ fn one_conversation_spans_a_runs_rallies_and_its_replacement_gets_the_earlier_fi
     has(&world.gemini.fix_prompts()[2], &["Fault 0", "Fault 1", "Fault 2"]);
     has(&second.stdout, &[&format!("for F3: {FIX_SUMMARY}. It started a new conversation")]);
     assert_eq!(second.stdout.matches("new conversation").count(), 1);
-    has(&world.rallygate(&["status", &pr.branch]).finish().stdout, &["on `pass`, after 3 of"]);
+    has(
+        &world.rallygate(&["status", &pr.branch]).finish().stdout,
+        &["what it was given, in 3 commits"],
+    );
 }
 
 #[test]
@@ -84,7 +87,7 @@ fn a_request_may_name_its_findings_and_one_that_does_not_block_is_tried_once() {
     assert_eq!(states(&named), json!([["F1", "open"], ["F2", "open"], ["F3", "fixed"]]));
     let task = &world.gemini.fix_prompts()[0];
     assert!(task.contains("Bad c_nit") && !task.contains("Bad a_blocker"), "{task}");
-    has(&reasons(&named), &["on `pass`", "Still open: F1.", "--command 'fix F1'"]);
+    has(&reasons(&named), &["has nothing more to fix", "Still open: F1.", "--command 'fix F1'"]);
 
     let rest = run(world, &pr, &["--command", "fix"]).exits(0);
     assert_eq!(states(&rest), json!([["F1", "fixed"], ["F2", "open"], ["F3", "fixed"]]));
@@ -200,5 +203,5 @@ fn the_fix_example_goes_from_changes_to_approved_with_clippy_and_cargo() {
 
     let (before, after) = said.split_once("statements: APPROVED").unwrap();
     has(before, &["statements: CHANGES", "length comparison to zero", "To have clippy-fix fix"]);
-    has(after, &["F1 fixed", "F2 fixed", "stopped on `pass`", "+    cents.is_empty()"]);
+    has(after, &["F1 fixed", "F2 fixed", "has fixed what it was given", "+    cents.is_empty()"]);
 }

@@ -74,7 +74,8 @@ fn it_prints_findings_as_a_compiler_would_and_writes_sarif() {
         "\nclaude, standards: Read the change.\ngpt, standards: Read the change.\n\
          \nblocker[F1]: Tax is subtracted\n --> {PATH}:2\n  |\n2 |     price - tax\n  |\n  \
          = Tax is subtracted, so the caller gets a wrong result.\n  = Judge: Checked against the code.\n  \
-         = raised by claude\n\nF1 would block the merge.\n\
+         = raised by claude\n\nF1 would block the merge. To disagree, review again with \
+         `--dispute F1 --reason TEXT`.\n\
          It has no description, so there is no spec review.\n"
     );
     assert_eq!(rest, expected);

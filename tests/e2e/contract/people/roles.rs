@@ -43,7 +43,7 @@ fn a_teams_role_follows_its_paths_and_its_present_members(world: &World) {
     assert_gate(&world.run(&pr), "PENDING", &["security"]);
     assert_summary(
         &pr,
-        &["`security` cannot be met", "-gone` cannot be read", "`/rally override "],
+        &["`security`, which nobody can give", "-gone` cannot be read", "`/rally override "],
     );
     let unknown = act(world, User::Carol, &["needs-me", "--json"]).exits(1);
     assert_eq!(unknown.json()["unknown"].as_array().unwrap().len(), 1);
@@ -95,7 +95,7 @@ fn each_gitlab_section_counts_its_own_approvals() {
 
     world.commit_to_main("Name owners", &[("CODEOWNERS", owners)]);
     assert_gate(&world.run(&pr), "PENDING", &["owners:Auth:/auth/", "owners:Lead:*"]);
-    assert_summary(&pr, &["`owners:Auth:/auth/` is owed: @dave must", "the change is their own"]);
+    assert_summary(&pr, &["`Auth:/auth/` in CODEOWNERS: @dave must", "the change is their own"]);
 
     pr.approve(User::Dave);
     pr.comment(User::Alice, "/rally approve owners:lead:*");
@@ -122,7 +122,7 @@ fn a_request_adds_a_role_and_one_person_may_meet_two() {
     assert_gate(&world.run(&pr), "PENDING", &["legal"]);
     assert_says(
         &said(&world, pr.number, "bob asks for a review").concat(),
-        &["`legal` is owed: @carol"],
+        &["an approval for `legal`: @carol"],
     );
 
     pr.comment(User::Carol, "/rally changes legal name the licence");
@@ -144,7 +144,10 @@ fn a_role_that_only_the_author_holds_is_reported_and_needs_an_override() {
 
     let other = act(&world, User::Carol, &["verdict", &pr.target(), "approve", "--check"]).exits(4);
 
-    assert_says(&other.stdout, &["`security` cannot be met", "override", "carol does not count"]);
+    assert_says(
+        &other.stdout,
+        &["`security`, which nobody can give", "override", "carol does not count"],
+    );
     act(&world, User::Alice, &["run", &pr.target(), "--check", "--command", "override alone"])
         .exits(0);
 }

@@ -19,7 +19,10 @@ fn an_approval_survives_a_clean_rebase_and_no_other_rewrite(world: &World) {
     world.commit_to_main("Set the roles", &[(".rallygate.toml", SECURITY), ("limit.rs", "1\n")]);
     let pr = world.open_pr("Raise the limit", &[("limit.rs", "2\n")]);
     assert_gate(&act(world, User::Bot, &["run", "--json", &pr.target()]), "PENDING", &["security"]);
-    assert_summary(&pr, &["`security` is owed: @carol or @dave must approve", "`/rally approve "]);
+    assert_summary(
+        &pr,
+        &["an approval for `security`: @carol or @dave must approve", "`/rally approve "],
+    );
     assert_says(&pr.status().unwrap().description, &["security (carol or dave)"]);
 
     pr.approve(User::Carol);
@@ -144,7 +147,7 @@ fn a_command_that_is_refused_gets_one_answer_and_changes_nothing() {
         (User::Carol, "/rally request legal", "The roles are `security`"),
         (User::Carol, "/rally request @outsider", "users with write access"),
         (User::Carol, "/rally override why not", "only a repository admin"),
-        (User::Carol, "/rally aprove", "| `/rally approve [ROLE] [COMMIT]`"),
+        (User::Carol, "/rally aprove", "Did you mean `/rally approve`?"),
     ];
     for (user, command, _) in refused {
         pr.comment(user, command);
@@ -162,7 +165,7 @@ fn a_command_that_is_refused_gets_one_answer_and_changes_nothing() {
     let whys = refused.iter().map(|it| it.2).chain(["its comment was edited"]);
     assert_eq!(answers.len(), refused.len() + 1);
     answers.iter().zip(whys).for_each(|(answer, why)| assert_says(answer, &[why]));
-    assert_eq!(said(&world, pr.number, "| Comment | Who | Does |").len(), 2);
+    assert_eq!(said(&world, pr.number, "| Comment | Who | Does |").len(), 1);
     world.run(&pr).wrote_nothing();
 
     for (user, role, code) in
