@@ -1,4 +1,4 @@
-//! Reads and appends records. `docs/journal.md` gives the format.
+//! Reads and appends records. `docs/contributing/journal-format.md` gives the format.
 
 mod answers;
 mod archive;
