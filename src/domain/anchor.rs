@@ -1,7 +1,10 @@
 //! Finds the code that a finding quotes. Models often give wrong line numbers and change white
 //! space, but they copy the words well, so the quote decides where a finding is.
 
-use similar::TextDiff;
+use std::sync::OnceLock;
+
+use memchr::memmem;
+use rapidfuzz::fuzz;
 
 use super::brief::QuoteIs;
 use super::change::{Change, ChangeKind, FileChange};
@@ -45,10 +48,13 @@ impl Place {
 /// Two texts with at least this [`likeness`] count as versions of the same text.
 pub const ALIKE: f32 = 0.75;
 
+/// How far from the cited line a similar one is looked for.
+const NEAR_LINES: usize = 1000;
+
 /// How similar two short texts are, from 0 to 1.
 pub fn likeness(a: &str, b: &str) -> f32 {
     let (a, b) = (text::clip(a.trim(), 200), text::clip(b.trim(), 200));
-    if a == b { 1.0 } else { TextDiff::from_chars(a.as_ref(), b.as_ref()).ratio() }
+    if a == b { 1.0 } else { fuzz::ratio(a.chars(), b.chars()) as f32 }
 }
 
 /// The numbers of the first and last line on which `quote` occurs, ignoring white space. If it
@@ -58,19 +64,48 @@ pub fn find<'a>(
     quote: &str,
     near: u32,
 ) -> Option<(u32, u32)> {
-    let needle: String = quote.split_whitespace().collect();
-    if needle.is_empty() {
-        return None;
+    Squeezed::of(lines).find(quote, near).map(|found| found.lines)
+}
+
+/// Numbered lines, joined without their white space.
+struct Squeezed {
+    text: String,
+    /// Where in `text` each line that is not blank starts, and its number.
+    starts: Vec<(usize, u32)>,
+}
+
+/// The lines on which a quote occurs.
+struct Found<'a> {
+    lines: (u32, u32),
+    /// All of their text.
+    text: &'a str,
+}
+
+impl Squeezed {
+    fn of<'a>(lines: impl Iterator<Item = (u32, &'a str)>) -> Self {
+        let (mut text, mut starts) = (String::new(), Vec::new());
+        for (number, line) in lines.filter(|(_, line)| !line.trim().is_empty()) {
+            starts.push((text.len(), number));
+            text.extend(line.split_whitespace());
+        }
+        Self { text, starts }
     }
-    let (mut haystack, mut starts) = (String::new(), Vec::new());
-    for (number, line) in lines.filter(|(_, line)| !line.trim().is_empty()) {
-        starts.push((haystack.len(), number));
-        haystack.extend(line.split_whitespace());
+
+    fn find(&self, quote: &str, near: u32) -> Option<Found<'_>> {
+        let (needle, starts) = (quote.split_whitespace().collect::<String>(), &self.starts);
+        if needle.is_empty() {
+            return None;
+        }
+        let index_at = |offset| starts.partition_point(|(start, _)| *start <= offset) - 1;
+        let matches = memmem::find_iter(self.text.as_bytes(), &needle);
+        let at = matches.min_by_key(|at| starts[index_at(*at)].1.abs_diff(near))?;
+        let (first, last) = (index_at(at), index_at(at + needle.len() - 1));
+        let end = starts.get(last + 1).map_or(self.text.len(), |(start, _)| *start);
+        Some(Found {
+            lines: (starts[first].1, starts[last].1),
+            text: &self.text[starts[first].0..end],
+        })
     }
-    let line_at = |offset| starts[starts.partition_point(|(start, _)| *start <= offset) - 1].1;
-    let spans = haystack.match_indices(&needle);
-    let spans = spans.map(|(at, _)| (line_at(at), line_at(at + needle.len() - 1)));
-    spans.min_by_key(|(first, _)| first.abs_diff(near))
 }
 
 /// The changed file that a citation means, if its path does not exist at the head: the file that it
@@ -103,41 +138,67 @@ fn only<T>(mut items: impl Iterator<Item = T>) -> Option<T> {
     items.next().is_none().then_some(first)
 }
 
-/// Looks for the quote in `path`: first in `source`, the file's text at the head, and then in the
-/// lines that the change removes.
-pub fn place(change: &Change, cited: &Citation, path: RepoPath, source: &str) -> Place {
-    let numbered = || (1..).zip(source.lines());
-    let quoted: String = cited.quote.split_whitespace().collect();
-    let in_notebook = || {
-        let is_notebook = condensed::kind_of(&path) == Some(CondensedKind::Notebook);
-        find(numbered().filter(|_| is_notebook), &condensed::as_stored(&cited.quote), cited.line)
-    };
-    if let Some(lines) = find(numbered(), &cited.quote, cited.line).or_else(in_notebook) {
-        let spanned = numbered().filter(|(number, _)| (lines.0..=lines.1).contains(number));
-        let spanned: String = spanned.flat_map(|(_, line)| line.split_whitespace()).collect();
-        let (whole_lines, code) = (spanned == quoted, Some(TextDigest::of([spanned])));
-        return Place { path, lines, quote: QuoteIs::AtHead, whole_lines, code };
-    }
-    let old_side = change.file(&path).into_iter().flat_map(|file| file.lines());
-    let old_side = old_side.filter_map(|(line, text)| Some((line.old_number()?, text)));
-    if let Some(lines) = find(old_side, &cited.quote, cited.line) {
-        let code = Some(TextDigest::of(["removed", &quoted]));
-        return Place { path, lines, quote: QuoteIs::Removed, whole_lines: false, code };
-    }
-    Place::missing(path, most_similar_line(source, cited).unwrap_or(cited.line))
+/// One file of a change, made ready for the search of any number of quotes.
+pub struct QuotedFile {
+    path: RepoPath,
+    /// Its lines at the head.
+    lines: Vec<String>,
+    at_head: Squeezed,
+    /// The lines of the base that its diff shows.
+    at_base: OnceLock<Squeezed>,
 }
 
-/// The number of the line that is most similar to the quote's first line, if any is close.
-fn most_similar_line(source: &str, cited: &Citation) -> Option<u32> {
-    let wanted = cited.quote.lines().map(str::trim).find(|line| !line.is_empty())?;
-    let is_short = |line: &&str| line.len() <= 400;
-    let lines: Vec<&str> = source.lines().map(str::trim).filter(is_short).collect();
-    if !is_short(&wanted) {
-        return None;
+impl QuotedFile {
+    /// `source` is its text at the head.
+    pub fn new(path: RepoPath, source: &str) -> Self {
+        let (lines, at_head) = (
+            source.lines().map(|line| line.trim().into()).collect(),
+            Squeezed::of((1..).zip(source.lines())),
+        );
+        Self { path, lines, at_head, at_base: OnceLock::new() }
     }
-    let best = *similar::get_close_matches(wanted, &lines, 1, ALIKE).first()?;
-    let numbers = (1u32..).zip(source.lines()).filter(|(_, line)| line.trim() == best);
-    numbers.map(|(number, _)| number).min_by_key(|number| number.abs_diff(cited.line))
+
+    /// Looks for the quote at the head, and then in the lines that the change removes.
+    pub fn place(&self, change: &Change, cited: &Citation) -> Place {
+        let (path, quoted) =
+            (self.path.clone(), cited.quote.split_whitespace().collect::<String>());
+        let in_notebook = || match condensed::kind_of(&path) {
+            Some(CondensedKind::Notebook) => {
+                self.at_head.find(&condensed::as_stored(&cited.quote), cited.line)
+            }
+            _ => None,
+        };
+        if let Some(Found { lines, text }) =
+            self.at_head.find(&quoted, cited.line).or_else(in_notebook)
+        {
+            let (whole_lines, code) = (text == quoted, Some(TextDigest::of([text])));
+            return Place { path, lines, quote: QuoteIs::AtHead, whole_lines, code };
+        }
+        let at_base = self.at_base.get_or_init(|| {
+            let shown = change.file(&path).into_iter().flat_map(|file| file.lines());
+            Squeezed::of(shown.filter_map(|(line, text)| Some((line.old_number()?, text))))
+        });
+        if let Some(Found { lines, .. }) = at_base.find(&quoted, cited.line) {
+            let code = Some(TextDigest::of(["removed", &quoted]));
+            return Place { path, lines, quote: QuoteIs::Removed, whole_lines: false, code };
+        }
+        Place::missing(path, self.most_similar_line(cited).unwrap_or(cited.line))
+    }
+
+    /// The number of the line near the cited one that is most like the quote's first, if any is close.
+    fn most_similar_line(&self, cited: &Citation) -> Option<u32> {
+        let is_short = |line: &str| line.len() <= 400;
+        let wanted = cited.quote.lines().map(str::trim).find(|line| !line.is_empty());
+        let wanted = fuzz::RatioBatchComparator::new(wanted.filter(|it| is_short(it))?.chars());
+        let start = (cited.line as usize).min(self.lines.len()).saturating_sub(NEAR_LINES);
+        let near = (1u32..).zip(&self.lines).skip(start).take(2 * NEAR_LINES);
+        let scored = near
+            .filter(|(_, line)| is_short(line))
+            .map(|(number, line)| (wanted.similarity(line.chars()) as f32, number));
+        let is_nearer = |a: u32, b: u32| b.abs_diff(cited.line).cmp(&a.abs_diff(cited.line));
+        let alike = scored.filter(|(likeness, _)| *likeness >= ALIKE);
+        alike.max_by(|a, b| a.0.total_cmp(&b.0).then(is_nearer(a.1, b.1))).map(|(_, number)| number)
+    }
 }
 
 #[cfg(test)]
@@ -169,6 +230,7 @@ mod tests {
     fn an_edited_line_is_followed() {
         let quote = "let total = price * count;".into();
         let cited = Citation { path: RepoPath::parse("a"), line: 1, quote };
-        assert_eq!(most_similar_line("a\nb\n  let total = price * amount;\n", &cited), Some(3));
+        let file = QuotedFile::new(cited.path.clone(), "a\nb\n  let total = price * amount;\n");
+        assert_eq!(file.most_similar_line(&cited), Some(3));
     }
 }

@@ -54,14 +54,21 @@ impl Secrets {
 /// Replaces the part of a secret that is left next to a `…`, where a text was truncated in the
 /// middle of it.
 fn scrub_truncated(text: &mut String, value: &str) {
-    for length in (MIN_LENGTH..value.len()).rev() {
-        if let Some(start) = value.get(..length) {
-            *text = text.replace(&format!("{start}…"), "[secret]…");
+    let lengths = |piece: &str| (MIN_LENGTH..value.len().min(piece.len() + 1)).rev();
+    let mut pieces: Vec<String> = text.split('…').map(String::from).collect();
+    for at in 1..pieces.len() {
+        let before = &mut pieces[at - 1];
+        let mut starts = lengths(before).filter_map(|length| value.get(..length));
+        if let Some(start) = starts.find(|start| before.ends_with(start)) {
+            before.replace_range(before.len() - start.len().., "[secret]");
         }
-        if let Some(end) = value.get(value.len() - length..) {
-            *text = text.replace(&format!("…{end}"), "…[secret]");
+        let after = &mut pieces[at];
+        let mut ends = lengths(after).filter_map(|length| value.get(value.len() - length..));
+        if let Some(end) = ends.find(|end| after.starts_with(end)) {
+            after.replace_range(..end.len(), "[secret]");
         }
     }
+    *text = pieces.join("…");
 }
 
 #[cfg(test)]

@@ -12,6 +12,7 @@ mod observe;
 mod outcome;
 mod pin;
 mod policy;
+mod quotes;
 mod services;
 mod session;
 mod source;

@@ -1,16 +1,13 @@
-//! Reads from git what a snapshot needs: the change, its guidance, and where quotes are.
+//! Reads from git what a snapshot needs: the change, its guidance and its owners.
 
 use std::sync::Arc;
 
 use super::guidance::{self, GuidanceFiles};
 use super::policy::{PolicyReader, Proposal};
 use super::source::Source;
-use crate::domain::anchor::{self, Place};
-use crate::domain::brief::QuoteIs;
 use crate::domain::change::Change;
 use crate::domain::code;
 use crate::domain::fault::{Fault, Result};
-use crate::domain::finding::Citation;
 use crate::domain::ids::Oid;
 use crate::domain::path::RepoPath;
 use crate::domain::record::Journal;
@@ -133,45 +130,4 @@ pub async fn owners(files: &dyn Files, forge: &dyn Observe) -> Result<Option<Arc
 /// A file's text. `None` if it is absent, hidden or too large to read.
 pub async fn text_of(files: &dyn Files, path: &RepoPath) -> Result<Option<String>> {
     Ok(files.read_unless_too_large(path).await?.map(|blob| code::show(&blob.bytes)))
-}
-
-pub async fn place(head: &dyn Files, change: &Change, cited: &Citation) -> Result<Place> {
-    let (mut path, mut source) = (&cited.path, text_of(head, &cited.path).await?);
-    if source.is_none()
-        && let Some(successor) = anchor::successor(change, cited)
-    {
-        (path, source) = (successor, text_of(head, successor).await?);
-    }
-    let place = anchor::place(change, cited, path.clone(), &source.unwrap_or_default());
-    // The cited path exists, but the quote may be in a changed file of the same name.
-    if place.quote == QuoteIs::Missing
-        && let Some(namesake) = anchor::namesake(change, cited)
-    {
-        let source = text_of(head, namesake).await?.unwrap_or_default();
-        let there = anchor::place(change, cited, namesake.clone(), &source);
-        if there.quote != QuoteIs::Missing {
-            return Ok(there);
-        }
-    }
-    Ok(place)
-}
-
-/// Like [`place`], but a quote that the head lacks is looked for in the merged files.
-pub async fn place_or_on_target(
-    head: &dyn Files,
-    merged: Option<&dyn Files>,
-    change: &Change,
-    cited: &Citation,
-) -> Result<Place> {
-    let at_head = place(head, change, cited).await?;
-    // The target may have added a line like one that the change removes.
-    let Some(merged) = merged.filter(|_| at_head.quote != QuoteIs::AtHead) else {
-        return Ok(at_head);
-    };
-    Ok(match place(merged, change, cited).await? {
-        there if there.quote == QuoteIs::AtHead => {
-            Place { quote: QuoteIs::OnTarget, whole_lines: false, ..there }
-        }
-        _ => at_head,
-    })
 }

@@ -96,7 +96,7 @@ fn the_manuals_sample_shows_every_key() {
 fn every_sample_in_the_manual_is_a_valid_policy() {
     let mut samples = 0;
     // That page shows a case of the quality harness.
-    for (name, page) in pages().into_iter().filter(|(name, _)| !name.ends_with("quality.md")) {
+    for (name, page) in pages().into_iter().filter(|(name, _)| !name.ends_with("testing.md")) {
         for sample in page.split("```toml\n").skip(1).map(|rest| rest.split("```").next().unwrap())
         {
             // A sample of one table may name the usual agents without defining them.

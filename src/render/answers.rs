@@ -26,7 +26,7 @@ const HELP: &str = "\
 | `/rally request ROLE @USER` | write access | adds them to those who must approve |
 | `/rally review [COMMIT]` | write access | starts a review that waits, or asks for a fresh one |
 | `/rally retry [COMMIT]` | write access | tries again what failed; from a maintainer, renews a spent budget |
-| `/rally fix [F3 F4] [COMMIT]` | write access | has the implementer fix what stands |
+| `/rally fix [F3 F4] [COMMIT]` | write access | has the implementer fix the open findings |
 | `/rally dispute F3 REASON` | write access, or the author | has the judge rule on a finding again, once for each version |
 | `/rally ask QUESTION` | write access, or the author | gets an answer about the change, with the code that shows it |
 | `/rally waive F3 REASON` | a maintainer, or a writer other than the author | accepts a finding as it is |

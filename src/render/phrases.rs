@@ -9,6 +9,7 @@ use crate::domain::finding::FailureKind;
 use crate::domain::grounds::{Difference, GroundKind};
 use crate::domain::limits::{self, MIB};
 use crate::domain::list::distinct;
+use crate::domain::path::RepoPath;
 use crate::domain::record::{Damage, Verb};
 
 pub fn verb_name(verb: &Verb) -> &str {
@@ -97,6 +98,20 @@ pub fn nothing_read(reasons: &[Unread]) -> String {
             format!("No model read anything: {}", list(kinds.map(with_reason)))
         }
     }
+}
+
+/// One row for each file that is not read: its name as `show` gives it, and why. Those of a change
+/// that is too large share one row.
+pub fn unread_rows<'a>(
+    files: impl Iterator<Item = &'a (RepoPath, Unread)>,
+    show: impl Fn(&RepoPath) -> String,
+) -> Vec<(String, String)> {
+    let (past_limit, others): (Vec<_>, Vec<_>) =
+        files.partition(|(_, why)| *why == Unread::ChangeTooLarge);
+    let together =
+        (!past_limit.is_empty()).then(|| (count(past_limit.len(), "file"), Unread::ChangeTooLarge));
+    let rows = together.into_iter().chain(others.into_iter().map(|(path, why)| (show(path), *why)));
+    rows.map(|(name, why)| (name, unread(why))).collect()
 }
 
 pub fn unread(why: Unread) -> String {

@@ -84,9 +84,8 @@ fn compose(snapshot: &Snapshot, gate: &GateView, detail: Detail) -> String {
 
     let mut unread: Vec<_> = gate.unread.iter().collect();
     unread.sort_by_key(|(_, why)| !why.needs_person());
-    let unread = unread.iter().map(|(path, why)| {
-        format!("{}: {}", escape::code(&path.to_string()), phrases::unread(*why))
-    });
+    let unread = phrases::unread_rows(unread.into_iter(), |path| escape::code(&path.to_string()));
+    let unread = unread.iter().map(|(name, why)| format!("{name}: {why}"));
     blocks.push(folded(
         &format!("{} not read", count(gate.unread.len(), "file")),
         bullets(unread.collect(), rows),

@@ -8,8 +8,12 @@ use super::wrap::wrap;
 use super::{cost, fix, phrases};
 use crate::domain::ids::Oid;
 use crate::domain::list::distinct;
+use crate::domain::path::RepoPath;
 use crate::rules::publish::GateView;
 use crate::rules::review::Finding;
+
+/// The most lines that name files which are not read.
+const MOST_UNREAD: usize = 100;
 
 /// The report that is printed right after the name of the state, starting on the same line. Prose is
 /// wrapped to `width`.
@@ -30,10 +34,12 @@ pub fn gate(audience: &Audience, gate: &GateView, width: Option<usize>) -> Strin
     let closed = closed
         .iter()
         .map(|it| format!("{} {}: {}", it.id, finding_state_name(it.state), it.claim.title));
-    let unread = gate
-        .unread
-        .iter()
-        .map(|(path, why)| format!("not read: {path} ({})", phrases::unread(*why)));
+    let unread = phrases::unread_rows(gate.unread.iter(), RepoPath::to_string);
+    let more = unread.len().checked_sub(MOST_UNREAD).filter(|more| *more > 0);
+    let unread =
+        unread.iter().take(MOST_UNREAD).map(|(name, why)| format!("not read: {name} ({why})"));
+    let unread =
+        unread.chain(more.map(|more| format!("not read: {more} more, which --json lists")));
     blocks.push(closed.chain(unread).collect::<Vec<_>>().join("\n"));
     blocks.push(wrap(&audience.commits(gate).join("\n"), width));
     let reasons = audience.reasons(gate);

@@ -44,7 +44,7 @@ pub struct Args {
 
 #[derive(Debug, Subcommand)]
 pub enum Command {
-    /// Do what is owed: review, judge, fix, answer notes, set the status, merge
+    /// Do whatever is due: review, judge, fix, answer notes, set the status, merge
     Run(run::Args),
     /// Review and print the findings; posts nothing, and counts for no gate
     Review(review::Args),

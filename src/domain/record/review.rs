@@ -26,8 +26,19 @@ pub struct Pin {
     /// The digest of `files`.
     pub scope: ScopeDigest,
     /// The files to review, each with the digest of its diff. To save space, it is empty if an
-    /// earlier pin has the same `scope`.
+    /// earlier record lists the same `scope`, or if `delta` is set.
     pub files: BTreeMap<RepoPath, FileDigest>,
+    pub delta: Option<FilesDelta>,
+}
+
+/// A list of files, given by how it differs from that of an earlier record.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct FilesDelta {
+    /// The earlier record's scope.
+    pub since: ScopeDigest,
+    /// The files that are new, or have another diff.
+    pub changed: BTreeMap<RepoPath, FileDigest>,
+    pub removed: Vec<RepoPath>,
 }
 
 /// What one review job is asked to read.
@@ -118,8 +129,9 @@ pub struct Receipt {
     /// The [`Assignment::setup`] of each axis that was reviewed.
     pub setups: Vec<SetupDigest>,
     pub scope: ScopeDigest,
-    /// The files of `scope`, unless a pin or an earlier receipt lists them.
+    /// The files of `scope`, listed as in a [`Pin`].
     pub files: BTreeMap<RepoPath, FileDigest>,
+    pub delta: Option<FilesDelta>,
     /// The marker comment. `None` on the local forge, which has no comments.
     pub comment: Option<CommentId>,
 }

@@ -13,6 +13,7 @@ use crate::domain::finding::{Axis, Failure, Ruling};
 use crate::domain::ids::Oid;
 use crate::domain::record::{Record, Ruled};
 use crate::engine::pin;
+use crate::engine::quotes::QuoteFinder;
 use crate::render;
 use crate::rules::review::rulings;
 use crate::rules::work::{Ended, Job, JobAnswer, JobOrder, JudgeOrder, answer, briefs};
@@ -130,7 +131,8 @@ async fn check_evidence(
     workspace: &Workspace,
     rulings: Vec<Ruling>,
 ) -> Result<Vec<Ruled>, Failure> {
-    let mut checked = Vec::new();
+    let (mut checked, mut quotes) =
+        (Vec::new(), QuoteFinder::new(&*workspace.head, &job.pinned.change));
     for ruling in rulings {
         let Some(pending) = order.cases.iter().find(|pending| pending.case.id == ruling.finding)
         else {
@@ -138,7 +140,7 @@ async fn check_evidence(
         };
         let evidence_found = match &ruling.evidence {
             Some(cited) => {
-                let place = pin::place(&*workspace.head, &job.pinned.change, cited).await;
+                let place = quotes.place(cited).await;
                 rulings::is_evidence(cited, &place.map_err(job_failure)?)
             }
             None => false,

@@ -10,6 +10,7 @@ use crate::domain::fault::{Code, Result};
 use crate::domain::ids::{Branch, Login, Number, Oid, Subject};
 use crate::domain::merge::Check;
 use crate::engine::pin;
+use crate::engine::quotes::QuoteFinder;
 use crate::rules::input::{Input, OtherChecks, Snapshot, accounts};
 use crate::rules::plan::{Ancestry, needs};
 use crate::rules::work::merge;
@@ -132,11 +133,11 @@ impl Observer {
             .as_ref()
             .filter(|_| needs::quotes_the_merge(&Input::of(snapshot)));
         let merged = merged.map(|commit| pin::all_files(&*self.source, commit));
+        let mut at_head = QuoteFinder::new(&*head, &pinned.change);
+        let mut in_merge = merged.as_deref().map(|files| QuoteFinder::new(files, &pinned.change));
         for cited in needs::citations(&Input::of(snapshot)) {
             if let Entry::Vacant(slot) = cache.code.places.0.entry(cited) {
-                let place =
-                    pin::place_or_on_target(&*head, merged.as_deref(), &pinned.change, slot.key())
-                        .await?;
+                let place = at_head.place_or_on_target(in_merge.as_mut(), slot.key()).await?;
                 slot.insert(place);
             }
         }

@@ -28,6 +28,7 @@ use crate::domain::ids::{
 };
 use crate::domain::money::Money;
 use crate::domain::path::RepoPath;
+use crate::domain::record::FilesDelta;
 use crate::domain::record::{
     AgentCall, Assignment, BlockingNote, Damage, DeliveryAttempt, DocumentRequest, Drafted, Entry,
     Event, Failed, GateRecord, Intent, Judgement, Lease, MergeAttempt, Pin, Pooled, Posted, Pushed,
@@ -145,6 +146,12 @@ object!(Pin => PinV1 {
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     added: Vec<AgentName> = "added",
     scope: ScopeDigest = "scope", files: BTreeMap<RepoPath, FileDigest> = "files",
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    delta: Option<FilesDelta> = "filesDelta",
+});
+object!(FilesDelta => FilesDeltaV1 {
+    since: ScopeDigest = "since", changed: BTreeMap<RepoPath, FileDigest> = "changed",
+    removed: Vec<RepoPath> = "removed",
 });
 
 object!(AgentCall => SpentV1 {
@@ -253,9 +260,12 @@ convert!(Decision => DecisionV1,
 
 object!(Receipt => ReceiptV1 {
     agent: AgentName = "agent", identity: Identity = "identity", round: u32 = "round",
-    setups: Vec<SetupDigest> = "setups",     scope: ScopeDigest = "scope",
+    setups: Vec<SetupDigest> = "setups",
+    scope: ScopeDigest = "scope",
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     files: BTreeMap<RepoPath, FileDigest> = "files",
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    delta: Option<FilesDelta> = "filesDelta",
     comment: Option<CommentId> = "comment",
 });
 object!(Posted => PostedV1 {
@@ -265,7 +275,8 @@ object!(Posted => PostedV1 {
 object!(GateRecord => GateV1 {
     head: Oid = "head", identity: Option<Identity> = "identity", target: Branch = "target",
     context: Context = "context", pull: PullState = "pull", state: State = "state",
-    parts: Vec<RolePartDigest> = "parts", owed: Vec<RoleName> = "owed",     #[serde(default, skip_serializing_if = "Option::is_none")]
+    parts: Vec<RolePartDigest> = "parts", owed: Vec<RoleName> = "owed",
+    #[serde(default, skip_serializing_if = "Option::is_none")]
     approvers: Option<Vec<Login>> = "approvers",
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pushers: Vec<Login> = "pushers",

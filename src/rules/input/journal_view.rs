@@ -2,19 +2,17 @@
 //!
 //! The same records always give the same view. Reading them from git is the job of `journal/`.
 
-use std::collections::BTreeMap;
-
 use jiff::Timestamp;
 
+use super::file_lists::{FileList, FileLists};
 use super::history::FindingHistory;
 use super::row::Row;
 use super::watches::{WatchState, WatchStatus};
 use super::{history, watches};
-use crate::domain::digest::{EffectId, FileDigest, Identity, ScopeDigest};
+use crate::domain::digest::{EffectId, Identity, ScopeDigest};
 use crate::domain::facts::{Pull, State};
 use crate::domain::finding::Decision;
 use crate::domain::ids::{CommentId, FindingId, Login, Number, Oid, RunId};
-use crate::domain::path::RepoPath;
 use crate::domain::record::Event;
 use crate::domain::record::{
     BlockingNote, Cause, DeliveryAttempt, DocumentRequest, Drafted, Entry, Failed, GateRecord,
@@ -31,6 +29,7 @@ macro_rules! journal_view {
             pub findings: Vec<FindingHistory<'a>>,
             /// Oldest first.
             pub watches: Vec<WatchState>,
+            pub file_lists: FileLists<'a>,
             $($name: Vec<Row<'a, $type>>,)*
         }
 
@@ -84,6 +83,11 @@ impl<'a> JournalView<'a> {
         for (line, record) in journal.records.iter().enumerate() {
             view.add(line, record);
             watches::apply(&mut view.watches, line, record);
+            if let Entry::Pin(Pin { scope, files, delta, .. })
+            | Entry::Receipt(Receipt { scope, files, delta, .. }) = &record.entry
+            {
+                view.file_lists.add(scope, files, delta.as_ref());
+            }
         }
         view.findings = history::fold(&view.reviews, &view.pooled, &view.judgements, &view.intents);
         view
@@ -131,11 +135,13 @@ impl<'a> JournalView<'a> {
     }
 
     /// The files of a scope, each with its diff's digest, if a pin or a receipt lists them.
-    pub fn files_of(&self, scope: &ScopeDigest) -> Option<&'a BTreeMap<RepoPath, FileDigest>> {
-        let of_pins = self.pins().map(|pin| (&pin.it.scope, &pin.it.files));
-        let of_receipts = self.receipts().map(|receipt| (&receipt.it.scope, &receipt.it.files));
-        let mut lists = of_pins.chain(of_receipts);
-        lists.find(|(digest, files)| *digest == scope && !files.is_empty()).map(|(_, files)| files)
+    pub fn files_of(&self, scope: &ScopeDigest) -> Option<&FileList<'a>> {
+        self.file_lists.get(scope)
+    }
+
+    /// The files that were reviewed in this version of the change.
+    pub fn files_at(&self, identity: &Identity) -> Option<&FileList<'a>> {
+        self.files_of(&self.pins().rfind(|pin| pin.identity == *identity)?.scope)
     }
 
     /// Whether this was posted, under any account.

@@ -4,6 +4,7 @@ pub mod accounts;
 pub mod applied;
 pub mod budget;
 pub mod command;
+mod file_lists;
 mod folded;
 pub mod guarded;
 pub mod guidance;
@@ -30,6 +31,7 @@ pub mod units;
 mod watches;
 
 pub use budget::{Limit, Overrun};
+pub use file_lists::FileList;
 pub use folded::Input;
 pub use history::{FindingHistory, RulingRow, SightingRow};
 pub use journal_view::JournalView;

@@ -26,7 +26,7 @@ impl Reliance {
     /// files that the change renames, which a pin does not list.
     pub fn of(journal: &JournalView<'_>, policy: &Policy, renamed: &[RepoPath]) -> Option<Self> {
         let pin = journal.pins().next_back()?;
-        let files = journal.files_of(&pin.scope)?;
+        let files = journal.files_of(&pin.scope)?.all();
         let cited: BTreeSet<RepoPath> = recheck::cited_paths(journal).cloned().collect();
         let can_wait = journal.gates().next_back()?.state == State::Changes && cited.is_empty();
         if !policy.recheck || can_wait {
@@ -34,12 +34,12 @@ impl Reliance {
         }
         let receipts = journal.receipts().filter(|it| it.identity == pin.identity);
         let readers: BTreeSet<&AgentName> = receipts.map(|row| &row.it.agent).collect();
-        let digests = files.values().collect();
+        let digests = files.values().copied().collect();
         let relied = readers.into_iter().flat_map(|agent| {
             recheck::relied_on(journal, &digests, |review| review.by.agent == *agent)
         });
         let grounds = Vec::from_iter(relied.map(|it| it.0.clone()).collect::<BTreeSet<Ground>>());
-        let edited = files.keys().chain(renamed).cloned().collect();
+        let edited = files.into_keys().chain(renamed).cloned().collect();
         (!grounds.is_empty()).then_some(Self { grounds, edited, cited })
     }
 

@@ -80,8 +80,7 @@ fn is_file_as_reported(
     identity: &Identity,
     history: &FindingHistory<'_>,
 ) -> bool {
-    let pin = input.journal.pins().rfind(|pin| pin.identity == *identity);
-    let Some(files) = pin.and_then(|pin| input.journal.files_of(&pin.scope)) else { return true };
+    let Some(files) = input.journal.files_at(identity) else { return true };
     let last = history.last();
     history.is_seen_at(identity) || files.get(&last.claim.at.path) == last.sighting.file.as_ref()
 }

@@ -25,9 +25,12 @@ pub fn all(rally: &Rally<'_>, judges: &[&AgentSpec]) -> Vec<Finding> {
             if why == WhyHuman::Outvoted {
                 finding.dispute = DisputeState::NotForTheJudge;
             }
-            // It is open, so on a new version the judge must say whether it is fixed.
-            finding.awaits_judge |= !history.is_ruled_at(rally.identity);
         }
+        // On a new version the judge must say whether it is fixed, even if that was in another file.
+        let holds_the_gate = finding.is_open()
+            && finding.ruling.is_some()
+            && (finding.could_block || finding.needs_human.is_some());
+        finding.awaits_judge |= holds_the_gate && !history.is_ruled_at(rally.identity);
     }
     findings
 }

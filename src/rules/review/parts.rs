@@ -11,6 +11,7 @@ use crate::domain::grounds::Difference;
 use crate::domain::path::RepoPath;
 use crate::domain::record::{Receipt, Review};
 use crate::policy::AgentSpec;
+use crate::rules::input::FileList;
 use crate::rules::input::{Part, Rally, Row, Scope, stored_ids, units};
 
 /// The spec axis leaves a longer list of packages to the standards axis.
@@ -112,15 +113,16 @@ pub fn owed(rally: &Rally<'_>, agent: &AgentSpec, scope: &Arc<Scope>) -> Vec<Owe
     let mut owed = Vec::new();
     for &axis in setup::axes(rally, agent) {
         let setup = setup::of_axis(rally, agent, axis);
-        let read_before = read_before(rally, agent, &setup);
-        let changed = read_before.map(|it| changed_since(rally, scope, it)).unwrap_or_default();
+        let read_before = read_before(rally, agent, &setup).map(FileList::all);
+        let changed =
+            read_before.as_ref().map(|it| changed_since(rally, scope, it)).unwrap_or_default();
         // If no file is new, the change has lost one, and what remains must stand without it.
         let is_follow_up = !changed.is_empty();
         let files = if is_follow_up { changed } else { scope.files.clone() };
         let is_leading = setup::leading_axis(rally, agent) == Some(axis);
         let files = if is_leading { files } else { without_long_locks(rally, files) };
         let parts = rally.pinned.units.pack(rally.change, &files, part_bytes);
-        let earlier_paths = read_before.into_iter().flat_map(BTreeMap::keys);
+        let earlier_paths = read_before.into_iter().flat_map(BTreeMap::into_keys);
         let withdrawn =
             earlier_paths.filter(|path| rally.change.file(path).is_none()).cloned().collect();
         let reading = Arc::new(Reading {
@@ -178,7 +180,7 @@ fn read_before<'a>(
     rally: &Rally<'a>,
     agent: &AgentSpec,
     setup: &SetupDigest,
-) -> Option<&'a BTreeMap<RepoPath, FileDigest>> {
+) -> Option<&'a FileList<'a>> {
     if rally.round > 0 || agent.is_linter() {
         return None;
     }
@@ -191,11 +193,11 @@ fn read_before<'a>(
 fn changed_since(
     rally: &Rally<'_>,
     scope: &Scope,
-    read_before: &BTreeMap<RepoPath, FileDigest>,
+    read_before: &BTreeMap<&RepoPath, &FileDigest>,
 ) -> Vec<usize> {
     let has_changed = |at: &usize| {
         let file = &rally.change.files[*at];
-        read_before.get(&file.path) != Some(&file.digest)
+        read_before.get(&file.path) != Some(&&file.digest)
     };
     scope.files.iter().copied().filter(has_changed).collect()
 }

@@ -26,8 +26,10 @@ pub fn unrecorded(rally: &Rally<'_>, seats: &[Seat]) -> Option<Record> {
         added: seats.iter().filter(|seat| seat.is_added).map(|seat| seat.name.clone()).collect(),
         scope: rally.readable.digest.clone(),
         files: BTreeMap::new(),
+        delta: None,
     };
-    let is_same = |last: Row<'_, Pin>| Pin { files: BTreeMap::new(), ..last.it.clone() } == pin;
+    let is_same =
+        |last: Row<'_, Pin>| Pin { files: BTreeMap::new(), delta: None, ..last.it.clone() } == pin;
     if seats.is_empty()
         || (pin.required == pin.added && rally.needs_seats())
         || rally.hold().is_some()
@@ -35,8 +37,8 @@ pub fn unrecorded(rally: &Rally<'_>, seats: &[Seat]) -> Option<Record> {
     {
         return None;
     }
-    if rally.journal.files_of(&pin.scope).is_none() {
-        pin.files = rally.readable.listed(rally.change);
-    }
+    let (files, like) = (rally.readable.listed(rally.change), rally.journal.pins().next_back());
+    (pin.files, pin.delta) =
+        rally.journal.file_lists.shortest(&pin.scope, files, like.map(|last| &last.it.scope));
     Some(rally.input.decide(Entry::Pin(pin)))
 }

@@ -93,15 +93,19 @@ pub fn unrecorded(rally: &Rally<'_>, seats: &[Seat]) -> Option<Record> {
                     failure,
                 ));
             }
+            let like = rally.journal.receipts().rfind(|it| it.agent == seat.agent.name);
+            let (files, delta) = rally.journal.file_lists.shortest(
+                &seat.scope.digest,
+                seat.scope.listed(rally.change),
+                like.map(|last| &last.it.scope),
+            );
             Some(rally.input.decide(Entry::Receipt(Receipt {
                 agent: seat.agent.name.clone(),
                 identity: rally.identity.clone(),
                 round: rally.round,
                 setups: setup::all(rally, seat.agent),
-                files: match rally.journal.files_of(&seat.scope.digest) {
-                    Some(_) => BTreeMap::new(),
-                    None => seat.scope.listed(rally.change),
-                },
+                files,
+                delta,
                 scope: seat.scope.digest.clone(),
                 comment,
             })))
@@ -120,6 +124,7 @@ fn carried_over(rally: &Rally<'_>, seat: &Seat) -> Option<Record> {
         identity,
         round,
         files,
+        delta: None,
         ..earlier.it.clone()
     })))
 }

@@ -3,6 +3,7 @@
 use super::finding::{DisputeState, Finding, FindingState, LastRuling, WhyHuman};
 use crate::domain::anchor::Place;
 use crate::domain::brief::QuoteIs;
+use crate::domain::digest::FileDigest;
 use crate::domain::digest::{EffectId, Identity};
 use crate::domain::finding::{Citation, Decision};
 use crate::domain::ids::CommentId;
@@ -26,7 +27,7 @@ pub(super) fn apply(rally: &Rally<'_>, history: &FindingHistory<'_>, finding: &m
     finding.awaits_judge = is_reported_again(rally, history, row)
         || match decision {
             Decision::Accepted | Decision::Deferred => {
-                !is_current
+                (!is_current && !is_file_as_ruled(rally, row, &finding.place))
                     || is_disputed
                     || unheard_reply(rally, history, &finding.thread).is_some()
             }
@@ -107,6 +108,22 @@ fn is_reported_again(rally: &Rally<'_>, history: &FindingHistory<'_>, row: Rulin
     }
 }
 
+/// The digest of a file's diff in the version that the judge saw.
+fn file_when_ruled<'a>(
+    rally: &Rally<'a>,
+    row: RulingRow<'_>,
+    place: &Place,
+) -> Option<&'a FileDigest> {
+    rally.journal.files_at(row.identity)?.get(&place.path)
+}
+
+/// A ruling that leaves a finding standing then carries over, unless the finding could block. So a
+/// push does not pay again for every nit that it leaves alone.
+fn is_file_as_ruled(rally: &Rally<'_>, row: RulingRow<'_>, place: &Place) -> bool {
+    let file = rally.file_digest(&place.path);
+    file.is_some() && file == file_when_ruled(rally, row, place)
+}
+
 /// Whether a fix may have been undone: the quoted code is there, or is removed again, and the fix was not a change to
 /// this file that still stands.
 fn may_be_back(
@@ -116,8 +133,7 @@ fn may_be_back(
     place: &Place,
 ) -> bool {
     let file = rally.file_digest(&place.path);
-    let pin = rally.journal.pins().rfind(|pin| pin.identity == *row.identity);
-    let when_fixed = pin.and_then(|pin| rally.journal.files_of(&pin.scope)?.get(&place.path));
+    let when_fixed = file_when_ruled(rally, row, place);
     place.quote != QuoteIs::Missing
         && (file != when_fixed || file == history.last().sighting.file.as_ref())
 }

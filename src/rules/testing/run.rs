@@ -115,7 +115,10 @@ impl Scene {
             Some(_) => &cited.path,
             None => anchor::successor(change, cited).unwrap_or(&cited.path),
         };
-        Some(anchor::place(change, cited, path.clone(), text_of(path).map_or("", |text| text)))
+        Some(
+            anchor::QuotedFile::new(path.clone(), text_of(path).map_or("", |text| text))
+                .place(change, cited),
+        )
     }
 
     fn look_up_code(&mut self) {

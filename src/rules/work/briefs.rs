@@ -22,6 +22,8 @@ use crate::rules::input::{Pinned, Rally, guidance};
 /// The lines shown above and below the line that a note is about.
 const EXCERPT_LINES: u32 = 20;
 const MOST_ISSUES: usize = 3;
+/// The most other files that a follow-up names, so that its size does not grow with the change's.
+const MOST_IN_FOLLOW_UP: usize = 30;
 
 /// The diff of the change, starting with the file `first`, cut to `max_bytes`.
 pub fn diff(rally: &Rally<'_>, first: Option<&RepoPath>, max_bytes: usize) -> String {
@@ -208,8 +210,13 @@ pub fn review(
             Err(_) => format!("{} (reviewed before)", file.path),
         },
     );
-    let Fitted { kept: mut other_files, dropped: more } =
+    let Fitted { kept: mut other_files, dropped: mut more } =
         keep_within(withdrawn.chain(others), job.prompt_bytes / 8, String::len);
+    if order.reading.is_follow_up {
+        let most = order.reading.withdrawn.len() + MOST_IN_FOLLOW_UP;
+        more += other_files.len().saturating_sub(most);
+        other_files.truncate(most);
+    }
     other_files.extend((more > 0).then(|| format!("and {more} more")));
     let issues = if order.of.axis == Axis::Spec { issues } else { Vec::new() };
     let recheck = order.of.is_recheck.then(|| {

@@ -1,5 +1,6 @@
 //! Turns the calls that reviewers and the judge owe into jobs.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use super::job;
@@ -7,6 +8,8 @@ use super::job::{Job, JobOrder, JudgeOrder, PendingCase, ReviewOrder};
 use crate::domain::brief::{Background, Case};
 use crate::domain::finding::{Claim, Decision};
 use crate::domain::ids::{AgentName, FindingId};
+use crate::domain::list::distinct_by;
+use crate::domain::path::RepoPath;
 use crate::domain::record::Intent;
 use crate::domain::record::{Assignment, Verb};
 use crate::domain::text;
@@ -22,6 +25,8 @@ use crate::rules::review::{
 /// The most wordings of one finding, and the most replies to it, that the judge is shown.
 const MOST_WORDINGS: usize = 4;
 const MOST_REPLIES: usize = 5;
+/// The most findings that the judge is shown which do not block, and are in other files than its cases.
+const MOST_ELSEWHERE: usize = 10;
 
 pub(super) fn all(rally: &Rally<'_>, review: &ReviewStatus) -> Vec<Job> {
     let background = job::background(rally);
@@ -85,8 +90,12 @@ fn of_seat(
 ) -> Vec<Job> {
     // To keep reviews independent, a reviewer is shown the findings of earlier rallies, but not
     // those of other seats in this one.
+    let to_read = distinct_by(due, |owed| &owed.setup).into_iter().flat_map(|it| &it.reading.files);
+    let to_read: BTreeSet<&RepoPath> = to_read.map(|at| &rally.change.files[*at].path).collect();
+    let is_left_out = |path| rally.change.file(path).is_some() && !to_read.contains(path);
     let open: Arc<[_]> = visible_findings(rally, review, agent)
         .filter(|(finding, history)| finding.is_open() && history.is_older_than(rally.identity))
+        .filter(|(finding, _)| finding.could_block || !is_left_out(&finding.place.path))
         .map(|(finding, _)| (finding.id, finding.claim.clone()))
         .collect();
     let unread = Arc::<[_]>::from(&review.unread[..]);
@@ -144,6 +153,11 @@ fn judge_order(
         visible_findings(rally, review, agent).map(|(finding, _)| finding).filter(|it| {
             !it.awaits_judge && matches!(it.state, FindingState::Open | FindingState::Waived)
         });
+    // A duplicate is nearly always in the same file, so of the minor findings elsewhere a few do.
+    let (near, elsewhere): (Vec<_>, Vec<_>) = standing.partition(|it| {
+        it.could_block || cases.iter().any(|case| case.place.path == it.place.path)
+    });
+    let standing = near.into_iter().chain(elsewhere.into_iter().rev().take(MOST_ELSEWHERE));
     let is_named =
         |at: &usize| cases.iter().any(|it| it.place.path == rally.change.files[*at].path);
     JudgeOrder {

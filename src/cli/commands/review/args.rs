@@ -15,7 +15,7 @@ pub struct Args {
     /// Only the commits that the default branch lacks, and no uncommitted work
     #[arg(long, conflicts_with_all = ["staged", "last"])]
     pub committed: bool,
-    /// Also the commits since the work branched off from this
+    /// Review all the work since it branched off from this, commits included
     #[arg(long, value_name = "REF", conflicts_with = "last")]
     pub base: Option<String>,
     /// What the work is meant to do. Later reviews of the branch keep it [default: its commit messages]

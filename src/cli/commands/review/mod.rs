@@ -43,7 +43,11 @@ pub async fn review(context: &Context, args: Args) -> Result<Exit> {
     if let (Some(finding), Some(reason)) = (args.dispute, &args.reason) {
         if observer.run.earlier_records == 0 {
             let message = format!("this work has no review yet, and so no {finding}");
-            return Err(Fault::new(Code::InvalidInput, message, "give the same flags as for that"));
+            return Err(Fault::new(
+                Code::InvalidInput,
+                message,
+                "review it first, or give the same --base and --committed as the review had",
+            ));
         }
         observer.run.command = Some(command::dispute(Some(finding), reason));
     }

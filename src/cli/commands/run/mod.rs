@@ -37,7 +37,7 @@ pub struct Args {
     /// On the local forge, which has no comments: a /rally command, such as "waive F3 REASON"
     #[arg(long, value_name = "WORDS")]
     pub command: Option<String>,
-    /// Have the implementer fix what stands; for an issue, open a pull request that implements it
+    /// Have the implementer fix the open findings; for an issue, open a pull request that implements it
     #[arg(long)]
     pub fix: bool,
     /// The agent that fixes, instead of the policy's
