@@ -36,7 +36,7 @@ pub fn report(rounds: usize) -> Vec<String> {
 
 /// Of ten commits, one is a direct push, two are one rebased pull request, three are merges and four
 /// are squashes. Each pull request has the journal of a real one that took two rallies, but with an
-/// identity that is not its own. So each is compared in the dearest way, by a merge of its head.
+/// identity that is not its own. So its head must be fetched and compared, and that is some commits behind.
 fn with_history(count: u64) -> World {
     let github = GitHub::start();
     let world = World::on(github.clone());
@@ -73,7 +73,12 @@ fn with_history(count: u64) -> World {
         };
         let (kind, reference) = (n % 10, format!("refs/pull/{number}/head"));
         if kind != 1 {
-            commit(&reference, on_branch, n, from(if kind == 3 { on_branch - 1 } else { n - 1 }));
+            commit(
+                &reference,
+                on_branch,
+                n,
+                from(if kind == 3 { on_branch - 1 } else { n.saturating_sub(4).max(1) }),
+            );
         }
         let merged =
             if (4..=6).contains(&kind) { format!("merge :{on_branch}\n") } else { String::new() };

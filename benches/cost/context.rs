@@ -1,9 +1,7 @@
 //! What the code around a small change costs in a large repository, and what checking it again does.
 
-use std::fmt::Write as _;
-
+use crate::growth::commit;
 use crate::measure::{self, CPU, Figures, MEMORY, row};
-use crate::support::checkout::fast_import;
 use crate::support::world::World;
 
 const FILES: usize = 50_000;
@@ -31,28 +29,23 @@ fn path(file: usize) -> String {
     format!("src/area_{}/part_{}/file_{file}.rs", file / 1600, file / 40 % 40)
 }
 
-fn commit(world: &World, branch: &str, files: impl Iterator<Item = (String, String)>) {
-    let by = "committer bob <bob@example.com> 1710000000 +0000";
-    let mut script =
-        format!("commit refs/heads/{branch}\n{by}\ndata 5\nEdit\nfrom refs/heads/main^0\n");
-    for (path, text) in files {
-        writeln!(script, "M 100644 inline {path}\ndata {}\n{text}", text.len()).unwrap();
-    }
-    fast_import(world.checkout.path(), &script);
-}
-
 fn at_size(size: usize, rounds: usize) -> [Figures; 2] {
     let world = World::local();
-    commit(&world, "main", (0..size).map(|file| (path(file), source(file))));
+    commit(&world, "main", "main", (0..size).map(|file| (path(file), source(file))));
     let round = |file: usize| {
         let branch = format!("change-{file}");
         let call = format!("-> u64 {{\n    value_{}_0(rate);\n", size - 1);
         let changed =
             source(file).replacen("u64) -> u64 {\n", &format!("u64, rate: u64) {call}"), 1);
-        commit(&world, &branch, [(path(file), changed)].into_iter());
+        commit(&world, &branch, "main", [(path(file), changed)].into_iter());
         let first = measure::run(&world, &["run", "--check", &branch]);
         assert!(world.claude.prompts().last().unwrap().contains("1 use outside the diff"));
-        commit(&world, "main", [(format!("notes-{file}.rs"), "// Notes\n".into())].into_iter());
+        commit(
+            &world,
+            "main",
+            "main",
+            [(format!("notes-{file}.rs"), "// Notes\n".into())].into_iter(),
+        );
         [first, measure::run(&world, &["run", "--check", &branch])]
     };
     let samples: Vec<[Figures; 2]> = (1..=rounds).map(round).collect();

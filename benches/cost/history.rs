@@ -4,15 +4,15 @@ use std::fmt::Write as _;
 use std::path::Path;
 
 use crate::change;
-use crate::measure::{self, Figures, WALL, row};
+use crate::measure::{self, CPU, Figures, WALL, row};
 use crate::support::branch::{Branch, JOURNAL, journal_path};
 use crate::support::checkout::{fast_import, git};
 use crate::support::forge::{Edit, User};
 use crate::support::github::GitHub;
 use crate::support::sweep::WEEKS;
-use crate::support::world::World;
+use crate::support::world::{PANEL, World};
 
-/// How much longer a review may take beside archived pull requests than beside none.
+/// How much longer a review may take beside closed pull requests than beside none.
 const RATIO: f64 = 1.5;
 /// Clear of the numbers that the fake gives out.
 const FIRST: u64 = 10_001;
@@ -29,12 +29,35 @@ pub fn report(rounds: usize) -> Vec<String> {
             let none = row("beside none", &none);
             row(&format!("beside {count}, {stage}"), &many)[WALL] / none[WALL]
         };
-        compare("not yet archived");
+        let before = compare("not yet archived");
         old.forge().traffic().advance_clock(WEEKS);
         row(&format!("the sweep that archives all {count}, once"), &[measure::run(&old, &["run"])]);
         assert_eq!(Branch::fetch(&old, JOURNAL).files(FIRST), []);
-        if compare("archived") > RATIO {
-            missed.push(format!("beside {count} archived, a run takes over {RATIO} times as long"));
+        for (stage, ratio) in [("not yet archived", before), ("archived", compare("archived"))] {
+            if ratio > RATIO {
+                missed
+                    .push(format!("beside {count} {stage}, a run takes {ratio:.1} times as long"));
+            }
+        }
+    }
+    missed
+}
+
+/// A monthly budget should add no more than one reading of every journal, which is what `stats` costs.
+pub fn monthly_budget(rounds: usize) -> Vec<String> {
+    measure::heading("a first review beside other journals", rounds);
+    let mut missed = Vec::new();
+    for count in [500, 5000] {
+        let world = with_closed(count);
+        let cpu = |name: &str, run: &dyn Fn() -> Figures| {
+            row(&format!("beside {count}, {name}"), &Vec::from_iter((0..rounds).map(|_| run())))
+                [CPU]
+        };
+        let without = cpu("no budget", &|| review(&world));
+        let one_reading = cpu("`stats` alone", &|| measure::run(&world, &["stats"]));
+        world.set_policy(&format!("{PANEL}\n[budget]\ntokens_per_month = 1000000000"));
+        if cpu("a monthly budget", &|| review(&world)) - without > one_reading * RATIO {
+            missed.push(format!("beside {count}, a monthly budget costs more than one reading"));
         }
     }
     missed

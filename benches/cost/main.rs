@@ -10,8 +10,11 @@ pub mod change;
 mod audit;
 mod comments;
 mod context;
+mod growth;
 mod history;
+mod local_peer;
 mod measure;
+mod odd_inputs;
 mod peer;
 mod people;
 mod rally;
@@ -24,19 +27,23 @@ use std::process::ExitCode;
 /// Prints a table from this many rounds, and gives the targets that it missed.
 type Benchmark = fn(usize) -> Vec<String>;
 
-const ALL: [(&str, Benchmark); 12] = [
+const ALL: [(&str, Benchmark); 16] = [
     ("review", review::report),
     ("rally", rally::report),
     ("sweep-github", scale::sweep_on_github),
     ("sweep-gitea", scale::sweep_on_gitea),
     ("people", people::report),
     ("history", history::report),
+    ("monthly-budget", history::monthly_budget),
+    ("growth", growth::report),
+    ("odd-inputs", odd_inputs::report),
     ("audit", audit::report),
     ("comments", comments::report),
     ("large-change", scale::large_change),
     ("large-repository", repository::report),
     ("context", context::report),
     ("peer", peer::report),
+    ("local-peer", local_peer::report),
 ];
 
 fn main() -> ExitCode {
@@ -57,7 +64,7 @@ fn main() -> ExitCode {
         }
     }
     if chosen.is_empty() {
-        chosen.extend(ALL.into_iter().filter(|(name, _)| *name != "peer"));
+        chosen.extend(ALL.into_iter().filter(|(name, _)| !name.ends_with("peer")));
     }
     let missed: Vec<String> = chosen.iter().flat_map(|(_, benchmark)| benchmark(rounds)).collect();
     if missed.is_empty() {

@@ -16,8 +16,9 @@ pub const PUSHES: usize = 3;
 pub const REQUESTS: usize = 4;
 pub const WRITES: usize = 5;
 pub const DOWNLOAD: usize = 6;
+pub const ALL_REQUESTS: usize = 7;
 /// Each with its decimals.
-const COLUMNS: [(&str, usize); 7] = [
+const COLUMNS: [(&str, usize); 8] = [
     ("wall (s)", 2),
     ("CPU (s)", 3),
     ("peak RSS (MiB)", 1),
@@ -25,10 +26,11 @@ const COLUMNS: [(&str, usize); 7] = [
     ("API requests", 0),
     ("API writes", 0),
     ("git download (KiB)", 0),
+    ("requests with git's", 0),
 ];
 
 /// In the order of [`COLUMNS`].
-pub type Figures = [f64; 7];
+pub type Figures = [f64; 8];
 
 pub fn heading(title: &str, rounds: usize) {
     println!("\n| {title}, median of {rounds} | {} |", COLUMNS.map(|(name, _)| name).join(" | "));
@@ -77,7 +79,7 @@ pub fn invocation(world: &World, mut invocation: Invocation) -> Figures {
     let [pushes, requests, writes, bytes] =
         [outcome.pushes(), outcome.api_requests(), writes, traffic.downloaded() - before]
             .map(|count| count as f64);
-    [wall, cpu, rss, pushes, requests, writes, bytes / 1024.0]
+    [wall, cpu, rss, pushes, requests, writes, bytes / 1024.0, outcome.calls.len() as f64]
 }
 
 /// Runs a command and prints what it used. This is a small process of its own, because a child's

@@ -18,7 +18,7 @@ use crate::support::world::World;
 const VARIABLE: &str = "RALLYGATE_BENCH_PEER";
 /// How many times less than pr-agent we mean to use.
 const TARGETS: [(&str, usize, f64); 3] =
-    [("wall time", WALL, 3.0), ("CPU", CPU, 30.0), ("peak memory", MEMORY, 8.0)];
+    [("wall time", WALL, 4.0), ("CPU", CPU, 60.0), ("peak memory", MEMORY, 10.0)];
 /// A review without findings, as pr-agent asks for it.
 const ANSWER: &str = "review:\n  estimated_effort_to_review_[1-5]: 1\n  relevant_tests: 'No'\n  \
     key_issues_to_review: []\n  security_concerns: 'No'\n";

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use crate::change::{self, FAULTY, PATH};
-use crate::measure::{self, Figures, MEMORY, PUSHES, REQUESTS, WRITES};
+use crate::measure::{self, ALL_REQUESTS, Figures, MEMORY, PUSHES, REQUESTS, WRITES};
 use crate::support::gitea::Gitea;
 use crate::support::github::GitHub;
 use crate::support::world::World;
@@ -22,7 +22,7 @@ pub fn sweep_on_github(rounds: usize) -> Vec<String> {
 
 pub fn sweep_on_gitea(rounds: usize) -> Vec<String> {
     measure::heading("an idle sweep on Gitea", rounds);
-    let sweeps = [1, 10].map(|count| {
+    let sweeps = [6, 60].map(|count| {
         let world = World::on(Gitea::start());
         world.claude.finds(&[change::blocker()]);
         for n in 0..count {
@@ -30,7 +30,7 @@ pub fn sweep_on_gitea(rounds: usize) -> Vec<String> {
         }
         idle_sweeps(&world, &format!("{count} open, reviewed, with a thread each"), rounds)
     });
-    let targets = [(REQUESTS, 20.0), (PUSHES, 0.0), (WRITES, 0.0)];
+    let targets = [(ALL_REQUESTS, 24.0), (PUSHES, 0.0), (WRITES, 0.0)];
     measure::misses("an idle sweep on Gitea", &sweeps.concat(), &targets)
 }
 

@@ -50,6 +50,10 @@ impl Observer {
         let (mut listings, refs) = tokio::try_join!(self.forge.open_pulls(), self.journals.sync())?;
         let is_in_shard = |subject: &Subject| shard.is_none_or(|shard| shard.holds(subject));
         listings.retain(|listing| is_in_shard(&listing.subject));
+        let is_hosted = self.forge.abilities().hosted;
+        let mut recorded = if is_hosted { self.journals.subjects().await? } else { Vec::new() };
+        recorded.retain(is_in_shard);
+        self.journals.prefetch(&recorded).await?;
         // If any pull request is open, some will be read, and their merge bases need the default
         // branch's history. Otherwise the tip is enough.
         let policy = if listings.is_empty() {
@@ -83,13 +87,7 @@ impl Observer {
 
         let listed: BTreeSet<&Subject> = listings.iter().map(|listing| &listing.subject).collect();
         let (mut ended, mut interrupted) = (BTreeMap::new(), Vec::new());
-        let mut unlisted = if self.forge.abilities().hosted {
-            self.journals.subjects().await?
-        } else {
-            Vec::new()
-        };
-        unlisted.retain(|subject| is_in_shard(subject) && !listed.contains(subject));
-        for subject in unlisted {
+        for subject in recorded.into_iter().filter(|subject| !listed.contains(subject)) {
             match subject {
                 Subject::Pull(_) => {
                     ended.extend(self.end_of(&subject).await?.map(|end| (subject, end)))

@@ -46,6 +46,13 @@ impl Repo {
         .await
     }
 
+    /// The blob of the file at `path`, whether or not it is here.
+    pub async fn blob_at(&self, commit: &Oid, path: &RepoPath) -> Result<Option<Oid>> {
+        let (commit, path) = (to_git2(commit)?, path.clone());
+        self.with(move |repo| Ok(entry_at(repo, commit, &path)?.map(|entry| from_git2(entry.id()))))
+            .await
+    }
+
     /// The files directly in a folder, with their blobs.
     pub async fn folder(&self, commit: &Oid, path: &RepoPath) -> Result<Vec<(RepoPath, Oid)>> {
         let (commit, path) = (to_git2(commit)?, path.clone());

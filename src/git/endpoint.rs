@@ -1,6 +1,7 @@
 //! Where a hosted repository is, and how we sign in to it.
 
 use std::sync::Arc;
+use std::sync::Mutex;
 use std::time::Duration;
 
 use async_trait::async_trait;
@@ -18,6 +19,8 @@ const RATE_LIMIT_WAIT: Duration = Duration::from_secs(20);
 #[derive(Clone)]
 pub struct Remote {
     pub url: Url,
+    /// Where a redirect has last led from `url`.
+    pub(super) location: Arc<Mutex<Url>>,
     pub(super) username: String,
     /// Gives the password for each request, since some tokens expire during a run. With an empty
     /// one, we do not sign in.
@@ -34,6 +37,7 @@ impl Remote {
     pub fn new(url: Url, username: &str, password: Arc<dyn Password>, deadline: Instant) -> Self {
         let sender = Sender::new(&url, deadline, |reply| too_many_requests(reply, RATE_LIMIT_WAIT));
         Self {
+            location: Arc::new(Mutex::new(url.clone())),
             url,
             username: username.into(),
             password,

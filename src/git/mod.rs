@@ -15,6 +15,8 @@ mod local_refs;
 mod mainline;
 mod merge;
 mod oid;
+mod packets;
+mod partial;
 mod program;
 mod refs;
 mod regressions;
@@ -23,6 +25,7 @@ mod repo;
 mod reuse;
 mod shallow;
 mod transport;
+mod tree_diff;
 mod uncommitted;
 
 pub use author::Authoring;

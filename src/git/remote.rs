@@ -18,7 +18,7 @@ use crate::domain::text;
 use crate::http::sender::pauses;
 
 /// How much of what a server says of a push is kept, and how much is shown.
-const REMOTE_TEXT_BYTES: usize = 64 << 10;
+pub(super) const REMOTE_TEXT_BYTES: usize = 64 << 10;
 const REMOTE_TEXT_SHOWN: usize = 1000;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -45,7 +45,7 @@ pub(super) enum Need {
 }
 
 /// Why a fetch or a push failed: a request of the session, or else what libgit2 reports.
-fn fault(session: &Session, action: &str, error: git2::Error) -> Error {
+pub(super) fn fault(session: &Session, action: &str, error: git2::Error) -> Error {
     let fault = session.failure().unwrap_or_else(|| {
         let (code, hint) = advice(&error);
         let message = format!("cannot {action} {}: {}", session.url(), error.message());
@@ -67,7 +67,7 @@ fn advice(error: &git2::Error) -> (Code, &'static str) {
 
 /// What a push that the server did not take means. `why` is git's short reason, and `remote_text`
 /// what the server's hooks printed.
-fn rejection(reference: &str, why: &str, remote_text: &[u8]) -> Result<RefUpdate> {
+pub(super) fn rejection(reference: &str, why: &str, remote_text: &[u8]) -> Result<RefUpdate> {
     let lines = remote_text.split(|byte| matches!(byte, b'\n' | b'\r')).map(<[u8]>::trim_ascii);
     let lines: Vec<_> = lines.filter(|line| !line.is_empty()).map(text::escape).collect();
     let is_by_rule = why.contains("declined") || why.contains("denied");

@@ -56,20 +56,24 @@ pub(super) unsafe fn register() -> Result<(), git2::Error> {
 pub(super) struct Session {
     remote: Remote,
     runtime: Handle,
-    state: Arc<Mutex<State>>,
+    /// Why a request failed, after any retries. libgit2 would keep only the text.
+    failure: Arc<Mutex<Option<Fault>>>,
 }
 
-struct State {
-    /// The repository's address, after any redirect.
-    url: Url,
-    /// Why a request failed, after any retries. libgit2 would keep only the text.
-    failure: Option<Fault>,
+/// The version of git's protocol that a request is in.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Protocol {
+    V0,
+    V2,
+}
+
+fn lock<T>(shared: &Mutex<T>) -> MutexGuard<'_, T> {
+    shared.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 impl Session {
     pub fn new(remote: &Remote) -> Self {
-        let state = Arc::new(Mutex::new(State { url: remote.url.clone(), failure: None }));
-        Self { remote: remote.clone(), runtime: Handle::current(), state }
+        Self { remote: remote.clone(), runtime: Handle::current(), failure: Arc::default() }
     }
 
     /// A remote that connects through this session. It must connect on this thread.
@@ -84,15 +88,27 @@ impl Session {
 
     /// Why a request failed. `None` if none did, or if a reply broke off after it had begun.
     pub fn failure(&self) -> Option<Fault> {
-        self.state().failure.clone()
+        lock(&self.failure).clone()
     }
 
-    fn state(&self) -> MutexGuard<'_, State> {
-        self.state.lock().unwrap_or_else(PoisonError::into_inner)
+    /// The reply to a request, which is sent at the first read. For a blocking thread.
+    pub fn request(
+        &self,
+        service: Service,
+        protocol: Protocol,
+        body: Vec<u8>,
+    ) -> impl Read + Write + use<> {
+        let (session, chunk) = (self.clone(), Cursor::default());
+        Exchange { session, service, protocol, body, chunks: None, chunk }
     }
 
     /// Sends a request, and gives a reply that has begun as git's replies do.
-    async fn send(&self, service: Service, body: Vec<u8>) -> Result<reqwest::Response> {
+    async fn send(
+        &self,
+        service: Service,
+        protocol: Protocol,
+        body: Vec<u8>,
+    ) -> Result<reqwest::Response> {
         let (program, verb, permission) = match service {
             Service::UploadPackLs | Service::UploadPack => ("git-upload-pack", "fetch from", READ),
             Service::ReceivePackLs | Service::ReceivePack => ("git-receive-pack", "push to", WRITE),
@@ -101,7 +117,7 @@ impl Session {
         let repeatable = service != Service::ReceivePack;
         let purpose = Purpose { action: &action, permission, repeatable };
 
-        let (client, url) = (sender::client()?, self.state().url.clone());
+        let (client, url) = (sender::client()?, lock(&self.remote.location).clone());
         let is_listing = matches!(service, Service::UploadPackLs | Service::ReceivePackLs);
         let kind = if is_listing { "advertisement" } else { "result" };
         let expected = format!("application/x-{program}-{kind}");
@@ -117,6 +133,10 @@ impl Session {
                 .header(ACCEPT, &expected)
                 // Some servers and proxies route a request to git only by this prefix.
                 .header(USER_AGENT, format!("git/2.0 ({})", http::USER_AGENT));
+            let request = match protocol {
+                Protocol::V0 => request,
+                Protocol::V2 => request.header("git-protocol", "version=2"),
+            };
             match password.expose_secret() {
                 "" => request,
                 password => request.basic_auth(&self.remote.username, Some(password)),
@@ -133,7 +153,7 @@ impl Session {
         }
         // A redirect would turn the next request into a GET, so that goes to the new address.
         if let Some(path) = response.url().path().strip_suffix("/info/refs") {
-            self.state().url.set_path(path);
+            lock(&self.remote.location).set_path(path);
         }
         Ok(response)
     }
@@ -149,10 +169,16 @@ impl Session {
     }
 
     /// Sends a request, and passes its reply on for as long as libgit2 reads it.
-    async fn relay(self, service: Service, body: Vec<u8>, chunks: mpsc::Sender<Chunk>) {
-        let mut response = match self.send(service, body).await {
+    async fn relay(
+        self,
+        service: Service,
+        protocol: Protocol,
+        body: Vec<u8>,
+        chunks: mpsc::Sender<Chunk>,
+    ) {
+        let mut response = match self.send(service, protocol, body).await {
             Ok(response) => response,
-            Err(fault) => return self.state().failure = Some(fault),
+            Err(fault) => return *lock(&self.failure) = Some(fault),
         };
         while let Some(chunk) = unless_stalled(response.chunk()).await.transpose() {
             let is_broken = chunk.is_err();
@@ -196,8 +222,7 @@ impl SmartSubtransport for Session {
         _: &str,
         service: Service,
     ) -> Result<Box<dyn SmartSubtransportStream>, git2::Error> {
-        let (session, chunk) = (self.clone(), Cursor::default());
-        Ok(Box::new(Exchange { session, service, body: Vec::new(), chunks: None, chunk }))
+        Ok(Box::new(self.request(service, Protocol::V0, Vec::new())))
     }
 
     fn close(&self) -> Result<(), git2::Error> {
@@ -209,6 +234,7 @@ impl SmartSubtransport for Session {
 struct Exchange {
     session: Session,
     service: Service,
+    protocol: Protocol,
     body: Vec<u8>,
     chunks: Option<mpsc::Receiver<Chunk>>,
     /// The one that is being read.
@@ -230,7 +256,12 @@ impl Read for Exchange {
         let chunks = self.chunks.get_or_insert_with(|| {
             let ((sender, receiver), body) =
                 (mpsc::channel(READ_AHEAD), std::mem::take(&mut self.body));
-            self.session.runtime.spawn(self.session.clone().relay(self.service, body, sender));
+            self.session.runtime.spawn(self.session.clone().relay(
+                self.service,
+                self.protocol,
+                body,
+                sender,
+            ));
             receiver
         });
         loop {

@@ -12,7 +12,6 @@ use super::layout;
 use crate::domain::commits::Committer;
 use crate::domain::fault::Result;
 use crate::domain::ids::{Number, Oid, Subject};
-use crate::domain::limits;
 use crate::domain::path::RepoPath;
 use crate::git::{Edit, Repo};
 
@@ -78,18 +77,12 @@ struct CachedIndex {
 
 impl Archive {
     pub fn new(repo: Repo, home: Home) -> Self {
-        let branch = BotBranch {
-            repo,
-            home,
-            name: ARCHIVE,
-            message: "Archive closed pull requests [skip ci]",
-        };
+        let branch = BotBranch::new(repo, home, ARCHIVE, "Archive closed pull requests [skip ci]");
         Self { branch, last_fetch: None.into(), cached_index: Mutex::default() }
     }
 
     pub async fn index(&self, journal_tip: &Oid) -> Result<Arc<Index>> {
-        let file =
-            self.branch.repo.stored(journal_tip, &layout::index(), limits::JOURNAL_BYTES).await?;
+        let file = self.branch.file(journal_tip, &layout::index()).await?;
         let Some(file) = file else { return Ok(Arc::default()) };
         let mut cache = self.cached_index.lock().unwrap_or_else(PoisonError::into_inner);
         if let Some(cached) = cache.as_ref().filter(|cached| cached.blob == file.blob) {
@@ -135,7 +128,7 @@ impl Archive {
         for subject in subjects {
             if let Some(archive) = self.tip_containing(journal_tip, subject).await? {
                 let files = self.branch.repo.folder(&archive, &layout::folder(subject)).await?;
-                edits.extend(files.into_iter().map(|(path, blob)| (path, Edit::Link(blob))));
+                edits.extend(self.links(&archive, files).await?);
             }
             if let Subject::Pull(number) = subject {
                 index.0.remove(&number.0);
@@ -143,6 +136,12 @@ impl Archive {
         }
         edits.push(index.edit());
         Ok(edits)
+    }
+
+    /// The edits that put these files of `commit` on the other branch.
+    async fn links(&self, commit: &Oid, files: Vec<(RepoPath, Oid)>) -> Result<Edits> {
+        self.branch.obtain(commit, files.iter().map(|(_, blob)| blob.clone()).collect()).await?;
+        Ok(files.into_iter().map(|(path, blob)| (path, Edit::Link(blob))).collect())
     }
 
     /// Copies subjects to the archive, and returns the edits that remove them from the journal
@@ -158,7 +157,7 @@ impl Archive {
         by: &Committer,
     ) -> Result<Edits> {
         let (repo, mut index) = (&self.branch.repo, Index::clone(&*self.index(journal_tip).await?));
-        let (mut copies, mut removals) = (Edits::new(), Edits::new());
+        let (mut copies, mut removals) = (Vec::new(), Edits::new());
         for (subject, expected) in subjects {
             let (Subject::Pull(number), folder) = (subject, layout::folder(subject)) else {
                 continue;
@@ -172,12 +171,13 @@ impl Archive {
                 None => Vec::new(),
             };
             removals.extend(files.iter().map(|(path, _)| (path.clone(), Edit::Remove)));
-            let new = files.into_iter().filter(|file| !archived.contains(file));
-            copies.extend(new.map(|(path, blob)| (path, Edit::Link(blob))));
+            copies.extend(files.into_iter().filter(|file| !archived.contains(file)));
             index.0.insert(number.0);
         }
         if !copies.is_empty() {
-            self.branch.commit_and_push(&mut tip, copies, by).await?;
+            self.branch
+                .commit_and_push(&mut tip, self.links(journal_tip, copies).await?, by)
+                .await?;
         }
         if !removals.is_empty() {
             removals.push(index.edit());

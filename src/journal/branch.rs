@@ -2,6 +2,7 @@
 //! writes that are waiting at the same time share one push.
 
 use std::collections::BTreeMap;
+use std::collections::BTreeSet;
 use std::sync::{Arc, Mutex, PoisonError};
 
 use async_trait::async_trait;
@@ -9,13 +10,13 @@ use tokio::sync::oneshot;
 
 use super::archive::Archive;
 use super::bot_branch::{BotBranch, Home};
+use super::interface::Writes;
 use super::interface::{JournalReader, JournalWriter, Write, Written};
 use super::layout;
 use super::retry::Retries;
 use crate::domain::commits::{Committer, SamplePush};
 use crate::domain::fault::{Code, Fault, Result};
 use crate::domain::ids::{Oid, Subject};
-use crate::domain::limits;
 use crate::domain::path::RepoPath;
 use crate::git::{Edit, Refs, Repo, Stored};
 
@@ -47,7 +48,7 @@ struct QueuedWrite {
 impl JournalBranch {
     pub fn new(repo: Repo, home: Home) -> Self {
         let archive = Archive::new(repo.clone(), home.clone());
-        let branch = BotBranch { repo, home, name: BRANCH, message: MESSAGE };
+        let branch = BotBranch::new(repo, home, BRANCH, MESSAGE);
         Self(Arc::new(Inner { branch, archive, tip: None.into(), queue: Mutex::default() }))
     }
 
@@ -83,12 +84,24 @@ impl JournalBranch {
 #[async_trait]
 impl JournalReader for JournalBranch {
     async fn subjects(&self) -> Result<Vec<Subject>> {
-        let Some(tip) = self.0.tip.lock().await.clone() else { return Ok(Vec::new()) };
-        let files = self.0.branch.repo.files(&tip, Arc::new(|_| false)).list().await?;
+        Ok(self.written_since(None).await?.subjects)
+    }
+
+    async fn written_since(&self, earlier: Option<&Oid>) -> Result<Writes> {
+        let Some(tip) = self.0.tip.lock().await.clone() else { return Ok(Writes::default()) };
+        let files = self.0.branch.repo.files_new_in(&tip, earlier).await?;
         let mut subjects: Vec<_> =
-            files.iter().filter_map(|file| layout::subject(&file.path)).collect();
+            files.iter().filter_map(|(path, _)| layout::subject(path)).collect();
         subjects.sort();
-        Ok(subjects)
+        Ok(Writes { subjects, up_to: Some(tip) })
+    }
+
+    async fn prefetch(&self, subjects: &[Subject]) -> Result<()> {
+        let Some(tip) = self.0.tip.lock().await.clone() else { return Ok(()) };
+        let wanted: BTreeSet<RepoPath> = subjects.iter().map(layout::journal).collect();
+        let files = self.0.branch.repo.files_new_in(&tip, None).await?.into_iter();
+        let blobs = files.filter(|(path, _)| wanted.contains(path)).map(|(_, blob)| blob);
+        self.0.branch.obtain(&tip, blobs.collect()).await
     }
 
     async fn sync(&self) -> Result<Refs> {
@@ -122,12 +135,12 @@ impl JournalWriter for JournalBranch {
 impl Inner {
     async fn file(&self, tip: Option<&Oid>, subject: &Subject) -> Result<Option<Stored>> {
         let Some(tip) = tip else { return Ok(None) };
-        let (repo, path) = (&self.branch.repo, layout::journal(subject));
-        if let Some(file) = repo.stored(tip, &path, limits::JOURNAL_BYTES).await? {
+        let path = layout::journal(subject);
+        if let Some(file) = self.branch.file(tip, &path).await? {
             return Ok(Some(file));
         }
         match self.archive.tip_containing(tip, subject).await? {
-            Some(archive) => repo.stored(&archive, &path, limits::JOURNAL_BYTES).await,
+            Some(archive) => self.branch.file(&archive, &path).await,
             None => Ok(None),
         }
     }

@@ -22,6 +22,23 @@ pub trait JournalReader: Send + Sync {
 
     /// Every subject that has a file and is not archived, as of the last sync or write.
     async fn subjects(&self) -> Result<Vec<Subject>>;
+
+    /// Those of [`Self::subjects`] whose files may have changed since an earlier [`Writes::up_to`].
+    async fn written_since(&self, _earlier: Option<&Oid>) -> Result<Writes> {
+        Ok(Writes { subjects: self.subjects().await?, up_to: None })
+    }
+
+    /// Says that these subjects are about to be loaded, so that their files come in one download.
+    async fn prefetch(&self, _subjects: &[Subject]) -> Result<()> {
+        Ok(())
+    }
+}
+
+#[derive(Debug, Default)]
+pub struct Writes {
+    pub subjects: Vec<Subject>,
+    /// The commit of the journal branch that they are as of.
+    pub up_to: Option<Oid>,
 }
 
 /// Write access to the journals.

@@ -95,7 +95,10 @@ impl Workers {
     pub(super) async fn precedents(&self) -> Result<&[Precedent], Failure> {
         let read = async || {
             let mut all = Vec::new();
-            for subject in precedents::sources(&self.journals.subjects().await?) {
+            let sources =
+                Vec::from_iter(precedents::sources(&self.journals.subjects().await?).cloned());
+            self.journals.prefetch(&sources).await?;
+            for subject in &sources {
                 let journal = journal::decode(self.journals.load(subject).await?.as_ref());
                 all.extend(precedents::of(&journal, self.forge.now()));
             }

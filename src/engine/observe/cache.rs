@@ -3,8 +3,6 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use jiff::Timestamp;
-
 use crate::domain::digest::Digest;
 use crate::domain::digest::PolicyDigest;
 use crate::domain::facts::{Access, Move, Pull};
@@ -18,7 +16,7 @@ use crate::domain::record::DocumentRequest;
 use crate::journal::Version;
 use crate::policy::Policy;
 use crate::policy::codeowners::CodeOwners;
-use crate::rules::input::{Pinned, Places, Spending};
+use crate::rules::input::{Pinned, Places};
 
 /// What one run has already looked up about one subject, so that it asks for nothing twice.
 #[derive(Default)]
@@ -85,16 +83,4 @@ pub struct PinnedCommits {
     pub trusted: Oid,
     /// A base of the policy can change while those commits stay.
     pub policy: Option<PolicyDigest>,
-}
-
-/// What each subject has spent, by the start of the month and the subject.
-pub type SpendingCache = BTreeMap<(Timestamp, Subject), SubjectSpending>;
-
-pub struct SubjectSpending {
-    /// The version of the journal that `spent` was summed from.
-    pub blob: Oid,
-    pub spent: Spending,
-    /// Whether the pull request is closed. It then spends no more, so its journal is read only
-    /// once.
-    pub has_ended: bool,
 }

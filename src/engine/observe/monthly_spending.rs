@@ -1,11 +1,22 @@
-//! Sums what all other subjects have spent this month, for the monthly budget.
+//! Sums what all other subjects have spent this month, for the monthly budget. A run reads every
+//! journal once, and afterwards only those that have changed.
 
-use super::cache::SubjectSpending;
+use std::collections::BTreeMap;
+
+use jiff::Timestamp;
+
 use super::observer::Observer;
 use crate::domain::fault::Result;
-use crate::journal;
+use crate::domain::ids::{Oid, Subject};
 use crate::rules::input::{Snapshot, Spending, budget};
-use crate::rules::plan::End;
+
+#[derive(Default)]
+pub(super) struct MonthlySpending {
+    month_start: Timestamp,
+    /// The commit of the journal branch that the sums are as of.
+    up_to: Option<Oid>,
+    by_subject: BTreeMap<Subject, Spending>,
+}
 
 impl Observer {
     pub(super) async fn look_up_month(&self, snapshot: &mut Snapshot) -> Result<()> {
@@ -13,25 +24,24 @@ impl Observer {
         else {
             return Ok(());
         };
-        let (start, mut month) = (budget::month_start(snapshot.now), Spending::default());
-        let mut spending_cache = self.spending_cache.lock().await;
-        for subject in self.journals.subjects().await?.iter().filter(|it| **it != snapshot.subject)
-        {
-            let key = (start, subject.clone());
-            let known = spending_cache.get(&key);
-            if known.is_none_or(|it| !it.has_ended)
-                && let Some(file) = self.journals.load(subject).await?
-                && known.is_none_or(|it| it.blob != file.blob)
-            {
-                let journal = journal::decode(Some(&file));
-                let spent = Spending::since(start, &journal.records, policy);
-                let has_ended = End::of(&journal) != End::Unrecorded;
-                spending_cache
-                    .insert(key.clone(), SubjectSpending { blob: file.blob, spent, has_ended });
-            }
-            month = month + spending_cache.get(&key).map(|it| it.spent).unwrap_or_default();
+        let (mut known, month_start) =
+            (self.monthly_spending.lock().await, budget::month_start(snapshot.now));
+        if known.month_start != month_start {
+            *known = MonthlySpending { month_start, ..MonthlySpending::default() };
         }
-        snapshot.lookups.month = Some(month);
+        let writes = self.journals.written_since(known.up_to.as_ref()).await?;
+        if known.up_to.is_none() {
+            self.journals.prefetch(&writes.subjects).await?;
+        }
+        for subject in writes.subjects {
+            let spent =
+                Spending::since(month_start, &self.journal(&subject).await?.records, policy);
+            known.by_subject.insert(subject, spent);
+        }
+        known.up_to = writes.up_to;
+        let others = known.by_subject.iter().filter(|(subject, _)| **subject != snapshot.subject);
+        snapshot.lookups.month =
+            Some(others.fold(Spending::default(), |sum, (_, spent)| sum + *spent));
         Ok(())
     }
 }

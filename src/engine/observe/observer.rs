@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use jiff::Timestamp;
 
-use super::cache::SpendingCache;
+use super::monthly_spending::MonthlySpending;
 use crate::agent::Agents;
 use crate::domain::fault::{Code, Fault, Result};
 use crate::domain::ids::{Branch, Oid};
@@ -28,7 +28,7 @@ pub struct Observer {
     pub(super) given_policy: Option<GivenPolicy>,
     pub(super) last_policy: tokio::sync::Mutex<Option<LastPolicy>>,
     pub(super) overrides: Overrides,
-    pub(super) spending_cache: tokio::sync::Mutex<SpendingCache>,
+    pub(super) monthly_spending: tokio::sync::Mutex<MonthlySpending>,
 }
 
 /// A policy that replaces the default branch's.
@@ -64,7 +64,7 @@ impl Observer {
             given_policy: policy.map(GivenPolicy::File),
             last_policy: tokio::sync::Mutex::default(),
             overrides: Overrides::default(),
-            spending_cache: tokio::sync::Mutex::default(),
+            monthly_spending: tokio::sync::Mutex::default(),
         }
     }
 }

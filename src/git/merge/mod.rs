@@ -4,6 +4,7 @@
 //! because it stays the same while the target moves on, and its line numbers are the forge's. Where
 //! the merge would do something else, the change is the diff from the target to the merge's result.
 
+mod disjoint;
 mod histogram;
 #[cfg(test)]
 mod tests;
@@ -87,8 +88,18 @@ impl Repo {
         let bases = self.merge_bases(None, target, head).await?;
         let commits = [to_git2(target)?, to_git2(head)?, to_git2(result)?];
         self.with(move |repo| {
-            if bases.is_empty() {
-                return Ok(None);
+            let [ours, theirs, result] = commits.map(|it| repo.find_commit(it)?.tree());
+            match &bases[..] {
+                [] => return Ok(None),
+                [only]
+                    if disjoint::merges_to(
+                        repo,
+                        &[repo.find_commit(only.commit)?.tree()?, ours?, theirs?, result?],
+                    )? =>
+                {
+                    return Ok(Some(true));
+                }
+                _ => {}
             }
             let memory = in_memory(repo)?;
             let [ours, theirs, result] = commits.map(|it| memory.find_commit(it)?.tree());

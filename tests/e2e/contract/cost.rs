@@ -21,6 +21,7 @@ fn a_first_review_and_the_run_that_its_comments_start_stay_within_budget(world: 
     let first = world.run(&pr);
     assert_eq!(first.state(), "APPROVED");
     assert!(first.api_requests() <= 25, "{} requests", first.api_requests());
+    assert!(first.calls.len() <= 34, "{} requests with git's", first.calls.len());
     assert!((1..=4).contains(&first.pushes()), "{} pushes", first.pushes());
 
     let paid = world.model_calls();

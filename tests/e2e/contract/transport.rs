@@ -1,12 +1,14 @@
 //! Git over HTTP: company networks, redirects, stalls and large downloads.
 
 use std::process::Command;
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 
 use url::Url;
 
 use super::change::sound;
-use crate::support::forge::State;
+use crate::support::branch::{Branch, JOURNAL};
+use crate::support::checkout::git;
+use crate::support::forge::{State, User};
 use crate::support::server::Server;
 use crate::support::traffic::{Call, Fate, Kind};
 use crate::support::tunnel::Tunnel;
@@ -15,8 +17,9 @@ use crate::support::world::World;
 contract!(
     git_shares_the_proxy_the_runners_ca_and_the_connections,
     a_redirect_is_followed_on_the_same_server_alone,
+    the_journals_of_other_pull_requests_are_not_downloaded,
 );
-contract!(on github: a_public_repository_is_fetched_with_the_token);
+contract!(on github: a_public_repository_is_fetched_with_the_token, a_server_that_sends_no_single_files_sends_them_all);
 contract!(on gitlab: a_public_project_is_fetched_with_the_token);
 contract!(on gitea: a_server_that_never_answers_is_asked_again, a_download_that_stalls_is_made_again);
 
@@ -122,4 +125,42 @@ fn a_pack_of_500_mb_is_streamed() {
 
     assert_eq!(run.finish().exits(0).state(), "APPROVED");
     assert!(world.forge().traffic().downloaded() > 500_000_000);
+}
+
+/// The size of a journal that does not compress.
+const BULK: usize = 400_000;
+
+/// Has a pull request reviewed beside a bulky journal, and gives a measure of `status` on it.
+fn beside_a_bulky_journal(world: &World) -> impl Fn() -> usize {
+    let pr = sound(world);
+    world.run(&pr);
+    let mut random = fastrand::Rng::with_seed(1);
+    let bulk = String::from_iter((0..2 * BULK).map(|_| random.alphanumeric()));
+    Branch::fetch(world, JOURNAL).rewrite(77, &bulk);
+    move || {
+        let before = world.forge().traffic().downloaded();
+        world.rallygate(&["status", "--check", &pr.target()]).finish().exits(0);
+        world.forge().traffic().downloaded() - before
+    }
+}
+
+fn the_journals_of_other_pull_requests_are_not_downloaded(world: &World) {
+    assert!(beside_a_bulky_journal(world)() < BULK / 10);
+}
+
+fn a_server_that_sends_no_single_files_sends_them_all(world: &World) {
+    let downloaded = beside_a_bulky_journal(world);
+
+    let downloads = AtomicUsize::new(0);
+    world.forge().traffic().before(move |call| {
+        let is_download = call.path.ends_with("/git-upload-pack");
+        match is_download && downloads.fetch_add(1, Ordering::SeqCst) == 1 {
+            true => Fate::Refuse(400, None),
+            false => Fate::Pass,
+        }
+    });
+    assert!(downloaded() > BULK);
+
+    git(world.forge().remote(User::Alice).as_ref(), &["config", "uploadpack.allowFilter", "false"]);
+    assert!(downloaded() > BULK);
 }

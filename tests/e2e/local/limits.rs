@@ -48,6 +48,8 @@ fn a_change_of_too_many_files_is_refused_before_a_model_is_called() {
 
     assert_eq!((run.state().as_str(), world.model_calls()), ("PENDING", 0));
     assert!(reasons(&run).contains("limit of 20000 files or 32 MiB"), "{}", reasons(&run));
+    let printed = world.rallygate(&["status"]).finish().stdout;
+    assert!(printed.contains("not read: 20001 files (") && printed.len() < 1000, "{printed:.2000}");
     assert_eq!(overridden(&world), "APPROVED");
 }
 

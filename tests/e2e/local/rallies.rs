@@ -134,14 +134,7 @@ fn guidance_comes_from_the_default_branch_and_only_from_above_the_change() {
 #[test]
 fn a_one_file_follow_up_on_sixty_files_sends_at_most_a_fifth_of_the_bytes() {
     let world = World::local();
-    let sent = || {
-        world
-            .models()
-            .iter()
-            .flat_map(|model| model.requests())
-            .map(|it| it.to_string().len())
-            .sum::<usize>()
-    };
+    let sent = || world.models().iter().map(|model| model.bytes_after(0)).sum::<usize>();
     let pr = change::of_files(&world, 60);
     world.run(&pr);
     let first = sent();

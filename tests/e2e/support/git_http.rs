@@ -25,8 +25,7 @@ static GIT_PROGRAMS: LazyLock<PathBuf> =
     LazyLock::new(|| git(Path::new("/"), &["--exec-path"]).into());
 
 /// A push would otherwise start `git maintenance`, and wait for the disk.
-const LEAN_CONFIG: &str =
-    "[receive]\nautogc = false\nadvertisePushOptions = true\n[core]\nfsync = none\n";
+const LEAN_CONFIG: &str = "[receive]\nautogc = false\nadvertisePushOptions = true\n[uploadpack]\nallowFilter = true\n[core]\nfsync = none\n";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum GitAccess {

@@ -198,6 +198,11 @@ impl Model {
         self.script.lock().unwrap().requests.clone()
     }
 
+    /// The size of its requests, without the first `earlier` ones.
+    pub fn bytes_after(&self, earlier: usize) -> usize {
+        self.script.lock().unwrap().requests[earlier..].iter().map(|it| it.to_string().len()).sum()
+    }
+
     pub fn prompts(&self) -> Vec<String> {
         self.requests().iter().map(text_of).collect()
     }

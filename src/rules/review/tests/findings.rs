@@ -27,6 +27,24 @@ fn fix(scene: &mut Scene) -> &mut Scene {
 }
 
 #[test]
+fn a_push_to_another_file_has_only_what_could_block_judged_again() {
+    for (severity, path, is_judged) in
+        [(Nit, "other.rs", false), (Nit, PATH, true), (Grave, "other.rs", true)]
+    {
+        let mut scene = Scene::new(PANEL);
+        scene.finds("claude", &[at_the_sum(severity, "Wrong sign")]).run().finds("claude", &[]);
+        scene.judge_rules(|id| ruling(id, Decision::Fixed));
+        scene.push(&[(path, &format!("{FAULTY}more();\n"))]).run();
+        assert_eq!(
+            scene.findings(),
+            if is_judged { "Fixed" } else { "Open" },
+            "{severity:?} {path}"
+        );
+        assert_eq!(scene.state(), State::Approved);
+    }
+}
+
+#[test]
 fn a_rejection_counts_only_if_the_code_that_it_cites_exists() {
     for (quote, expected) in
         [("fn total(price: u32", "Rejected"), ("assert!(tax == 0)", "Open"), ("}", "Open")]
