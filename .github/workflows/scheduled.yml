@@ -59,6 +59,9 @@ jobs:
           rustup default "$version"
       - name: Allow the user namespaces that keep the tools off the network
         run: sudo sysctl --write kernel.apparmor_restrict_unprivileged_userns=0
+      - name: Install the git filters that the real tools' tests use
+        if: matrix.script == 'test-real-tools'
+        run: sudo apt-get update && sudo apt-get install --yes git-crypt git-lfs
       - name: Run the script
         env:
           SCRIPT: ${{ matrix.script }}

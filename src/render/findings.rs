@@ -48,7 +48,7 @@ pub fn see_also(links: &Links, finding: &Finding) -> String {
 
 /// Where a finding is and where it is discussed, as Markdown links.
 fn places(links: &Links, finding: &Finding) -> String {
-    let thread = links.thread(finding).map(|url| format!(" · [thread]({url})"));
+    let thread = links.discussion(finding).map(|(name, url)| format!(" · [{name}]({url})"));
     linked(escape::code(&location(finding)), links.place(finding)) + &thread.unwrap_or_default()
 }
 

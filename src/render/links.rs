@@ -1,15 +1,17 @@
 //! The web addresses of a change's code and of our threads.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_encode};
+use ring::digest::{Algorithm, SHA1_FOR_LEGACY_USE_ONLY, SHA256, digest};
 
 use crate::domain::brief::QuoteIs;
 use crate::domain::digest::EffectId;
 use crate::domain::facts::{Comment, ForgeKind};
 use crate::domain::ids::Oid;
 use crate::domain::path::RepoPath;
+use crate::domain::record::Entry;
 use crate::rules::input::{Pinned, Snapshot};
 use crate::rules::review::Finding;
 
@@ -28,6 +30,11 @@ struct Forms {
     /// What stands before the id of a note in a thread, and of a top-level comment.
     note: &'static str,
     comment: &'static str,
+    /// What leads from a pull request to a file in its diff, before the digest of the file's path.
+    diff: &'static str,
+    path_digest: &'static Algorithm,
+    /// Whether `R` and a line's number may follow that.
+    has_line_anchors: bool,
 }
 
 const GITHUB: Forms = Forms {
@@ -37,6 +44,9 @@ const GITHUB: Forms = Forms {
     to_line: "-L",
     note: "#discussion_r",
     comment: "#issuecomment-",
+    diff: "/files#diff-",
+    path_digest: &SHA256,
+    has_line_anchors: true,
 };
 const GITLAB: Forms = Forms {
     pull: "/-/merge_requests/",
@@ -45,6 +55,9 @@ const GITLAB: Forms = Forms {
     to_line: "-",
     note: "#note_",
     comment: "#note_",
+    diff: "/diffs#",
+    path_digest: &SHA1_FOR_LEGACY_USE_ONLY,
+    has_line_anchors: false,
 };
 const GITEA: Forms = Forms {
     pull: "/pulls/",
@@ -53,6 +66,9 @@ const GITEA: Forms = Forms {
     to_line: "-L",
     note: "#issuecomment-",
     comment: "#issuecomment-",
+    diff: "/files#diff-",
+    path_digest: &SHA1_FOR_LEGACY_USE_ONLY,
+    has_line_anchors: true,
 };
 
 /// Endings of the files that a forge renders.
@@ -65,6 +81,8 @@ pub struct Links {
     pinned: Option<Arc<Pinned>>,
     /// The anchor of each of our notes in a thread.
     anchors: HashMap<EffectId, String>,
+    /// What was posted before the gate's state was last recorded.
+    earlier_posts: HashSet<EffectId>,
 }
 
 impl Links {
@@ -84,7 +102,14 @@ impl Links {
             ))
         };
         let anchors = snapshot.threads.iter().flat_map(|it| &it.notes).filter_map(anchor).collect();
+        let records = snapshot.journal.records.iter().rev();
+        let earlier = records.skip_while(|record| !matches!(record.entry, Entry::Gate(_)));
+        let earlier_posts = earlier.filter_map(|record| match &record.entry {
+            Entry::Posted(posted) => Some(posted.effect.clone()),
+            _ => None,
+        });
         Self {
+            earlier_posts: earlier_posts.collect(),
             pull: snapshot.pull.url.clone().zip(forms),
             pinned: snapshot.pinned.clone(),
             anchors,
@@ -97,7 +122,27 @@ impl Links {
         self.thread(finding).or_else(|| self.place(finding)).or_else(pull)
     }
 
-    pub(super) fn thread(&self, finding: &Finding) -> Option<String> {
+    /// Where the summary sends a reader to discuss a finding. A new thread gets its address only after
+    /// the summary is written, so until the next state the link leads to its line in the diff.
+    pub(super) fn discussion(&self, finding: &Finding) -> Option<(&'static str, String)> {
+        match self.thread(finding).filter(|_| self.earlier_posts.contains(&finding.thread)) {
+            Some(url) => Some(("thread", url)),
+            None => Some(("in the diff", self.in_diff(finding)?)),
+        }
+    }
+
+    fn in_diff(&self, Finding { place, .. }: &Finding) -> Option<String> {
+        let ((pull, forms), change) = (self.pull.as_ref()?, &self.pinned.as_ref()?.change);
+        let path = digest(forms.path_digest, change.file(&place.path)?.path.as_bytes());
+        let path: String = path.as_ref().iter().map(|byte| format!("{byte:02x}")).collect();
+        let is_exact = forms.has_line_anchors
+            && place.quote == QuoteIs::AtHead
+            && !change.differs_from_branch();
+        let line = if is_exact { format!("R{}", place.lines.1) } else { String::new() };
+        Some(format!("{pull}{}{path}{line}", forms.diff))
+    }
+
+    fn thread(&self, finding: &Finding) -> Option<String> {
         Some(format!("{}{}", self.pull.as_ref()?.0, self.anchors.get(&finding.thread)?))
     }
 

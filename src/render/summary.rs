@@ -80,7 +80,10 @@ fn compose(snapshot: &Snapshot, gate: &GateView, detail: Detail) -> String {
     ));
     let closed_rows =
         bullets(closed.iter().map(|finding| in_brief(links, finding)).collect(), rows);
-    blocks.push(folded(&count(closed.len(), "closed finding"), closed_rows));
+    blocks.push(folded(
+        &format!("{} closed or deferred", count(closed.len(), "finding")),
+        closed_rows,
+    ));
 
     let mut unread: Vec<_> = gate.unread.iter().collect();
     unread.sort_by_key(|(_, why)| !why.needs_person());

@@ -148,7 +148,7 @@ fn a_closed_pull_request_with_a_damaged_journal_fails_one_sweep_only() {
 }
 
 #[test]
-fn a_run_downloads_the_journal_once_and_the_archive_never() {
+fn a_run_downloads_no_other_journal_and_the_archive_never() {
     const SIZE: usize = 400_000;
     let world = on_github();
     let pulls = world.open_notes(2, false);
@@ -168,7 +168,7 @@ fn a_run_downloads_the_journal_once_and_the_archive_never() {
     drop(hold);
     running.finish().exits(0);
     let downloaded = traffic.downloaded() - before;
-    assert!((SIZE / 2..SIZE).contains(&downloaded), "{downloaded} bytes");
+    assert!(downloaded < SIZE / 4, "{downloaded} bytes");
 
     traffic.advance_clock(WEEKS);
     assert!(world.sweep(&[]).exits(0).subjects("archived").contains(&1));

@@ -3,6 +3,8 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use jiff::Timestamp;
+
 use crate::domain::digest::Digest;
 use crate::domain::digest::PolicyDigest;
 use crate::domain::facts::{Access, Move, Pull};
@@ -16,7 +18,7 @@ use crate::domain::record::DocumentRequest;
 use crate::journal::Version;
 use crate::policy::Policy;
 use crate::policy::codeowners::CodeOwners;
-use crate::rules::input::{Pinned, Places};
+use crate::rules::input::{Pinned, Places, Spending};
 
 /// What one run has already looked up about one subject, so that it asks for nothing twice.
 #[derive(Default)]
@@ -83,4 +85,13 @@ pub struct PinnedCommits {
     pub trusted: Oid,
     /// A base of the policy can change while those commits stay.
     pub policy: Option<PolicyDigest>,
+}
+
+/// What each subject has spent in one month.
+#[derive(Default)]
+pub struct MonthlySpending {
+    pub month_start: Timestamp,
+    /// The commit of the journal branch that the sums are as of.
+    pub up_to: Option<Oid>,
+    pub by_subject: BTreeMap<Subject, Spending>,
 }

@@ -1,22 +1,10 @@
 //! Sums what all other subjects have spent this month, for the monthly budget. A run reads every
 //! journal once, and afterwards only those that have changed.
 
-use std::collections::BTreeMap;
-
-use jiff::Timestamp;
-
+use super::cache::MonthlySpending;
 use super::observer::Observer;
 use crate::domain::fault::Result;
-use crate::domain::ids::{Oid, Subject};
 use crate::rules::input::{Snapshot, Spending, budget};
-
-#[derive(Default)]
-pub(super) struct MonthlySpending {
-    month_start: Timestamp,
-    /// The commit of the journal branch that the sums are as of.
-    up_to: Option<Oid>,
-    by_subject: BTreeMap<Subject, Spending>,
-}
 
 impl Observer {
     pub(super) async fn look_up_month(&self, snapshot: &mut Snapshot) -> Result<()> {

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use jiff::Timestamp;
 
-use super::monthly_spending::MonthlySpending;
+use super::cache::MonthlySpending;
 use crate::agent::Agents;
 use crate::domain::fault::{Code, Fault, Result};
 use crate::domain::ids::{Branch, Oid};

@@ -36,7 +36,10 @@ impl Posts {
         }
         let (hold, review) = (PostHold::of(input), &assessment.review);
         let first_state = input.journal.gates().next().map_or(0, |gate| gate.line);
-        let mut posts = comments::answers(input, gate, words, &hold);
+        let mut posts = Vec::from_iter(
+            comments::summary(input, gate, words).map(|it| hold.post(first_state, it)),
+        );
+        posts.extend(comments::answers(input, gate, words, &hold));
         if let Some(rally) = rally {
             posts.extend(seat_comments::posts(rally, &review.seats, words, &hold));
             if !assessment.is_busy() {
@@ -48,15 +51,6 @@ impl Posts {
         }
         posts.extend(reminders::due(input, assessment, words).map(|it| hold.post(0, it)));
         posts.extend(close_document(input).map(Post::now));
-
-        // The summary links to the threads, so its edit waits for the new ones.
-        let opens_threads = posts.iter().any(|post| {
-            matches!(post, Post::Now(it) if matches!(**it, Effect::Threads(_)) && !input.abandoned.contains(&it.key()))
-        });
-        let summary = comments::summary(input, gate, words).filter(|it| {
-            !(opens_threads && matches!(it, Effect::Comment { existing: Some(_), .. }))
-        });
-        posts.splice(..0, summary.map(|it| hold.post(first_state, it)));
 
         let mut all = Self::default();
         for post in posts {

@@ -26,7 +26,7 @@ fn an_author_asks_and_disputes_until_the_gate_opens(world: &World) {
     let url = world.run(&pr).result()["findings"][0]["url"].as_str().unwrap().to_owned();
     assert!(url.ends_with(&pr.threads()[0].notes[0].id.to_string()), "{url}");
     let code = format!("/{}/{PATH}#L2)", pr.head());
-    has(&pr.summary().body, &[&format!("[thread]({url})"), &code, "`/rally dispute F1 REASON`"]);
+    has(&pr.summary().body, &["[in the diff](", &code, "`/rally dispute F1 REASON`"]);
 
     world.judge.triages_with(|_| advice("answer", "accepted", "See src/pay.rs:2."));
     pr.comment(User::Bob, "F1 is wrong");
@@ -48,6 +48,7 @@ fn an_author_asks_and_disputes_until_the_gate_opens(world: &World) {
     dispute("F1", &format!("{}\n/rally changes\nIt is a rebate.", "Well. ".repeat(30))).exits(0);
     world.judge.rules_with(rejection);
     assert_eq!(world.run(&pr).state(), "APPROVED");
+    has(&pr.summary().body, &[&format!("[thread]({url})")]);
     has(&world.judge.prompts().pop().unwrap(), &["It is a rebate."]);
     has(&said(&pr, "⚖️").concat(), &["F1 is closed as rejected", "The tax is a rebate."]);
     world.run(&pr).wrote_nothing();
