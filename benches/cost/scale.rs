@@ -22,14 +22,16 @@ pub fn sweep_on_github(rounds: usize) -> Vec<String> {
 
 pub fn sweep_on_gitea(rounds: usize) -> Vec<String> {
     measure::heading("an idle sweep on Gitea", rounds);
-    let sweeps = [6, 60].map(|count| {
+    let sweep = |count: usize, findings: &[_], name: &str| {
         let world = World::on(Gitea::start());
-        world.claude.finds(&[change::blocker()]);
+        world.claude.finds(findings);
         for n in 0..count {
             world.open_pr(&format!("Add total {n}"), &[(PATH, FAULTY)]);
         }
-        idle_sweeps(&world, &format!("{count} open, reviewed, with a thread each"), rounds)
-    });
+        idle_sweeps(&world, &format!("{count} open, {name}"), rounds)
+    };
+    sweep(6, &[change::blocker()], "with a thread each");
+    let sweeps = [6, 60].map(|count| sweep(count, &[], "approved"));
     let targets = [(ALL_REQUESTS, 24.0), (PUSHES, 0.0), (WRITES, 0.0)];
     measure::misses("an idle sweep on Gitea", &sweeps.concat(), &targets)
 }

@@ -59,6 +59,7 @@ impl Observer {
         let policy = if listings.is_empty() {
             self.policy_without_history(&refs).await?
         } else {
+            self.fetch_ahead(&listings, &refs).await;
             self.policy(&refs).await?
         }
         .parsed
@@ -104,6 +105,22 @@ impl Observer {
         let committer = Policy::committer(policy.as_deref(), self.forge.repository());
         let archive_after = policy.map(|policy| sweep::archive_after(&policy, self.forge.now()));
         Ok(Survey { subjects, unchanged: choice.skipped, ended, archive_after, committer })
+    }
+
+    /// Gets the default branch, and the heads that an idle sweep goes on to read, in one download.
+    /// Whatever this fails to get is asked for again by the step that needs it, which reports the error.
+    async fn fetch_ahead(&self, listings: &[Listing], refs: &Refs) {
+        let heads =
+            sweep::likely_rereads(listings, self.forge.now()).into_iter().filter_map(|it| {
+                let Subject::Pull(number) = it.subject else { return None };
+                Some(format!("{}{number}/head", self.forge.abilities().pull_refs))
+            });
+        let names = heads.chain([format!("refs/heads/{}", self.forge.repository().default_branch)]);
+        let wanted =
+            Vec::from_iter(names.filter_map(|name| Some((name.clone(), refs.get(&name)?.clone()))));
+        if let Err(fault) = self.source.obtain(&wanted).await {
+            tracing::debug!("{fault}");
+        }
     }
 
     /// Where a journal or a target cannot be read, its subjects count as not settled. Each then gets

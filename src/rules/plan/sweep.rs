@@ -126,6 +126,15 @@ pub fn choose(rows: Vec<OpenPull>, now: Timestamp) -> SweepChoice {
     SweepChoice { owed: owed.into_iter().map(|row| row.subject).collect(), reread, skipped }
 }
 
+/// Those that [`choose`] has read anyway, if it finds them all settled.
+pub fn likely_rereads(listings: &[Listing], now: Timestamp) -> Vec<&Listing> {
+    let mut all = Vec::from_iter(listings);
+    all.sort_by_key(|listing| &listing.subject);
+    rotate(&mut all, now);
+    all.truncate(REREADS_PER_SWEEP);
+    all
+}
+
 /// Puts those first whose turn it is. The starting point advances by the golden ratio each minute,
 /// which spreads the turns evenly, however often the sweep runs.
 pub(super) fn rotate<T>(all: &mut [T], now: Timestamp) {

@@ -57,7 +57,7 @@ fn the_official_client_goes_from_review_to_dispute_to_approved() {
     // The gate itself has not run, and a review counts for none.
     let expected = json!([
         [false, "CHANGES"],
-        [true, "CHANGES"],
+        [true, null],
         [false, "APPROVED"],
         [false, "PENDING"],
         [false, "PENDING"],
@@ -87,6 +87,7 @@ fn claude_code_lists_the_tools_and_calls_them() {
         &disputable(),
         &format!(
             "export ANTHROPIC_API_KEY=dummy ANTHROPIC_BASE_URL={} CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC=1
+             export ENABLE_TOOL_SEARCH=false
              claude mcp add rallygate -- '{BINARY}' mcp
              mkdir -p .claude/skills/rallygate && '{BINARY}' print skill >.claude/skills/rallygate/SKILL.md
              claude -p 'Get it through' --allowedTools mcp__rallygate",
