@@ -29,7 +29,9 @@ pub fn receipt(reviews: &[&Review], superseded: bool) -> String {
             format!("{agent} reviewed an earlier version. Superseded by a later review.")
         }
         0 => format!("{agent} has nothing to report."),
-        _ => format!("{agent} raised {}; the summary says what stands.", count(claims, "finding")),
+        _ => {
+            format!("{agent} raised {}. The summary shows what is open.", count(claims, "finding"))
+        }
     };
     let axes = reviews.chunk_by(|a, b| a.of.axis == b.of.axis).map(|parts| {
         let more = if parts.len() > 1 {

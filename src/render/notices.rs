@@ -202,6 +202,6 @@ fn unsettled(standing: &[FindingId], deferred: &[FindingId]) -> String {
     let named = |ids: &[FindingId], how: &str| {
         (!ids.is_empty()).then(|| format!("{} {how} ({})", count(ids.len(), "finding"), list(ids)))
     };
-    let parts = [named(standing, "standing"), named(deferred, "deferred to a person")];
+    let parts = [named(standing, "still open"), named(deferred, "deferred to a person")];
     format!("Not blocking, for whoever merges to weigh: {}.", list(parts.into_iter().flatten()))
 }
