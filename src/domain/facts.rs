@@ -56,6 +56,14 @@ pub struct Abilities {
     pub suggestions: Suggestions,
 }
 
+impl Abilities {
+    /// The reference at which the forge keeps this subject's head, if it is a pull request.
+    pub fn head_reference(&self, subject: &Subject) -> Option<String> {
+        let Subject::Pull(number) = subject else { return None };
+        Some(format!("{}{number}/head", self.pull_refs))
+    }
+}
+
 /// How a comment offers an edit that can be applied with one click.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Suggestions {

@@ -110,11 +110,8 @@ impl Observer {
     /// Gets the default branch, and the heads that an idle sweep goes on to read, in one download.
     /// Whatever this fails to get is asked for again by the step that needs it, which reports the error.
     async fn fetch_ahead(&self, listings: &[Listing], refs: &Refs) {
-        let heads =
-            sweep::likely_rereads(listings, self.forge.now()).into_iter().filter_map(|it| {
-                let Subject::Pull(number) = it.subject else { return None };
-                Some(format!("{}{number}/head", self.forge.abilities().pull_refs))
-            });
+        let rereads = sweep::likely_rereads(listings, self.forge.now()).into_iter();
+        let heads = rereads.filter_map(|it| self.forge.abilities().head_reference(&it.subject));
         let names = heads.chain([format!("refs/heads/{}", self.forge.repository().default_branch)]);
         let wanted =
             Vec::from_iter(names.filter_map(|name| Some((name.clone(), refs.get(&name)?.clone()))));

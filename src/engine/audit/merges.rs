@@ -9,7 +9,7 @@ use super::branches::GatedBranch;
 use crate::domain::change::Change;
 use crate::domain::fault::{Code, Fault, Result};
 use crate::domain::history::MergedPull;
-use crate::domain::ids::{Oid, Subject};
+use crate::domain::ids::Oid;
 use crate::engine::pin;
 use crate::git::Refs;
 use crate::policy::Policy;
@@ -55,8 +55,7 @@ impl Auditor<'_> {
 
     /// Where the forge keeps a pull request's head.
     pub(super) fn reference_of(&self, pull: &MergedPull) -> Option<String> {
-        let Subject::Pull(number) = pull.subject else { return None };
-        Some(format!("{}{number}/head", self.observer.forge.abilities().pull_refs))
+        self.observer.forge.abilities().head_reference(&pull.subject)
     }
 
     /// What `commit` changes since its ancestor `before`, as a review would have identified it.

@@ -76,9 +76,8 @@ impl Observer {
         let mut wanted = vec![branch_tip(refs, &self.forge.repository().default_branch)?];
         if pull.state == PullState::Open {
             wanted.push(branch_tip(refs, &pull.target)?);
-            if let Subject::Pull(number) = &pull.subject {
-                // Fetch by the pull request's reference. Its branch may be in a fork, or deleted.
-                let reference = format!("{}{number}/head", self.forge.abilities().pull_refs);
+            // Fetch by the pull request's reference. Its branch may be in a fork, or deleted.
+            if let Some(reference) = self.forge.abilities().head_reference(&pull.subject) {
                 if refs.get(&reference) != Some(&pull.head) {
                     return Ok(None);
                 }

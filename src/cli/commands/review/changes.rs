@@ -176,9 +176,7 @@ impl Changes {
             (Vec::new(), vec![format!("refs/heads/{}", self.repository.default_branch)]);
         for subject in &subjects {
             let pull = project.forge.pull(subject).await?;
-            if let Subject::Pull(number) = subject {
-                wanted.push(format!("{}{number}/head", project.forge.abilities().pull_refs));
-            }
+            wanted.extend(project.forge.abilities().head_reference(subject));
             wanted.push(format!("refs/heads/{}", pull.target));
             pulls.push(pull);
         }
