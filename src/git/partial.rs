@@ -3,6 +3,7 @@
 //! libgit2 can only download every file of a commit, and starts each push with a request for all
 //! references. So these three exchanges are spoken here.
 
+use std::collections::BTreeSet;
 use std::io::{self, BufReader, Read, Write as _};
 
 use backon::Retryable as _;
@@ -63,17 +64,18 @@ impl Repo {
     }
 
     /// Moves the remote's `reference` to `commit`, but only if it is at that commit's parent. The
-    /// server makes that check.
+    /// server makes that check. The blobs in `on_server` are not sent.
     pub async fn push_on_top(
         &self,
         remote: &Remote,
         reference: String,
         commit: &Oid,
+        on_server: BTreeSet<Oid>,
     ) -> Result<RefUpdate> {
         let (session, commit, options) =
             (Session::new(remote), to_git2(commit)?, remote.push_options);
         self.with(move |repo| {
-            let request = push_request(repo, &reference, commit, options)?;
+            let request = push_request(repo, &reference, commit, &on_server, options)?;
             let report = read_report(
                 session.request(Service::ReceivePack, Protocol::V0, request),
                 &reference,
@@ -194,13 +196,15 @@ fn push_request(
     repo: &Repository,
     reference: &str,
     commit: git2::Oid,
+    on_server: &BTreeSet<Oid>,
     options: &[&str],
 ) -> Result<Vec<u8>, Error> {
     let parent = repo.find_commit(commit)?.parent_ids().next();
     let mut pack = repo.packbuilder()?;
     pack.insert_object(commit, None)?;
     for entry in tree_diff::new_in(repo, commit, parent)? {
-        if matches!(entry.kind, Some(ObjectType::Tree | ObjectType::Blob)) {
+        let is_submodule = entry.kind == Some(ObjectType::Commit);
+        if !is_submodule && !on_server.contains(&from_git2(entry.id)) {
             pack.insert_object(entry.id, None)?;
         }
     }

@@ -88,11 +88,17 @@ impl BotBranch {
         edits: Vec<(RepoPath, Edit)>,
         by: &Committer,
     ) -> Result<()> {
+        // A linked blob is a file of one of our branches, so the server has it.
+        let linked = edits.iter().filter_map(|(_, edit)| match edit {
+            Edit::Link(blob) => Some(blob.clone()),
+            Edit::Write(_) | Edit::Remove => None,
+        });
+        let linked = linked.collect();
         let (commit, reference) =
             (self.repo.commit(tip.as_ref(), edits, by, self.message).await?, self.reference());
         let pushed = match &self.home {
             Home::Remote(remote) => {
-                self.repo.push_on_top(&remote.without_ci(), reference, &commit).await?
+                self.repo.push_on_top(&remote.without_ci(), reference, &commit, linked).await?
             }
             Home::InPlace => self.repo.move_ref(&reference, tip.as_ref(), &commit).await?,
         };

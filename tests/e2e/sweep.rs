@@ -171,7 +171,9 @@ fn a_run_downloads_no_other_journal_and_the_archive_never() {
     assert!(downloaded < SIZE / 4, "{downloaded} bytes");
 
     traffic.advance_clock(WEEKS);
-    assert!(world.sweep(&[]).exits(0).subjects("archived").contains(&1));
+    let archiving = world.sweep(&[]).exits(0);
+    assert!(archiving.subjects("archived").contains(&1));
+    assert!(archiving.calls.iter().all(|call| call.bytes < SIZE / 4), "no file is sent back");
     let before = traffic.downloaded();
     pulls[1].push("Add more", &[("more.txt", "And this.\n")]);
     world.sweep(&["--check"]).exits(0);

@@ -20,24 +20,32 @@ pub struct Call {
     pub path: String,
     /// Empty for git requests.
     pub body: String,
+    /// The size of the request's body.
+    pub bytes: usize,
 }
 
 impl Call {
     pub fn new(method: &str, path: &str, body: &[u8]) -> Self {
-        let route = path.split('?').next().unwrap();
+        let (route, bytes) = (path.split('?').next().unwrap(), body.len());
         if ["/info/refs", "/git-upload-pack", "/git-receive-pack"]
             .iter()
             .any(|end| route.ends_with(end))
         {
             let pushes = route.ends_with("/git-receive-pack");
             let kind = if pushes { Kind::GitPush } else { Kind::GitRead };
-            return Self { kind, method: method.into(), path: path.into(), body: String::new() };
+            return Self {
+                kind,
+                method: method.into(),
+                path: path.into(),
+                body: String::new(),
+                bytes,
+            };
         }
         let reads =
             matches!(method, "GET" | "HEAD") || route.ends_with("/graphql") && !mutates(body);
         let kind = if reads { Kind::ApiRead } else { Kind::ApiWrite };
         let body = String::from_utf8_lossy(body).into();
-        Self { kind, method: method.into(), path: path.into(), body }
+        Self { kind, method: method.into(), path: path.into(), body, bytes }
     }
 
     pub fn is_api(&self) -> bool {
