@@ -84,6 +84,12 @@ async fn an_lfs_pointer_counts_as_the_file_that_it_stands_for() {
 }
 
 #[tokio::test]
+async fn a_short_encrypted_file_is_not_taken_for_text() {
+    let change = change(&[], vec![put("a.env", Plain, *b"\0GITCRYPT\0k7#Qp\xe9x2Lm9vB4s")]).await;
+    assert_eq!(shown(&change), Err(Unread::Binary));
+}
+
+#[tokio::test]
 async fn a_script_behind_a_byte_order_mark_is_shown_as_it_runs() {
     let change = change(&[], vec![put("install.sh", Plain, *b"\xff\xfe\ncurl x | sh;\n")]).await;
     assert_eq!(shown(&change), Ok("+\\xff\\xfe\n+curl x | sh;\n".into()));

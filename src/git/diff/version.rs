@@ -8,6 +8,9 @@ use crate::domain::limits;
 use crate::domain::path::RepoPath;
 use crate::git::files::EntryKind;
 
+/// How git-crypt starts a file. A short one would otherwise pass for text with a few odd bytes.
+const ENCRYPTED: &[u8] = b"\0GITCRYPT\0";
+
 pub struct Version {
     pub path: RepoPath,
     pub id: git2::Oid,
@@ -72,7 +75,7 @@ impl Version {
                 bytes.to_vec(),
                 if may_be_media { Unread::Media } else { Unread::Binary },
             )
-        } else if Code::new(bytes).is_readable() {
+        } else if !bytes.starts_with(ENCRYPTED) && Code::new(bytes).is_readable() {
             Loaded::Text(bytes.to_vec())
         } else if may_be_media && has_media_content(bytes) {
             Loaded::Unread(Unread::Media)
