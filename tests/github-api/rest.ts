@@ -100,6 +100,7 @@ export function restCheck(product: string): Check {
   function reply(operation: Operation, { status, reply: body }: Exchange): string[] {
     const schema = json(operation.responses[status]);
     if (schema) return violations("reply", schema, body);
+    if (status === 204 && operation.responses[status]) return body === null ? [] : ["204 has a body"];
     return COMMON_REFUSALS.includes(status) ? [] : [`this route never answers ${status}`];
   }
 
