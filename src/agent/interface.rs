@@ -90,9 +90,9 @@ pub trait Implementer: Send {
     /// Works on the workspace's head. Earlier edits are gone, but the conversation goes on.
     async fn implement(&mut self, brief: &FixBrief, workspace: &Workspace) -> Attempt<Draft>;
 
-    /// Revises its last draft, against the same head, to meet an objection. Edits to the paths
+    /// Revises its last draft, against the same head, to correct a problem. Edits to the paths
     /// of [`DraftProblem::Barred`], and to agent settings, are undone first.
-    async fn mend(&mut self, objection: &DraftProblem) -> Attempt<Draft>;
+    async fn mend(&mut self, problem: &DraftProblem) -> Attempt<Draft>;
 
     /// Whether the next call continues an earlier conversation.
     fn remembers(&self) -> bool;

@@ -1,4 +1,4 @@
-//! Sends notices over HTTP.
+//! Sends notifications over HTTP.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::{Mutex, MutexGuard, PoisonError};

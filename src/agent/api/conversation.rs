@@ -104,7 +104,7 @@ impl<'a> Conversation<'a> {
                 return Err(Failure::new(FailureKind::Malformed, message));
             }
             let (frame, text) = (frame_of(&request), turn.text.clone());
-            // The APIs refuse to take an empty turn back.
+            // The APIs refuse a history that holds an empty turn.
             if !is_blank {
                 self.transcript.push(frame, turn, Vec::new());
             }

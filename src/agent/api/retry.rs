@@ -7,8 +7,8 @@ use super::problem::Cause;
 
 /// Up to this many retries, a delay that the server names is taken as it is, however short.
 const TRUSTED_DELAYS: u32 = 5;
-/// The most retries that are not plainly the wait for an outage: those that are paid for, and those
-/// to an address that has never answered.
+/// The most retries after a request that was billed, broke off or was rejected, or that went to an
+/// address which has never answered. Other retries go on for as long as time allows.
 const FEW_RETRIES: u32 = 3;
 
 #[derive(Clone, Copy, Debug)]

@@ -10,7 +10,7 @@ use super::wire::{Exchange, Protocol, Step, Turn};
 use crate::agent::interface::Prompt;
 use crate::agent::tools::ToolResult;
 
-/// Few for code, so that estimates err on the safe side.
+/// Low even for code, so that estimates err on the safe side.
 const BYTES_PER_TOKEN: usize = 3;
 /// All tool results of one conversation.
 const RESULT_LIMIT: usize = 256 * 1024;

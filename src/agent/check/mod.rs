@@ -53,15 +53,15 @@ impl Checker for Runner {
         let scratch = child::scratch(self.scratch.take())?;
         let (head, output) = (Overlay::of(&workspace.head), Ignores::of(&*workspace.head).await?);
         export(&head, Source::Whole, &output, &scratch, scratch.work()).await?;
-        let mut objection = None;
+        let mut problem = None;
         for (line, command) in lines.iter().zip(&self.checks.commands) {
-            objection = self.run(line, command, workspace, &scratch).await?;
-            if objection.is_some() {
+            problem = self.run(line, command, workspace, &scratch).await?;
+            if problem.is_some() {
                 break;
             }
         }
         self.scratch = Some(scratch);
-        Ok(objection)
+        Ok(problem)
     }
 }
 

@@ -82,8 +82,8 @@ impl Implementer for Worker {
         self.work(None).await
     }
 
-    async fn mend(&mut self, objection: &DraftProblem) -> Attempt<Draft> {
-        self.work(Some(objection)).await
+    async fn mend(&mut self, problem: &DraftProblem) -> Attempt<Draft> {
+        self.work(Some(problem)).await
     }
 
     fn remembers(&self) -> bool {
@@ -105,18 +105,18 @@ impl Worker {
         FixBrief { earlier, ..brief.clone() }
     }
 
-    async fn work(&mut self, objection: Option<&DraftProblem>) -> Attempt<Draft> {
+    async fn work(&mut self, problem: Option<&DraftProblem>) -> Attempt<Draft> {
         let Self { spec, session, job: Some(job), .. } = self else {
             let failure = unready("there is no draft to mend");
             return Attempt { result: Err(failure), activity: Activity::default() };
         };
-        let feedback = objection.map(|objection| {
+        let feedback = problem.map(|problem| {
             // An agent may be unable to restore a file, so this is done for it.
             let is_barred =
-                |path: &_| matches!(objection, DraftProblem::Barred(it) if it.contains(path));
+                |path: &_| matches!(problem, DraftProblem::Barred(it) if it.contains(path));
             let undone = job.tree.undo(|path| is_barred(path) || is_setting(path));
             let edited: Vec<_> = job.tree.edits().into_iter().map(|edit| edit.path).collect();
-            prompt::feedback(objection, &undone, &edited)
+            prompt::feedback(problem, &undone, &edited)
         });
         let mut request =
             DraftRequest { session: session.as_mut(), job, feedback, effort: spec.asked_effort() };

@@ -107,12 +107,12 @@ fn unusable(page: &mut PromptText, error: &str) {
 }
 
 /// Tells an implementer why its draft was rejected, which edits were undone, and which remain.
-pub fn feedback(objection: &DraftProblem, undone: &[RepoPath], edited: &[RepoPath]) -> String {
+pub fn feedback(problem: &DraftProblem, undone: &[RepoPath], edited: &[RepoPath]) -> String {
     let listed = |paths: &[RepoPath]| {
         other_files(&paths.iter().map(|it| it.to_string()).collect::<Vec<_>>())
     };
     let mut page = PromptText::default();
-    match objection {
+    match problem {
         DraftProblem::Barred(_) => page.paragraph(
             "Your draft came back: it edits paths that you must leave alone. Meet the objective \
              without them. If that cannot be done, say so in your summary.",

@@ -3,7 +3,7 @@
 use serde::Deserialize;
 
 use super::output::{Lines, ToolOutput};
-use super::paths::inside;
+use super::paths::{LINK, inside};
 use crate::agent::tree::{Ignores, Overlay, Patterns, folders_above};
 use crate::domain::checkout::{is_refused_by_git, is_setting};
 use crate::domain::draft::FileMode;
@@ -100,7 +100,6 @@ pub async fn delete(tree: &mut Overlay, arguments: Delete) -> Result<ToolOutput,
 }
 
 const ABSENT: &str = "there is no file there: the path is absent or withheld";
-const LINK: &str = "this is a symbolic link, and links are not followed";
 
 /// A path at which a file may be, and what is there now.
 async fn target(tree: &Overlay, path: &str) -> Result<(RepoPath, Option<EntryKind>), String> {

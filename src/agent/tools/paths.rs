@@ -4,6 +4,8 @@ use globset::{Glob, GlobSet};
 
 use crate::domain::path::RepoPath;
 
+pub const LINK: &str = "this is a symbolic link, and links are not followed";
+
 /// A path inside the tree, without `.` or doubled slashes. Empty for the root.
 pub fn inside(path: &str) -> Result<RepoPath, String> {
     let path = RepoPath::parse(path);

@@ -3,7 +3,7 @@
 use serde::Deserialize;
 
 use super::output::{Lines, ToolOutput};
-use super::paths::inside;
+use super::paths::{LINK, inside};
 use crate::agent::tree::Overlay;
 use crate::domain::code::{self, Code};
 use crate::domain::text;
@@ -33,9 +33,7 @@ pub async fn run(
     }
     let (kind, bytes) = files.read(&path).await.map_err(|fault| fault.message)?.ok_or(absent)?;
     match kind {
-        EntryKind::Symlink => {
-            return Err("this is a symbolic link, and links are not followed".into());
-        }
+        EntryKind::Symlink => return Err(LINK.into()),
         EntryKind::Submodule => return Err("this is a submodule, whose files are not here".into()),
         _ if !Code::new(&bytes).is_readable() => return Err("this file is binary".into()),
         EntryKind::File | EntryKind::Executable => {}

@@ -45,7 +45,7 @@ struct Search {
     queries: Vec<Query>,
     whole_word: bool,
     context: usize,
-    /// The one file that was asked for, which may then use all the matches.
+    /// The path that was asked for. If it is a file, `MATCHES_PER_FILE` does not apply to it.
     only: Option<RepoPath>,
     lines: Lines,
     searched: usize,

@@ -26,13 +26,13 @@ const MOST_BYTES: u64 = 8 << 30;
 /// Which files are written.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Source {
-    /// Its agent settings and instruction files are left out.
+    /// All but agent settings and instruction files.
     Change,
     Whole,
 }
 
 /// Makes `root`, a folder of `scratch`, hold `files`. A file that is already right is not touched, so
-/// that builds stay incremental. Of all else, only what `spared` ignores is left.
+/// that builds stay incremental. Other files are removed, unless `spared` ignores them.
 pub async fn export(
     files: &Overlay,
     source: Source,

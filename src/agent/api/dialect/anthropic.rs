@@ -231,7 +231,7 @@ impl Reader for Reply {
     fn finish(self: Box<Self>) -> Turn {
         let usage = self.usage();
         let mut blocks: Vec<Value> = self.blocks.into_values().map(with_input).collect();
-        // The API sends empty text blocks, but refuses to take them back.
+        // The API sends empty text blocks, but refuses them in a later request.
         blocks.retain(|block| block["type"] != "text" || !text_at(block, "/text").is_empty());
         let of_type = |kind: &'static str| blocks.iter().filter(move |block| block["type"] == kind);
         let text = of_type("text").map(|block| text_at(block, "/text")).collect();

@@ -65,7 +65,7 @@ impl Reply {
 }
 
 /// Joins streamed pieces into whole blocks. A signature covers a whole block of reasoning, so a
-/// server refuses to take the pieces back.
+/// server refuses a later request that holds the separate pieces.
 fn add_blocks(blocks: &mut Vec<Value>, pieces: Vec<Value>) {
     for piece in pieces {
         let is_alike =

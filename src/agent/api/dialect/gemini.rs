@@ -137,7 +137,7 @@ impl Reader for Reply {
         self.stop = candidate.finish_reason.or(self.stop.take());
         self.continuation = candidate.continuation_token.or(self.continuation.take());
         let mut parts = candidate.content.map(|content| content.parts).unwrap_or_default();
-        // Streams end on an empty part, which the API refuses to take back.
+        // Streams end on an empty part, which the API refuses in a later request.
         parts.retain(|part| *part != json!({"text": ""}));
         let kept = parts.iter().map(|part| 64 + weight(part)).sum();
         self.parts.extend(parts);
