@@ -177,5 +177,5 @@ async fn of_uses(
 }
 
 fn around(line: u32, margin: u32) -> RangeInclusive<u32> {
-    line.saturating_sub(margin)..=line.saturating_add(margin)
+    listing::widened(&(line..=line), margin)
 }

@@ -56,8 +56,7 @@ fn ranges(
     quoted: &RangeInclusive<u32>,
     margin: u32,
 ) -> Vec<RangeInclusive<u32>> {
-    let near =
-        |margin: u32| quoted.start().saturating_sub(margin)..=quoted.end().saturating_add(margin);
+    let near = |margin| listing::widened(quoted, margin);
     match source.enclosing(*quoted.start()) {
         Some(it) => {
             listing::joined([SourceFile::window(it, quoted, margin), vec![near(2)]].concat())

@@ -32,7 +32,8 @@ pub struct Surroundings {
 }
 
 impl Surroundings {
-    /// `files` are those of `change` that are reviewed. `old` and `new` are its two sides.
+    /// `files` are those of `change` that are reviewed, ordered by path. `old` and `new` are its two
+    /// sides.
     pub async fn gather(
         change: &Change,
         files: &[&FileChange],
@@ -74,7 +75,8 @@ impl Surroundings {
     }
 }
 
-/// What the file's own two versions tell. A new file has neither old names nor lines outside its diff.
+/// The file's edits, and the names to search for, from its old and new version alone. A new file has
+/// neither old names nor lines outside its diff.
 async fn outline<'a>(
     file: &'a FileChange,
     before: &mut Sources<'_>,

@@ -19,11 +19,10 @@ use crate::syntax::{DefinitionKind, SourceFile};
 /// linked functions are shown too. The first that fits is used.
 const MARGINS: [(u32, bool); 6] =
     [(100, true), (100, false), (50, false), (25, false), (10, false), (0, false)];
-/// How many uses are listed for each name, likewise.
+/// How many uses are listed for each name. The first that fits is used.
 const USES: [usize; 4] = [LISTED_USES, 6, 2, 0];
 /// The most that a prompt spends on definitions.
 const DEFINITION_BYTES: usize = 6000;
-const LINE_CHARS: usize = 400;
 
 /// One file of the part.
 struct Shown<'a> {
@@ -128,7 +127,7 @@ fn functions(files: &[Shown<'_>], (margin, with_linked): (u32, bool)) -> ExtraLi
         let lines = lines.filter(|(number, _)| !context.in_diff.contains(number));
         Some((
             (*path).clone(),
-            lines.map(|(at, text)| (at, clip(text, LINE_CHARS).into())).collect(),
+            lines.map(|(at, text)| (at, clip(text, listing::CODE_CHARS).into())).collect(),
         ))
     };
     files.iter().filter_map(of_file).collect()
@@ -139,9 +138,7 @@ fn around(Edit { lines, definition }: &Edit, margin: u32) -> Vec<RangeInclusive<
     let mut ranges =
         definition.as_ref().map(|it| SourceFile::window(it, lines, margin)).unwrap_or_default();
     if definition.as_ref().is_none_or(|it| it.kind != DefinitionKind::Function) {
-        ranges.push(
-            lines.start().saturating_sub(margin / 4)..=lines.end().saturating_add(margin / 4),
-        );
+        ranges.push(listing::widened(lines, margin / 4));
     }
     ranges
 }

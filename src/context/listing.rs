@@ -6,7 +6,7 @@ use super::scan::Hit;
 use crate::domain::text::clip;
 use crate::syntax::SourceFile;
 
-const CODE_CHARS: usize = 400;
+pub(super) const CODE_CHARS: usize = 400;
 const USE_CHARS: usize = 160;
 
 /// These lines, with their numbers.
@@ -28,6 +28,11 @@ pub fn use_line(hit: &Hit, source: Option<&SourceFile>) -> String {
 pub fn within(source: Option<&SourceFile>, line: u32) -> String {
     let function = source.and_then(|source| source.named_at(line));
     function.map(|it| format!("  [in {}]", it.label)).unwrap_or_default()
+}
+
+/// These lines, and `margin` more on each side.
+pub(super) fn widened(lines: &RangeInclusive<u32>, margin: u32) -> RangeInclusive<u32> {
+    lines.start().saturating_sub(margin)..=lines.end().saturating_add(margin)
 }
 
 /// Sorts ranges, and joins those that overlap or touch.

@@ -71,7 +71,7 @@ impl Claim {
         self.related.truncate(Self::MOST_RELATED);
     }
 
-    /// Of several reports of one defect, the highest is the most useful to the author.
+    /// Ranks several reports of one defect by how useful they are to the author.
     pub fn merit(&self) -> impl Ord + use<> {
         (self.severity, !self.related.is_empty(), self.suggestion.is_some())
     }

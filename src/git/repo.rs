@@ -23,6 +23,7 @@ struct Inner {
     /// The working tree, or else the git folder.
     root: PathBuf,
     has_reftable: bool,
+    /// The branch that was given to [`Repo::follow_origin`].
     followed: OnceLock<Branch>,
     /// `None` when it must be opened again. libgit2 reads the list of shallow commits only on
     /// opening, and a fetch changes that list.

@@ -22,7 +22,7 @@ pub(super) fn of(path: &RepoPath, text: &str) -> Vec<Definition> {
     let grammar = language::grammar(path).filter(|_| text.len() <= MOST_PARSED_BYTES);
     let mut definitions = match grammar.and_then(|grammar| tree::outline(&grammar, text)) {
         None => by_indentation(),
-        Some(parsed) if parsed.has_errors => mended(parsed, by_indentation()),
+        Some(parsed) if parsed.has_errors => repaired(parsed, by_indentation()),
         Some(parsed) => parsed.definitions,
     };
     definitions.sort_by_key(|it| (*it.lines.start(), std::cmp::Reverse(*it.lines.end())));
@@ -31,15 +31,15 @@ pub(super) fn of(path: &RepoPath, text: &str) -> Vec<Definition> {
 
 /// A parser that meets an error, such as an `#ifdef` around half a statement, loses functions or
 /// ends them in the wrong place. The indentation still shows where those are.
-fn mended(parsed: tree::Parsed, indented: Vec<Definition>) -> Vec<Definition> {
+fn repaired(parsed: tree::Parsed, indented: Vec<Definition>) -> Vec<Definition> {
     let mut definitions = parsed.definitions;
     let by_header: BTreeMap<u32, usize> =
         definitions.iter().enumerate().map(|(at, it)| (*it.header.start(), at)).rev().collect();
     for block in indented.into_iter().filter(|it| it.name.is_some()) {
         // A return type may stand on the line above the name.
         let nearby = block.header.start().saturating_sub(1)..=*block.header.end();
-        let same = by_header.range(nearby).map(|(_, at)| *at);
-        match same.into_iter().find(|at| definitions[*at].name == block.name) {
+        let mut same = by_header.range(nearby).map(|(_, at)| *at);
+        match same.find(|at| definitions[*at].name == block.name) {
             Some(at) if parsed.broken.contains(&at) => {
                 definitions[at].lines = *definitions[at].lines.start()..=*block.lines.end();
             }

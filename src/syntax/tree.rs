@@ -59,7 +59,7 @@ fn parse(grammar: &Language, text: &str) -> Option<Tree> {
 struct Surrounding<'a> {
     owner: Option<&'a str>,
     in_function: bool,
-    /// Whether one of those functions has a name. Many a JavaScript module is one closure.
+    /// Whether one of those functions has a name. A JavaScript module is often one big closure.
     in_named: bool,
     depth: usize,
 }

@@ -114,7 +114,7 @@ pub struct Ruled {
 }
 
 impl Ruled {
-    /// Whether someone's disagreement earned it.
+    /// Whether the judge was shown a reply or a dispute for this ruling.
     pub fn answers_someone(&self) -> bool {
         self.reply.is_some() || self.is_disputed
     }

@@ -5,6 +5,7 @@
 
 use jiff::Timestamp;
 use serde::Deserialize;
+use serde::de::DeserializeOwned;
 
 use super::api::repeatable;
 use super::connect::GitLab;
@@ -21,13 +22,16 @@ struct Version {
 }
 
 impl GitLab {
-    pub(super) async fn read_moves(&self, iid: Number) -> Result<Vec<Move>> {
+    /// The versions of the merge request's diff.
+    pub(super) async fn versions<T: DeserializeOwned>(&self, iid: Number) -> Result<Vec<T>> {
         let action = format!("read the versions of merge request !{iid}");
         let path = self.path(&format!("merge_requests/{iid}/versions"));
-        let (versions, notes) = tokio::try_join!(
-            self.api.list::<Version>(repeatable(&action), &path),
-            self.notes(Topic::MergeRequest(iid))
-        )?;
+        self.api.list(repeatable(&action), &path).await
+    }
+
+    pub(super) async fn read_moves(&self, iid: Number) -> Result<Vec<Move>> {
+        let (versions, notes) =
+            tokio::try_join!(self.versions(iid), self.notes(Topic::MergeRequest(iid)))?;
         let retargets = notes.system.iter().filter(|note| is_retarget(note));
         Ok(moves(versions, retargets.map(|note| note.created_at)))
     }

@@ -5,7 +5,6 @@
 
 use serde::Deserialize;
 
-use super::api::repeatable;
 use super::connect::GitLab;
 use super::topic::{Topic, iid};
 use crate::domain::facts::Pull;
@@ -22,9 +21,7 @@ struct Version {
 impl GitLab {
     pub(super) async fn read_pushes(&self, pull: &Pull) -> Result<Vec<Push>> {
         let iid = iid(&pull.subject)?;
-        let action = format!("read the versions of merge request !{iid}");
-        let path = self.path(&format!("merge_requests/{iid}/versions"));
-        let mut versions: Vec<Version> = self.api.list(repeatable(&action), &path).await?;
+        let mut versions: Vec<Version> = self.versions(iid).await?;
         versions.sort_by_key(|version| version.id);
         let heads = versions.into_iter().map(|version| version.head_commit_sha).collect();
         let notes = self.notes(Topic::MergeRequest(iid)).await?.system.into_iter();

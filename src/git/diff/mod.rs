@@ -116,6 +116,7 @@ fn compare(
     let (before, after) = (old.load(repo)?, new.load(repo)?);
     let is_renamed = old.path != new.path;
     let is_same = old.id == new.id;
+    let is_only_renamed = is_same && old.mode == new.mode;
     let unread = match after.why_unread() {
         // Media needs no reader, so a rename into it would carry the old file out of sight.
         Some(Unread::Media) if is_renamed && before.why_unread() != Some(Unread::Media) => {
@@ -124,8 +125,7 @@ fn compare(
         why => why,
     };
     if let Some(why) = unread
-        && is_same
-        && old.mode == new.mode
+        && is_only_renamed
     {
         // Only the name has changed. Reviewers can check that for media. Anything else may now be
         // somewhere where it runs.
@@ -142,7 +142,6 @@ fn compare(
     let from = Code::new(if is_shown_whole { &[] } else { before.lines().unwrap_or_default() });
     let to = Code::new(after);
     let hunks::Hunks { shown, mut exact } = hunks::between(&from, &to)?;
-    let is_only_renamed = is_same && old.mode == new.mode;
     if !is_only_renamed && (before.lines().is_none() || from.is_utf16() || to.is_utf16()) {
         exact.extend(blob_ids(old, new));
     }

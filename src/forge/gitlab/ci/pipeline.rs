@@ -55,7 +55,7 @@ impl Pipeline<'_> {
         predefined.map(|(name, value, _)| (name.into(), value.into())).chain(declared).collect()
     }
 
-    /// The names of the jobs in this pipeline. None, if the `workflow` rules refuse it.
+    /// The names of the jobs in this pipeline. Empty if the `workflow` rules refuse it.
     pub fn jobs<'c>(&self, config: &'c Config) -> Result<BTreeSet<&'c str>, Unreadable> {
         if !self.is_admitted(config)? {
             return Ok(BTreeSet::new());
