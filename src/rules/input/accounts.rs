@@ -5,11 +5,11 @@
 
 use std::collections::HashMap;
 
-use super::notes;
 use super::snapshot::Snapshot;
+use super::{command, notes};
 use crate::domain::ids::{AccountId, EventKey, Login, Subject};
 use crate::domain::list::distinct;
-use crate::domain::record::{Cause, Entry, Intent, Record, Verb};
+use crate::domain::record::{Cause, Entry, Intent, Record};
 
 /// Everyone whom the forge has named in this snapshot, and so by their present login.
 fn participants(snapshot: &Snapshot) -> impl Iterator<Item = &Login> {
@@ -22,10 +22,7 @@ fn participants(snapshot: &Snapshot) -> impl Iterator<Item = &Login> {
 /// The recorded givers of votes and `blocking:` notes whose present login only the forge can tell,
 /// because all that they wrote has been deleted.
 pub fn unnamed(snapshot: &Snapshot) -> Vec<Login> {
-    let is_granted_vote = |intent: &Intent| {
-        intent.refusal.is_none()
-            && matches!(intent.verb, Verb::Approve { .. } | Verb::Changes { .. })
-    };
+    let is_granted_vote = |it: &Intent| it.refusal.is_none() && command::is_vote(&it.verb);
     let givers = snapshot.journal.records.iter().filter_map(|record| match &record.entry {
         Entry::Intent(intent) if is_granted_vote(intent) => Some(&intent.actor),
         Entry::BlockingNote(raised) => Some(&raised.by),

@@ -21,6 +21,16 @@ pub struct Command {
     pub commit: Option<String>,
 }
 
+/// Whether it asks for a review, a retry or a fix.
+pub fn asks_for_work(verb: &Verb) -> bool {
+    matches!(verb, Verb::Review | Verb::Retry | Verb::Fix { .. })
+}
+
+/// Whether it approves, or asks for changes.
+pub fn is_vote(verb: &Verb) -> bool {
+    matches!(verb, Verb::Approve { .. } | Verb::Changes { .. })
+}
+
 /// The verbs of [`lines_in_comment`].
 pub fn in_comment(body: &str) -> Vec<Verb> {
     lines_in_comment(body).into_iter().map(|line| line.verb).collect()
@@ -96,8 +106,7 @@ fn own_words(body: &str) -> &str {
 fn in_line(line: &str) -> Option<Command> {
     let (first, rest) = split_word(line);
     let verb = first.eq_ignore_ascii_case("/rally").then(|| verb(rest))?;
-    let takes_commit = matches!(verb, Verb::Review | Verb::Retry | Verb::Fix { .. });
-    let commit = names(rest).find(|word| takes_commit && is_commit(word));
+    let commit = names(rest).find(|word| asks_for_work(&verb) && is_commit(word));
     Some(Command { verb, commit: commit.map(str::to_lowercase) })
 }
 

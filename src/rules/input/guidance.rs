@@ -34,7 +34,7 @@ impl Candidate {
         is_plain && (policy.names_guidance || FIRST_NAMES.contains(&self.entry.as_str()))
     }
 
-    /// In words.
+    /// What it holds for, in words.
     pub fn scope(&self) -> String {
         match self.folder.as_bytes() {
             [] => "the whole repository".into(),

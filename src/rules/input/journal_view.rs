@@ -8,7 +8,7 @@ use super::file_lists::{FileList, FileLists};
 use super::history::FindingHistory;
 use super::row::Row;
 use super::watches::{WatchState, WatchStatus};
-use super::{history, watches};
+use super::{command, history, watches};
 use crate::domain::digest::{EffectId, Identity, ScopeDigest};
 use crate::domain::facts::{Pull, State};
 use crate::domain::finding::Decision;
@@ -119,8 +119,7 @@ impl<'a> JournalView<'a> {
 
     /// The last request to review this version of the change, to fix it, or to try it again.
     pub fn last_request(&self, identity: &Identity) -> Option<Row<'a, Intent>> {
-        let asks = |verb: &Verb| matches!(verb, Verb::Review | Verb::Retry | Verb::Fix { .. });
-        self.granted().rfind(|intent| intent.identity == *identity && asks(&intent.verb))
+        self.granted().rfind(|it| it.identity == *identity && command::asks_for_work(&it.verb))
     }
 
     /// How often a fresh review of this version has been asked for. A request that comes before any

@@ -4,7 +4,7 @@ use super::roles::{Need, Role};
 use crate::domain::ids::{Login, RoleName};
 use crate::domain::list::distinct;
 use crate::domain::record::{Cause, Intent, Verb};
-use crate::rules::input::{Input, Row, Snapshot};
+use crate::rules::input::{Input, Row, Snapshot, command};
 
 pub(super) type Vote<'a> = Row<'a, Intent>;
 
@@ -12,8 +12,7 @@ pub(super) type Vote<'a> = Row<'a, Intent>;
 /// gets no reply, and the summary must say why it does not count.
 pub(super) fn all<'a>(input: &Input<'a>) -> Vec<Vote<'a>> {
     let is_vote = |it: &Vote<'_>| {
-        matches!(it.verb, Verb::Approve { .. } | Verb::Changes { .. })
-            && (it.refusal.is_none() || matches!(it.cause, Cause::Review(_)))
+        command::is_vote(&it.verb) && (it.refusal.is_none() || matches!(it.cause, Cause::Review(_)))
     };
     input.journal.intents().filter(is_vote).collect()
 }

@@ -10,6 +10,7 @@ use crate::domain::list::distinct;
 use crate::domain::path::RepoPath;
 use crate::domain::people::Group;
 use crate::domain::record::{GateRecord, Pin, Verb};
+use crate::rules::input::command::{asks_for_work, is_vote};
 use crate::rules::input::{Input, Rally, Row, Snapshot, skips, threads};
 use crate::rules::people::{Request, pushers, requests, roles};
 use crate::rules::review::{late, pool, recheck};
@@ -47,9 +48,9 @@ fn users(input: &Input<'_>, requests: &[Request<'_>]) -> Vec<Login> {
         .filter(|word| roles::find(input, word).is_none_or(|role| !role.name.is(word)))
         .map(|word| word.user().unwrap_or_else(|| Login::new(word.as_ref())))
         .filter(|user| user.is_plain() || !input.abilities.hosted);
-    let is_vote = |verb: &Verb| matches!(verb, Verb::Approve { .. } | Verb::Changes { .. });
     let voters = input.journal.granted().filter(|it| is_vote(&it.verb)).map(|it| it.actor.clone());
-    let author = (input.is_change() && requests.iter().any(asks_for_work))
+    // What a request for work needs to be granted depends on the author's access.
+    let author = (input.is_change() && requests.iter().any(|it| asks_for_work(&it.verb)))
         .then(|| input.pull.author.clone());
     let actors = requests.iter().map(|it| it.actor.clone());
     distinct(actors.chain(asked_for_review).chain(voters).chain(author))
@@ -73,13 +74,8 @@ fn groups(input: &Input<'_>, requests: &[Request<'_>]) -> BTreeSet<Group> {
 }
 
 fn needs_moves(request: &Request<'_>) -> bool {
-    asks_for_work(request)
+    asks_for_work(&request.verb)
         || matches!(request.verb, Verb::Approve { .. } | Verb::Override { .. } | Verb::Waive { .. })
-}
-
-/// What such a request needs to be granted depends on the author's access.
-fn asks_for_work(request: &Request<'_>) -> bool {
-    matches!(request.verb, Verb::Review | Verb::Retry | Verb::Fix { .. })
 }
 
 /// Whether a skip rule or an approval depends on who pushed. `input` must not have the pushes yet.
@@ -131,7 +127,7 @@ pub struct Ancestry {
 
 pub fn ancestry(input: &Input<'_>) -> Option<Ancestry> {
     let chain = Chain::of(input)?;
-    Some(Ancestry { theirs: chain.stranger()?.clone(), ours: chain.tip().clone() })
+    Some(Ancestry { theirs: chain.foreign_tip()?.clone(), ours: chain.tip().clone() })
 }
 
 /// What is to be read of the repository's own CI, beside the head's checks.

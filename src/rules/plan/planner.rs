@@ -74,8 +74,8 @@ impl Planner<'_> {
     }
 
     /// A closed or merged pull request gets no rally, and no journal if it had none, unless a
-    /// target must hear of a bypass. Its end is
-    /// recorded last, since sweeps stop looking at it then.
+    /// target must hear of a bypass. Its end is recorded last, since sweeps stop looking at it
+    /// then.
     fn ended(&self) -> Next {
         let (input, gate) = (self.input, self.view());
         let statuses = self.statuses(&gate, false).into_iter().map(Effect::Status);

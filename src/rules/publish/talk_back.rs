@@ -36,7 +36,7 @@ fn is_owed(input: &Input<'_>, effect: &EffectId) -> bool {
         && threads::find(input, effect).is_none()
 }
 
-/// One for each pull request, so that nobody can make us chatter.
+/// The pointer to the commands. A pull request gets at most one, however often people write.
 fn pointer(
     input: &Input<'_>,
     findings: &[Finding],

@@ -1,4 +1,4 @@
-//! The gate as it is shown: in the summary, the status, a terminal and JSON. No decision reads it.
+//! The gate as it is shown: in the summary, the status, a terminal and JSON. No verdict reads it.
 
 use std::collections::BTreeSet;
 

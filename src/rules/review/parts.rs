@@ -84,8 +84,8 @@ pub fn earlier_receipt<'a>(
     })
 }
 
-/// An agent's answers that count for this rally, rechecks apart. If it was to post its own comment and did not, the
-/// answers up to then are void.
+/// An agent's answers that count for this rally, rechecks apart. If it was to post its own comment
+/// and did not, the answers up to then are void.
 pub fn answers<'a>(rally: &Rally<'a>, agent: &AgentSpec) -> Vec<Row<'a, Review>> {
     let unpublished = rally.journal.failures().rfind(|it| {
         it.by.agent == agent.name
@@ -161,7 +161,7 @@ pub fn owed(rally: &Rally<'_>, agent: &AgentSpec, scope: &Arc<Scope>) -> Vec<Owe
     owed
 }
 
-/// Unless nothing else is left.
+/// Leaves out the long lock files, unless no other file would be left.
 fn without_long_locks(rally: &Rally<'_>, files: Vec<usize>) -> Vec<usize> {
     let is_long_lock = |at: usize| {
         rally.change.files[at]

@@ -117,15 +117,16 @@ fn file_when_ruled<'a>(
     rally.journal.files_at(row.identity)?.get(&place.path)
 }
 
-/// A ruling that leaves a finding standing then carries over, unless the finding could block. So a
-/// push does not pay again for every nit that it leaves alone.
+/// Whether the file's diff is as the judge saw it. If so, a ruling that leaves a finding standing
+/// carries over, unless the finding could block. So a push does not pay again for every nit that it
+/// leaves alone.
 fn is_file_as_ruled(rally: &Rally<'_>, row: RulingRow<'_>, place: &Place) -> bool {
     let file = rally.file_digest(&place.path);
     file.is_some() && file == file_when_ruled(rally, row, place)
 }
 
-/// Whether a fix may have been undone: the quoted code is there, or is removed again, and the fix was not a change to
-/// this file that still stands.
+/// Whether a fix may have been undone: the quoted code is there, or is removed again, and the fix
+/// was not a change to this file that still stands.
 fn may_be_back(
     rally: &Rally<'_>,
     history: &FindingHistory<'_>,

@@ -1,4 +1,4 @@
-//! Whether two reports are about the same code, and whether they describe the same defect.
+//! Whether two reports are about the same code, and whether that code has changed since.
 
 use crate::domain::anchor;
 use crate::domain::anchor::Place;

@@ -83,7 +83,7 @@ pub fn is_enabled(snapshot: &Snapshot) -> bool {
         && snapshot.valid_policy().is_some_and(|it| it.merge.on_pass && !it.is_advisory)
 }
 
-/// The attempts to merge this head since the last request for a review or a retry.
+/// The attempts to merge this head since the last request for a review, a retry or a fix.
 pub fn attempts<'a>(input: &Input<'a>) -> Vec<&'a MergeAttempt> {
     let request = input.identity().and_then(|identity| input.journal.last_request(identity));
     let since = request.map_or(0, |request| request.line);

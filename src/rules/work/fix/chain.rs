@@ -66,7 +66,7 @@ impl<'a> Chain<'a> {
 
     /// The branch's tip, if someone else has moved it: that is, if it is at neither end of the
     /// chain.
-    pub fn stranger(&self) -> Option<&'a Oid> {
+    pub fn foreign_tip(&self) -> Option<&'a Oid> {
         self.branch_tip().filter(|tip| Some(*tip) != self.expected() && *tip != self.tip())
     }
 
@@ -84,7 +84,7 @@ impl<'a> Chain<'a> {
         let is_alive =
             |run: &RunId| *run == input.run.id || holder.is_some_and(|it| it.run == *run);
         let is_lost = |draft: &&Drafted| draft.patch.is_none() && !is_alive(&draft.run);
-        let (drafts, landing) = match self.stranger() {
+        let (drafts, landing) = match self.foreign_tip() {
             _ if self.branch_tip() == Some(self.tip()) => (&self.drafts, PushResult::Landed),
             Some(_) if input.lookups.landed.as_ref() == Some(self.tip()) => {
                 (&self.drafts, PushResult::Landed)

@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 
 use super::inbox::{Inbox, InboxItem, TriagedNote};
 use super::next::NoteStep;
-use super::rows::{Candidate, Dropped, Stage, Within};
+use super::rows::{Candidate, Dropped, Stage, ThreadState};
 use super::sent::SentReplies;
 use super::{calls, listening, next, rows};
 use crate::domain::finding::Failure;
@@ -117,7 +117,7 @@ pub fn inbox(rally: &Rally<'_>, is_busy: bool) -> Inbox {
     for (note, class) in &notes {
         let failure = history.failure(rally, &note.key);
         inbox.failures.extend(failure.map(|it| (note.key.clone(), it.clone())));
-        let thread = note.thread.map(|thread| Within {
+        let thread = note.thread.map(|thread| ThreadState {
             id: thread.id.clone(),
             is_open: thread.resolvable && !thread.resolved,
             is_owned: *has_security_bot

@@ -60,7 +60,8 @@ fn step(rally: &Rally<'_>, review: &ReviewStatus, note: &ForgeNote<'_>) -> NoteS
     NoteStep::Respond(Response::Unanswered(failure))
 }
 
-/// A question is often about a finding, so those stand before it, as if we had written them there.
+/// A question is often about a finding, so the open findings are put at the start of its thread, as
+/// if we had written them there.
 fn call(rally: &Rally<'_>, agent: &AgentSpec, all: &[Finding], note: &ForgeNote<'_>) -> NoteStep {
     let may_tell =
         |it: &&Finding| rally.journal.finding(it.id).is_some_and(|it| rally.may_tell(agent, it));

@@ -15,12 +15,12 @@ pub struct Candidate {
     pub key: EventKey,
     pub class: NoteClass,
     /// `None` for a note outside any thread.
-    pub thread: Option<Within>,
+    pub thread: Option<ThreadState>,
     pub progress: Stage,
 }
 
 #[derive(Clone, Debug)]
-pub struct Within {
+pub struct ThreadState {
     pub id: ThreadId,
     /// Whether the thread can be resolved and is not resolved yet.
     pub is_open: bool,
@@ -126,8 +126,8 @@ mod tests {
     /// Notes, oldest first, as words of a class, a thread and perhaps a stage: `uA qA:closed`.
     ///
     /// The classes are `b`locking, `q`uestion, `m` for remember, `e`scalate, `r`eview bot,
-    /// `s`ecurity
-    /// bot and `u`nprefixed. The thread `-` is the top level, and `X` is resolved or cannot be.
+    /// `s`ecurity bot and `u`nprefixed. The thread `-` is the top level, and `X` is resolved or
+    /// cannot be.
     fn candidates(notes: &str) -> Vec<Candidate> {
         let candidate = |(at, word): (usize, &str)| Candidate {
             key: EventKey::new(at.to_string()),
@@ -140,7 +140,7 @@ mod tests {
                 "s" => SecurityBot,
                 _ => Unprefixed,
             },
-            thread: Some(&word[1..2]).filter(|id| *id != "-").map(|id| Within {
+            thread: Some(&word[1..2]).filter(|id| *id != "-").map(|id| ThreadState {
                 id: ThreadId::new(id),
                 is_open: id != "X",
                 is_owned: notes.split(' ').any(|it| it.starts_with(&format!("s{id}"))),
@@ -235,7 +235,7 @@ mod tests {
         fn runs_serve_every_eligible_note_once(notes in "[bqmersuuuu][A-HX-]( [bqmersuuuu][A-HX-]){0,30}") {
             let mut all = candidates(&notes);
             let is_eligible = |it: &Candidate| {
-                let counts = |thread: &Within| thread.is_open && (!thread.is_owned || it.class == SecurityBot);
+                let counts = |thread: &ThreadState| thread.is_open && (!thread.is_owned || it.class == SecurityBot);
                 it.class.is_prefixed() || it.thread.as_ref().is_some_and(counts)
             };
             let eligible: Vec<usize> = (0..all.len()).filter(|at| is_eligible(&all[*at])).collect();
