@@ -100,7 +100,9 @@ fn describe(
     let mut mended: BTreeMap<RepoPath, BTreeSet<u32>> = BTreeMap::new();
     for fix in &fixes {
         let fix = repo.find_commit(*fix)?;
-        let (before, after) = (fix.parent(0)?.tree()?, fix.tree()?);
+        // A first commit changes no earlier line.
+        let Some(parent) = fix.parents().next() else { continue };
+        let (before, after) = (parent.tree()?, fix.tree()?);
         for delta in repo.diff_tree_to_tree(Some(&before), Some(&after), None)?.deltas() {
             let path = RepoPath::from_bytes(delta.old_file().path_bytes().unwrap_or_default());
             let Some(then) = absent_is_none(cause.tree()?.get_path(path.as_path()))? else {
