@@ -23,7 +23,7 @@ pub trait Source: Send + Sync {
 
     fn files(&self, commit: &Oid, hidden: Hidden) -> Arc<dyn Files>;
 
-    /// Whether `commit` is among those that lead from a change's base to `head`.
+    /// Whether `commit` is `head` or one of its ancestors.
     async fn holds(&self, head: &Oid, commit: &Oid) -> Result<bool>;
 
     /// The files of a branch, given with its tip, for a caller that needs none of its history.

@@ -120,6 +120,8 @@ impl Observer {
         }
     }
 
+    /// What the sweep knows of each listed subject.
+    ///
     /// Where a journal or a target cannot be read, its subjects count as not settled. Each then gets
     /// a run, which reports the error.
     async fn open_pulls(

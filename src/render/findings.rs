@@ -38,7 +38,7 @@ pub fn related(finding: &Finding) -> Vec<String> {
     finding.claim.related.iter().map(|it| format!("{}:{}", it.path, it.line)).collect()
 }
 
-/// The same as a Markdown paragraph, which is empty if there are none.
+/// The related places as a Markdown paragraph, which is empty if there are none.
 pub fn see_also(links: &Links, finding: &Finding) -> String {
     let urls = finding.claim.related.iter().map(|it| links.at_head(&it.path, (it.line, it.line)));
     let places = related(finding).into_iter().zip(urls);

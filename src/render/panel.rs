@@ -4,7 +4,7 @@ use super::grammar::list;
 use crate::rules::publish::GateView;
 use crate::rules::review::{Seat, SeatProgress};
 
-/// Whether each agent's model follows its name. In comments an agent has one name.
+/// Whether each agent's model follows its name. Comments show only the name.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Models {
     Shown,

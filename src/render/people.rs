@@ -89,10 +89,7 @@ impl Audience {
     pub(super) fn objection(&self, objection: &Objection) -> String {
         let roles: Vec<&RoleName> =
             objection.roles.iter().filter(|role| role.user().is_none()).collect();
-        let held = match list(roles.iter().map(|role| self.role(role))) {
-            none if none.is_empty() => none,
-            roles => format!(" for {roles}"),
-        };
+        let held = self.for_roles(roles.iter().copied());
         let note = match objection.note.trim_end_matches('.') {
             "" => String::new(),
             note => format!(": {}", self.escape(note)),
@@ -112,6 +109,14 @@ impl Audience {
             self.how_to_approve(None),
             other.unwrap_or_default()
         )
+    }
+
+    /// ` for A and B`, or nothing if there is no role.
+    fn for_roles<'a>(&self, roles: impl Iterator<Item = &'a RoleName>) -> String {
+        match list(roles.map(|role| self.role(role))) {
+            none if none.is_empty() => none,
+            roles => format!(" for {roles}"),
+        }
     }
 
     fn stale_approval(&self, stale: &StaleApproval) -> String {
@@ -137,10 +142,7 @@ impl Audience {
             ),
             Lapse::Unseen => "it was given on another version of the change".to_owned(),
         };
-        let roles = match list(stale.roles.iter().map(|role| self.role(role))) {
-            none if none.is_empty() => none,
-            roles => format!(" for {roles}"),
-        };
+        let roles = self.for_roles(stale.roles.iter());
         format!("The approval of {} does not count{roles}: {why}.", self.escape(stale.by.as_ref()))
     }
 

@@ -80,15 +80,15 @@ pub async fn events(context: &Context, command: Command) -> Result<Exit> {
         }
         Command::List { .. } => {
             project.journal.sync().await?;
-            let page = engine.observer.journal(subject).await?;
-            if let Some(damage) = &page.damage {
+            let journal = engine.observer.journal(subject).await?;
+            if let Some(damage) = &journal.damage {
                 return Err(records::cut_short(&project.name(subject), damage));
             }
-            if page.records.is_empty() {
+            if journal.records.is_empty() {
                 // Fails if the target does not exist, as opposed to having no events.
                 project.forge.pull(subject).await?;
             }
-            list(context, &page, |_| true, "No event is recorded.")
+            list(context, &journal, |_| true, "No event is recorded.")
         }
         Command::Validate { event, .. } => validate(context, &engine, subject, &event).await,
         Command::Resolve { key, decision, reason, reply, .. } => {

@@ -37,8 +37,8 @@ pub async fn log(context: &Context, args: Args) -> Result<Exit> {
             // Fails if the target does not exist, as opposed to having no journal yet.
             project.observer(context, Mode::Look, None)?.snapshot(subject).await?;
         }
-        let page = journal::decode(file.as_ref());
-        for record in &page.records {
+        let journal = journal::decode(file.as_ref());
+        for record in &journal.records {
             let (kind, mut row) = (record.entry.kind(), journal::to_json(record));
             let line = records::describe(&record.entry).replace('\n', " ");
             let has_needle = || format!("{row} {line}").to_lowercase().contains(&needle);
@@ -51,7 +51,7 @@ pub async fn log(context: &Context, args: Args) -> Result<Exit> {
                 rows.push(row);
             }
         }
-        if let Some(damage) = &page.damage {
+        if let Some(damage) = &journal.damage {
             context.output.error(&records::cut_short(&name, damage));
             exit = Exit::Failed;
         }

@@ -62,8 +62,8 @@ async fn add(
     let policy = observer.policy(&project.journal.sync().await?).await?.parsed.ok();
     let start = since.and_then(|time| project.forge.now().checked_sub(time).ok());
     for subject in project.journal.all_subjects().await? {
-        let mut page = observer.journal(&subject).await?;
-        if let Some(damage) = &page.damage {
+        let mut journal = observer.journal(&subject).await?;
+        if let Some(damage) = &journal.damage {
             tracing::warn!(
                 "{} is counted in part: {}",
                 project.name(&subject),
@@ -71,10 +71,10 @@ async fn add(
             );
         }
         if !matches!(subject, Subject::Pull(_) | Subject::Branch(_)) {
-            page.records.retain(|record| record.entry.call().is_some());
+            journal.records.retain(|record| record.entry.call().is_some());
         }
-        if start.is_none_or(|start| page.records.iter().any(|record| record.at >= start)) {
-            stats.add(&page, policy.as_deref());
+        if start.is_none_or(|start| journal.records.iter().any(|record| record.at >= start)) {
+            stats.add(&journal, policy.as_deref());
         }
     }
     Ok(())
@@ -91,7 +91,8 @@ fn document(stats: &Stats, visited: &Visited<()>) -> Value {
         })
     });
     json!({
-        "v": json::VERSION,         "repositories": Vec::from_iter(visited.results.iter().map(|(name, ())| name)),
+        "v": json::VERSION,
+        "repositories": Vec::from_iter(visited.results.iter().map(|(name, ())| name)),
         "unknown": visited.failed,
         "ungated": visited.ungated,
         "changes": stats.changes, "approved": stats.waits.len(),

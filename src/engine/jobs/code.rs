@@ -22,7 +22,7 @@ const JUDGE_BYTES: usize = 32 * MIB;
 pub type SharedSurroundings = Arc<OnceCell<Surroundings>>;
 
 impl Workers {
-    /// It is kept for as long as any job holds it.
+    /// The cache entry for the code around a job's files. It is kept while any job holds it.
     pub(super) fn surroundings_for(&self, job: &Job) -> SharedSurroundings {
         let JobOrder::Review(order) = &job.order else { return Arc::default() };
         let change = &job.pinned.change;

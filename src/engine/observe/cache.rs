@@ -83,7 +83,7 @@ pub struct PinnedCommits {
     pub target: Oid,
     /// The tip of the default branch.
     pub trusted: Oid,
-    /// A base of the policy can change while those commits stay.
+    /// A file that the policy extends can change while those commits stay the same.
     pub policy: Option<PolicyDigest>,
 }
 

@@ -14,8 +14,8 @@ use crate::engine::policy::{LoadedPolicy, PolicyReader};
 use crate::git::Refs;
 use crate::policy::{Overrides, Policy};
 
-/// For how long a run relies on the bases that it has read.
-const BASES_LAST: SignedDuration = SignedDuration::from_secs(60);
+/// How long a run keeps the files that the policy extends before it reads them again.
+const BASES_TTL: SignedDuration = SignedDuration::from_secs(60);
 
 impl Observer {
     pub fn with_policy(self, policy: Policy) -> Self {
@@ -72,7 +72,7 @@ impl Observer {
         let (mut last, now) = (self.last_policy.lock().await, self.forge.now());
         let is_current = |it: &&LastPolicy| {
             it.trusted == *trusted
-                && (it.loaded.bases.is_empty() || now.duration_since(it.read_at) < BASES_LAST)
+                && (it.loaded.bases.is_empty() || now.duration_since(it.read_at) < BASES_TTL)
         };
         if let Some(known) = last.as_ref().filter(is_current) {
             return Ok(self.apply_overrides(known.loaded.clone()));

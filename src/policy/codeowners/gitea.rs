@@ -2,9 +2,8 @@
 
 use super::entry::{Effect, Entry, Matcher, Parsed};
 use super::expression::Expression;
-use super::syntax::{is_name, quoted, split};
-use crate::domain::ids::Login;
-use crate::domain::people::{Group, Holder};
+use super::syntax::{quoted, split, user_or_team};
+use crate::domain::people::Holder;
 
 pub fn read(lines: &[(usize, &str)], file: &mut Parsed) {
     for &(line, text) in lines {
@@ -51,11 +50,5 @@ fn words(line: &str) -> Vec<String> {
 }
 
 fn owner(word: &str) -> Option<Holder> {
-    let name = word.strip_prefix('@').unwrap_or(word);
-    match name.split_once('/') {
-        None => is_name(name).then(|| Holder::User(Login::new(name))),
-        Some((org, team)) => {
-            (is_name(org) && is_name(team)).then(|| Holder::Group(Group::Team(name.into())))
-        }
-    }
+    user_or_team(word.strip_prefix('@').unwrap_or(word))
 }

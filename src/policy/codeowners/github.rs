@@ -2,8 +2,7 @@
 
 use super::entry::{Effect, Entry, Matcher, Parsed};
 use super::glob::{Glob, Part};
-use super::syntax::{check_characters, is_email, is_name, quoted, split};
-use crate::domain::ids::Login;
+use super::syntax::{check_characters, is_email, quoted, split, user_or_team};
 use crate::domain::people::{Group, Holder};
 
 pub fn read(lines: &[(usize, &str)], file: &mut Parsed) {
@@ -24,11 +23,8 @@ fn entry(line: usize, text: &str) -> Result<Entry, String> {
 }
 
 fn owner(word: &str) -> Result<Holder, String> {
-    match word.strip_prefix('@').map(|name| (name, name.split_once('/'))) {
-        Some((name, None)) if is_name(name) => Ok(Holder::User(Login::new(name))),
-        Some((name, Some((org, team)))) if is_name(org) && is_name(team) => {
-            Ok(Holder::Group(Group::Team(name.into())))
-        }
+    match word.strip_prefix('@').map(user_or_team) {
+        Some(Some(holder)) => Ok(holder),
         None if is_email(word) => Ok(Holder::Group(Group::Email(word.into()))),
         _ => Err(format!(
             "{} is no owner; write `@user`, `@org/team` or an e-mail address, and `\\ ` for a space in a path",

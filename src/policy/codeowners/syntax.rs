@@ -1,6 +1,8 @@
 //! Which syntax a CODEOWNERS file is in, and the words that all of them share.
 
 use crate::domain::facts::ForgeKind;
+use crate::domain::ids::Login;
+use crate::domain::people::{Group, Holder};
 use crate::domain::text;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -82,6 +84,16 @@ pub fn quoted(word: &str) -> String {
 /// The name of a user, a team or a group.
 pub fn is_name(word: &str) -> bool {
     !word.is_empty() && word.chars().all(|c| c.is_ascii_alphanumeric() || "-_.".contains(c))
+}
+
+/// Reads `user` or `org/team`, as GitHub and Gitea spell an owner after the `@`.
+pub fn user_or_team(name: &str) -> Option<Holder> {
+    match name.split_once('/') {
+        None => is_name(name).then(|| Holder::User(Login::new(name))),
+        Some((org, team)) => {
+            (is_name(org) && is_name(team)).then(|| Holder::Group(Group::Team(name.into())))
+        }
+    }
 }
 
 pub fn is_email(word: &str) -> bool {

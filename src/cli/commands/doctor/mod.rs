@@ -23,11 +23,11 @@ use crate::process::{self, Confinement};
 use crate::render::{self, doctor as say};
 
 pub async fn doctor(context: &Context) -> Result<Exit> {
-    let place = Selection::find(context, &[]).await?.without_event();
+    let selection = Selection::find(context, &[]).await?.without_event();
     let given = policy_file(context)?;
     let (mut checks, mut shown) = (Vec::new(), None);
     let examined = async {
-        let project = Project::connect(context, place, None).await?;
+        let project = Project::connect(context, selection, None).await?;
         shown = examine(context, &project, given, &mut checks).await?;
         Ok(())
     };
@@ -138,8 +138,8 @@ async fn journal_checks(project: &Project, refs: &Refs) -> Result<Vec<Check>> {
     let (branch, subjects) = (Branch::new(journal::BRANCH), project.journal.subjects().await?);
     let mut checks = Vec::new();
     for subject in &subjects {
-        let page = journal::decode(project.journal.load(subject).await?.as_ref());
-        checks.extend(page.damage.map(|damage| say::damaged(&project.name(subject), &damage)));
+        let journal = journal::decode(project.journal.load(subject).await?.as_ref());
+        checks.extend(journal.damage.map(|damage| say::damaged(&project.name(subject), &damage)));
     }
     if checks.is_empty() {
         let exists = refs.contains_key(&format!("refs/heads/{branch}"));

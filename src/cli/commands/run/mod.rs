@@ -65,13 +65,13 @@ fn parse_shard(text: &str) -> Result<Shard, String> {
 
 pub async fn run(context: &Context, args: Args) -> Result<Exit> {
     let deadline = args.deadline.map(|time| Instant::now() + time);
-    let place = Selection::find(context, &args.targets).await?;
-    if place.is_idle() && args.shard.is_none() {
+    let selection = Selection::find(context, &args.targets).await?;
+    if selection.is_idle() && args.shard.is_none() {
         tracing::info!("this event is about no pull request");
         return report(context, &|_| String::new(), &RunReport::default(), args.dry_run);
     }
     let (project, stop) =
-        (Project::connect(context, place, deadline).await?, StopSignal::new(deadline));
+        (Project::connect(context, selection, deadline).await?, StopSignal::new(deadline));
     let work = execute(context, &project, &args, &stop).await?;
     let exit = report(context, &|outcome| project.name(&outcome.subject), &work, args.dry_run)?;
     Ok(if stop.was_signalled() { exit.max(Exit::Failed) } else { exit })

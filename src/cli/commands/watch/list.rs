@@ -37,15 +37,15 @@ pub async fn all(project: &Project, only: Option<&Subject>) -> Result<Vec<(Subje
     };
     let mut all = Vec::new();
     for subject in subjects {
-        let page = journal::decode(project.journal.load(&subject).await?.as_ref());
-        if let Some(damage) = &page.damage {
+        let journal = journal::decode(project.journal.load(&subject).await?.as_ref());
+        if let Some(damage) = &journal.damage {
             tracing::warn!(
                 "the watches of {} may be incomplete: {}",
                 project.name(&subject),
                 records::damage(damage)
             );
         }
-        all.extend(JournalView::of(&page).watches.into_iter().map(|it| (subject.clone(), it)));
+        all.extend(JournalView::of(&journal).watches.into_iter().map(|it| (subject.clone(), it)));
     }
     all.sort_by_cached_key(|(_, it)| cursor(it));
     Ok(all)
