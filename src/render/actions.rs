@@ -71,7 +71,7 @@ pub fn job_label(job: &Job) -> String {
             Purpose::Findings { findings } => format!("fixing {}", list(findings)),
             Purpose::Issue => "implementing the issue".into(),
             Purpose::Note { key } if order.task.is_mechanical() => {
-                return format!("the checks: the rule of {key}");
+                return format!("the checks: the rule that {key} asks to remember");
             }
             Purpose::Note { key } => format!("fixing {key}"),
         },

@@ -70,7 +70,7 @@ pub fn journal(branch: &Branch, subjects: Option<usize>) -> Check {
 }
 
 pub fn damaged(subject: &str, damage: &Damage) -> Check {
-    let message = format!("that of {subject} cannot be read: {}", phrases::damage(damage));
+    let message = format!("the journal of {subject} cannot be read: {}", phrases::damage(damage));
     check("journal", Level::Failed, message, Some(records::RESET))
 }
 

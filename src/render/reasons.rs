@@ -33,7 +33,10 @@ impl Audience {
                 self.who_can_override()
             ),
             None if retry.failure.kind == FailureKind::Unready => {
-                format!("The first run that has it goes on, or {}.", self.who_can_override())
+                format!(
+                    "Once that is mended, the next run goes on. Or {}.",
+                    self.who_can_override()
+                )
             }
             None => format!("Its attempts are spent: {again}, or {}.", self.who_can_override()),
         };

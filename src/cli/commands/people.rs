@@ -127,8 +127,13 @@ fn granted(snapshot: &Snapshot) -> Result<Verb> {
 /// Posts the command as a comment or, on the local forge, records it at once.
 async fn submit(context: &Context, target: String, verb: Verb, note: &str) -> Result<Exit> {
     let project = Project::open(context, std::slice::from_ref(&target), None).await?;
+    let name = match verb {
+        Verb::Dispute { .. } => "dispute",
+        Verb::Request { .. } => "request",
+        _ => "verdict",
+    };
     let (subject, engine) = (
-        project.subject("verdict")?,
+        project.subject(name)?,
         engine::without_signals(context, &project, Mode::Look, Some(verb))?,
     );
     let mut snapshot = engine.observer.snapshot(subject).await?;

@@ -16,6 +16,7 @@ use crate::domain::record::Drafted;
 use crate::engine::branches;
 use crate::git::{Authoring, EntryKind};
 use crate::render::commits;
+use crate::rules::input::guidance;
 use crate::rules::work::fix::{edits, issue};
 use crate::rules::work::{FixOrder, FixTask, Job, answer, briefs};
 
@@ -179,19 +180,12 @@ async fn draft_with_rule(start: &Workspace, rule: &str) -> Result<Draft, Failure
     let mut path = RepoPath::parse(edits::GUIDANCE);
     let mut blob = start.head.read(&path).await.map_err(job_failure)?;
     if let Some(link) = blob.take_if(|blob| blob.kind == EntryKind::Symlink) {
-        path = RepoPath::parse(&String::from_utf8_lossy(&link.bytes));
-        blob = start
-            .head
-            .read(&path)
-            .await
-            .map_err(job_failure)?
-            .filter(|it| it.kind != EntryKind::Symlink);
-        if blob.is_none() {
-            return Err(Failure::new(
-                FailureKind::BarredEdit,
-                format!("{} links to no file", edits::GUIDANCE),
-            ));
-        }
+        let leads_nowhere = || {
+            Failure::new(FailureKind::BarredEdit, format!("{} links to no file", edits::GUIDANCE))
+        };
+        path = guidance::resolve(&path, &link.bytes).ok_or_else(leads_nowhere)?;
+        let target = start.head.read(&path).await.map_err(job_failure)?;
+        blob = Some(target.filter(|it| it.kind != EntryKind::Symlink).ok_or_else(leads_nowhere)?);
     }
     let bytes = edits::remembering(&blob.map(|blob| blob.bytes).unwrap_or_default(), rule)
         .ok_or_else(|| {

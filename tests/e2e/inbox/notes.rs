@@ -169,3 +169,19 @@ fn a_gitlab_comment_that_becomes_a_thread_is_not_answered_again() {
     assert_eq!(["why?", "why so?"].map(|text| &event(&all, text)["decision"]), ["accepted"; 2]);
     assert_eq!(world.gemini.triage_calls(), 2);
 }
+
+#[test]
+fn a_rule_is_remembered_in_the_file_that_the_guidance_links_to() {
+    let world = on_github();
+    std::os::unix::fs::symlink("./CLAUDE.md", world.checkout.path().join("AGENTS.md")).unwrap();
+    world.checkout.git(&["add", "AGENTS.md"]);
+    world.commit_to_main("Add the guidance", &[("CLAUDE.md", "Be brief.\n")]);
+    let pr = open(&world, &format!("{TRIAGE}mode = \"fix\"\n"));
+    world.run(&pr);
+    pr.comment(User::Carol, "remember: Caps are inclusive.");
+
+    world.run(&pr);
+
+    pr.sync();
+    assert!(pr.file("CLAUDE.md").unwrap().contains("- Caps are inclusive."));
+}
