@@ -46,7 +46,9 @@ fn a_jobs_own_token_is_enough() {
     let world = World::on(gitea.clone());
     let workflow =
         "on: push\njobs:\n  gate:\n    runs-on: test\n    steps:\n      - run: rallygate run\n";
-    world.commit_to_main("Add the job", &[(".gitea/workflows/gate.yml", workflow)]);
+    // On a branch that gets only this push. Gitea may handle an earlier push to `main` late, start the
+    // job a second time, and cancel the first one with its token.
+    world.open_pr("Add the job", &[(".gitea/workflows/gate.yml", workflow)]);
     let token = gitea.job_token();
     let pr = change::faulty(&world);
     let run = || {
