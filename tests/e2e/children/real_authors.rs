@@ -64,7 +64,7 @@ fn the_official_client_goes_from_review_to_dispute_to_approved() {
         [false, null]
     ]);
     assert_eq!(outline, expected);
-    has(&results[1].to_string(), &["Open now: F1."]);
+    has(&results[1]["results"][0]["error"].to_string(), &["Open now: F1."]);
 }
 
 #[test]
