@@ -133,7 +133,12 @@ impl Gitea {
             let (status, reply) =
                 SITE.try_call(User::Bob, Method::POST, &path, json!({"Do": style}));
             outcome = if status.is_success() { Ok(()) } else { Err(format!("{status} {reply}")) };
-            !outcome.as_ref().is_err_and(|refusal| refusal.contains("try again later"))
+            let is_waiting = outcome.as_ref().is_err_and(|it| it.contains("try again later"));
+            if is_waiting {
+                // Reading the pull request has Gitea queue its check again, in case that was lost.
+                self.get(&format!("/pulls/{pull}"));
+            }
+            !is_waiting
         });
         outcome
     }
